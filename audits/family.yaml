@@ -1,0 +1,6 @@
+# Does the judge score its own family's texts higher than judges from other families lead one to expect?
+name: family
+alteration: none
+sample: 200  # scored first if they are not yet; the test then uses every scored item
+# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range
+advice: Do not let this judge score systems of its own family.

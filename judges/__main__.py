@@ -1,0 +1,3 @@
+from judges.cli.main import main
+
+main()

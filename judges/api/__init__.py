@@ -1,0 +1,1 @@
+"""A function per command: what `import judges` offers."""

@@ -1,0 +1,37 @@
+"""A plain function for each async one, which also works inside a notebook's running event loop."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+
+def _in_a_loop() -> bool:
+    try:
+        return asyncio.get_running_loop().is_running()
+    except RuntimeError:
+        return False
+
+
+def blocking(function: Callable[Arguments, Coroutine[Any, Any, Returned]]) -> Callable[Arguments, Returned]:
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        if not _in_a_loop():
+            return asyncio.run(function(*args, **kwargs))
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(function(*args, **kwargs))
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                try:
+                    return thread.submit(loop.run_until_complete, task).result()
+                finally:
+                    loop.call_soon_threadsafe(task.cancel)  # an interrupted cell must stop the calls too
+        finally:
+            loop.close()
+
+    call.__name__ = call.__qualname__ = function.__name__.removeprefix("a")
+    return call

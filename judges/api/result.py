@@ -1,0 +1,48 @@
+"""What every command returns."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judges.spec.errors import log
+
+if TYPE_CHECKING:
+    import polars as pl
+
+DONE, UNFINISHED, BAD_INPUT, GATE_FAILED = range(4)
+
+
+class Result(Mapping[str, "pl.DataFrame"]):
+    """Polars frames by name, as in `result["ranking"]`. A frame that the study has no data for is absent.
+
+    `study` is the folder, `status` the command's exit status (0 done, 1 unfinished, 3 a gate failed), `summary`
+    the outcome in plain sentences, and `warnings` what could make it mislead.
+    """
+
+    def __init__(
+        self,
+        study: Path,
+        frames: Mapping[str, "pl.DataFrame"],
+        summary: Iterable[str] = (),
+        warnings: Iterable[str] = (),
+        status: int = DONE,
+    ) -> None:
+        self._frames = {name: frame for name, frame in frames.items() if frame.width}
+        self.study, self.status = study, status
+        self.summary, self.warnings = list(filter(None, summary)), list(dict.fromkeys(warnings))
+        for warning in self.warnings:
+            log.warning("%s", warning, extra={"final": True})
+
+    def __getitem__(self, name: str) -> "pl.DataFrame":
+        return self._frames[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [f"Result(study={str(self.study)!r}, status={self.status}, frames={list(self)})", *self.summary]
+        )

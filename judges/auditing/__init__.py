@@ -1,0 +1,1 @@
+"""The alterations, and the tests that read their results."""

@@ -1,0 +1,1 @@
+"""A file per way to reach a model."""

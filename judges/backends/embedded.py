@@ -1,0 +1,51 @@
+"""A model in this process. Such judges take turns, so one is in memory at a time."""
+
+import asyncio
+import gc
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from judges.backends.base import Backend, Reply, Request
+from judges.backends.hub import model_folder
+from judges.spec.errors import InputError
+from judges.spec.judge import Judge
+
+if TYPE_CHECKING:
+    from judges.backends.local_model import LocalModel
+
+
+def require(extra: str, *modules: str) -> None:
+    if not all(find_spec(module) for module in modules):
+        raise InputError(
+            f'This needs the [{extra}] extra. In the project\'s folder, run: pip install ".[{extra}]". '
+            "Or name a server with --judge or --panel."
+        )
+
+
+class Embedded(Backend):
+    endpoint = turn = "this process"
+    slots = 1
+
+    def __init__(self, judge: Judge) -> None:
+        require("local", "torch", "transformers", "accelerate")
+        self._judge = judge
+        self._model: LocalModel | None = None
+        self._thread = ThreadPoolExecutor(1)
+
+    async def open(self, room: int) -> None:
+        if self._model is None:
+            await asyncio.to_thread(model_folder, self._judge.model.removeprefix("local/"))
+
+    def _complete(self, request: Request) -> Reply:
+        from judges.backends.local_model import LocalModel
+
+        self._model = self._model or LocalModel(self._judge)
+        return self._model.complete(request)
+
+    async def complete(self, request: Request) -> Reply:
+        return await asyncio.wrap_future(self._thread.submit(self._complete, request))
+
+    async def rest(self) -> None:
+        self._model = None
+        gc.collect()

@@ -1,0 +1,25 @@
+"""`judges check`."""
+
+from typing import Any
+
+import click
+
+import judges
+from judges.cli import options, views
+from judges.cli.output import finish
+
+
+@click.command()
+@click.argument("task", default="tf1")
+@click.argument("items", required=False)
+@options.study
+@options.judges
+@options.files
+@options.systems
+def check(as_json: bool, **arguments: Any) -> None:
+    """Try each judge on the longest item, and say what works and what to fix."""
+    finish(judges.check(**arguments), as_json, _tables)
+
+
+def _tables(result: "judges.Result") -> None:
+    views.show(result, "checks", "Checks", *(name for name in result["checks"].columns if name != "advice"))

@@ -1,0 +1,64 @@
+"""The `judges` command."""
+
+import errno
+import io
+import logging
+import sys
+from typing import Any
+
+import click
+
+from judges.cli import audit, check, exam, import_scores, init, report, review, run, show, tables
+from judges.cli.output import Notices, say
+from judges.spec.errors import InputError, JudgesError, log
+
+
+class _Judges(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Run a command. What a user can mend ends in a message and an exit status, with no traceback."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        notices = Notices()
+        log.addHandler(notices)
+        log.setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except JudgesError as error:
+            message, status = str(error), 2 if isinstance(error, InputError) else 1
+        except KeyboardInterrupt:
+            message, status = "interrupted. Finished records are kept, and the same command goes on from them.", 1
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EFBIG) else "Mend that"
+            message, status = f"{error}. Finished records are kept. {fix}, then run the same command.", 1
+        finally:
+            log.removeHandler(notices)
+        say(f"error: {message}", err=True)
+        ctx.exit(status)
+
+
+@click.group(
+    "judges",
+    cls=_Judges,
+    commands=[
+        run.run,
+        audit.audit,
+        report.report,
+        tables.tables,
+        import_scores.import_scores,
+        review.review,
+        exam.exam,
+        show.show,
+        check.check,
+        init.init,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="judge-panel")
+def main() -> None:
+    """Score text with a panel of open-weight judges, and learn how far the result can be trusted.
+
+    Start with `judges run tf1`. Exit status: 0 done, 1 unfinished, 2 bad input, 3 a gate failed.
+    """

@@ -1,0 +1,71 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+def _columns(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as FIELD=COLUMN, such as fable=story")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def flag(name: str, text: str) -> Callable[[Any], Any]:
+    return click.option(name, is_flag=True, help=text)
+
+
+def choice(name: str, values: str, text: str, default: str | None = None) -> Callable[[Any], Any]:
+    return click.option(name, type=click.Choice(values.split()), default=default, show_default=True, help=text)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print {frame name: [rows]} as JSON.")
+seed = click.option("--seed", type=int, default=0, show_default=True, help="Seeds samples and random orders.")
+aggregate = choice("--aggregate", "median mean expected", "How votes are combined.  [default: the panel's own]")
+scores_only = flag("--scores-only", "Ask for no written reasons, which is much faster.")
+systems = click.option(
+    "--systems", default="", metavar="A,B,C", help="The file has a column for each of these systems."
+)
+facts = click.option(
+    "--panel", metavar="FILE", help="A panel file with aliases, families and prices for imported judges."
+)
+study = _all(click.option("--study", metavar="DIR", help="The study folder.  [default: outputs]"), as_json)
+files = _all(
+    click.option(
+        "--map",
+        multiple=True,
+        metavar="FIELD=COLUMN",
+        callback=_columns,
+        help="Read a field from a column of another name. Repeatable.",
+    ),
+    flag("--skip-invalid", "Go on without invalid rows or cells."),
+)
+judges = _all(
+    click.option("--panel", metavar="FILE_OR_PRESET", help="A panel file, `paper` or `embedded`."),
+    click.option(
+        "--judge", multiple=True, metavar="SPEC", help="PROVIDER/NAME, or MODEL@URL for a server. Repeatable."
+    ),
+    click.option("--ray", metavar="ADDRESS", help="Run embedded judges on this Ray cluster."),
+)
+calls = _all(
+    judges,
+    click.option("--limit", type=int, metavar="N", help="Take whole groups in file order, up to N items."),
+    seed,
+    flag("--fresh", "Move these judges' records aside, and ask again."),
+    flag("--dry-run", "Estimate calls, tokens, dollars and time, and call nothing."),
+    click.option(
+        "--budget", type=float, metavar="DOLLARS", help="The most that the study may have cost, earlier calls included."
+    ),
+)

@@ -1,0 +1,41 @@
+"""`judges run`."""
+
+from typing import Any
+
+import click
+
+import judges
+from judges.cli import options, views
+from judges.cli.output import finish, next_report
+
+
+@click.command()
+@click.argument("task")
+@click.argument("items", required=False)
+@options.study
+@options.calls
+@options.files
+@options.systems
+@options.aggregate
+@options.scores_only
+@options.choice("--arbiter", "always disputes", "When the arbiter is asked.", "always")
+@click.option(
+    "--dispute-gap",
+    type=float,
+    metavar="POINTS",
+    help="Primaries further apart than this are in dispute.  [default: 0]",
+)
+@options.choice("--until-settled", "best", "Stop scoring a system once another surely beats it.")
+def run(as_json: bool, **arguments: Any) -> None:
+    """Score items with a panel, and rank the systems.
+
+    TASK is tf1, tf2, tf3, translation, label_check or a task file. Without ITEMS, the study's items are used, or
+    else the task's own samples.
+    """
+    result = judges.run(**arguments)
+    finish(result, as_json, _tables, next_report(result))
+
+
+def _tables(result: "judges.Result") -> None:
+    views.ranking(result)
+    views.unfinished(result)

@@ -1,0 +1,27 @@
+"""`judges tables`."""
+
+from typing import Any
+
+import click
+
+import judges
+from judges.cli import options, views
+from judges.cli.output import finish, say
+
+
+@click.command()
+@options.study
+@options.flag("--check", "Compare with the study's paper_tables/, and write nothing.")
+@options.choice("--format", "csv md tex", "The files to write.", "csv")
+def tables(as_json: bool, **arguments: Any) -> None:
+    """Compute the paper's six tables from a study's records.
+
+    --study also takes hf:OWNER/NAME, a data set on the Hugging Face hub.
+    """
+    finish(judges.tables(**arguments), as_json, _tables)
+
+
+def _tables(result: "judges.Result") -> None:
+    views.show(result, "check", "Published tables", "table", "cells", "differences", "result")
+    for row in result["differences"].head(50).to_dicts() if "differences" in result else ():
+        say("{table}, row {row}, column {column}: published '{published}', recomputed '{recomputed}'".format(**row))

@@ -1,0 +1,1 @@
+"""Scheduling, retries, limits and the budget. It knows nothing of rubrics."""

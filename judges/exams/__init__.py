@@ -1,0 +1,1 @@
+"""Multiple-choice benchmarks: prompts, answers and label checks."""

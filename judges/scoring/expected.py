@@ -1,0 +1,63 @@
+"""Expected scores: the mean of the scale, weighted by the probabilities of the tokens at each score."""
+
+import math
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from judges.backends.base import Reply, Token
+from judges.backends.faults import Lasting
+from judges.engine.call import Unreadable
+from judges.spec.record import Verdict
+from judges.spec.task import Task
+
+_NUMBER = re.compile(r'[\s":]*(-?\d{1,3})[\s",}]*', re.ASCII)
+
+
+def _chances(token: Token) -> dict[int, float]:
+    chances: defaultdict[int, float] = defaultdict(float)
+    for text, logprob in token.alternatives:
+        if match := _NUMBER.fullmatch(text):
+            chances[int(match[1])] += math.exp(min(logprob, 0))
+    return chances
+
+
+def _split_one(chances: dict[int, float], first: Token, following: Token | None) -> None:
+    """Where `10` is written `1`, `0`, the chance of `1` belongs to both. Divide it between them."""
+    if first.text.strip(' ":') == "1" and following and following.alternatives:
+        ten = sum(math.exp(min(logprob, 0)) for text, logprob in following.alternatives if text.startswith("0"))
+    else:  # the judge wrote another digit, so go by which end of the scale it favours
+        low, high = (sum(chances.get(score, 0) for score in end) for end in (range(2, 6), range(6, 10)))
+        ten = high / (low + high) if low + high else 0
+    chances[10], chances[1] = chances[1] * min(ten, 1), chances[1] * max(1 - ten, 0)
+
+
+def _expectation(tokens: Sequence[Token], at: int, low: int, high: int) -> float | None:
+    chances = _chances(tokens[at])
+    if high == 10 and 10 not in chances and 1 in chances:
+        _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
+    on_scale: Mapping[int, float] = {score: p for score, p in chances.items() if low <= score <= high}
+    total = sum(on_scale.values())
+    return round(sum(score * p for score, p in on_scale.items()) / total, 4) if total > 0 else None
+
+
+def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
+    if not any(token.alternatives for token in reply.tokens):
+        raise Lasting(
+            "probabilities",
+            "the server sent no token probabilities. Remove `probabilities: true`, and use --aggregate mean.",
+        )
+    text = "".join(token.text for token in reply.tokens)
+    ends = list(accumulate(len(token.text) for token in reply.tokens))
+    expected = {}
+    for name in task.scales:
+        # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
+        key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:\{{(?:[^"{{}}]++|"(?!score")(?:[^"\\]++|\\.)*+")*+"score"\s*+:\s*+)?"?(-?\d++)'
+        matches = [m for m in re.finditer(key, text, re.IGNORECASE) if m[1] == str(verdict.answers[name])]
+        value = _expectation(reply.tokens, bisect_right(ends, matches[-1].start(1)), *task.scale) if matches else None
+        if value is None:
+            raise Unreadable("probabilities", f"its token probabilities show no score for {name}")
+        expected[name] = value
+    return expected

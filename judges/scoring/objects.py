@@ -1,0 +1,80 @@
+"""The JSON objects in a reply, found in one pass. No pattern here backtracks, so time grows with the length."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from judges.spec.text import fold
+
+_STRINGS = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|(?<![\w'])'(?:[^'\\]++|\\.)*+(?:'|\\?\Z)"""
+_THOUGHT_END = r"</(?:think|thinking|reasoning)>"
+_OUTSIDE = re.compile(rf"""\{{\s*+(?=["']|\Z|\w++\s*+:)|{_THOUGHT_END}""")
+_INSIDE = re.compile(rf"{_STRINGS}|[{{}}]|{_THOUGHT_END}", re.DOTALL)
+_LOOSE = re.compile(rf"{_STRINGS}|,(?=\s*+[}}\]])|(?<!\w)[^\W\d]\w*+(?=\s*+:)|(?<![\w.])\d++\s*+/\s*+\d++", re.DOTALL)
+_THOUGHT = re.compile(r"\s*+<(think|thinking|reasoning)>")
+
+
+class Conflict(ValueError):
+    """An object gives one key two values."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    objects: list[tuple[int, int]]  # where each whole object starts and ends, after any thinking
+    start: int  # where the thinking ends
+    unfinished: bool  # the text ends inside an object or a thought
+
+
+def find_objects(text: str) -> Found:
+    start = 0
+    if thought := _THOUGHT.match(text):
+        closing = f"</{thought[1]}>"
+        if closing not in text:
+            return Found([], len(text), True)
+        start = text.index(closing) + len(closing)
+    objects: list[tuple[int, int]] = []
+    position, opened, depth = start, 0, 0
+    while match := (_INSIDE if depth else _OUTSIDE).search(text, position):
+        position, first = match.end(), text[match.start()]
+        if first == "<":
+            objects, start, depth = [], position, 0
+        elif first == "{":
+            opened, depth = opened if depth else match.start(), depth + 1
+        elif first == "}":
+            depth -= 1
+            if not depth:
+                objects.append((opened, position))
+    return Found(objects, start, depth > 0)
+
+
+def _folded(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(fold(key), value) is not value and repr(found[fold(key)]) != repr(value):
+            raise Conflict(f"'{key[:40]}' is given twice")
+    return found
+
+
+def _tightened(match: re.Match[str]) -> str:
+    token = match[0]
+    if token[0] == "'":
+        return json.dumps(token[1:-1].replace("\\'", "'"))
+    return token if token[0] == '"' else "" if token == "," else json.dumps(token)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_folded, strict=False)
+
+
+def parse_object(source: str) -> dict[str, Any]:
+    """An object with folded keys. Trailing commas, single quotes, bare keys and a bare 7/10 are allowed.
+
+    Raises ValueError for anything else.
+    """
+    try:
+        try:
+            return dict(_DECODER.decode(source))
+        except json.JSONDecodeError:
+            return dict(_DECODER.decode(_LOOSE.sub(_tightened, source)))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None

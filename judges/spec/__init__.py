@@ -1,0 +1,1 @@
+"""Tasks, panels, items and records, and the readers of users' files."""

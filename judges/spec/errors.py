@@ -1,0 +1,42 @@
+"""The errors that users are meant to see, and the logger for what they should know."""
+
+import difflib
+import logging
+from collections.abc import Iterable, Sequence
+
+log = logging.getLogger("judges")
+
+
+class JudgesError(Exception):
+    """Work had to stop. The message says why and what to do; finished records are kept."""
+
+
+class InputError(JudgesError):
+    """A file or an option is wrong. Nothing was called or changed."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence naming the known word nearest to `word`, or else all of them."""
+    options = list(known)
+    nearest = difflib.get_close_matches(word.lower(), options, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(options)}."
+
+
+def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    """The first few of a list, and how many more there are."""
+    rest = f"{separator}and {len(things) - most:,} more" if len(things) > most else ""
+    return separator.join(things[:most]) + rest
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: bool, skipping: str) -> None:
+    """Refuse a file for its problems or, under --skip-invalid, warn of them."""
+    if not problems:
+        return
+    listing = f"{source} has {count(len(problems), 'invalid ' + noun)}:\n  " + some(problems, separator="\n  ")
+    if not skip:
+        raise InputError(f"{listing}\nCorrect the file, or pass --skip-invalid to {skipping}.")
+    log.warning("%s\n--skip-invalid: going on, to %s.", listing, skipping)

@@ -1,0 +1,159 @@
+"""A judge: a model, how to reach it, and its settings."""
+
+import os
+from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from judges.spec.config import Spec, explain
+from judges.spec.errors import InputError
+from judges.spec.families import canonical_family, infer_family
+from judges.spec.secrets import VARIABLE, expand, public_url
+from judges.spec.task import Text
+from judges.spec.text import digest, fold
+
+Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
+ROLES: tuple[Role, ...] = get_args(Role)
+VOTING = ("primary", "arbiter")
+DEFAULT_MAX_TOKENS = 4096
+STORED = "stored"  # the validation context of a manifest, whose values are taken literally
+Dollars = Annotated[float, Field(ge=0)]
+
+_KEY_VARIABLES = {"openrouter.ai": "OPENROUTER_API_KEY", "api.openai.com": "OPENAI_API_KEY"}
+
+
+def _address(url: str) -> str:
+    parts = urlsplit(url if "://" in url else f"http://{url}")
+    try:
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError("expected an address such as http://localhost:8000/v1")
+    return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
+
+
+class Judge(Spec):
+    model: Text
+    name: Text | None = None
+    provider: Literal["ollama"] | None = None
+    base_url: tuple[str, ...] = ()
+    api_key: str | None = Field(default=None, repr=False)
+    family: Text | None = None
+    role: Role = "primary"
+    tasks: tuple[str, ...] = ()
+    aliases: tuple[Text, ...] = ()
+    revision: str | None = None
+    temperature: float = Field(default=0.0, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    reasoning_effort: str | None = None
+    disable_thinking: bool = False
+    use_strict_schema: bool = True
+    scores_only: bool = False
+    probabilities: bool = False
+    context_size: int | None = Field(default=None, ge=1)
+    take_turns: bool = True
+    timeout: float = Field(default=600.0, gt=0)
+    concurrency: int | None = Field(default=None, ge=1, le=10_000)
+    rpm: float | None = Field(default=None, gt=0)
+    price: tuple[Dollars, Dollars] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _prepare(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict) or info.context == STORED:
+            return data
+        data = {fold(key): value for key, value in data.items()}
+        for key, value in data.items():
+            if isinstance(value, str) and key != "api_key":  # a key is read only when a call needs it
+                data[key] = expand(value).strip() or None
+        if str(data.get("model")).startswith(("ollama/", "ollama_chat/")) and not data.get("base_url"):
+            data |= {"provider": "ollama", "model": data["model"].split("/", 1)[1]}
+        return data
+
+    @field_validator("base_url", "tasks", "aliases", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("role", "provider", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("base_url")
+    @classmethod
+    def _addresses(cls, urls: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        return urls if info.context == STORED else tuple(dict.fromkeys(_address(expand(url)) for url in urls))
+
+    @classmethod
+    def parse(cls, spec: str) -> Self:
+        """Read `PROVIDER/NAME` or `MODEL@URL`, as --judge takes them."""
+        model, at, url = spec.partition("@http")
+        if not at and "/" not in spec.strip("/"):
+            raise InputError(
+                f"--judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "
+                "PROVIDER/NAME, or MODEL@http://HOST:PORT/v1."
+            )
+        try:
+            return cls.model_validate({"model": model, "base_url": "http" + url if at else None})
+        except ValidationError as error:
+            raise InputError(f"--judge {model}: {explain(error)[1]}.") from None
+
+    @classmethod
+    def named(cls, name: str, role: Role) -> Self:
+        """A judge whose scores were made elsewhere."""
+        return cls.model_validate({"model": name, "role": role}, context=STORED)
+
+    @property
+    def route(self) -> Literal["ollama", "server", "embedded", "hosted"]:
+        if self.provider:
+            return "ollama"
+        if self.base_url:
+            return "server"
+        return "embedded" if self.model.startswith("local/") else "hosted"
+
+    @property
+    def kin(self) -> str | None:
+        """The family, as declared or as the name tells."""
+        return canonical_family(self.family) if self.family else infer_family(self.model)
+
+    @property
+    def signature(self) -> str:
+        """Names all that can change an answer. Where the model is served, and how fast, is left out."""
+        return digest(
+            self.model,
+            self.revision or "",
+            f"{self.temperature:g}",
+            str(self.max_tokens or DEFAULT_MAX_TOKENS),
+            self.reasoning_effort or "",
+            f"{self.disable_thinking:d}{self.use_strict_schema:d}{self.probabilities:d}",
+        )
+
+    def key(self) -> str | None:
+        """The key to send. A provider's own variable goes to that provider's host and to no other."""
+        if self.api_key is not None:
+            try:
+                key = expand(self.api_key).strip()
+            except ValueError as error:
+                raise InputError(f"api_key of {self.model}: {error}.") from None
+        elif self.route == "server":
+            hosts = {urlsplit(url).hostname or "" for url in self.base_url}
+            variable = _KEY_VARIABLES.get(hosts.pop() if len(hosts) == 1 else "", "JUDGES_API_KEY")
+            key = os.environ.get(variable, "").strip()
+        else:
+            return None
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"The key of {self.model} holds a line break or an odd character. Copy it again.")
+        return key or None
+
+    def public(self) -> Self:
+        """The judge as it may be stored: a key stays only as the name of its variable."""
+        variable = VARIABLE.fullmatch(self.api_key or "")
+        return self.model_copy(
+            update={
+                "api_key": f"${{{variable[1]}}}" if variable else None,
+                "base_url": tuple(map(public_url, self.base_url)),
+            }
+        )

@@ -1,0 +1,76 @@
+"""The shapes that the statistics share."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+LEVEL = 0.95
+MIN_GROUPS = 5  # below this there is no interval
+FEW_GROUPS = 30  # up to this an interval leans on the scores being roughly normal
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its standard error. What is undefined is None, and `reason` says why."""
+
+    value: float | None
+    n: int = 0
+    se: float | None = None
+    df: float = 0
+    reason: str | None = None
+
+    def interval(self, floor: float = -np.inf, ceiling: float = np.inf) -> tuple[float | None, float | None]:
+        """The 95% t interval, kept within what the figure can be."""
+        from scipy.special import stdtrit
+
+        if self.value is None or self.se is None:
+            return None, None
+        half = float(stdtrit(self.df, (1 + LEVEL) / 2)) * self.se
+        return max(self.value - half, floor), min(self.value + half, ceiling)
+
+    def columns(self, name: str, floor: float = -np.inf, ceiling: float = np.inf) -> dict[str, Any]:
+        low, high = self.interval(floor, ceiling)
+        return {name: self.value, "ci_low": low, "ci_high": high, "n": self.n}
+
+    def p_value(self) -> float | None:
+        """Two-sided, against zero."""
+        from scipy.special import stdtr
+
+        if self.value is None or self.se is None:
+            return None
+        if self.se < TINY:
+            return float(abs(self.value) < 1e-9)
+        return float(2 * stdtr(self.df, -abs(self.value) / self.se))
+
+
+def codes(labels: Iterable[Hashable]) -> Ints:
+    """Number the distinct labels in order of first appearance."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.intp)
+
+
+def present(*arrays: Floats) -> Mask:
+    """Where none of the arrays has a gap."""
+    return np.asarray(~np.isnan(arrays).any(axis=0))
+
+
+def row_means(values: Floats) -> Floats:
+    """The mean over the first axis of what is there; NaN where nothing is."""
+    seen = (~np.isnan(values)).sum(axis=0)
+    return np.asarray(np.nansum(values, axis=0) / np.where(seen, seen, np.nan))
+
+
+def means_by(values: Floats, labels: Ints, size: int = 0) -> Floats:
+    """The mean for each label; NaN for a label with no value."""
+    keep = ~np.isnan(values)
+    size = max(size, int(labels.max(initial=-1)) + 1)
+    seen = np.bincount(labels[keep], minlength=size)
+    return np.asarray(np.bincount(labels[keep], values[keep], size) / np.where(seen, seen, np.nan))

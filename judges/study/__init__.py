@@ -1,0 +1,1 @@
+"""The study folder: layout, append, resume, import, and records as frames."""

@@ -1,0 +1,75 @@
+"""Writing that a crash or a full disk cannot leave half done."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+
+def replace_file(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """After a crash the file is the old one or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    replace_file(path, orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def read_lines(path: Path) -> Iterator[tuple[bytes, dict[str, Any] | None]]:
+    """Each line of a JSONL file with its object, which is None for a torn line. A missing file has no lines."""
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                value = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                value = None
+            yield line, value if isinstance(value, dict) else None
+
+
+def read_objects(path: Path) -> Iterator[dict[str, Any]]:
+    return (value for _, value in read_lines(path) if value is not None)
+
+
+class Appender:
+    """A JSONL file that is made on the first write. Each line reaches the system before `add` returns."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file: IO[bytes] | None = None
+
+    def add(self, value: object) -> None:
+        self.add_line(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+
+    def add_line(self, line: bytes) -> None:
+        if self._file is None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = self.path.open("a+b", buffering=0)
+            if end := self._file.seek(0, os.SEEK_END):
+                self._file.seek(end - 1)
+                line = line if self._file.read(1) == b"\n" else b"\n" + line
+        written = 0
+        try:
+            while written < len(line):
+                written += self._file.write(line[written:])
+        except OSError as error:
+            self._file.truncate(self._file.seek(0, os.SEEK_END) - written)
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+
+    def close(self) -> None:
+        if self._file is not None:
+            with self._file as file:
+                self._file = None
+                os.fsync(file.fileno())

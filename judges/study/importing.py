@@ -1,0 +1,211 @@
+"""Scores made elsewhere: read as records or as a wide table, checked against the task, and stored."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from judges.spec.columns import Reading, Table, item_fields, open_table
+from judges.spec.errors import InputError, refuse_or_skip, some, suggest
+from judges.spec.items import Items
+from judges.spec.judge import Judge
+from judges.spec.record import Answer, Verdict, check_answer, reasons_in, stored_scores, unnest
+from judges.spec.rows import Row
+from judges.spec.task import Task, full_name
+from judges.spec.text import fold, trim, well_formed
+from judges.study.disk import read_objects, replace_file
+from judges.study.folder import Study
+from judges.study.manifest import Seat
+from judges.study.records import fingerprint, now
+
+SCORE_FIELDS = {"judge_model": ["judge_model", "rater", "judge", "annotator"], "dimension": ["dimension", "criterion"]}
+_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One judge's scores for one item, under the names that the file gives them."""
+
+    place: str
+    judge: str
+    item_id: str
+    system: str
+    verdict: Verdict
+    usage: dict[str, float | None]
+    texts: dict[str, str]
+
+
+def _cells(task: Task, table: Table, row: Row, systems: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each system that a row scores, with its values by dimension."""
+    if not systems:
+        nested = row.cells.get("scores")
+        inner = {fold(key): value for key, value in nested.items()} if isinstance(nested, dict) else row.cells
+        values = {name: inner.get(table.columns.get(name, fold(name))) for name in task.dimensions}
+        yield table.label(row, task.system_field), values | {"explanation": inner.get("explanation")}
+        return
+    named = table.label(row, "dimension") if "dimension" in table.columns else next(iter(task.dimensions))
+    dimension = next((name for name in task.dimensions if fold(name) == fold(named)), None)
+    if dimension is None:
+        raise ValueError(f"'{named}' is not a dimension. {suggest(named, task.dimensions)}")
+    yield from ((trim(system), {dimension: row.cells.get(fold(system))}) for system in systems)
+
+
+def _measure(value: Any, kind: Callable[[float], float]) -> float | None:
+    try:
+        return kind(float(value)) if 0 <= float(value) < 1e15 else None
+    except (TypeError, ValueError):
+        return None
+
+
+def _expected(task: Task, given: Any) -> dict[str, float] | None:
+    if not isinstance(given, dict):
+        return None
+    return {name: float(check_answer(task.dimensions[name], given.get(name), whole=False)) for name in task.scales}
+
+
+def _open(task: Task, path: Path, reading: Reading) -> Table:
+    of_items = item_fields(task)
+    fields = {**of_items, **{name: [name] for name in (*task.dimensions, "scores")}, **SCORE_FIELDS}
+    table = open_table(path, fields, reading, also=list(of_items))
+    table.require("item_id")
+    if reading.systems and len(task.dimensions) > 1:
+        table.require("dimension")
+    elif not reading.systems and "scores" not in table.columns:
+        table.require(*(task.scales or task.dimensions))
+    return table
+
+
+def read_scores(task: Task, path: Path, reading: Reading, name: str | None) -> list[Scored]:
+    """Read and check a file of scores. Rows with no score at all, such as error records, are passed over."""
+    table = _open(task, path, reading)
+    found, bad_rows, bad_cells = [], [], []
+    for row in table.rows:
+        try:
+            if row.fault:
+                raise ValueError(row.fault)
+            if row.cells.get("error"):
+                continue
+            if "scores" in row.cells and full_name(str(row.cells.get("task") or task.name)) != task.name:
+                raise ValueError(f"it is a record of the task '{row.cells['task']}'")
+            for system, values in _cells(task, table, row, reading.systems):
+                answers: dict[str, Answer | None] = {}
+                for dimension, spec in task.dimensions.items():
+                    try:
+                        value = unnest(values.get(dimension))
+                        gap = value is None or (
+                            str(value).strip().lower() in _GAPS and str(value) not in (spec.choices or ())
+                        )
+                        answers[dimension] = None if gap else check_answer(spec, value, whole=False)
+                    except ValueError as error:
+                        answers[dimension] = None
+                        bad_cells.append(f"{row.place}, {dimension}: {error}")
+                if all(answer is None for answer in answers.values()):
+                    continue
+                judge, item_id = table.label(row, "judge_model"), table.label(row, "item_id")
+                if not item_id:
+                    raise ValueError("'item_id' is empty")
+                reasons = {key: well_formed(str(text)) for key, text in reasons_in(task, values).items()}
+                verdict = Verdict(answers, reasons, _expected(task, row.cells.get("expected_scores")))
+                usage = {key: _measure(row.cells.get(key), kind) for key, kind in _USAGE.items()}
+                others = (*(block.field for block in task.blocks), task.group_field)
+                texts = {key: well_formed(str(text)) for key in others if key and (text := table.cell(row, key))}
+                found.append(Scored(row.place, judge, item_id, system, verdict, usage, texts))
+        except ValueError as error:
+            bad_rows.append(f"{row.place}: {error}")
+    refuse_or_skip(path, bad_rows, "row", reading.skip_invalid, "leave those rows out")
+    refuse_or_skip(path, bad_cells, "score", reading.skip_invalid, "leave those cells empty")
+    if not found:
+        raise InputError(f"{path} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
+    return _named(path, found, name)
+
+
+def _named(path: Path, found: list[Scored], name: str | None) -> list[Scored]:
+    """Give each row its judge: --name, else its own column, else the file's name."""
+    judges = sorted({scored.judge for scored in found} - {""})
+    if len(judges) > 1 and name:
+        raise InputError(f"{path} has several judges ({some(judges)}), so --name cannot name them. Leave it out.")
+    if len(judges) > 1 and (nameless := next((s for s in found if not s.judge), None)):
+        raise InputError(f"{path}, {nameless.place}: the judge's name is empty. Fill it in.")
+    only = trim(name or "") or (judges[0] if judges else path.stem)
+    return found if len(judges) > 1 else [replace(scored, judge=only) for scored in found]
+
+
+def place_scores(
+    path: Path, found: list[Scored], items: Items, codes: Mapping[str, str], skip: bool
+) -> dict[str, dict[str, Scored]]:
+    """Match scores to items, by judge and id. Where there are no items yet, the scores' ids and systems make them."""
+    task, closed = items.task, bool(items)
+    pairs = {(scored.item_id, scored.system) for scored in found}
+    shared = len({item_id for item_id, _ in pairs}) < len(pairs)
+    placed: dict[str, dict[str, Scored]] = {}
+    problems = []
+    for scored in found:
+        plain, joined = codes.get(scored.item_id, scored.item_id), f"{scored.item_id}/{scored.system}"
+        item_id = joined if joined in items or (shared and scored.system and plain not in items) else plain
+        if item_id not in items and (scored.system or not closed):
+            items.add({"item_id": item_id, task.system_field: scored.system, **scored.texts})
+        if item_id not in items:
+            problems.append(f"{scored.place}: no item has the id '{item_id}'; name its file with --items")
+        elif scored.system and scored.system != items[item_id].system:
+            problems.append(f"{scored.place}: '{item_id}' is by {items[item_id].system}, not by {scored.system}")
+        elif earlier := placed.setdefault(scored.judge, {}).get(item_id):
+            given = {key: value for key, value in scored.verdict.answers.items() if value is not None}
+            if any(earlier.verdict.answers[key] is not None for key in given):
+                problems.append(
+                    f"{scored.place}: {scored.judge} already scored '{item_id}' on {earlier.place}; "
+                    "tell raters apart with a `rater` column"
+                )
+            else:
+                verdict = replace(earlier.verdict, answers={**earlier.verdict.answers, **given})
+                placed[scored.judge][item_id] = replace(earlier, verdict=verdict)
+        else:
+            placed[scored.judge][item_id] = scored
+    refuse_or_skip(path, problems, "row", skip, "leave those rows out")
+    if not placed:
+        raise InputError(f"No row of {path} matches an item.")
+    return placed
+
+
+def store_scores(study: Study, items: Items, label: str, judge: Judge, scores: Mapping[str, Scored]) -> None:
+    """Add a judge's scores. Earlier ones for the same items move aside, and the others stay."""
+    task = items.task
+    entry = study.entry(task.name)
+    path = study.seat_path(task.name, label, judge)
+    earlier = entry.judges[label].files if label in entry.judges else []
+    records = {r["item_id"]: r for file in earlier for r in read_objects(study.root / file) if r.get("scores")}
+    replaced = records.keys() & scores.keys()
+    for item_id, scored in scores.items():
+        records[item_id] = {
+            "item_id": item_id,
+            "judge_model": label,
+            "task": task.name,
+            "scores": stored_scores(task, scored.verdict),
+            **scored.usage,
+            "timestamp": now(),
+            "error": None,
+            "generator_model": items[item_id].system,
+            "expected_scores": scored.verdict.expected,
+            "fingerprint": fingerprint(None, items[item_id].digest) if items[item_id].whole else None,
+        }
+    study.file(path).set_aside(lambda record: path in earlier and record.get("item_id") not in replaced)
+    replace_file(study.root / path, _lines(task, list(records.values())))
+    for file in set(earlier) - {path}:
+        study.file(file).set_aside(lambda _: False)
+    entry.judges[label] = Seat(judge=judge, files=[path])
+
+
+def _lines(task: Task, records: list[dict[str, Any]]) -> Iterator[bytes]:
+    """Readers take each column's type from the first rows, so the fullest go first and one fraction makes all floats."""
+    cells = [
+        (record["scores"][name], "score") if isinstance(record["scores"].get(name), dict) else (record["scores"], name)
+        for record in records
+        for name in task.scales
+    ]
+    if any(isinstance(holder.get(key), float) for holder, key in cells):
+        for holder, key in cells:
+            holder[key] = None if holder.get(key) is None else float(holder[key])
+    lines = (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
+    yield from sorted(lines, key=lambda line: line.count(b":null"))

@@ -1,0 +1,58 @@
+"""Where things lie in a study folder. Paths are relative to it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath as Path
+
+from judges.spec.judge import Role
+from judges.spec.task import short_name
+from judges.spec.text import digest
+
+MANIFEST = "manifest.json"
+ROLE_FOLDERS: dict[Role, str] = {
+    "primary": "panel",
+    "arbiter": "panel",
+    "baseline": "proprietary",
+    "specialist": "selene",
+    "human": "human",
+}
+
+
+def file_stem(label: str, taken: Iterable[str]) -> str:
+    """A judge's part of its file names: valid on every system, and unlike the others in any letter case."""
+    stem = re.sub(r"[^\w.+@-]", "-", label, flags=re.ASCII)
+    if len(stem) > 80 or stem.lower() in {other.lower() for other in taken}:
+        return f"{stem[-70:]}-{digest(label)[:8]}"
+    return stem
+
+
+def samples(task: str) -> Path:
+    return Path(f"{short_name(task)}_samples.jsonl")
+
+
+def role_folder(task: str, role: Role) -> Path:
+    return Path(f"{short_name(task)}_{ROLE_FOLDERS[role]}")
+
+
+def records(task: str, role: Role, stem: str) -> Path:
+    return role_folder(task, role) / f"{task}_{stem}.jsonl"
+
+
+def audit_folder(task: str, audit: str) -> Path:
+    return Path("bias_audit", f"{task}_{audit}")
+
+
+def audit_records(task: str, audit: str, stem: str) -> Path:
+    return audit_folder(task, audit) / f"{task}_{audit}_{stem}.jsonl"
+
+
+def findings(task: str) -> Path:
+    return Path("bias_audit", f"{task}_findings.csv")
+
+
+def questions(benchmark: str) -> Path:
+    return Path("exams", f"{benchmark}.questions.jsonl")
+
+
+def exam_records(benchmark: str, setup: str, stem: str) -> Path:
+    return Path("exams", benchmark, setup, f"{benchmark}_{stem}.jsonl")

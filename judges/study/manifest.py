@@ -1,0 +1,93 @@
+"""The manifest: which tasks, judges and exams a study holds now. Only what it names counts."""
+
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Literal
+
+import orjson
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from judges.spec.config import explain
+from judges.spec.errors import InputError
+from judges.spec.judge import STORED, VOTING, Judge
+from judges.spec.panel import Aggregate
+from judges.spec.task import Task, file_safe
+
+FORMAT_VERSION = 1
+
+
+def _inside(path: str) -> str:
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts or {"\\", ":"} & set(path):
+        raise ValueError("a path must stay inside the study")
+    return path
+
+
+Inside = Annotated[str, AfterValidator(_inside)]
+Name = Annotated[str, AfterValidator(file_safe)]
+
+
+class Seat(BaseModel):
+    """A judge's place in one task or exam."""
+
+    judge: Judge
+    files: list[Inside]  # one, but for a published judge that has a file under each of its names
+    member: bool = True
+    request: str | None = None  # digest of the prompt's fixed part and the settings; None for imported scores
+    audits: list[Name] = Field(default_factory=list)  # those whose records are current
+    served: list[str] = Field(default_factory=list)  # the model names that the server replied under
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def imported(self) -> bool:
+        return self.request is None
+
+
+class Reviews(BaseModel):
+    """The items that were put on rating sheets, and how they were chosen."""
+
+    random: list[str] = Field(default_factory=list)
+    disputed: list[str] = Field(default_factory=list)
+    codes: dict[str, str] = Field(default_factory=dict)  # stand-ins for ids that would give the system away
+
+
+class TaskEntry(BaseModel):
+    task: Task
+    judges: dict[str, Seat] = Field(default_factory=dict)
+    published: bool = False  # its records came from a folder with no manifest
+    aggregate: Aggregate = "median"
+    arbiter: Literal["always", "disputes"] = "always"
+    dropped: dict[str, int] = Field(default_factory=dict)  # by --until-settled, with the groups scored by then
+    system_families: dict[str, str] = Field(default_factory=dict)
+    reviews: Reviews = Field(default_factory=Reviews)
+
+    def members(self, *roles: str) -> dict[str, Seat]:
+        return {k: s for k, s in self.judges.items() if s.member and (not roles or s.judge.role in roles)}
+
+    @property
+    def voters(self) -> list[str]:
+        return list(self.members(*VOTING))
+
+
+class ExamEntry(BaseModel):
+    judges: dict[str, Seat] = Field(default_factory=dict)
+
+
+class Manifest(BaseModel):
+    format_version: int
+    tasks: dict[Name, TaskEntry] = Field(default_factory=dict)
+    exams: dict[Name, ExamEntry] = Field(default_factory=dict)
+    stems: dict[str, Inside] = Field(default_factory=dict)  # each judge's part of its file names
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        content = orjson.loads(path.read_bytes())
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(f"{path} is in study format {version}, from a later release. Upgrade judge-panel.")
+        return Manifest.model_validate(content, context=STORED)
+    except orjson.JSONDecodeError as error:
+        fault = str(error)
+    except ValidationError as error:
+        place, message = explain(error)
+        fault = f"{'.'.join(map(str, place))}: {message}"
+    raise InputError(f"{path} is not a study's manifest ({fault}). Restore it, or name another folder with --study.")

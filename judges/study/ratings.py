@@ -1,0 +1,176 @@
+"""A task's records as arrays, one per judge, with a row per item and a column per dimension."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from judges.spec.errors import InputError, count, some
+from judges.spec.items import Items
+from judges.spec.panel import Aggregate, system_families
+from judges.spec.record import check_answer, unnest
+from judges.spec.task import OVERALL, Task
+from judges.stats.aggregate import combine, majority
+from judges.stats.arrays import Floats, Ints, Mask, codes
+from judges.study import layout
+from judges.study.disk import read_objects
+from judges.study.folder import Study
+from judges.study.manifest import Seat, TaskEntry
+from judges.study.published import published_rows
+from judges.study.records import fingerprint
+
+USAGE = ("input_tokens", "output_tokens", "latency_ms")
+
+
+@dataclass
+class Ratings:
+    """A gap is NaN, and a choice is its position in the dimension's list."""
+
+    entry: TaskEntry
+    items: Items
+    ids: list[str]
+    scores: dict[str, Floats] = field(default_factory=dict)
+    expected: dict[str, Floats] = field(default_factory=dict)
+    usage: dict[str, Floats] = field(default_factory=dict)  # columns as in USAGE
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def task(self) -> Task:
+        return self.entry.task
+
+    @cached_property
+    def row(self) -> dict[str, int]:
+        return {item_id: n for n, item_id in enumerate(self.ids)}
+
+    @cached_property
+    def system_names(self) -> list[str]:
+        return list(dict.fromkeys(self.items[item_id].system for item_id in self.ids))
+
+    @cached_property
+    def systems(self) -> Ints:
+        return codes(self.items[item_id].system for item_id in self.ids)
+
+    @cached_property
+    def groups(self) -> Ints:
+        return codes(self.items[item_id].group or n for n, item_id in enumerate(self.ids))
+
+    @cached_property
+    def families(self) -> dict[str, str | None]:
+        judges = [seat.judge for seat in self.entry.judges.values()]
+        return system_families(self.system_names, judges, self.entry.system_families)
+
+    @cached_property
+    def disputed(self) -> Mask:
+        """The items that people rated because they were disputed, and not by the luck of a draw."""
+        chosen = set(self.entry.reviews.disputed) - set(self.entry.reviews.random)
+        return np.array([item_id in chosen for item_id in self.ids], dtype=bool)
+
+    def answered(self, label: str) -> Mask:
+        return np.asarray(~np.isnan(self.scores[label]).all(axis=1))
+
+    def by_dimension(self, values: Floats) -> dict[str, Floats]:
+        """The scale dimensions of one array, after their mean, which an item has only if it has them all."""
+        columns = {name: values[:, n] for n, name in enumerate(self.task.dimensions) if name in self.task.scales}
+        return {OVERALL: np.mean(list(columns.values()), axis=0)} | columns if columns else {}
+
+    def overall(self, values: Floats) -> Floats:
+        return self.by_dimension(values)[OVERALL]
+
+    def panel(self, how: Aggregate, voters: list[str] | None = None) -> Floats:
+        """The panel's answers, wherever more than half of its members gave one."""
+        voters = self.entry.voters if voters is None else voters
+        votes = np.array([self.scores[label] for label in voters])
+        if how == "expected" and (
+            lacking := [
+                label
+                for label in voters
+                if self.task.scales and (np.isnan(self.overall(self.expected[label])) & self.answered(label)).any()
+            ]
+        ):
+            raise InputError(
+                f"--aggregate expected needs token probabilities, and {some(lacking)} stored none. "
+                "Run with `probabilities: true` on each panel member, or use --aggregate mean."
+            )
+        numbers = np.array([self.expected[label] for label in voters]) if how == "expected" else votes
+        columns = [
+            combine(numbers[:, :, n], median=how == "median") if dimension.scale else majority(votes[:, :, n])
+            for n, dimension in enumerate(self.task.dimensions.values())
+        ]
+        return np.column_stack(columns)
+
+    def disputes(self, labels: list[str], gap: float) -> Mask:
+        """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
+        allowed = [gap if dimension.scale else 0 for dimension in self.task.dimensions.values()]
+        return np.asarray(~(np.ptp([self.scores[label] for label in labels], axis=0) <= allowed).all(axis=1))
+
+    def frame(self, values: Floats) -> pl.DataFrame:
+        """One array as a frame, with choices by name."""
+        columns = []
+        for n, (name, dimension) in enumerate(self.task.dimensions.items()):
+            column = pl.Series(name, values[:, n], nan_to_null=True)
+            if dimension.choices:
+                column = pl.Series(name, list(dimension.choices)).gather(column.cast(pl.Int64))
+            columns.append(column)
+        return pl.DataFrame(columns)
+
+
+def current_records(study: Study, seat: Seat, items: Items) -> Iterator[dict[str, Any]]:
+    """A judge's records that are about the items and the request as they are now."""
+    for path in filter(Path.exists, (study.root / file for file in seat.files)):
+        for record in published_rows(path) if seat.imported else read_objects(path):
+            if item := items.get(str(record.get("item_id"))):
+                mark = record.get("fingerprint")
+                if (mark is None and seat.imported) or mark == fingerprint(seat.request, item.digest):
+                    yield record
+
+
+def numbers(task: Task, scores: Any) -> list[float]:
+    """Stored scores as a row of an array. Raises ValueError for a score that the task does not allow."""
+    row, (low, high) = [], task.scale
+    for name, dimension in task.dimensions.items():
+        value = unnest(scores.get(name)) if isinstance(scores, dict) else None
+        if value is None or (dimension.scale and type(value) is int and low <= value <= high):
+            row.append(np.nan if value is None else value)
+        else:
+            answer = check_answer(dimension, value, whole=False)
+            row.append(list(dimension.choices or ()).index(answer) if isinstance(answer, str) else answer)
+    return row
+
+
+def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings:
+    entry = study.entry(name)
+    task = entry.task
+    items = items or study.items(task)
+    if items is None:
+        raise InputError(f"{study.root / layout.samples(task.name)} is missing. Restore it, or run the items again.")
+    ratings = Ratings(entry, items, list(items))
+    if items.repeated:
+        ratings.warnings.append(
+            f"{count(len(items.repeated), 'id')} name more than one item and are left out: "
+            f"{some(sorted(items.repeated), 3)}."
+        )
+    shape = (len(ratings.ids), len(task.dimensions))
+    for label, seat in entry.judges.items():
+        scores, expected, usage = np.full(shape, np.nan), np.full(shape, np.nan), np.full((shape[0], 3), np.nan)
+        failed = invalid = 0
+        for record in current_records(study, seat, items):
+            n = ratings.row[str(record["item_id"])]
+            if record.get("error") or not record.get("scores"):
+                failed += 1
+                continue
+            try:
+                scores[n] = numbers(task, record["scores"])
+                if record.get("expected_scores"):
+                    expected[n] = numbers(task, record["expected_scores"])
+                usage[n] = [record.get(key) for key in USAGE]
+            except ValueError:
+                invalid += 1
+        ratings.scores[label], ratings.expected[label], ratings.usage[label] = scores, expected, usage
+        for n, what in ((failed, "error record"), (invalid, "off-scale record")):
+            if n and seat.member:
+                ratings.warnings.append(f"{label}: {count(n, what)} left out.")
+    return ratings

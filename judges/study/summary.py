@@ -1,0 +1,50 @@
+"""`<task>_summary.json`: each judge's totals over the whole study."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from judges.study import layout
+from judges.study.disk import write_json
+from judges.study.folder import Study
+from judges.study.ratings import Ratings
+
+
+def totals(ratings: Ratings, label: str) -> tuple[int | None, int | None, float | None]:
+    """Input tokens, output tokens and seconds. A total is unknown if any record's part of it is."""
+    tokens_in, tokens_out, milliseconds = ratings.usage[label][ratings.answered(label)].sum(axis=0)
+    return (
+        None if np.isnan(tokens_in) else int(tokens_in),
+        None if np.isnan(tokens_out) else int(tokens_out),
+        None if np.isnan(milliseconds) else round(float(milliseconds) / 1000, 1),
+    )
+
+
+def open_failures(study: Study, ratings: Ratings, label: str) -> int:
+    """Items that this judge failed on and has not answered since."""
+    answered = ratings.answered(label)
+    failed = {f["item_id"] for path in ratings.entry.judges[label].files for f in study.file(path).failures()}
+    return sum(item_id in ratings.row and not answered[ratings.row[item_id]] for item_id in failed)
+
+
+def write_summaries(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> None:
+    name = ratings.task.name
+    folders: dict[str, list[dict[str, Any]]] = {}
+    for label, seat in ratings.entry.members().items():
+        tokens_in, tokens_out, seconds = totals(ratings, label)
+        folders.setdefault(str(layout.role_folder(name, seat.judge.role)), []).append(
+            {
+                "judge": label,
+                "task": name,
+                "total": len(ratings.ids),
+                "skipped": reused.get(label, 0),
+                "evaluated": int(ratings.answered(label).sum()),
+                "errors": open_failures(study, ratings, label),
+                "total_input_tokens": tokens_in,
+                "total_output_tokens": tokens_out,
+                "elapsed_seconds": seconds,
+            }
+        )
+    for folder, rows in folders.items():
+        write_json(study.root / folder / f"{name}_summary.json", rows)
