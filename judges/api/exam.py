@@ -11,12 +11,12 @@ from judges.api.calling import account, choose_bench, dry_run_result, reconcile,
 from judges.api.inputs import Names, PathLike, at_least, one_of, open_study, reading
 from judges.api.result import Result
 from judges.engine.call import Job
-from judges.exams.marking import ALL, PANEL
-from judges.exams.predictions import read_predictions, store_predictions
+from judges.exams.marking import ALL
+from judges.exams.predictions import RECORDED, read_predictions, store_predictions
 from judges.exams.questions import read_paper, store_questions
 from judges.exams.sitting import BENCHMARKS, ROBUSTNESS, Setup, Sitting
 from judges.reporting.results import exam_results, write_exam_results
-from judges.spec.errors import InputError
+from judges.spec.errors import InputError, some
 from judges.study.manifest import ExamEntry, Seat
 
 
@@ -113,10 +113,10 @@ async def aexam(
 def _sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]]:
     summary, warnings = [], []
     totals = frames["exam"].filter(subject=ALL, subset=ALL).to_dicts() if len(frames["exam"]) else []
-    for departures in dict.fromkeys(row["departures"] for row in totals if row["departures"]):
+    for departures in dict.fromkeys(row["departures"] for row in totals if row["departures"] not in ("", RECORDED)):
         summary.append(f"Departures from the standard protocol: {departures}.")
     for row in totals:
-        if row["unanswered"] > row["n"] / 10 and row["judge"] != PANEL:
+        if row["unanswered"] > row["n"] / 10 and row["departures"] not in ("", RECORDED):
             warnings.append(
                 f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions. A chat or reasoning model may need --instruct, or more `max_tokens`."
             )
@@ -127,6 +127,10 @@ def _sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]
         summary.append(
             f"People faulted {errors['flawed']:,} of {errors['n']:,} questions ({errors['error_rate']:.2%})."
         )
+    if len(frames["exam"]) and "sound" in frames["exam"]["subset"]:
+        ranks = frames["exam"].filter(subject=ALL).drop_nulls("rank").pivot("subset", index="judge", values="rank")
+        moved = [f"{row['judge']} {row[ALL]} to {row['sound']}" for row in ranks.to_dicts() if row[ALL] != row["sound"]]
+        summary += [f"On the sound questions, ranks change: {some(moved)}."] if moved else []
     if len(mistakes := frames["mistakes"]):
         same, chance = (
             (mistakes[name] * mistakes["n"]).sum() / mistakes["n"].sum() for name in ("same_mistake", "by_chance")

@@ -54,6 +54,8 @@ def _tested(finding: Finding, p_holm: float | None) -> tuple[str, float]:
 
 def _conclude(finding: Finding, p_holm: float | None, tests: int) -> tuple[str, str]:
     estimate, tolerance = finding.estimate, f"{finding.tolerance:.2f} points"
+    if finding.untestable and finding.beside.get("rho_pooled") is not None and not finding.constant:
+        return "reported", f"Go by the correlation within systems. The padding test was not made: {finding.untestable}."
     if finding.untestable:
         return "not_testable", f"Not tested: {finding.untestable}."
     outcome, margin = ("reported", 0.0) if finding.rule == "report" else _tested(finding, p_holm)

@@ -14,6 +14,7 @@ from jinja2 import TemplateError
 from judges.backends.base import Message, Reply, Request, Schema, Token
 from judges.backends.faults import Fault, Lasting, Refused, too_long
 from judges.backends.hub import model_folder
+from judges.backends.packed_linear import pack_linear_layers
 from judges.spec.judge import Judge
 
 _MAX_REASON_TOKENS = 80
@@ -30,11 +31,14 @@ class LocalModel:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
             self._model = transformers.AutoModelForCausalLM.from_pretrained(
                 folder,
-                dtype=torch.float32 if device == "cpu" else "auto",  # most CPUs emulate 16-bit floats, slowly
+                dtype="auto",
                 device_map="auto" if device == "cuda" else device,
             )
         except (OSError, ValueError, RuntimeError) as error:
             raise Lasting("model", f"{self._name} cannot be loaded as a language model: {str(error)[:300]}") from None
+        if device == "cpu":
+            pack_linear_layers(self._model)
+            self._model.float()  # most CPUs emulate 16-bit floats, slowly
         config = self._model.config.get_text_config()
         self._context: int = judge.context_size or getattr(config, "max_position_embeddings", 1 << 30)
         ends = self._model.generation_config.eos_token_id
@@ -72,8 +76,8 @@ class LocalModel:
                 self._cache, shared = None, 0
         self._cached, cache, self._cache = [], self._cache, None
         fresh = torch.tensor([tokens[shared:]], device=self._model.device)
-        output = self._model(input_ids=fresh, past_key_values=cache, use_cache=True, logits_to_keep=last)
-        self._cache = getattr(output, "past_key_values", None)
+        output = self._model(input_ids=fresh, cache=cache, use_cache=True, logits_to_keep=last)
+        self._cache = getattr(output, "cache", None)
         self._cached = [] if self._cache is None else tokens
         return torch.log_softmax(output.logits[0, -last:].float(), dim=-1).cpu()
 

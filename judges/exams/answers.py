@@ -12,7 +12,7 @@ _LABELLED = re.compile(rf"\banswer[*_]{{0,2}}\s*+:[\s*]*+{_LETTER}", re.IGNORECA
 _LEADING = re.compile(rf"\A\s*+{_LETTER}", re.IGNORECASE)
 _HEDGE = re.compile(r"[)\]*]*+ *+(?:,|/|or|and) *+[(\[*]*+[A-J](?![\w'’]| [a-z])")
 _LINKS = re.compile(r" +(?:because|since|as|and|which|is)\b")
-_NEXT_QUESTION = re.compile(r"\n(?:Question|Q):")
+_NEXT_QUESTION = re.compile(r"\nQuestion:|\n\nQ:")
 
 
 def _letter(match: re.Match[str]) -> str | None:

@@ -1,7 +1,7 @@
 """Finding a benchmark's bad questions: by judges agreeing against the key, and by the `label_check` task."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -31,10 +31,10 @@ def as_items(task: Task, questions: Sequence[Question]) -> Items:
     return items
 
 
-def examined(study: Study) -> dict[str, dict[str, int | None]]:
-    """Every examined judge's answer, by the question's content, over all the study's exams."""
+def _examined(study: Study, benchmarks: Iterable[str]) -> dict[str, dict[str, int | None]]:
+    """Every examined judge's answer, by the question's content, over these exams."""
     found: dict[str, dict[str, int | None]] = {}
-    for benchmark in study.manifest.exams:
+    for benchmark in benchmarks:
         questions = stored_questions(study, benchmark)
         content = {question.id: question.content for question in questions}
         for label, answers in sheets(study, benchmark, questions).items():
@@ -71,12 +71,12 @@ def _detection(method: str, flags: Sequence[tuple[Question, bool]]) -> Iterator[
         }
 
 
-def suspects(study: Study, questions: Sequence[Question], classes: Mapping[str, str | None]) -> dict[str, pl.DataFrame]:
+def suspects(study: Study, benchmarks: Iterable[str], questions: Sequence[Question], classes: Mapping[str, str | None]) -> dict[str, pl.DataFrame]:
     """The doubtful questions, strongest agreement first, and how well each method finds what people faulted.
 
     `classes` are the panel's answers in `label_check`, by question id; None is a tie.
     """
-    answers, rows, by_agreement, by_panel = examined(study), [], [], []
+    answers, rows, by_agreement, by_panel = _examined(study, benchmarks), [], [], []
     for question in questions:
         given = answers.get(question.content, {})
         agreed, votes = _against_key(question, given)

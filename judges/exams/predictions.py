@@ -20,6 +20,8 @@ from judges.study.folder import Study
 from judges.study.manifest import Seat
 from judges.study.records import now
 
+RECORDED = "recorded elsewhere"
+
 # A reply in full outranks a letter that someone else's scorer took from it, which may be a guess.
 _FIELDS = FIELDS | {
     "reply": ["reply", "generated_text", "model_outputs", "response", "output", "prediction", "pred"],
@@ -107,4 +109,4 @@ def store_predictions(study: Study, benchmark: str, label: str, answers: dict[st
         for key, fields in answers.items()
     ]
     replace_file(study.root / path, (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records))
-    return Seat(judge=Judge.named(label, "primary"), files=[str(path)], notes=["recorded elsewhere"])
+    return Seat(judge=Judge.named(label, "primary"), files=[str(path)], notes=[RECORDED])

@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from judges.spec.text import FORMULA, squeeze
+from judges.reporting.columns import shown
+from judges.spec.text import FORMULA
 from judges.study.disk import replace_file
 
 _TEX = {
@@ -19,15 +20,6 @@ _TEX = {
     "[": "{[}",
     "*": "{*}",
 }
-
-
-def shown(value: Any, digits: int = 3) -> str:
-    """A cell for people to read."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:z,.{digits}f}"
-    return "" if value is None else f"{value:,}" if isinstance(value, int) else squeeze(str(value))
 
 
 def _cells(frame: pl.DataFrame, digits: int) -> list[list[str]]:

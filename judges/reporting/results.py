@@ -50,7 +50,7 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     add_usage(analysis, study)
     if task.name == LABEL_CHECK:
         classes = dict(analysis.frames["items"].select("item_id", next(iter(task.dimensions))).rows())
-        analysis.frames |= suspects(study, stored_questions(study, LABEL_CHECK), classes)
+        analysis.frames |= suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes)
     _add_findings(analysis, stored_findings(study, task.name))
     _add_panel_warnings(analysis)
     return analysis
@@ -114,7 +114,7 @@ def write_results(study: Study, analysis: Analysis) -> None:
 
 def exam_results(study: Study, benchmark: str) -> dict[str, pl.DataFrame]:
     return (
-        mark(study, benchmark) | robustness(study, benchmark) | suspects(study, stored_questions(study, benchmark), {})
+        mark(study, benchmark) | robustness(study, benchmark) | suspects(study, [benchmark], stored_questions(study, benchmark), {})
     )
 
 

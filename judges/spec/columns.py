@@ -72,7 +72,7 @@ def open_table(path: Path, fields: Mapping[str, Sequence[str]], reading: Reading
     first = list(islice(rows, 1000))
     names = list(dict.fromkeys(name for row in first for name in row.cells))
     if not names:
-        fault = f": {first[0].place} {first[0].fault}" if first and first[0].fault else ""
+        fault = f": {first[0].place}: {first[0].fault}" if first and first[0].fault else ""
         raise InputError(f"{path} has no rows to read{fault}. Expected the columns {some(list(fields), 12)}.")
     for column in (*(mapped[name] for name in mapped if name in fields and name not in also), *reading.systems):
         if fold(column) not in names:

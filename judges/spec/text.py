@@ -8,7 +8,7 @@ from typing import TextIO
 
 import chardet
 
-from judges.spec.errors import InputError, log
+from judges.spec.errors import log
 
 _SAMPLE_BYTES = 16 << 20
 _ENCODINGS = (
@@ -26,11 +26,10 @@ def open_text(path: Path) -> TextIO:
         found = chardet.detect(
             file.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
         )["encoding"]
-    if found is None:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    if not found.lower().startswith(("ascii", "utf")):
-        log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, found)
-    return path.open(encoding="utf-8" if found == "ascii" else found)
+    encoding = "utf-8" if found in (None, "ascii") else str(found)
+    if not encoding.lower().startswith("utf"):
+        log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
+    return path.open(encoding=encoding)
 
 
 def well_formed(text: str) -> str:

@@ -105,7 +105,9 @@ class Ratings:
     def disputes(self, labels: list[str], gap: float) -> Mask:
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
         allowed = [gap if dimension.scale else 0 for dimension in self.task.dimensions.values()]
-        return np.asarray(~(np.ptp([self.scores[label] for label in labels], axis=0) <= allowed).all(axis=1))
+        votes = np.array([self.scores[label] for label in labels])
+        unasked = np.isnan(votes).all(axis=(0, 1)) & ~np.isnan(votes).all()  # imports may lack a whole dimension
+        return np.asarray(~((np.ptp(votes, axis=0) <= allowed) | unasked).all(axis=1))
 
     def frame(self, values: Floats) -> pl.DataFrame:
         """One array as a frame, with choices by name."""

@@ -1,0 +1,248 @@
+"""Servers that misbehave."""
+
+import json
+import socket
+import threading
+from email.utils import formatdate
+from itertools import pairwise
+from time import time
+
+import pytest
+from aiohttp import web
+
+import judges
+from judges.backends.faults import retry_after
+from tests.helpers import failures, grammar, items, panel, records, snapshot, task
+from tests.scripted import HANG, RESET, completion, error, honest
+
+
+def run(*members, groups=3, **options):
+    return judges.run(task(), items(groups), panel=panel(*members), **options)
+
+
+def test_an_invalid_answer_is_asked_again_with_the_reason(serve):
+    server = serve(lambda asked: 7 if "14 is not a whole number from 1 to 10" in asked.prompt else 14)
+    assert run(server.entry()).status == 0
+    assert set(grammar().values()) == {7}
+    assert records()[0]["input_tokens"] == 200
+
+
+def test_a_judge_that_never_answers_validly_fails_and_no_request_repeats(serve):
+    server = serve(lambda asked: 14 if "Note 0" in asked.text else 5)
+    result = run(server.entry())
+    assert (result.status, len(records()), {f["cause"] for f in failures()}) == (1, 4, {"invalid"})
+    assert len({json.dumps(asked.body) for asked in server.asked}) == len(server.asked) == 4 + 2 * 3
+    assert result["ranking"]["score"].to_list() == [5, 5]
+
+
+def test_a_cut_reply_gets_more_room_and_the_failure_names_max_tokens(serve):
+    server = serve(lambda asked: 7 if asked.body["max_tokens"] > 100 else completion('{"grammar": 1', "length"))
+    assert run(server.entry(max_tokens=100)).status == 0
+    assert run(server.entry(max_tokens=10)).status == 1
+    assert "max_tokens" in failures()[0]["message"]
+    assert records() == []
+
+
+def test_blanks_under_a_schema_are_asked_again_without_it(serve):
+    server = serve(lambda asked: completion('{"grammar":' + " " * 99, "length") if asked.schema else {"grammar": 7})
+    assert run(server.entry()).status == 0
+
+
+def test_half_a_surrogate_pair_and_reasoning_fields(serve):
+    verdict = '{"grammar": {"score": 7, "justification": "odd \ud83d"}}'
+    replies = [verdict, completion(None, reasoning=verdict), completion("", reasoning_content=verdict)]
+    run(serve(lambda asked: replies[asked.number] if asked.number < 3 else verdict).entry())
+    assert [r["scores"]["grammar"] for r in records()] == [{"score": 7, "justification": "odd \ufffd"}] * 6
+    assert all(content.decode() for content in snapshot().values())
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda: completion(None, refusal="No."), "refusal"),
+        (lambda: completion(""), "empty"),
+        (lambda: completion('{"grammar": 7}', "content_filter"), "filtered"),
+        (lambda: error(400, "maximum context length is 256 tokens, and you sent 656"), "context"),
+        (lambda: error(503, "overloaded"), "server"),
+    ],
+)
+def test_failures_keep_their_cause_and_are_no_scores(serve, answer, cause):
+    result = run(serve(lambda asked: answer()).entry())
+    assert (result.status, records(), {f["cause"] for f in failures()}) == (1, [], {cause})
+    assert result["ranking"]["score"].to_list() == [None, None]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda: error(200, "upstream broke"),
+        lambda: web.Response(text="<html>Gateway</html>"),
+        lambda: web.json_response({"choices": []}),
+        lambda: web.json_response([1]),
+        lambda: error(500, "oops"),
+        lambda: RESET,
+        lambda: HANG,
+    ],
+)
+def test_passing_faults_are_retried(serve, fault):
+    server = serve(lambda asked: fault() if asked.number < 2 else 7)
+    assert run(server.entry(timeout=0.3)).status == 0
+    assert list(grammar().values()) == [7] * 6
+
+
+def test_a_server_that_restarts_midway(serve, monkeypatch):
+    monkeypatch.setattr("judges.engine.sender.FIRST_WAIT", 0.05)
+
+    def restart():
+        first.stop()
+        threading.Timer(0.3, serve, kwargs={"port": first.port}).start()
+
+    first = serve(lambda asked: threading.Thread(target=restart).start() or HANG if asked.number == 3 else 7)
+    assert run(first.entry(concurrency=1), groups=5).status == 0
+    assert len(records()) == 10
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "fix"),
+    [
+        (401, "bad key", "api_key"),
+        (403, "forbidden", "api_key"),
+        (404, "no such model", "model's name"),
+        (429, "insufficient_quota", "Add credit"),
+        (400, "nothing will do", "plainest request"),
+    ],
+)
+def test_a_lasting_fault_stops_one_judge_soon_and_the_others_finish(serve, status, message, fix):
+    bad, good = serve(lambda asked: error(status, message)), serve()
+    result = run(bad.entry("bad", concurrency=32), good.entry("x"), good.entry("y"), groups=30)
+    assert len(bad.asked) <= (24 if status == 400 else 2)
+    assert fix in result["calls"]["stopped"][0]
+    assert (result.status, result["items"]["votes"].to_list()) == (1, [2] * 60)
+
+
+def test_a_server_that_is_not_there():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        result = judges.run(task(), items(), judge=f"m@http://127.0.0.1:{unused.getsockname()[1]}/v1")
+    assert (result.status, result["calls"]["not_asked"][0]) == (1, 6)
+    assert "Start the server" in result["calls"]["stopped"][0]
+
+
+REFUSALS = {
+    "json_schema": lambda body: body.get("response_format", {}).get("type") == "json_schema",
+    "json_object": lambda body: "response_format" in body,
+    "system": lambda body: body["messages"][0]["role"] == "system",
+    "temperature": lambda body: "temperature" in body,
+    "max_tokens": lambda body: "max_tokens" in body,
+}
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("feature", REFUSALS)
+def test_stepping_down(serve, feature, named, caplog):
+    said = f"{feature} is not supported" if named else "Bad request"
+    server = serve(lambda asked: error(400, said) if REFUSALS[feature](asked.body) else {"grammar": 7})
+    assert run(server.entry(), groups=10).status == 0
+    assert len(server.asked) <= 20 + (2 if named else 6)
+    assert "You assess notes." in server.asked[-1].prompt
+    assert f"refused {feature}" in caplog.text
+    assert f"refused {feature}".encode() in next(v for k, v in snapshot().items() if k.name == "manifest.json")
+
+
+def test_one_refused_item_does_not_step_the_judge_down(serve):
+    server = serve(lambda asked: error(400, "Bad request") if "Note 0 is by writer 0" in asked.text else 7)
+    run(server.entry())
+    assert (len(records()), len(failures())) == (5, 1)
+    assert server.asked[-1].schema
+
+
+def test_all_of_an_endpoints_calls_wait_out_a_429_and_speed_up_again(serve):
+    def script(asked):
+        if asked.number == 40:
+            server.peak = 0
+        return error(429, "slow down", Retry_After=0.6) if asked.number == 12 else 7
+
+    server = serve(script, delay=0.02)
+    assert run(server.entry("x", concurrency=4), server.entry("y", concurrency=4), groups=40).status == 0
+    since = [asked.at - server.asked[12].at for asked in server.asked]
+    assert not [moment for moment in since if 0.3 < moment < 0.6]
+    assert (len(server.asked), server.peak > 4) == (161, True)
+
+
+def test_a_rate_limit_that_never_lifts_ends(serve):
+    result = run(serve(lambda asked: error(429, "busy", Retry_After=0)).entry())
+    assert "does not lift" in result["calls"]["stopped"][0]
+
+
+def test_retry_after_as_a_date_or_nonsense():
+    assert retry_after(formatdate(time() + 60, usegmt=True)) == pytest.approx(60, abs=5)
+    assert [retry_after(value) for value in ("soon", "nan", None, "-3")] == [None, None, None, 0]
+
+
+def test_concurrency_and_rate_are_each_judges_own(serve):
+    wide, slow = serve(delay=0.1), serve()
+    run(wide.entry("x", concurrency=5), slow.entry("y", rpm=600), groups=6)
+    assert wide.peak == 5
+    assert slow.asked[-1].at - slow.asked[0].at > 11 * 0.1 - 0.2
+    assert slow.asked[0].at < wide.asked[-1].at
+
+
+def test_judges_on_one_ollama_take_turns_with_one_context_size(serve, caplog):
+    server = serve(ollama=True, delay=0.01)
+    run(*(server.entry(model) for model in "xyz"))
+    assert sum(a.model != b.model for a, b in pairwise(server.asked)) == 2
+    assert {(a.path, a.body["truncate"], a.body["shift"], a.body["options"]["num_ctx"]) for a in server.asked} == {("/api/chat", False, False, 8192)}
+    assert "is an Ollama server" in caplog.text
+
+
+def test_ollama_host_without_a_scheme(serve, monkeypatch):
+    server = serve(ollama=True)
+    monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{server.port}")
+    assert judges.run(task(), items(), judge="ollama/m:8b").status == 0
+    assert records("m-8b")[0]["judge_model"] == "m:8b"
+
+
+def test_two_judges_that_are_one_model_and_no_token_counts(serve):
+    server = serve(lambda asked: completion('{"grammar": 7}', usage=None, model="the-one"))
+    result = run(server.entry("x", price=[1, 1]), server.entry("y"))
+    assert any("x and y are one model" in warning for warning in result.warnings)
+    assert records("x")[0]["input_tokens"] is None
+    assert result["usage"].select("dollars", "note").row(0) == (None, "token counts unknown")
+
+
+def test_a_proxy_is_used(serve, monkeypatch):
+    proxy, target = serve(), serve()
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.port}")
+    assert run(target.entry()).status == 0
+    assert (len(proxy.asked), target.asked) == (6, [])
+    assert proxy.asked[0].headers["Host"] == f"127.0.0.1:{target.port}"
+
+
+def test_a_redirect_is_not_followed(serve):
+    elsewhere = serve()
+    result = run(serve(lambda asked: error(307, "moved", Location=f"{elsewhere.url}/chat/completions")).entry())
+    assert (result.status, elsewhere.asked) == (1, [])
+
+
+def test_keys_reach_no_file_and_no_message(serve, caplog):
+    key = "sk-very-secret-0123456789"
+    server = serve(lambda a: [error(500, f"bad {key}"), f'{key} {{"grammar": 7}}', error(401, f"no {key}")][min(a.number, 2)])
+    result = run(server.entry(api_key=key, concurrency=1), {"model": "n", "base_url": f"{server.url}?key={key}"})
+    assert f"Bearer {key}" in {asked.headers.get("Authorization") for asked in server.asked}
+    assert key not in caplog.text + str(result["calls"].rows()) + str(snapshot())
+
+
+def test_replicas_share_the_calls_by_how_busy_they_are(serve):
+    fast, slow = serve(delay=0.01), serve(delay=0.2)
+    assert run({"model": "m", "base_url": [fast.url, slow.url], "concurrency": 4}, groups=40).status == 0
+    assert len(fast.asked) > 2 * len(slow.asked) > 0
+
+
+def test_a_dead_replicas_calls_go_to_the_others(serve):
+    dead, well = serve(), serve(delay=0.01)
+    dying = serve(lambda asked: honest(asked) if asked.number < 3 else RESET)
+    dead.stop()
+    assert run({"model": "m", "base_url": [dead.url, dying.url, well.url], "concurrency": 4}, groups=40).status == 0
+    assert (len(records()), len(well.asked)) == (80, 77)

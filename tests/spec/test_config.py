@@ -1,0 +1,138 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import judges
+from judges import InputError
+from judges.spec.columns import Reading
+from judges.spec.families import infer_family
+from judges.spec.items import read_items
+from judges.spec.judge import Judge
+from judges.spec.panel import family_warnings, label_judges, load_panel, system_families
+from judges.spec.task import bundled_samples, load_task
+
+TASK = """\
+name: t
+instructions: Judge.
+blocks:
+  - {field: text, heading: Text, judged: true}
+dimensions:
+  safe: {question: "Is it safe?", choices: {yes: It is, no: It is not}}
+  good: {question: "Is it good?", scale: [1, 5]}
+"""
+
+
+def saved(text, name="f.yaml", encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "dimensions"),
+    [
+        ("tf1", (1, 10), "grammar creativity moral_clarity adherence_to_prompt"),
+        ("tf2", (1, 5), "accuracy fluency coherence style cultural_pragmatic"),
+        ("tf3", (1, 5), "grammar creativity coherence moral_clarity adherence"),
+        ("translation", (1, 5), "accuracy fluency terminology style"),
+    ],
+)
+def test_built_in_tasks_and_their_samples(name, scale, dimensions):
+    task = load_task(name)
+    assert (task.scale, task.scales) == (scale, dimensions.split())
+    items = read_items(task, bundled_samples(task), Reading())
+    assert Counter(item.system for item in items.values()) == {"sample-good": 5, "sample-fair": 5, "sample-poor": 5}
+
+
+def test_yes_and_no_stay_words_in_any_encoding():
+    task = load_task(saved(TASK.replace("name:", "Name:").replace("\n", "\r\n"), encoding="utf-16"))
+    assert list(task.dimensions["safe"].choices) == ["yes", "no"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("instructions", "instrutions", "line 2: unknown key 'instrutions'. Did you mean 'instructions'?"),
+        ("scale:", "scales:", "line 7 (dimensions.good): unknown key 'scales'. Did you mean 'scale'?"),
+        ("[1, 5]", "[5, 1]", "line 7"),
+        ("judged: true", "judged: false", "exactly one block"),
+        ("  good:", "  safe:", "line 7: 'safe' is given twice"),
+        ("  good:", "  overall:", "'overall' is taken"),
+        ("name: t", "name: ../t", "file names"),
+        ("Judge.", "Judge: this", "line 2: not valid YAML"),
+        ("choices: {yes: It is, no: It is not}", "scale: [1, 7]", "share one range"),
+        ("name: t", "name: &a [*a]", "nested too deeply"),
+    ],
+)
+def test_task_errors_name_the_place(old, new, said):
+    with pytest.raises(InputError) as refusal:
+        load_task(saved(TASK.replace(old, new)))
+    assert said in str(refusal.value)
+
+
+def test_a_panel_in_the_authors_format_loads_with_dot_env():
+    saved("LOCAL=http://localhost:11434/v1\nROUTER_KEY=sk-from-dot-env\n", ".env")
+    loaded = load_panel(
+        saved("""
+panel:
+  - {name: g, model: "granite4.1:30b", base_url: "${LOCAL}", api_key: ollama, temperature: 0.0, max_tokens: 4096,
+     use_strict_schema: true, disable_thinking: false, family: ibm, role: arbiter}
+proprietary_baselines:
+  - {name: o, model: openai/o4-mini, base_url: "https://example.org/v1", api_key: "${ROUTER_KEY}", reasoning_effort: high}
+specialized_baseline: []
+""")
+    )
+    arbiter, baseline = loaded.judges()
+    assert (arbiter.role, arbiter.base_url) == ("arbiter", ("http://localhost:11434/v1",))
+    assert (baseline.role, baseline.key(), baseline.kin) == ("baseline", "sk-from-dot-env", "openai")
+    assert baseline.public().api_key == "${ROUTER_KEY}"
+    assert arbiter.public().api_key is None
+
+
+def test_an_unset_variable_is_named():
+    with pytest.raises(InputError, match=r"line 2.*NOWHERE is not set"):
+        load_panel(saved('panel:\n  - {model: m, base_url: "${NOWHERE}"}'))
+
+
+def test_the_paper_preset(monkeypatch):
+    assert len(load_panel("paper").judges()) == 4
+    monkeypatch.setenv("OPENROUTER_API_KEY", "sk-test")
+    preset = load_panel("paper")
+    assert [len(preset.judges(task)) for task in ("tf1_generation", "tf3_generation")] == [5, 6]
+    labelled = label_judges(preset.judges())
+    majority, kin = family_warnings(labelled, system_families(["gpt-4.1", "deepl"], labelled.values(), {}))
+    assert "ibm family holds 2 of the panel's 3 votes" in majority
+    assert "openai/o4-mini shares the openai family with gpt-4.1" in kin
+
+
+def test_a_providers_key_goes_to_no_other_host(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
+    assert Judge.parse("m@https://api.openai.com/v1").key() == "sk-openai"
+    assert Judge.parse("m@http://127.0.0.1:1/v1").key() is None
+
+
+@pytest.mark.parametrize(
+    ("spec", "route", "model"),
+    [
+        ("ollama/granite3.3:8b", "ollama", "granite3.3:8b"),
+        ("org/m@http://h:8000/v1", "server", "org/m"),
+        ("local/org/m", "embedded", "local/org/m"),
+        ("vertex_ai/claude@2025", "hosted", "vertex_ai/claude@2025"),
+    ],
+)
+def test_judge_specs(spec, route, model):
+    assert (Judge.parse(spec).route, Judge.parse(spec).model) == (route, model)
+
+
+def test_families_from_names():
+    names = ["allenai/Llama-3.1-Tulu-3-8B", "microsoft/Phi-3-mini-4k-instruct ", "o3-mini-2025", "dolphin", "deepl"]
+    assert list(map(infer_family, names)) == ["meta", "microsoft", "openai", None, None]
+    assert infer_family("acme-7b", {"acme"}) == "acme"
+
+
+def test_init_writes_files_that_load_and_overwrites_nothing():
+    judges.init()
+    assert load_task("task.yaml").scales == ["faithfulness", "coverage"]
+    assert len(load_panel("panel.yaml").judges()) == 3
+    with pytest.raises(InputError, match="exist already"):
+        judges.init()
