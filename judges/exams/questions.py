@@ -184,9 +184,9 @@ def _splits(source: Path) -> Iterator[tuple[str, Path]]:
         yield from [("dev", beside)] if source.parent.name == "test" and beside.is_file() else []
         return
     root = source / "all" if (source / "all").is_dir() else source
-    for path in data_files(root):
-        split = _SPLIT.findall(path.relative_to(root).as_posix())
-        yield split[-1] if split else "test", path
+    named = {path: _SPLIT.findall(path.relative_to(root).as_posix())[-1:] for path in data_files(root)}
+    unnamed = "other" if ["test"] in named.values() else "test"
+    yield from ((split[0] if split else unnamed, path) for path, split in named.items())
     if source.name == "test" and (source.parent / "dev").is_dir():
         yield from (("dev", path) for path in data_files(source.parent / "dev"))
 

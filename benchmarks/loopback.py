@@ -1,0 +1,91 @@
+"""A loopback server for the speed benchmarks, and what they share. It answers every call after a fixed delay."""
+
+import asyncio
+import contextlib
+import json
+import random
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+import zlib
+from pathlib import Path
+
+import orjson
+from aiohttp import web
+
+DIMENSIONS = ("grammar", "creativity", "moral_clarity", "adherence_to_prompt")
+JUDGES = [sys.executable, "-m", "judges"]
+
+
+def right_score(model, number):
+    return [zlib.crc32(f"{model} {number} {name}".encode()) % 10 + 1 for name in DIMENSIONS]
+
+
+def write_items(path, n):
+    """Items the size of real fables: a 900-character prompt, shared by ten, and a 1,800-character text."""
+    with Path(path).open("wb") as file:
+        for k in range(n):
+            texts = {"prompt": f"Prompt {k // 10}. " + "Write a fable. " * 60, "fable": f"#{k}# " + "The fox ran far. " * 106}
+            file.write(orjson.dumps({"item_id": str(k), "generator_model": f"system-{k % 10}", **texts}) + b"\n")
+
+
+def write_panel(path, url, models="xyz", slots=32):
+    Path(path).write_text(json.dumps({"panel": [{"model": m, "base_url": url, "concurrency": slots} for m in models]}))
+
+
+def serve(port, delay, failing):
+    rng, seen = random.Random(0), {}
+
+    async def answer(request):
+        body = orjson.loads(await request.read())
+        seen.setdefault("first", time.time())
+        if delay:
+            await asyncio.sleep(delay)
+        if rng.random() < failing:
+            return web.json_response({"error": "a planted fault"}, status=500)
+        scores = dict(zip(DIMENSIONS, right_score(body["model"], body["messages"][-1]["content"].split("#")[1]), strict=True))
+        verdict = orjson.dumps(scores | {"best_age_group": "B", "explanation": ["One plain sentence of reasons."] * 5}).decode()
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": verdict}}
+        usage = {"prompt_tokens": 1000, "completion_tokens": 80, "total_tokens": 1080}
+        seen.update(last=time.time(), answered=seen.get("answered", 0) + 1)
+        reply = {"id": "1", "object": "chat.completion", "created": 1, "model": body["model"], "choices": [choice], "usage": usage}
+        return web.Response(body=orjson.dumps(reply), content_type="application/json")
+
+    async def tell(_):
+        told = dict(seen)
+        seen.clear()
+        return web.json_response(told)
+
+    app = web.Application()
+    app.add_routes([web.post("/v1/chat/completions", answer), web.get("/v1/seen", tell)])
+    web.run_app(app, host="127.0.0.1", port=port, access_log=None, print=None, backlog=1024)
+
+
+def seen(url):
+    """When the first request came and the last reply left, and how many were answered, since the last asking."""
+    with urllib.request.urlopen(f"{url}/seen") as response:
+        return json.load(response)
+
+
+@contextlib.contextmanager
+def running(delay=0.0, failing=0.0):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}/v1"
+    with subprocess.Popen([sys.executable, __file__, str(port), str(delay), str(failing)]) as server:
+        try:
+            for _ in range(100):
+                with contextlib.suppress(OSError):
+                    seen(url)
+                    break
+                time.sleep(0.1)
+            yield url
+        finally:
+            server.kill()
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]), float(sys.argv[2]), float(sys.argv[3]))

@@ -1,0 +1,123 @@
+import hashlib
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import judges
+from tests.helpers import DATA, cli, needs_data, panel, process, read_jsonl, snapshot, write_jsonl
+
+
+@needs_data
+def test_every_cell_of_the_replica_is_confirmed_and_nothing_is_written(replica):
+    before = snapshot(replica)
+    result = judges.tables(study=replica, check=True)
+    assert (result.status, result["check"]["confirmed"].to_list(), snapshot(replica)) == (0, [True] * 6, before)
+    assert any("6 ids repeat" in warning for warning in result.warnings)
+
+
+@needs_data
+def test_a_changed_record_names_its_cell(replica):
+    path = replica / "tf2_proprietary/tf2_translation_sim-baseline-one.jsonl"
+    rows = read_jsonl(path)
+    rows[0]["input_tokens"] += 1
+    write_jsonl(path, rows)
+    run = cli("tables", "--study", replica, "--check")
+    assert run.exit_code == 3
+    assert "table5_cost, row tf2_translation / sim/baseline-one / proprietary, column input_tokens: published '136981', recomputed '136982'" in run.stdout
+
+
+@needs_data
+def test_written_files_equal_the_published_ones(replica):
+    judges.tables(study=replica)
+    for theirs in [*replica.glob("paper_tables/table[1-46]*.csv"), *replica.glob("bias_audit/*/*_summary.csv")]:
+        assert_frame_equal(pl.read_csv(replica / "results/paper_tables" / theirs.name), pl.read_csv(theirs), rel_tol=0, abs_tol=1e-9)
+    for theirs in replica.glob("*_panel/*_agreement.json"):
+        assert json.loads((replica / "results/paper_tables" / theirs.name).read_text()) == json.loads(theirs.read_text())
+
+
+@needs_data
+def test_a_judge_under_two_names_keeps_its_audit(replica):
+    path = replica / "tf1_panel/tf1_generation_sim-a-30b.jsonl"
+    rows = read_jsonl(path)
+    write_jsonl(path, [rows[0] | {"judge_model": "sim-a-dense:30b"}, *rows[1:]])
+    path.rename(path.with_name("tf1_generation_sim-a-dense-30b.jsonl"))
+    assert len(judges.tables(study=replica)["table4_bias_audit"].filter(audit="position", judge="sim-a:30b")) == 4
+
+
+@needs_data
+def test_the_headline_and_tables_with_no_records():
+    result = judges.tables(study=DATA / "study-published", check=True)
+    assert result["headline"].select(pl.col("rho", "tau").round(3), pl.col("p_value").round(5)).row(0) == (0.927, 0.778, 0.00011)
+    assert (result.status, result["check"]["confirmed"].any()) == (3, False)
+
+
+@needs_data
+def test_the_report_corrects_what_the_tables_repeat(replica):
+    result = judges.report(study=replica)
+    assert result["ranking"].filter(task="tf2_translation")["n"].sum() == 84
+    assert "microsoft/Phi-3-mini-4k-instruct" in result["ranking"]["system"]
+    assert result["baselines"].filter(task="tf1_generation", baseline="sim-specialist:8b")["n"][0] == 199
+    assert result["diagnosis"].filter(task="tf2_translation", dimension="coherence")["cause"].item() == "constant judge"
+    assert not (replica / "manifest.json").exists()
+
+
+@needs_data
+def test_auditing_a_new_judge_leaves_a_published_study_whole(replica, server):
+    before = judges.report(study=replica)["ranking"]
+    judges.audit("tf2", study=replica, judge=server.judge(), only="stability", sample=5)
+    assert judges.report(study=replica)["ranking"].equals(before)
+    assert judges.tables(study=replica, check=True).status == 0
+
+
+def test_a_study_of_our_own_gives_its_six_tables(server):
+    judged = panel(server.entry("x"), server.entry("y"), baselines=[server.entry("b")], specialists=[server.entry("s")])
+    judges.run("tf1", panel=judged, study="s")
+    assert "judges run tf2" in " ".join(judges.tables(study="s").summary)
+    judges.run("tf2", panel=judged, study="s")
+    judges.audit("tf1", study="s", judge=server.judge("new"), only="position")
+    result = judges.tables(study="s", format="tex")
+    assert len(list(Path("s/results/paper_tables").glob("table*.tex"))) == 6
+    assert r"tf1\_generation & moral\_clarity" in Path("s/results/paper_tables/table1_panel_agreement.tex").read_text()
+    assert result["table4_bias_audit"].filter(judge="new", audit="stability")["exact_match_rate"].to_list() == [1] * 4
+    assert "not comparable" in result.warnings[0]
+
+
+@pytest.fixture
+def hub():
+    """A stand-in for the hub that serves the replica, since tests cannot reach the real one's data sets."""
+    root, commit = DATA / "study-replica", "0" * 40
+    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    tree = [{"type": "file", "path": name, "size": len(body), "oid": hashlib.sha1(body).hexdigest()} for name, body in files.items()]
+    about = {"id": "owner/name", "sha": commit, "siblings": [{"rfilename": name} for name in files]}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.partition(f"/resolve/{commit}/")[2]
+            body = files[name] if name else json.dumps(tree if "/tree/" in self.path else about).encode()
+            self.send_response(200)
+            for header, value in {"Content-Length": len(body), "X-Repo-Commit": commit, "ETag": hashlib.sha1(body).hexdigest()}.items():
+                self.send_header(header, str(value))
+            self.end_headers()
+            self.wfile.write(body * (self.command == "GET"))
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@needs_data
+def test_a_study_from_the_hub(hub, tmp_path):
+    run = process("tables", "--study", "hf:owner/name", "--check", env=os.environ | {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path / "hf")})
+    assert (run.returncode, "6 of 6" in run.stdout) == (0, True), run.stderr
