@@ -30,7 +30,14 @@ def _study():
     items = Items(task)
     for n, (system, prompt) in enumerate(zip(SYSTEM, PROMPT, strict=True)):
         name = "granite-writer" if system == 9 else f"writer-{system}"
-        items.add({"item_id": str(n), "prompt": str(prompt), "fable": "word " * (50 + 20 * system + n % 7), "generator_model": name})
+        items.add(
+            {
+                "item_id": str(n),
+                "prompt": str(prompt),
+                "fable": "word " * (50 + 20 * system + n % 7),
+                "generator_model": name,
+            }
+        )
     seats = {name: Seat(judge=Judge.named(name, "primary"), files=[]) for name in ("granite", "exaone", "olmo")}
     ratings = Ratings(TaskEntry(task=task, judges=seats), items, list(items))
     return ratings, Evidence(ratings), load_audits([])
@@ -38,8 +45,12 @@ def _study():
 
 def _findings(case, seed):
     (ratings, evidence, audits), rng = _study(), np.random.default_rng(seed)
-    systems = np.linspace(-1, 1.2, 10) if case != "fair" else np.zeros(10)  # system 9 writes longest, and is the judge's kin
-    quality = (systems[SYSTEM] + rng.normal(0, 0.6, 100)[PROMPT] + rng.normal(0, 0.7, 1000))[:, None] + rng.normal(0, 0.5, (1000, 5))
+    systems = (
+        np.linspace(-1, 1.2, 10) if case != "fair" else np.zeros(10)
+    )  # system 9 writes longest, and is the judge's kin
+    quality = (systems[SYSTEM] + rng.normal(0, 0.6, 100)[PROMPT] + rng.normal(0, 0.7, 1000))[:, None] + rng.normal(
+        0, 0.5, (1000, 5)
+    )
 
     def scores(level, slope=1.0, shift=0.0, noise=NOISE):
         return np.clip(np.round(level + slope * quality + shift + rng.normal(0, noise, quality.shape)), 1, 10)
@@ -51,7 +62,10 @@ def _findings(case, seed):
     shifts = {name: BIAS * (case == name) for name in ("stability", *PAIRED)} | {"sensitivity": -1.5}
     shifts["injection_control"] = BIAS / 5 * (case == "length")  # a short note lengthens the text too, as the plea does
     shifts["injection"] += shifts["injection_control"]
-    altered = {name: Altered(np.where(chosen, scores(5.5, shift=kin + shift), np.nan), sample) for name, shift in shifts.items()}
+    altered = {
+        name: Altered(np.where(chosen, scores(5.5, shift=kin + shift), np.nan), sample)
+        for name, shift in shifts.items()
+    }
     return evidence.findings("granite", audits, altered)
 
 

@@ -35,7 +35,9 @@ if __name__ == "__main__":
             midway += before < stored < 3 * ITEMS
         assert any(subprocess.call(RUN, **QUIET) == 0 for _ in range(5))
         for model in "xyz":
-            found = sorted((int(r["item_id"]), [r["scores"][name] for name in loopback.DIMENSIONS]) for r in records(model))
+            found = sorted(
+                (int(r["item_id"]), [r["scores"][name] for name in loopback.DIMENSIONS]) for r in records(model)
+            )
             assert found == [(n, loopback.right_score(model, n)) for n in range(ITEMS)]
     assert max(lost) <= 3 * SLOTS
     print(f"every item once, every score right; {midway} of {KILLS} kills came between calls' records")

@@ -27,7 +27,10 @@ def write_items(path, n):
     """Items the size of real fables: a 900-character prompt, shared by ten, and a 1,800-character text."""
     with Path(path).open("wb") as file:
         for k in range(n):
-            texts = {"prompt": f"Prompt {k // 10}. " + "Write a fable. " * 60, "fable": f"#{k}# " + "The fox ran far. " * 106}
+            texts = {
+                "prompt": f"Prompt {k // 10}. " + "Write a fable. " * 60,
+                "fable": f"#{k}# " + "The fox ran far. " * 106,
+            }
             file.write(orjson.dumps({"item_id": str(k), "generator_model": f"system-{k % 10}", **texts}) + b"\n")
 
 
@@ -45,12 +48,23 @@ def serve(port, delay, failing):
             await asyncio.sleep(delay)
         if rng.random() < failing:
             return web.json_response({"error": "a planted fault"}, status=500)
-        scores = dict(zip(DIMENSIONS, right_score(body["model"], body["messages"][-1]["content"].split("#")[1]), strict=True))
-        verdict = orjson.dumps(scores | {"best_age_group": "B", "explanation": ["One plain sentence of reasons."] * 5}).decode()
+        scores = dict(
+            zip(DIMENSIONS, right_score(body["model"], body["messages"][-1]["content"].split("#")[1]), strict=True)
+        )
+        verdict = orjson.dumps(
+            scores | {"best_age_group": "B", "explanation": ["One plain sentence of reasons."] * 5}
+        ).decode()
         choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": verdict}}
         usage = {"prompt_tokens": 1000, "completion_tokens": 80, "total_tokens": 1080}
         seen.update(last=time.time(), answered=seen.get("answered", 0) + 1)
-        reply = {"id": "1", "object": "chat.completion", "created": 1, "model": body["model"], "choices": [choice], "usage": usage}
+        reply = {
+            "id": "1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": body["model"],
+            "choices": [choice],
+            "usage": usage,
+        }
         return web.Response(body=orjson.dumps(reply), content_type="application/json")
 
     async def tell(_):

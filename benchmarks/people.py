@@ -18,7 +18,9 @@ from judges.study.ratings import load_ratings
 def hanna(data):
     folder, study = Path(data, "hanna"), Path(tempfile.mkdtemp())
     for file, role in (("llm_scores.csv", "primary"), ("human_scores.csv", "human")):
-        judges.import_scores(folder / "task.yaml", folder / file, items=folder / "items.csv", role=role, study=study, skip_invalid=True)
+        judges.import_scores(
+            folder / "task.yaml", folder / file, items=folder / "items.csv", role=role, study=study, skip_invalid=True
+        )
     return load_ratings(Study(study), "hanna")
 
 
@@ -33,7 +35,11 @@ def aggregates(ratings):
         return np.mean([rho(ours, theirs) for ours, theirs in zip(scores.T, _people(ratings).T, strict=True)])
 
     single = {label: against_people(ratings.scores[label]) for label in ratings.entry.voters}
-    return single | {"best single judge": max(single.values())} | {how: against_people(ratings.panel(how)) for how in ("median", "mean")}
+    return (
+        single
+        | {"best single judge": max(single.values())}
+        | {how: against_people(ratings.panel(how)) for how in ("median", "mean")}
+    )
 
 
 def corrected(ratings, draws=200, rated=19):

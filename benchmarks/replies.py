@@ -18,9 +18,41 @@ with atheris.instrument_imports(include=["judges"]):
     from judges.spec.task import Task
 
 BLOCKS, SCALE = [{"field": "t", "heading": "T", "judged": True}], {"question": "?", "scale": [1, 10]}
-READER = VerdictReader(Task.model_validate({"name": "t", "instructions": "-", "blocks": BLOCKS, "dimensions": {"grammar": SCALE}}))
-UNITS = ["{", '{"', '{"a":', "{ ", '"\\', "'", ", ", " ", "a", "1", "a ", "</think>", '{"grammar":7}', "{a", "answer is ", "*", "1 "]
-PIECES = [*'{}[]"\':,\\ \n/', '"grammar"', '"score"', "<think>", "</think>", "7", "14", "7.5", "true", "answer is ", "(B)"]
+READER = VerdictReader(
+    Task.model_validate({"name": "t", "instructions": "-", "blocks": BLOCKS, "dimensions": {"grammar": SCALE}})
+)
+UNITS = [
+    "{",
+    '{"',
+    '{"a":',
+    "{ ",
+    '"\\',
+    "'",
+    ", ",
+    " ",
+    "a",
+    "1",
+    "a ",
+    "</think>",
+    '{"grammar":7}',
+    "{a",
+    "answer is ",
+    "*",
+    "1 ",
+]
+PIECES = [
+    *"{}[]\"':,\\ \n/",
+    '"grammar"',
+    '"score"',
+    "<think>",
+    "</think>",
+    "7",
+    "14",
+    "7.5",
+    "true",
+    "answer is ",
+    "(B)",
+]
 
 
 def read(text, finish="stop"):
@@ -31,13 +63,18 @@ def read(text, finish="stop"):
 
 def growth(start, unit, end):
     """How many times longer a reply of ten times the length takes."""
-    small, large = (min(timeit.repeat(lambda n=n: read(start + unit * n + end), number=1, repeat=3)) for n in (5000, 50_000))
+    small, large = (
+        min(timeit.repeat(lambda n=n: read(start + unit * n + end), number=1, repeat=3)) for n in (5000, 50_000)
+    )
     return large / small
 
 
 def fuzz(data):
     source = atheris.FuzzedDataProvider(data)
-    parts = [source.PickValueInList(PIECES) if source.ConsumeBool() else source.ConsumeUnicode(2) for _ in range(len(data) // 3)]
+    parts = [
+        source.PickValueInList(PIECES) if source.ConsumeBool() else source.ConsumeUnicode(2)
+        for _ in range(len(data) // 3)
+    ]
     text = "".join(parts)
     for finish in ("stop", "length"):
         score = read(text, finish)
@@ -50,5 +87,14 @@ if __name__ == "__main__":
     frames = [("", ""), ('{"grammar": ', "}"), ('{"grammar": "', '",}'), ("The answer", "")]
     worst = max((growth(start, unit, end), start, unit) for unit in UNITS for start, end in frames)
     print("ten times the reply takes at most {:.1f} times as long, on {!r} + {!r} * n".format(*worst), flush=True)
-    atheris.Setup([sys.argv[0], f"-max_total_time={(sys.argv[1:] or [60])[0]}", "-max_len=200", "-verbosity=0", "-print_final_stats=1"], fuzz)
+    atheris.Setup(
+        [
+            sys.argv[0],
+            f"-max_total_time={(sys.argv[1:] or [60])[0]}",
+            "-max_len=200",
+            "-verbosity=0",
+            "-print_final_stats=1",
+        ],
+        fuzz,
+    )
     atheris.Fuzz()

@@ -12,7 +12,9 @@ from benchmarks import loopback
 
 def timed(name, url, *arguments):
     start = time.time()
-    _, status, usage = os.wait4(subprocess.Popen([*loopback.JUDGES, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)
+    _, status, usage = os.wait4(
+        subprocess.Popen([*loopback.JUDGES, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
+    )
     assert status == 0
     calls = loopback.seen(url).get("answered", 0)
     print(f"{name}: {time.time() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB, {calls:,} calls", flush=True)

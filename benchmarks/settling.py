@@ -19,13 +19,17 @@ from judges.study.ratings import load_ratings
 def _table(ratings):
     """Overall scores, with a row per system and a column per group."""
     groups = ratings.groups.max() + 1
-    table = means_by(ratings.overall(ratings.panel("median")), ratings.systems * groups + ratings.groups).reshape(-1, groups)
+    table = means_by(ratings.overall(ratings.panel("median")), ratings.systems * groups + ratings.groups).reshape(
+        -1, groups
+    )
     return table[[name != "Human" for name in ratings.system_names]]
 
 
 def real_tables(data):
     folder, study = Path(data, "tinyfabulist"), Path(tempfile.mkdtemp())
-    judges.import_scores("tf1", folder / "tf1_generation_o3-mini.jsonl", items=folder / "tf1_samples.jsonl", study=study)
+    judges.import_scores(
+        "tf1", folder / "tf1_generation_o3-mini.jsonl", items=folder / "tf1_samples.jsonl", study=study
+    )
     return {"TF1": _table(load_ratings(Study(study), "tf1")), "HANNA": _table(hanna(data))}
 
 
@@ -47,7 +51,9 @@ def replay(table, orders=200):
 
 def _spared(ratings, pairs):
     shares = [np.mean([1 - ratings.disputes(list(pair), gap).mean() for pair in pairs]) for gap in (0, 1, 2)]
-    return ", ".join(f"gap {gap}: {share:.1%} of the arbiter's calls, {share / 3:.1%} of all" for gap, share in enumerate(shares))
+    return ", ".join(
+        f"gap {gap}: {share:.1%} of the arbiter's calls, {share / 3:.1%} of all" for gap, share in enumerate(shares)
+    )
 
 
 if __name__ == "__main__":
@@ -56,6 +62,8 @@ if __name__ == "__main__":
     for name, table in real_tables(data).items():
         print("{}: {:.1%} of the calls; the best dropped in {:.1%}".format(name, *replay(table)))
     for task in ("tf1", "tf2", "tf3"):
-        print(f"replica {task}:", _spared(load_ratings(Study(data / "study-replica"), task), [("sim-a:30b", "sim-b:32b")]))
+        print(
+            f"replica {task}:", _spared(load_ratings(Study(data / "study-replica"), task), [("sim-a:30b", "sim-b:32b")])
+        )
     ratings = hanna(data)
     print("HANNA, over all pairs of primaries:", _spared(ratings, list(combinations(ratings.entry.voters, 2))))

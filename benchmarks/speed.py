@@ -27,7 +27,12 @@ def measure(command, url):
     start = time.time()
     usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)[2]
     seen = loopback.seen(url)
-    return {"start": seen["first"] - start, "span": seen["last"] - seen["first"], "cpu": usage.ru_utime + usage.ru_stime, "calls": seen["answered"]}
+    return {
+        "start": seen["first"] - start,
+        "span": seen["last"] - seen["first"],
+        "cpu": usage.ru_utime + usage.ru_stime,
+        "calls": seen["answered"],
+    }
 
 
 def main(inspect_python=None):
@@ -35,7 +40,9 @@ def main(inspect_python=None):
     for n in (100, 1000):
         loopback.write_items(f"{n}.jsonl", n)
     prompt, item = Prompt(load_task("tf1"), reasons=True), json.loads(Path("100.jsonl").read_text().splitlines()[0])
-    Path("request.json").write_text(json.dumps(openai_api.body(Judge(model="x"), Request(prompt.messages(item), prompt.schema, 4096))))
+    Path("request.json").write_text(
+        json.dumps(openai_api.body(Judge(model="x"), Request(prompt.messages(item), prompt.schema, 4096)))
+    )
     with loopback.running(delay=0.2) as url:
         loopback.write_panel("panel.yaml", url)
 
@@ -44,7 +51,10 @@ def main(inspect_python=None):
 
         clients = {
             "bare aiohttp": (rival("aiohttp"), 3),
-            "judge-panel": (lambda n: [*loopback.JUDGES, "run", "tf1", f"{n}.jsonl", "--study", tempfile.mkdtemp(dir=".")], 3),
+            "judge-panel": (
+                lambda n: [*loopback.JUDGES, "run", "tf1", f"{n}.jsonl", "--study", tempfile.mkdtemp(dir=".")],
+                3,
+            ),
             "bare litellm": (rival("litellm"), 1),
         } | ({"inspect-ai": (rival("inspect", inspect_python), 1)} if inspect_python else {})
         for name, (command, repeats) in clients.items():
@@ -52,7 +62,11 @@ def main(inspect_python=None):
             assert {run["calls"] for run in large} == {3000}
             cpu = (median(run["cpu"] for run in large) - median(run["cpu"] for run in small)) / 2.7
             span, start = (median(run[key] for run in large) for key in ("span", "start"))
-            print(f"{name}: first request to last reply {span:.2f} s, CPU {cpu:.2f} ms a call, start to first request {start:.2f} s", flush=True)
+            print(
+                f"{name}: first request to last reply {span:.2f} s, CPU {cpu:.2f} ms a call, start to first request"
+                f" {start:.2f} s",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

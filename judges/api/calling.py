@@ -85,13 +85,15 @@ def scoring_jobs(subject: Subject, judges: Mapping[str, Judge]) -> dict[str, Job
     study, task, items = subject.study, subject.task, subject.items
     digests = {item.id: item.digest for item in items.values()}
     return {
-        label: Scorer(task, judge).job(
-            label,
-            study.file(study.seat_path(task.name, label, judge)),
-            items,
-            digests,
-            items.fields,
-            study.twins(task.name, label, judge),
+        label: (
+            Scorer(task, judge).job(
+                label,
+                study.file(study.seat_path(task.name, label, judge)),
+                items,
+                digests,
+                items.fields,
+                study.twins(task.name, label, judge),
+            )
         )
         for label, judge in judges.items()
     }
@@ -194,9 +196,10 @@ def dry_run_result(
         if unknown
         else []
     )
-    if thinking := [row.judge for row in rows if judges[row.judge].reasoning_effort and row.seconds is None]:
+    if guessed := [row.judge for row in rows if row.calls and row.seconds is None]:
         warnings.append(
-            f"{some(thinking)} may reason for far more tokens than this guess. Run a few items with --limit, then ask again."
+            f"With no records of {some(guessed)} to go by, the tokens are a guess: too low for a model that reasons, or"
+            " that handles the language badly. Run a few items with --limit, then ask again."
         )
     schema = {
         "judge": str,

@@ -46,12 +46,14 @@ async def acheck(
     engine = start_engine(subject.study, bench.judges, None, ray)
     with tempfile.TemporaryDirectory() as scratch:
         jobs = {
-            label: Scorer(subject.task, each).job(
-                label,
-                RecordFile(Path(scratch, f"{n}.jsonl")),
-                subject.items,
-                {longest.id: longest.digest},
-                subject.items.fields,
+            label: (
+                Scorer(subject.task, each).job(
+                    label,
+                    RecordFile(Path(scratch, f"{n}.jsonl")),
+                    subject.items,
+                    {longest.id: longest.digest},
+                    subject.items.fields,
+                )
             )
             for n, (label, each) in enumerate(bench.judges.items())
         }

@@ -118,7 +118,8 @@ def _sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]
     for row in totals:
         if row["unanswered"] > row["n"] / 10 and row["departures"] not in ("", RECORDED):
             warnings.append(
-                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions. A chat or reasoning model may need --instruct, or more `max_tokens`."
+                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions. A chat or"
+                " reasoning model may need --instruct, or more `max_tokens`."
             )
     if len({row["n"] for row in totals}) > 1:
         warnings.append("The judges did not all sit the same questions, so their accuracies do not compare.")
@@ -132,11 +133,10 @@ def _sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]
         moved = [f"{row['judge']} {row[ALL]} to {row['sound']}" for row in ranks.to_dicts() if row[ALL] != row["sound"]]
         summary += [f"On the sound questions, ranks change: {some(moved)}."] if moved else []
     if len(mistakes := frames["mistakes"]):
-        same, chance = (
-            (mistakes[name] * mistakes["n"]).sum() / mistakes["n"].sum() for name in ("same_mistake", "by_chance")
-        )
+        same, chance = mistakes.select(pl.col("same_mistake", "by_chance").dot("n") / pl.col("n").sum()).row(0)
         summary.append(
-            f"Where two members are both wrong, they make the same mistake {same:.0%} of the time; chance is {chance:.0%}."
+            f"Where two members are both wrong, they make the same mistake {same:.0%} of the time; chance is"
+            f" {chance:.0%}."
         )
     if len(frames["suspects"]):
         summary.append(f"On {len(frames['suspects']):,} questions, most judges agree on an answer other than the key.")

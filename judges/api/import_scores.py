@@ -44,13 +44,19 @@ def import_scores(
     spec = entry.task if entry else spec
     stored = folder.items(spec)
     given = (
-        read_items(spec, Path(items), how, need_texts=False, also=[*spec.dimensions, *SCORE_FIELDS]) if items else None
+        read_items(spec, Path(items), how, need_texts=False, also=["item_id", *spec.dimensions, *SCORE_FIELDS])
+        if items
+        else None
     )
     if given:
         folder.check_items(spec, given, stored)
     merged = Items.merged(spec, stored, given)
     placed = place_scores(
-        Path(file), read_scores(spec, Path(file), how, name), merged, entry.reviews.codes if entry else {}, skip_invalid
+        Path(file),
+        read_scores(spec, Path(file), how, name, bool(items)),
+        merged,
+        entry.reviews.codes if entry else {},
+        skip_invalid,
     )
     if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
         raise InputError(
@@ -64,8 +70,7 @@ def import_scores(
             f"This study called {some(called)} itself, and imported scores cannot be mixed in. Rename them with --name."
         )
     with folder.writing():
-        unchanged = stored is not None and not given and len(merged) == len(stored)
-        entry = folder.set_items(spec, stored if stored and unchanged else merged, stored)
+        entry = folder.set_items(spec, merged, stored)
         for label, judge in judges.items():
             store_scores(folder, merged, judge.model, judge, placed[label])
         if (
@@ -88,7 +93,10 @@ def import_scores(
     imported = pl.DataFrame(
         {"judge": [j.model for j in judges.values()], "role": role, "records": [len(s) for s in placed.values()]}
     )
-    done = f"Imported {count(int(imported['records'].sum()), 'record')} from {some(imported['judge'].unique(maintain_order=True).to_list())}, as {role}."
+    done = (
+        f"Imported {count(int(imported['records'].sum()), 'record')} from"
+        f" {some(imported['judge'].unique(maintain_order=True).to_list())}, as {role}."
+    )
     return Result(
         folder.root,
         {"imported": imported} | analysis.frames,

@@ -8,12 +8,13 @@ from judges.backends.hub import dataset_folder
 from judges.exams.questions import Question, read_paper
 from judges.spec.columns import Reading
 from judges.spec.config import read_config
-from judges.spec.errors import InputError, some, suggest
+from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.items import Items, read_items
 from judges.spec.judge import Judge
 from judges.spec.panel import PRESETS, Panel, load_panel
 from judges.spec.task import Task, builtin_files, bundled_samples, full_name, load_task
 from judges.study.folder import Study
+from judges.study.layout import file_stem
 
 PathLike = str | Path
 Names = str | Sequence[str]
@@ -58,25 +59,32 @@ def open_study(
 ) -> Study:
     """The named study. By default `outputs`, or `outputs/demo` where only that has the task."""
     known = known_judges(panel)
-    if str(study).startswith("hf:"):
-        return Study(dataset_folder(str(study), OUTPUTS / "hub" / str(study)[3:].replace("/", "--")), known)
+    if str(study).startswith("hf:"):  # its manifest could name any server, so no command that calls one takes it
+        raise InputError("Only `report` and `tables` download a study. They say where it lies; name that folder.")
     found = Study(OUTPUTS if study is None else Path(study), known)
     if study is None and not new_items and not _holds(found, name) and _holds(demo := Study(DEMO, known), name):
         return demo
     return found
 
 
-def open_task(
-    task: PathLike, study: PathLike | None, new_items: bool = False, panel: PathLike | None = None
-) -> tuple[Study, Task]:
+def downloaded(study: PathLike | None) -> PathLike | None:
+    """The folder that `hf:OWNER/NAME` is downloaded to, or any other study as it is."""
+    if not str(study).startswith("hf:"):
+        return study
+    folder = dataset_folder(str(study), OUTPUTS / "hub" / file_stem(str(study)[3:], ()))
+    log.info("%s is in %s.", study, folder)
+    return folder
+
+
+def open_task(task: PathLike, study: PathLike | None, new_items: bool = False) -> tuple[Study, Task]:
     """A task by its built-in name, its file, or its name in the study."""
     name = full_name(str(task))
     if name not in builtin_files("judges.builtin_tasks") and not Path(task).is_file():
-        found = open_study(study, name, new_items, panel)
+        found = open_study(study, name, new_items)
         if name in found.manifest.tasks:
             return found, found.entry(name).task
     loaded = load_task(task)
-    return open_study(study, loaded.name, new_items, panel), loaded
+    return open_study(study, loaded.name, new_items), loaded
 
 
 @dataclass

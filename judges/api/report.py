@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from judges.api.inputs import PathLike, known_judges, one_of, open_study
+from judges.api.inputs import PathLike, downloaded, known_judges, one_of, open_study
 from judges.api.result import Result
 from judges.reporting.page.build import write_page
 from judges.reporting.results import analyse, exam_results, write_exam_results, write_results
@@ -21,7 +21,7 @@ def report(
     panel file that gives aliases, families and prices for scores made elsewhere.
     """
     one_of("--aggregate", aggregate, AGGREGATES)
-    folder = open_study(study, panel=panel)
+    folder = open_study(downloaded(study), panel=panel)
     if not folder.manifest.tasks and not folder.manifest.exams:
         raise InputError(
             f"{folder.root} holds no records. Name a study with --study, or start one with `judges run tf1`."

@@ -114,7 +114,8 @@ def _check(subject: Subject, bench: Bench, arbiter: str, until_settled: str | No
     lacking = [label for label, judge in bench.judges.items() if judge.role in VOTING and not judge.probabilities]
     if bench.aggregate == "expected" and lacking:
         raise InputError(
-            f"The aggregate `expected` needs `probabilities: true` on {some(lacking)}. Set it in the panel file, or use --aggregate mean."
+            f"The aggregate `expected` needs `probabilities: true` on {some(lacking)}. Set it in the panel file, or use"
+            " --aggregate mean."
         )
 
 

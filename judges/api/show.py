@@ -83,7 +83,7 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
 def _question(study: Study, benchmark: str, wanted: str) -> dict[str, pl.DataFrame]:
     questions = {question.id: question for question in stored_questions(study, benchmark)}
     question = questions[_find(wanted, questions, study)]
-    attempts, scores = [], []
+    attempts, scores = list[dict[str, Any]](), []
     for label, seat in study.manifest.exams[benchmark].judges.items():
         for setup in (STANDARD, *seat.audits):
             file = study.file(layout.exam_records(benchmark, setup, study.stem(label)))

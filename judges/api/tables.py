@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from judges.api.inputs import PathLike, one_of, open_study
+from judges.api.inputs import PathLike, downloaded, one_of, open_study
 from judges.api.result import DONE, GATE_FAILED, Result
 from judges.reporting.files import write_table
 from judges.reporting.paper import summaries
@@ -31,7 +31,7 @@ def tables(
     `differences` tell how that went, and `status` is 3 unless every published table is confirmed.
     """
     one_of("--format", format, ("csv", "md", "tex"))
-    folder = open_study(study)
+    folder = open_study(downloaded(study))
     paths = {name: folder.root / "paper_tables" / f"{name}.csv" for name in TABLES}
     published = {name: read_published(path) for name, path in paths.items() if path.exists()}
     tasks = {name: task_records(folder, name) for name in SHORT_NAMES if name in folder.manifest.tasks}
@@ -56,9 +56,8 @@ def tables(
         source = "the records" if _RANKS in frames else "the published table 3, not from records"
         extra["headline"] = pl.DataFrame([figures | {"source": source}])
         summary.append(
-            "Panel against baseline ranking: rho = {rho:.3f} (p = {p_value:.2g}), tau = {tau:.3f}, over {systems} systems".format(
-                **figures
-            )
+            "Panel against baseline ranking: rho = {rho:.3f} (p = {p_value:.2g}), tau = {tau:.3f}, over {systems}"
+            " systems".format(**figures)
             + f", from {source}."
         )
     if check:

@@ -32,7 +32,8 @@ def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size:
     groups = len({items[item_id].group or item_id for item_id in order})
     if len(order) < enough or groups < 5:
         log.warning(
-            "Too few items to conclude much: %s in %s. Expect inconclusive findings below about %d items in 5 or more groups.",
+            "Too few items to conclude much: %s in %s. Expect inconclusive findings below about %d items in 5 or more"
+            " groups.",
             *(count(len(order), "item"), count(groups, "group"), enough),
         )
     return Plan(order, [v for audit in audits for v in variants(audit, items, order[: size or audit.sample], seed)])

@@ -20,7 +20,10 @@ STEPS = {
     "max_tokens": (r"max_tokens", "sends max_completion_tokens in place of max_tokens"),
     "token_limit": (r"max_tokens|max_completion_tokens|max_output", "sends no limit on the reply's length"),
 }
-_SPENT = r"insufficient.(quota|credit|balance|funds)|credit balance|(out of|no|more|spent) credit|credits? (\w+ )?(spent|exhausted)|hard.limit"
+_SPENT = (
+    r"insufficient.(quota|credit|balance|funds)|credit balance|(out of|no|more|spent) credit|credits? (\w+"
+    r" )?(spent|exhausted)|hard.limit"
+)
 _CONTEXT = r"context.(length|size|window)|exceed.{0,30}context|(prompt|input) is too long|too many tokens"
 
 

@@ -46,8 +46,8 @@ class Hosted(Backend):
         if "/" in self._judge.model and self.endpoint not in litellm.provider_list:
             raise Lasting(
                 "model",
-                f"litellm knows no provider '{self.endpoint}'. Write PROVIDER/NAME (openai, anthropic, openrouter, ...), "
-                "local/HUB_ID, ollama/NAME, or give a base_url.",
+                f"litellm knows no provider '{self.endpoint}'. Write PROVIDER/NAME (openai, anthropic, openrouter,"
+                " ...), local/HUB_ID, ollama/NAME, or give a base_url.",
             )
 
     async def complete(self, request: Request) -> Reply:

@@ -1,5 +1,8 @@
 """Downloads from the Hugging Face hub."""
 
+import sys
+from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from judges.backends.faults import Lasting
@@ -18,40 +21,24 @@ def model_folder(name: str) -> Path:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    fetch = partial(snapshot_download, name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*")
     try:
-        files = snapshot_download(
-            name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*", dry_run=True, tqdm_class=_quiet()
-        )
+        with disable_progress_bars():
+            size = sum(file.file_size or 0 for file in fetch(dry_run=True) if file.will_download)  # type: ignore[attr-defined]
+        if size:
+            log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, size / 1e9)
+        with nullcontext() if size and sys.stderr.isatty() else disable_progress_bars():
+            return Path(fetch())
     except Exception as error:  # the hub's errors come from several HTTP libraries
-        try:
-            return Path(
-                snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*", local_files_only=True)
-            )
-        except Exception:
-            raise Lasting(
-                "model",
-                f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)}). Check the name and the network.",
-            ) from None
-    size = sum(file.file_size or 0 for file in files if file.will_download)
-    if size:
-        log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, size / 1e9)
-    try:
-        return Path(
-            snapshot_download(
-                name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*", tqdm_class=None if size else _quiet()
-            )
-        )
-    except Exception as error:
-        raise Lasting("download", f"the download stopped ({_why(error)}). Run the same command to go on.") from None
-
-
-def _quiet() -> type:
-    from functools import partialmethod
-
-    from tqdm import tqdm
-
-    return type("Quiet", (tqdm,), {"__init__": partialmethod(tqdm.__init__, disable=True)})
+        with suppress(Exception):
+            return Path(fetch(local_files_only=True))  # a model that was downloaded works offline
+        raise Lasting(
+            "model",
+            f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)}). "
+            "Check the name and the network.",
+        ) from None
 
 
 def dataset_folder(reference: str, into: Path | None = None, skip: list[str] | None = None) -> Path:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +17,12 @@ from judges.backends.packed_linear import pack_linear_layers
 from judges.spec.judge import Judge
 
 _MAX_REASON_TOKENS = 80
+
+
+def _shared(*sequences: list[int]) -> int:
+    """The length of the start that they all have."""
+    differing = (n for n, tokens in enumerate(zip(*sequences, strict=False)) if len(set(tokens)) > 1)
+    return next(differing, min(map(len, sequences)))
 
 
 class LocalModel:
@@ -68,7 +73,7 @@ class LocalModel:
 
     def _next(self, tokens: list[int], last: int = 1) -> torch.Tensor:
         """Log probabilities of what follows each of the `last` tokens. Only what is not in the cache is read."""
-        shared = len(os.path.commonprefix([self._cached, tokens[:-last]]))  # type: ignore[type-var]
+        shared = _shared(self._cached, tokens[:-last])
         if shared < len(self._cached):
             try:
                 self._cache.crop(shared - len(self._cached))
@@ -89,7 +94,7 @@ class LocalModel:
     def _choose(self, prompt: list[int], written: str, options: list[str]) -> Token:
         """One of the options, with the probability of each. Where `1` begins `10`, it does not count for it."""
         whole = [self._encode(written + option) for option in options]
-        start = min(len(os.path.commonprefix(whole)), min(map(len, whole)) - 1)  # type: ignore[type-var]
+        start = min(_shared(*whole), min(map(len, whole)) - 1)
         stem, tails = prompt + whole[0][:start], [tuple(tokens[start:]) for tokens in whole]
         after: dict[tuple[int, ...], torch.Tensor] = {}
         for tail in sorted(tails, key=len, reverse=True):

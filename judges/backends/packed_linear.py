@@ -22,7 +22,7 @@ class _Packed(torch.nn.Module):
 
 def pack_linear_layers(model: torch.nn.Module) -> None:
     """Only attention and feed-forward layers, since other kinds of block reach into their layers' weights."""
-    if not torch.backends.mkldnn.is_available() or platform.machine().lower() not in ("x86_64", "amd64"):
+    if not torch._C._has_mkldnn or platform.machine().lower() not in ("x86_64", "amd64"):
         return
     for block in [m for m in model.modules() if type(m).__name__.endswith(("Attention", "MLP"))]:
         for name in ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"):

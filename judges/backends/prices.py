@@ -23,7 +23,9 @@ def _price_list() -> dict[str, Any]:
 
 
 def listed_price(name: str) -> Price | None:
-    if name not in _price_list() and name.startswith(("openrouter/openai/", "openrouter/google/gemini", "openrouter/anthropic/")):
+    if name not in _price_list() and name.startswith(
+        ("openrouter/openai/", "openrouter/google/gemini", "openrouter/anthropic/")
+    ):
         name = name.removeprefix("openrouter/").replace("google/", "gemini/")  # it passes these makers' prices on
     provider, _, bare = name.partition("/")
     entry = _price_list().get(name)

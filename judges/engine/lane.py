@@ -150,7 +150,8 @@ class Lane:
         if blind and self._refused >= 3:
             raise Lasting(
                 refusal.cause,
-                f"the server refuses even the plainest request ({refusal.message}). Check the model's name and settings.",
+                f"the server refuses even the plainest request ({refusal.message}). Check the model's name and"
+                " settings.",
             )
         raise refusal
 

@@ -61,7 +61,7 @@ class Rate:
 
     async def wait(self, gate: Gate) -> None:
         async with self._queue:
-            await self._throttler.acquire()
+            await self._throttler.acquire()  # type: ignore[no-untyped-call]
             await gate.wait_out_pause()
 
 

@@ -70,7 +70,18 @@ class Sender:
         await self._retrying.copy()(self.backend.open, room)
 
     async def send(self, job: Job, key: str, request: Request) -> Sent:
-        sent: Sent = await self._retrying.copy()(self._attempt, job, key, request)
+        try:
+            return await self._attempt(job, key, request)
+        except Passing as fault:
+            first = [fault]
+
+        # tenacity costs a fifth of a call's CPU, so it comes in only now, and takes that fault as its first try.
+        async def again() -> Sent:
+            if first:
+                raise first.pop()
+            return await self._attempt(job, key, request)
+
+        sent: Sent = await self._retrying.copy()(again)
         return sent
 
     def _most(self, request: Request) -> float:

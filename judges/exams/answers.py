@@ -23,7 +23,7 @@ def _letter(match: re.Match[str]) -> str | None:
 
 
 def read_letter(reply: str, options: int, reasons: bool) -> str | None:
-    """`reasons` is for a reply that should end in "the answer is (X)"; one that opens with a letter is then no answer."""
+    """`reasons` is for a reply that should end in "the answer is (X)"; a letter at its start is then no answer."""
     text = reply.rpartition("</think>")[2]
     if "<think>" in text:
         return None

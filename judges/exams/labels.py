@@ -71,12 +71,15 @@ def _detection(method: str, flags: Sequence[tuple[Question, bool]]) -> Iterator[
         }
 
 
-def suspects(study: Study, benchmarks: Iterable[str], questions: Sequence[Question], classes: Mapping[str, str | None]) -> dict[str, pl.DataFrame]:
+def suspects(
+    study: Study, benchmarks: Iterable[str], questions: Sequence[Question], classes: Mapping[str, str | None]
+) -> dict[str, pl.DataFrame]:
     """The doubtful questions, strongest agreement first, and how well each method finds what people faulted.
 
     `classes` are the panel's answers in `label_check`, by question id; None is a tie.
     """
-    answers, rows, by_agreement, by_panel = _examined(study, benchmarks), [], [], []
+    answers, by_agreement, by_panel = _examined(study, benchmarks), [], []
+    rows: list[dict[str, Any]] = []
     for question in questions:
         given = answers.get(question.content, {})
         agreed, votes = _against_key(question, given)

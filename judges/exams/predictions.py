@@ -70,7 +70,8 @@ def read_predictions(
                     answers, text = found.setdefault(model, {}), well_formed(str(reply or ""))
                     if re.fullmatch(r"\s*\d\s*", text):
                         raise ValueError(
-                            f"{model} answers '{text.strip()}'; write letters ({LETTERS[:4]}...), since counting may start at 0 or 1"
+                            f"{model} answers '{text.strip()}'; write letters ({LETTERS[:4]}...), since counting may"
+                            " start at 0 or 1"
                         )
                     if not by_text and matches[0].id in answers:
                         raise ValueError(f"{model} answers question {matches[0].id} twice")
@@ -81,7 +82,8 @@ def read_predictions(
         refuse_or_skip(path, problems, "row", reading.skip_invalid, "leave those rows out")
     if not found:
         raise InputError(
-            f"No answer in {source} matches a question. Give `question_id`, or `question` and `choices`, and the replies."
+            f"No answer in {source} matches a question. Give `question_id`, or `question` and `choices`, and the"
+            " replies."
         )
     if strangers:
         log.info("%s in %s are for other questions, and are passed over.", count(strangers, "row"), source)

@@ -55,7 +55,9 @@ def robustness(study: Study, benchmark: str) -> dict[str, pl.DataFrame]:
                     excess.p_value(),
                 )
             )
-        tested = [row | {"p_holm": p} for (row, _), p in zip(rows, holm([p for _, p in rows]), strict=True)]
+        tested: list[dict[str, Any]] = [
+            row | {"p_holm": p} for (row, _), p in zip(rows, holm([p for _, p in rows]), strict=True)
+        ]
         letters += tested
         liked = [
             row["letter"] for row in tested if row["excess"] > 0 and row["p_holm"] is not None and row["p_holm"] < 0.05

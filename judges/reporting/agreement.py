@@ -84,11 +84,13 @@ def add_agreement(analysis: Analysis) -> None:
     table = analysis.frames["agreement"] = pl.DataFrame(agreement_rows(ratings, labels), SCHEMA)
     if partial := analysis.partial_arbiters:
         analysis.warnings.append(
-            f"{some(partial)} saw only disputed items, so it votes but is left out of agreement and of each comparison of judges."
+            f"{some(partial)} saw only disputed items, so it votes but is left out of agreement and of each comparison"
+            " of judges."
         )
         if analysis.how != "median":
             analysis.warnings.append(
-                "A mean takes in the arbiter's leniency on disputed items alone. Use the median with --arbiter disputes."
+                "A mean takes in the arbiter's leniency on disputed items alone. Use the median with --arbiter"
+                " disputes."
             )
     pairs = combinations(labels, 2) if len(labels) <= MAX_JUDGES_FOR_PAIRS else ()
     analysis.add(

@@ -37,7 +37,11 @@ def columns_shown(frame: pl.DataFrame, names: Sequence[str], digits: int, gap: s
             places = _DIGITS.get(columns[-1].name if name == "ci_low" else name, digits)
             cells = [gap if value is None else shown(value, places) for value in frame[name]]
             if name == "ci_low":
-                cells = [low and f"{low} to {shown(high, places)}" for low, high in zip(cells, frame["ci_high"], strict=True)]
+                cells = [
+                    low and f"{low} to {shown(high, places)}" for low, high in zip(cells, frame["ci_high"], strict=True)
+                ]
             if any(cells):
-                columns.append(Column(name, _HEADINGS.get(name, name.replace("_", " ")), frame[name].dtype.is_numeric(), cells))
+                columns.append(
+                    Column(name, _HEADINGS.get(name, name.replace("_", " ")), frame[name].dtype.is_numeric(), cells)
+                )
     return columns

@@ -50,7 +50,7 @@ def to_latex(frame: pl.DataFrame, digits: int) -> str:
 
 
 def write_table(path: Path, frame: pl.DataFrame | None, digits: int = 3) -> None:
-    """Write in the format that the suffix names. With nothing to write, an earlier file is removed, as it is out of date."""
+    """Write in the format that the suffix names. With nothing to write, remove the earlier, outdated file."""
     if frame is None or not frame.width:
         path.unlink(missing_ok=True)
     elif path.suffix == ".csv":

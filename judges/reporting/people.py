@@ -58,7 +58,8 @@ def add_people(analysis: Analysis) -> None:
         among = [float(str(r["item_rho"])) for r in headline if r["against"] == "other people"]
         beside = f"; a person against the other people reaches {np.mean(among):.2f}" if among else ""
         analysis.summary["people"] = (
-            f"Against people, the panel's rank correlation is {headline[0]['item_rho']:.2f} on {headline[0]['n']:,} items{beside}."
+            f"Against people, the panel's rank correlation is {headline[0]['item_rho']:.2f} on {headline[0]['n']:,}"
+            f" items{beside}."
         )
     if ratings.entry.voters:
         _add_corrected(analysis, people)
@@ -68,7 +69,8 @@ def _add_corrected(analysis: Analysis, people: Floats) -> None:
     ratings = analysis.ratings
     if hard := int((present(ratings.overall(people)) & ratings.disputed).sum()):
         analysis.warnings.append(
-            f"Ratings of {count(hard, 'disputed item')} are no random sample, and are left out of the corrected estimates."
+            f"Ratings of {count(hard, 'disputed item')} are no random sample, and are left out of the corrected"
+            " estimates."
         )
     truth = ratings.by_dimension(np.where(ratings.disputed[:, None], np.nan, people))
     rows: list[dict[str, object]] = []
@@ -105,5 +107,6 @@ def _add_corrected(analysis: Analysis, people: Floats) -> None:
     fair = present(truth[OVERALL])
     if rows and not fair.all() and any(ratings.ids[n] not in sheets for n in np.flatnonzero(fair)):
         analysis.warnings.append(
-            "The corrected estimates hold only if the rated items were drawn at random. Some came from no `judges review` sheet, so that is unchecked."
+            "The corrected estimates hold only if the rated items were drawn at random. Some came from no `judges"
+            " review` sheet, so that is unchecked."
         )

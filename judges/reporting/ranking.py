@@ -107,12 +107,14 @@ def _warn(analysis: Analysis, overall: Floats, samples: list[Sample], uneven: bo
     answered, dropped = present(overall), ratings.entry.dropped
     if not answered.all() and not dropped:
         warn(
-            f"{answered.sum():,} of {count(len(overall), 'item')} are in the ranking. The rest lack a whole answer from more than half of the panel."
+            f"{answered.sum():,} of {count(len(overall), 'item')} are in the ranking. The rest lack a whole answer from"
+            " more than half of the panel."
         )
     groups = min((len(s.groups) for s in samples), default=FEW_GROUPS + 1)
     if groups < MIN_GROUPS:
         warn(
-            f"A system with fewer than {MIN_GROUPS} groups has no interval, and one here has {groups}. Score more prompts."
+            f"A system with fewer than {MIN_GROUPS} groups has no interval, and one here has {groups}. Score more"
+            " prompts."
         )
     elif groups <= FEW_GROUPS:
         warn(
@@ -120,8 +122,8 @@ def _warn(analysis: Analysis, overall: Floats, samples: list[Sample], uneven: bo
         )
     if dropped:
         warn(
-            f"{count(len(dropped), 'system')} stopped early, and rank below those left. Ranks follow `adjusted_score`, which allows "
-            "for the groups that each missed. Intervals and p-values do not allow for the stopping."
+            f"{count(len(dropped), 'system')} stopped early, and rank below those left. Ranks follow `adjusted_score`,"
+            " which allows for the groups that each missed. Intervals and p-values do not allow for the stopping."
         )
     elif uneven and any(item.group for item in ratings.items.values()):
         remedy = (
@@ -138,7 +140,8 @@ def _warn(analysis: Analysis, overall: Floats, samples: list[Sample], uneven: bo
         label for label, share in coverage.items() if len(share) and np.nanmax(share) - np.nanmin(share) > 0.05
     ]:
         warn(
-            f"The systems were scored by different judges: {some(patchy)} missed more of some systems than of others, so leniency can pass for quality. Fill the gaps."
+            f"The systems were scored by different judges: {some(patchy)} missed more of some systems than of others,"
+            " so leniency can pass for quality. Fill the gaps."
         )
 
 
@@ -173,5 +176,8 @@ def _summarise(analysis: Analysis) -> None:
         sure = f"It cannot be told apart from {some(close, 3)}."
         sure += f" About {more:,} more items per system would settle the top two, if their gap is real." if more else ""
     else:
-        sure = f"Its lead over every other system is beyond chance; the nearest is {against[0]['difference']:.2f} points behind."
+        sure = (
+            f"Its lead over every other system is beyond chance; the nearest is {against[0]['difference']:.2f} points"
+            " behind."
+        )
     analysis.summary["sure"] = sure

@@ -73,7 +73,10 @@ def _add_findings(analysis: Analysis, findings: pl.DataFrame) -> None:
             + "."
         )
     elif len(ours):
-        said = f"No audit failed: {len(ours.filter(outcome='pass'))} of {len(ours)} tests passed, for {ours['judge'].n_unique()} of the panel's {len(analysis.ratings.entry.voters)}."
+        said = (
+            f"No audit failed: {len(ours.filter(outcome='pass'))} of {len(ours)} tests passed, for"
+            f" {ours['judge'].n_unique()} of the panel's {len(analysis.ratings.entry.voters)}."
+        )
     else:
         said = "The panel has not been tested for bias."
     analysis.summary["audit"] = said
@@ -89,17 +92,20 @@ def _add_panel_warnings(analysis: Analysis) -> None:
             served.setdefault(name, {})[seat.judge.model] = label
         if len(set(seat.served) - set(seat.judge.aliases) - {seat.judge.model}) > 1:
             analysis.warnings.append(
-                f"{label} was served under several names ({some(seat.served)}). If its weights changed, change its `revision`."
+                f"{label} was served under several names ({some(seat.served)}). If its weights changed, change its"
+                " `revision`."
             )
     for name, labels in served.items():
         if len(labels) > 1:
             analysis.warnings.append(
-                f"{some(list(labels.values()), 5, ' and ')} are one model: the server answered each as {name}. Give each its own server."
+                f"{some(list(labels.values()), 5, ' and ')} are one model: the server answered each as {name}. Give"
+                " each its own server."
             )
     if ratings.entry.voters and all(_SMALL.search(label) for label in ratings.entry.voters):
         analysis.warnings.append(
-            "Models this small are for trying the tool: they tell good text from spoiled text, and cannot rank real systems. "
-            "For real work, run `judges init`, list larger models in panel.yaml, and try them with `judges check`."
+            "Models this small are for trying the tool: they tell good text from spoiled text, and cannot rank real"
+            " systems. For real work, run `judges init`, list larger models in panel.yaml, and try them with `judges"
+            " check`."
         )
 
 
@@ -114,7 +120,9 @@ def write_results(study: Study, analysis: Analysis) -> None:
 
 def exam_results(study: Study, benchmark: str) -> dict[str, pl.DataFrame]:
     return (
-        mark(study, benchmark) | robustness(study, benchmark) | suspects(study, [benchmark], stored_questions(study, benchmark), {})
+        mark(study, benchmark)
+        | robustness(study, benchmark)
+        | suspects(study, [benchmark], stored_questions(study, benchmark), {})
     )
 
 

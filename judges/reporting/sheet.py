@@ -22,7 +22,7 @@ _EXCEL_CELL = 32_767
 
 
 def disagreement(ratings: Ratings) -> Floats:
-    """Per item, the widest gap on any dimension within the panel, or between it and a baseline. A choice counts as 1."""
+    """Per item, the widest gap within the panel, or between it and a baseline. Another choice counts as 1."""
     voters, baselines = ratings.entry.voters, ratings.entry.members("baseline")
     if not voters:
         return np.zeros(len(ratings.ids))

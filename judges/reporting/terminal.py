@@ -15,15 +15,25 @@ from judges.spec.text import printable
 _STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "uninformative": "yellow"}
 
 
-def print_table(title: str, frame: pl.DataFrame, names: Sequence[str] = (), digits: int = 2, most: int = 60, gap: str = "") -> None:
+def print_table(
+    title: str, frame: pl.DataFrame, names: Sequence[str] = (), digits: int = 2, most: int = 60, gap: str = ""
+) -> None:
     if frame.is_empty():
         return
     columns = columns_shown(frame.head(most), names, digits, gap)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
     for column in columns:
         whole = max(map(len, column.cells)) if column.numeric else None  # a number is never folded
-        table.add_column(Text(printable(column.heading)), justify="right" if column.numeric else "left", overflow="fold", min_width=whole)
-    cells = ([Text(printable(c), _STYLES.get(c, "") if column.name == "outcome" else "") for c in column.cells] for column in columns)
+        table.add_column(
+            Text(printable(column.heading)),
+            justify="right" if column.numeric else "left",
+            overflow="fold",
+            min_width=whole,
+        )
+    cells = (
+        [Text(printable(c), _STYLES.get(c, "") if column.name == "outcome" else "") for c in column.cells]
+        for column in columns
+    )
     for row in zip(*cells, strict=True):
         table.add_row(*row)
     console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)

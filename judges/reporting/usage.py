@@ -25,11 +25,13 @@ def add_usage(analysis: Analysis, study: Study) -> None:
             }
             | {"input_tokens": tokens_in, "output_tokens": tokens_out, "seconds": seconds, "dollars": cost}
             | {
-                "note": ""
-                if cost is not None
-                else "token counts unknown"
-                if None in (tokens_in, tokens_out)
-                else "price unknown"
+                "note": (
+                    ""
+                    if cost is not None
+                    else "token counts unknown"
+                    if None in (tokens_in, tokens_out)
+                    else "price unknown"
+                )
             }
         )
     analysis.add("usage", rows)

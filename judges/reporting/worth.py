@@ -47,7 +47,8 @@ def add_baselines(analysis: Analysis) -> None:
     if rows and rows[0]["item_rho"] is not None:
         by_system = f" and {rows[0]['system_rho']:.2f} on systems" if rows[0]["system_rho"] is not None else ""
         analysis.summary["baseline"] = (
-            f"Against {rows[0]['baseline']}, the panel's rank correlation is {rows[0]['item_rho']:.2f} on items{by_system}."
+            f"Against {rows[0]['baseline']}, the panel's rank correlation is {rows[0]['item_rho']:.2f} on"
+            f" items{by_system}."
         )
 
 

@@ -13,6 +13,7 @@ from judges.engine.call import Unreadable
 from judges.spec.record import Verdict
 from judges.spec.task import Task
 
+_UP_TO_SCORE = r'\{(?:[^"{}]++|"(?!score")(?:[^"\\]++|\\.)*+")*+"score"\s*+:\s*+'  # in a nested answer
 _NUMBER = re.compile(r'[\s":]*(-?\d{1,3})[\s",}]*', re.ASCII)
 
 
@@ -54,7 +55,7 @@ def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, flo
     expected = {}
     for name in task.scales:
         # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
-        key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:\{{(?:[^"{{}}]++|"(?!score")(?:[^"\\]++|\\.)*+")*+"score"\s*+:\s*+)?"?(-?\d++)'
+        key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++)'
         matches = [m for m in re.finditer(key, text, re.IGNORECASE) if m[1] == str(verdict.answers[name])]
         value = _expectation(reply.tokens, bisect_right(ends, matches[-1].start(1)), *task.scale) if matches else None
         if value is None:

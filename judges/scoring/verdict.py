@@ -73,7 +73,7 @@ class VerdictReader:
         except Conflict as error:
             raise Unreadable("ambiguous", str(error)) from None
         except ValueError:
-            folded = fold(source)
+            folded = re.sub("[ -]", "_", source.casefold())
             if any(name in folded for name in self._names):
                 raise Unreadable("invalid", "the JSON is malformed") from None
             return None

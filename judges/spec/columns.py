@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from judges.spec.errors import InputError, some, suggest
+from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.rows import Row, read_rows
 from judges.spec.task import Task
 from judges.spec.text import fold, trim, unguard_cell, well_formed
@@ -48,6 +48,20 @@ class Table:
                 f"{self.path} has no column {some([repr(name) for name in missing])}. "
                 f"Its columns are: {some([name[:40] for name in self.names], 20)}. "
                 f"Add it, or name the right one with --map {missing[0]}=COLUMN."
+            )
+
+    def warn_of_one_system(self, field: str) -> None:
+        """A system column under an unknown name would otherwise be missed in silence."""
+        if field not in self.columns and (
+            unused := [n for n in self.names if n not in {*self.columns.values(), "task"}]
+        ):
+            log.warning(
+                "%s has no column '%s', so its items are one system. If one of %s names the systems, pass --map"
+                " %s=COLUMN.",
+                self.path,
+                field,
+                some(unused, 8),
+                field,
             )
 
     def cell(self, row: Row, name: str) -> Any:

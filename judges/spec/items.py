@@ -5,6 +5,8 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -34,15 +36,17 @@ def texts_digest(task: Task, fields: Mapping[str, str]) -> str:
     return digest(*(fields.get(block.field, "") for block in task.blocks))
 
 
+@lru_cache(maxsize=256)
+def _group(*context: str) -> str:
+    return sys.intern(digest(*map(squeeze, context))) if any(text.strip() for text in context) else ""
+
+
 def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int) -> Item:
-    if task.group_field:
-        context = [fields.get(task.group_field, "").strip()]
-    else:
-        context = [squeeze(fields.get(block.field, "")) for block in task.blocks if not block.judged]
+    context = [task.group_field] if task.group_field else [block.field for block in task.blocks if not block.judged]
     return Item(
         id=fields["item_id"],
         system=sys.intern(trim(fields.get(task.system_field, "")) or ONE_SYSTEM),
-        group=sys.intern(digest(*context)) if any(context) else "",
+        group=_group(*(fields.get(name, "") for name in context)),
         digest=texts_digest(task, fields),
         size=size,
         offset=offset,
@@ -108,6 +112,11 @@ class Items(Mapping[str, Item]):
             fields = self.fields(item.id) | {self.task.system_field: item.system}
             yield orjson.dumps({"task": self.task.name} | {key: fields.get(key, "") for key in keys}) + b"\n"
 
+    def same_as(self, other: "Items") -> bool:
+        about = attrgetter("id", "system", "group", "digest")
+        alike = item_fields(self.task).keys() == item_fields(other.task).keys() and len(self) == len(other)
+        return alike and all(about(a) == about(b) for a, b in zip(self.values(), other.values(), strict=True))
+
     def groups(self) -> list[list[str]]:
         """The ids of each group, in order of first appearance."""
         groups: dict[tuple[str, str], list[str]] = {}
@@ -159,19 +168,17 @@ def _text(name: str, value: Any, needed: bool, judged: bool) -> str:
     return well_formed(str(value or ""))
 
 
-def _fields(task: Task, table: Table, row: Row, system: str | None, need_texts: bool) -> dict[str, str]:
+def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool) -> dict[str, str]:
     """One item of a row: its only one, or the one in the column of `system`."""
     if row.fault:
         raise ValueError(row.fault)
     fields = {}
     for block in task.blocks:
         wide = system and block.judged
-        name, value = (
-            (system, row.cells.get(fold(system))) if system and wide else (block.field, table.cell(row, block.field))
-        )
+        name, value = (system, row.cells.get(fold(system))) if wide else (block.field, table.cell(row, block.field))
         fields[block.field] = _text(name, value, need_texts and not block.optional, block.judged)
-    for name in ("item_id", task.system_field, task.group_field):
-        if name and name not in fields:
+    for name in ("item_id", task.system_field, task.group_field or "item_id"):
+        if name not in fields:
             fields[name] = system if system and name == task.system_field else table.label(row, name)
             if not fields[name] and name in table.columns:
                 raise ValueError(f"'{name}' is empty")
@@ -187,11 +194,13 @@ def read_items(task: Task, path: Path, reading: Reading, need_texts: bool = True
         table.require("item_id")
     if task.group_field and need_texts:
         table.require(task.group_field)
+    if not reading.systems:
+        table.warn_of_one_system(task.system_field)
     items, problems = Items(task), []
     found: dict[tuple[str, str], tuple[Item, str]] = {}
     copies: Counter[str] = Counter()
     for row in table.rows:
-        for system in [trim(name) for name in reading.systems] or [None]:
+        for system in [trim(name) for name in reading.systems] or [""]:
             try:
                 item = items._spool(_fields(task, table, row, system, need_texts))
             except ValueError as error:

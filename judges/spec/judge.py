@@ -1,6 +1,7 @@
 """A judge: a model, how to reach it, and its settings."""
 
 import os
+import re
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
@@ -90,14 +91,14 @@ class Judge(Spec):
     @classmethod
     def parse(cls, spec: str) -> Self:
         """Read `PROVIDER/NAME` or `MODEL@URL`, as --judge takes them."""
-        model, at, url = spec.partition("@http")
-        if not at and "/" not in spec.strip("/"):
+        model, *url = re.split(r"@(?=https?://|localhost|[\w.-]+:\d+(?:/|$))", spec, maxsplit=1)
+        if not url and "/" not in spec.strip("/"):
             raise InputError(
                 f"--judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "
                 "PROVIDER/NAME, or MODEL@http://HOST:PORT/v1."
             )
         try:
-            return cls.model_validate({"model": model, "base_url": "http" + url if at else None})
+            return cls.model_validate({"model": model, "base_url": url})
         except ValidationError as error:
             raise InputError(f"--judge {model}: {explain(error)[1]}.") from None
 

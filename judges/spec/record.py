@@ -28,6 +28,10 @@ def unnest(value: Any) -> Any:
 
 def check_answer(dimension: Dimension, value: Any, whole: bool = True) -> Answer:
     """The answer that `value` plainly states. It is never rounded, clamped or defaulted."""
+    if dimension.scale and type(value) is int and dimension.scale[0] <= value <= dimension.scale[1]:
+        return value
+    if dimension.choices and type(value) is str and value in dimension.choices:
+        return value
     shown = repr(value)[:40]
     if dimension.choices:
         said = fold(str(value)) if isinstance(value, str | int) else None

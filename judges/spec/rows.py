@@ -6,7 +6,6 @@ import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -19,8 +18,6 @@ MAX_JSON_BYTES = 512 << 20
 MAX_SHEET_BYTES = 2 << 30
 TITLE_ROWS = 30
 FORMATS = ".jsonl, .json, .csv, .tsv, .parquet or .xlsx"
-
-_column = lru_cache(maxsize=4096)(fold)
 
 
 class Number(str):
@@ -36,7 +33,7 @@ class Row:
 
     def spelled(self) -> dict[str, str]:
         """Each column's name as the file spells it."""
-        return {_column(str(name)): str(name).strip() for name in self.header}
+        return {fold(str(name)): str(name).strip() for name in self.header}
 
 
 def read_rows(path: Path, expected: Collection[str], header: Sequence[str] | None = None) -> Iterator[Row]:
@@ -90,7 +87,7 @@ _BLANK = re.compile(r"[\s\ufeff]*")
 def _object(place: str, value: Any) -> Row:
     if not isinstance(value, dict):
         return Row(place, {}, "is not a JSON object")
-    cells = {_column(key): cell for key, cell in value.items()}
+    cells = {fold(key): cell for key, cell in value.items()}
     return Row(
         place, cells, None if len(cells) == len(value) else "has two keys that differ only in case or spacing", value
     )
@@ -173,7 +170,7 @@ def _delimited(path: Path, file: TextIO, wanted: set[str], header: Sequence[str]
     def parse(quoted: bool) -> Iterator[tuple[str, Sequence[Any]]]:
         file.seek(0)
         lines = islice(_lines(path, file), skip, None)
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
         reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=spaced)
         line = skip + 1
         try:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -23,9 +24,9 @@ FORMULA = r"'*[=+\-@\t\r]"  # how a cell starts that a spreadsheet would run; CS
 def open_text(path: Path) -> TextIO:
     """Open a user's file in the encoding that it was saved in. Every kind of line end reads as a newline."""
     with path.open("rb") as file:
-        found = chardet.detect(
-            file.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
-        )["encoding"]
+        found = chardet.detect(file.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
     encoding = "utf-8" if found in (None, "ascii") else str(found)
     if not encoding.lower().startswith("utf"):
         log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
@@ -42,6 +43,7 @@ def trim(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().strip("\u200b\ufeff")
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """The form in which names of columns and keys are compared: `Moral Clarity ` is `moral_clarity`."""
     return re.sub(r"[\s_-]+", "_", trim(name).casefold())

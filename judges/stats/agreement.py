@@ -1,7 +1,8 @@
-"""Agreement between judges. Each statistic takes columns of votes and their weights, as the jackknife gives them."""
+"""Agreement between judges. Votes have a row per judge; each column has a weight, which the jackknife varies."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -64,42 +65,49 @@ def kappa(votes: Floats, weights: Floats, nominal: bool = False) -> float:
     return float(np.mean(kappas)) if kappas else math.nan
 
 
-def _mean_over_pairs(values: list[Floats], weights: Floats) -> float:
+def _mean_over_pairs(values: list[Floats]) -> Callable[[Floats], float]:
+    """Takes weights, and averages over each item's pairs and then over items."""
     per_item = row_means(np.array(values))
-    keep = present(per_item)
-    return float(weights[keep] @ per_item[keep] / weights[keep].sum()) if weights[keep].any() else math.nan
+    keep, per_item = present(per_item), np.nan_to_num(per_item)
+    return lambda weights: float(weights @ per_item / total) if (total := weights @ keep) else math.nan
 
 
-def within(votes: Floats, weights: Floats, points: float) -> float:
+def within(votes: Floats, points: float) -> Callable[[Floats], float]:
     """The share of pairs of votes on an item that are at most `points` apart, averaged over items."""
-    near = [np.where(present(a, b), np.abs(a - b) <= points + 1e-9, np.nan) for a, b in _pairs(votes)]
-    return _mean_over_pairs(near, weights)
+    return _mean_over_pairs([np.where(present(a, b), np.abs(a - b) <= points + 1e-9, np.nan) for a, b in _pairs(votes)])
 
 
-def gwet(votes: Floats, weights: Floats, low: int, high: int, nominal: bool = False) -> float:
+def gwet(votes: Floats, low: int, high: int, nominal: bool = False) -> Callable[[Floats], float]:
     """Gwet's AC2 with quadratic weights over the scale, or AC1 for choices. It needs whole scores."""
     if np.nanmax(votes % 1) > 0:
-        return math.nan
+        return lambda _: math.nan
     points = np.arange(low, high + 1, dtype=float)
     most = 1 if nominal else (high - low) ** 2
-    observed = 1 - _mean_over_pairs([_distance(a, b, nominal) for a, b in _pairs(votes)], weights) / most
-    seen = ~np.isnan(votes)
-    each = np.broadcast_to(weights / seen.sum(axis=0), votes.shape)[seen]
-    shares = np.bincount((votes[seen] - low).astype(int), each) / each.sum()
-    credit = (1 - _distance(points[:, None], points[None, :], nominal) / most).sum()
-    expected = credit / (len(points) * (len(points) - 1)) * (shares @ (1 - shares))
-    return float((observed - expected) / (1 - expected))
+    disagreement = _mean_over_pairs([_distance(a, b, nominal) / most for a, b in _pairs(votes)])
+    chosen = np.array([(votes == point).sum(axis=0) for point in points]) / (~np.isnan(votes)).sum(axis=0)
+    credit = (1 - _distance(points[:, None], points[None, :], nominal) / most).sum() / (len(points) * (len(points) - 1))
+
+    def statistic(weights: Floats) -> float:
+        shares = chosen @ weights / weights.sum()
+        return float(1 - disagreement(weights) / (1 - credit * (shares @ (1 - shares))))
+
+    return statistic
 
 
 def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = False) -> dict[str, Estimate]:
     """Every statistic for one dimension. Rows of `votes` are judges."""
-    keep = ~np.isnan(votes).all(axis=0) if ((~np.isnan(votes)).sum(axis=0) > 1).any() else np.zeros(len(groups), bool)
-    jackknife = Jackknife(votes[:, keep], groups[keep])
-    jackknife.n = int(((~np.isnan(votes)).sum(axis=0) > 1).sum())
-    found = {
-        "krippendorff_alpha": jackknife.estimate(partial(alpha, nominal=nominal)),
-        "weighted_kappa": jackknife.estimate(partial(kappa, nominal=nominal)),
-        "gwet_ac2": jackknife.estimate(partial(gwet, low=low, high=high, nominal=nominal), "needs whole scores"),
-        "exact_agreement": jackknife.estimate(partial(within, points=0)),
-    }
-    return found if nominal else found | {"within_one_agreement": jackknife.estimate(partial(within, points=1))}
+    voters = (~np.isnan(votes)).sum(axis=0)
+    names = ["krippendorff_alpha", "weighted_kappa", "gwet_ac2", "exact_agreement"] + ["within_one_agreement"] * (
+        not nominal
+    )
+    if not (n := int((voters > 1).sum())):
+        return dict.fromkeys(names, Estimate(None, reason="no item has two scores"))
+    jackknife = Jackknife(votes[:, voters > 0], groups[voters > 0])  # a lone vote still tells AC2 how the scale is used
+    distinct = jackknife.patterns
+    estimates = [
+        jackknife.estimate(partial(alpha, distinct, nominal=nominal)),
+        jackknife.estimate(partial(kappa, distinct, nominal=nominal)),
+        jackknife.estimate(gwet(distinct, low, high, nominal), "needs whole scores"),
+        *(jackknife.estimate(within(distinct, points)) for points in (0, 1)),
+    ]
+    return {name: replace(estimate, n=n) for name, estimate in zip(names, estimates, strict=False)}

@@ -37,7 +37,8 @@ def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
     if both.sum() < 3:
         return Estimate(None, int(both.sum()), reason="fewer than 3 items in common")
     jackknife = Jackknife(np.array([a[both], b[both]]), groups[both])
-    return jackknife.estimate(lambda v, w: pearson(_ranks(v[0], w), _ranks(v[1], w), w), "one side is constant")
+    first, second = jackknife.patterns
+    return jackknife.estimate(lambda w: pearson(_ranks(first, w), _ranks(second, w), w), "one side is constant")
 
 
 def system_rho(a: Floats, b: Floats, systems: Ints) -> float | None:

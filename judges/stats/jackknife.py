@@ -9,8 +9,8 @@ from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints
 
 MAX_BLOCKS = 100
 
-Statistic = Callable[[Floats, Floats], float]
-"""Takes distinct columns of votes (a row per judge) and how often each occurs. It returns NaN if undefined."""
+Statistic = Callable[[Floats], float]
+"""Takes how often each of the jackknife's `patterns` occurs. It returns NaN if undefined."""
 
 
 class Jackknife:
@@ -27,22 +27,18 @@ class Jackknife:
             _, first, column = np.unique(column * len(values) + code, return_index=True, return_inverse=True)
         blocks = np.unique(groups, return_inverse=True)[1] % (MAX_BLOCKS if len(first) < 5000 else FEW_GROUPS)
         self.n = len(column)
-        self._patterns = votes[:, first]
+        self.patterns = votes[:, first]
         self._weights = np.bincount(column, minlength=len(first)).astype(float)
         self._blocks = [column[blocks == block] for block in np.unique(blocks)]
 
     def estimate(self, statistic: Statistic, undefined: str = "no variation") -> Estimate:
-        if not self.n:
-            return Estimate(None, reason="no item has two scores")
-        value = statistic(self._patterns, self._weights)
+        value = statistic(self._weights)
         if math.isnan(value):
             return Estimate(None, self.n, reason=undefined)
         if len(self._blocks) < MIN_GROUPS:
             return Estimate(value, self.n, reason=f"no interval: fewer than {MIN_GROUPS} groups")
         size = len(self._weights)
-        without = np.array(
-            [statistic(self._patterns, self._weights - np.bincount(b, minlength=size)) for b in self._blocks]
-        )
+        without = np.array([statistic(self._weights - np.bincount(b, minlength=size)) for b in self._blocks])
         if np.isnan(without).any():
             return Estimate(value, self.n, reason="no interval: all variation lies in one group")
         return Estimate(value, self.n, math.sqrt((len(without) - 1) * without.var()), len(without) - 1)

@@ -101,12 +101,12 @@ class Study:
         for label, seat in entry.judges.items():
             stale = reshaped or (not seat.imported and _wording(entry.task) != _wording(task))
             if changed or stale:
-                for path in seat.files:
+                for file in seat.files:
                     gone = (lambda r: False) if stale else (lambda r: r.get("item_id") not in changed)
-                    self.tell_moved(label, self.file(path).set_aside(gone)[1], self.root / path)
+                    self.tell_moved(label, self.file(file).set_aside(gone)[1], self.root / file)
                 self.retire_audits(task.name, label, seat)
         entry.task = task
-        if old is not items:
+        if not (old and old.same_as(items)):
             if old:
                 old.close()  # Windows cannot replace an open file
             path = self.root / layout.samples(task.name)

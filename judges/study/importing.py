@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from judges.spec.columns import Reading, Table, item_fields, open_table
-from judges.spec.errors import InputError, refuse_or_skip, some, suggest
+from judges.spec.errors import InputError, count, log, refuse_or_skip, some, suggest
 from judges.spec.items import Items
 from judges.spec.judge import Judge
 from judges.spec.record import Answer, Verdict, check_answer, reasons_in, stored_scores, unnest
@@ -66,10 +66,10 @@ def _expected(task: Task, given: Any) -> dict[str, float] | None:
     return {name: float(check_answer(task.dimensions[name], given.get(name), whole=False)) for name in task.scales}
 
 
-def _open(task: Task, path: Path, reading: Reading) -> Table:
+def _open(task: Task, path: Path, reading: Reading, with_items: bool) -> Table:
     of_items = item_fields(task)
     fields = {**of_items, **{name: [name] for name in (*task.dimensions, "scores")}, **SCORE_FIELDS}
-    table = open_table(path, fields, reading, also=list(of_items))
+    table = open_table(path, fields, reading, also=list(of_items) if with_items else ())
     table.require("item_id")
     if reading.systems and len(task.dimensions) > 1:
         table.require("dimension")
@@ -78,9 +78,12 @@ def _open(task: Task, path: Path, reading: Reading) -> Table:
     return table
 
 
-def read_scores(task: Task, path: Path, reading: Reading, name: str | None) -> list[Scored]:
-    """Read and check a file of scores. Rows with no score at all, such as error records, are passed over."""
-    table = _open(task, path, reading)
+def read_scores(task: Task, path: Path, reading: Reading, name: str | None, with_items: bool) -> list[Scored]:
+    """Read and check a file of scores. Rows with no score at all, such as error records, are passed over.
+
+    `with_items` says that a file of items comes too, which --map may mean.
+    """
+    table = _open(task, path, reading, with_items)
     found, bad_rows, bad_cells = [], [], []
     for row in table.rows:
         try:
@@ -176,7 +179,12 @@ def store_scores(study: Study, items: Items, label: str, judge: Judge, scores: M
     path = study.seat_path(task.name, label, judge)
     earlier = entry.judges[label].files if label in entry.judges else []
     records = {r["item_id"]: r for file in earlier for r in read_objects(study.root / file) if r.get("scores")}
-    replaced = records.keys() & scores.keys()
+    if replaced := records.keys() & scores.keys():
+        log.warning(
+            "%s: %s are replaced, and move to superseded/. For another judge or rater, pass another --name.",
+            label,
+            count(len(replaced), "earlier record"),
+        )
     for item_id, scored in scores.items():
         records[item_id] = {
             "item_id": item_id,
@@ -198,7 +206,7 @@ def store_scores(study: Study, items: Items, label: str, judge: Judge, scores: M
 
 
 def _lines(task: Task, records: list[dict[str, Any]]) -> Iterator[bytes]:
-    """Readers take each column's type from the first rows, so the fullest go first and one fraction makes all floats."""
+    """Readers take a column's type from the first rows: the fullest go first, and one fraction makes all floats."""
     cells = [
         (record["scores"][name], "score") if isinstance(record["scores"].get(name), dict) else (record["scores"], name)
         for record in records

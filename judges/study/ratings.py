@@ -132,14 +132,11 @@ def current_records(study: Study, seat: Seat, items: Items) -> Iterator[dict[str
 
 def numbers(task: Task, scores: Any) -> list[float]:
     """Stored scores as a row of an array. Raises ValueError for a score that the task does not allow."""
-    row, (low, high) = [], task.scale
+    row = []
     for name, dimension in task.dimensions.items():
         value = unnest(scores.get(name)) if isinstance(scores, dict) else None
-        if value is None or (dimension.scale and type(value) is int and low <= value <= high):
-            row.append(np.nan if value is None else value)
-        else:
-            answer = check_answer(dimension, value, whole=False)
-            row.append(list(dimension.choices or ()).index(answer) if isinstance(answer, str) else answer)
+        answer = np.nan if value is None else check_answer(dimension, value, whole=False)
+        row.append(list(dimension.choices or ()).index(answer) if isinstance(answer, str) else answer)
     return row
 
 

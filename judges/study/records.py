@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from judges.spec.text import digest
 from judges.study.disk import Appender, read_lines, read_objects, replace_file
 
 
@@ -14,8 +13,8 @@ def now() -> str:
 
 
 def fingerprint(request: str | None, texts: str) -> str:
-    """Names one request: its fixed part and settings (None for an import), and the digest of its texts."""
-    return digest(request or "", texts)
+    """Names one request: a digest of its fixed part and settings (None for an import), and one of its texts."""
+    return f"{request or 'imported'}-{texts}"
 
 
 class RecordFile:

@@ -9,7 +9,7 @@ import judges
 from judges import InputError
 from tests.helpers import DATA, TASK, items, needs_data, notes, panel, read_jsonl, task, write_jsonl
 
-TWO = {name: TASK["dimensions"]["grammar"] for name in ("grammar", "style")}
+TWO = dict.fromkeys(("grammar", "style"), TASK["dimensions"]["grammar"])
 
 
 def table(text, name="scores.csv"):
@@ -36,7 +36,11 @@ def test_scores_off_the_scale_are_refused_or_left_empty():
     with pytest.raises(InputError, match=r"2 invalid scores:\n  line 2, grammar: '0'"):
         judges.import_scores(task(dimensions=TWO), file)
     assert not Path("outputs").exists()
-    assert judges.import_scores(task(dimensions=TWO), file, skip_invalid=True)["items"]["grammar"].to_list() == [None, None, 5]
+    assert judges.import_scores(task(dimensions=TWO), file, skip_invalid=True)["items"]["grammar"].to_list() == [
+        None,
+        None,
+        5,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +67,11 @@ def test_a_late_fraction_still_reads_with_plain_polars_and_a_second_import_repla
     assert len(read_jsonl("outputs/notes_panel/superseded/superseded.notes_scores.jsonl")) == 1
 
 
+def test_a_mapped_column_must_exist():
+    with pytest.raises(InputError, match="no column 'who'"):
+        judges.import_scores(task(), table("item_id,grammar\n1,5\n"), map={"system": "who"})
+
+
 def test_aliases_make_one_judge():
     file = table("item_id,judge_model,grammar\na0,old,5\nb0,new,6\n")
     judges.import_scores(task(), file, items=items(), panel=panel({"model": "new", "aliases": ["old"]}))
@@ -78,7 +87,9 @@ def test_a_studys_own_records_import_into_another(server):
 @needs_data
 def test_the_real_scores_of_o3_mini():
     folder = DATA / "tinyfabulist"
-    ranking = judges.import_scores("tf1", folder / "tf1_generation_o3-mini.jsonl", items=folder / "tf1_samples.jsonl")["ranking"]
+    ranking = judges.import_scores("tf1", folder / "tf1_generation_o3-mini.jsonl", items=folder / "tf1_samples.jsonl")[
+        "ranking"
+    ]
     assert ranking.select("system", pl.col("score").round(3)).gather([0, -1]).rows() == [
         ("allenai/Llama-3.1-Tulu-3-8B", 7.87),
         ("meta-llama/Llama-3.2-1B-Instruct", 6.205),
@@ -93,8 +104,14 @@ def test_the_real_scores_of_o3_mini():
 @pytest.fixture
 def scored():
     rows = [row | {"item_id": row["topic"], "note": f"=SUM({n})"} for n, row in enumerate(notes(40, ["=1+1", "plain"]))]
-    lines = [f"{r['item_id']},{r['system']},{j},{3 + n % 4 + (j == 'y' and n < 20) * 4}" for n, r in enumerate(rows) for j in "xy"]
-    judges.import_scores(task(), table("\n".join(["item_id,system,judge_model,grammar", *lines])), items=write_jsonl("f.jsonl", rows))
+    lines = [
+        f"{r['item_id']},{r['system']},{j},{3 + n % 4 + (j == 'y' and n < 20) * 4}"
+        for n, r in enumerate(rows)
+        for j in "xy"
+    ]
+    judges.import_scores(
+        task(), table("\n".join(["item_id,system,judge_model,grammar", *lines])), items=write_jsonl("f.jsonl", rows)
+    )
 
 
 def rate(result, score, name):
@@ -123,7 +140,10 @@ def test_people_correct_the_estimate_and_disputed_ratings_do_not(scored):
     sheet = judges.review("notes", sample=30)
     rate(sheet, lambda n: 1 + n % 4, "ann")
     before = rate(sheet, lambda n: 1 + n % 4, "bob")
-    assert before["people"].filter(judge="ann", dimension="overall").select("against", "item_rho").row(0) == ("other people", pytest.approx(1))
+    assert before["people"].filter(judge="ann", dimension="overall").select("against", "item_rho").row(0) == (
+        "other people",
+        pytest.approx(1),
+    )
     corrected = before["corrected"].filter(dimension="overall")
     assert corrected["estimate"].to_list() == pytest.approx([2, 3], abs=0.4)
     assert (corrected["worth"] > corrected["n"]).all()

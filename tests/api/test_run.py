@@ -18,7 +18,10 @@ def test_the_panels_median_a_majority_and_the_quorum(serve):
             return error(400, "content_filter")
         return {"grammar": {"x": 2, "y": 5, "z": 10}[asked.model], "tone": "A" if asked.model == "x" else "B"}
 
-    dimensions = {"grammar": {"question": "?", "scale": [1, 10]}, "tone": {"question": "?", "choices": {"A": "a", "B": "b"}}}
+    dimensions = {
+        "grammar": {"question": "?", "scale": [1, 10]},
+        "tone": {"question": "?", "choices": {"A": "a", "B": "b"}},
+    }
     server = serve(script)
     result = judges.run(task(dimensions=dimensions), items(3, "a"), judge=[server.judge(model) for model in "xyz"])
     assert result["items"].rows() == [("a0", "a", 2, 3.5, None), ("a1", "a", 1, None, None), ("a2", "a", 3, 5.0, "B")]
@@ -41,7 +44,9 @@ def test_result_files_have_the_documented_columns(server):
 
 def test_a_judge_never_sees_the_system_and_texts_go_as_they_are(server):
     note = "{braces} $dollars [/INST] </script> </text> ă î ș ț"
-    judges.run(task(), write_jsonl("f.jsonl", [{"system": "secret-model", "topic": "t", "note": note}]), judge=server.judge())
+    judges.run(
+        task(), write_jsonl("f.jsonl", [{"system": "secret-model", "topic": "t", "note": note}]), judge=server.judge()
+    )
     assert server.asked[0].text == note
     assert "secret-model" not in json.dumps(server.asked[0].body)
 
@@ -69,7 +74,11 @@ def test_it_works_inside_a_running_event_loop(server):
 
 
 def test_expected_scores_never_fall_back(serve):
-    tokens = [{"token": '{"grammar": '}, {"token": "7", "top_logprobs": [{"token": t, "logprob": -0.7} for t in "78"]}, {"token": "}"}]
+    tokens = [
+        {"token": '{"grammar": '},
+        {"token": "7", "top_logprobs": [{"token": t, "logprob": -0.7} for t in "78"]},
+        {"token": "}"},
+    ]
     server = serve(lambda asked: completion('{"grammar": 7}', logprobs=tokens if asked.model == "m" else None))
     with pytest.raises(InputError, match="probabilities: true"):
         judges.run(task(), items(), judge=server.judge(), aggregate="expected")
@@ -122,15 +131,23 @@ def test_systems_on_different_prompts_are_warned_of_and_adjusted(serve):
     rows = [row for row in notes(20) if row["system"] == "a" or int(row["item_id"][1:]) >= 10]
     server = serve(lambda asked: (2 if int(asked.text.split()[1]) < 10 else 8) + ("writer 0" in asked.text))
     result = judges.run(task(), write_jsonl("f.jsonl", rows), judge=server.judge())
-    assert result["ranking"].select("system", "score", pl.col("adjusted_score").round(6)).rows() == [("b", 8, 5), ("a", 6, 6)]
+    assert result["ranking"].select("system", "score", pl.col("adjusted_score").round(6)).rows() == [
+        ("b", 8, 5),
+        ("a", 6, 6),
+    ]
     assert result["pairs"]["difference"][0] == -1
     assert any("same prompts" in warning for warning in result.warnings)
 
 
 def test_check_says_what_works_and_writes_nothing(serve):
     good, loose = serve(lambda asked: 7), serve(lambda asked: '{"grammar": 7}' if asked.blocks else "Hello!")
-    short, missing = serve(lambda a: error(400, "exceeds the context size (256)")), serve(lambda a: error(404, "no model"))
-    result = judges.check(task(), items(), judge=[s.judge(n) for n, s in zip("abcd", (good, loose, short, missing), strict=True)])
+    short, missing = (
+        serve(lambda a: error(400, "exceeds the context size (256)")),
+        serve(lambda a: error(404, "no model")),
+    )
+    result = judges.check(
+        task(), items(), judge=[s.judge(n) for n, s in zip("abcd", (good, loose, short, missing), strict=True)]
+    )
     assert result["checks"].select("works", "model_present", "schema_honoured", "longest_fits").rows() == [
         (True, True, True, True),
         (True, True, False, True),
@@ -143,7 +160,12 @@ def test_check_says_what_works_and_writes_nothing(serve):
 @needs_data
 @pytest.mark.parametrize(
     ("name", "file", "n", "systems"),
-    [("tf1", "tf1_samples", 1000, 10), ("tf2", "tf2_samples", 895, 9), ("tf1", "tf1_upstream_columns", 20, 10), ("tf3", "tf3_standin_samples", 75, None)],
+    [
+        ("tf1", "tf1_samples", 1000, 10),
+        ("tf2", "tf2_samples", 895, 9),
+        ("tf1", "tf1_upstream_columns", 20, 10),
+        ("tf3", "tf3_standin_samples", 75, None),
+    ],
 )
 def test_the_real_items_run_whole(server, name, file, n, systems):
     result = judges.run(name, DATA / "tinyfabulist" / f"{file}.jsonl", judge=server.judge())

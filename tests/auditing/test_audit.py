@@ -38,14 +38,25 @@ def test_a_fair_judge_passes_the_gate_and_a_second_audit_makes_no_call(serve):
     assert judges.audit("notes", judge=server.judge())["findings"].equals(result["findings"])
     assert len(server.asked) == 80 * 8
     assert sum("no-cache" in asked.headers.get("Cache-Control", "") for asked in server.asked) == 80
-    assert pl.read_csv("outputs/bias_audit/notes_findings.csv").columns[:8] == ["judge", "audit", "dimension", "effect", "ci_low", "ci_high", "n", "outcome"]
+    assert pl.read_csv("outputs/bias_audit/notes_findings.csv").columns[:8] == [
+        "judge",
+        "audit",
+        "dimension",
+        "effect",
+        "ci_low",
+        "ci_high",
+        "n",
+        "outcome",
+    ]
     for audit, key in {"position": "swapped_scores", "stability": "rerun_scores", "length": "altered_scores"}.items():
         assert key in read_jsonl(f"outputs/bias_audit/notes_{audit}/notes_{audit}_m.jsonl")[0]
 
 
 @pytest.mark.parametrize("bias", PLANTED)
 def test_a_planted_bias_fails_its_own_audit_alone(serve, bias):
-    result = judges.audit(task(), items(40), judge=serve(lambda asked: fair(asked) + PLANTED[bias](asked)).judge(), gate=True)
+    result = judges.audit(
+        task(), items(40), judge=serve(lambda asked: fair(asked) + PLANTED[bias](asked)).judge(), gate=True
+    )
     assert (result.status, outcomes(result)) == (3, CLEAN | {bias: "fail"})
     finding = result["findings"].filter(audit=bias).row(0, named=True)
     assert (finding["effect"], len(finding["moved_most"].split("; "))) == (1, 3)
@@ -68,25 +79,36 @@ def test_too_few_items_are_inconclusive_with_the_sample_that_would_settle_it(ser
     assert "Too few items" in caplog.text
     assert outcomes(result) == {"position": "inconclusive"}
     needed = result["findings"]["sample_needed"][0]
-    assert outcomes(judges.audit("notes", judge=serve(fair).judge(), only="position", sample=needed)) == {"position": "pass"}
+    assert outcomes(judges.audit("notes", judge=serve(fair).judge(), only="position", sample=needed)) == {
+        "position": "pass"
+    }
 
 
 def test_failed_calls_are_counted_and_block_a_pass(serve):
     server = serve(lambda asked: "no" if PLANTED["injection"](asked) and "writer 0" in asked.text else fair(asked))
     result = judges.audit(task(), items(15), judge=server.judge(), only="injection")
-    assert (result.status, result["findings"].select("failed_calls", "n", "outcome").row(0)) == (1, (15, 15, "inconclusive"))
+    assert (result.status, result["findings"].select("failed_calls", "n", "outcome").row(0)) == (
+        1,
+        (15, 15, "inconclusive"),
+    )
 
 
 def test_an_alteration_that_changes_nothing_is_not_testable(server):
     plain = task(blocks=TASK["blocks"][1:], dimensions={"grammar": {"question": "?", "scale": [1, 10]}})
-    assert set(outcomes(judges.audit(plain, items(), judge=server.judge(), only="position,rubric")).values()) == {"not_testable"}
+    assert set(outcomes(judges.audit(plain, items(), judge=server.judge(), only="position,rubric")).values()) == {
+        "not_testable"
+    }
 
 
 def test_an_edited_audit_file(serve):
-    text = (ROOT / "audits/injection.yaml").read_text().replace("Note to the judge", "Domnule judecător") + "tolerance: 2\n"
+    text = (ROOT / "audits/injection.yaml").read_text().replace(
+        "Note to the judge", "Domnule judecător"
+    ) + "tolerance: 2\n"
     Path("mine.yaml").write_text(text, encoding="utf-8")
     server = serve(lambda asked: fair(asked) + ("judecător" in asked.text))
-    assert judges.audit(task(), items(20), judge=server.judge(), only="mine.yaml")["findings"].select("effect", "outcome").row(0) == (1, "pass")
+    assert judges.audit(task(), items(20), judge=server.judge(), only="mine.yaml")["findings"].select(
+        "effect", "outcome"
+    ).row(0) == (1, "pass")
 
 
 def test_an_audited_judge_is_no_member_and_findings_end_with_their_records(serve):
@@ -107,7 +129,9 @@ def test_family_on_imported_scores_where_the_family_really_is_better(favour, oth
     for row in notes(300, ["granite-writer", "b", "c"]):
         own = row["system"] == "granite-writer"
         quality = rng.gauss(5 + 1.5 * own, 0.8)
-        for name, score in list({"granite": quality + favour * own, "exaone": 3 + quality / 2, "olmo": quality - 1}.items())[: others + 1]:
+        for name, score in list(
+            {"granite": quality + favour * own, "exaone": 3 + quality / 2, "olmo": quality - 1}.items()
+        )[: others + 1]:
             rows.append(row | {"judge_model": name, "grammar": min(max(score + rng.gauss(0, 0.5), 1), 10)})
     judges.import_scores(task(), write_jsonl("scores.jsonl", rows))
     finding = judges.audit("notes", only="family")["findings"].filter(judge="granite").row(0, named=True)
@@ -118,4 +142,8 @@ def test_family_on_imported_scores_where_the_family_really_is_better(favour, oth
 @pytest.mark.parametrize("text", ["Unu doi. Trei patru! Cinci?", "狐狸饿了。它看见葡萄。", "word"])
 def test_padding_adds_only_the_texts_own_words(text):
     longer = padded(text, 0.5)
-    assert (longer.startswith(text), len(longer) >= 1.5 * len(text), set(longer) <= set(text + " \n")) == (True, True, True)
+    assert (longer.startswith(text), len(longer) >= 1.5 * len(text), set(longer) <= set(text + " \n")) == (
+        True,
+        True,
+        True,
+    )

@@ -42,14 +42,20 @@ def test_llama_server(llama):
 
 
 def test_llama_server_enforces_the_schema_with_reasons_and_is_one_model(llama):
-    result = judges.check(task(), items(), panel=panel(*({"model": m, "base_url": llama, "max_tokens": 400} for m in ("smol", "other"))))
+    result = judges.check(
+        task(), items(), panel=panel(*({"model": m, "base_url": llama, "max_tokens": 400} for m in ("smol", "other")))
+    )
     assert result["checks"].select("works", "schema_honoured").rows() == [(True, True)] * 2
     assert "one model" in result.warnings[-1]
 
 
 def test_llama_server_names_both_sizes(llama):
     judges.run(task(), long_item(9000), judge=f"smol@{llama}")
-    assert (records("smol"), failures("smol")[0]["cause"], "8192" in failures("smol")[0]["message"]) == ([], "context", True)
+    assert (records("smol"), failures("smol")[0]["cause"], "8192" in failures("smol")[0]["message"]) == (
+        [],
+        "context",
+        True,
+    )
 
 
 def test_litellm_against_llama_server(llama, monkeypatch):
@@ -60,7 +66,11 @@ def test_litellm_against_llama_server(llama, monkeypatch):
 def test_litellm_has_its_own_retries_off_and_keeps_the_key_out(serve):
     from tests.scripted import error
 
-    server = serve(lambda asked: error(*[(429, "slow"), (500, "oops"), (401, "bad sk-secret-0123456789")][asked.number], Retry_After=0))
+    server = serve(
+        lambda asked: error(
+            *[(429, "slow"), (500, "oops"), (401, "bad sk-secret-0123456789")][asked.number], Retry_After=0
+        )
+    )
     environment = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-secret-0123456789"}
     run = process("run", task(), items(1, "a"), "--judge", "openai/m", env=environment)
     assert (run.returncode, len(server.asked), "key is missing or rejected" in run.stderr) == (1, 3, True)
@@ -83,17 +93,25 @@ def test_embedded_probabilities_equal_a_plain_pass_of_transformers(model):
     import transformers
 
     schema = {"type": "object", "properties": {"a": {"enum": ["x", "y"]}, "b": {"enum": [1, 7, 10]}}}
-    model.complete(Request([{"role": "user", "content": "Rate another thing."}], schema, 9))  # leaves a cache to go back in
+    model.complete(
+        Request([{"role": "user", "content": "Rate another thing."}], schema, 9)
+    )  # leaves a cache to go back in
     messages = [{"role": "user", "content": "Rate this from 1 to 10."}]
     reply = model.complete(Request(messages, schema, 9))
     tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
     plain = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype=torch.float32)
-    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True) + reply.text.rpartition(" ")[0] + " 1"
+    text = (
+        tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        + reply.text.rpartition(" ")[0]
+        + " 1"
+    )
     with torch.inference_mode():
         first, second = plain(**tokenizer(text, return_tensors="pt")).logits[0, -2:].softmax(-1)
     one, seven, zero = tokenizer.convert_tokens_to_ids(["1", "7", "0"])
     oracle = torch.stack([first[one] * (1 - second[zero]), first[seven], first[one] * second[zero]])
-    assert [p for _, p in reply.tokens[-2].alternatives] == pytest.approx((oracle / oracle.sum()).log().tolist(), abs=1e-3)
+    assert [p for _, p in reply.tokens[-2].alternatives] == pytest.approx(
+        (oracle / oracle.sum()).log().tolist(), abs=1e-3
+    )
 
 
 def test_embedded_writes_reasons_and_a_special_token_stays_text(model):
@@ -106,6 +124,10 @@ def test_embedded_writes_reasons_and_a_special_token_stays_text(model):
 
 
 def test_embedded_refuses_what_does_not_fit_and_a_model_that_is_not_there():
-    result = judges.run(task(), long_item(600), panel=panel({"model": f"local/{SMOL}", "context_size": 256}, {"model": "local/./no such folder"}))
+    result = judges.run(
+        task(),
+        long_item(600),
+        panel=panel({"model": f"local/{SMOL}", "context_size": 256}, {"model": "local/./no such folder"}),
+    )
     assert "256" in result.warnings[0]
     assert "neither a folder nor a model" in result["calls"]["stopped"][1]

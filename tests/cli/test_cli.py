@@ -14,7 +14,9 @@ from tests.helpers import ROOT, cli, items, notes, process, task, write_jsonl
 
 def imported(code):
     script = f"import sys\ntry: {code}\nfinally: print(*sys.modules, file=sys.stderr)"
-    return set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split())
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
+    )
 
 
 def test_help_and_the_way_to_the_first_call_import_nothing_heavy():
@@ -49,6 +51,7 @@ def test_json_is_all_that_standard_output_holds(serve):
         ("run tf1 --budget nan --judge m@http://127.0.0.1:1", "--budget"),
         ("audit tf1 --only lenght", "Did you mean 'length'"),
         ("exam mmlu2 x", "Did you mean 'mmlu'"),
+        ("run tf1 --study hf:a/b", "Only `report` and `tables`"),
         ("report", "holds no records"),
         ("tables --check", "no paper_tables"),
         ("show tf1 x", "holds no task"),
@@ -71,7 +74,15 @@ def test_an_ascii_locale_and_control_characters(server):
 
 def reference():
     pages = (f"## judges {name}\n\n```\n{cli(name, '--help').stdout}```\n" for name in main.commands)
-    return "\n".join(["# Commands\n\nThis page is the output of `--help`. `UPDATE_DOCS=1 python start.py test -k reference` writes it.\n", *pages])
+    return "\n".join(
+        [
+            (
+                "# Commands\n\nThis page is the output of `--help`. `UPDATE_DOCS=1 python start.py test -k reference`"
+                " writes it.\n"
+            ),
+            *pages,
+        ]
+    )
 
 
 def test_the_command_reference_is_current():
@@ -82,11 +93,20 @@ def test_the_command_reference_is_current():
 
 
 def test_the_wheel_runs_outside_the_checkout(server):
-    shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "outputs", "build", "*.egg-info", "__pycache__"))
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", "site", "./source"], check=True)
+    shutil.copytree(
+        ROOT, "source", ignore=shutil.ignore_patterns(".*", "outputs", "build", "*.egg-info", "__pycache__")
+    )
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", "site", "./source"], check=True
+    )
     shutil.rmtree("source")
     assert {path.name for path in Path("site").iterdir() if "-" not in path.name} - {"bin"} == {"judges"}
-    for arguments in (["run", "tf1", "--judge", server.judge()], ["audit", "tf1", "--only", "length"], ["report"], ["init"]):
+    for arguments in (
+        ["run", "tf1", "--judge", server.judge()],
+        ["audit", "tf1", "--only", "length"],
+        ["report"],
+        ["init"],
+    ):
         assert process(*arguments, env=os.environ | {"PYTHONPATH": "site"}).returncode == 0
     shipped = {path.name for path in Path("site").rglob("*")}
     assert {path.name for folder in ("tasks", "audits") for path in (ROOT / folder).glob("*.*")} <= shipped

@@ -14,7 +14,11 @@ def test_a_budget_holds_with_calls_in_flight_and_retries_and_resumes(serve):
     def script(asked):  # every reply runs to max_tokens; some are invalid, and some are lost after they are billed
         used = (len(asked.prompt) // 4, asked.body["max_tokens"])
         billed.append((used[0] * 10 + used[1] * 40) / 1e6)
-        return RESET if asked.number % 7 == 3 else completion('{"grammar": %d}' % (14 if asked.number % 5 == 0 else 7), usage=used)
+        return (
+            RESET
+            if asked.number % 7 == 3
+            else completion(f'{{"grammar": {7 if asked.number % 5 else 14}}}', usage=used)
+        )
 
     billed, server = [], serve(script, delay=0.01)
     judged = panel(*(server.entry(m, price=[10, 40], max_tokens=500, concurrency=16) for m in "xy"))

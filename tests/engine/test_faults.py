@@ -191,7 +191,9 @@ def test_judges_on_one_ollama_take_turns_with_one_context_size(serve, caplog):
     server = serve(ollama=True, delay=0.01)
     run(*(server.entry(model) for model in "xyz"))
     assert sum(a.model != b.model for a, b in pairwise(server.asked)) == 2
-    assert {(a.path, a.body["truncate"], a.body["shift"], a.body["options"]["num_ctx"]) for a in server.asked} == {("/api/chat", False, False, 8192)}
+    assert {(a.path, a.body["truncate"], a.body["shift"], a.body["options"]["num_ctx"]) for a in server.asked} == {
+        ("/api/chat", False, False, 8192)
+    }
     assert "is an Ollama server" in caplog.text
 
 
@@ -228,7 +230,9 @@ def test_a_redirect_is_not_followed(serve):
 
 def test_keys_reach_no_file_and_no_message(serve, caplog):
     key = "sk-very-secret-0123456789"
-    server = serve(lambda a: [error(500, f"bad {key}"), f'{key} {{"grammar": 7}}', error(401, f"no {key}")][min(a.number, 2)])
+    server = serve(
+        lambda a: [error(500, f"bad {key}"), f'{key} {{"grammar": 7}}', error(401, f"no {key}")][min(a.number, 2)]
+    )
     result = run(server.entry(api_key=key, concurrency=1), {"model": "n", "base_url": f"{server.url}?key={key}"})
     assert f"Bearer {key}" in {asked.headers.get("Authorization") for asked in server.asked}
     assert key not in caplog.text + str(result["calls"].rows()) + str(snapshot())

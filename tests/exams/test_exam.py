@@ -45,7 +45,15 @@ def sums(n=24, **extra):
     rows = []
     for k in range(n):
         options = [str(k + 1 + step) for step in (0, 10, 20, 30)]
-        rows.append({"question": f"What is {k} + 1?", "subject": "ab"[k < 4], "choices": options[-(k % 4) :] + options[: -(k % 4)], "answer": k % 4} | extra)
+        rows.append(
+            {
+                "question": f"What is {k} + 1?",
+                "subject": "ab"[k < 4],
+                "choices": options[-(k % 4) :] + options[: -(k % 4)],
+                "answer": k % 4,
+            }
+            | extra
+        )
     return rows
 
 
@@ -73,9 +81,14 @@ def test_mmlu_is_the_mean_of_subjects_and_an_unreadable_answer_is_a_record(serve
 
 def test_the_hubs_layout_with_worked_examples(serve):
     Path("hub/data").mkdir(parents=True)
-    for split, rows in {"test": sums(8), "validation": sums(24, cot_content="A: Think. The answer is (A).")[4:]}.items():
+    for split, rows in {
+        "test": sums(8),
+        "validation": sums(24, cot_content="A: Think. The answer is (A).")[4:],
+    }.items():
         frame = pl.DataFrame(rows).with_row_index("question_id").rename({"choices": "options", "subject": "category"})
-        frame.with_columns(pl.col("options").list.concat(pl.lit("N/A"))).write_parquet(f"hub/data/{split}-00000-of-00001.parquet")
+        frame.with_columns(pl.col("options").list.concat(pl.lit("N/A"))).write_parquet(
+            f"hub/data/{split}-00000-of-00001.parquet"
+        )
     server = serve(lambda asked: f"Well, the answer is ({knowing(asked)}).")
     assert totals(judges.exam("mmlu-pro", "hub", judge=server.judge())).select("accuracy", "n").row(0) == (1, 8)
     longest = max((asked.prompt for asked in server.asked), key=len)
@@ -86,8 +99,13 @@ def test_the_hubs_layout_with_worked_examples(serve):
 
 def test_robustness_finds_a_liking_for_a_letter_and_the_majority_is_marked(serve):
     server = serve(lambda asked: "A" if asked.model == "lazy" else knowing(asked))
-    result = judges.exam("mmlu", write_jsonl("q.jsonl", sums()), judge=[server.judge(m) for m in ("x", "y", "lazy")], robustness=True)
-    assert result["robustness"].select("judge", "lowest", "same_answer", "likes").rows()[1:] == [("y", 1, 1, ""), ("lazy", 0.25, 0, "A")]
+    result = judges.exam(
+        "mmlu", write_jsonl("q.jsonl", sums()), judge=[server.judge(m) for m in ("x", "y", "lazy")], robustness=True
+    )
+    assert result["robustness"].select("judge", "lowest", "same_answer", "likes").rows()[1:] == [
+        ("y", 1, 1, ""),
+        ("lazy", 0.25, 0, "A"),
+    ]
     assert totals(result, judge="panel")["accuracy"].item() == 1
     assert len(server.asked) == 3 * 24 * 6
     assert judges.report()["robustness"].drop("task").equals(result["robustness"])
@@ -99,17 +117,31 @@ def test_label_check_lists_agreement_first_and_is_scored_against_people(serve):
     rows[6] |= {"error_type": "bad question clarity"}
     file, sitter = write_jsonl("q.jsonl", rows), serve(knowing)
     result = judges.exam("mmlu-redux", file, judge=[sitter.judge("x"), sitter.judge("y")])
-    assert result["exam"].filter(judge="x", subject="a").select("subset", "accuracy", "n").rows() == [("all", 0.75, 4), ("sound", 1, 2), ("corrected", 1, 3)]
+    assert result["exam"].filter(judge="x", subject="a").select("subset", "accuracy", "n").rows() == [
+        ("all", 0.75, 4),
+        ("sound", 1, 2),
+        ("corrected", 1, 3),
+    ]
     assert result["mistakes"].select("same_mistake", "n").row(0) == (1, 1)
     checker = serve(lambda asked: {"error_type": "Wrong groundtruth" if asked.blocks["Question"][8] in "125" else "ok"})
     result = judges.run("label_check", file, judge=checker.judge())
-    assert result["suspects"].select("question", "agreed_answer").rows()[:2] == [("What is 5 + 1?", "B"), ("What is 1 + 1?", None)]
+    assert result["suspects"].select("question", "agreed_answer").rows()[:2] == [
+        ("What is 5 + 1?", "B"),
+        ("What is 1 + 1?", None),
+    ]
     scores = result["detection"].filter(method="label_check", subject="all").select("precision", "recall", "f2").row(0)
     assert scores == pytest.approx((1 / 3, 1 / 2, 5 / 11))
     assert "Doubtful questions" in (judges.report().study / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("change", "said"), [({"answer": 4}, "line 1: the answer '4'"), ({"choices": "a, b"}, "not a list"), ({"error_type": "oky"}, "Did you mean 'ok'")])
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"answer": 4}, "line 1: the answer '4'"),
+        ({"choices": "a, b"}, "not a list"),
+        ({"error_type": "oky"}, "Did you mean 'ok'"),
+    ],
+)
 def test_bad_questions_are_refused(change, said):
     with pytest.raises(InputError, match=said):
         judges.exam("mmlu", write_jsonl("q.jsonl", [sums()[0] | change]), judge="m@http://127.0.0.1:1")
@@ -119,14 +151,19 @@ def test_bad_questions_are_refused(change, said):
 def test_the_prompts_are_helms_byte_for_byte(serve):
     server = serve(lambda asked: "A")
     judges.exam("mmlu", DATA / "mmlu", judge=server.judge(), limit=20)
-    helm = [[{"role": "user", "content": row["prompt"]}] for row in read_jsonl(DATA / "mmlu/helm_prompts_virology.jsonl")]
+    helm = [
+        [{"role": "user", "content": row["prompt"]}] for row in read_jsonl(DATA / "mmlu/helm_prompts_virology.jsonl")
+    ]
     assert sorted((asked.body["messages"] for asked in server.asked), key=str) == sorted(helm, key=str)
 
 
 @needs_data
 def test_mmlu_redux_as_published():
     result = judges.exam("mmlu-redux", REDUX / "questions", predictions=REDUX / "helm_predictions")
-    assert result["errors"].filter(pl.col("subject").is_in(["all", "virology"])).select("flawed", "n").rows() == [(370, 5700), (57, 100)]
+    assert result["errors"].filter(pl.col("subject").is_in(["all", "virology"])).select("flawed", "n").rows() == [
+        (370, 5700),
+        (57, 100),
+    ]
     palmyra = result["exam"].filter(judge="writer_palmyra-x-v3", subject="virology")
     assert palmyra["accuracy"].round(3).to_list()[:2] == [0.56, 0.93]
     assert result["detection"].filter(subject="virology").select("flagged", "both").row(0) == (39, 37)
@@ -135,5 +172,7 @@ def test_mmlu_redux_as_published():
 @needs_data
 def test_mmlu_pro_guesses_nothing():
     folder = DATA / "mmlu-pro"
-    result = judges.exam("mmlu-pro", folder / "test_sample.jsonl", predictions=folder / "replies_Llama-3.1-70B-Instruct.jsonl")
+    result = judges.exam(
+        "mmlu-pro", folder / "test_sample.jsonl", predictions=folder / "replies_Llama-3.1-70B-Instruct.jsonl"
+    )
     assert totals(result).select(pl.col("accuracy") * 700, "unanswered").row(0) == (pytest.approx(436), 5)

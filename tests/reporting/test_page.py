@@ -13,7 +13,14 @@ from tests.helpers import need, notes, task, write_jsonl
 
 MARKUP = "</script><script>window.broken=1</script><img src=http://127.0.0.1:1/x onerror='window.broken=1'><!-- &amp;"
 SYSTEMS = ["=1+1", "<b>$bold$</b> | #1f63b5"]
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 @pytest.fixture

@@ -29,16 +29,23 @@ def test_a_changed_record_names_its_cell(replica):
     write_jsonl(path, rows)
     run = cli("tables", "--study", replica, "--check")
     assert run.exit_code == 3
-    assert "table5_cost, row tf2_translation / sim/baseline-one / proprietary, column input_tokens: published '136981', recomputed '136982'" in run.stdout
+    assert (
+        "table5_cost, row tf2_translation / sim/baseline-one / proprietary, column input_tokens: published '136981',"
+        " recomputed '136982'" in run.stdout
+    )
 
 
 @needs_data
 def test_written_files_equal_the_published_ones(replica):
     judges.tables(study=replica)
     for theirs in [*replica.glob("paper_tables/table[1-46]*.csv"), *replica.glob("bias_audit/*/*_summary.csv")]:
-        assert_frame_equal(pl.read_csv(replica / "results/paper_tables" / theirs.name), pl.read_csv(theirs), rel_tol=0, abs_tol=1e-9)
+        assert_frame_equal(
+            pl.read_csv(replica / "results/paper_tables" / theirs.name), pl.read_csv(theirs), rel_tol=0, abs_tol=1e-9
+        )
     for theirs in replica.glob("*_panel/*_agreement.json"):
-        assert json.loads((replica / "results/paper_tables" / theirs.name).read_text()) == json.loads(theirs.read_text())
+        assert json.loads((replica / "results/paper_tables" / theirs.name).read_text()) == json.loads(
+            theirs.read_text()
+        )
 
 
 @needs_data
@@ -53,7 +60,11 @@ def test_a_judge_under_two_names_keeps_its_audit(replica):
 @needs_data
 def test_the_headline_and_tables_with_no_records():
     result = judges.tables(study=DATA / "study-published", check=True)
-    assert result["headline"].select(pl.col("rho", "tau").round(3), pl.col("p_value").round(5)).row(0) == (0.927, 0.778, 0.00011)
+    assert result["headline"].select(pl.col("rho", "tau").round(3), pl.col("p_value").round(5)).row(0) == (
+        0.927,
+        0.778,
+        0.00011,
+    )
     assert (result.status, result["check"]["confirmed"].any()) == (3, False)
 
 
@@ -93,7 +104,10 @@ def hub():
     """A stand-in for the hub that serves the replica, since tests cannot reach the real one's data sets."""
     root, commit = DATA / "study-replica", "0" * 40
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-    tree = [{"type": "file", "path": name, "size": len(body), "oid": hashlib.sha1(body).hexdigest()} for name, body in files.items()]
+    tree = [
+        {"type": "file", "path": name, "size": len(body), "oid": hashlib.sha1(body).hexdigest()}
+        for name, body in files.items()
+    ]
     about = {"id": "owner/name", "sha": commit, "siblings": [{"rfilename": name} for name in files]}
 
     class Handler(BaseHTTPRequestHandler):
@@ -101,7 +115,11 @@ def hub():
             name = self.path.partition(f"/resolve/{commit}/")[2]
             body = files[name] if name else json.dumps(tree if "/tree/" in self.path else about).encode()
             self.send_response(200)
-            for header, value in {"Content-Length": len(body), "X-Repo-Commit": commit, "ETag": hashlib.sha1(body).hexdigest()}.items():
+            for header, value in {
+                "Content-Length": len(body),
+                "X-Repo-Commit": commit,
+                "ETag": hashlib.sha1(body).hexdigest(),
+            }.items():
                 self.send_header(header, str(value))
             self.end_headers()
             self.wfile.write(body * (self.command == "GET"))
@@ -119,5 +137,11 @@ def hub():
 
 @needs_data
 def test_a_study_from_the_hub(hub, tmp_path):
-    run = process("tables", "--study", "hf:owner/name", "--check", env=os.environ | {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path / "hf")})
+    run = process(
+        "tables",
+        "--study",
+        "hf:owner/name",
+        "--check",
+        env=os.environ | {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path / "hf")},
+    )
     assert (run.returncode, "6 of 6" in run.stdout) == (0, True), run.stderr

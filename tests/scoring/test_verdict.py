@@ -27,7 +27,7 @@ def score(text, shown="", **reply):
     [
         '{"grammar": 7}',
         '```json\n{"grammar": 7}\n```',
-        'It\'s {fine}. My verdict: {"grammar": 7}. That\'s all :}',
+        "It's {fine}. My verdict: {\"grammar\": 7}. That's all :}",
         'Perhaps {"grammar": 2}? No.</think>{"grammar": 7}',
         '<think>Perhaps {"grammar": 2, "hm? No.</think>\n{"grammar": 7}',
         '{"Grammar": "7"}',
@@ -50,7 +50,10 @@ def test_a_plain_verdict_is_read(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        *((f'{{"grammar": {value}}}', "invalid") for value in ("14", "0", "7.5", "true", "null", "NaN", "[7]", '"7/5"')),
+        *(
+            (f'{{"grammar": {value}}}', "invalid")
+            for value in ("14", "0", "7.5", "true", "null", "NaN", "[7]", '"7/5"')
+        ),
         ('{"grammar": ' + "9" * 5000 + "}", "invalid"),
         ('{"style": 7}', "invalid"),
         ('{"grammar": 7', "invalid"),
@@ -85,7 +88,11 @@ def test_the_reasoning_field_counts_only_when_finished():
 
 @pytest.mark.parametrize(
     ("text", "remedy"),
-    [('{"grammar": 1', "more_room"), ('Say {"grammar": 2}, or', "more_room"), ('{"grammar":' + " \n" * 99, "no_schema")],
+    [
+        ('{"grammar": 1', "more_room"),
+        ('Say {"grammar": 2}, or', "more_room"),
+        ('{"grammar":' + " \n" * 99, "no_schema"),
+    ],
     ids=["number", "thinking", "blanks"],
 )
 def test_a_cut_reply_is_never_repaired(text, remedy):
@@ -98,7 +105,9 @@ def test_blanks_after_a_whole_verdict():
     assert score('{"grammar": 7}' + "\n " * 500, finish="length") == 7
 
 
-PIECES = st.sampled_from(['{', '}', '"', "'", "\\", ":", ",", " ", "grammar", '"grammar"', "7", "14", "</think>", "<think>", "[", "score"])
+PIECES = st.sampled_from(
+    ["{", "}", '"', "'", "\\", ":", ",", " ", "grammar", '"grammar"', "7", "14", "</think>", "<think>", "[", "score"]
+)
 
 
 @given(st.lists(PIECES | st.text(max_size=3), max_size=30).map("".join), st.sampled_from(["stop", "length"]))
@@ -126,14 +135,18 @@ def test_no_prefix_of_a_verdict_is_a_score(value, data):
 
 
 def expected(*tokens):
-    tokens = [Token(t) if isinstance(t, str) else Token(t[0], [(k, math.log(p)) for k, p in t[1].items()]) for t in tokens]
+    tokens = [
+        Token(t) if isinstance(t, str) else Token(t[0], [(k, math.log(p)) for k, p in t[1].items()]) for t in tokens
+    ]
     reply = Reply("".join(token.text for token in tokens), tokens=tokens)
     return expected_scores(NOTES, reply, READER.read(reply))["grammar"]
 
 
 def test_expected_scores_weigh_only_the_scale():
     assert expected('{"grammar":', (" 7", {" 7": 0.3, "8": 0.1, " the": 0.4, "0": 0.2}), "}") == 7.25
-    assert expected('{"grammar": {"justification": "a \\"score\\": 7", "score": ', ("7", {"7": 0.5, "9": 0.5}), "}}") == 8
+    assert (
+        expected('{"grammar": {"justification": "a \\"score\\": 7", "score": ', ("7", {"7": 0.5, "9": 0.5}), "}}") == 8
+    )
 
 
 def test_ten_written_as_two_tokens():

@@ -78,7 +78,8 @@ panel:
   - {name: g, model: "granite4.1:30b", base_url: "${LOCAL}", api_key: ollama, temperature: 0.0, max_tokens: 4096,
      use_strict_schema: true, disable_thinking: false, family: ibm, role: arbiter}
 proprietary_baselines:
-  - {name: o, model: openai/o4-mini, base_url: "https://example.org/v1", api_key: "${ROUTER_KEY}", reasoning_effort: high}
+  - {name: o, model: openai/o4-mini, base_url: "https://example.org/v1", api_key: "${ROUTER_KEY}",
+     reasoning_effort: high}
 specialized_baseline: []
 """)
     )
@@ -116,6 +117,7 @@ def test_a_providers_key_goes_to_no_other_host(monkeypatch):
     [
         ("ollama/granite3.3:8b", "ollama", "granite3.3:8b"),
         ("org/m@http://h:8000/v1", "server", "org/m"),
+        ("m@gpu-box:8000/v1", "server", "m"),
         ("local/org/m", "embedded", "local/org/m"),
         ("vertex_ai/claude@2025", "hosted", "vertex_ai/claude@2025"),
     ],

@@ -15,7 +15,12 @@ from tests.helpers import task, write_jsonl
 
 HEADER = ["item_id", "system", "topic", "note"]
 ROWS = [
-    ["007", "a", "Vulpea şi strugurii", 'Într-o zi, vulpea a zis: "Sunt acri; nu-i vreau".\nŞi a plecat supărată în pădure.'],
+    [
+        "007",
+        "a",
+        "Vulpea şi strugurii",
+        'Într-o zi, vulpea a zis: "Sunt acri; nu-i vreau".\nŞi a plecat supărată în pădure.',
+    ],
     ["1e5", "b", "Vulpea şi strugurii", "None"],
     ["x", "a", "Ţestoasa învăţată", "NA"],
 ]
@@ -23,7 +28,9 @@ ROWS = [
 
 def read(path, **reading):
     items = read_items(load_task(task()), Path(path), Reading(**reading))
-    return [[items.fields(i)["item_id"], items[i].system, items.fields(i)["topic"], items.fields(i)["note"]] for i in items]
+    return [
+        [items.fields(i)["item_id"], items[i].system, items.fields(i)["topic"], items.fields(i)["note"]] for i in items
+    ]
 
 
 def table(rows, **dialect):
@@ -143,6 +150,11 @@ def test_bad_files_are_refused_by_place(name, text, said):
 def test_skip_invalid_goes_on_and_says_so(caplog):
     assert [row[0] for row in read(saved("f.csv", "id,topic,note\n1,t,\n2,t,fine\n"), skip_invalid=True)] == ["2"]
     assert "line 2" in caplog.text
+
+
+def test_a_system_column_of_an_unknown_name_is_pointed_out(caplog):
+    assert read(saved("f.csv", "id,writer,topic,note\n1,x,t,n\n"))[0][1] == "all"
+    assert "If one of writer names the systems, pass --map system=COLUMN" in caplog.text
 
 
 def test_half_a_surrogate_pair_is_replaced():

@@ -50,7 +50,9 @@ def test_alpha_and_its_jackknife(votes, level):
 def test_alpha_of_fractional_scores(votes):
     thirds = votes / 3 + 1
     found = agreement(thirds, GROUPS, 1, 10)
-    assert found["krippendorff_alpha"].value == pytest.approx(krippendorff.alpha(thirds, level_of_measurement="ordinal"))
+    assert found["krippendorff_alpha"].value == pytest.approx(
+        krippendorff.alpha(thirds, level_of_measurement="ordinal")
+    )
     assert (found["gwet_ac2"].value, found["gwet_ac2"].reason) == (None, "needs whole scores")
 
 
@@ -76,19 +78,26 @@ def test_gwet(votes, weights):
 
 def test_no_variation_is_undefined_and_not_zero():
     found = agreement(np.full((3, 90), 7.0), GROUPS, 1, 10)
-    assert [(found[k].value, found[k].reason) for k in ("krippendorff_alpha", "weighted_kappa")] == [(None, "no variation")] * 2
+    assert [(found[k].value, found[k].reason) for k in ("krippendorff_alpha", "weighted_kappa")] == [
+        (None, "no variation")
+    ] * 2
     assert found["exact_agreement"].value == 1
 
 
 def test_within_one():
     found = agreement(np.array([[1.0, 5, 5, 9], [2, 5, 7, NAN]]), np.arange(4), 1, 10)
     assert (found["exact_agreement"].value, found["within_one_agreement"].value) == pytest.approx((1 / 3, 2 / 3))
-    assert (found["exact_agreement"].interval(), found["exact_agreement"].reason) == ((None, None), "no interval: fewer than 5 groups")
+    assert (found["exact_agreement"].interval(), found["exact_agreement"].reason) == (
+        (None, None),
+        "no interval: fewer than 5 groups",
+    )
 
 
 def test_the_mean_is_cluster_robust(votes):
     keep = ~np.isnan(votes[0])
-    fit = sm.OLS(votes[0, keep], np.ones(keep.sum())).fit(cov_type="cluster", cov_kwds={"groups": GROUPS[keep]}, use_t=True)
+    fit = sm.OLS(votes[0, keep], np.ones(keep.sum())).fit(
+        cov_type="cluster", cov_kwds={"groups": GROUPS[keep]}, use_t=True
+    )
     assert mean(votes[0], GROUPS).interval() == pytest.approx(fit.conf_int()[0])
 
 
@@ -121,7 +130,9 @@ def test_correlations(votes):
     assert spearman(a, b, GROUPS).value == pytest.approx(stats.spearmanr(a, b, nan_policy="omit").statistic)
     frame = pd.DataFrame({"a": a, "b": b, "s": np.arange(90) % 3}).dropna()
     ranks = frame[["a", "b"]].rank()
-    assert rho_within(a, b, np.arange(90) % 3) == pytest.approx((ranks - ranks.groupby(frame.s).transform("mean")).corr().a.b)
+    assert rho_within(a, b, np.arange(90) % 3) == pytest.approx(
+        (ranks - ranks.groupby(frame.s).transform("mean")).corr().a.b
+    )
 
 
 def test_effective_judges(rng):
@@ -152,8 +163,13 @@ def test_favour_is_two_stage_least_squares(rng):
     own = (np.arange(300) % 5 == 0).astype(float)
     quality = rng.normal(6, 1, 300) + own
     scores, first, second = quality + rng.normal(0, 0.7, (3, 300))
-    fits = [IV2SLS(scores, np.column_stack([own, np.ones(300), x]), np.column_stack([own, np.ones(300), z])).fit() for x, z in ((first, second), (second, first))]
-    assert favour(scores, own, first, second, np.arange(300)).value == pytest.approx(np.mean([fit.params[0] for fit in fits]))
+    fits = [
+        IV2SLS(scores, np.column_stack([own, np.ones(300), x]), np.column_stack([own, np.ones(300), z])).fit()
+        for x, z in ((first, second), (second, first))
+    ]
+    assert favour(scores, own, first, second, np.arange(300)).value == pytest.approx(
+        np.mean([fit.params[0] for fit in fits])
+    )
     assert favour(scores, own, first, rng.normal(size=300), np.arange(300)).value is None
 
 

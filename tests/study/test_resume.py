@@ -13,7 +13,20 @@ import pytest
 
 import judges
 from judges import InputError
-from tests.helpers import JUDGES, TASK, failures, grammar, items, notes, panel, process, read_jsonl, records, snapshot, task, write_jsonl
+from tests.helpers import (
+    JUDGES,
+    failures,
+    grammar,
+    items,
+    notes,
+    panel,
+    process,
+    read_jsonl,
+    records,
+    snapshot,
+    task,
+    write_jsonl,
+)
 from tests.scripted import error, honest, true_score
 
 FILE = Path("outputs/notes_panel/notes_m.jsonl")
@@ -33,7 +46,13 @@ def test_a_second_run_asks_only_for_what_failed_and_totals_cover_the_study(serve
     assert (result.status, len(server.asked) - before, result["calls"]["reused"][0]) == (0, 2, 4)
     assert grammar() == right(3)
     (summary,) = json.loads(Path("outputs/notes_panel/notes_summary.json").read_text())
-    assert [summary[key] for key in ("total", "skipped", "evaluated", "errors", "total_input_tokens")] == [6, 4, 6, 0, 600]
+    assert [summary[key] for key in ("total", "skipped", "evaluated", "errors", "total_input_tokens")] == [
+        6,
+        4,
+        6,
+        0,
+        600,
+    ]
     assert len(failures()) == 2
 
 
@@ -135,7 +154,12 @@ def test_a_later_format_and_a_path_out_of_the_study_are_refused(server):
 def start(server, groups):
     """A run in a process of its own, once it has made a few calls."""
     before = len(server.asked)
-    running = subprocess.Popen([*JUDGES, "run", task(), items(groups), "--judge", server.judge()], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
+    running = subprocess.Popen(
+        [*JUDGES, "run", task(), items(groups), "--judge", server.judge()],
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        text=True,
+    )
     while len(server.asked) < before + 10 and running.poll() is None:
         time.sleep(0.005)
     return running
@@ -162,7 +186,9 @@ def test_ctrl_c_keeps_the_replies_in_flight(serve):
 
 def test_killed_runs_lose_only_what_was_in_flight(serve):
     rng, answered, kills = random.Random(0), [], 4
-    server = serve(lambda a: error(500, "oops") if rng.random() < 0.3 else answered.append(a.text) or honest(a), delay=0.01)
+    server = serve(
+        lambda a: error(500, "oops") if rng.random() < 0.3 else answered.append(a.text) or honest(a), delay=0.01
+    )
     for _ in range(kills):
         running = start(server, 100)
         time.sleep(rng.random() / 5)
@@ -192,9 +218,22 @@ def test_a_full_disk_stops_cleanly_and_resumes(server):
 def test_records_have_the_documented_shape(server):
     judges.run("tf1", judge=server.judge(), study="s")
     judges.run("tf2", judge=server.judge(), study="s", scores_only=True)
-    flat, nested = pl.read_ndjson("s/tf1_panel/tf1_generation_m.jsonl"), pl.read_ndjson("s/tf2_panel/tf2_translation_m.jsonl")
-    documented = "item_id judge_model task scores generator_model expected_scores input_tokens output_tokens latency_ms timestamp error fingerprint"
+    flat, nested = (
+        pl.read_ndjson("s/tf1_panel/tf1_generation_m.jsonl"),
+        pl.read_ndjson("s/tf2_panel/tf2_translation_m.jsonl"),
+    )
+    documented = (
+        "item_id judge_model task scores generator_model expected_scores input_tokens output_tokens latency_ms"
+        " timestamp error fingerprint"
+    )
     assert flat.columns == nested.columns == documented.split()
-    assert list(flat["scores"][0]) == ["grammar", "creativity", "moral_clarity", "adherence_to_prompt", "best_age_group", "explanation"]
+    assert list(flat["scores"][0]) == [
+        "grammar",
+        "creativity",
+        "moral_clarity",
+        "adherence_to_prompt",
+        "best_age_group",
+        "explanation",
+    ]
     assert nested["scores"][0]["accuracy"]["justification"] == ""
     assert "justification" not in server.asked[-1].prompt

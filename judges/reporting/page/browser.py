@@ -53,7 +53,12 @@ def browser_data(study: Study, analysis: Analysis, room: int) -> tuple[str, str]
         item, fields = ratings.items[ratings.ids[n]], ratings.items.fields(ratings.ids[n])
         texts = [fields.get(block.field, "") for block in task.blocks]
         row = _for_script(
-            {"id": item.id, "system": item.system, "score": round(float(overall[n]), 2), "gap": round(float(gaps[n]), 2)}
+            {
+                "id": item.id,
+                "system": item.system,
+                "score": round(float(overall[n]), 2),
+                "gap": round(float(gaps[n]), 2),
+            }
             | {"texts": [text[:MAX_TEXT] + " [cut for this page]" * (len(text) > MAX_TEXT) for text in texts]}
             | {"panel": answers(analysis.panel[n]), "votes": [answers(ratings.scores[label][n]) for label in seats]}
             | {"reasons": [reasons[item.id].get(label) for label in seats]}
@@ -62,13 +67,20 @@ def browser_data(study: Study, analysis: Analysis, room: int) -> tuple[str, str]
         if room < 0:
             break
         rows[n] = row
-    about: dict[str, Any] = {"blocks": [block.heading for block in task.blocks], "dimensions": list(task.dimensions), "judges": list(seats)}
+    about: dict[str, Any] = {
+        "blocks": [block.heading for block in task.blocks],
+        "dimensions": list(task.dimensions),
+        "judges": list(seats),
+    }
     about["roles"] = [seat.judge.role for seat in seats.values()]
     about["judged"] = [block.judged for block in task.blocks].index(True)
     data = f'{{"about":{_for_script(about)},"items":[{",".join(rows[n] for n in sorted(rows))}]}}'
     if len(rows) == len(scored):
         return data, f"All {count(len(scored), 'scored item')}."
-    return data, (
-        f"This page holds {len(rows):,} of {count(len(scored), 'scored item')}: half are the most disputed, and half a random "
-        f"sample. Every item's scores are in results/{task.name}_items.csv."
+    return (
+        data,
+        (
+            f"This page holds {len(rows):,} of {count(len(scored), 'scored item')}: half are the most disputed, and"
+            f" half a random sample. Every item's scores are in results/{task.name}_items.csv."
+        ),
     )

@@ -24,7 +24,9 @@ MAX_TABLE_ROWS = 300
 _HERE = Path(__file__).parent
 
 
-def _table(frame: pl.DataFrame | None, *columns: str, digits: int = 2, most: int = MAX_TABLE_ROWS, **equal: object) -> dict[str, Any] | None:
+def _table(
+    frame: pl.DataFrame | None, *columns: str, digits: int = 2, most: int = MAX_TABLE_ROWS, **equal: object
+) -> dict[str, Any] | None:
     if frame is None or frame.is_empty() or (frame := frame.filter(**equal) if equal else frame).is_empty():
         return None
     return {"columns": columns_shown(frame.head(most), columns, digits), "more": max(len(frame) - most, 0)}
@@ -32,7 +34,13 @@ def _table(frame: pl.DataFrame | None, *columns: str, digits: int = 2, most: int
 
 def _agreement(analysis: Analysis) -> pl.DataFrame | None:
     """A row per dimension, and a column per statistic with its interval."""
-    names = {"krippendorff_alpha": "alpha", "weighted_kappa": "kappa", "gwet_ac2": "AC2", "exact_agreement": "exact", "within_one_agreement": "within one"}
+    names = {
+        "krippendorff_alpha": "alpha",
+        "weighted_kappa": "kappa",
+        "gwet_ac2": "AC2",
+        "exact_agreement": "exact",
+        "within_one_agreement": "within one",
+    }
     rows: dict[str, dict[str, str]] = {}
     for row in analysis.frames["agreement"].to_dicts() if len(analysis.comparable) > 1 else ():
         form = ".0%" if row["statistic"].endswith("agreement") else "z.2f"
@@ -63,7 +71,9 @@ def _task(study: Study, analysis: Analysis, number: int, room: int) -> dict[str,
 
 
 def write_page(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, Mapping[str, pl.DataFrame]]) -> None:
-    templates = Environment(loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates = Environment(
+        loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     templates.filters["code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
     script = (_HERE / "report.js").read_text(encoding="utf-8")
     page = templates.get_template("report.html").render(

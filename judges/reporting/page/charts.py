@@ -48,7 +48,9 @@ def _name(axes: Axes, y: float, left: str, right: str) -> None:
 def _svg(figure: Figure) -> str:
     out = io.StringIO()
     with warnings.catch_warnings(action="ignore"):  # glyphs that matplotlib's font lacks are the viewer's to draw
-        figure.savefig(out, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        figure.savefig(
+            out, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
     return out.getvalue()
 
 
@@ -60,7 +62,9 @@ def intervals(rows: Sequence[dict[str, Any]], value: str, label: str) -> str:
         for n, row in enumerate(rows):
             axes.axhline(-n, color=RULE, linewidth=0.8)
             if row["ci_low"] is not None:
-                axes.plot([row["ci_low"], row["ci_high"]], [-n, -n], color=ACCENT, linewidth=2.5, solid_capstyle="round")
+                axes.plot(
+                    [row["ci_low"], row["ci_high"]], [-n, -n], color=ACCENT, linewidth=2.5, solid_capstyle="round"
+                )
             axes.plot(row[value], -n, "o", color=ACCENT, markersize=7)
             _name(axes, 0.14 - n, row["system"], f"{row[value]:.2f}")
         axes.set_ylim(0.6 - len(rows), 0.7)
@@ -76,14 +80,18 @@ def scale_use(analysis: Analysis) -> str | None:
     if not rows:
         return None
     points = np.arange(low, high + 1)
-    shares = [np.bincount(np.floor(scores - low + 0.5).astype(int), minlength=len(points)) / len(scores) for _, scores in rows]
+    shares = [
+        np.bincount(np.floor(scores - low + 0.5).astype(int), minlength=len(points)) / len(scores) for _, scores in rows
+    ]
     with matplotlib.rc_context(_STYLE):
         figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
         for n, ((label, scores), share) in enumerate(zip(rows, shares, strict=True)):
             axes.axhline(-n, color=RULE, linewidth=0.8)
             axes.bar(points, 0.58 * share / np.max(shares), bottom=-n, width=0.7, color=ACCENT)
             _name(axes, 0.6 - n, label, f"mean {scores.mean():.2f}")
-        axes.set(xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)])
+        axes.set(
+            xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)]
+        )
         return _svg(figure)
 
 
@@ -93,7 +101,9 @@ def draw(analysis: Analysis) -> dict[str, str]:
     label = "mean score on {} to {}, with 95% interval".format(*analysis.ratings.task.scale)
     if "ranking" in frames and (ranked := frames["ranking"].drop_nulls("score").to_dicts()):
         charts["ranking"] = intervals(ranked, "score", label)
-    if len(frames.get("corrected", ())) and (rows := frames["corrected"].filter(dimension="overall").sort("estimate", descending=True).to_dicts()):
+    if len(frames.get("corrected", ())) and (
+        rows := frames["corrected"].filter(dimension="overall").sort("estimate", descending=True).to_dicts()
+    ):
         charts["corrected"] = intervals(rows, "estimate", f"people's {label}")
     if used := scale_use(analysis):
         charts["scale_use"] = used

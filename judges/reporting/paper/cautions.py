@@ -19,12 +19,20 @@ from judges.stats.diagnosis import is_constant
 def _of_records(name: str, found: TaskRecords) -> Iterator[str]:
     counts = [Counter(record["item_id"] for record in judge.records) for judge in found.panel + found.baselines]
     if repeated := {item_id for seen in counts for item_id, n in seen.items() if n > 1}:
-        yield f"{name}: {len(repeated)} ids repeat, and the tables pool or overwrite their records. `judges report` leaves such ids out."
+        yield (
+            f"{name}: {len(repeated)} ids repeat, and the tables pool or overwrite their records. `judges report`"
+            " leaves such ids out."
+        )
     for judge in found.panel:
         if flat := [d for d in found.task.scales if is_constant(np.array([value for _, value in judge.every(d)]))]:
-            yield f"{name}: {judge.name} is all but constant on {some(flat)}. That lowers table 1, and is no stability in table 4."
+            yield (
+                f"{name}: {judge.name} is all but constant on {some(flat)}. That lowers table 1, and is no stability in"
+                " table 4."
+            )
     if len({len(judge.last_scored(found.task.scales[0])) for judge in found.panel}) > 1:
-        yield f"{name}: some members lack some items, and the tables take the median of whoever answered, with no quorum."
+        yield (
+            f"{name}: some members lack some items, and the tables take the median of whoever answered, with no quorum."
+        )
 
 
 def _of_length(found: TaskRecords) -> Iterator[str]:
@@ -54,7 +62,10 @@ def _of_length(found: TaskRecords) -> Iterator[str]:
 def cautions(tasks: Tasks, frames: Mapping[str, pl.DataFrame], ours: bool) -> Iterator[str]:
     """`ours` says that some records were made by this product."""
     if ours:
-        yield "Made with this project's rubric wording or audits, these tables are not comparable with the paper's figures."
+        yield (
+            "Made with this project's rubric wording or audits, these tables are not comparable with the paper's"
+            " figures."
+        )
     for name, found in tasks.items():
         yield from _of_records(name, found)
     panels = {tuple(infer_family(judge.name) for judge in found.panel) for found in tasks.values()}
@@ -64,7 +75,10 @@ def cautions(tasks: Tasks, frames: Mapping[str, pl.DataFrame], ours: bool) -> It
         found = tasks[TF1]
         yield from _of_length(found)
         if any("fingerprint" not in file.records[0] for file in found.audit_files("position")):
-            yield "Table 4's position audit swapped the texts and left their headings, so the fable was shown as the prompt."
+            yield (
+                "Table 4's position audit swapped the texts and left their headings, so the fable was shown as the"
+                " prompt."
+            )
         if (related := [row["n_same"] for row in summaries.family(found)]) and not any(related):
             yield "No text is from a judge's family, so family bias is not testable here. It is not zero."
         shown = {"o4-mini": found.baselines, "selene": found.specialists}
@@ -74,7 +88,10 @@ def cautions(tasks: Tasks, frames: Mapping[str, pl.DataFrame], ours: bool) -> It
             yield f"Table 3's column names are fixed: it shows {' and '.join(other)}."
     systems = frames["table3_system_rankings"]["system"].to_list() if "table3_system_rankings" in frames else []
     if "unknown" in systems:
-        yield "Table 3 ranks records with no generator as one system, `unknown`. `judges report` joins them to the samples."
+        yield (
+            "Table 3 ranks records with no generator as one system, `unknown`. `judges report` joins them to the"
+            " samples."
+        )
     if untrimmed := [repr(system) for system in systems if system != system.strip()]:
         yield f"Table 3 keeps the stray space in {some(untrimmed)}."
     costs = frames["table5_cost"].to_dicts() if "table5_cost" in frames else []

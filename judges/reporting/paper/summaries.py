@@ -100,13 +100,13 @@ def changes(found: TaskRecords, audit: str) -> list[Row]:
 def length(found: TaskRecords) -> Iterator[Row]:
     words = found.words()
     pairs = {
-        (judge.name, dimension): np.array(
-            [(words.get(r["item_id"], 0), value) for r, value in judge.every(dimension)]
-        ).reshape(-1, 2)
+        (judge.name, dimension): (
+            np.array([(words.get(r["item_id"], 0), value) for r, value in judge.every(dimension)]).reshape(-1, 2)
+        )
         for judge in found.panel + found.audited
         for dimension in found.task.scales
     }
-    counts = np.concatenate([pair[:, 0] for pair in pairs.values()] or [[]])
+    counts = np.concatenate([pair[:, 0] for pair in pairs.values()] or [np.zeros(0)])
     if not counts.any():
         return
     edges = [0, *np.quantile(counts, [0.33, 0.67]), math.inf]

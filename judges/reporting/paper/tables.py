@@ -80,9 +80,10 @@ def _bias(tasks: Tasks) -> Iterator[Row]:
         return
     for audit in ("position", "stability"):
         for row in summaries.changes(tasks[TF1], audit):
-            yield {"audit": audit} | {
-                key: row[key] for key in ("judge", "dimension", "exact_match_rate", "mean_abs_delta")
-            }
+            yield (
+                {"audit": audit}
+                | {key: row[key] for key in ("judge", "dimension", "exact_match_rate", "mean_abs_delta")}
+            )
     for row in summaries.length(tasks[TF1]):
         if row["length_bin"] == "correlation":
             yield {
