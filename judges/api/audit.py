@@ -72,9 +72,8 @@ async def aaudit(
     subject.require_texts(plan.sample if plan else ())
     plain = scoring_jobs(subject, judges)
     altered = variant_jobs(folder, subject.items, judges, plan) if plan else {}
-    batch = [(job, plan.sample) for job in plain.values() if plan] + [
-        (job, list(job.wanted)) for job in altered.values()
-    ]
+    batch = [(job, plan.sample) for job in plain.values() if plan]
+    batch += [(job, list(job.wanted)) for job in altered.values()]
     if dry_run:
         return dry_run_result(folder.root, judges, batch, fresh)
     engine = start_engine(folder, judges, budget, ray)
@@ -95,35 +94,34 @@ async def aaudit(
         async with engine:
             await engine.run(batch)
         note_servers(entry.judges, engine.tallies)
-        expected = bench.aggregate == "expected" and labels == [
-            label for label in judges if judges[label].probabilities
-        ]
+        expected = bench.aggregate == "expected" and all(entry.judges[label].judge.probabilities for label in labels)
         findings = scorecard(load_ratings(folder, name, subject.items), labels, audits, plan, altered, expected)
         for label in labels:
             entry.judges[label].audits = sorted({*entry.judges[label].audits, *(audit.name for audit in audits)})
         write_table(folder.root / layout.findings(name), pl.concat([others, findings]))
         folder.save()
     calls = account(engine.tallies)
-    blocked = (
-        findings.filter(pl.col("outcome").is_in(GATED))
-        .group_by("judge", "outcome", maintain_order=True)
-        .agg(pl.col("audit").unique(maintain_order=True))
-    )
+    blocked = findings.filter(pl.col("outcome").is_in(GATED))
     summary = [
-        f"{'Gate failed: ' * gate}{label} is '{outcome}' on {', '.join(names)}."
-        for label, outcome, names in blocked.rows()
+        *_verdict(findings, blocked, gate),
+        "Effects are in expected scores, as the aggregate is." * expected,
+        calls.sentence * bool(judges),
     ]
-    passed = len(findings.filter(outcome="pass"))
-    summary = summary or [
-        f"{'Gate passed: ' * gate}{passed} tests passed, and none failed."
-        if passed
-        else "No test with a pass mark could be made."
-    ]
-    summary += ["Effects are in expected scores, as the panel's aggregate is."] * expected
     status = GATE_FAILED if gate and len(blocked) else calls.status
-    return Result(
-        folder.root, {"findings": findings, "calls": calls.frame}, [*summary, calls.sentence], calls.warnings, status
-    )
+    return Result(folder.root, {"findings": findings, "calls": calls.frame}, summary, calls.warnings, status)
+
+
+def _verdict(findings: pl.DataFrame, blocked: pl.DataFrame, gate: bool) -> list[str]:
+    if len(blocked):
+        rows = blocked.group_by("judge", "outcome", maintain_order=True).agg(
+            pl.col("audit").unique(maintain_order=True)
+        )
+        return [
+            f"{'Gate failed: ' * gate}{judge} is '{outcome}' on {', '.join(on)}." for judge, outcome, on in rows.rows()
+        ]
+    if passed := len(findings.filter(outcome="pass")):
+        return [f"{'Gate passed: ' * gate}{passed} tests passed, and none failed."]
+    return ["No test with a pass mark could be made."]
 
 
 def _as_guests(subject: Subject, judges: Mapping[str, Judge]) -> dict[str, Judge]:
@@ -137,8 +135,7 @@ def _as_guests(subject: Subject, judges: Mapping[str, Judge]) -> dict[str, Judge
             log.warning("The panel's %s has other settings, so this judge is audited as %s.", label, guest)
             guests[guest] = judge
         else:
-            kept = {"role": seat.judge.role, "family": judge.family or seat.judge.family} if seat else {}
-            guests[label] = judge.model_copy(update=kept)
+            guests[label] = judge.model_copy(update={"role": seat.judge.role}) if seat else judge
     return guests
 
 

@@ -114,13 +114,10 @@ def seat_judges(
         reconcile(study, jobs[label], fresh)
         for earlier in set(seat.files if seat else ()) - {path}:
             study.file(earlier).set_aside(lambda _: False)
-        now = {
-            "judge": judge.public(),
-            "files": [path],
-            "request": request,
-            "member": member or bool(seat and seat.member),
-        }
-        entry.judges[label] = seat.model_copy(update=now) if seat else Seat.model_construct(None, **now)
+        seat = entry.judges[label] = seat or Seat(judge=judge.public(), files=[], member=member)
+        if member or not seat.member:  # auditing a member leaves its entry as the panel gave it
+            seat.judge, seat.member = judge.public(), member
+        seat.files, seat.request = [path], request
 
 
 def reconcile(study: Study, job: Job, fresh: bool) -> None:

@@ -1,6 +1,6 @@
 """`judges import`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -10,8 +10,9 @@ from judges.api.result import Result
 from judges.reporting.results import analyse, write_results
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Items, read_items
-from judges.spec.judge import ROLES, Role
+from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.study.importing import SCORE_FIELDS, place_scores, read_scores, store_scores
+from judges.study.manifest import Seat
 from judges.study.published import identify
 from judges.study.ratings import load_ratings
 from judges.study.summary import write_summaries
@@ -42,64 +43,40 @@ def import_scores(
     if entry and entry.task.shape != spec.shape:
         raise InputError(f"{folder.root} holds '{spec.name}' with other dimensions or scales. Use another --study.")
     spec = entry.task if entry else spec
-    stored = folder.items(spec)
-    given = (
-        read_items(spec, Path(items), how, need_texts=False, also=["item_id", *spec.dimensions, *SCORE_FIELDS])
-        if items
-        else None
-    )
-    if given:
+    stored, given = folder.items(spec), None
+    if items:
+        given = read_items(spec, Path(items), how, need_texts=False, also=["item_id", *spec.dimensions, *SCORE_FIELDS])
         folder.check_items(spec, given, stored)
-    merged = Items.merged(spec, stored, given)
-    placed = place_scores(
-        Path(file),
-        read_scores(spec, Path(file), how, name, bool(items)),
-        merged,
-        entry.reviews.codes if entry else {},
-        skip_invalid,
-    )
+    merged, found = Items.merged(spec, stored, given), read_scores(spec, Path(file), how, name, bool(given))
+    placed = place_scores(Path(file), found, merged, entry.reviews.codes if entry else {}, skip_invalid, not given)
     if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
-        raise InputError(
-            f"{file} shares no id with the items in {folder.root}. Give it a study of its own with --study DIR."
-        )
-    seats = entry.judges if entry else {}
-    known = [*(seat.judge for seat in seats.values()), *known_judges(panel)]
-    judges = {label: identify(label, role, known_judges(panel) + known if panel else known) for label in placed}
-    if called := [j.model for j in judges.values() if j.model in seats and not seats[j.model].imported]:
-        raise InputError(
-            f"This study called {some(called)} itself, and imported scores cannot be mixed in. Rename them with --name."
-        )
+        raise InputError(f"{file} shares no id with the items in {folder.root}. Give it its own study, with --study.")
+    judges = _identified(placed, role, entry.judges if entry else {}, panel)
     with folder.writing():
-        entry = folder.set_items(spec, merged, stored)
+        entry, notes = folder.set_items(spec, merged, stored), []
         for label, judge in judges.items():
             store_scores(folder, merged, judge.model, judge, placed[label])
-        if (
-            entry.aggregate == "expected"
-            and role in ("primary", "arbiter")
-            and not all(s.verdict.expected for scores in placed.values() for s in scores.values())
-        ):
+        if entry.aggregate == "expected" and role in VOTING and not all(scored.verdict.expected for scored in found):
             entry.aggregate = "median"
-            notes = [
-                "These scores have no token probabilities, so the study's aggregate is now the median, not `expected`."
-            ]
-        else:
-            notes = []
+            notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
         folder.save()
         ratings = load_ratings(folder, spec.name)
         if not entry.published:
             write_summaries(folder, ratings, {})
         analysis = analyse(folder, ratings, entry.aggregate)
         write_results(folder, analysis)
-    imported = pl.DataFrame(
-        {"judge": [j.model for j in judges.values()], "role": role, "records": [len(s) for s in placed.values()]}
-    )
-    done = (
-        f"Imported {count(int(imported['records'].sum()), 'record')} from"
-        f" {some(imported['judge'].unique(maintain_order=True).to_list())}, as {role}."
-    )
-    return Result(
-        folder.root,
-        {"imported": imported} | analysis.frames,
-        [*analysis.summary.values(), done],
-        notes + analysis.warnings,
-    )
+    names, sizes = [judge.model for judge in judges.values()], [len(scores) for scores in placed.values()]
+    frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | analysis.frames
+    done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
+    return Result(folder.root, frames, [*analysis.summary.values(), done], notes + analysis.warnings)
+
+
+def _identified(
+    names: Iterable[str], role: Role, seats: Mapping[str, Seat], panel: PathLike | None
+) -> dict[str, Judge]:
+    """The judge behind each name in the file. A named panel file outranks what the study knows."""
+    held, listed = [seat.judge for seat in seats.values()], known_judges(panel)
+    judges = {name: identify(name, role, listed + held if panel else held + listed) for name in names}
+    if called := [j.model for j in judges.values() if j.model in seats and not seats[j.model].imported]:
+        raise InputError(f"This study called {some(called)} itself, so scores cannot be mixed in. Use another --name.")
+    return judges

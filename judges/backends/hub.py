@@ -4,6 +4,7 @@ import sys
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from judges.backends.faults import Lasting
 from judges.spec.errors import InputError, log
@@ -26,8 +27,8 @@ def model_folder(name: str) -> Path:
     fetch = partial(snapshot_download, name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*")
     try:
         with disable_progress_bars():
-            size = sum(file.file_size or 0 for file in fetch(dry_run=True) if file.will_download)  # type: ignore[attr-defined]
-        if size:
+            files: Any = fetch(dry_run=True)
+        if size := sum(file.file_size or 0 for file in files if file.will_download):
             log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, size / 1e9)
         with nullcontext() if size and sys.stderr.isatty() else disable_progress_bars():
             return Path(fetch())

@@ -28,7 +28,7 @@ MAX_JUDGES_FOR_PAIRS = 12
 _CAUSES = {
     "offset": "an offset: some judges are more lenient than others, which does not harm a ranking",
     "compression": "compression: some judges use a narrower part of the scale, so try --aggregate mean or expected",
-    "disagreement": "real disagreement on which items are better, so trust system means and not single items",
+    "disagreement": "real disagreement on which items are better, so one item's score says little",
 }
 
 
@@ -77,6 +77,12 @@ def _diagnosis(labels: Sequence[str], votes: Floats, alpha: float | None) -> dic
         **{f"{name}_share": part if split else None for name, part in parts.items()},
         "reading": said + ".",
     }
+
+
+def readings(diagnosis: pl.DataFrame) -> pl.DataFrame:
+    """Each reading once, with the dimensions that it holds for."""
+    joined = diagnosis.group_by("reading", maintain_order=True).agg(dimensions=pl.col("dimension").str.join(", "))
+    return joined.select("dimensions", "reading")
 
 
 def add_agreement(analysis: Analysis) -> None:

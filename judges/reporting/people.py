@@ -1,6 +1,7 @@
 """The judges against people, and each system's mean on the people's scale."""
 
 import numpy as np
+import polars as pl
 
 from judges.reporting.agreement import agreement_rows
 from judges.reporting.analysis import Analysis
@@ -98,6 +99,10 @@ def _add_corrected(analysis: Analysis, people: Floats) -> None:
                 if name == OVERALL and found.worth:
                     rated, worth = rated + found.alone.n, worth + found.worth
     analysis.add("corrected", rows)
+    if rows:
+        analysis.frames["corrected"] = analysis.frames["corrected"].sort(
+            pl.col("dimension") != OVERALL, "dimension", -pl.col("estimate")
+        )
     if rated:
         gain = f"{rated:,.0f} rated items are worth about {worth:,.0f} ({worth / rated - 1:+.0%})"
         analysis.summary["corrected"] = (

@@ -173,7 +173,7 @@ def _summarise(analysis: Analysis) -> None:
     elif all(row["p_holm"] is None for row in against):
         sure = "There are too few groups to tell whether that lead is real."
     elif close:
-        sure = f"It cannot be told apart from {some(close, 3)}."
+        sure = f"It cannot be told apart from {some(close, 3, ' or ' if len(close) <= 3 else ', ')}."
         sure += f" About {more:,} more items per system would settle the top two, if their gap is real." if more else ""
     else:
         sure = (

@@ -78,7 +78,7 @@ def _add_findings(analysis: Analysis, findings: pl.DataFrame) -> None:
             f" {ours['judge'].n_unique()} of the panel's {len(analysis.ratings.entry.voters)}."
         )
     else:
-        said = "The panel has not been tested for bias."
+        said = "No bias audit of the panel has a result yet."
     analysis.summary["audit"] = said
 
 

@@ -152,6 +152,7 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
             f"{count(len(items.repeated), 'id')} name more than one item and are left out: "
             f"{some(sorted(items.repeated), 3)}."
         )
+    left_out: dict[str, list[str]] = {}
     shape = (len(ratings.ids), len(task.dimensions))
     for label, seat in entry.judges.items():
         scores, expected, usage = np.full(shape, np.nan), np.full(shape, np.nan), np.full((shape[0], 3), np.nan)
@@ -169,7 +170,8 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
             except ValueError:
                 invalid += 1
         ratings.scores[label], ratings.expected[label], ratings.usage[label] = scores, expected, usage
-        for n, what in ((failed, "error record"), (invalid, "off-scale record")):
+        for n, what in ((failed, "Error records"), (invalid, "Records off the scale")):
             if n and seat.member:
-                ratings.warnings.append(f"{label}: {count(n, what)} left out.")
+                left_out.setdefault(what, []).append(f"{n:,} of {label}")
+    ratings.warnings += [f"{what} are left out: {', '.join(whose)}." for what, whose in left_out.items()]
     return ratings

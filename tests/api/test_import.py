@@ -48,6 +48,7 @@ def test_scores_off_the_scale_are_refused_or_left_empty():
     [
         ("item_id,grammar\na0,5\na0,6\n", "line 3: scores already scored 'a0' on line 2"),
         ("item_id,grammar\na0,5\nzz,6\n", "line 3: no item has the id 'zz'"),
+        ("item_id,system,grammar\nzz,a,5\n", "line 2: no item has the id 'zz'"),
         ("item_id,system,grammar\na0,b,5\n", "is by a, not by b"),
         ("item_id,rater,grammar\na0,x,5\na1,y,5\nb0,,5\n", "line 4: the judge's name is empty"),
         ("item_id,grammer\na0,5\n", "no column 'grammar'"),

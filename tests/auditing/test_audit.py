@@ -113,8 +113,9 @@ def test_an_edited_audit_file(serve):
 
 def test_an_audited_judge_is_no_member_and_findings_end_with_their_records(serve):
     server = serve(lambda asked: fair(asked) if asked.body["temperature"] == 0 else 10)
-    ranking = judges.run(task(), items(20), judge=server.judge())["ranking"]
-    judges.audit("notes", only="length")
+    ranking = judges.run(task(), items(20), panel=panel(server.entry(price=[1, 1])))["ranking"]
+    judges.audit("notes", only="length", judge=server.judge())
+    assert judges.report()["usage"]["dollars"][0] > 0
     assert len(server.asked) == 80
     judges.audit("notes", only="length", panel=panel(server.entry(temperature=1)))
     result = judges.report()

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import judges
-from tests.helpers import need, notes, task, write_jsonl
+from tests.helpers import need, notes, panel, task, write_jsonl
 
 MARKUP = "</script><script>window.broken=1</script><img src=http://127.0.0.1:1/x onerror='window.broken=1'><!-- &amp;"
 SYSTEMS = ["=1+1", "<b>$bold$</b> | #1f63b5"]
@@ -33,7 +33,8 @@ def study(serve):
         return {"grammar": {"score": score, "justification": f"Because of {asked.text}"}}
 
     server = serve(script)
-    judges.run(task(), write_jsonl("f.jsonl", rows), judge=[server.judge("x"), server.judge("y")])
+    judged = panel(server.entry("x", family="acme"), server.entry("y"), system_families={"=1+1": "acme"})
+    judges.run(task(), write_jsonl("f.jsonl", rows), panel=judged)
     judges.audit("notes", only="length")
     judges.report()
 
@@ -82,6 +83,8 @@ def test_the_first_screen_a_phone_and_the_dark(page):
     assert "=1+1 ranks first" in page.locator(".answers").inner_text()
     assert page.locator(".answers").bounding_box()["y"] < 200
     assert "judges review notes" in page.locator(".missing").all_inner_texts()[-1]
+    assert page.locator(".warnings").inner_text().count("<code>") == 0
+    assert page.locator(".warnings code").all_inner_texts() == ["judges audit --only family"]
     page.set_viewport_size({"width": 360, "height": 700})
     page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

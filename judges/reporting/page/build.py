@@ -11,6 +11,7 @@ import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from judges.reporting.agreement import readings
 from judges.reporting.analysis import Analysis
 from judges.reporting.columns import columns_shown
 from judges.reporting.page.browser import browser_data
@@ -43,6 +44,8 @@ def _agreement(analysis: Analysis) -> pl.DataFrame | None:
     }
     rows: dict[str, dict[str, str]] = {}
     for row in analysis.frames["agreement"].to_dicts() if len(analysis.comparable) > 1 else ():
+        if not row["n"]:
+            continue
         form = ".0%" if row["statistic"].endswith("agreement") else "z.2f"
         cell = row["reason"] if row["value"] is None else f"{row['value']:{form}}"
         cell += f" ({row['ci_low']:{form}} to {row['ci_high']:{form}})" if row["ci_low"] is not None else ""
@@ -64,6 +67,7 @@ def _task(study: Study, analysis: Analysis, number: int, room: int) -> dict[str,
         "frames": analysis.frames,
         "charts": {kind: Markup(inline(svg, f"{kind}{number}")) for kind, svg in charts.items()},
         "agreement": _agreement(analysis),
+        "readings": readings(analysis.frames["diagnosis"]) if len(analysis.frames.get("diagnosis", ())) else None,
         "scorecards": [(judge, scorecard_rows(rows), list(notes(rows))) for (judge,), rows in findings],
         "data": Markup(data),
         "held": held,
@@ -74,7 +78,7 @@ def write_page(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, M
     templates = Environment(
         loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters["code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+    templates.filters["code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
     script = (_HERE / "report.js").read_text(encoding="utf-8")
     page = templates.get_template("report.html").render(
         study=study.root.resolve().name,

@@ -85,10 +85,10 @@ def scale_use(analysis: Analysis) -> str | None:
     ]
     with matplotlib.rc_context(_STYLE):
         figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
-        for n, ((label, scores), share) in enumerate(zip(rows, shares, strict=True)):
+        for n, ((label, _), share) in enumerate(zip(rows, shares, strict=True)):
             axes.axhline(-n, color=RULE, linewidth=0.8)
-            axes.bar(points, 0.58 * share / np.max(shares), bottom=-n, width=0.7, color=ACCENT)
-            _name(axes, 0.6 - n, label, f"mean {scores.mean():.2f}")
+            axes.bar(points, 0.52 * share / np.max(shares), bottom=-n, width=0.7, color=ACCENT)
+            _name(axes, 0.6 - n, label, ratings.entry.judges[label].judge.role)
         axes.set(
             xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)]
         )
@@ -101,9 +101,7 @@ def draw(analysis: Analysis) -> dict[str, str]:
     label = "mean score on {} to {}, with 95% interval".format(*analysis.ratings.task.scale)
     if "ranking" in frames and (ranked := frames["ranking"].drop_nulls("score").to_dicts()):
         charts["ranking"] = intervals(ranked, "score", label)
-    if len(frames.get("corrected", ())) and (
-        rows := frames["corrected"].filter(dimension="overall").sort("estimate", descending=True).to_dicts()
-    ):
+    if len(frames.get("corrected", ())) and (rows := frames["corrected"].filter(dimension="overall").to_dicts()):
         charts["corrected"] = intervals(rows, "estimate", f"people's {label}")
     if used := scale_use(analysis):
         charts["scale_use"] = used
