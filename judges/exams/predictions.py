@@ -10,7 +10,7 @@ import orjson
 from judges.exams.questions import FIELDS, LETTERS, Question, content_digest, data_files, options_in
 from judges.exams.sitting import STANDARD, Sitting, answer_fields
 from judges.spec.columns import Reading, Table, open_table
-from judges.spec.errors import InputError, count, log, refuse_or_skip
+from judges.spec.errors import InputError, count, log, refuse_or_skip, some
 from judges.spec.judge import Judge
 from judges.spec.rows import Row
 from judges.spec.text import well_formed
@@ -80,6 +80,9 @@ def read_predictions(
             except ValueError as error:
                 problems.append(f"{row.place}: {error}")
         refuse_or_skip(path, problems, "row", reading.skip_invalid, "leave those rows out")
+    if remarks := [model for model, answers in found.items() if not any(a["answer"] for a in answers.values())]:
+        log.warning("%s: %s never names an option, so it is not taken for a model.", source, some(remarks))
+        found = {model: answers for model, answers in found.items() if model not in remarks}
     if not found:
         raise InputError(
             f"No answer in {source} matches a question. Give `question_id`, or `question` and `choices`, and the"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -17,7 +17,7 @@ Place = tuple[str | int, ...]
 
 
 class Spec(BaseModel):
-    """A frozen model that takes its keys in any letter case and refuses unknown ones."""
+    """A frozen model that takes its keys and keywords in any letter case and refuses unknown ones."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, allow_inf_nan=False)
 
@@ -30,6 +30,8 @@ class Spec(BaseModel):
         for key in folded:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
+            if get_origin(cls.model_fields[key].annotation) is Literal and isinstance(folded[key], str):
+                folded[key] = fold(folded[key])
         return folded
 
 
@@ -87,7 +89,7 @@ def read_config(path: Path, model: type[Model]) -> Model:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
             f"{path}, line {line}: not valid YAML: {error.problem}. "
-            "Indent with spaces, and put quotes around values that hold ':', '#' or '{'."
+            "Use plain spaces (no tabs or no-break spaces), and put quotes around values that hold ':', '#' or '{'."
         ) from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError(f"{path} holds characters that are not text. Save it as UTF-8.") from None

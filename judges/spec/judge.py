@@ -78,7 +78,7 @@ class Judge(Spec):
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
-    @field_validator("role", "provider", mode="before")
+    @field_validator("provider", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value

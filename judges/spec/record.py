@@ -11,7 +11,7 @@ from judges.spec.text import fold
 
 Answer = int | float | str
 
-_NUMBER = re.compile(r"([+-]?\d{1,9}(?:[.,]\d{1,20})?)(?:\s*(?:/|out of)\s*(\d{1,9}))?", re.ASCII)
+_NUMBER = re.compile(r"([+-]?\d{1,9}(?:[.,]\d{1,20})?(?:[eE][+-]?\d\d?)?)(?:\s*(?:/|out of)\s*(\d{1,9}))?", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)

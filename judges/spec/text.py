@@ -50,7 +50,7 @@ def fold(name: str) -> str:
 
 
 def squeeze(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def digest(*parts: str) -> str:

@@ -140,7 +140,7 @@ def place_scores(
     path: Path, found: list[Scored], items: Items, codes: Mapping[str, str], skip: bool, may_add: bool
 ) -> dict[str, dict[str, Scored]]:
     """Match scores to items, by judge and id. If `may_add`, a new id with its system makes a new item."""
-    task, closed = items.task, bool(items)
+    task, needs_system = items.task, bool(items) or any(scored.system for scored in found)
     pairs = {(scored.item_id, scored.system) for scored in found}
     shared = len({item_id for item_id, _ in pairs}) < len(pairs)
     placed: dict[str, dict[str, Scored]] = {}
@@ -148,7 +148,7 @@ def place_scores(
     for scored in found:
         plain, joined = codes.get(scored.item_id, scored.item_id), f"{scored.item_id}/{scored.system}"
         item_id = joined if joined in items or (shared and scored.system and plain not in items) else plain
-        if item_id not in items and may_add and (scored.system or not closed):
+        if item_id not in items and may_add and (scored.system or not needs_system):
             items.add({"item_id": item_id, task.system_field: scored.system, **scored.texts})
         if item_id not in items:
             problems.append(f"{scored.place}: no item has the id '{item_id}'; name its file with --items")

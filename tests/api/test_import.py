@@ -21,7 +21,7 @@ def table(text, name="scores.csv"):
     ("text", "options"),
     [
         ("item_id,system,grammar,style\n1,a,7.5,2\n1,b,3,\n", {}),
-        ("Scores\n\nID;Model;Grammar ;Style\n1;a;7,5;2\n1;b;3.0;n/a\n", {}),
+        ("Scores\n\nID;Model;Grammar ;Style\n1;a;7,5;2E+00\n1;b;3.0;n/a\n", {}),
         ("seg,who,g,style\n1,a,7.5,2/10\n1,b,3,NA\n", {"map": {"item_id": "seg", "system": "who", "grammar": "g"}}),
         ("id,dimension,a,b\n1,grammar,7.5,3\n1,Style,2,\n", {"systems": "a,b"}),
     ],
@@ -66,6 +66,11 @@ def test_a_late_fraction_still_reads_with_plain_polars_and_a_second_import_repla
     scores = pl.read_ndjson("outputs/notes_panel/notes_scores.jsonl")["scores"].struct["grammar"].struct["score"]
     assert (len(scores), scores.sum()) == (301, 299 * 5 + 5.5 + 9)
     assert len(read_jsonl("outputs/notes_panel/superseded/superseded.notes_scores.jsonl")) == 1
+
+
+def test_a_row_of_averages_is_no_item():
+    with pytest.raises(InputError, match="line 3: no item has the id 'Mean'"):
+        judges.import_scores(task(), table("item_id,system,grammar\n1,a,5\nMean,,5\n"))
 
 
 def test_a_mapped_column_must_exist():

@@ -147,6 +147,16 @@ def test_bad_questions_are_refused(change, said):
         judges.exam("mmlu", write_jsonl("q.jsonl", [sums()[0] | change]), judge="m@http://127.0.0.1:1")
 
 
+def test_recorded_answers_join_on_the_text_and_a_column_of_remarks_is_no_model():
+    rows = [row | {"question": f"Câte? {row['question']}"} for row in sums(4)]
+    recorded = [
+        {"question": r["question"].replace("â", "a\u0302") + " ", "choices": r["choices"], "M": "B", "Remarks": "seen"}
+        for r in rows
+    ]
+    result = judges.exam("mmlu", write_jsonl("q.jsonl", rows), predictions=write_jsonl("p.jsonl", recorded))
+    assert totals(result).select("judge", "accuracy", "n").rows() == [("M", 0.25, 4)]
+
+
 @needs_data
 def test_the_prompts_are_helms_byte_for_byte(serve):
     server = serve(lambda asked: "A")

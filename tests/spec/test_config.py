@@ -45,7 +45,7 @@ def test_built_in_tasks_and_their_samples(name, scale, dimensions):
 
 
 def test_yes_and_no_stay_words_in_any_encoding():
-    task = load_task(saved(TASK.replace("name:", "Name:").replace("\n", "\r\n"), encoding="utf-16"))
+    task = load_task(saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-16"))
     assert list(task.dimensions["safe"].choices) == ["yes", "no"]
 
 
