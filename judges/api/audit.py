@@ -68,6 +68,10 @@ async def aaudit(
         subject.items = Items.merged(subject.task, subject.stored, subject.items)
     bench = choose_bench(folder, name, panel, judge, scores_only, imported_will_do=True)
     judges = _as_guests(subject, bench.judges)
+    members = folder.entry(name).members() if bench.from_study else {}
+    labels = [*judges, *(label for label, seat in members.items() if seat.imported and seat.judge.role != "human")]
+    if not labels:
+        raise InputError(f"{folder.root} has no model to audit. Name one with --judge.")
     plan = plan_audits(audits, subject.items, ids, sample, seed) if judges else None
     subject.require_texts(plan.sample if plan else ())
     plain = scoring_jobs(subject, judges)
@@ -84,8 +88,6 @@ async def aaudit(
         for (label, variant), job in altered.items():
             reconcile(folder, job, fresh)
             entry.judges[label].audits = sorted({*entry.judges[label].audits, variant})
-        imported = [label for label, seat in entry.members().items() if seat.imported and seat.judge.role != "human"]
-        labels = [*judges, *(imported if bench.from_study else ())]
         others = stored_findings(folder, name).filter(
             ~(pl.col("judge").is_in(labels) & pl.col("audit").is_in([a.name for a in audits]))
         )

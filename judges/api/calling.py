@@ -18,7 +18,7 @@ from judges.spec.judge import Judge
 from judges.spec.panel import Aggregate, Panel, label_judges, load_panel
 from judges.spec.secrets import load_env
 from judges.study.folder import Study
-from judges.study.manifest import Seat
+from judges.study.manifest import Seat, TaskEntry
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,6 +34,17 @@ class Bench:
     from_study: bool = False
 
 
+def _with_a_panel(study: Study, task: str | None, imported_will_do: bool) -> TaskEntry | None:
+    """The task's own entry or, for a task that is new to the study, the latest that has judges to call."""
+    tasks = study.manifest.tasks
+    for entry in [tasks[task]] if task and task in tasks else reversed(tasks.values()):
+        if any(
+            not seat.imported or (imported_will_do and entry.task.name == task) for seat in entry.members().values()
+        ):
+            return entry
+    return None
+
+
 def choose_bench(
     study: Study,
     task: str | None,
@@ -45,14 +56,8 @@ def choose_bench(
     """--panel and --judge; else ./panel.yaml; else the study's panel; else the embedded one."""
     load_env()
     named = [Judge.parse(spec) for spec in ([judge] if isinstance(judge, str) else judge)]
-    entries = [entry for name, entry in study.manifest.tasks.items() if name == task] or list(
-        study.manifest.tasks.values()
-    )
-    callable_ = [e for e in entries if any(not seat.imported for seat in e.members().values())]
-    if not (panel or named or PANEL_FILE.is_file()) and (
-        callable_ or (imported_will_do and task in study.manifest.tasks and entries[0].members())
-    ):
-        entry = (callable_ or entries)[-1]
+    entry = None if panel or named or PANEL_FILE.is_file() else _with_a_panel(study, task, imported_will_do)
+    if entry:
         judges = {label: seat.judge for label, seat in entry.members().items() if not seat.imported}
         bench, source = (
             Bench(judges, entry.aggregate, entry.system_families, entry.task.name == task),

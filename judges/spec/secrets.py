@@ -8,13 +8,16 @@ from urllib.parse import parse_qsl, urlsplit
 
 from dotenv import load_dotenv
 
+from judges.spec.text import open_text
+
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SHORTEST_KEY = 8  # shorter "keys" are placeholders such as `ollama`, and ordinary words in a reply
 
 
 def load_env(*folders: Path) -> None:
-    for folder in (*folders, Path.cwd()):
-        load_dotenv(folder / ".env", encoding="utf-8-sig")
+    for path in filter(Path.is_file, (folder / ".env" for folder in (*folders, Path.cwd()))):
+        with open_text(path) as file:
+            load_dotenv(stream=file)
 
 
 def expand(text: str) -> str:

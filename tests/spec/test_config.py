@@ -71,7 +71,7 @@ def test_task_errors_name_the_place(old, new, said):
 
 
 def test_a_panel_in_the_authors_format_loads_with_dot_env():
-    saved("LOCAL=http://localhost:11434/v1\nROUTER_KEY=sk-from-dot-env\n", ".env")
+    saved("LOCAL=http://localhost:11434/v1\nROUTER_KEY=sk-from-dot-env\n", ".env", "utf-16")
     loaded = load_panel(
         saved("""
 panel:
