@@ -116,7 +116,7 @@ def add_agreement(analysis: Analysis) -> None:
     if not defined:
         analysis.summary["agreement"] = f"Agreement cannot be measured: {table['reason'][0]}."
         return
-    level = "well" if min(defined) >= GOOD_ALPHA else "in part" if max(defined) >= 0.4 else "little"
+    level = "well" if min(defined) >= GOOD_ALPHA else "in part" if np.mean(defined) >= 0.4 else "little"
     span = " to ".join(dict.fromkeys(f"{value:.2f}" for value in (min(defined), max(defined))))
     causes = [str(row["cause"]) for row in rows if row["cause"] != "none"]
     main = max(causes, key=causes.count, default=None)
