@@ -20,14 +20,21 @@ def records(model):
     return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
 
 
+def written():
+    return sum(path.stat().st_size for path in Path("outputs/tf1_panel").glob("tf1_generation_?.jsonl"))
+
+
 if __name__ == "__main__":
     rng, lost, stored, midway = random.Random(0), [], 0, 0
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), loopback.running(0.02, failing=0.3) as url:
         loopback.write_items("items.jsonl", ITEMS)
         loopback.write_panel("panel.yaml", url, slots=SLOTS)
-        for _ in range(KILLS):
+        for kill in range(KILLS):
+            size = written()
             with subprocess.Popen(RUN, **QUIET) as run:
-                time.sleep(rng.uniform(0.3, 2))
+                while kill % 5 and written() == size and run.poll() is None:  # every fifth dies while it starts
+                    time.sleep(0.01)
+                time.sleep(rng.uniform(0, 0.5 if kill % 5 else 1.5))
                 run.kill()
             time.sleep(0.1)
             before, stored = stored, sum(len(records(model)) for model in "xyz")
@@ -40,5 +47,5 @@ if __name__ == "__main__":
             )
             assert found == [(n, loopback.right_score(model, n)) for n in range(ITEMS)]
     assert max(lost) <= 3 * SLOTS
-    print(f"every item once, every score right; {midway} of {KILLS} kills came between calls' records")
+    print(f"every item once, every score right; {midway} of {KILLS} kills came while records were being made")
     print(f"repeated calls: {sum(lost)} in all, at most {max(lost)} a kill, with {3 * SLOTS} slots")
