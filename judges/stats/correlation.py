@@ -48,8 +48,13 @@ def system_rho(a: Floats, b: Floats, systems: Ints) -> float | None:
 
 
 def rho_within(a: Floats, b: Floats, systems: Ints) -> float | None:
-    """Rank all items, subtract each system's mean rank, and take Pearson's r."""
+    """Rank all items, subtract each system's mean rank, and take Pearson's r.
+
+    None with fewer than 10 items beyond one a system, where chance alone gives values near 1 or -1.
+    """
     both = present(a, b)
+    if both.sum() - len(np.unique(systems[both])) < 10:
+        return None
     ranks, systems = [_ranks(a[both]), _ranks(b[both])], systems[both]
     first, second = (r - means_by(r, systems)[systems] for r in ranks)
     value = pearson(first, second)

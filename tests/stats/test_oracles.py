@@ -129,6 +129,7 @@ def test_correlations(votes):
     a, b = votes[:2]
     assert spearman(a, b, GROUPS).value == pytest.approx(stats.spearmanr(a, b, nan_policy="omit").statistic)
     frame = pd.DataFrame({"a": a, "b": b, "s": np.arange(90) % 3}).dropna()
+    assert rho_within(a, b, np.arange(90) % 85) is None
     ranks = frame[["a", "b"]].rank()
     assert rho_within(a, b, np.arange(90) % 3) == pytest.approx(
         (ranks - ranks.groupby(frame.s).transform("mean")).corr().a.b
