@@ -6,6 +6,7 @@ The fuzzing needs `pip install atheris`.
 import contextlib
 import json
 import sys
+import time
 import timeit
 
 import atheris
@@ -64,7 +65,8 @@ def read(text, finish="stop"):
 def growth(start, unit, end):
     """How many times longer a reply of ten times the length takes."""
     small, large = (
-        min(timeit.repeat(lambda n=n: read(start + unit * n + end), number=1, repeat=3)) for n in (5000, 50_000)
+        min(timeit.repeat(lambda n=n: read(start + unit * n + end), timer=time.process_time, number=1, repeat=3))
+        for n in (5000, 50_000)
     )
     return large / small
 
