@@ -36,14 +36,13 @@ class LocalModel:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
             self._model = transformers.AutoModelForCausalLM.from_pretrained(
                 folder,
-                dtype="auto",
+                dtype=torch.float32 if device == "cpu" else "auto",  # most CPUs emulate 16-bit floats, slowly
                 device_map="auto" if device == "cuda" else device,
             )
         except (OSError, ValueError, RuntimeError) as error:
             raise Lasting("model", f"{self._name} cannot be loaded as a language model: {str(error)[:300]}") from None
         if device == "cpu":
             pack_linear_layers(self._model)
-            self._model.float()  # most CPUs emulate 16-bit floats, slowly
         config = self._model.config.get_text_config()
         self._context: int = judge.context_size or getattr(config, "max_position_embeddings", 1 << 30)
         ends = self._model.generation_config.eos_token_id

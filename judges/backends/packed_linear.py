@@ -12,7 +12,7 @@ import torch
 class _Packed(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().float(), 16)
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 16)
         self._bias = linear.bias
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
