@@ -13,8 +13,8 @@ from judges.auditing.audit import load_audits
 from judges.auditing.evidence import Altered, Evidence
 from judges.spec.items import Items
 from judges.spec.judge import Judge
-from judges.spec.task import load_task
-from judges.study.manifest import Seat, TaskEntry
+from judges.spec.task import Task
+from judges.study.manifest import Member, TaskEntry
 from judges.study.ratings import Ratings
 
 NOISE = np.sqrt(0.9**2 / 2 - 1 / 12)  # rounding adds the rest
@@ -26,7 +26,7 @@ SYSTEM, PROMPT = np.arange(1000) % 10, np.arange(1000) // 10
 
 @cache
 def _study():
-    task = load_task("tf1")
+    task = Task.load("tf1")
     items = Items(task)
     for n, (system, prompt) in enumerate(zip(SYSTEM, PROMPT, strict=True)):
         name = "granite-writer" if system == 9 else f"writer-{system}"
@@ -38,7 +38,7 @@ def _study():
                 "generator_model": name,
             }
         )
-    seats = {name: Seat(judge=Judge.named(name, "primary"), files=[]) for name in ("granite", "exaone", "olmo")}
+    seats = {name: Member(judge=Judge.named(name, "primary"), files=[]) for name in ("granite", "exaone", "olmo")}
     ratings = Ratings(TaskEntry(task=task, judges=seats), items, list(items))
     return ratings, Evidence(ratings), load_audits([])
 

@@ -18,7 +18,7 @@ from judges.backends import openai_api
 from judges.backends.base import Request
 from judges.scoring.prompt import Prompt
 from judges.spec.judge import Judge
-from judges.spec.task import load_task
+from judges.spec.task import Task
 
 RIVALS = Path(__file__).with_name("rivals.py")
 
@@ -39,7 +39,7 @@ def main(inspect_python=None):
     os.chdir(tempfile.mkdtemp())
     for n in (100, 1000):
         loopback.write_items(f"{n}.jsonl", n)
-    prompt, item = Prompt(load_task("tf1"), reasons=True), json.loads(Path("100.jsonl").read_text().splitlines()[0])
+    prompt, item = Prompt(Task.load("tf1"), reasons=True), json.loads(Path("100.jsonl").read_text().splitlines()[0])
     Path("request.json").write_text(
         json.dumps(openai_api.body(Judge(model="x"), Request(prompt.messages(item), prompt.schema, 4096)))
     )

@@ -18,7 +18,7 @@ from judges.spec.judge import Judge
 from judges.spec.panel import Aggregate, Panel, label_judges, load_panel
 from judges.spec.secrets import load_env
 from judges.study.folder import Study
-from judges.study.manifest import Seat, TaskEntry
+from judges.study.manifest import Member, TaskEntry
 
 if TYPE_CHECKING:
     import polars as pl
@@ -119,7 +119,7 @@ def seat_judges(
         reconcile(study, jobs[label], fresh)
         for earlier in set(seat.files if seat else ()) - {path}:
             study.file(earlier).set_aside(lambda _: False)
-        seat = entry.judges[label] = seat or Seat(judge=judge.public(), files=[], member=member)
+        seat = entry.judges[label] = seat or Member(judge=judge.public(), files=[], member=member)
         if member or not seat.member:  # auditing a member leaves its entry as the panel gave it
             seat.judge, seat.member = judge.public(), member
         seat.files, seat.request = [path], request
@@ -135,7 +135,7 @@ def reconcile(study: Study, job: Job, fresh: bool) -> None:
         study.tell_moved(job.judge, moved, job.file.path)
 
 
-def note_servers(seats: Mapping[str, Seat], tallies: Mapping[str, Tally]) -> None:
+def note_servers(seats: Mapping[str, Member], tallies: Mapping[str, Tally]) -> None:
     for label, tally in tallies.items():
         seats[label].served = sorted({*seats[label].served, *tally.served})[:20]
         seats[label].notes = list(dict.fromkeys([*seats[label].notes, *tally.notes]))

@@ -17,7 +17,7 @@ from judges.exams.questions import read_paper, store_questions
 from judges.exams.sitting import BENCHMARKS, ROBUSTNESS, Setup, Sitting
 from judges.reporting.results import exam_results, write_exam_results
 from judges.spec.errors import InputError, some
-from judges.study.manifest import ExamEntry, Seat
+from judges.study.manifest import ExamEntry, Member
 
 
 async def aexam(
@@ -88,7 +88,7 @@ async def aexam(
                 if earlier and earlier.request == request and not fresh
                 else []
             )
-            seats[label] = Seat(
+            seats[label] = Member(
                 judge=each.public(), files=[], request=request, audits=setups, notes=list(sitting.departures(each))
             )
         folder.save()

@@ -7,12 +7,13 @@ import polars as pl
 
 from judges.api.inputs import Names, PathLike, known_judges, one_of, open_task, reading
 from judges.api.result import Result
+from judges.reading.items import read_items
 from judges.reporting.results import analyse, write_results
 from judges.spec.errors import InputError, count, some
-from judges.spec.items import Items, read_items
+from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.study.importing import SCORE_FIELDS, place_scores, read_scores, store_scores
-from judges.study.manifest import Seat
+from judges.study.manifest import Member
 from judges.study.published import identify
 from judges.study.ratings import load_ratings
 from judges.study.summary import write_summaries
@@ -72,7 +73,7 @@ def import_scores(
 
 
 def _identified(
-    names: Iterable[str], role: Role, seats: Mapping[str, Seat], panel: PathLike | None
+    names: Iterable[str], role: Role, seats: Mapping[str, Member], panel: PathLike | None
 ) -> dict[str, Judge]:
     """The judge behind each name in the file. A named panel file outranks what the study knows."""
     held, listed = [seat.judge for seat in seats.values()], known_judges(panel)

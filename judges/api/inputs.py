@@ -6,13 +6,14 @@ from pathlib import Path
 
 from judges.backends.hub import dataset_folder
 from judges.exams.questions import Question, read_paper
-from judges.spec.columns import Reading
-from judges.spec.config import read_config
+from judges.reading.columns import Reading
+from judges.reading.items import read_items
 from judges.spec.errors import InputError, log, some, suggest
-from judges.spec.items import Items, read_items
+from judges.spec.items import Items
 from judges.spec.judge import Judge
 from judges.spec.panel import PRESETS, Panel, load_panel
-from judges.spec.task import Task, builtin_files, bundled_samples, full_name, load_task
+from judges.spec.task import Task, bundled_samples, full_name
+from judges.spec.yaml_files import builtin_files, read_config
 from judges.study.folder import Study
 from judges.study.layout import file_stem
 
@@ -83,7 +84,7 @@ def open_task(task: PathLike, study: PathLike | None, new_items: bool = False) -
         found = open_study(study, name, new_items)
         if name in found.manifest.tasks:
             return found, found.entry(name).task
-    loaded = load_task(task)
+    loaded = Task.load(task)
     return open_study(study, loaded.name, new_items), loaded
 
 

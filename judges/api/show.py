@@ -10,7 +10,7 @@ from judges.api.result import Result
 from judges.exams.questions import LETTERS, stored_questions
 from judges.exams.sitting import BENCHMARKS, STANDARD
 from judges.spec.errors import InputError, some
-from judges.spec.record import reasons_in, unnest
+from judges.spec.verdict import reasons_in, unnest
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
@@ -66,10 +66,10 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
         attempts += [
             attempt for setup, path in files.items() for attempt in _attempts(study.file(path), key, label, setup)
         ]
-        for record in (r for r in current_records(study, seat, items) if r["item_id"] == key and r.get("scores")):
-            reasons, expected = reasons_in(entry.task, record["scores"]), record.get("expected_scores") or {}
+        for record in (r for r in current_records(study, seat, items) if r.item_id == key and r.scores):
+            reasons, expected = reasons_in(entry.task, record.scores or {}), record.expected_scores or {}
             for dimension in entry.task.dimensions:
-                if (score := unnest(record["scores"].get(dimension))) is not None:
+                if (score := unnest((record.scores or {}).get(dimension))) is not None:
                     scores.append((label, dimension, str(score), expected.get(dimension), reasons.get(dimension)))
     return {
         "item": pl.DataFrame([items.fields(key)]),

@@ -91,15 +91,7 @@ def _damages(audit: Audit, items: Items, sample: list[str], seed: int) -> Varian
 
 
 def _reversed_rubric(task: Task) -> Task:
-    dimensions = {
-        name: d.model_copy(
-            update={
-                "levels": dict(reversed(d.levels.items())),
-                "choices": d.choices and dict(reversed(d.choices.items())),
-            }
-        )
-        for name, d in reversed(task.dimensions.items())
-    }
+    dimensions = {name: d.in_reverse() for name, d in reversed(task.dimensions.items())}
     return task.model_copy(update={"dimensions": dimensions})
 
 

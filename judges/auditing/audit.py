@@ -6,9 +6,10 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from judges.spec.config import Spec, read_config
+from judges.spec.config import Spec, Text
 from judges.spec.errors import InputError, suggest
-from judges.spec.task import Task, Text, builtin_files, file_safe
+from judges.spec.task import Task, file_safe
+from judges.spec.yaml_files import builtin_files, read_config
 
 Damage = Literal["shuffle", "cut", "swap"]
 ORDER = ("stability", "position", "length", "family", "rubric", "sensitivity", "injection")

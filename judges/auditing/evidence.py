@@ -122,7 +122,7 @@ class Evidence:
 
     def _family(self, finding: Finding) -> None:
         ratings = self.ratings
-        kin = {label: seat.judge.kin for label, seat in ratings.entry.judges.items()}
+        kin = {label: seat.judge.known_family for label, seat in ratings.entry.judges.items()}
         family = kin[finding.judge]
         of_item = np.array([ratings.families[name] or "" for name in ratings.system_names])[ratings.systems]
         scores, own = self.plain(finding.judge)[finding.dimension], (of_item == family).astype(float)

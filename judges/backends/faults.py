@@ -37,17 +37,17 @@ class Fault(Exception):
         self.billed = billed  # whether the provider may charge for it all the same
 
 
-class Passing(Fault):
+class Transient(Fault):
     """Worth another try, after `wait` seconds if the server said so."""
 
     wait: float | None = None
 
-    def after(self, seconds: float | None) -> "Passing":
+    def after(self, seconds: float | None) -> "Transient":
         self.wait = seconds
         return self
 
 
-class Lasting(Fault):
+class Permanent(Fault):
     """Every call of this judge would fail alike."""
 
 
@@ -93,23 +93,23 @@ def classify(
         return re.search(pattern, body[:4000], re.IGNORECASE) is not None
 
     if status == 402 or says(_SPENT) or (says("exceeded your current quota") and wait is None and not says("retry")):
-        return Lasting("credit", f"the account is out of credit ({said}). Add credit, then run the same command.")
+        return Permanent("credit", f"the account is out of credit ({said}). Add credit, then run the same command.")
     if status == 429:
-        return Passing("rate_limit", said).after(wait)
+        return Transient("rate_limit", said).after(wait)
     if status < 500 and says(r"content.?(filter|policy|management)|moderation"):
         return Fault("filtered", f"the provider's filter blocked the text ({said})")
     if status in (401, 403, 407) or says(
         r"api.?key.{0,20}(not valid|invalid|missing|must be set)|(invalid|incorrect|missing).{0,20}api.?key"
     ):
         fix = "Set the provider's key variable" if judge.route == "hosted" else "Set JUDGES_API_KEY"
-        return Lasting("key", f"the key is missing or rejected ({said}). {fix}, or `api_key` in the panel file.")
+        return Permanent("key", f"the key is missing or rejected ({said}). {fix}, or `api_key` in the panel file.")
     if (
         status in (404, 405)
         or 300 <= status < 400
         or says(r"model.not.found|not a valid model|(unknown|invalid) model")
     ):
         fix = f"Run `ollama pull {judge.model}`, or check" if context else "Check"
-        return Lasting(
+        return Permanent(
             "model", f"no such model or address ({said}). {fix} the model's name and base_url (most end in /v1)."
         )
     if status == 413 or says(_CONTEXT):
@@ -120,8 +120,8 @@ def classify(
         return Refused(fault.cause, fault.message).blaming(["token_limit"])
     if status in (400, 422, 501):
         if request.probabilities and says("logprobs"):
-            return Lasting(
+            return Permanent(
                 "probabilities", f"the server gives no token probabilities ({said}). Remove `probabilities: true`."
             )
         return Refused("refused", said).blaming([feature for feature, (words, _) in STEPS.items() if says(words)])
-    return Passing("server", said, billed=status in (200, 408, 504, 524)).after(wait)
+    return Transient("server", said, billed=status in (200, 408, 504, 524)).after(wait)

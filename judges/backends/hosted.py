@@ -9,7 +9,7 @@ from typing import Any
 
 from judges.backends import openai_api
 from judges.backends.base import Backend, Message, Reply, Request
-from judges.backends.faults import Lasting, Passing, classify, retry_after
+from judges.backends.faults import Permanent, Transient, classify, retry_after
 from judges.spec.judge import Judge
 from judges.spec.secrets import environment_secrets, redact
 
@@ -44,7 +44,7 @@ class Hosted(Backend):
         litellm = await asyncio.to_thread(_litellm)
         self._used = True
         if "/" in self._judge.model and self.endpoint not in litellm.provider_list:
-            raise Lasting(
+            raise Permanent(
                 "model",
                 f"litellm knows no provider '{self.endpoint}'. Write PROVIDER/NAME (openai, anthropic, openrouter,"
                 " ...), local/HUB_ID, ollama/NAME, or give a base_url.",
@@ -62,19 +62,21 @@ class Hosted(Backend):
                     **body, api_key=self._key, timeout=self._judge.timeout, num_retries=0, max_retries=0
                 )
         except (TimeoutError, _litellm().Timeout):
-            raise Passing("timeout", f"no reply in {self._judge.timeout:g} s. Raise `timeout`.", billed=True) from None
+            raise Transient(
+                "timeout", f"no reply in {self._judge.timeout:g} s. Raise `timeout`.", billed=True
+            ) from None
         except Exception as error:  # litellm's errors share no base class of its own
             headers = getattr(error, "litellm_response_headers", None) or getattr(
                 getattr(error, "response", None), "headers", {}
             )
             said, wait = redact(str(error), self.secrets), retry_after(headers.get("retry-after"))
             fault = classify(self._judge, request, int(getattr(error, "status_code", None) or 500), said, wait)
-            fault.billed |= isinstance(fault, Passing) and fault.cause == "server"  # it may be a broken connection
+            fault.billed |= isinstance(fault, Transient) and fault.cause == "server"  # it may be a broken connection
             raise fault from None
         try:
             return openai_api.reply(response.model_dump(warnings=False))
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise Passing("server", "the provider sent no reply", billed=True) from None
+            raise Transient("server", "the provider sent no reply", billed=True) from None
 
     async def close(self) -> None:
         if self._used:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from judges.backends.faults import Lasting
+from judges.backends.faults import Permanent
 from judges.spec.errors import InputError, log
 from judges.spec.text import squeeze
 
@@ -35,7 +35,7 @@ def model_folder(name: str) -> Path:
     except Exception as error:  # the hub's errors come from several HTTP libraries
         with suppress(Exception):
             return Path(fetch(local_files_only=True))  # a model that was downloaded works offline
-        raise Lasting(
+        raise Permanent(
             "model",
             f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)}). "
             "Check the name and the network.",

@@ -11,7 +11,7 @@ import transformers
 from jinja2 import TemplateError
 
 from judges.backends.base import Message, Reply, Request, Schema, Token
-from judges.backends.faults import Fault, Lasting, Refused, too_long
+from judges.backends.faults import Fault, Permanent, Refused, too_long
 from judges.backends.hub import model_folder
 from judges.backends.packed_linear import pack_linear_layers
 from judges.spec.judge import Judge
@@ -40,7 +40,7 @@ class LocalModel:
                 device_map="auto" if device == "cuda" else device,
             )
         except (OSError, ValueError, RuntimeError) as error:
-            raise Lasting("model", f"{self._name} cannot be loaded as a language model: {str(error)[:300]}") from None
+            raise Permanent("model", f"{self._name} cannot be loaded as a language model: {str(error)[:300]}") from None
         if device == "cpu":
             pack_linear_layers(self._model)
         config = self._model.config.get_text_config()

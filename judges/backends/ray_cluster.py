@@ -6,7 +6,7 @@ from typing import Any
 
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.embedded import require
-from judges.backends.faults import Fault, Lasting, Passing
+from judges.backends.faults import Fault, Permanent, Transient
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
 
@@ -48,14 +48,14 @@ class RayCluster(Backend):
             try:
                 ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, ValueError, RuntimeError) as error:
-                raise Lasting(
+                raise Permanent(
                     "ray", f"no Ray cluster answers at {self._address} ({str(error)[:200]}). Check --ray."
                 ) from None
             self._connected_here = True
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         gpus = int(sum(node.get("GPU", 0) for node in nodes))
         if not nodes:
-            raise Lasting("ray", "the cluster has no node with a CPU for work. Add one with `ray start --address`.")
+            raise Permanent("ray", "the cluster has no node with a CPU for work. Add one with `ray start --address`.")
         self.slots = self._judge.concurrency or gpus or len(nodes)
         per_node = -(-self.slots // len(nodes))
         cpus = min(node["CPU"] for node in nodes) / per_node
@@ -74,7 +74,7 @@ class RayCluster(Backend):
             async with asyncio.timeout(self._judge.timeout):
                 outcome: Reply | Fault = await worker.complete.remote(request)
         except (ray.exceptions.RayError, TimeoutError) as error:
-            raise Passing("worker", f"a Ray worker failed: {str(error)[-300:] or 'no reply in time'}") from None
+            raise Transient("worker", f"a Ray worker failed: {str(error)[-300:] or 'no reply in time'}") from None
         finally:
             self._idle.put_nowait(worker)
         if isinstance(outcome, Fault):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.faults import Fault, Lasting, Passing
+from judges.backends.faults import Fault, Permanent, Transient
 from judges.spec.errors import log
 from judges.spec.secrets import redact
 
@@ -45,7 +45,7 @@ class Replicas(Backend):
         replica.calls += 1
         try:
             reply = await replica.backend.complete(request)
-        except (Passing, Lasting) as fault:
+        except (Transient, Permanent) as fault:
             raise self._failed(replica, fault) from None
         finally:
             replica.busy -= 1
@@ -55,20 +55,20 @@ class Replicas(Backend):
     def _failed(self, replica: _Replica, fault: Fault) -> Fault:
         """Rest the replica. While another is well, the engine may try again at once."""
         replica.faults += 1
-        asked = fault.wait if isinstance(fault, Passing) else None
+        asked = fault.wait if isinstance(fault, Transient) else None
         replica.back_at = time.monotonic() + (asked or min(2.0 ** min(replica.faults - 2, 10), MAX_REST))
         others = [other for other in self._live if other is not replica]
-        if isinstance(fault, Lasting) and others:
+        if isinstance(fault, Permanent) and others:
             self._live = others
         elif all(other.faults for other in others):
             return fault
-        if replica.faults == 1 and (isinstance(fault, Lasting) or fault.cause in ("unreachable", "timeout")):
+        if replica.faults == 1 and (isinstance(fault, Permanent) or fault.cause in ("unreachable", "timeout")):
             log.warning(
                 "%s: %s Its calls go to the other replicas.",
                 replica.backend.endpoint,
                 redact(fault.message, self.secrets),
             )
-        return Passing("replica", fault.message, fault.billed).after(0)
+        return Transient("replica", fault.message, fault.billed).after(0)
 
     async def close(self) -> None:
         for backend in self._all:

@@ -12,7 +12,7 @@ import orjson
 
 from judges.backends import ollama_api, openai_api
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.faults import Lasting, Passing, classify, retry_after, too_long
+from judges.backends.faults import Permanent, Transient, classify, retry_after, too_long
 from judges.spec.errors import log
 from judges.spec.judge import Judge
 from judges.spec.secrets import public_url, redact, secrets_in
@@ -55,7 +55,7 @@ class Server(Backend):
         try:
             status, content, _ = await self._exchange(f"{self._root}/api/version", None, 5)
             found = status == 200 and isinstance(orjson.loads(content)["version"], str)
-        except Passing as fault:
+        except Transient as fault:
             if fault.cause == "unreachable":
                 raise
             found = False
@@ -90,24 +90,24 @@ class Server(Backend):
                 while chunk := await response.content.readany():
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
-                        raise Passing("server", f"the reply is over {MAX_REPLY_BYTES >> 20} MB", billed=True)
+                        raise Transient("server", f"the reply is over {MAX_REPLY_BYTES >> 20} MB", billed=True)
                 wait = None if response.status == 200 else retry_after(response.headers.get("Retry-After"))
                 return response.status, bytes(content), wait
         except aiohttp.ClientSSLError as error:
-            raise Lasting(
+            raise Permanent(
                 "tls", f"no secure connection to {self.endpoint} ({error}). Check https:// and the certificate."
             ) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError) as error:
             start = "Start it with `ollama serve`" if self._ollama else "Start the server"
-            raise Passing(
+            raise Transient(
                 "unreachable", f"cannot reach {self.endpoint} ({error}). {start}, or correct its address."
             ) from None
         except TimeoutError:
-            raise Passing(
+            raise Transient(
                 "timeout", f"no reply in {seconds:g} s. Raise `timeout`, or lower `concurrency`.", billed=True
             ) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Passing("connection", f"the connection broke ({type(error).__name__})", billed=True) from None
+            raise Transient("connection", f"the connection broke ({type(error).__name__})", billed=True) from None
 
     async def complete(self, request: Request) -> Reply:
         if self._ollama is None:

@@ -11,6 +11,7 @@ import click
 from judges.cli import audit, check, exam, import_scores, init, report, review, run, show, tables
 from judges.cli.output import Notices, say
 from judges.spec.errors import InputError, JudgesError, log
+from judges.spec.options import naming_flags
 
 
 class _Judges(click.Group):
@@ -23,7 +24,8 @@ class _Judges(click.Group):
         log.addHandler(notices)
         log.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            with naming_flags():
+                return super().invoke(ctx)
         except JudgesError as error:
             message, status = str(error), 2 if isinstance(error, InputError) else 1
         except KeyboardInterrupt:

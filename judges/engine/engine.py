@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from judges.backends.choose import backend_for
-from judges.backends.faults import Lasting
+from judges.backends.faults import Permanent
 from judges.backends.prices import price_of
 from judges.engine.call import Batch, Job
 from judges.engine.lane import Lane, Tally
@@ -67,7 +67,7 @@ class Engine:
             # Replies on their way are paid for, so give them a moment.
             log.warning("Stopping. Calls in flight have %g s to finish.", GRACE_SECONDS)
             for lane in self._lanes.values():
-                lane.sender.halt = lane.sender.halt or Lasting("interrupted", "interrupted")
+                lane.sender.halt = lane.sender.halt or Permanent("interrupted", "interrupted")
             await asyncio.wait([running], timeout=GRACE_SECONDS)
             raise
         except ExceptionGroup as group:  # a full disk, say: one error tells it

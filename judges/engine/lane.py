@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from judges.backends.base import Request
-from judges.backends.faults import STEPS, Fault, Lasting, Passing, Refused
+from judges.backends.faults import STEPS, Fault, Permanent, Refused, Transient
 from judges.engine.call import Batch, Call, Job, Unreadable
 from judges.engine.sender import Sender
 from judges.spec.errors import log
@@ -47,7 +47,7 @@ class Lane:
 
     def stop(self, fault: Fault) -> None:
         if self.sender.halt is None:
-            self.sender.halt = self.tally.stopped = Lasting(fault.cause, fault.message)
+            self.sender.halt = self.tally.stopped = Permanent(fault.cause, fault.message)
             log.error("%s stopped: %s", self.label, fault.message)
 
     async def open(self, batch: Batch) -> None:
@@ -76,7 +76,7 @@ class Lane:
             job, key = entry
             try:
                 fields = await self._ask(job, key, job.call(key))
-            except Lasting as fault:
+            except Permanent as fault:
                 self.stop(fault)
             except Fault as fault:
                 self._failed(job, key, fault)
@@ -93,7 +93,7 @@ class Lane:
         self.tally.failures[fault.cause] += 1
         self.tally.examples.setdefault(fault.cause, fault.message)
         # Bad replies to some items say nothing of the rest, unless this judge has never given a good one.
-        self._streak += isinstance(fault, Passing) or (not job.done and fault.cause not in ("context", "filtered"))
+        self._streak += isinstance(fault, Transient) or (not job.done and fault.cause not in ("context", "filtered"))
         if fault.cause == "unreachable":
             self.stop(fault)
         elif self._streak >= FAILURES_IN_A_ROW:
@@ -148,7 +148,7 @@ class Lane:
             return dropped | {step}
         self._refused += 1
         if blind and self._refused >= 3:
-            raise Lasting(
+            raise Permanent(
                 refusal.cause,
                 f"the server refuses even the plainest request ({refusal.message}). Check the model's name and"
                 " settings.",

@@ -6,7 +6,7 @@ import time
 
 from asyncio_throttle.throttler import Throttler
 
-from judges.backends.faults import Lasting
+from judges.backends.faults import Permanent
 
 
 class Gate:
@@ -77,7 +77,7 @@ class Budget:
     async def reserve(self, most: float) -> None:
         while most and self.spent + self._held + most > self.limit:
             if not self._holders or self.spent + most > self.limit:
-                raise Lasting(
+                raise Permanent(
                     "budget",
                     f"the budget is reached: this study has spent ${self.spent:.4f} of ${self.limit:g}, and the next "
                     f"call could cost ${most:.4f}. Run again with a higher --budget, or lower `max_tokens`.",

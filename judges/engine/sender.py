@@ -10,7 +10,7 @@ import orjson
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.faults import Fault, Lasting, Passing
+from judges.backends.faults import Fault, Permanent, Transient
 from judges.backends.prices import dollars, price_of
 from judges.engine.call import Job
 from judges.engine.limits import Budget, Gate, Rate
@@ -34,9 +34,9 @@ class Sent:
     milliseconds: float
 
 
-def _fault(state: RetryCallState) -> Passing:
+def _fault(state: RetryCallState) -> Transient:
     fault = state.outcome.exception() if state.outcome else None
-    assert isinstance(fault, Passing)
+    assert isinstance(fault, Transient)
     return fault
 
 
@@ -57,7 +57,7 @@ class Sender:
         self._gate, self._rate = gate, Rate(judge.rpm) if judge.rpm else None
         self._refusals = 0
         self._retrying = AsyncRetrying(
-            retry=retry_if_exception_type(Passing), stop=self._spent, wait=_wait, reraise=True
+            retry=retry_if_exception_type(Transient), stop=self._spent, wait=_wait, reraise=True
         )
 
     def _spent(self, state: RetryCallState) -> bool:
@@ -72,7 +72,7 @@ class Sender:
     async def send(self, job: Job, key: str, request: Request) -> Sent:
         try:
             return await self._attempt(job, key, request)
-        except Passing as fault:
+        except Transient as fault:
             first = [fault]
 
         # tenacity costs a fifth of a call's CPU, so it comes in only now, and takes that fault as its first try.
@@ -140,17 +140,17 @@ class Sender:
 
     def _noted(self, fault: Fault) -> Fault:
         """Slow down for a rate limit, and give up on one that will not lift."""
-        if not isinstance(fault, Passing):
+        if not isinstance(fault, Transient):
             return fault
         if (fault.wait or 0) > LONGEST_RETRY_AFTER:
-            return Lasting(
+            return Permanent(
                 fault.cause,
                 f"the server asks to wait {fault.wait:,.0f} s ({fault.message}). Run the same command then.",
             )
         if fault.cause == "rate_limit":
             self._refusals += self._gate.slow_down(fault.wait)
             if self._refusals > MAX_PAUSES:
-                return Lasting(
+                return Permanent(
                     fault.cause,
                     f"the rate limit does not lift ({fault.message}). Set `rpm`, or run the same command later.",
                 )

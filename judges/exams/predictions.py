@@ -9,15 +9,15 @@ import orjson
 
 from judges.exams.questions import FIELDS, LETTERS, Question, content_digest, data_files, options_in
 from judges.exams.sitting import STANDARD, Sitting, answer_fields
-from judges.spec.columns import Reading, Table, open_table
+from judges.reading.columns import Reading, Table, open_table
+from judges.reading.rows import Row
 from judges.spec.errors import InputError, count, log, refuse_or_skip, some
 from judges.spec.judge import Judge
-from judges.spec.rows import Row
 from judges.spec.text import well_formed
 from judges.study import layout
 from judges.study.disk import read_objects, replace_file
 from judges.study.folder import Study
-from judges.study.manifest import Seat
+from judges.study.manifest import Member
 from judges.study.records import now
 
 RECORDED = "recorded elsewhere"
@@ -33,7 +33,9 @@ _NOT_MODELS = {"answer_index", "src", "source", "potential_reason", "id", "index
 def _replies(table: Table, row: Row) -> Iterator[tuple[str, Any]]:
     """Each model's reply in a row: one in a `reply` column, or a column per model."""
     if "reply" in table.columns:
-        name = table.label(row, "judge_model") or re.sub(r"^(replies|predictions|model_outputs)_", "", table.path.stem)
+        name = table.label(row, "judge_model") or re.sub(
+            r"^(replies|predictions|model_outputs)_", "", Path(table.source).stem
+        )
         yield name, table.cell(row, "reply")
     else:
         skipped, spelled = {*table.columns.values(), *_NOT_MODELS}, row.spelled()
@@ -93,7 +95,7 @@ def read_predictions(
     return found
 
 
-def store_predictions(study: Study, benchmark: str, label: str, answers: dict[str, dict[str, Any]]) -> Seat:
+def store_predictions(study: Study, benchmark: str, label: str, answers: dict[str, dict[str, Any]]) -> Member:
     """Add recorded answers. What they replace moves aside."""
     path = layout.exam_records(benchmark, STANDARD, study.stem(label))
     study.file(path).set_aside(
@@ -114,4 +116,4 @@ def store_predictions(study: Study, benchmark: str, label: str, answers: dict[st
         for key, fields in answers.items()
     ]
     replace_file(study.root / path, (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records))
-    return Seat(judge=Judge.named(label, "primary"), files=[str(path)], notes=[RECORDED])
+    return Member(judge=Judge.named(label, "primary"), files=[str(path)], notes=[RECORDED])

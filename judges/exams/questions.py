@@ -14,9 +14,9 @@ from typing import Any
 import orjson
 
 from judges.backends.hub import dataset_folder
-from judges.spec.columns import Reading, Table, open_table
+from judges.reading.columns import Reading, Table, open_table
+from judges.reading.rows import Row, read_rows
 from judges.spec.errors import InputError, refuse_or_skip, suggest
-from judges.spec.rows import Row, read_rows
 from judges.spec.text import digest, fold, squeeze, well_formed
 from judges.study import layout
 from judges.study.disk import read_objects, replace_file
@@ -122,7 +122,7 @@ def _open(path: Path, reading: Reading) -> Table:
             listed = (
                 replace(r, cells=r.cells | {"choices": [r.cells.get(c) for c in "abcd"]}) for r in chain([first], rows)
             )
-            return Table(path, listed, list(_BARE), {name: name for name in ("question", "choices", "answer")})
+            return Table(str(path), listed, list(_BARE), {name: name for name in ("question", "choices", "answer")})
     table = open_table(path, FIELDS, reading)
     table.require("question", "choices", "answer")
     return table

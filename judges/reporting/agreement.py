@@ -43,8 +43,8 @@ def votes_by_dimension(ratings: Ratings, labels: Sequence[str]) -> dict[str, Flo
 def agreement_rows(ratings: Ratings, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
     for name, votes in votes_by_dimension(ratings, labels).items():
         dimension = ratings.task.dimensions[name]
-        low, high = dimension.scale or (0, len(dimension.choices or ()) - 1)
-        for statistic, estimate in agreement(votes, ratings.groups, low, high, nominal=not dimension.scale).items():
+        low, high = dimension.bounds
+        for statistic, estimate in agreement(votes, ratings.groups, low, high, nominal=dimension.nominal).items():
             floor = 0 if statistic.endswith("agreement") else -1
             reason = estimate.reason if len(labels) > 1 else "needs two judges"
             yield {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1), "reason": reason}

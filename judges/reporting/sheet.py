@@ -9,7 +9,6 @@ import polars as pl
 
 from judges.auditing.alterations import spread_sample
 from judges.reporting.files import to_csv
-from judges.scoring.prompt import describe
 from judges.spec.errors import InputError, log
 from judges.spec.task import Task
 from judges.spec.text import digest
@@ -32,7 +31,7 @@ def disagreement(ratings: Ratings) -> Floats:
         *(np.abs(panel - ratings.scores[b]) for b in baselines),
     ]
     widest = np.nan_to_num(np.array(gaps)).max(axis=0)
-    choices = [not dimension.scale for dimension in ratings.task.dimensions.values()]
+    choices = [dimension.nominal for dimension in ratings.task.dimensions.values()]
     return np.asarray(np.where(choices, np.sign(widest), widest).max(axis=1))
 
 
@@ -75,7 +74,7 @@ def sheet_frame(ratings: Ratings, ids: list[str]) -> pl.DataFrame:
 
 
 def _rubric(task: Task) -> list[str]:
-    return [task.instructions, *(f"{name} {describe(dimension)}" for name, dimension in task.dimensions.items())]
+    return [task.instructions, *(f"{name} {dimension.describe()}" for name, dimension in task.dimensions.items())]
 
 
 def write_sheet(path: Path, task: Task, frame: pl.DataFrame) -> None:
@@ -104,9 +103,9 @@ def write_sheet(path: Path, task: Task, frame: pl.DataFrame) -> None:
             if dimension := task.dimensions.get(name):
                 low, high = task.scale
                 allowed = {"validate": "integer", "criteria": "between", "minimum": low, "maximum": high}
-                rule = allowed if dimension.scale else {"validate": "list", "source": list(dimension.choices or ())}
+                rule = allowed if dimension.numeric else {"validate": "list", "source": list(dimension.allowed)}
                 sheet.data_validation(
-                    1, column, len(frame), column, rule | {"input_message": describe(dimension)[:255]}
+                    1, column, len(frame), column, rule | {"input_message": dimension.describe()[:255]}
                 )
         sheet.freeze_panes(1, 0)
         guide.set_column(0, 0, 110, text)

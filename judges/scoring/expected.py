@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from judges.backends.base import Reply, Token
-from judges.backends.faults import Lasting
+from judges.backends.faults import Permanent
 from judges.engine.call import Unreadable
-from judges.spec.record import Verdict
 from judges.spec.task import Task
+from judges.spec.verdict import Verdict
 
 _UP_TO_SCORE = r'\{(?:[^"{}]++|"(?!score")(?:[^"\\]++|\\.)*+")*+"score"\s*+:\s*+'  # in a nested answer
 _NUMBER = re.compile(r'[\s":]*(-?\d{1,3})[\s",}]*', re.ASCII)
@@ -46,7 +46,7 @@ def _expectation(tokens: Sequence[Token], at: int, low: int, high: int) -> float
 
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
     if not any(token.alternatives for token in reply.tokens):
-        raise Lasting(
+        raise Permanent(
             "probabilities",
             "the server sent no token probabilities. Remove `probabilities: true`, and use --aggregate mean.",
         )

@@ -12,9 +12,9 @@ from judges.scoring.verdict import VerdictReader
 from judges.spec.errors import InputError
 from judges.spec.items import Items
 from judges.spec.judge import Judge
-from judges.spec.record import stored_scores
 from judges.spec.task import Task
 from judges.spec.text import digest
+from judges.spec.verdict import stored_scores
 from judges.study.records import RecordFile, fingerprint
 
 Fields = Callable[[str], Mapping[str, str]]

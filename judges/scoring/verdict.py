@@ -1,7 +1,6 @@
 """From a reply to a verdict: read where it is unambiguous, and never guessed."""
 
 import re
-from functools import partial
 from typing import Annotated, Any
 
 from pydantic import PlainValidator, TypeAdapter, ValidationError
@@ -10,9 +9,10 @@ from typing_extensions import TypedDict
 from judges.backends.base import Reply
 from judges.engine.call import Unreadable
 from judges.scoring.objects import Conflict, find_objects, parse_object
-from judges.spec.record import Answer, Verdict, check_answer, reasons_in, unnest
+from judges.spec.answers import Answer
 from judges.spec.task import Task
 from judges.spec.text import fold, well_formed
+from judges.spec.verdict import Verdict, reasons_in, unnest
 
 MAX_OBJECTS = 50
 _STALL = 16  # blanks at the end of a reply that mean it was going nowhere
@@ -28,7 +28,10 @@ class VerdictReader:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._names = {fold(name): name for name in task.dimensions}
-        checks = {name: Annotated[Any, PlainValidator(partial(check_answer, d))] for name, d in task.dimensions.items()}
+        checks = {
+            name: Annotated[Any, PlainValidator(lambda value, d=d: d.check(value))]
+            for name, d in task.dimensions.items()
+        }
         self._adapter: TypeAdapter[dict[str, Answer]] = TypeAdapter(TypedDict("Answers", checks))  # type: ignore[operator]
 
     def read(self, reply: Reply, shown: str = "") -> Verdict:

@@ -4,6 +4,8 @@ import difflib
 import logging
 from collections.abc import Iterable, Sequence
 
+from judges.spec.options import option
+
 log = logging.getLogger("judges")
 
 
@@ -38,5 +40,5 @@ def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: boo
         return
     listing = f"{source} has {count(len(problems), 'invalid ' + noun)}:\n  " + some(problems, separator="\n  ")
     if not skip:
-        raise InputError(f"{listing}\nCorrect the file, or pass --skip-invalid to {skipping}.")
-    log.warning("%s\n--skip-invalid: going on, to %s.", listing, skipping)
+        raise InputError(f"{listing}\nCorrect that, or pass {option('skip_invalid', True)} to {skipping}.")
+    log.warning("%s\n%s: going on, to %s.", listing, option("skip_invalid", True), skipping)

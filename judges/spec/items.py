@@ -1,22 +1,22 @@
-"""Items: read from a user's file once, checked, and then fetched one at a time so that texts stay on disk."""
+"""Items, whose texts stay on disk and are fetched one at a time."""
 
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Self
 
 import orjson
 
-from judges.spec.columns import ONE_SYSTEM, Reading, Table, item_fields, open_table
-from judges.spec.errors import InputError, refuse_or_skip
-from judges.spec.rows import Number, Row
+from judges.spec.errors import InputError
+from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import digest, fold, squeeze, trim, well_formed
+from judges.spec.text import digest, squeeze, trim
+
+ONE_SYSTEM = "all"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,12 @@ class Item:
     size: int  # bytes on disk, which bounds the length of the texts
     offset: int
     whole: bool  # False where an import brought an id with no text
+
+
+def stored_keys(task: Task) -> list[str]:
+    """The fields of an item."""
+    names = ["item_id", task.system_field, *(block.field for block in task.blocks), task.group_field]
+    return list(dict.fromkeys(name for name in names if name))
 
 
 def texts_digest(task: Task, fields: Mapping[str, str]) -> str:
@@ -92,9 +98,13 @@ class Items(Mapping[str, Item]):
         return items
 
     def add(self, fields: Mapping[str, str]) -> None:
-        self._items[fields["item_id"]] = self._spool(fields)
+        self.keep(self.spool(fields))
 
-    def _spool(self, fields: Mapping[str, str]) -> Item:
+    def keep(self, item: Item) -> None:
+        self._items[item.id] = item
+
+    def spool(self, fields: Mapping[str, str]) -> Item:
+        """Write down an item's texts. It is one of the items only once it is kept, which may be under another id."""
         line = orjson.dumps(fields) + b"\n"
         item = _describe(self.task, fields, len(line), self._file.seek(0, 2))
         self._file.write(line)
@@ -107,14 +117,14 @@ class Items(Mapping[str, Item]):
 
     def lines(self) -> Iterator[bytes]:
         """The samples file: every key on every row."""
-        keys = ["item_id", *(key for key in item_fields(self.task) if key != "item_id")]
+        keys = stored_keys(self.task)
         for item in self.values():
             fields = self.fields(item.id) | {self.task.system_field: item.system}
             yield orjson.dumps({"task": self.task.name} | {key: fields.get(key, "") for key in keys}) + b"\n"
 
     def same_as(self, other: "Items") -> bool:
         about = attrgetter("id", "system", "group", "digest")
-        alike = item_fields(self.task).keys() == item_fields(other.task).keys() and len(self) == len(other)
+        alike = set(stored_keys(self.task)) == set(stored_keys(other.task)) and len(self) == len(other)
         return alike and all(about(a) == about(b) for a, b in zip(self.values(), other.values(), strict=True))
 
     def groups(self) -> list[list[str]]:
@@ -130,7 +140,7 @@ class Items(Mapping[str, Item]):
         for group in self.groups():
             if limit is not None and len(chosen) + len(group) > limit:
                 if not chosen:
-                    raise InputError(f"--limit {limit} is below one group of items. Use {len(group)} or more.")
+                    raise InputError(f"{option('limit', limit)} is below one group of items. Use {len(group)} or more.")
                 break
             chosen += group
         return chosen
@@ -158,69 +168,3 @@ class Items(Mapping[str, Item]):
 
 def _stored_fields(line: bytes) -> dict[str, str]:
     return {key: str(value) for key, value in orjson.loads(line).items() if value is not None}
-
-
-def _text(name: str, value: Any, needed: bool, judged: bool) -> str:
-    if value is not None and (not isinstance(value, str) or (judged and isinstance(value, Number))):
-        raise ValueError(f"'{name}' is not text")
-    if needed and not (value or "").strip():
-        raise ValueError(f"'{name}' is empty")
-    return well_formed(str(value or ""))
-
-
-def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool) -> dict[str, str]:
-    """One item of a row: its only one, or the one in the column of `system`."""
-    if row.fault:
-        raise ValueError(row.fault)
-    fields = {}
-    for block in task.blocks:
-        wide = system and block.judged
-        name, value = (system, row.cells.get(fold(system))) if wide else (block.field, table.cell(row, block.field))
-        fields[block.field] = _text(name, value, need_texts and not block.optional, block.judged)
-    for name in ("item_id", task.system_field, task.group_field or "item_id"):
-        if name not in fields:
-            fields[name] = system if system and name == task.system_field else table.label(row, name)
-            if not fields[name] and name in table.columns:
-                raise ValueError(f"'{name}' is empty")
-    return fields
-
-
-def read_items(task: Task, path: Path, reading: Reading, need_texts: bool = True, also: Iterable[str] = ()) -> Items:
-    """Read and check a user's items. Scores made elsewhere need no texts, but then they need ids."""
-    table = open_table(path, item_fields(task), reading, list(also))
-    if need_texts:
-        table.require(*(b.field for b in task.blocks if not b.optional and not (b.judged and reading.systems)))
-    elif task.judged not in table.columns and not reading.systems:
-        table.require("item_id")
-    if task.group_field and need_texts:
-        table.require(task.group_field)
-    if not reading.systems:
-        table.warn_of_one_system(task.system_field)
-    items, problems = Items(task), []
-    found: dict[tuple[str, str], tuple[Item, str]] = {}
-    copies: Counter[str] = Counter()
-    for row in table.rows:
-        for system in [trim(name) for name in reading.systems] or [""]:
-            try:
-                item = items._spool(_fields(task, table, row, system, need_texts))
-            except ValueError as error:
-                problems.append(f"{row.place}: {error}")
-                continue
-            if not item.id:
-                made = digest(item.digest, item.system)[:16]
-                copies[made] += 1
-                item = replace(item, id=made if copies[made] == 1 else f"{made}-{copies[made]}")
-            first, place = found.setdefault((item.id, item.system), (item, row.place))
-            if first is not item:
-                what = "repeats" if first.digest == item.digest else "names another text on"
-                problems.append(f"{row.place}: the id '{item.id}' {what} {place}; give each item its own id")
-    refuse_or_skip(path, problems, "item", reading.skip_invalid, "leave those items out")
-    if not found:
-        raise InputError(f"{path} has no valid item.")
-    shared = bool(reading.systems and "item_id" in table.columns) or len({key[0] for key in found}) < len(found)
-    for item, place in found.values():
-        item_id = f"{item.id}/{item.system}" if shared else item.id
-        if item_id in items:
-            raise InputError(f"{path}, {place}: the id '{item_id}' is made twice from id/system. Change one id.")
-        items._items[item_id] = replace(item, id=item_id) if shared else item
-    return items

@@ -7,18 +7,16 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from judges.spec.config import Spec, explain
+from judges.spec.config import STORED, Spec, Text, explain
 from judges.spec.errors import InputError
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.secrets import VARIABLE, expand, public_url
-from judges.spec.task import Text
 from judges.spec.text import digest, fold
 
 Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
 ROLES: tuple[Role, ...] = get_args(Role)
 VOTING = ("primary", "arbiter")
 DEFAULT_MAX_TOKENS = 4096
-STORED = "stored"  # the validation context of a manifest, whose values are taken literally
 Dollars = Annotated[float, Field(ge=0)]
 
 _KEY_VARIABLES = {"openrouter.ai": "OPENROUTER_API_KEY", "api.openai.com": "OPENAI_API_KEY"}
@@ -116,7 +114,7 @@ class Judge(Spec):
         return "embedded" if self.model.startswith("local/") else "hosted"
 
     @property
-    def kin(self) -> str | None:
+    def known_family(self) -> str | None:
         """The family, as declared or as the name tells."""
         return canonical_family(self.family) if self.family else infer_family(self.model)
 

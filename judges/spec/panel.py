@@ -7,13 +7,14 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from judges.spec.config import Spec, read_config
+from judges.spec.config import Spec
 from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.judge import VOTING, Judge
 from judges.spec.secrets import load_env
 from judges.spec.task import full_name
 from judges.spec.text import trim
+from judges.spec.yaml_files import read_config
 
 Aggregate = Literal["median", "mean", "expected"]
 AGGREGATES: tuple[Aggregate, ...] = get_args(Aggregate)
@@ -77,13 +78,13 @@ def unused_label(wanted: str, taken: Iterable[str]) -> str:
 
 
 def system_families(systems: Iterable[str], judges: Iterable[Judge], given: Mapping[str, str]) -> dict[str, str | None]:
-    declared = {judge.kin for judge in judges if judge.kin}
+    declared = {judge.known_family for judge in judges if judge.known_family}
     stated = {trim(system): canonical_family(family) for system, family in given.items()}
     return {system: stated.get(system) or infer_family(system, declared) for system in systems}
 
 
 def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | None]) -> list[str]:
-    voters = [judge.kin for judge in judges.values() if judge.role in VOTING]
+    voters = [judge.known_family for judge in judges.values() if judge.role in VOTING]
     warnings = [
         f"The {family} family holds {n} of the panel's {len(voters)} votes, so it decides the median alone. "
         "Add a judge from another family."
@@ -91,9 +92,9 @@ def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | Non
         if family and n > 1 and 2 * n > len(voters)
     ]
     for label, judge in judges.items():
-        if own := [system for system, family in systems.items() if family and family == judge.kin]:
+        if own := [system for system, family in systems.items() if family and family == judge.known_family]:
             warnings.append(
-                f"{label} shares the {judge.kin} family with {some(own, 3)}, which it scores and may favour. "
+                f"{label} shares the {judge.known_family} family with {some(own, 3)}, which it scores and may favour. "
                 "`judges audit --only family` tests that."
             )
     return warnings

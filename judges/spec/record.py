@@ -1,80 +1,90 @@
-"""Verdicts and records: what a valid answer is, and the shape that it is stored in."""
+"""Records: the lines of a study's JSONL files. docs/study.md describes each key."""
 
-import math
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
-from judges.spec.task import Dimension, Task
-from judges.spec.text import fold
+import orjson
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-Answer = int | float | str
+from judges.spec.task import Task
+from judges.spec.verdict import Verdict, reasons_in, unnest
 
-_NUMBER = re.compile(r"([+-]?\d{1,9}(?:[.,]\d{1,20})?(?:[eE][+-]?\d\d?)?)(?:\s*(?:/|out of)\s*(\d{1,9}))?", re.ASCII)
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    answers: Mapping[str, Answer | None]
-    reasons: Mapping[str, str] = field(default_factory=dict)
-    expected: Mapping[str, float] | None = None
+# A plain record keeps its scores under the first of these keys, and an audit's record under one of the others.
+SCORES_KEYS = ("scores", "swapped_scores", "rerun_scores", "altered_scores")
 
 
-def unnest(value: Any) -> Any:
-    """The answer in `{"score": 5, ...}`, or in a flat `5`."""
-    return value.get("score") if isinstance(value, dict) else value
+def now() -> str:
+    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
-def check_answer(dimension: Dimension, value: Any, whole: bool = True) -> Answer:
-    """The answer that `value` plainly states. It is never rounded, clamped or defaulted."""
-    if dimension.scale and type(value) is int and dimension.scale[0] <= value <= dimension.scale[1]:
-        return value
-    if dimension.choices and type(value) is str and value in dimension.choices:
-        return value
-    shown = repr(value)[:40]
-    if dimension.choices:
-        said = fold(str(value)) if isinstance(value, str | int) else None
-        matches = [key for key in dimension.choices if fold(key) == said] or [
-            key for key, meaning in dimension.choices.items() if said in (fold(meaning), fold(f"{key}: {meaning}"))
-        ]
-        if len(matches) != 1:
-            raise ValueError(f"{shown} is not one of {', '.join(dimension.choices)}")
-        return matches[0]
-    assert dimension.scale
-    low, high = dimension.scale
-    number = value
-    if isinstance(value, str) and (match := _NUMBER.fullmatch(value.strip())) and int(match[2] or high) == high:
-        number = float(match[1].replace(",", "."))
-    if isinstance(number, bool) or not isinstance(number, int | float) or not low <= number <= high:
-        raise ValueError(f"{shown} is not a {'whole ' * whole}number from {low} to {high}")
-    if number == math.floor(number):
-        return int(number)
-    if whole:
-        raise ValueError(f"{shown} is not a whole number from {low} to {high}")
-    return number
+class Record(BaseModel):
+    """What every record has. Published records may lack any key but the id."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    item_id: str
+    judge_model: str | None = None
+    task: str | None = None
+    input_tokens: int | float | None = None
+    output_tokens: int | float | None = None
+    latency_ms: float | None = None
+    timestamp: str | None = None
+    error: Any = None  # only published records have one
+    fingerprint: str | None = None
+
+    def _answer(self) -> dict[str, Any]:
+        """The keys that hold what the judge said."""
+        return {}
+
+    def line(self) -> bytes:
+        keys = {
+            "item_id": self.item_id,
+            "judge_model": self.judge_model,
+            "task": self.task,
+            **self._answer(),
+            "input_tokens": self.input_tokens,
+            "output_tokens": self.output_tokens,
+            "latency_ms": self.latency_ms,
+            "timestamp": self.timestamp,
+            "error": self.error,
+            "fingerprint": self.fingerprint,
+        }
+        return orjson.dumps(keys, option=orjson.OPT_APPEND_NEWLINE)
 
 
-def stored_scores(task: Task, verdict: Verdict) -> dict[str, Any]:
-    """The `scores` of a record."""
-    answers, reasons = verdict.answers, verdict.reasons
-    if task.score_format == "nested":
-        return {name: {"score": answers[name], "justification": reasons.get(name, "")} for name in task.dimensions}
-    return {**answers, "explanation": [reasons.get(name, "") for name in task.dimensions]}
+class ScoreRecord(Record):
+    """One judge's verdict on one item."""
+
+    scores: dict[str, Any] | None = Field(default=None, validation_alias=AliasChoices(*SCORES_KEYS))
+    scores_key: str = Field(default="scores", exclude=True)  # the key that `scores` is written under
+    generator_model: str | None = None
+    expected_scores: dict[str, Any] | None = None
+
+    def _answer(self) -> dict[str, Any]:
+        return {
+            self.scores_key: self.scores,
+            "generator_model": self.generator_model,
+            "expected_scores": self.expected_scores,
+        }
+
+    def verdict(self, task: Task) -> Verdict:
+        scores = self.scores or {}
+        answers = {name: unnest(scores.get(name)) for name in task.dimensions}
+        return Verdict(answers, reasons_in(task, scores), self.expected_scores)
 
 
-def reasons_in(task: Task, scores: Mapping[str, Any]) -> dict[str, str]:
-    """The written reasons in a reply or a record, by dimension. Reasons that fit no dimension go with the first."""
-    reasons = {}
-    listed = scores.get("explanation")
-    if isinstance(listed, list) and len(listed) == len(task.dimensions):
-        reasons = dict(zip(task.dimensions, listed, strict=True))
-    elif isinstance(listed, dict):
-        reasons = {name: listed.get(name) for name in task.dimensions}
-    elif listed:
-        parts = listed if isinstance(listed, list) else [listed]
-        reasons = {next(iter(task.dimensions)): " ".join(part for part in parts if isinstance(part, str))}
-    for name in task.dimensions:
-        if isinstance(nested := scores.get(name), dict):
-            reasons[name] = nested.get("justification") or nested.get("reason") or nested.get("explanation")
-    return {name: reason for name, reason in reasons.items() if isinstance(reason, str)}
+class ExamRecord(Record):
+    """One judge's reply to one question of an exam."""
+
+    answer: str  # a letter, in the question's own order; empty where the reply gives none
+    shown_answer: str  # the same, in the order that the judge saw
+    reply: str
+    question: str  # a digest of the question and its options
+
+    def _answer(self) -> dict[str, Any]:
+        return {
+            "answer": self.answer,
+            "shown_answer": self.shown_answer,
+            "reply": self.reply,
+            "question": self.question,
+        }

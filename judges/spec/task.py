@@ -1,18 +1,18 @@
 """A task: what to ask about an item."""
 
 import re
-from functools import cached_property
-from importlib import resources
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, ValidationInfo, field_validator, model_validator
 
-from judges.spec.config import Spec, read_config
+from judges.spec.answers import AnyDimension
+from judges.spec.config import Spec, Text
 from judges.spec.errors import InputError, suggest
 from judges.spec.text import fold
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+from judges.spec.yaml_files import builtin_files, read_config
 
 OVERALL = "overall"
 SHORT_NAMES = {"tf1_generation": "tf1", "tf2_translation": "tf2", "tf3_generation": "tf3"}
@@ -31,58 +31,57 @@ def file_safe(name: str) -> str:
 
 
 class Block(Spec):
+    """A field of an item, and the heading that a judge sees it under."""
+
     field: Text
     heading: Text
     judged: bool = False
     optional: bool = False
 
 
-class Dimension(Spec):
-    question: Text
-    scale: tuple[int, int] | None = None
-    levels: dict[str, Text] = Field(default_factory=dict)
-    choices: dict[Text, Text] | None = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if (self.scale is None) == (self.choices is None):
-            raise ValueError("give either `scale: [low, high]` or `choices`")
-        if self.scale is None:
-            if self.levels or len({fold(choice) for choice in self.choices or ()}) < max(2, len(self.choices or ())):
-                raise ValueError("give two or more distinct choices, and no levels")
-            return self
-        low, high = self.scale
-        if not 0 < high - low <= 100:
-            raise ValueError("a scale is [low, high], with high above low by at most 100")
-        for level in self.levels:
-            match = re.fullmatch(r"(-?\d+)(?: *[-–] *(-?\d+))?", level)
-            if not match or not all(low <= int(end) <= high for end in match.groups() if end):
-                raise ValueError(f"level '{level}' is not a point or a band such as {low}-{high} on the scale")
-        return self
-
-
 class Task(Spec):
+    """What to ask about each item. The keywords are the keys of a task file, and a wrong one raises `InputError`.
+
+    Task(
+        name="clarity",
+        instructions="You review answers to customers.",
+        blocks=[{"field": "answer", "heading": "Answer", "judged": True}],
+        dimensions={"clear": {"question": "Is it easy to follow?", "scale": [1, 5]}},
+    )
+    """
+
     name: str
     instructions: Text
     blocks: tuple[Block, ...]
-    dimensions: dict[Text, Dimension] = Field(min_length=1, max_length=100)
+    dimensions: dict[Text, AnyDimension] = Field(min_length=1, max_length=100)
     system_field: Text = "system"
     group_field: Text | None = None
     score_format: Literal["nested", "flat"] = "nested"
     aliases: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
+    if TYPE_CHECKING:  # pydantic takes plain lists and dictionaries, which a type checker cannot tell
+
+        def __init__(
+            self,
+            *,
+            name: str,
+            instructions: str,
+            blocks: Sequence[Mapping[str, Any]],
+            dimensions: Mapping[str, Mapping[str, Any]],
+            **settings: Any,
+        ) -> None: ...
+
     _name = field_validator("name")(file_safe)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if sum(block.judged and not block.optional for block in self.blocks) != 1 or any(
-            block.judged and block.optional for block in self.blocks
-        ):
+        judged = [block for block in self.blocks if block.judged]
+        if len(judged) != 1 or judged[0].optional:
             raise ValueError("exactly one block must have `judged: true`, and it cannot be optional")
         fields = ["task", "item_id", self.system_field, *(block.field for block in self.blocks)]
         if len({fold(field) for field in fields}) < len(fields):
             raise ValueError("each block needs a field of its own, other than task, item_id and the system_field")
-        if len({d.scale for d in self.dimensions.values() if d.scale}) > 1:
+        if len({dimension.bounds for dimension in self.dimensions.values() if dimension.numeric}) > 1:
             raise ValueError("all scales of a task must share one range, since their mean is the score")
         taken = _RESERVED | {fold(field) for field in fields}
         for name in self.dimensions:
@@ -91,23 +90,40 @@ class Task(Spec):
             taken.add(fold(name))
         return self
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _checked(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
+        return cls._raising_input_error(data, validate, info)
+
+    @staticmethod
+    def load(name_or_path: str | Path) -> "Task":
+        """A built-in task by its name, or a task file."""
+        name = full_name(str(name_or_path))
+        if name in builtin_tasks():
+            return _builtin_task(name)
+        if Path(name_or_path).is_file():
+            return read_config(Path(name_or_path), Task)
+        hint = suggest(name, builtin_tasks())
+        raise InputError(f"'{name_or_path}' is neither a task file nor a built-in task. {hint}")
+
     @cached_property
     def scales(self) -> list[str]:
-        """The names of the dimensions that are scales."""
-        return [name for name, dimension in self.dimensions.items() if dimension.scale]
+        """The names of the dimensions whose answers are numbers."""
+        return [name for name, dimension in self.dimensions.items() if dimension.numeric]
 
     @cached_property
     def scale(self) -> tuple[int, int]:
         """The range that the scales share; (0, 1) for a task of choices alone."""
-        return next((d.scale for d in self.dimensions.values() if d.scale), (0, 1))
+        return self.dimensions[self.scales[0]].bounds if self.scales else (0, 1)
 
     @property
     def shape(self) -> dict[str, object]:
         """What a valid answer is, apart from all wording."""
-        return {name: d.scale or set(d.choices or ()) for name, d in self.dimensions.items()}
+        return {name: set(dimension.allowed) for name, dimension in self.dimensions.items()}
 
     @cached_property
     def judged(self) -> str:
+        """The field whose text is judged."""
         return next(block.field for block in self.blocks if block.judged)
 
 
@@ -119,26 +135,17 @@ def full_name(task: str) -> str:
     return next((full for full, short in SHORT_NAMES.items() if short == task), task)
 
 
-def builtin_files(package: str) -> dict[str, Path]:
-    folder = Path(str(resources.files(package)))
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+@cache
+def builtin_tasks() -> Mapping[str, Path]:
+    return builtin_files("judges.builtin_tasks")
 
 
-def task_file(name_or_path: str | Path) -> Path:
-    builtin = builtin_files("judges.builtin_tasks")
-    name = full_name(str(name_or_path))
-    if name in builtin:
-        return builtin[name]
-    if Path(name_or_path).is_file():
-        return Path(name_or_path)
-    raise InputError(f"'{name_or_path}' is neither a task file nor a built-in task. {suggest(name, builtin)}")
-
-
-def load_task(name_or_path: str | Path) -> Task:
-    return read_config(task_file(name_or_path), Task)
+@cache
+def _builtin_task(name: str) -> Task:
+    return read_config(builtin_tasks()[name], Task)
 
 
 def bundled_samples(task: Task) -> Path | None:
     """The samples of a built-in task, which an edited copy under the same name can use too."""
-    builtin = builtin_files("judges.builtin_tasks").get(task.name)
+    builtin = builtin_tasks().get(task.name)
     return builtin.with_suffix(".jsonl") if builtin else None

@@ -1,6 +1,6 @@
 """A study: its manifest, its items, and the lock that keeps a second writer out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -10,9 +10,11 @@ from judges.spec.judge import ROLES, Judge
 from judges.spec.task import Task, full_name
 from judges.study import layout
 from judges.study.disk import read_objects, replace_file, write_json
-from judges.study.manifest import Seat, TaskEntry, read_manifest
+from judges.study.manifest import Member, Reviews, TaskEntry, read_manifest
 from judges.study.published import describe_published
 from judges.study.records import RecordFile
+
+Files = Mapping[PurePosixPath, bytes | None]  # by their paths in the study; None removes a file
 
 
 class Study:
@@ -21,6 +23,7 @@ class Study:
         if root.exists() and not root.is_dir():
             raise InputError(f"{root} is a file. --study takes a folder.")
         self.root = root
+        self._locked = False
         self._opened = self._stamp()
         self.manifest = read_manifest(root / layout.MANIFEST) if self._opened else describe_published(root, known)
 
@@ -36,6 +39,9 @@ class Study:
         """Hold the study for one command. The system frees the lock however the process ends."""
         from filelock import FileLock, Timeout
 
+        if self._locked:
+            yield
+            return
         lock = FileLock(self.root / ".lock", blocking=False)
         try:
             self.root.mkdir(parents=True, exist_ok=True)
@@ -49,9 +55,27 @@ class Study:
         try:
             if self._stamp() != self._opened:
                 raise InputError(f"Another judges command has just changed {self.root}. Run this one again.")
+            self._locked = True
             yield
         finally:
+            self._locked, self._opened = False, self._stamp()
             lock.release()
+
+    def write_files(self, files: Files) -> None:
+        """Write results, which are made from the records."""
+        with self.writing():
+            for path, content in files.items():
+                if content is None:
+                    (self.root / path).unlink(missing_ok=True)
+                else:
+                    replace_file(self.root / path, content)
+
+    def add_review(self, task: str, reviews: Reviews, files: Files) -> None:
+        """Write a rating sheet, and note which items are now on sheets."""
+        with self.writing():
+            self.entry(task).reviews = reviews
+            self.save()
+            self.write_files(files)
 
     def entry(self, task: str) -> TaskEntry:
         name = full_name(task)
@@ -127,7 +151,7 @@ class Study:
                 *(label, count(moved, "record"), path.parent / "superseded"),
             )
 
-    def retire_audits(self, task: str, label: str, seat: Seat, fresh: bool = False) -> None:
+    def retire_audits(self, task: str, label: str, seat: Member, fresh: bool = False) -> None:
         """An audit compares with the judge's plain records, so it ends with them."""
         for audit in seat.audits:
             file = self.file(layout.audit_records(task, audit, self.stem(label)))

@@ -7,17 +7,18 @@ from typing import Any
 
 import orjson
 
-from judges.spec.columns import Reading, Table, item_fields, open_table
+from judges.reading.columns import Reading, Table, item_fields, open_table
+from judges.reading.rows import Row
+from judges.spec.answers import Answer
 from judges.spec.errors import InputError, count, log, refuse_or_skip, some, suggest
 from judges.spec.items import Items
 from judges.spec.judge import Judge
-from judges.spec.record import Answer, Verdict, check_answer, reasons_in, stored_scores, unnest
-from judges.spec.rows import Row
 from judges.spec.task import Task, full_name
 from judges.spec.text import fold, trim, well_formed
+from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest
 from judges.study.disk import read_objects, replace_file
 from judges.study.folder import Study
-from judges.study.manifest import Seat
+from judges.study.manifest import Member
 from judges.study.records import fingerprint, now
 
 SCORE_FIELDS = {"judge_model": ["judge_model", "rater", "judge", "annotator"], "dimension": ["dimension", "criterion"]}
@@ -63,7 +64,7 @@ def _measure(value: Any, kind: Callable[[float], float]) -> float | None:
 def _expected(task: Task, given: Any) -> dict[str, float] | None:
     if not isinstance(given, dict):
         return None
-    return {name: float(check_answer(task.dimensions[name], given.get(name), whole=False)) for name in task.scales}
+    return {name: float(task.dimensions[name].check(given.get(name), whole=False)) for name in task.scales}
 
 
 def _open(task: Task, path: Path, reading: Reading, with_items: bool) -> Table:
@@ -98,10 +99,8 @@ def read_scores(task: Task, path: Path, reading: Reading, name: str | None, with
                 for dimension, spec in task.dimensions.items():
                     try:
                         value = unnest(values.get(dimension))
-                        gap = value is None or (
-                            str(value).strip().lower() in _GAPS and str(value) not in (spec.choices or ())
-                        )
-                        answers[dimension] = None if gap else check_answer(spec, value, whole=False)
+                        gap = value is None or (str(value).strip().lower() in _GAPS and str(value) not in spec.allowed)
+                        answers[dimension] = None if gap else spec.check(value, whole=False)
                     except ValueError as error:
                         answers[dimension] = None
                         bad_cells.append(f"{row.place}, {dimension}: {error}")
@@ -202,7 +201,7 @@ def store_scores(study: Study, items: Items, label: str, judge: Judge, scores: M
     replace_file(study.root / path, _lines(task, list(records.values())))
     for file in set(earlier) - {path}:
         study.file(file).set_aside(lambda _: False)
-    entry.judges[label] = Seat(judge=judge, files=[path])
+    entry.judges[label] = Member(judge=judge, files=[path])
 
 
 def _lines(task: Task, records: list[dict[str, Any]]) -> Iterator[bytes]:

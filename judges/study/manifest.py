@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from judges.spec.config import explain
+from judges.spec.config import STORED, explain
 from judges.spec.errors import InputError
-from judges.spec.judge import STORED, VOTING, Judge
+from judges.spec.judge import VOTING, Judge
 from judges.spec.panel import Aggregate
 from judges.spec.task import Task, file_safe
 
@@ -25,7 +25,7 @@ Inside = Annotated[str, AfterValidator(_inside)]
 Name = Annotated[str, AfterValidator(file_safe)]
 
 
-class Seat(BaseModel):
+class Member(BaseModel):
     """A judge's place in one task or exam."""
 
     judge: Judge
@@ -51,7 +51,7 @@ class Reviews(BaseModel):
 
 class TaskEntry(BaseModel):
     task: Task
-    judges: dict[str, Seat] = Field(default_factory=dict)
+    judges: dict[str, Member] = Field(default_factory=dict)
     published: bool = False  # its records came from a folder with no manifest
     aggregate: Aggregate = "median"
     arbiter: Literal["always", "disputes"] = "always"
@@ -59,7 +59,7 @@ class TaskEntry(BaseModel):
     system_families: dict[str, str] = Field(default_factory=dict)
     reviews: Reviews = Field(default_factory=Reviews)
 
-    def members(self, *roles: str) -> dict[str, Seat]:
+    def members(self, *roles: str) -> dict[str, Member]:
         return {k: s for k, s in self.judges.items() if s.member and (not roles or s.judge.role in roles)}
 
     @property
@@ -68,7 +68,7 @@ class TaskEntry(BaseModel):
 
 
 class ExamEntry(BaseModel):
-    judges: dict[str, Seat] = Field(default_factory=dict)
+    judges: dict[str, Member] = Field(default_factory=dict)
 
 
 class Manifest(BaseModel):

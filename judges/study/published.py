@@ -8,10 +8,10 @@ from typing import Any
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge, Role
 from judges.spec.panel import unused_label
-from judges.spec.task import SHORT_NAMES, load_task
+from judges.spec.task import SHORT_NAMES, Task
 from judges.spec.text import trim
 from judges.study import layout
-from judges.study.manifest import FORMAT_VERSION, Manifest, Seat, TaskEntry
+from judges.study.manifest import FORMAT_VERSION, Manifest, Member, TaskEntry
 
 _ROLES: tuple[Role, ...] = ("primary", "baseline", "specialist", "human")
 
@@ -43,7 +43,7 @@ def describe_published(root: Path, known: Iterable[Judge]) -> Manifest:
     """The manifest that a published folder would have. A file is one judge, named by its first record."""
     manifest, known = Manifest(format_version=FORMAT_VERSION), list(known)
     for task in SHORT_NAMES:
-        seats: dict[str, Seat] = {}
+        seats: dict[str, Member] = {}
         for role in _ROLES:
             for path in sorted((root / layout.role_folder(task, role)).glob(f"{task}_*.jsonl")):
                 if (first := next(published_rows(path), None)) is None:
@@ -51,7 +51,7 @@ def describe_published(root: Path, known: Iterable[Judge]) -> Manifest:
                 judge = identify(trim(str(first.get("judge_model") or path.stem)), role, known)
                 same = judge.model in seats and seats[judge.model].judge.role == role
                 label = judge.model if same else unused_label(judge.model, seats)
-                seats.setdefault(label, Seat(judge=judge, files=[])).files.append(path.relative_to(root).as_posix())
+                seats.setdefault(label, Member(judge=judge, files=[])).files.append(path.relative_to(root).as_posix())
         if seats or (root / layout.samples(task)).exists():
-            manifest.tasks[task] = TaskEntry(task=load_task(task), judges=seats, published=True)
+            manifest.tasks[task] = TaskEntry(task=Task.load(task), judges=seats, published=True)
     return manifest

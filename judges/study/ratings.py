@@ -11,15 +11,17 @@ import polars as pl
 
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Items
+from judges.spec.options import option
 from judges.spec.panel import Aggregate, system_families
-from judges.spec.record import check_answer, unnest
+from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
+from judges.spec.verdict import unnest
 from judges.stats.aggregate import combine, majority
 from judges.stats.arrays import Floats, Ints, Mask, codes
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
-from judges.study.manifest import Seat, TaskEntry
+from judges.study.manifest import Member, TaskEntry
 from judges.study.published import published_rows
 from judges.study.records import fingerprint
 
@@ -92,19 +94,19 @@ class Ratings:
             ]
         ):
             raise InputError(
-                f"--aggregate expected needs token probabilities, and {some(lacking)} stored none. "
-                "Run with `probabilities: true` on each panel member, or use --aggregate mean."
+                f"{option('aggregate', 'expected')} needs token probabilities, and {some(lacking)} stored none. "
+                f"Run with `probabilities: true` on each panel member, or use {option('aggregate', 'mean')}."
             )
         numbers = np.array([self.expected[label] for label in voters]) if how == "expected" else votes
         columns = [
-            combine(numbers[:, :, n], median=how == "median") if dimension.scale else majority(votes[:, :, n])
+            combine(numbers[:, :, n], median=how == "median") if dimension.numeric else majority(votes[:, :, n])
             for n, dimension in enumerate(self.task.dimensions.values())
         ]
         return np.column_stack(columns)
 
     def disputes(self, labels: list[str], gap: float) -> Mask:
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
-        allowed = [gap if dimension.scale else 0 for dimension in self.task.dimensions.values()]
+        allowed = [0 if dimension.nominal else gap for dimension in self.task.dimensions.values()]
         votes = np.array([self.scores[label] for label in labels])
         unasked = np.isnan(votes).all(axis=(0, 1)) & ~np.isnan(votes).all()  # imports may lack a whole dimension
         return np.asarray(~((np.ptp(votes, axis=0) <= allowed) | unasked).all(axis=1))
@@ -114,18 +116,18 @@ class Ratings:
         columns = []
         for n, (name, dimension) in enumerate(self.task.dimensions.items()):
             column = pl.Series(name, values[:, n], nan_to_null=True)
-            if dimension.choices:
-                column = pl.Series(name, list(dimension.choices)).gather(column.cast(pl.Int64))
+            if not dimension.numeric:
+                column = pl.Series(name, list(dimension.allowed)).gather(column.cast(pl.Int64))
             columns.append(column)
         return pl.DataFrame(columns)
 
 
-def current_records(study: Study, seat: Seat, items: Items) -> Iterator[dict[str, Any]]:
+def current_records(study: Study, seat: Member, items: Items) -> Iterator[ScoreRecord]:
     """A judge's records that are about the items and the request as they are now."""
     for path in filter(Path.exists, (study.root / file for file in seat.files)):
-        for record in published_rows(path) if seat.imported else read_objects(path):
-            if item := items.get(str(record.get("item_id"))):
-                mark = record.get("fingerprint")
+        for record in map(ScoreRecord.model_validate, published_rows(path) if seat.imported else read_objects(path)):
+            if item := items.get(record.item_id):
+                mark = record.fingerprint
                 if (mark is None and seat.imported) or mark == fingerprint(seat.request, item.digest):
                     yield record
 
@@ -135,8 +137,7 @@ def numbers(task: Task, scores: Any) -> list[float]:
     row = []
     for name, dimension in task.dimensions.items():
         value = unnest(scores.get(name)) if isinstance(scores, dict) else None
-        answer = np.nan if value is None else check_answer(dimension, value, whole=False)
-        row.append(list(dimension.choices or ()).index(answer) if isinstance(answer, str) else answer)
+        row.append(np.nan if value is None else dimension.to_number(dimension.check(value, whole=False)))
     return row
 
 
@@ -158,15 +159,15 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         scores, expected, usage = np.full(shape, np.nan), np.full(shape, np.nan), np.full((shape[0], 3), np.nan)
         failed = invalid = 0
         for record in current_records(study, seat, items):
-            n = ratings.row[str(record["item_id"])]
-            if record.get("error") or not record.get("scores"):
+            n = ratings.row[record.item_id]
+            if record.error or not record.scores:
                 failed += 1
                 continue
             try:
-                scores[n] = numbers(task, record["scores"])
-                if record.get("expected_scores"):
-                    expected[n] = numbers(task, record["expected_scores"])
-                usage[n] = [record.get(key) for key in USAGE]
+                scores[n] = numbers(task, record.scores)
+                if record.expected_scores:
+                    expected[n] = numbers(task, record.expected_scores)
+                usage[n] = [record.input_tokens, record.output_tokens, record.latency_ms]
             except ValueError:
                 invalid += 1
         ratings.scores[label], ratings.expected[label], ratings.usage[label] = scores, expected, usage

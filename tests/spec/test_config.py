@@ -5,12 +5,12 @@ import pytest
 
 import judges
 from judges import InputError
-from judges.spec.columns import Reading
+from judges.reading.columns import Reading
+from judges.reading.items import read_items
 from judges.spec.families import infer_family
-from judges.spec.items import read_items
 from judges.spec.judge import Judge
 from judges.spec.panel import family_warnings, label_judges, load_panel, system_families
-from judges.spec.task import bundled_samples, load_task
+from judges.spec.task import Task, bundled_samples
 
 TASK = """\
 name: t
@@ -38,14 +38,14 @@ def saved(text, name="f.yaml", encoding="utf-8"):
     ],
 )
 def test_built_in_tasks_and_their_samples(name, scale, dimensions):
-    task = load_task(name)
+    task = Task.load(name)
     assert (task.scale, task.scales) == (scale, dimensions.split())
     items = read_items(task, bundled_samples(task), Reading())
     assert Counter(item.system for item in items.values()) == {"sample-good": 5, "sample-fair": 5, "sample-poor": 5}
 
 
 def test_yes_and_no_stay_words_in_any_encoding():
-    task = load_task(saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-16"))
+    task = Task.load(saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-16"))
     assert list(task.dimensions["safe"].choices) == ["yes", "no"]
 
 
@@ -66,7 +66,7 @@ def test_yes_and_no_stay_words_in_any_encoding():
 )
 def test_task_errors_name_the_place(old, new, said):
     with pytest.raises(InputError) as refusal:
-        load_task(saved(TASK.replace(old, new)))
+        Task.load(saved(TASK.replace(old, new)))
     assert said in str(refusal.value)
 
 
@@ -85,7 +85,7 @@ specialized_baseline: []
     )
     arbiter, baseline = loaded.judges()
     assert (arbiter.role, arbiter.base_url) == ("arbiter", ("http://localhost:11434/v1",))
-    assert (baseline.role, baseline.key(), baseline.kin) == ("baseline", "sk-from-dot-env", "openai")
+    assert (baseline.role, baseline.key(), baseline.known_family) == ("baseline", "sk-from-dot-env", "openai")
     assert baseline.public().api_key == "${ROUTER_KEY}"
     assert arbiter.public().api_key is None
 
@@ -134,7 +134,7 @@ def test_families_from_names():
 
 def test_init_writes_files_that_load_and_overwrites_nothing():
     judges.init()
-    assert load_task("task.yaml").scales == ["faithfulness", "coverage"]
+    assert Task.load("task.yaml").scales == ["faithfulness", "coverage"]
     assert len(load_panel("panel.yaml").judges()) == 3
     with pytest.raises(InputError, match="exist already"):
         judges.init()

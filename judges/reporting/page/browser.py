@@ -10,7 +10,6 @@ import orjson
 from judges.reporting.analysis import Analysis
 from judges.reporting.sheet import disagreement
 from judges.spec.errors import count
-from judges.spec.record import reasons_in
 from judges.stats.arrays import Floats
 from judges.study.folder import Study
 from judges.study.ratings import current_records
@@ -36,14 +35,14 @@ def browser_data(study: Study, analysis: Analysis, room: int) -> tuple[str, str]
     reasons: dict[str, dict[str, list[str]]] = {ratings.ids[n]: {} for n in chosen}
     for label, seat in seats.items():
         for record in current_records(study, seat, ratings.items):
-            if record["item_id"] in reasons and isinstance(record.get("scores"), dict):
-                written = reasons_in(task, record["scores"])
+            if record.item_id in reasons:
+                written = record.verdict(task).reasons
                 if any(written.values()):
-                    reasons[record["item_id"]][label] = [written.get(name, "")[:MAX_REASON] for name in task.dimensions]
+                    reasons[record.item_id][label] = [written.get(name, "")[:MAX_REASON] for name in task.dimensions]
 
     def answers(values: Floats) -> list[Any]:
         return [
-            None if np.isnan(value) else list(d.choices)[int(value)] if d.choices else round(float(value), 2)
+            None if np.isnan(value) else d.from_number(round(float(value), 2))
             for value, d in zip(values, task.dimensions.values(), strict=True)
         ]
 

@@ -6,8 +6,8 @@ from statistics import median
 from typing import Any
 
 from judges.spec.judge import VOTING
-from judges.spec.record import unnest
 from judges.spec.task import Task
+from judges.spec.verdict import unnest
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.published import published_rows
@@ -87,7 +87,10 @@ def task_records(study: Study, name: str) -> TaskRecords:
         if items is None:
             records = list(published_rows(path)) if path.exists() else []
         else:
-            records = [r | {"generator_model": items[r["item_id"]].system} for r in current_records(study, seat, items)]
+            records = [
+                r.model_dump(exclude_unset=True) | {"generator_model": items[r.item_id].system}
+                for r in current_records(study, seat, items)
+            ]
         role = seat.judge.role if seat.member else None
         by_role = {"baseline": found.baselines, "specialist": found.specialists} | dict.fromkeys(VOTING, found.panel)
         lists = [by_role[role]] if role in by_role else []

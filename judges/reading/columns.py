@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
+from judges.reading.frames import Rows, source_name
+from judges.reading.rows import Row, read_rows
 from judges.spec.errors import InputError, log, some, suggest
-from judges.spec.rows import Row, read_rows
+from judges.spec.items import stored_keys
+from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import fold, trim, unguard_cell, well_formed
-
-ONE_SYSTEM = "all"
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Reading:
 
 def item_fields(task: Task) -> dict[str, list[str]]:
     """Each field of an item, with the column names that stand for it."""
-    names = ["item_id", task.system_field, *(block.field for block in task.blocks), task.group_field]
-    fields = {name: [name, *task.aliases.get(name, ())] for name in names if name}
+    fields = {name: [name, *task.aliases.get(name, ())] for name in stored_keys(task)}
     taken = {fold(name) for name in (*fields, *task.dimensions)}
     fields["item_id"] += [name for name in ("id",) if name not in taken]
     fields[task.system_field] += [name for name in ("system", "model", "generator_model") if name not in taken]
@@ -37,7 +36,7 @@ def item_fields(task: Task) -> dict[str, list[str]]:
 class Table:
     """An open file, and the column found for each field that it has."""
 
-    path: Path
+    source: str  # the file's path, or what a message calls rows in memory
     rows: Iterator[Row]
     names: list[str]
     columns: dict[str, str]
@@ -45,9 +44,9 @@ class Table:
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:
             raise InputError(
-                f"{self.path} has no column {some([repr(name) for name in missing])}. "
+                f"{self.source} has no column {some([repr(name) for name in missing])}. "
                 f"Its columns are: {some([name[:40] for name in self.names], 20)}. "
-                f"Add it, or name the right one with --map {missing[0]}=COLUMN."
+                f"Add it, or name the right one with {option('map', {missing[0]: 'COLUMN'})}."
             )
 
     def warn_of_one_system(self, field: str) -> None:
@@ -56,12 +55,11 @@ class Table:
             unused := [n for n in self.names if n not in {*self.columns.values(), "task"}]
         ):
             log.warning(
-                "%s has no column '%s', so its items are one system. If one of %s names the systems, pass --map"
-                " %s=COLUMN.",
-                self.path,
+                "%s has no column '%s', so its items are one system. If one of %s names the systems, pass %s.",
+                self.source,
                 field,
                 some(unused, 8),
-                field,
+                option("map", {field: "COLUMN"}),
             )
 
     def cell(self, row: Row, name: str) -> Any:
@@ -75,14 +73,15 @@ class Table:
         return "" if value is None else unguard_cell(trim(well_formed(str(value))))
 
 
-def open_table(path: Path, fields: Mapping[str, Sequence[str]], reading: Reading, also: Sequence[str] = ()) -> Table:
+def open_table(source: Rows, fields: Mapping[str, Sequence[str]], reading: Reading, also: Sequence[str] = ()) -> Table:
     """Open a file and match its columns to `fields`. `also` names fields that --map may mean for another file."""
+    path = source_name(source)
     known = {fold(name): name for name in (*also, *fields)}
     for name in reading.map:
         if fold(name) not in known:
-            raise InputError(f"--map {name}=...: there is no such field. {suggest(name, known.values())}")
+            raise InputError(f"{option('map')}: there is no field '{name}'. {suggest(name, known.values())}")
     mapped = {known[fold(name)]: column for name, column in reading.map.items()}
-    rows = read_rows(path, [*chain.from_iterable(fields.values()), *mapped.values(), *reading.systems])
+    rows = read_rows(source, [*chain.from_iterable(fields.values()), *mapped.values(), *reading.systems])
     first = list(islice(rows, 1000))
     names = list(dict.fromkeys(name for row in first for name in row.cells))
     if not names:

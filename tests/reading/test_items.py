@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from judges import InputError
-from judges.spec.columns import Reading
-from judges.spec.items import read_items
-from judges.spec.task import load_task
+from judges.reading.columns import Reading
+from judges.reading.items import read_items
+from judges.spec.task import Task
 from tests.helpers import task, write_jsonl
 
 HEADER = ["item_id", "system", "topic", "note"]
@@ -27,7 +27,7 @@ ROWS = [
 
 
 def read(path, **reading):
-    items = read_items(load_task(task()), Path(path), Reading(**reading))
+    items = read_items(Task.load(task()), Path(path), Reading(**reading))
     return [
         [items.fields(i)["item_id"], items[i].system, items.fields(i)["topic"], items.fields(i)["note"]] for i in items
     ]
@@ -125,7 +125,7 @@ def test_segment_ids_and_a_column_per_system():
         ("f.csv", "id,topic,note\n1,t,one\n2,t, \n", "line 3: 'note' is empty"),
         ("f.csv", "id,topic,note\n1,t,one, and more\n", "line 2: has 4 cells for 3 columns"),
         ("f.csv", 'id,topic,note\n1,t,"open\n2,t,two\n', "line 2: unexpected end of data"),
-        ("f.csv", "id,topic,text\n1,t,one\n", "--map note=COLUMN"),
+        ("f.csv", "id,topic,text\n1,t,one\n", 'map={"note": "COLUMN"}'),
         ("f.csv", "id,topic,note,Note\n1,t,a,b\n", "more than one column named note"),
         ("f.csv", "", "has no rows"),
         ("f.jsonl", '{"topic": "t", "note": 5}\n', "line 1: 'note' is not text"),
@@ -154,7 +154,7 @@ def test_skip_invalid_goes_on_and_says_so(caplog):
 
 def test_a_system_column_of_an_unknown_name_is_pointed_out(caplog):
     assert read(saved("f.csv", "id,writer,topic,note\n1,x,t,n\n"))[0][1] == "all"
-    assert "If one of writer names the systems, pass --map system=COLUMN" in caplog.text
+    assert 'If one of writer names the systems, pass map={"system": "COLUMN"}' in caplog.text
 
 
 def test_half_a_surrogate_pair_is_replaced():
@@ -163,7 +163,7 @@ def test_half_a_surrogate_pair_is_replaced():
 
 def test_limit_takes_whole_groups():
     rows = [{"id": f"{s}{t}", "system": s, "topic": t, "note": "n"} for s in "ab" for t in "xyz"]
-    items = read_items(load_task(task()), Path(write_jsonl("f.jsonl", rows)), Reading())
+    items = read_items(Task.load(task()), Path(write_jsonl("f.jsonl", rows)), Reading())
     assert items.first(5) == ["ax", "bx", "ay", "by"]
     with pytest.raises(InputError, match="Use 2 or more"):
         items.first(1)

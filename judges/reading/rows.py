@@ -4,12 +4,13 @@ import csv
 import json
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from judges.reading.frames import Rows, dictionaries, is_path
 from judges.spec.errors import InputError, some
 from judges.spec.text import fold, open_text
 
@@ -36,11 +37,16 @@ class Row:
         return {fold(str(name)): str(name).strip() for name in self.header}
 
 
-def read_rows(path: Path, expected: Collection[str], header: Sequence[str] | None = None) -> Iterator[Row]:
-    """The rows of a file. The `expected` column names find the header, the separator and the sheet.
+def read_rows(source: Rows, expected: Collection[str], header: Sequence[str] | None = None) -> Iterator[Row]:
+    """The rows of a file, or of a table in memory.
 
-    `header` names the columns of a table that has no header of its own.
+    The `expected` column names find the header, the separator and the sheet. `header` names the columns of a table
+    that has no header of its own.
     """
+    if not is_path(source):
+        yield from _in_memory(dictionaries(source))
+        return
+    path = Path(source)
     if not path.is_file():
         raise InputError(f"{path} is a folder; name a file in it." if path.is_dir() else f"{path}: no such file.")
     wanted = {fold(name) for name in expected}
@@ -195,6 +201,15 @@ def _typed(value: Any) -> Any:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value
     return None if value != value else Number(int(value) if float(value).is_integer() else value)
+
+
+def _in_memory(entries: Iterable[Any]) -> Iterator[Row]:
+    """Rows are counted from 0, as Python counts them."""
+    for number, entry in enumerate(entries):
+        if isinstance(entry, Mapping):
+            yield _object(f"row {number}", {str(name): _typed(value) for name, value in entry.items()})
+        else:
+            yield Row(f"row {number}", {}, "is not a dictionary")
 
 
 def _workbook(path: Path, wanted: set[str]) -> Iterator[Row]:

@@ -1,0 +1,63 @@
+"""Rows that are already in memory: a list of dictionaries, a data frame or a Hugging Face `Dataset`."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeGuard
+
+from judges.spec.errors import InputError
+
+
+class Frame(Protocol):
+    """A data frame of polars, pandas or another library that narwhals knows."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+PathLike = str | Path
+InMemory = Iterable[Mapping[str, Any]] | Mapping[str, Sequence[Any]] | Frame
+Rows = PathLike | InMemory
+
+
+def is_path(rows: object) -> TypeGuard[PathLike]:
+    return isinstance(rows, str | os.PathLike)
+
+
+def source_name(rows: Rows) -> str:
+    """What a message calls these rows."""
+    return str(rows) if is_path(rows) else "The table"
+
+
+def dictionaries(rows: object) -> Iterable[Any]:
+    """Each row as a dictionary. Every kind of missing value in a frame becomes None."""
+    import narwhals  # slow to import, and a file does not need it
+
+    if hasattr(rows, "to_polars"):  # a Dataset
+        rows = rows.to_polars()
+    frame: Any = narwhals.from_native(rows, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, narwhals.DataFrame):
+        return _from_columns({name: _values(frame.get_column(name)) for name in frame.columns})
+    if isinstance(rows, Mapping):
+        return _from_columns(rows)
+    if isinstance(rows, Iterable) and not isinstance(rows, bytes):
+        return rows
+    raise InputError(
+        f"Rows cannot be read from {type(rows).__name__}. Give a list of dictionaries, a frame, a Dataset or a path."
+    )
+
+
+def _values(column: Any) -> list[Any]:
+    return [None if missing else value for value, missing in zip(column.to_list(), column.is_null(), strict=True)]
+
+
+def _from_columns(columns: Mapping[Any, Any]) -> Iterable[dict[Any, Any]]:
+    lists = [values for values in columns.values() if isinstance(values, list | tuple)]
+    if len(lists) < len(columns) or len({len(values) for values in lists}) > 1:
+        raise InputError(
+            "A dictionary of rows needs a list of the same length for each column. For one row, write [row]. "
+            "For a DatasetDict, name a split."
+        )
+    return (dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True))

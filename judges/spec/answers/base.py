@@ -1,0 +1,63 @@
+"""What every kind of answer knows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from judges.spec.config import Spec, Text
+
+Answer = int | float | str
+
+
+class Dimension(Spec, ABC):
+    """One question of a task. Each subclass is a kind of answer."""
+
+    key: ClassVar[str]  # the key of a task file that selects this kind
+    placeholder: ClassVar[str]  # stands for the answer where the prompt shows the form of a reply
+    # Numeric answers are combined by their median or mean, and count towards `overall`. Others go to the majority.
+    numeric: ClassVar[bool]
+    # Two raters' nominal answers are the same or they are not. Ordinal ones are nearer or further apart.
+    nominal: ClassVar[bool]
+
+    question: Text
+
+    @property
+    @abstractmethod
+    def allowed(self) -> Sequence[Answer]:
+        """Every answer that a judge may give."""
+
+    @property
+    @abstractmethod
+    def bounds(self) -> tuple[int, int]:
+        """The lowest and the highest value of `to_number`."""
+
+    @abstractmethod
+    def answer_schema(self) -> dict[str, Any]:
+        """The JSON schema of an answer."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The question and what its answers mean, as judges and people read them."""
+
+    @abstractmethod
+    def check(self, value: Any, whole: bool = True) -> Answer:
+        """The answer that `value` plainly states, or else a ValueError. Nothing is rounded, clamped or defaulted.
+
+        With `whole=False` it may be a fraction, as an imported mean is.
+        """
+
+    @abstractmethod
+    def to_number(self, answer: Answer) -> float:
+        """How an answer is held in an array."""
+
+    @abstractmethod
+    def from_number(self, number: float) -> Answer:
+        """The answer that a number in an array stands for."""
+
+    @abstractmethod
+    def in_reverse(self) -> Self:
+        """The same dimension, with its answers described in the opposite order."""
+
+    def _described(self, form: str, meanings: Mapping[str, str]) -> str:
+        lines = [f"({form}): {self.question}", *(f"  {key}: {meaning}" for key, meaning in meanings.items())]
+        return "\n".join(lines)

@@ -1,0 +1,79 @@
+"""An answer that is a whole number in a range."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from judges.spec.answers.base import Answer, Dimension
+from judges.spec.config import Text
+
+_LEVEL = re.compile(r"(-?\d+)(?: *[-–] *(-?\d+))?")
+_NUMBER = re.compile(
+    r"(?P<number>[+-]?\d{1,9}(?:[.,]\d{1,20})?(?:[eE][+-]?\d\d?)?)(?:\s*(?:/|out of)\s*(?P<top>\d{1,9}))?", re.ASCII
+)
+
+
+class Scale(Dimension):
+    key = "scale"
+    placeholder = "<whole number>"
+    numeric = True
+    nominal = False
+
+    scale: tuple[int, int]
+    levels: dict[str, Text] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _levels_lie_on_the_scale(self) -> Self:
+        low, high = self.scale
+        if not 0 < high - low <= 100:
+            raise ValueError("a scale is [low, high], with high above low by at most 100")
+        for level in self.levels:
+            match = _LEVEL.fullmatch(level)
+            if not match or not all(low <= int(end) <= high for end in match.groups() if end):
+                raise ValueError(f"level '{level}' is not a point or a band such as {low}-{high} on the scale")
+        return self
+
+    @property
+    def allowed(self) -> Sequence[Answer]:
+        return range(self.scale[0], self.scale[1] + 1)
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return self.scale
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"type": "integer", "enum": list(self.allowed)}
+
+    def describe(self) -> str:
+        low, high = self.scale
+        return self._described(f"{low} to {high}", self.levels)
+
+    def check(self, value: Any, whole: bool = True) -> Answer:
+        low, high = self.scale
+        number = self._read(value) if isinstance(value, str) else value
+        if isinstance(number, int | float) and not isinstance(number, bool) and low <= number <= high:
+            if number == math.floor(number):
+                return int(number)
+            if not whole:
+                return number
+        wanted = "whole number" if whole else "number"
+        raise ValueError(f"{repr(value)[:40]} is not a {wanted} from {low} to {high}")
+
+    def _read(self, text: str) -> float | None:
+        """The number in `7`, `7,5` or `7/10`. A score out of another top than this scale's is not on it."""
+        match = _NUMBER.fullmatch(text.strip())
+        if not match or (match["top"] and int(match["top"]) != self.scale[1]):
+            return None
+        return float(match["number"].replace(",", "."))
+
+    def to_number(self, answer: Answer) -> float:
+        return float(answer)
+
+    def from_number(self, number: float) -> Answer:
+        return float(number)
+
+    def in_reverse(self) -> Self:
+        return self.model_copy(update={"levels": dict(reversed(self.levels.items()))})

@@ -1,0 +1,91 @@
+"""Task, panel and audit files, with errors that name the line."""
+
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+
+from judges.spec.config import FROM_FILE, Place, Spec, dotted, explain
+from judges.spec.errors import InputError
+from judges.spec.options import command
+from judges.spec.text import fold, open_text, well_formed
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 100_000
+
+Model = TypeVar("Model", bound=Spec)
+
+
+def builtin_files(package: str) -> dict[str, Path]:
+    """The YAML files that ship in a package, by name."""
+    folder = Path(str(resources.files(package)))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def read_config(path: Path, model: type[Model]) -> Model:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it the right file?")
+    lines: dict[Place, int] = {}
+    try:
+        with open_text(path) as file:
+            root = yaml.compose(file, yaml.SafeLoader)
+        if root is None:
+            raise InputError(f"{path} is empty. {command('init')} writes examples to start from.")
+        return model.model_validate(_values(root, (), lines, path), context=FROM_FILE)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{path}, line {line}: not valid YAML: {error.problem}. "
+            "Use plain spaces (no tabs or no-break spaces), and put quotes around values that hold ':', '#' or '{'."
+        ) from None
+    except (yaml.YAMLError, UnicodeError):
+        raise InputError(f"{path} holds characters that are not text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply. Is it the right file?") from None
+    except ValidationError as error:
+        place, message = explain(error)
+        where = f" ({dotted(place)})" if place else ""
+        raise InputError(f"{path}, line {_line_of(place, message, lines)}{where}: {message}") from None
+
+
+def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) -> Any:
+    """Plain values, with every scalar as typed: YAML would turn `no` into False and `1.10` into 1.1.
+
+    The line of each value is noted in `lines`.
+    """
+    lines.setdefault(place, node.start_mark.line + 1)
+    if len(lines) > MAX_VALUES:
+        raise InputError(f"{path} holds more than {MAX_VALUES:,} values. Is it the right file?")
+    if isinstance(node, yaml.SequenceNode):
+        return [_values(child, (*place, i), lines, path) for i, child in enumerate(node.value)]
+    if not isinstance(node, yaml.MappingNode):
+        return None if node.tag.endswith(":null") and node.value in ("", "~", "null") else well_formed(node.value)
+    inherited: dict[str, Any] = {}
+    own: dict[str, Any] = {}
+    for key_node, child in node.value:
+        key, line = str(key_node.value), key_node.start_mark.line + 1
+        if key in own:
+            raise InputError(f"{path}, line {line}: '{key}' is given twice. Keep one.")
+        lines[*place, key] = line
+        value = _values(child, (*place, key), lines, path)
+        if key == "<<" and isinstance(value, dict):
+            inherited |= value
+        else:
+            own[key] = value
+    return inherited | own
+
+
+def _line_of(place: Place, message: str, lines: dict[Place, int]) -> int:
+    """The line of the faulty value. For one that is missing, it is the line of the value that should hold it."""
+    while place not in lines:
+        place = place[:-1]
+    if message.startswith("unknown key"):
+        key = message.split("'")[1]
+        for other, line in lines.items():
+            if other and other[:-1] == place and fold(str(other[-1])) == key:
+                return line
+    return lines[place]
