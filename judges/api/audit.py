@@ -22,6 +22,7 @@ from judges.auditing.outcomes import GATED
 from judges.auditing.plan import plan_audits, variant_jobs
 from judges.auditing.scorecard import scorecard, stored_findings
 from judges.reporting.files import write_table
+from judges.reporting.scorecard import audit_summary
 from judges.scoring.jobs import Scorer
 from judges.spec.errors import InputError, log
 from judges.spec.items import Items
@@ -97,7 +98,7 @@ async def aaudit(
             await engine.run(batch)
         note_servers(entry.judges, engine.tallies)
         expected = bench.aggregate == "expected" and all(entry.judges[label].judge.probabilities for label in labels)
-        findings = scorecard(load_ratings(folder, name, subject.items), labels, audits, plan, altered, expected)
+        findings = scorecard(folder, load_ratings(folder, name, subject.items), labels, audits, plan, expected)
         for label in labels:
             entry.judges[label].audits = sorted({*entry.judges[label].audits, *(audit.name for audit in audits)})
         write_table(folder.root / layout.findings(name), pl.concat([others, findings]))
@@ -105,25 +106,12 @@ async def aaudit(
     calls = account(engine.tallies)
     blocked = findings.filter(pl.col("outcome").is_in(GATED))
     summary = [
-        *_verdict(findings, blocked, gate),
+        *audit_summary(findings, gate),
         "Effects are in expected scores, as the aggregate is." * expected,
         calls.sentence * bool(judges),
     ]
     status = GATE_FAILED if gate and len(blocked) else calls.status
     return Result(folder.root, {"findings": findings, "calls": calls.frame}, summary, calls.warnings, status)
-
-
-def _verdict(findings: pl.DataFrame, blocked: pl.DataFrame, gate: bool) -> list[str]:
-    if len(blocked):
-        rows = blocked.group_by("judge", "outcome", maintain_order=True).agg(
-            pl.col("audit").unique(maintain_order=True)
-        )
-        return [
-            f"{'Gate failed: ' * gate}{judge} is '{outcome}' on {', '.join(on)}." for judge, outcome, on in rows.rows()
-        ]
-    if passed := len(findings.filter(outcome="pass")):
-        return [f"{'Gate passed: ' * gate}{passed} tests passed, and none failed."]
-    return ["No test with a pass mark could be made."]
 
 
 def _as_guests(subject: Subject, judges: Mapping[str, Judge]) -> dict[str, Judge]:

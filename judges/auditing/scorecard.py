@@ -1,16 +1,18 @@
 """The findings as a frame, and as the file that the study keeps."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
+from judges.auditing.alterations import Variant
 from judges.auditing.audit import Audit
 from judges.auditing.evidence import Altered, Evidence
 from judges.auditing.outcomes import Finding
 from judges.auditing.plan import Plan
-from judges.engine.call import Job
+from judges.spec.record import ScoreRecord
 from judges.spec.text import unguard_cell
+from judges.stats.arrays import Floats
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
@@ -36,26 +38,30 @@ def as_frame(findings: Iterable[Finding]) -> pl.DataFrame:
 
 
 def scorecard(
-    ratings: Ratings,
-    labels: Iterable[str],
-    audits: Sequence[Audit],
-    plan: Plan | None,
-    jobs: Mapping[tuple[str, str], Job],
-    expected: bool,
+    study: Study, ratings: Ratings, labels: Iterable[str], audits: Sequence[Audit], plan: Plan | None, expected: bool
 ) -> pl.DataFrame:
-    evidence, findings = Evidence(ratings, expected), []
+    """The findings of these judges. An imported judge gets only the parts that need no call."""
+    evidence = Evidence(ratings, expected)
+    findings = []
     for label in labels:
         altered = {}
-        for variant in plan.variants if plan else ():
-            if job := jobs.get((label, variant.name)):
-                scores = np.full(ratings.scores[label].shape, np.nan)
-                for record in read_objects(job.file.path):
-                    scores[ratings.row[record["item_id"]]] = numbers(
-                        ratings.task, record["expected_scores" if expected else variant.key]
-                    )
+        if plan and not ratings.entry.judges[label].imported:
+            for variant in plan.variants:
+                scores = _variant_scores(study, ratings, label, variant, expected)
                 altered[variant.name] = Altered(scores, variant.ids, variant.kinds)
         findings += evidence.findings(label, audits, altered)
     return as_frame(findings)
+
+
+def _variant_scores(study: Study, ratings: Ratings, label: str, variant: Variant, expected: bool) -> Floats:
+    path = study.root / layout.audit_records(ratings.task.name, variant.name, study.stem(label))
+    asked = set(variant.ids)
+    scores = np.full(ratings.scores[label].shape, np.nan)
+    for record in map(ScoreRecord.model_validate, read_objects(path)):
+        if record.item_id in asked:
+            answers = record.expected_scores if expected else record.scores
+            scores[ratings.row[record.item_id]] = numbers(ratings.task, answers)
+    return scores
 
 
 def stored_findings(study: Study, task: str) -> pl.DataFrame:

@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from judges.auditing.outcomes import GATED
+
 _WORST_FIRST = ("fail", "uninformative", "inconclusive", "pass", "reported", "not_testable")
 
 
@@ -38,3 +40,18 @@ def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
         )
         same = group.filter(outcome=worst["outcome"])["dimension"].to_list()
         yield worst | {"where": f" on {', '.join(same)}" if len(same) < len(group) else ""}
+
+
+def audit_summary(findings: pl.DataFrame, gate: bool) -> list[str]:
+    """The sentences that close an audit. With `gate`, they say whether the gate passed."""
+    blocked = findings.filter(pl.col("outcome").is_in(GATED))
+    if len(blocked):
+        opening = "Gate failed: " if gate else ""
+        audits = pl.col("audit").unique(maintain_order=True)
+        rows = blocked.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
+        return [f"{opening}{judge} is '{outcome}' on {', '.join(names)}." for judge, outcome, names in rows]
+    passed = len(findings.filter(outcome="pass"))
+    if passed:
+        opening = "Gate passed: " if gate else ""
+        return [f"{opening}{passed} tests passed, and none failed."]
+    return ["No test with a pass mark could be made."]
