@@ -5,18 +5,16 @@ from pathlib import Path
 
 import polars as pl
 
+from judges.api.conclude import conclude
 from judges.api.inputs import Names, PathLike, known_judges, one_of, open_task, reading
 from judges.api.result import Result
 from judges.reading.items import read_items
-from judges.reporting.results import analyse, write_results
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.study.importing import SCORE_FIELDS, place_scores, read_scores, store_scores
 from judges.study.manifest import Member
 from judges.study.published import identify
-from judges.study.ratings import load_ratings
-from judges.study.summary import write_summaries
 
 
 def import_scores(
@@ -61,15 +59,11 @@ def import_scores(
             entry.aggregate = "median"
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
         folder.save()
-        ratings = load_ratings(folder, spec.name)
-        if not entry.published:
-            write_summaries(folder, ratings, {})
-        analysis = analyse(folder, ratings, entry.aggregate)
-        write_results(folder, analysis)
+        analysis = conclude(folder, spec.name)
     names, sizes = [judge.model for judge in judges.values()], [len(scores) for scores in placed.values()]
     frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | analysis.frames
     done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
-    return Result(folder.root, frames, [*analysis.summary.values(), done], notes + analysis.warnings)
+    return Result(folder.root, frames, [*analysis.sentences, done], notes + analysis.warnings)
 
 
 def _identified(

@@ -5,7 +5,7 @@ import polars as pl
 from judges.api.inputs import PathLike, downloaded, known_judges, one_of, open_study
 from judges.api.result import Result
 from judges.reporting.page.build import write_page
-from judges.reporting.results import analyse, exam_results, write_exam_results, write_results
+from judges.reporting.results import analyse, exam_results, result_files, write_exam_results
 from judges.spec.errors import InputError
 from judges.spec.panel import AGGREGATES, Aggregate
 from judges.study.published import identify
@@ -38,7 +38,7 @@ def report(
         ]
         exams = {name: exam_results(folder, name) for name in folder.manifest.exams}
         for analysis in analyses:
-            write_results(folder, analysis)
+            folder.write_files(result_files(analysis))
         for name, frames in exams.items():
             write_exam_results(folder, name, frames)
         write_page(folder, analyses, exams)

@@ -121,21 +121,17 @@ def _check(subject: Subject, bench: Bench, arbiter: str, until_settled: str | No
 
 def _conclude(subject: Subject, engine: Engine, planned: int) -> Result:
     # Imported only now: numpy, polars and scipy would hold up the first request.
-    from judges.reporting.results import analyse, write_results
-    from judges.study.ratings import load_ratings
-    from judges.study.summary import write_summaries
+    from judges.api.conclude import conclude
 
     study = subject.study
-    ratings = load_ratings(study, subject.task.name, subject.items)
-    write_summaries(study, ratings, {label: tally.reused for label, tally in engine.tallies.items()})
-    analysis = analyse(study, ratings, ratings.entry.aggregate)
-    write_results(study, analysis)
+    reused = {label: tally.reused for label, tally in engine.tallies.items()}
+    analysis = conclude(study, subject.task.name, subject.items, reused)
     calls = account(engine.tallies)
     saved = planned - sum(tally.planned + tally.reused for tally in engine.tallies.values())
     saving = (
         f"Not needed: {saved:,} of {planned:,} calls ({saved / planned:.0%})." if saved and not calls.status else ""
     )
-    summary = [*analysis.summary.values(), calls.sentence, saving]
+    summary = [*analysis.sentences, calls.sentence, saving]
     return Result(
         study.root, analysis.frames | {"calls": calls.frame}, summary, calls.warnings + analysis.warnings, calls.status
     )

@@ -49,14 +49,22 @@ def to_latex(frame: pl.DataFrame, digits: int) -> str:
     )
 
 
-def write_table(path: Path, frame: pl.DataFrame | None, digits: int = 3) -> None:
-    """Write in the format that the suffix names. With nothing to write, remove the earlier, outdated file."""
+def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 3) -> bytes | None:
+    """The file's content in the format that the suffix names. With no table it is None, which removes an old file."""
     if frame is None or not frame.width:
+        return None
+    if suffix == ".csv":
+        return to_csv(frame).encode()
+    if "adjusted_score" in frame.columns and frame["adjusted_score"].is_null().all():
+        frame = frame.drop("adjusted_score")
+    if suffix == ".md":
+        return to_markdown(frame, digits).encode()
+    return to_latex(frame, digits).encode()
+
+
+def write_table(path: Path, frame: pl.DataFrame | None, digits: int = 3) -> None:
+    content = table_bytes(frame, path.suffix, digits)
+    if content is None:
         path.unlink(missing_ok=True)
-    elif path.suffix == ".csv":
-        replace_file(path, to_csv(frame).encode())
     else:
-        filled = frame.select(
-            name for name in frame.columns if name != "adjusted_score" or frame[name].is_not_null().any()
-        )
-        replace_file(path, (to_markdown if path.suffix == ".md" else to_latex)(filled, digits).encode())
+        replace_file(path, content)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from judges.exams.questions import stored_questions
 from judges.exams.robustness import robustness
 from judges.reporting.agreement import add_agreement, add_scale_use
 from judges.reporting.analysis import Analysis
-from judges.reporting.files import write_table
+from judges.reporting.files import table_bytes, write_table
 from judges.reporting.people import add_people
 from judges.reporting.ranking import add_items, add_ranking
 from judges.reporting.usage import add_usage
@@ -109,13 +110,13 @@ def _add_panel_warnings(analysis: Analysis) -> None:
         )
 
 
-def write_results(study: Study, analysis: Analysis) -> None:
-    name, folder = analysis.ratings.task.name, study.root / "results"
-    for kind in _TASK_FILES:
-        for suffix in (".csv", ".md", ".tex") if kind == "ranking" else (".csv",):
-            write_table(folder / f"{name}_{kind}{suffix}", analysis.frames.get(kind))
-    findings = analysis.frames["findings"]
-    write_table(study.root / layout.findings(name), findings if len(findings) else None)
+def result_files(analysis: Analysis) -> dict[PurePosixPath, bytes | None]:
+    name = analysis.ratings.task.name
+    return {
+        PurePosixPath("results", f"{name}_{kind}{suffix}"): table_bytes(analysis.frames.get(kind), suffix)
+        for kind in _TASK_FILES
+        for suffix in ((".csv", ".md", ".tex") if kind == "ranking" else (".csv",))
+    } | {layout.findings(name): table_bytes(analysis.frames["findings"] if len(analysis.frames["findings"]) else None)}
 
 
 def exam_results(study: Study, benchmark: str) -> dict[str, pl.DataFrame]:

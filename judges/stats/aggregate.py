@@ -1,30 +1,52 @@
-"""From the members' votes to the panel's answer. Rows are judges and columns are items."""
+"""From the members' votes to the panel's answer. A missing vote is NaN."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from judges.stats.arrays import Floats, row_means
 
 
-def _quorum(votes: Floats, answers: Floats) -> Floats:
-    return np.where(2 * (~np.isnan(votes)).sum(axis=0) > len(votes), answers, np.nan)
+def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool) -> Floats:
+    """Combine (judges, items, dimensions) votes into (items, dimensions) answers.
+
+    A numeric dimension takes the median or the mean, and any other the majority. An answer is NaN unless more than
+    half of the judges voted.
+    """
+    answers = np.empty(votes.shape[1:])
+    for column, is_numeric in enumerate(numeric):
+        if is_numeric:
+            answers[:, column] = combine(votes[:, :, column], median)
+        else:
+            answers[:, column] = majority(votes[:, :, column])
+    return answers
 
 
 def combine(votes: Floats, median: bool) -> Floats:
-    """The median (the midpoint of an even number) or the mean, where more than half of the judges voted."""
+    """The median (the midpoint of an even number) or the mean of (judges, items) votes."""
     ordered = np.sort(votes, axis=0)  # gaps go last, and the result cannot depend on the judges' order
     if not median:
-        return _quorum(votes, row_means(ordered))
-    seen, items = (~np.isnan(votes)).sum(axis=0), np.arange(votes.shape[1])
-    return _quorum(votes, (ordered[(seen - 1) // 2, items] + ordered[seen // 2, items]) / 2)
+        return _with_quorum(votes, row_means(ordered))
+    voters = (~np.isnan(votes)).sum(axis=0)
+    items = np.arange(votes.shape[1])
+    lower = ordered[(voters - 1) // 2, items]
+    upper = ordered[voters // 2, items]
+    return _with_quorum(votes, (lower + upper) / 2)
 
 
 def majority(votes: Floats) -> Floats:
-    """The choice with the most votes, where more than half of the judges voted. A tie is a gap."""
-    counts = np.array([(votes == choice).sum(axis=0) for choice in range(int(np.nanmax(votes, initial=0)) + 1)])
-    alone = (counts == counts.max(axis=0)).sum(axis=0) == 1
-    return _quorum(votes, np.where(alone, counts.argmax(axis=0), np.nan))
+    """The choice with the most of the (judges, items) votes. A tie is NaN."""
+    choices = range(int(np.nanmax(votes, initial=0)) + 1)
+    counts = np.array([(votes == choice).sum(axis=0) for choice in choices])
+    has_one_winner = (counts == counts.max(axis=0)).sum(axis=0) == 1
+    return _with_quorum(votes, np.where(has_one_winner, counts.argmax(axis=0), np.nan))
 
 
 def spread(votes: Floats) -> Floats:
     """The highest vote less the lowest; NaN where there is none."""
     return np.asarray(np.fmax.reduce(votes, axis=0) - np.fmin.reduce(votes, axis=0))
+
+
+def _with_quorum(votes: Floats, answers: Floats) -> Floats:
+    voters = (~np.isnan(votes)).sum(axis=0)
+    return np.where(2 * voters > len(votes), answers, np.nan)

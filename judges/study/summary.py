@@ -1,12 +1,13 @@
 """`<task>_summary.json`: each judge's totals over the whole study."""
 
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+import orjson
 
 from judges.study import layout
-from judges.study.disk import write_json
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
 
@@ -28,12 +29,12 @@ def open_failures(study: Study, ratings: Ratings, label: str) -> int:
     return sum(item_id in ratings.row and not answered[ratings.row[item_id]] for item_id in failed)
 
 
-def write_summaries(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> None:
+def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
     name = ratings.task.name
-    folders: dict[str, list[dict[str, Any]]] = {}
+    folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
     for label, seat in ratings.entry.members().items():
         tokens_in, tokens_out, seconds = totals(ratings, label)
-        folders.setdefault(str(layout.role_folder(name, seat.judge.role)), []).append(
+        folders.setdefault(layout.role_folder(name, seat.judge.role), []).append(
             {
                 "judge": label,
                 "task": name,
@@ -46,5 +47,7 @@ def write_summaries(study: Study, ratings: Ratings, reused: Mapping[str, int]) -
                 "elapsed_seconds": seconds,
             }
         )
-    for folder, rows in folders.items():
-        write_json(study.root / folder / f"{name}_summary.json", rows)
+    layout_options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+    return {
+        folder / f"{name}_summary.json": orjson.dumps(rows, option=layout_options) for folder, rows in folders.items()
+    }

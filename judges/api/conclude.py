@@ -1,0 +1,36 @@
+"""The last step of every command that adds records: analyse them, and write the results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from judges.reporting.results import analyse, result_files
+from judges.spec.items import Items
+from judges.study.folder import Study
+from judges.study.ratings import load_ratings
+from judges.study.summary import summary_files
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    frames: dict[str, pl.DataFrame]
+    sentences: list[str]
+    warnings: list[str]
+
+
+def conclude(
+    study: Study, task_name: str, items: Items | None = None, reused: Mapping[str, int] | None = None
+) -> Conclusion:
+    """Analyse a task's records, and write `results/` and the judges' totals.
+
+    `items` saves reading the study's items again. `reused` is how many records of each judge this command found
+    already made. A published study keeps the totals that it came with.
+    """
+    ratings = load_ratings(study, task_name, items)
+    analysis = analyse(study, ratings, ratings.entry.aggregate)
+    files = result_files(analysis)
+    if not ratings.entry.published:
+        files |= summary_files(study, ratings, reused or {})
+    study.write_files(files)
+    return Conclusion(analysis.frames, list(analysis.summary.values()), analysis.warnings)
