@@ -35,6 +35,8 @@ def install(extra: str) -> None:
     pip("--editable", f"{ROOT}[{extra}]")
     if extra == "dev":  # a test oracle that pins a scipy older than ours, and works without it
         pip("--no-deps", "irrCAC==0.4.4")
+        # inspect-ai would lower boto3, fsspec and python-dateutil under every other test, so it has its own folder.
+        pip("--upgrade", "--target", str(ENVIRONMENT / "inspect-ai"), "inspect-ai==0.3.298")
     stamp.write_text(wanted)
 
 
