@@ -4,19 +4,18 @@ import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import polars as pl
-
+from judges.analysis.exams import exam_results
 from judges.api.blocking import blocking
 from judges.api.calling import account, choose_bench, dry_run_result, reconcile, start_engine
 from judges.api.inputs import Names, PathLike, at_least, one_of, open_study, reading
 from judges.api.result import Result
 from judges.engine.call import Job
-from judges.exams.marking import ALL
-from judges.exams.predictions import RECORDED, read_predictions, store_predictions
-from judges.exams.questions import read_paper, store_questions
+from judges.exams.predictions import read_predictions, store_predictions
+from judges.exams.questions import read_questions, store_questions
 from judges.exams.sitting import BENCHMARKS, ROBUSTNESS, Setup, Sitting
-from judges.reporting.results import exam_results, write_exam_results
-from judges.spec.errors import InputError, some
+from judges.reporting.exams import exam_sentences
+from judges.reporting.results import write_exam_results
+from judges.spec.errors import InputError
 from judges.study.manifest import ExamEntry, Member
 
 
@@ -54,7 +53,7 @@ async def aexam(
             "--predictions calls no model, so it cannot go with --judge, --panel, --robustness or --dry-run."
         )
     how = reading(map, (), skip_invalid)
-    sitting = Sitting(benchmark, read_paper(questions, how), direct, instruct)
+    sitting = Sitting(benchmark, read_questions(questions, how), direct, instruct)
     everything, asked = sitting.paper.questions, sitting.paper.questions[:limit]
     if benchmark == "mmlu-redux" and not any(question.error_type for question in everything):
         raise InputError(f"{questions} has no `error_type` column, so it is not MMLU-Redux. Use `judges exam mmlu`.")
@@ -100,7 +99,7 @@ async def aexam(
         frames = exam_results(folder, benchmark)
         write_exam_results(folder, benchmark, frames)
     calls = account(engine.tallies)
-    summary, warnings = _sentences(frames)
+    summary, warnings = exam_sentences(frames)
     return Result(
         folder.root,
         frames | {"calls": calls.frame},
@@ -108,39 +107,6 @@ async def aexam(
         calls.warnings + warnings,
         calls.status,
     )
-
-
-def _sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]]:
-    summary, warnings = [], []
-    totals = frames["exam"].filter(subject=ALL, subset=ALL).to_dicts() if len(frames["exam"]) else []
-    for departures in dict.fromkeys(row["departures"] for row in totals if row["departures"] not in ("", RECORDED)):
-        summary.append(f"Departures from the standard protocol: {departures}.")
-    for row in totals:
-        if row["unanswered"] > row["n"] / 10 and row["departures"] not in ("", RECORDED):
-            warnings.append(
-                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions. A chat or"
-                " reasoning model may need --instruct, or more `max_tokens`."
-            )
-    if len({row["n"] for row in totals}) > 1:
-        warnings.append("The judges did not all sit the same questions, so their accuracies do not compare.")
-    if len(frames["errors"]):
-        errors = frames["errors"].row(0, named=True)
-        summary.append(
-            f"People faulted {errors['flawed']:,} of {errors['n']:,} questions ({errors['error_rate']:.2%})."
-        )
-    if len(frames["exam"]) and "sound" in frames["exam"]["subset"]:
-        ranks = frames["exam"].filter(subject=ALL).drop_nulls("rank").pivot("subset", index="judge", values="rank")
-        moved = [f"{row['judge']} {row[ALL]} to {row['sound']}" for row in ranks.to_dicts() if row[ALL] != row["sound"]]
-        summary += [f"On the sound questions, ranks change: {some(moved)}."] if moved else []
-    if len(mistakes := frames["mistakes"]):
-        same, chance = mistakes.select(pl.col("same_mistake", "by_chance").dot("n") / pl.col("n").sum()).row(0)
-        summary.append(
-            f"Where two members are both wrong, they make the same mistake {same:.0%} of the time; chance is"
-            f" {chance:.0%}."
-        )
-    if len(frames["suspects"]):
-        summary.append(f"On {len(frames['suspects']):,} questions, most judges agree on an answer other than the key.")
-    return summary, warnings
 
 
 exam = blocking(aexam)

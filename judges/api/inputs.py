@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from judges.backends.hub import dataset_folder
-from judges.exams.questions import Question, read_paper
+from judges.exams.questions import Question, read_questions
 from judges.reading.columns import Reading
 from judges.reading.items import read_items
 from judges.spec.errors import InputError, log, some, suggest
@@ -122,7 +122,7 @@ def open_subject(task: PathLike, items: PathLike | None, study: PathLike | None,
     if spec.name == "label_check":
         from judges.exams.labels import as_items
 
-        questions = read_paper(source, how).questions
+        questions = read_questions(source, how).questions
         subject = Subject(found, spec, as_items(spec, questions), stored, questions)
     else:
         subject = Subject(found, spec, read_items(spec, Path(source), how), stored)

@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from judges.analysis.exams import exam_results
 from judges.api.inputs import PathLike, downloaded, known_judges, one_of, open_study
 from judges.api.result import Result
 from judges.reporting.page.build import write_page
-from judges.reporting.results import analyse, exam_results, result_files, write_exam_results
+from judges.reporting.results import analyse, result_files, write_exam_results
 from judges.spec.errors import InputError
 from judges.spec.panel import AGGREGATES, Aggregate
 from judges.study.published import identify

@@ -64,7 +64,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Paper:
+class QuestionSet:
     questions: list[Question]
     examples: dict[str, list[Question]]  # by subject
 
@@ -191,7 +191,7 @@ def _splits(source: Path) -> Iterator[tuple[str, Path]]:
         yield from (("dev", path) for path in data_files(source.parent / "dev"))
 
 
-def read_paper(source: str | Path, reading: Reading) -> Paper:
+def read_questions(source: str | Path, reading: Reading) -> QuestionSet:
     """`source` is a file, a folder, or `hf:OWNER/NAME`."""
     path = (
         dataset_folder(str(source), skip=["*auxiliary_train*", "*.tar", "*.py"])
@@ -213,7 +213,7 @@ def read_paper(source: str | Path, reading: Reading) -> Paper:
             )
     if not questions:
         raise InputError(f"{source} holds no question. Name a benchmark's file or folder, or hf:OWNER/NAME.")
-    return Paper(questions, examples)
+    return QuestionSet(questions, examples)
 
 
 def store_questions(study: Study, benchmark: str, questions: list[Question]) -> None:

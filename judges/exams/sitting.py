@@ -8,7 +8,7 @@ from typing import Any
 from judges.backends.base import Reply
 from judges.engine.call import Call, Job
 from judges.exams.answers import read_letter
-from judges.exams.questions import LETTERS, Paper, Question
+from judges.exams.questions import LETTERS, Question, QuestionSet
 from judges.spec.judge import Judge
 from judges.spec.text import digest
 from judges.study import layout
@@ -49,7 +49,7 @@ def answer_fields(question: Question, reply: str, reasons: bool, rotation: int =
 @dataclass(frozen=True)
 class Sitting:
     benchmark: str
-    paper: Paper
+    paper: QuestionSet
     direct: bool = False
     instruct: bool = False
 

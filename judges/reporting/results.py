@@ -7,12 +7,11 @@ from pathlib import PurePosixPath
 import numpy as np
 import polars as pl
 
+from judges.analysis.exams.suspects import suspects
 from judges.auditing.outcomes import GATED
 from judges.auditing.scorecard import stored_findings
-from judges.exams.labels import LABEL_CHECK, suspects
-from judges.exams.marking import mark
+from judges.exams.labels import LABEL_CHECK
 from judges.exams.questions import stored_questions
-from judges.exams.robustness import robustness
 from judges.reporting.agreement import add_agreement, add_scale_use
 from judges.reporting.analysis import Analysis
 from judges.reporting.files import table_bytes, write_table
@@ -117,14 +116,6 @@ def result_files(analysis: Analysis) -> dict[PurePosixPath, bytes | None]:
         for kind in _TASK_FILES
         for suffix in ((".csv", ".md", ".tex") if kind == "ranking" else (".csv",))
     } | {layout.findings(name): table_bytes(analysis.frames["findings"] if len(analysis.frames["findings"]) else None)}
-
-
-def exam_results(study: Study, benchmark: str) -> dict[str, pl.DataFrame]:
-    return (
-        mark(study, benchmark)
-        | robustness(study, benchmark)
-        | suspects(study, [benchmark], stored_questions(study, benchmark), {})
-    )
 
 
 def write_exam_results(study: Study, benchmark: str, frames: Mapping[str, pl.DataFrame]) -> None:

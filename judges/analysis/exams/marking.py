@@ -1,0 +1,124 @@
+"""Accuracy, shared mistakes, and the faults that people found in the questions."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, combinations
+from statistics import fmean
+from typing import Any
+
+import polars as pl
+
+from judges.analysis.exams.records import Answers, chosen_options, standard_records
+from judges.exams.questions import ERROR_TYPES, SOUND, Question
+from judges.spec.judge import VOTING
+from judges.stats.means import wilson
+from judges.study.folder import Study
+
+PANEL = "panel"
+ALL = "all"
+
+
+def mark(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[str, pl.DataFrame]:
+    """Accuracy for every judge that has taken the benchmark in this study, and for the majority of its panel."""
+    members = study.manifest.exams[benchmark].judges
+    records = standard_records(study, benchmark, questions)
+    answers = {label: chosen_options(own) for label, own in records.items()}
+    voters = {label: given for label, given in answers.items() if given and members[label].judge.role in VOTING}
+    if len(voters) > 1 and PANEL not in answers:
+        answers[PANEL] = _majority(list(voters.values()))
+
+    subsets = [ALL]
+    if any(question.error_type for question in questions):
+        subsets += ["sound", "corrected"]
+    rows = []
+    for label, given in answers.items():
+        departures = "; ".join(members[label].notes) if label in members else ""
+        for subset in subsets:
+            for row in _accuracies(questions, given, subset, by_subject=benchmark != "mmlu-pro"):
+                rows.append({"judge": label, **row, "departures": departures})
+
+    exam = pl.DataFrame(rows)
+    if rows:
+        # The majority is no judge, so it has no rank.
+        accuracy = pl.when(pl.col("judge").is_in(list(members))).then(pl.col("accuracy").round(10))
+        exam = exam.with_columns(rank=accuracy.rank("min", descending=True).over("subject", "subset"))
+    return {
+        "exam": exam,
+        "mistakes": pl.DataFrame(_shared_mistakes(questions, voters)),
+        "errors": pl.DataFrame(_errors(questions)),
+    }
+
+
+def share(groups: Sequence[Sequence[bool]], name: str = "accuracy") -> dict[str, Any]:
+    """The mean of the groups' shares, with Wilson's interval at the effective number of questions."""
+    value = fmean(fmean(group) for group in groups)
+    effective = len(groups) ** 2 / sum(1 / len(group) for group in groups)
+    low, high = wilson(value * effective, effective)
+    return {name: value, "ci_low": low, "ci_high": high, "n": sum(map(len, groups))}
+
+
+def with_subjects(questions: Sequence[Question]) -> dict[str, list[Question]]:
+    """All the questions under `all`, and then each subject's. Empty for no questions."""
+    groups = {ALL: list(questions)} if questions else {}
+    for question in questions:
+        if question.subject != ALL:
+            groups.setdefault(question.subject, []).append(question)
+    return groups
+
+
+def _majority(voters: Sequence[Answers]) -> Answers:
+    """The most chosen option, where more than half of the voters took the question. A tie is no answer."""
+    answers: Answers = {}
+    for key, takers in Counter(chain.from_iterable(voters)).items():
+        if 2 * takers <= len(voters):
+            continue
+        votes = Counter(voter[key] for voter in voters if voter.get(key) is not None)
+        leaders = [option for option, n in votes.items() if n == max(votes.values())]
+        answers[key] = leaders[0] if len(leaders) == 1 else None
+    return answers
+
+
+def _right_options(question: Question, subset: str) -> list[int]:
+    """Empty for a question that is not in the subset."""
+    if subset == "corrected":
+        return question.corrected or []
+    if subset == ALL or question.error_type == SOUND:
+        return [question.key]
+    return []
+
+
+def _accuracies(
+    questions: Sequence[Question], answers: Answers, subset: str, by_subject: bool
+) -> Iterator[dict[str, Any]]:
+    """A row for the whole benchmark, then one for each subject."""
+    taken = [question for question in questions if question.id in answers and _right_options(question, subset)]
+    for subject, group in with_subjects(taken).items():
+        marks: dict[str, list[bool]] = {}
+        for question in group:
+            part = question.subject if by_subject else ALL
+            marks.setdefault(part, []).append(answers[question.id] in _right_options(question, subset))
+        unanswered = sum(answers[question.id] is None for question in group)
+        yield {"subject": subject, "subset": subset, **share(list(marks.values())), "unanswered": unanswered}
+
+
+def _shared_mistakes(questions: Sequence[Question], voters: Mapping[str, Answers]) -> Iterator[dict[str, Any]]:
+    for (a, first), (b, second) in combinations(voters.items(), 2):
+        both_wrong = [question for question in questions if _is_wrong(question, first) and _is_wrong(question, second)]
+        if both_wrong:
+            same = [first[question.id] == second[question.id] for question in both_wrong]
+            by_chance = fmean(1 / (len(question.options) - 1) for question in both_wrong)
+            yield {"judge_a": a, "judge_b": b, **share([same], "same_mistake"), "by_chance": by_chance}
+
+
+def _is_wrong(question: Question, answers: Answers) -> bool:
+    return answers.get(question.id) not in (None, question.key)
+
+
+def _errors(questions: Sequence[Question]) -> Iterator[dict[str, Any]]:
+    labelled = [question for question in questions if question.error_type]
+    for subject, group in with_subjects(labelled).items():
+        flawed = [question.error_type != SOUND for question in group]
+        row = {"subject": subject, "flawed": sum(flawed), **share([flawed], "error_rate")}
+        for error_type in ERROR_TYPES:
+            row[error_type] = sum(question.error_type == error_type for question in group)
+        yield row

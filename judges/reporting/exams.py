@@ -1,0 +1,56 @@
+"""What an exam's frames say, in sentences."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from judges.analysis.exams.marking import ALL
+from judges.exams.predictions import RECORDED
+from judges.spec.errors import some
+from judges.spec.options import option
+
+
+def exam_sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]]:
+    """The summary and the warnings."""
+    return list(_summary(frames)), list(_warnings(frames["exam"]))
+
+
+def _totals(exam: pl.DataFrame) -> pl.DataFrame:
+    """Each judge's row for the whole benchmark."""
+    return exam if exam.is_empty() else exam.filter(subject=ALL, subset=ALL)
+
+
+def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    exam = frames["exam"]
+    for departures in dict.fromkeys(row["departures"] for row in _totals(exam).to_dicts()):
+        if departures not in ("", RECORDED):
+            yield f"Departures from the standard protocol: {departures}."
+    if len(frames["errors"]):
+        errors = frames["errors"].row(0, named=True)
+        yield f"People faulted {errors['flawed']:,} of {errors['n']:,} questions ({errors['error_rate']:.2%})."
+    if len(exam) and "sound" in exam["subset"]:
+        ranks = exam.filter(subject=ALL).drop_nulls("rank").pivot("subset", index="judge", values="rank")
+        moved = [f"{row['judge']} {row[ALL]} to {row['sound']}" for row in ranks.to_dicts() if row[ALL] != row["sound"]]
+        if moved:
+            yield f"On the sound questions, ranks change: {some(moved)}."
+    if len(frames["mistakes"]):
+        weighted = pl.col("same_mistake", "by_chance").dot("n") / pl.col("n").sum()
+        same, chance = frames["mistakes"].select(weighted).row(0)
+        yield (
+            f"Where two members are both wrong, they make the same mistake {same:.0%} of the time; "
+            f"chance is {chance:.0%}."
+        )
+    if len(frames["suspects"]):
+        yield f"On {len(frames['suspects']):,} questions, most judges agree on an answer other than the key."
+
+
+def _warnings(exam: pl.DataFrame) -> Iterator[str]:
+    totals = _totals(exam).to_dicts()
+    for row in totals:
+        if row["unanswered"] > row["n"] / 10 and row["departures"] not in ("", RECORDED):
+            yield (
+                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions. "
+                f"A chat or reasoning model may need {option('instruct', True)}, or more `max_tokens`."
+            )
+    if len({row["n"] for row in totals}) > 1:
+        yield "The judges did not all take the same questions, so their accuracies do not compare."
