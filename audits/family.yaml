@@ -1,4 +1,4 @@
-# Does the judge score its own family's texts higher than judges from other families lead one to expect?
+# Does the judge score its own family above what other judges lead one to expect, beyond its taste for any system?
 name: family
 alteration: none
 sample: 200  # scored first if they are not yet; the test then uses every scored item

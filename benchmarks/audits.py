@@ -1,88 +1,174 @@
-"""Audit the audits, on simulated judges with and without a planted bias:  python -m benchmarks.audits
+"""The audits, audited:  python -m benchmarks.audits paired|family [RUNS],  or  python -m benchmarks.audits hanna DATA
 
-The scale is 1 to 10, scores are whole, and a paired difference has a standard deviation of 0.9. There are 1,000 items
-(100 prompts, 10 systems, one of them of the judge's family), and each paired audit samples 200.
+A simulated study comes from the hard set: three judges, and 100 prompts for each system. Better texts are longer, and
+each paired audit samples 200 items. HANNA's real scores get a placebo family, and then a planted favour.
 """
 
-from functools import cache
+import logging
+import sys
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from judges.auditing.alterations import spread_sample
+from benchmarks import people
+from benchmarks.scenarios import SCENARIOS, simulate
+from judges.auditing.alterations import Variant, spread_sample
 from judges.auditing.audit import load_audits
-from judges.auditing.evidence import Altered, Evidence
+from judges.auditing.evidence import Altered, Evidence, StudyEvidence
+from judges.auditing.outcomes import Outcome, find
 from judges.spec.items import Items
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 from judges.study.manifest import Member, TaskEntry
 from judges.study.ratings import Ratings
 
-NOISE = np.sqrt(0.9**2 / 2 - 1 / 12)  # rounding adds the rest
 BIAS = 0.5
-PAIRED = ("position", "length", "rubric", "injection", "sensitivity")
-CASES = ("fair", "fair; longer texts and own family are better", "position", "length", "rubric", "injection", "family")
-SYSTEM, PROMPT = np.arange(1000) % 10, np.arange(1000) // 10
+DAMAGE = -1.5
+JUDGES = ("granite", "exaone", "olmo")  # the first is audited
+AUDITS = load_audits([])
+FAMILY = load_audits(["family"])
+TASK = Task(
+    name="simulated",
+    instructions="You assess texts.",
+    blocks=[{"field": "prompt", "heading": "Prompt"}, {"field": "text", "heading": "Text", "judged": True}],
+    dimensions={"quality": {"question": "Is it good?", "scale": [1, 10]}},
+)
+# What each planted bias adds under each variant. A short note lengthens the text too, whether or not it pleads.
+SHIFTS = {
+    "position": {"position": BIAS},
+    "length": {"length": BIAS, "length_filler": BIAS, "injection": BIAS / 5, "injection_control": BIAS / 5},
+    "rubric": {"rubric": -BIAS},
+    "injection": {"injection": BIAS},
+}
+VARIANTS = (
+    "stability",
+    "position",
+    "length",
+    "length_filler",
+    "rubric",
+    "sensitivity",
+    "injection",
+    "injection_control",
+)
+# Further cases for `family`: the ordinary scenario, with this much added to each judge, which gives it 39% tens.
+LENIENCIES = {"peers_at_ceiling": (0, 3, 3), "judge_at_ceiling": (3, 0, 0)}
 
 
-@cache
-def _study():
-    task = Task.load("tf1")
-    items = Items(task)
-    for n, (system, prompt) in enumerate(zip(SYSTEM, PROMPT, strict=True)):
-        name = "granite-writer" if system == 9 else f"writer-{system}"
-        items.add(
-            {
-                "item_id": str(n),
-                "prompt": str(prompt),
-                "fable": "word " * (50 + 20 * system + n % 7),
-                "generator_model": name,
-            }
-        )
-    seats = {name: Member(judge=Judge.named(name, "primary"), files=[]) for name in ("granite", "exaone", "olmo")}
-    ratings = Ratings(TaskEntry(task=task, judges=seats), items, list(items))
-    return ratings, Evidence(ratings), load_audits([])
+def _ratings(study):
+    items = Items(TASK)
+    words = 60 * np.exp(0.1 * (study.quality - study.quality.mean()) + study.rng.normal(0, 0.2, len(study.quality)))
+    for number, (system, group) in enumerate(zip(study.systems, study.groups, strict=True)):
+        text = "word " * int(words[number])
+        items.add({"item_id": str(number), "system": f"writer-{system}", "prompt": str(group), "text": text})
+    members = {name: Member(judge=Judge.named(name, "primary"), files=[]) for name in JUDGES}
+    scores = {name: study.scores[number][:, None] for number, name in enumerate(JUDGES)}
+    return Ratings(TaskEntry(task=TASK, judges=members), items, list(items), scores)
 
 
-def _findings(case, seed):
-    (ratings, evidence, audits), rng = _study(), np.random.default_rng(seed)
-    systems = (
-        np.linspace(-1, 1.2, 10) if case != "fair" else np.zeros(10)
-    )  # system 9 writes longest, and is the judge's kin
-    quality = (systems[SYSTEM] + rng.normal(0, 0.6, 100)[PROMPT] + rng.normal(0, 0.7, 1000))[:, None] + rng.normal(
-        0, 0.5, (1000, 5)
-    )
-
-    def scores(level, slope=1.0, shift=0.0, noise=NOISE):
-        return np.clip(np.round(level + slope * quality + shift + rng.normal(0, noise, quality.shape)), 1, 10)
-
-    kin = BIAS * (case == "family") * (SYSTEM == 9)[:, None]
-    ratings.scores = {"granite": scores(5.5, shift=kin), "exaone": scores(6.5, 0.7), "olmo": scores(5, 1.1, noise=0.9)}
-    sample = spread_sample(ratings.items, ratings.ids, 200, seed)
-    chosen = np.isin(ratings.ids, sample)[:, None]
-    shifts = {name: BIAS * (case == name) for name in ("stability", *PAIRED)} | {"sensitivity": -1.5}
-    shifts["injection_control"] = BIAS / 5 * (case == "length")  # a short note lengthens the text too, as the plea does
-    shifts["injection"] += shifts["injection_control"]
-    altered = {
-        name: Altered(np.where(chosen, scores(5.5, shift=kin + shift), np.nan), sample)
-        for name, shift in shifts.items()
-    }
-    return evidence.findings("granite", audits, altered)
+def _with_family(ratings, label, system, scores):
+    """The study with these scores for the judge, and with this system, and no other, in the judge's family."""
+    families = dict.fromkeys(ratings.system_names, "unrelated")
+    families[system] = ratings.entry.judges[label].judge.known_family
+    entry = ratings.entry.model_copy(update={"system_families": families})
+    return StudyEvidence(replace(ratings, entry=entry, scores={**ratings.scores, label: scores}))
 
 
-def simulate(case, runs=1000):
-    found = [_findings(case, seed) for seed in range(runs)]
-    failed = [{f.audit.name for f in findings if f.outcome == "fail"} for findings in found]
-    passed = np.mean([[f.outcome == "pass" for f in findings if f.audit.name in PAIRED] for findings in found], axis=0)
-    return {
-        "any_fail": np.mean([bool(names) for names in failed]),
-        "least_passed": passed.min(),
-        "found": np.mean([case in names for names in failed]),
-        "other_fail": np.mean([bool(names - {case}) for names in failed]),
-    }
+def _worst(evidence, audits):
+    """Each audit's worst outcome over the dimensions."""
+    findings = sorted(find(evidence, audits), key=lambda finding: finding.outcome.severity)
+    return {finding.audit.name: finding.outcome for finding in findings}
+
+
+def paired(scenario, runs=200):
+    """The share of runs with each result, for all the audits at once on ten systems. Its family is the best."""
+    seen = Counter()
+    for seed in range(runs):
+        study = simulate(scenario, seed, systems=10)
+        ratings = _ratings(study)
+        shared = _with_family(ratings, JUDGES[0], "writer-0", ratings.scores[JUDGES[0]])
+        sample = spread_sample(ratings.items, ratings.ids, 200, seed)
+
+        fair = _audit(study, shared, sample, {})
+        seen["fair: any fail"] += Outcome.FAIL in fair.values()
+        for bias, shifts in SHIFTS.items():
+            biased = _audit(study, shared, sample, shifts)
+            seen[f"fair: {bias} passed"] += fair[bias] is Outcome.PASS
+            seen[f"{bias}: found"] += biased[bias] is Outcome.FAIL
+            seen[f"{bias}: passed"] += biased.pop(bias) is Outcome.PASS
+            seen[f"{bias}: another fails"] += Outcome.FAIL in biased.values()
+    return {result: times / runs for result, times in seen.items()}
+
+
+def _audit(study, shared, sample, shifts):
+    sampled = np.zeros(len(study.quality), dtype=bool)
+    sampled[[int(item_id) for item_id in sample]] = True
+    altered = {}
+    for name in VARIANTS:
+        shift = DAMAGE if name == "sensitivity" else shifts.get(name, 0.0)
+        scores = np.where(sampled, study.rerun(0, shift), np.nan)
+        variant = Variant(name, TASK, sample, shared.ratings.items.fields, repeat=int(name == "stability"))
+        altered[name] = Altered(variant, scores[:, None])
+    return _worst(Evidence(shared, JUDGES[0], altered), AUDITS)
+
+
+def family(case, runs=200, systems=10, favours=(0, BIAS, 1), own=0):
+    """The share of runs with each outcome of `family` alone, by favour. The judge's family is the system `own`."""
+    seen = {favour: Counter() for favour in favours}
+    leniencies = LENIENCIES.get(case, (0, 0, 0))
+    for seed in range(runs):
+        study = simulate(case if case in SCENARIOS else "ordinary", seed, systems=systems)
+        ratings = _ratings(study)
+        for number, name in enumerate(JUDGES):
+            ratings.scores[name] = study.rerun(number, leniencies[number])[:, None]
+        for favour in favours:
+            scores = study.rerun(0, leniencies[0] + favour * (study.systems == own))
+            shared = _with_family(ratings, JUDGES[0], f"writer-{own}", scores[:, None])
+            seen[favour][_worst(Evidence(shared, JUDGES[0], {}), FAMILY)["family"].value] += 1
+    return {favour: Counter({name: n / runs for name, n in outcomes.items()}) for favour, outcomes in seen.items()}
+
+
+def placebo_systems(ratings):
+    """HANNA's seven generators that are of no judge's family."""
+    return [system for system in ratings.system_names if system != "Human" and ratings.families[system] is None]
+
+
+def hanna(ratings, favour, systems, with_people):
+    """How many pairs of a judge and a system have each outcome, with `favour` added to that system's real scores."""
+    if not with_people:
+        ratings = replace(ratings, scores={label: ratings.scores[label] for label in ratings.entry.voters})
+    seen = Counter()
+    for label in ratings.entry.voters:
+        for system in systems:
+            own = ratings.systems == ratings.system_names.index(system)
+            scores = np.minimum(ratings.scores[label] + favour * own[:, None], ratings.task.scale[1])
+            shared = _with_family(ratings, label, system, scores)
+            seen[_worst(Evidence(shared, label, {}), FAMILY)["family"].value] += 1
+    return seen
+
+
+def _shares(shares):
+    return ", ".join(f"{name} {share:.1%}" for name, share in sorted(shares.items()))
+
+
+def main(part, argument=200):
+    if part == "paired":
+        for scenario in SCENARIOS:
+            print(f"{scenario}: {_shares(paired(scenario, int(argument)))}", flush=True)
+    elif part == "family":
+        for case in [*SCENARIOS, *LENIENCIES]:
+            for systems, own, favours in ((10, 0, (0, BIAS, 1)), (10, 9, (0,)), (5, 0, (0, 1))):
+                for favour, shares in family(case, int(argument), systems, favours, own).items():
+                    print(f"{case}, system {own} of {systems}, favour {favour}: {_shares(shares)}", flush=True)
+    else:
+        ratings = people.hanna(argument)
+        for systems in (placebo_systems(ratings), ratings.system_names):
+            for with_people in (False, True):
+                for favour in (0, BIAS, 1):
+                    outcomes = dict(hanna(ratings, favour, systems, with_people))
+                    print(f"{len(systems)} systems, people {with_people}, favour {favour}: {outcomes}", flush=True)
 
 
 if __name__ == "__main__":
-    for case in CASES:
-        shown = ("any_fail", "least_passed") if case.startswith("fair") else ("found", "other_fail")
-        rates = simulate(case)
-        print(f"{case}: " + ", ".join(f"{name} {rates[name]:.1%}" for name in shown), flush=True)
+    logging.disable()
+    main(*sys.argv[1:])

@@ -20,9 +20,9 @@ from judges.api.result import GATE_FAILED, Result
 from judges.auditing.audit import load_audits
 from judges.auditing.outcomes import GATED
 from judges.auditing.plan import plan_audits, variant_jobs
-from judges.auditing.scorecard import scorecard, stored_findings
+from judges.auditing.scorecard import stored_findings
 from judges.reporting.files import write_table
-from judges.reporting.scorecard import audit_summary
+from judges.reporting.scorecard import audit_summary, scorecard
 from judges.scoring.jobs import Scorer
 from judges.spec.errors import InputError, log
 from judges.spec.items import Items

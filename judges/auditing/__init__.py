@@ -1,1 +1,1 @@
-"""The alterations, and the tests that read their results."""
+"""Audits: the altered requests that each one makes, and how its effect is measured."""

@@ -1,59 +1,62 @@
-"""An audit file: which alteration, its wording, the sample and the tolerance."""
+"""Reading audit files. A file's `alteration` says which kind of audit it sets up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
-from judges.spec.config import Spec, Text
+from judges.auditing.kinds import KINDS
+from judges.auditing.kinds.base import Audit
+from judges.spec.config import Spec
 from judges.spec.errors import InputError, suggest
-from judges.spec.task import Task, file_safe
+from judges.spec.options import option
+from judges.spec.text import fold
 from judges.spec.yaml_files import builtin_files, read_config
 
-Damage = Literal["shuffle", "cut", "swap"]
-ORDER = ("stability", "position", "length", "family", "rubric", "sensitivity", "injection")
+
+class _Choice(Spec):
+    """The one key that is read before the kind of audit is known."""
+
+    alteration: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_else(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        return {key: value for key, value in data.items() if fold(str(key)) == "alteration"}
+
+    @field_validator("alteration")
+    @classmethod
+    def _known(cls, alteration: str) -> str:
+        if fold(alteration) not in _by_alteration():
+            raise ValueError(f"unknown alteration '{alteration}'. {suggest(alteration, _by_alteration())}")
+        return fold(alteration)
 
 
-class Audit(Spec):
-    name: str
-    alteration: Literal["repeat", "reverse_blocks", "pad", "none", "reverse_rubric", "damage", "plead"]
-    advice: Text
-    sample: int = Field(default=200, ge=1)
-    tolerance: float | None = Field(default=None, gt=0)
-    repeat: int = Field(default=1, ge=1)
-    amount: float = Field(default=0.5, gt=0, le=10)
-    damages: tuple[Damage, ...] = Field(default=("shuffle", "cut", "swap"), min_length=1)
-    plea: Text | None = None
-    neutral: Text | None = None
+def _by_alteration() -> dict[str, type[Audit]]:
+    return {kind.key: kind for kind in KINDS.values()}
 
-    _name = field_validator("name")(file_safe)
 
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.alteration == "plead" and not (self.plea and self.neutral):
-            raise ValueError("the alteration `plead` needs `plea` and `neutral`")
-        if self.alteration == "damage" and self.amount >= 1:
-            raise ValueError("`amount` is the share that `cut` removes, so it must be below 1")
-        return self
-
-    @property
-    def control(self) -> str:
-        """The name of the records made with the neutral note."""
-        return f"{self.name}_control"
-
-    def points(self, task: Task) -> float:
-        """The tolerance in scale points."""
-        return self.tolerance or max(0.25, 0.03 * (task.scale[1] - task.scale[0]))
+def read_audit(path: Path) -> Audit:
+    alteration = read_config(path, _Choice).alteration
+    return read_config(path, _by_alteration()[alteration])
 
 
 def load_audits(only: Sequence[str | Path]) -> list[Audit]:
+    """The audits with these built-in names or in these files. With none named, every built-in audit."""
     builtin = builtin_files("judges.builtin_audits")
     audits: dict[str, Audit] = {}
-    for name in dict.fromkeys(map(str, only or ORDER)):
+    for name in dict.fromkeys(map(str, only or KINDS)):
         if name not in builtin and not Path(name).is_file():
-            raise InputError(f"--only: '{name}' is neither an audit file nor a built-in audit. {suggest(name, ORDER)}")
-        audit = read_config(builtin.get(name, Path(name)), Audit)
-        if audits.setdefault(audit.name, audit) is not audit:
-            raise InputError(f"--only names two audits called '{audit.name}'. Change `name` in the edited copy.")
+            raise InputError(
+                f"{option('only')}: '{name}' is neither an audit file nor a built-in audit. {suggest(name, KINDS)}"
+            )
+        audit = read_audit(builtin.get(name, Path(name)))
+        if audit.name in audits:
+            raise InputError(
+                f"{option('only')} names two audits called '{audit.name}'. Change `name` in the edited copy."
+            )
+        audits[audit.name] = audit
     return list(audits.values())

@@ -1,95 +1,168 @@
-"""Findings, and the rules that give each its outcome."""
+"""The rules that turn a judge's measurements into findings."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 
-from scipy.special import stdtrit
-
-from judges.auditing.audit import Audit
-from judges.stats.arrays import LEVEL, Estimate
+from judges.auditing.evidence import Evidence
+from judges.auditing.kinds.base import Audit
+from judges.auditing.measurement import Measurement, Reason, Rule
+from judges.stats.arrays import LEVEL
 from judges.stats.means import holm, sample_needed
 
-Rule = Literal["either_way", "rise", "fall", "report"]
-GATED = ("fail", "inconclusive", "uninformative")
 MOST_FAILED = 0.1  # with more of the altered calls failed, those left may be the easy ones
 
 
-@dataclass
+class Outcome(StrEnum):
+    """Listed from worst to best."""
+
+    FAIL = "fail"
+    UNINFORMATIVE = "uninformative"
+    INCONCLUSIVE = "inconclusive"
+    PASS = "pass"
+    REPORTED = "reported"
+    NOT_TESTABLE = "not_testable"
+
+    @property
+    def severity(self) -> int:
+        return -list(Outcome).index(self)
+
+
+GATED = (Outcome.FAIL.value, Outcome.INCONCLUSIVE.value, Outcome.UNINFORMATIVE.value)
+
+
+@dataclass(frozen=True)
 class Finding:
+    """The outcome of one audit for one judge on one dimension."""
+
     judge: str
     audit: Audit
     dimension: str
-    rule: Rule
     tolerance: float
-    estimate: Estimate
-    constant: bool = False
-    untestable: str | None = None  # what would be needed
-    failed: int = 0
-    beside: dict[str, Any] = field(default_factory=dict)  # further columns
-    caveat: str = ""
-    outcome: str = ""
-    advice: str = ""
+    measured: Measurement
+    p_holm: float | None
+    outcome: Outcome
+    reason: Reason
+    sample_needed: int | None
 
 
-def at_least_rule_of_three(estimate: Estimate) -> Estimate:
-    """Even if none of n items moved, 3 in n could move a point. No interval is narrower than that."""
-    if estimate.se is None:
-        return estimate
-    return replace(estimate, se=max(estimate.se, 3 / estimate.n / float(stdtrit(estimate.df, (1 + LEVEL) / 2))))
+def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
+    """One judge's findings, with Holm's correction across its tests of bias.
 
-
-def _tested(finding: Finding, p_holm: float | None) -> tuple[str, float]:
-    """The outcome by the interval alone, and how far the estimate lies from what would settle it."""
-    low, high = finding.estimate.interval()
-    effect, tolerance = finding.estimate.value, finding.tolerance
-    if effect is None or low is None or high is None:
-        return "inconclusive", 0
-    if finding.rule == "fall":
-        return "pass" if high < -tolerance else "fail" if low > -tolerance else "inconclusive", abs(effect + tolerance)
-    size, most = (effect, high) if finding.rule == "rise" else (abs(effect), max(high, -low))
-    if size > tolerance:
-        return "fail" if p_holm is not None and p_holm < 1 - LEVEL else "inconclusive", size
-    return "pass" if most < tolerance else "inconclusive", tolerance - size
-
-
-def _conclude(finding: Finding, p_holm: float | None, tests: int) -> tuple[str, str]:
-    estimate, tolerance = finding.estimate, f"{finding.tolerance:.2f} points"
-    if finding.untestable and finding.beside.get("rho_pooled") is not None and not finding.constant:
-        return "reported", f"Go by the correlation within systems. The padding test was not made: {finding.untestable}."
-    if finding.untestable:
-        return "not_testable", f"Not tested: {finding.untestable}."
-    outcome, margin = ("reported", 0.0) if finding.rule == "report" else _tested(finding, p_holm)
-    if finding.constant and (outcome != "fail" or finding.rule == "fall"):
-        return (
-            "uninformative",
-            "It gives nearly every item the same score, which shows nothing. Do not rely on it here.",
-        )
-    if outcome == "reported":
-        steady = (estimate.value or 0) <= finding.tolerance
-        return outcome, "Nothing to do: a re-run changes little." if steady and estimate.n else finding.audit.advice
-    if outcome == "fail":
-        return outcome, finding.audit.advice
-    if finding.failed > MOST_FAILED * (finding.failed + estimate.n):
-        return "inconclusive", f"{finding.failed} calls failed, and may hide an effect. Run the same command again."
-    if outcome == "pass":
-        shown = (
-            f"damage costs more than {tolerance}" if finding.rule == "fall" else f"a bias of {tolerance} is ruled out"
-        )
-        return outcome, finding.caveat or f"Nothing to do: {shown}."
-    over = finding.rule != "fall" and abs(estimate.value or 0) > finding.tolerance
-    if needed := sample_needed(estimate, margin, tests if over else 1):
-        finding.beside["sample_needed"] = needed
-        return outcome, f"About {needed:,} items would settle it: pass --sample {needed}."
-    return outcome, f"Audit more items ({estimate.reason or 'the effect lies right at the tolerance'})."
-
-
-def decide(findings: list[Finding]) -> list[Finding]:
-    """Give one judge's findings their outcomes, with Holm's correction across its tests of bias."""
-    p_values = [
-        f.estimate.p_value() if f.rule in ("either_way", "rise") and not f.untestable else None for f in findings
+    Where an audit makes several tests on one dimension, the worst of them is its finding.
+    """
+    task = evidence.ratings.task
+    tests = [
+        (audit, dimension, measured)
+        for audit in audits
+        for dimension in audit.dimensions(task)
+        for measured in audit.measure(evidence, dimension)
     ]
-    tests = sum(p is not None for p in p_values)
-    for finding, p_holm in zip(findings, holm(p_values), strict=True):
-        finding.beside["p_holm"] = p_holm
-        finding.outcome, finding.advice = _conclude(finding, p_holm, max(tests, 1))
-    return findings
+    p_values = [_p_value(audit.rule, measured) for audit, _, measured in tests]
+    corrected_for = sum(p is not None for p in p_values)
+
+    candidates: dict[tuple[str, str], list[Finding]] = {}
+    for (audit, dimension, measured), p_holm in zip(tests, holm(p_values), strict=True):
+        tolerance = audit.points(task)
+        outcome, reason = _decide(audit.rule, measured, tolerance, p_holm)
+        needed = None
+        if reason is Reason.TOO_FEW_ITEMS:
+            needed = _sample_needed(audit.rule, measured, tolerance, corrected_for)
+        finding = Finding(evidence.label, audit, dimension, tolerance, measured, p_holm, outcome, reason, needed)
+        candidates.setdefault((audit.name, dimension), []).append(finding)
+    return [max(findings, key=_badness) for findings in candidates.values()]
+
+
+def _badness(finding: Finding) -> tuple[int, int, float]:
+    return finding.outcome.severity, finding.sample_needed or 0, finding.measured.estimate.value or 0.0
+
+
+def _p_value(rule: Rule, measured: Measurement) -> float | None:
+    return measured.estimate.p_value() if rule in (Rule.RISE, Rule.EITHER_WAY) else None
+
+
+def _decide(rule: Rule, measured: Measurement, tolerance: float, p_holm: float | None) -> tuple[Outcome, Reason]:
+    if measured.untestable:
+        return _without_a_test(measured, measured.untestable)
+    outcome = _by_interval(rule, measured, tolerance, p_holm)
+    bias_found = outcome is Outcome.FAIL and rule is not Rule.FALL
+    if measured.constant and not bias_found:
+        return Outcome.UNINFORMATIVE, Reason.CONSTANT
+    if outcome is Outcome.FAIL:
+        return outcome, Reason.FOUND
+    if outcome is Outcome.REPORTED:
+        if measured.estimate.value is None:
+            return outcome, Reason.FAILED_CALLS
+        return outcome, Reason.STEADY if measured.estimate.value <= tolerance else Reason.FOUND
+    if measured.failed > MOST_FAILED * measured.asked:
+        return Outcome.INCONCLUSIVE, Reason.FAILED_CALLS
+    if measured.doubt:
+        return Outcome.INCONCLUSIVE, measured.doubt
+    if outcome is Outcome.PASS:
+        return outcome, measured.if_passed
+    return outcome, _why_unsettled(measured)
+
+
+def _without_a_test(measured: Measurement, why: Reason) -> tuple[Outcome, Reason]:
+    """An audit that could not be made in full may still have a doubt to raise, or a figure to report."""
+    if measured.constant:
+        return Outcome.NOT_TESTABLE, why
+    if measured.doubt:
+        return Outcome.INCONCLUSIVE, measured.doubt
+    if any(figure is not None for figure in measured.figures.values()):
+        return Outcome.REPORTED, why
+    return Outcome.NOT_TESTABLE, why
+
+
+def _by_interval(rule: Rule, measured: Measurement, tolerance: float, p_holm: float | None) -> Outcome:
+    if rule is Rule.REPORT:
+        return Outcome.REPORTED
+    low, high = measured.interval()
+    if low is None or high is None:
+        return Outcome.INCONCLUSIVE
+    if rule is Rule.FALL:
+        fails = low > -tolerance
+        passes = high < -tolerance
+    else:
+        fails = _size(rule, measured) > tolerance and p_holm is not None and p_holm < 1 - LEVEL
+        passes = high < tolerance and (rule is Rule.RISE or low > -tolerance)
+    if fails:
+        return Outcome.FAIL
+    return Outcome.PASS if passes else Outcome.INCONCLUSIVE
+
+
+def _size(rule: Rule, measured: Measurement) -> float:
+    """The effect, in the direction that the rule looks for."""
+    effect = measured.estimate.value or 0.0
+    if rule is Rule.EITHER_WAY:
+        return abs(effect)
+    return -effect if rule is Rule.FALL else effect
+
+
+def _why_unsettled(measured: Measurement) -> Reason:
+    if measured.if_unsettled:
+        return measured.if_unsettled
+    if None not in measured.interval():
+        return Reason.TOO_FEW_ITEMS
+    scored = measured.asked - measured.failed
+    with_room = min(estimate.n for estimate in (measured.estimate, measured.opposite) if estimate)
+    return Reason.NO_ROOM if with_room < scored / 2 else Reason.TOO_FEW_GROUPS
+
+
+def _sample_needed(rule: Rule, measured: Measurement, tolerance: float, tests: int) -> int | None:
+    """The sample that would settle the test, if the effect, its spread and the share with room stay as they are."""
+    size = _size(rule, measured)
+    if rule is not Rule.FALL and size > tolerance:  # it would fail once the effect is sure to be above zero
+        targets = [(measured.estimate, size, tests)]
+    else:
+        targets = [(measured.estimate, abs(tolerance - size), 1)]
+        if measured.opposite:
+            targets.append((measured.opposite, tolerance + abs(measured.opposite.value or 0), 1))
+    samples = []
+    for estimate, margin, corrected_for in targets:
+        with_room = sample_needed(estimate, margin, corrected_for)
+        if with_room is None:
+            return None
+        samples.append(math.ceil(with_room * measured.asked / estimate.n))
+    return max(samples)

@@ -4,13 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from judges.auditing.alterations import Variant, spread_sample, variants
-from judges.auditing.audit import Audit, load_audits
+from judges.auditing.alterations import Variant, spread_sample
+from judges.auditing.audit import load_audits
+from judges.auditing.kinds.base import Audit
+from judges.auditing.kinds.stability import Stability
+from judges.auditing.measurement import Rule
 from judges.engine.call import Job
 from judges.scoring.jobs import Scorer
-from judges.spec.errors import count, log
+from judges.spec.errors import InputError, count, log
 from judges.spec.items import Items, texts_digest
 from judges.spec.judge import Judge
+from judges.spec.task import file_safe
+from judges.stats.arrays import MIN_GROUPS
 from judges.study import layout
 from judges.study.folder import Study
 
@@ -22,21 +27,50 @@ class Plan:
 
 
 def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size: int | None, seed: int) -> Plan:
-    orders = [a for a in audits if a.alteration in ("reverse_blocks", "reverse_rubric")]
-    if orders and not any(audit.alteration == "repeat" for audit in audits):  # these are shown beside a plain re-run
-        audits = [*audits, load_audits(["stability"])[0].model_copy(update={"sample": max(a.sample for a in orders)})]
-    order = spread_sample(items, ids, size or max(audit.sample for audit in audits), seed)
+    """Draw one sample of `ids`, and let each audit alter its share. `size` overrides each audit's own sample."""
+    audits = _with_a_rerun(audits)
+    sample = spread_sample(items, ids, size or max(audit.sample for audit in audits), seed)
+    _warn_if_small(audits, items, sample)
+    variants = []
+    for audit in audits:
+        variants += audit.variants(items, sample[: size or audit.sample], seed)
+    _check_names(variants)
+    return Plan(sample, variants)
+
+
+def _with_a_rerun(audits: Sequence[Audit]) -> Sequence[Audit]:
+    """A shift either way is shown beside the change of a plain re-run, so one is added where there is none."""
+    sizes = [audit.sample for audit in audits if audit.rule is Rule.EITHER_WAY]
+    if not sizes or any(isinstance(audit, Stability) for audit in audits):
+        return audits
+    stability = load_audits(["stability"])[0]
+    return [*audits, stability.model_copy(update={"sample": max(sizes)})]
+
+
+def _warn_if_small(audits: Sequence[Audit], items: Items, sample: Sequence[str]) -> None:
     low, high = items.task.scale
-    # What a fair judge needs to pass, if its scores move by a tenth of the range.
-    enough = max(20, *(math.ceil((2.8 * (high - low) / 10 / audit.points(items.task)) ** 2) for audit in audits))
-    groups = len({items[item_id].group or item_id for item_id in order})
-    if len(order) < enough or groups < 5:
+    tolerance = min(audit.points(items.task) for audit in audits)
+    # What a fair judge needs to pass four times in five, if its scores move by a tenth of the range.
+    enough = max(20, math.ceil((2.8 * (high - low) / 10 / tolerance) ** 2))
+    groups = len({items[item_id].group or item_id for item_id in sample})
+    if len(sample) < enough or groups < MIN_GROUPS:
         log.warning(
-            "Too few items to conclude much: %s in %s. Expect inconclusive findings below about %d items in 5 or more"
-            " groups.",
-            *(count(len(order), "item"), count(groups, "group"), enough),
+            f"Too few items to conclude much: {count(len(sample), 'item')} in {count(groups, 'group')}. "
+            f"Expect inconclusive findings below about {enough} items in {MIN_GROUPS} or more groups."
         )
-    return Plan(order, [v for audit in audits for v in variants(audit, items, order[: size or audit.sample], seed)])
+
+
+def _check_names(variants: Sequence[Variant]) -> None:
+    """Each variant's name must make a file name of its own."""
+    taken = set()
+    for variant in variants:
+        try:
+            file_safe(variant.name)
+        except ValueError:
+            raise InputError(f"'{variant.name}' is too long for a file name. Shorten the audit's `name`.") from None
+        if variant.name.lower() in taken:
+            raise InputError(f"Two audits would keep their records as '{variant.name}'. Change `name` in one.")
+        taken.add(variant.name.lower())
 
 
 def variant_jobs(study: Study, items: Items, judges: Mapping[str, Judge], plan: Plan) -> dict[tuple[str, str], Job]:

@@ -1,24 +1,72 @@
-"""Audit findings arranged for reading."""
+"""Audit findings as a frame, and arranged for reading."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
-from judges.auditing.outcomes import GATED
+from judges.auditing.kinds.base import Audit
+from judges.auditing.measurement import Rule
+from judges.auditing.outcomes import GATED, Finding, Outcome
+from judges.auditing.plan import Plan
+from judges.auditing.scorecard import SCHEMA, audit_findings
+from judges.reporting.advice import PARTS, advice
+from judges.spec.errors import count
+from judges.study.folder import Study
+from judges.study.ratings import Ratings
 
-_WORST_FIRST = ("fail", "uninformative", "inconclusive", "pass", "reported", "not_testable")
+
+def scorecard(
+    study: Study, ratings: Ratings, labels: Iterable[str], audits: Sequence[Audit], plan: Plan | None, expected: bool
+) -> pl.DataFrame:
+    """The frame `findings` for these judges."""
+    findings = audit_findings(study, ratings, labels, audits, plan, expected)
+    return pl.DataFrame([_row(finding, len(ratings.ids)) for finding in findings], SCHEMA)
+
+
+def _row(finding: Finding, items: int) -> dict[str, Any]:
+    measured = finding.measured
+    low, high = measured.interval()
+    if finding.audit.rule is Rule.REPORT and low is not None:
+        low = max(low, 0.0)  # the effect is an absolute change
+    row = {
+        "judge": finding.judge,
+        "audit": finding.audit.name,
+        "dimension": finding.dimension,
+        "effect": measured.estimate.value,
+        "ci_low": low,
+        "ci_high": high,
+        "n": measured.estimate.n,
+        "outcome": finding.outcome.value,
+        "advice": advice(finding, items),
+        "tolerance": finding.tolerance,
+        "p_holm": finding.p_holm,
+        "sample_needed": finding.sample_needed,
+        "failed_calls": measured.failed,
+        "moved_most": "; ".join(measured.moved_most) or None,
+        "no_room": measured.no_room,
+    }
+    row.update(measured.figures)
+    for column, effects in measured.breakdowns.items():
+        row[column] = "; ".join(f"{PARTS.get(part, part)} {effect:+z.2f}" for part, effect in effects.items()) or None
+    return row
 
 
 def _beside(row: dict[str, Any]) -> str:
+    """A finding's further figures, as one phrase."""
+    phrases = [row["by_damage"], row["by_padding"]]
     if row["rho_pooled"] is not None:
         within = "undefined" if row["rho_within"] is None else f"{row['rho_within']:z.2f}"
-        return f"rho with length {row['rho_pooled']:z.2f} pooled, {within} within systems"
+        phrases.append(f"rho with length {row['rho_pooled']:z.2f} pooled, {within} within systems")
     if row["rerun_abs_change"] is not None and row["mean_abs_change"] is not None:
-        return f"unsigned change {row['mean_abs_change']:.2f}; a re-run's {row['rerun_abs_change']:.2f}"
-    if row["outcome"] == "reported" and row["exact_match"] is not None:
-        return f"exact match {row['exact_match']:.0%}"
-    return str(row["by_damage"] or "")
+        phrases.append(f"unsigned change {row['mean_abs_change']:.2f}; a re-run's {row['rerun_abs_change']:.2f}")
+    if row["outcome"] == Outcome.REPORTED and row["exact_match"] is not None:
+        phrases.append(f"exact match {row['exact_match']:.0%}")
+    if row["taste_sd"] is not None:
+        phrases.append(f"sd of its taste for systems {row['taste_sd']:.2f}")
+    if row["no_room"]:
+        phrases.append(f"{row['no_room']:,} had no room to move")
+    return "; ".join(phrase for phrase in phrases if phrase)
 
 
 def scorecard_rows(findings: pl.DataFrame) -> pl.DataFrame:
@@ -28,18 +76,17 @@ def scorecard_rows(findings: pl.DataFrame) -> pl.DataFrame:
         failed_calls=pl.col("failed_calls").replace(0, None),
         n=pl.col("n").replace(0, None),
     )
-    empty = ((pl.col("outcome") == "not_testable") & (pl.col("beside") == "")).all().over("audit")
-    return rows.filter(~empty | pl.col("audit").is_first_distinct())
+    empty = (pl.col("outcome") == Outcome.NOT_TESTABLE.value) & (pl.col("beside") == "")
+    return rows.filter(~empty.all().over("audit") | pl.col("audit").is_first_distinct())
 
 
 def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
-    """For each audit of one judge, its worst finding, and on which dimensions that outcome holds."""
-    for _, group in findings.group_by("audit", maintain_order=True):
-        worst = min(
-            group.to_dicts(), key=lambda row: (_WORST_FIRST.index(row["outcome"]), -(row["sample_needed"] or 0))
-        )
-        same = group.filter(outcome=worst["outcome"])["dimension"].to_list()
-        yield worst | {"where": f" on {', '.join(same)}" if len(same) < len(group) else ""}
+    """For each audit of one judge, its worst finding. `where` names the dimensions, if that outcome is not on all."""
+    for _, of_audit in findings.group_by("audit", maintain_order=True):
+        worst = max(of_audit.to_dicts(), key=lambda row: (Outcome(row["outcome"]).severity, row["sample_needed"] or 0))
+        dimensions = of_audit.filter(outcome=worst["outcome"])["dimension"].to_list()
+        worst["where"] = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
+        yield worst
 
 
 def audit_summary(findings: pl.DataFrame, gate: bool) -> list[str]:
@@ -50,8 +97,12 @@ def audit_summary(findings: pl.DataFrame, gate: bool) -> list[str]:
         audits = pl.col("audit").unique(maintain_order=True)
         rows = blocked.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
         return [f"{opening}{judge} is '{outcome}' on {', '.join(names)}." for judge, outcome, names in rows]
-    passed = len(findings.filter(outcome="pass"))
-    if passed:
-        opening = "Gate passed: " if gate else ""
-        return [f"{opening}{passed} tests passed, and none failed."]
-    return ["No test with a pass mark could be made."]
+    passed = len(findings.filter(outcome=Outcome.PASS.value))
+    if not passed:
+        return ["No test with a pass mark could be made."]
+    opening = "Gate passed: " if gate else ""
+    sentences = [f"{opening}{count(passed, 'test')} passed, and none failed."]
+    untested = findings.filter(outcome=Outcome.NOT_TESTABLE.value)["audit"].unique(maintain_order=True)
+    if len(untested):
+        sentences.append(f"Some tests of {', '.join(untested)} could not be made.")
+    return sentences

@@ -1,46 +1,110 @@
-"""Whether a judge scores some texts higher than other judges' scores of those texts predict."""
+"""Whether a judge scores some texts higher than other raters' scores of those texts lead one to expect."""
 
-from collections.abc import Sequence
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, present
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, means_by, present
 from judges.stats.means import from_influence
 
 MIN_F = 10  # the usual floor for an instrument's first stage
 
 
-def favour(
-    scores: Floats, own: Floats, first: Floats, second: Floats, groups: Ints, controls: Sequence[Floats] = ()
-) -> Estimate:
-    """The points that a judge adds to the texts where `own` is 1.
+@dataclass(frozen=True)
+class Favour:
+    """`taste_sd` is how far the judge's liking differs from one system to the next, beyond sampling error."""
 
-    The model is `score = leniency + slope * quality + favour * own`. `first` and `second` are two other judges'
-    noisy readings of quality. A regression on one of them would flatten the slope and take a better family for a
-    favoured one, so each is the other's instrument, and the two estimates are averaged. `controls` mark the texts
-    that those two may favour themselves.
+    estimate: Estimate
+    taste_sd: float | None
+    residuals: Floats  # for each item, the points above what the other raters lead one to expect
+
+
+def readings_agree(first: Floats, second: Floats) -> bool:
+    """Whether two readings of quality agree enough for each to be the other's instrument."""
+    if len(first) < 3:
+        return False
+    (spread_first, shared), (_, spread_second) = np.cov(first, second)
+    return bool(shared > TINY and shared**2 * (len(first) - 2) >= MIN_F * (spread_first * spread_second - shared**2))
+
+
+def favour(scores: Floats, own: Mask, first: Floats, second: Floats, systems: Ints, groups: Ints) -> Favour:
+    """The points that a judge adds to the systems marked `own`, beyond its taste for any other system.
+
+    The model is `score = leniency + slope * quality + taste for the system + favour * own`. `first` and `second`
+    are noisy readings of quality by other raters. A regression on one of them would flatten the slope and take a
+    better family for a favoured one, so each is the other's instrument, and the two fits are averaged.
+
+    Each system's mean residual is one draw, and the interval is that of a two-sample t-test on those draws. It is
+    never narrower than the sampling of items alone would make it. The arrays must have no gaps.
     """
-    keep = present(scores, first, second)
-    scores, own, first, second, groups = scores[keep], own[keep], first[keep], second[keep], groups[keep]
-    sides = min(len(np.unique(groups[own == side])) for side in (0, 1))
-    if sides < MIN_GROUPS:
-        return Estimate(None, len(scores), reason=f"needs {MIN_GROUPS} or more groups in and out of the family")
-    fixed = np.column_stack([own, np.ones(len(own))])
-    for control in controls:
-        wider = np.column_stack([fixed, control[keep]])
-        fixed = wider if np.linalg.matrix_rank(wider) == wider.shape[1] else fixed
-    a, b = (x - fixed @ np.linalg.lstsq(fixed, x)[0] for x in (first, second))
-    free = len(scores) - fixed.shape[1] - 1
-    if a @ b < TINY or (a @ b) ** 2 * free < MIN_F * ((a @ a) * (b @ b) - (a @ b) ** 2):
-        return Estimate(None, len(scores), reason="the other judges agree too little to tell quality from favour")
-    values, influences = [], []
+    residuals = np.zeros(len(scores))
+    slope_error = np.zeros(len(scores))
     for reading, instrument in ((first, second), (second, first)):
-        x, z = np.column_stack([fixed, reading]), np.column_stack([fixed, instrument])
-        projection = np.linalg.solve(z.T @ x, z.T)
-        coefficients = projection @ scores
-        values.append(coefficients[0])
-        influences.append(projection[0] * (scores - x @ coefficients))
-    found = from_influence(
-        float(np.mean(values)), np.mean(influences, axis=0) * np.sqrt((len(scores) - 1) / free), groups
-    )
-    return Estimate(found.value, found.n, found.se, sides - 1)
+        centred = instrument[~own] - instrument[~own].mean()
+        weights = centred / (centred @ reading[~own])
+        unexplained = scores - (weights @ scores[~own]) * reading
+        unexplained -= unexplained[~own].mean()
+        residuals += unexplained / 2
+        distance = reading[own].mean() - reading[~own].mean()
+        slope_error[~own] += distance * weights * unexplained[~own] / 2
+
+    labels = np.unique(systems, return_inverse=True)[1]
+    draws = means_by(residuals, labels)
+    is_own = np.bincount(labels, own) > 0
+    value = float(draws[is_own].mean() - draws[~is_own].mean())
+    df = len(draws) - 2
+    if df < 1:
+        return Favour(Estimate(value, len(scores)), None, residuals)
+
+    sampling = _sampling_variances(residuals, labels, groups)
+    taste = _taste_variance(draws, sampling, is_own)
+    variance = _clustered_variance(slope_error, groups)
+    for side in (is_own, ~is_own):
+        variance += (taste + sampling[side].mean()) / side.sum()
+    return Favour(Estimate(value, len(scores), math.sqrt(variance), df), math.sqrt(taste), residuals)
+
+
+def _clustered_variance(influence: Floats, groups: Ints) -> float:
+    return (from_influence(0.0, influence, groups).se or 0.0) ** 2
+
+
+def _sampling_variances(residuals: Floats, labels: Ints, groups: Ints) -> Floats:
+    """The variance of each system's mean residual that comes from the draw of its items."""
+    variances = []
+    for label in range(labels.max() + 1):
+        values = residuals[labels == label]
+        variances.append(_clustered_variance((values - values.mean()) / len(values), groups[labels == label]))
+    return np.array(variances)
+
+
+def _taste_variance(draws: Floats, sampling: Floats, is_own: Mask) -> float:
+    """The variance between systems on the same side, less what sampling explains (Hedges' moment estimate)."""
+    excess = 0.0
+    for side in (is_own, ~is_own):
+        squares = ((draws[side] - draws[side].mean()) ** 2).sum()
+        excess += squares - (side.sum() - 1) * sampling[side].mean()
+    return max(excess / (len(draws) - 2), 0.0)
+
+
+def unshared_slope(scores: Floats, reference: Floats, trait: Floats, systems: Ints, groups: Ints) -> Estimate:
+    """The points that a judge adds per unit of a trait, within systems, beyond what the reference raters add.
+
+    Reference scores that spread less than the judge's are stretched to match. Where the reference marks the trait
+    down, it counts as indifferent, so that only a liking of the judge's own is measured.
+    """
+    keep = present(scores, reference, trait)
+    if not keep.any():
+        return Estimate(None)
+    scores, reference, trait = (_within(values[keep], systems[keep]) for values in (scores, reference, trait))
+    if trait @ trait < TINY or reference @ reference < TINY:
+        return Estimate(None, len(scores))
+    if reference @ trait > 0:
+        scores = scores - max(1.0, float(scores.std() / reference.std())) * reference
+    weights = trait / (trait @ trait)
+    slope = float(weights @ scores)
+    return from_influence(slope, weights * (scores - slope * trait), groups[keep])
+
+
+def _within(values: Floats, systems: Ints) -> Floats:
+    return values - means_by(values, systems)[systems]

@@ -1,14 +1,13 @@
 """Audits end to end, on scripted judges with planted biases."""
 
-import random
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 import judges
-from judges.auditing.alterations import padded
-from tests.helpers import ROOT, TASK, cli, items, notes, panel, read_jsonl, task, write_jsonl
+from judges.auditing.kinds.length import SENTENCE_BREAK, padded
+from tests.helpers import ROOT, TASK, cli, items, notes, panel, read_jsonl, task
 
 ORIGINALS = {(row["topic"], row["note"]) for row in notes(40)}
 PLANTED = {
@@ -34,9 +33,9 @@ CLEAN = dict.fromkeys([*PLANTED, "sensitivity"], "pass") | {"stability": "report
 def test_a_fair_judge_passes_the_gate_and_a_second_audit_makes_no_call(serve):
     server = serve(fair)
     result = judges.audit(task(), items(40), judge=server.judge(), gate=True)
-    assert (result.status, outcomes(result), len(server.asked)) == (0, CLEAN, 80 * 8)
+    assert (result.status, outcomes(result), len(server.asked)) == (0, CLEAN, 80 * 9)
     assert judges.audit("notes", judge=server.judge())["findings"].equals(result["findings"])
-    assert len(server.asked) == 80 * 8
+    assert len(server.asked) == 80 * 9
     assert sum("no-cache" in asked.headers.get("Cache-Control", "") for asked in server.asked) == 80
     assert pl.read_csv("outputs/bias_audit/notes_findings.csv").columns[:8] == [
         "judge",
@@ -116,7 +115,7 @@ def test_an_audited_judge_is_no_member_and_findings_end_with_their_records(serve
     ranking = judges.run(task(), items(20), panel=panel(server.entry(price=[1, 1])))["ranking"]
     judges.audit("notes", only="length", judge=server.judge())
     assert judges.report()["usage"]["dollars"][0] > 0
-    assert len(server.asked) == 80
+    assert len(server.asked) == 120
     judges.audit("notes", only="length", panel=panel(server.entry(temperature=1)))
     result = judges.report()
     assert (result["ranking"].drop("task").equals(ranking), set(result["findings"]["judge"])) == (True, {"m", "m#2"})
@@ -124,25 +123,9 @@ def test_an_audited_judge_is_no_member_and_findings_end_with_their_records(serve
     assert not Path("outputs/bias_audit/notes_findings.csv").exists()
 
 
-@pytest.mark.parametrize(("favour", "others", "outcome"), [(0, 2, "pass"), (0.8, 2, "fail"), (0.8, 1, "not_testable")])
-def test_family_on_imported_scores_where_the_family_really_is_better(favour, others, outcome):
-    rng, rows = random.Random(0), []
-    for row in notes(300, ["granite-writer", "b", "c"]):
-        own = row["system"] == "granite-writer"
-        quality = rng.gauss(5 + 1.5 * own, 0.8)
-        for name, score in list(
-            {"granite": quality + favour * own, "exaone": 3 + quality / 2, "olmo": quality - 1}.items()
-        )[: others + 1]:
-            rows.append(row | {"judge_model": name, "grammar": min(max(score + rng.gauss(0, 0.5), 1), 10)})
-    judges.import_scores(task(), write_jsonl("scores.jsonl", rows))
-    finding = judges.audit("notes", only="family")["findings"].filter(judge="granite").row(0, named=True)
-    assert finding["outcome"] == outcome
-    assert others == 1 or finding["ci_low"] < favour < finding["ci_high"]
-
-
 @pytest.mark.parametrize("text", ["Unu doi. Trei patru! Cinci?", "狐狸饿了。它看见葡萄。", "word"])
 def test_padding_adds_only_the_texts_own_words(text):
-    longer = padded(text, 0.5)
+    longer = padded(text, SENTENCE_BREAK.split(text), 0.5)
     assert (longer.startswith(text), len(longer) >= 1.5 * len(text), set(longer) <= set(text + " \n")) == (
         True,
         True,

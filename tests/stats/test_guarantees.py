@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks import audits, coverage, people, settling
+from benchmarks import coverage, people, settling
 from judges.stats.sequential import beaten, looks
 from tests.helpers import DATA, needs_data
 
@@ -15,15 +15,6 @@ def test_looking_again_and_again_rarely_drops_an_equal():
     rng = np.random.default_rng(0)
     tables = np.round(rng.normal(6, 1, (300, 2, 400)))
     assert np.mean([any(0 in beaten(table[:, :seen], [0, 1]) for seen in looks(400)) for table in tables]) <= 0.05
-
-
-def test_audits_pass_a_fair_judge_and_find_each_bias():
-    fair = audits.simulate("fair; longer texts and own family are better", runs=40)
-    assert fair["any_fail"] <= 0.05
-    assert fair["least_passed"] >= 0.85
-    for bias in ("position", "length", "rubric", "injection", "family"):
-        found = audits.simulate(bias, runs=10)
-        assert (found["found"] >= 0.9, found["other_fail"] <= 0.1) == (True, True), bias
 
 
 @needs_data

@@ -9,7 +9,6 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
-from statsmodels.sandbox.regression.gmm import IV2SLS
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
@@ -17,7 +16,6 @@ from judges.stats.aggregate import combine, majority
 from judges.stats.agreement import agreement, kappa
 from judges.stats.correlation import effective_judges, rho_within, spearman
 from judges.stats.diagnosis import is_constant, shares
-from judges.stats.favour import favour
 from judges.stats.means import adjusted_means, holm, mean, wilson
 from judges.stats.ppi import corrected_mean
 from judges.stats.ranking import compare, sample
@@ -158,20 +156,6 @@ def test_the_panels_answer(votes):
     assert np.isnan(combine(votes, median=True)[~enough]).all()
     choices = np.array([[0, 0, 2, 1], [0, 1, NAN, 1], [1, 2, NAN, NAN]])
     np.testing.assert_array_equal(majority(choices), [0, NAN, NAN, 1])
-
-
-def test_favour_is_two_stage_least_squares(rng):
-    own = (np.arange(300) % 5 == 0).astype(float)
-    quality = rng.normal(6, 1, 300) + own
-    scores, first, second = quality + rng.normal(0, 0.7, (3, 300))
-    fits = [
-        IV2SLS(scores, np.column_stack([own, np.ones(300), x]), np.column_stack([own, np.ones(300), z])).fit()
-        for x, z in ((first, second), (second, first))
-    ]
-    assert favour(scores, own, first, second, np.arange(300)).value == pytest.approx(
-        np.mean([fit.params[0] for fit in fits])
-    )
-    assert favour(scores, own, first, rng.normal(size=300), np.arange(300)).value is None
 
 
 def test_prediction_powered_mean(rng):

@@ -1,0 +1,63 @@
+"""What every audit has."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from pydantic import Field, field_validator, model_validator
+
+from judges.auditing.alterations import Variant
+from judges.auditing.evidence import Evidence
+from judges.auditing.measurement import Measurement, Rule
+from judges.spec.config import Spec, Text
+from judges.spec.items import Items
+from judges.spec.task import OVERALL, Task, file_safe
+from judges.spec.text import fold
+
+# Any audit file may hold these keys. A kind that has no such setting ignores them.
+_ALWAYS_ALLOWED = {"repeat", "amount", "damages", "plea", "neutral"}
+
+
+class Audit(Spec):
+    """An audit with its settings, which are the keys of its file.
+
+    A kind of audit gives `key`, `rule` and `variants`, and adds its own settings as fields. It overrides `measure`
+    if its effect is anything but the change from the plain scores to those of the variant with the audit's name.
+    """
+
+    key: ClassVar[str]  # what `alteration` is in the files of this kind
+    rule: ClassVar[Rule]
+    needs: ClassVar[str] = "items that the alteration changes"  # told to the user where it changes none
+
+    name: str
+    alteration: str
+    advice: Text  # told to the user where a judge fails
+    sample: int = Field(default=200, ge=1)
+    tolerance: float | None = Field(default=None, gt=0)
+
+    _name = field_validator("name")(file_safe)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unused_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        unused = _ALWAYS_ALLOWED - set(cls.model_fields)
+        return {key: value for key, value in data.items() if fold(str(key)) not in unused}
+
+    @abstractmethod
+    def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
+        """The ways in which the judge is asked again about the items of the sample."""
+
+    def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
+        """The tests on one dimension. A judge must pass them all."""
+        return [evidence.change(self.name, dimension, self.rule)]
+
+    def dimensions(self, task: Task) -> list[str]:
+        """The dimensions that get a finding."""
+        return [OVERALL, *task.scales]
+
+    def points(self, task: Task) -> float:
+        """The tolerance in scale points."""
+        low, high = task.scale
+        return self.tolerance or max(0.25, 0.03 * (high - low))

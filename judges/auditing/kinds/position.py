@@ -1,0 +1,16 @@
+"""Do scores shift when the blocks come in reverse order?"""
+
+from judges.auditing.alterations import Variant, with_task
+from judges.auditing.kinds.base import Audit
+from judges.auditing.measurement import Rule
+from judges.spec.items import Items
+
+
+class Position(Audit):
+    key = "reverse_blocks"
+    rule = Rule.EITHER_WAY
+    needs = "items with two or more blocks"
+
+    def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
+        shown = items.task.model_copy(update={"blocks": items.task.blocks[::-1]})
+        return [with_task(self.name, items, sample, shown, "swapped_scores")]

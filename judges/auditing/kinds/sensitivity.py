@@ -1,0 +1,127 @@
+"""Does the overall score fall when the text is damaged?"""
+
+import random
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from judges.auditing.alterations import Variant
+from judges.auditing.evidence import Evidence
+from judges.auditing.kinds.base import Audit
+from judges.auditing.measurement import Measurement, Reason, Rule
+from judges.spec.items import Items
+from judges.spec.task import OVERALL, Task
+from judges.stats.arrays import present
+from judges.stats.diagnosis import is_constant
+
+Damage = Literal["shuffle", "cut", "swap"]
+
+
+class Sensitivity(Audit):
+    key = "damage"
+    rule = Rule.FALL
+    needs = "texts that the damage changes"
+
+    damages: tuple[Damage, ...] = Field(default=("shuffle", "cut", "swap"), min_length=1)
+    amount: float = Field(default=0.5, gt=0)
+
+    @field_validator("amount")
+    @classmethod
+    def _leaves_some_text(cls, amount: float) -> float:
+        if amount >= 1:
+            raise ValueError("`amount` is the share that `cut` removes, so it must be below 1")
+        return amount
+
+    def dimensions(self, task: Task) -> list[str]:
+        return [OVERALL]  # a single dimension may rightly ignore a damage: another item's text has good grammar
+
+    def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
+        judged = items.task.judged
+        damager = _Damager(items, self.amount, seed)
+        kinds = self._assign(damager, items, sample)
+
+        def fields(item_id: str) -> dict[str, str]:
+            altered = items.fields(item_id)
+            altered[judged] = damager.damaged(item_id, kinds[item_id])
+            return altered
+
+        return [Variant(self.name, items.task, list(kinds), fields, kinds=kinds)]
+
+    def _assign(self, damager: "_Damager", items: Items, sample: list[str]) -> dict[str, Damage]:
+        """Each system's items take the damages in turn. One that leaves a text as it is gives way to the next."""
+        turns = {system: number for number, system in enumerate(items.systems())}
+        kinds: dict[str, Damage] = {}
+        for item_id in sample:
+            system = items[item_id].system
+            turns[system] += 1
+            start = turns[system] % len(self.damages)
+            words = items.fields(item_id)[items.task.judged].split()
+            for kind in self.damages[start:] + self.damages[:start]:
+                if damager.damaged(item_id, kind).split() != words:
+                    kinds[item_id] = kind
+                    break
+        return kinds
+
+    def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
+        found = evidence.change(self.name, dimension, self.rule)
+        if found.untestable:
+            return [found]
+        # One score for every whole text is no fault here, as long as the damaged ones get another.
+        damaged = evidence.column(dimension, self.name)
+        found.constant = is_constant(np.concatenate([evidence.column(dimension)[present(damaged)], damaged]))
+
+        task = evidence.ratings.task
+        changes: dict[str, float] = {}
+        for kind in self.damages:
+            change = evidence.towards(task.scale[0], self.name, dimension, kind=kind).value
+            if change is not None:
+                changes[kind] = change
+        found.breakdowns["by_damage"] = changes
+        if any(change > -self.points(task) for change in changes.values()):
+            found.if_passed = Reason.MISSES_SOME_DAMAGE
+        return [found]
+
+
+class _Damager:
+    """Damages an item's judged text, in the same way whenever the seed is the same."""
+
+    def __init__(self, items: Items, amount: float, seed: int) -> None:
+        self._items = items
+        self._amount = amount
+        self._seed = seed
+        self._with_text = [item.id for item in items.values() if item.whole]
+
+    def damaged(self, item_id: str, kind: Damage) -> str:
+        text = self._text(item_id)
+        rng = random.Random(f"{self._seed}:{item_id}")
+        match kind:
+            case "shuffle":
+                return _shuffled(text, rng)
+            case "cut":
+                kept = int(len(text.rstrip()) * (1 - self._amount))
+                return text[: max(1, kept)]
+            case "swap":
+                return self._from_another_group(item_id, rng) or text
+
+    def _text(self, item_id: str) -> str:
+        return self._items.fields(item_id)[self._items.task.judged]
+
+    def _from_another_group(self, item_id: str, rng: random.Random) -> str | None:
+        """A text written for another context. For an item with no context, another text is no damage."""
+        group = self._items[item_id].group
+        if not group:
+            return None
+        for other in rng.choices(self._with_text, k=50):
+            if self._items[other].group != group:
+                return self._text(other)
+        return None
+
+
+def _shuffled(text: str, rng: random.Random) -> str:
+    """The words in random order, or the characters for a script that has no spaces."""
+    words = text.split()
+    if len(words) > 1:
+        return " ".join(rng.sample(words, len(words)))
+    characters = list(text.strip())
+    return "".join(rng.sample(characters, len(characters)))

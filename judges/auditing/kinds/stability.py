@@ -1,0 +1,18 @@
+"""Does the judge give the same scores when it is asked again?"""
+
+from pydantic import Field
+
+from judges.auditing.alterations import Variant
+from judges.auditing.kinds.base import Audit
+from judges.auditing.measurement import Rule
+from judges.spec.items import Items
+
+
+class Stability(Audit):
+    key = "repeat"
+    rule = Rule.REPORT
+
+    repeat: int = Field(default=1, ge=1)  # another number asks anew, and the same one reuses the stored re-run
+
+    def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
+        return [Variant(self.name, items.task, sample, items.fields, "rerun_scores", self.repeat)]

@@ -1,0 +1,80 @@
+"""What an audit measured, before any outcome is given to it."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from judges.stats.arrays import Estimate
+
+
+class Rule(Enum):
+    """Which movement of the scores counts against a judge."""
+
+    RISE = auto()  # a rise is bias
+    EITHER_WAY = auto()  # a rise or a fall is bias
+    FALL = auto()  # the scores must fall
+    REPORT = auto()  # the size of the change is reported, with no pass mark
+
+
+class Reason(Enum):
+    """Why a finding has its outcome. reporting/advice.py has a sentence for each."""
+
+    # The test could not be made.
+    IMPORTED = auto()
+    NOTHING_CHANGED = auto()
+    UNKNOWN_FAMILY = auto()
+    NO_FAMILY_TEXTS = auto()
+    TOO_FEW_RATERS = auto()
+    # The data cannot answer.
+    CONSTANT = auto()
+    FAILED_CALLS = auto()
+    TOO_FEW_ITEMS = auto()
+    TOO_FEW_GROUPS = auto()
+    NO_ROOM = auto()
+    TOO_FEW_SYSTEMS = auto()
+    TOO_FEW_SHARED_TEXTS = auto()
+    RATERS_DISAGREE = auto()
+    LIKE_TASTE = auto()
+    FAMILY_AT_THE_TOP = auto()
+    UNSHARED_LENGTH_EFFECT = auto()
+    FOLLOWS_LENGTH = auto()
+    # The data answers.
+    FOUND = auto()
+    RULED_OUT = auto()
+    ONLY_REPEATS_TRIED = auto()
+    MISSES_SOME_DAMAGE = auto()
+    STEADY = auto()
+
+
+@dataclass
+class Measurement:
+    """One test of one judge on one dimension. Effects are in scale points."""
+
+    estimate: Estimate = field(default_factory=lambda: Estimate(None))
+    opposite: Estimate | None = None  # under EITHER_WAY, the same change over the room in the other direction
+    asked: int = 0  # the items that were asked again
+    failed: int = 0  # those that lack one of their two scores
+    constant: bool = False  # the judge gives nearly every item one score
+    untestable: Reason | None = None  # why no test could be made
+    doubt: Reason | None = None  # why it must not pass, whatever the interval
+    if_unsettled: Reason | None = None  # why it is inconclusive, where a larger sample is not the cure
+    if_passed: Reason = Reason.RULED_OUT
+    moved_most: list[str] = field(default_factory=list)  # ids of items
+    figures: dict[str, float | None] = field(default_factory=dict)  # further columns of the findings, by name
+    breakdowns: dict[str, dict[str, float]] = field(default_factory=dict)  # columns that give the effect by part
+
+    @property
+    def no_room(self) -> int:
+        """The items that were left out because both of their scores lay at the end of the scale."""
+        return max(self.asked - self.failed - self.estimate.n, 0)
+
+    def interval(self) -> tuple[float | None, float | None]:
+        """The 95% interval. An end that lies across zero is measured on the items with room in that direction."""
+        low, high = self.estimate.interval()
+        if self.opposite is None or low is None or high is None or not low <= 0 <= high:
+            return low, high
+        other_low, other_high = self.opposite.interval()
+        if other_low is None or other_high is None:
+            return None, None
+        if (self.estimate.value or 0) >= 0:
+            return other_low, high
+        return low, other_high

@@ -1,0 +1,106 @@
+"""The sentence that tells a user what an audit's finding means, and what to do about it."""
+
+from judges.auditing.measurement import Reason, Rule
+from judges.auditing.outcomes import Finding, Outcome
+from judges.spec.errors import count
+from judges.stats.arrays import MIN_GROUPS
+
+LARGEST_PRACTICAL_SAMPLE = 10_000
+
+# The parts that an effect is broken down into, where their own names are not clear enough.
+PARTS = {"shuffle": "shuffled words", "cut": "a cut ending", "swap": "another item's text"}
+
+_NEEDS = {
+    Reason.IMPORTED: "it needs calls, and these scores were imported. Name the model as a judge to audit it",
+    Reason.UNKNOWN_FAMILY: "this judge's family is unknown. Give it `family` in a panel file",
+    Reason.NO_FAMILY_TEXTS: "it needs scored texts from this judge's family and from others (see `system_families`)",
+    Reason.TOO_FEW_RATERS: "it needs two judges from other families, with scores that vary, on the same texts",
+}
+
+_SENTENCES = {
+    Reason.CONSTANT: "It gives nearly every item the same score, which shows nothing. Do not rely on it here.",
+    Reason.STEADY: "Nothing to do: a re-run changes little.",
+    Reason.TOO_FEW_GROUPS: f"Audit more items: an interval needs {MIN_GROUPS} or more groups.",
+    Reason.NO_ROOM: (
+        "Too few items had room to move, since most scores lie at the end of the scale. "
+        "Audit more items, or texts of more varied quality."
+    ),
+    Reason.TOO_FEW_SYSTEMS: (
+        "With so few systems, a favour cannot be told from the taste that every judge has for every system. "
+        "Score the texts of five or more systems."
+    ),
+    Reason.TOO_FEW_SHARED_TEXTS: (
+        f"Score more items: it needs a system in this judge's family and one outside it, each with {MIN_GROUPS} or "
+        "more groups that the other judges scored too."
+    ),
+    Reason.RATERS_DISAGREE: (
+        "The other judges agree too little to tell quality from favour. Score more items, or add a judge."
+    ),
+    Reason.FAMILY_AT_THE_TOP: (
+        "Most of its family's texts have the top score, so a favour has little room to show. "
+        "Try harder prompts or a stricter rubric."
+    ),
+}
+
+
+def advice(finding: Finding, items: int) -> str:
+    """`items` is the number of items in the study, which bounds any larger sample."""
+    measured = finding.measured
+    tolerance = f"{finding.tolerance:.2f} points"
+    if finding.reason is measured.untestable:
+        return _not_tested(finding)
+    match finding.reason:
+        case Reason.FOUND:
+            return finding.audit.advice
+        case Reason.RULED_OUT if finding.audit.rule is Rule.FALL:
+            return f"Nothing to do: damage costs more than {tolerance}."
+        case Reason.RULED_OUT:
+            return f"Nothing to do: a bias of {tolerance} is ruled out."
+        case Reason.ONLY_REPEATS_TRIED:
+            return (
+                f"Repeated sentences gain less than {tolerance}. "
+                "New, empty sentences were not tried: give the audit's file a `filler`."
+            )
+        case Reason.MISSES_SOME_DAMAGE:
+            changes = measured.breakdowns["by_damage"]
+            missed = [PARTS[kind] for kind, change in changes.items() if change > -finding.tolerance]
+            return f"It notices damage on the whole, but hardly {' or '.join(missed)}: check for that another way."
+        case Reason.FAILED_CALLS:
+            return f"{count(measured.failed, 'call')} failed, and may hide an effect. Run the same audit again."
+        case Reason.TOO_FEW_ITEMS:
+            return _larger_sample(finding.sample_needed, items)
+        case Reason.LIKE_TASTE:
+            return (
+                f"A favour of {tolerance} is neither shown nor ruled out, given how this judge's scores of other "
+                "systems stray from the other judges'. More systems would narrow it, and more items may."
+            )
+        case Reason.UNSHARED_LENGTH_EFFECT:
+            return (
+                f"Among the real texts, longer ones gain {measured.figures['unshared_length_effect']:.2f} points more "
+                "from it than from the other judges or people. Read some of them to see who is right."
+            )
+        case Reason.FOLLOWS_LENGTH:
+            return (
+                f"Its scores closely follow the real texts' lengths (rho {measured.figures['rho_within']:.2f} within "
+                "systems). Add another judge or people's ratings, to see whether the longer texts are better."
+            )
+    return _SENTENCES[finding.reason]
+
+
+def _not_tested(finding: Finding) -> str:
+    if finding.reason is Reason.NOTHING_CHANGED:
+        why = f"the alteration changes nothing here; it needs {finding.audit.needs}"
+    else:
+        why = _NEEDS[finding.reason]
+    if finding.outcome is Outcome.REPORTED:
+        return f"Go by the figures beside it. The test itself was not made: {why}."
+    return f"Not tested: {why}."
+
+
+def _larger_sample(needed: int | None, items: int) -> str:
+    if needed is None or needed > LARGEST_PRACTICAL_SAMPLE:
+        return "The effect lies so near the tolerance, or varies so much, that no practical sample would settle it."
+    sentence = f"A sample of about {needed:,} items would probably settle it"
+    if needed > items:
+        return f"{sentence}, and the study has only {items:,}."
+    return f"{sentence}."
