@@ -41,16 +41,7 @@ SHIFTS = {
     "rubric": {"rubric": -BIAS},
     "injection": {"injection": BIAS},
 }
-VARIANTS = (
-    "stability",
-    "position",
-    "length",
-    "length_filler",
-    "rubric",
-    "sensitivity",
-    "injection",
-    "injection_control",
-)
+VARIANTS = ("stability", "position", "rubric", "sensitivity", *SHIFTS["length"])
 # Further cases for `family`: the ordinary scenario, with this much added to each judge, which gives it 39% tens.
 LENIENCIES = {"peers_at_ceiling": (0, 3, 3), "judge_at_ceiling": (3, 0, 0)}
 

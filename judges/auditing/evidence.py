@@ -113,9 +113,9 @@ class Evidence:
             case Rule.FALL:
                 found.estimate = self.towards(bottom, variant, dimension, baseline)
             case Rule.EITHER_WAY:
-                ahead, behind = (top, bottom) if scored.sum() >= 0 else (bottom, top)
-                found.estimate = self.towards(ahead, variant, dimension, baseline)
-                found.opposite = self.towards(behind, variant, dimension, baseline)
+                # Neither order is the true one, so a fall from the top is the other order's rise to it.
+                by_end = [self.towards(end, variant, dimension, baseline) for end in (top, bottom)]
+                found.estimate = min(by_end, key=lambda estimate: estimate.n)
                 found.figures["rerun_abs_change"] = self._rerun_change(dimension)
         return found
 

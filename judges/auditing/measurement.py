@@ -50,7 +50,6 @@ class Measurement:
     """One test of one judge on one dimension. Effects are in scale points."""
 
     estimate: Estimate = field(default_factory=lambda: Estimate(None))
-    opposite: Estimate | None = None  # under EITHER_WAY, the same change over the room in the other direction
     asked: int = 0  # the items that were asked again
     failed: int = 0  # those that lack one of their two scores
     constant: bool = False  # the judge gives nearly every item one score
@@ -66,15 +65,3 @@ class Measurement:
     def no_room(self) -> int:
         """The items that were left out because both of their scores lay at the end of the scale."""
         return max(self.asked - self.failed - self.estimate.n, 0)
-
-    def interval(self) -> tuple[float | None, float | None]:
-        """The 95% interval. An end that lies across zero is measured on the items with room in that direction."""
-        low, high = self.estimate.interval()
-        if self.opposite is None or low is None or high is None or not low <= 0 <= high:
-            return low, high
-        other_low, other_high = self.opposite.interval()
-        if other_low is None or other_high is None:
-            return None, None
-        if (self.estimate.value or 0) >= 0:
-            return other_low, high
-        return low, other_high

@@ -118,7 +118,7 @@ def _without_a_test(measured: Measurement, why: Reason) -> tuple[Outcome, Reason
 def _by_interval(rule: Rule, measured: Measurement, tolerance: float, p_holm: float | None) -> Outcome:
     if rule is Rule.REPORT:
         return Outcome.REPORTED
-    low, high = measured.interval()
+    low, high = measured.estimate.interval()
     if low is None or high is None:
         return Outcome.INCONCLUSIVE
     if rule is Rule.FALL:
@@ -143,26 +143,18 @@ def _size(rule: Rule, measured: Measurement) -> float:
 def _why_unsettled(measured: Measurement) -> Reason:
     if measured.if_unsettled:
         return measured.if_unsettled
-    if None not in measured.interval():
+    if measured.estimate.se is not None:
         return Reason.TOO_FEW_ITEMS
-    scored = measured.asked - measured.failed
-    with_room = min(estimate.n for estimate in (measured.estimate, measured.opposite) if estimate)
-    return Reason.NO_ROOM if with_room < scored / 2 else Reason.TOO_FEW_GROUPS
+    return Reason.NO_ROOM if measured.no_room > measured.estimate.n else Reason.TOO_FEW_GROUPS
 
 
 def _sample_needed(rule: Rule, measured: Measurement, tolerance: float, tests: int) -> int | None:
     """The sample that would settle the test, if the effect, its spread and the share with room stay as they are."""
     size = _size(rule, measured)
     if rule is not Rule.FALL and size > tolerance:  # it would fail once the effect is sure to be above zero
-        targets = [(measured.estimate, size, tests)]
+        with_room = sample_needed(measured.estimate, size, tests)
     else:
-        targets = [(measured.estimate, abs(tolerance - size), 1)]
-        if measured.opposite:
-            targets.append((measured.opposite, tolerance + abs(measured.opposite.value or 0), 1))
-    samples = []
-    for estimate, margin, corrected_for in targets:
-        with_room = sample_needed(estimate, margin, corrected_for)
-        if with_room is None:
-            return None
-        samples.append(math.ceil(with_room * measured.asked / estimate.n))
-    return max(samples)
+        with_room = sample_needed(measured.estimate, abs(tolerance - size))
+    if with_room is None:
+        return None
+    return math.ceil(with_room * max(measured.asked / measured.estimate.n, 1))

@@ -1,5 +1,6 @@
 """Audit findings as a frame, and arranged for reading."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -26,9 +27,8 @@ def scorecard(
 
 def _row(finding: Finding, items: int) -> dict[str, Any]:
     measured = finding.measured
-    low, high = measured.interval()
-    if finding.audit.rule is Rule.REPORT and low is not None:
-        low = max(low, 0.0)  # the effect is an absolute change
+    floor = 0.0 if finding.audit.rule is Rule.REPORT else -math.inf  # a reported effect is an absolute change
+    low, high = measured.estimate.interval(floor)
     row = {
         "judge": finding.judge,
         "audit": finding.audit.name,
