@@ -50,9 +50,9 @@ def corrected(ratings, draws=200, rated=19):
         for system in range(len(ratings.system_names)):
             own = ratings.systems == system
             seen = np.where(rng.permutation(own.sum()) < rated, truth[own], np.nan)
-            found = corrected_mean(seen, panel[own], ratings.groups[own])
+            found = corrected_mean(seen, panel[own], ratings.groups[own], ratings.task.scale)
             (low, high), (plain_low, plain_high) = found.estimate.interval(), found.alone.interval()
-            rows.append((low <= truth[own].mean() <= high, high - low, plain_high - plain_low, found.worth))
+            rows.append((low <= truth[own].mean() <= high, high - low, plain_high - plain_low, found.effective_ratings))
     covered, width, plain, worth = np.mean(rows, axis=0)
     return {"coverage": covered, "width_against_ratings_alone": width / plain, "ratings_worth": worth}
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judges.reporting.results import analyse, result_files
+from judges.analysis.task import analyse
+from judges.reporting.results import describe, result_files
 from judges.spec.items import Items
 from judges.study.folder import Study
 from judges.study.ratings import load_ratings
@@ -28,9 +29,9 @@ def conclude(
     already made. A published study keeps the totals that it came with.
     """
     ratings = load_ratings(study, task_name, items)
-    analysis = analyse(study, ratings, ratings.entry.aggregate)
-    files = result_files(analysis)
+    described = describe(analyse(study, ratings, ratings.entry.aggregate))
+    files = result_files(ratings.task.name, described.frames)
     if not ratings.entry.published:
         files |= summary_files(study, ratings, reused or {})
     study.write_files(files)
-    return Conclusion(analysis.frames, list(analysis.summary.values()), analysis.warnings)
+    return Conclusion(described.frames, list(described.summary.values()), described.warnings)

@@ -14,7 +14,7 @@ from judges.exams.predictions import read_predictions, store_predictions
 from judges.exams.questions import read_questions, store_questions
 from judges.exams.sitting import BENCHMARKS, ROBUSTNESS, Setup, Sitting
 from judges.reporting.exams import exam_sentences
-from judges.reporting.results import write_exam_results
+from judges.reporting.results import exam_files
 from judges.spec.errors import InputError
 from judges.study.manifest import ExamEntry, Member
 
@@ -97,7 +97,7 @@ async def aexam(
             seats[label].notes += tally.notes
         folder.save()
         frames = exam_results(folder, benchmark)
-        write_exam_results(folder, benchmark, frames)
+        folder.write_files(exam_files(benchmark, frames))
     calls = account(engine.tallies)
     summary, warnings = exam_sentences(frames)
     return Result(

@@ -1,16 +1,21 @@
 """`judges report`."""
 
+from collections.abc import Iterable, Mapping
+
 import polars as pl
 
 from judges.analysis.exams import exam_results
+from judges.analysis.task import analyse
 from judges.api.inputs import PathLike, downloaded, known_judges, one_of, open_study
 from judges.api.result import Result
-from judges.reporting.page.build import write_page
-from judges.reporting.results import analyse, result_files, write_exam_results
+from judges.reporting.page.build import page_files
+from judges.reporting.results import describe, exam_files, result_files
 from judges.spec.errors import InputError
+from judges.spec.judge import Judge
+from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
 from judges.study.published import identify
-from judges.study.ratings import load_ratings
+from judges.study.ratings import Ratings, load_ratings
 
 
 def report(
@@ -21,37 +26,56 @@ def report(
     Returns the frames of `run` and `exam`, with the rows of every task and a last column `task`. `panel` is a
     panel file that gives aliases, families and prices for scores made elsewhere.
     """
-    one_of("--aggregate", aggregate, AGGREGATES)
+    one_of(option("aggregate"), aggregate, AGGREGATES)
     folder = open_study(downloaded(study), panel=panel)
     if not folder.manifest.tasks and not folder.manifest.exams:
         raise InputError(
-            f"{folder.root} holds no records. Name a study with --study, or start one with `judges run tf1`."
+            f"{folder.root} holds no records. Name a study with {option('study')}, or start one with "
+            f"{command('run', 'tf1')}."
         )
-    known = known_judges(panel)
-    for entry in folder.manifest.tasks.values() if panel else ():
-        for label, seat in entry.judges.items():
-            if seat.imported and (judge := identify(label, seat.judge.role, known)).family:
-                seat.judge = judge
-    with folder.writing():
-        analyses = [
-            analyse(folder, load_ratings(folder, name), aggregate or entry.aggregate)
-            for name, entry in folder.manifest.tasks.items()
-        ]
-        exams = {name: exam_results(folder, name) for name in folder.manifest.exams}
-        for analysis in analyses:
-            folder.write_files(result_files(analysis))
-        for name, frames in exams.items():
-            write_exam_results(folder, name, frames)
-        write_page(folder, analyses, exams)
+    analyses = {}
+    for name in folder.manifest.tasks:
+        ratings = load_ratings(folder, name)
+        if panel:
+            _identify_imported(ratings, known_judges(panel))
+        analyses[name] = analyse(folder, ratings, aggregate or ratings.entry.aggregate)
+    exams = {name: exam_results(folder, name) for name in folder.manifest.exams}
+
+    files = page_files(folder, list(analyses.values()), exams)
+    frames = []
+    summary: list[str] = []
+    warnings: list[str] = []
+    for name, analysis in analyses.items():
+        described = describe(analysis)
+        files |= result_files(name, described.frames)
+        frames.append((name, described.frames))
+        prefix = f"{name}: " if len(analyses) > 1 else ""
+        summary += [prefix + sentence for sentence in described.summary.values()]
+        warnings += [prefix + warning for warning in described.warnings]
+    for name, of_exam in exams.items():
+        files |= exam_files(name, of_exam)
+        frames.append((name, of_exam))
+    folder.write_files(files)
+    return Result(folder.root, _joined(frames), summary, warnings)
+
+
+def _identify_imported(ratings: Ratings, known: list[Judge]) -> None:
+    """Give imported judges the families and prices of a panel file, for this report only."""
+    ratings.entry = ratings.entry.model_copy(deep=True)
+    for label, member in ratings.entry.judges.items():
+        judge = identify(label, member.judge.role, known)
+        if member.imported and judge.family:
+            member.judge = judge
+
+
+def _joined(frames: Iterable[tuple[str, Mapping[str, pl.DataFrame]]]) -> dict[str, pl.DataFrame]:
+    """Each kind of frame once, with the rows of every task and exam."""
     parts: dict[str, list[pl.DataFrame]] = {}
-    for name, frames in [*((a.ratings.task.name, a.frames) for a in analyses), *exams.items()]:
-        for kind, frame in frames.items():
-            parts.setdefault(kind, []).extend([frame.with_columns(task=pl.lit(name))] if frame.width else [])
-    joined = {
-        kind: pl.concat(frames, how="diagonal_relaxed").select(pl.exclude("task"), "task")
-        for kind, frames in parts.items()
-        if frames
+    for name, of_task in frames:
+        for kind, frame in of_task.items():
+            if frame.width:
+                parts.setdefault(kind, []).append(frame.with_columns(task=pl.lit(name)))
+    return {
+        kind: pl.concat(same_kind, how="diagonal_relaxed").select(pl.exclude("task"), "task")
+        for kind, same_kind in parts.items()
     }
-    named = [(f"{a.ratings.task.name}: " * (len(analyses) > 1), a) for a in analyses]
-    summary = [prefix + sentence for prefix, a in named for sentence in a.summary.values() if sentence]
-    return Result(folder.root, joined, summary, [prefix + warning for prefix, a in named for warning in a.warnings])

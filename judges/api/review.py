@@ -1,11 +1,17 @@
 """`judges review`."""
 
 from itertools import count
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
+import polars as pl
+
+from judges.analysis.review import disputed_items, random_items
 from judges.api.inputs import PathLike, at_least, one_of, open_task
 from judges.api.result import Result
-from judges.reporting.sheet import choose, sheet_frame, write_sheet
+from judges.reporting.sheet import as_csv, as_workbook, blind_names, sheet_frame
+from judges.spec.errors import InputError
+from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.ratings import load_ratings
 
@@ -24,24 +30,41 @@ def review(
     The sample is random and spread over systems. With `disputed`, it is the items that split the panel most, or
     set it against a baseline. An earlier sheet is never overwritten, since it may hold ratings.
     """
-    import polars as pl
-
-    at_least("--sample", sample, 1)
-    one_of("--format", format, ("xlsx", "csv"))
+    at_least(option("sample"), sample, 1)
+    one_of(option("format"), format, ("xlsx", "csv"))
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
-    ids = choose(ratings, sample, seed, disputed)
-    frame = sheet_frame(ratings, ids)
-    with folder.writing():
-        names = (f"{spec.name}_{'disputed' if disputed else 'random'}{f'_{n}' * (n > 1)}.{format}" for n in count(1))
-        path = next(path for name in names if not (path := folder.root / "review" / name).exists())
-        folder.save()
-        write_sheet(path, ratings.task, frame)
-    thin = not disputed and len(ids) < MIN_GROUPS * len(ratings.system_names)
-    warnings = [f"Corrected estimates need {MIN_GROUPS} or more ratings a system, and this sheet has fewer."] * thin
-    return Result(
-        folder.root,
-        {"sheet": frame, "file": pl.DataFrame({"path": [str(path)]})},
-        [f"Wrote {len(ids)} items to {path}."],
-        warnings,
-    )
+    ids = disputed_items(ratings, sample, seed) if disputed else random_items(ratings, sample, seed)
+    if not ids:
+        raise InputError(
+            f"No item is disputed that is not rated or on a random sheet already. Leave out {option('disputed', True)}."
+        )
+    names = blind_names(ratings, ids)
+    frame = sheet_frame(ratings, names)
+    content = as_csv(ratings.task, frame) if format == "csv" else as_workbook(ratings.task, frame)
+
+    reviews = ratings.entry.reviews.model_copy(deep=True)
+    reviews.codes.update({name: item_id for item_id, name in names.items() if name != item_id})
+    if disputed:
+        reviews.disputed = sorted({*reviews.disputed, *ids})
+    else:
+        reviews.random = sorted({*reviews.random, *ids})
+    file = _unused_name(folder.root, f"{spec.name}_{'disputed' if disputed else 'random'}", format)
+    folder.add_review(spec.name, reviews, {file: content})
+
+    warnings = []
+    if not all(ratings.items[item_id].whole for item_id in ids):
+        warnings.append("Some items have no text in this study, so raters must look them up by id.")
+    if not disputed and len(ids) < MIN_GROUPS * len(ratings.system_names):
+        warnings.append(f"Corrected estimates need {MIN_GROUPS} or more ratings a system, and this sheet has fewer.")
+    path = folder.root / file
+    frames = {"sheet": frame, "file": pl.DataFrame({"path": [str(path)]})}
+    return Result(folder.root, frames, [f"Wrote {len(ids)} items to {path}."], warnings)
+
+
+def _unused_name(root: Path, stem: str, suffix: str) -> PurePosixPath:
+    file = PurePosixPath("review", f"{stem}.{suffix}")
+    numbers = count(2)
+    while (root / file).exists():
+        file = file.with_stem(f"{stem}_{next(numbers)}")
+    return file

@@ -34,10 +34,11 @@ def _tables(result: "judges.Result") -> None:
         "system_b",
         "difference",
         "more_items",
+        "reason",
         separable=False,
     )
-    views.show(result, "diagnosis", "Agreement", "dimension", "alpha", "reading")
-    correlations = ("item_rho", "ci_low", "n", "system_rho")
+    views.show(result, "diagnosis", "Agreement", "dimension", "alpha", "alpha_within", "reading")
+    correlations = ("item_rho", "ci_low", "rho_within", "n", "system_rho")
     views.show(result, "baselines", "Against baselines", "judge", "baseline", *correlations, dimension="overall")
     views.show(result, "people", "Against people", "judge", "against", "sample", *correlations, dimension="overall")
     views.show(

@@ -1,151 +1,134 @@
-"""How far the judges agree, and why not."""
+"""How far the judges agree, and why not, in sentences."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterator, Mapping
+from statistics import mean
 
-import numpy as np
 import polars as pl
 
-from judges.reporting.analysis import Analysis
-from judges.spec.errors import some
+from judges.analysis.agreement import ALPHA, PARTS, Cause
+from judges.analysis.answers import Answers
+from judges.analysis.frames import Row
+from judges.spec.errors import count, some
+from judges.spec.options import option
 from judges.spec.task import OVERALL
-from judges.stats.agreement import agreement
-from judges.stats.arrays import Floats, present
-from judges.stats.diagnosis import GOOD_ALPHA, is_constant, shares
-from judges.study.ratings import Ratings
+from judges.stats.arrays import FEW_GROUPS
+from judges.stats.diagnosis import GOOD_ALPHA
 
-SCHEMA: dict[str, type] = {
-    "dimension": str,
-    "statistic": str,
-    "value": float,
-    "ci_low": float,
-    "ci_high": float,
-    "n": int,
-    "reason": str,
-}
-MAX_JUDGES_FOR_PAIRS = 12
-_CAUSES = {
-    "offset": "an offset: some judges are more lenient than others, which does not harm a ranking",
-    "compression": "compression: some judges use a narrower part of the scale, so try --aggregate mean or expected",
-    "disagreement": "real disagreement on which items are better, so one item's score says little",
+FAIR_ALPHA = 0.4
+SECOND_CAUSE_SHARE = 0.25
+MIN_SCORES_TO_CALL_CONSTANT = 5
+_NAMES = {
+    Cause.OFFSET: "an offset",
+    Cause.COMPRESSION: "compression",
+    Cause.DISAGREEMENT: "real disagreement",
+    Cause.CONSTANT_JUDGE: "a constant judge",
 }
 
 
-def votes_by_dimension(ratings: Ratings, labels: Sequence[str]) -> dict[str, Floats]:
-    """A row per judge, for each dimension."""
-    votes = np.array([ratings.scores[label] for label in labels]).reshape(
-        len(labels), len(ratings.ids), len(ratings.task.dimensions)
-    )
-    return {name: votes[:, :, n] for n, name in enumerate(ratings.task.dimensions)}
+def _explained(cause: Cause) -> str:
+    meanings = {
+        Cause.OFFSET: ": some judges are more lenient than others",
+        Cause.COMPRESSION: f": some judges use a narrower part of the scale, so try {option('aggregate', 'mean')}",
+        Cause.DISAGREEMENT: " on which items are better, so one item's score says little",
+    }
+    return _NAMES[cause] + meanings.get(cause, "")
 
 
-def agreement_rows(ratings: Ratings, labels: Sequence[str]) -> Iterator[dict[str, Any]]:
-    for name, votes in votes_by_dimension(ratings, labels).items():
-        dimension = ratings.task.dimensions[name]
-        low, high = dimension.bounds
-        for statistic, estimate in agreement(votes, ratings.groups, low, high, nominal=dimension.nominal).items():
-            floor = 0 if statistic.endswith("agreement") else -1
-            reason = estimate.reason if len(labels) > 1 else "needs two judges"
-            yield {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1), "reason": reason}
+def with_readings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The frame `diagnosis`, with each row put into words."""
+    constant = frames["scale_use"].filter(pl.col("constant"), pl.col("judge").is_in(answers.comparable))
+    readings = [
+        _reading(row, constant.filter(dimension=row["dimension"])["judge"].to_list())
+        for row in frames["diagnosis"].to_dicts()
+    ]
+    return frames["diagnosis"].select(pl.exclude("alpha_within"), pl.Series("reading", readings), "alpha_within")
 
 
-def _diagnosis(labels: Sequence[str], votes: Floats, alpha: float | None) -> dict[str, Any]:
-    constant = [label for label, scores in zip(labels, votes, strict=True) if is_constant(scores)]
-    split = shares(votes)
-    parts = vars(split) if split else dict.fromkeys(_CAUSES, 0.0)
-    causes = sorted(parts, key=lambda cause: -parts[cause])
-    if alpha is None:
-        cause, said = (
-            ("no variation", "Every judge gives every item the same score")
-            if constant
-            else ("no overlap", "No item has two scores")
+def _reading(row: Row, constant_judges: list[str]) -> str:
+    cause = Cause(row["cause"])
+    if cause is Cause.NO_VARIATION:
+        return "Every judge gives every item the same score."
+    if cause is Cause.NO_OVERLAP:
+        return "No item has two scores."
+    if cause is Cause.NONE:
+        return "The judges agree."
+    if cause is Cause.CONSTANT_JUDGE:
+        return (
+            f"{some(constant_judges)} gives nearly every item the same score, which holds alpha down whatever the "
+            "others do."
         )
-    elif alpha >= GOOD_ALPHA and not constant:
-        cause, said = "none", "The judges agree"
-    elif constant:
-        cause, said = (
-            "constant judge",
-            f"{some(constant)} gives nearly every item the same score, which holds alpha down whatever the others do",
+    reading = f"Mostly {_explained(cause)}."
+    if row["alpha"] >= GOOD_ALPHA:
+        reading = f"The judges tell systems apart, but agree less within one. {reading}"
+    for part in PARTS:
+        if part is not cause and (row[f"{part}_share"] or 0) >= SECOND_CAUSE_SHARE:
+            reading += f" Also {_NAMES[part]}."
+    return reading
+
+
+def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> str:
+    judges = len(answers.comparable)
+    if judges == 0:
+        return ""
+    if judges == 1:
+        return "One judge gave these scores, so there is no second opinion to check it against."
+    task = answers.ratings.task
+    rows = frames["agreement"].filter(pl.col("dimension").is_in(task.scales or list(task.dimensions)), statistic=ALPHA)
+    defined = rows.drop_nulls("value")
+    if defined.is_empty():
+        return f"Agreement cannot be measured: {rows['reason'][0]}."
+    pooled = defined["value"].to_list()
+    within = defined["alpha_within"].to_list()
+    if len(answers.ratings.system_names) == 1:
+        sentence = f"The {judges} judges agree {_level(pooled)} on single items (alpha {_span(pooled)})."
+    elif None in within:
+        sentence = (
+            f"Over all systems, the {judges} judges' alpha is {_span(pooled)}. There are too few items, or too little "
+            "variation, to tell how far they agree within a system."
         )
     else:
-        cause, said = causes[0], f"Mostly {_CAUSES[causes[0]]}"
-        said += f". Also {_CAUSES[causes[1]].split(':')[0].split(' on ')[0]}" if parts[causes[1]] >= 0.25 else ""
-    return {
-        "alpha": alpha,
-        "cause": cause,
-        **{f"{name}_share": part if split else None for name, part in parts.items()},
-        "reading": said + ".",
-    }
-
-
-def readings(diagnosis: pl.DataFrame) -> pl.DataFrame:
-    """Each reading once, with the dimensions that it holds for."""
-    joined = diagnosis.group_by("reading", maintain_order=True).agg(dimensions=pl.col("dimension").str.join(", "))
-    return joined.select("dimensions", "reading")
-
-
-def add_agreement(analysis: Analysis) -> None:
-    ratings, labels = analysis.ratings, analysis.comparable
-    table = analysis.frames["agreement"] = pl.DataFrame(agreement_rows(ratings, labels), SCHEMA)
-    if partial := analysis.partial_arbiters:
-        analysis.warnings.append(
-            f"{some(partial)} saw only disputed items, so it votes but is left out of agreement and of each comparison"
-            " of judges."
+        sentence = (
+            f"The {judges} judges agree {_level(within)} on single items "
+            f"(alpha {_span(within)} within a system, {_span(pooled)} pooled over systems)."
         )
-        if analysis.how != "median":
-            analysis.warnings.append(
-                "A mean takes in the arbiter's leniency on disputed items alone. Use the median with --arbiter"
-                " disputes."
+    items = min(defined["n"])
+    if items <= FEW_GROUPS:
+        return f"{sentence} That rests on only {count(items, 'item')}."
+    causes = [Cause(row["cause"]) for row in frames["diagnosis"].to_dicts() if row["cause"] in _NAMES]
+    if causes:
+        sentence += f" The main cause is {_explained(max(causes, key=causes.count))}."
+    return sentence
+
+
+def _level(alphas: list[float]) -> str:
+    if min(alphas) >= GOOD_ALPHA:
+        return "well"
+    return "in part" if mean(alphas) >= FAIR_ALPHA else "little"
+
+
+def _span(values: list[float]) -> str:
+    lowest = f"{min(values):z.2f}"
+    highest = f"{max(values):z.2f}"
+    return lowest if lowest == highest else f"{lowest} to {highest}"
+
+
+def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    if answers.partial_arbiters:
+        yield (
+            f"{some(answers.partial_arbiters)} saw only disputed items, so it votes but is left out of agreement and "
+            "of each comparison of judges."
+        )
+        if answers.how != "median":
+            yield (
+                "A mean takes in the arbiter's leniency on disputed items alone. "
+                f"Use the median with {option('arbiter', 'disputes')}."
             )
-    pairs = combinations(labels, 2) if len(labels) <= MAX_JUDGES_FOR_PAIRS else ()
-    analysis.add(
-        "agreement_pairs",
-        [{"judge_a": a, "judge_b": b, **row} for a, b in pairs for row in agreement_rows(ratings, [a, b])],
+    if not len(frames.get("scale_use", ())):
+        return
+    constant = frames["scale_use"].filter(
+        pl.col("constant"), pl.col("n") >= MIN_SCORES_TO_CALL_CONSTANT, pl.col("dimension") != OVERALL
     )
-    if len(labels) < 2:
-        analysis.summary["agreement"] = (
-            "One judge gave these scores, so there is no second opinion to check it against." if labels else ""
-        )
-        return
-    alphas = dict(table.filter(statistic="krippendorff_alpha").select("dimension", "value").rows())
-    votes = votes_by_dimension(ratings, labels)
-    rows = [{"dimension": name, **_diagnosis(labels, votes[name], alphas[name])} for name in ratings.task.scales]
-    analysis.add("diagnosis", rows)
-    defined = [alphas[name] for name in ratings.task.scales or alphas if alphas[name] is not None]
-    if not defined:
-        analysis.summary["agreement"] = f"Agreement cannot be measured: {table['reason'][0]}."
-        return
-    level = "well" if min(defined) >= GOOD_ALPHA else "in part" if np.mean(defined) >= 0.4 else "little"
-    span = " to ".join(dict.fromkeys(f"{value:.2f}" for value in (min(defined), max(defined))))
-    causes = [str(row["cause"]) for row in rows if row["cause"] != "none"]
-    main = max(causes, key=causes.count, default=None)
-    why = f" The main cause is {_CAUSES.get(main, f'a {main}' if main == 'constant judge' else main)}." if main else ""
-    analysis.summary["agreement"] = f"The {len(labels)} judges agree {level} on single items (alpha {span}).{why}"
-
-
-def add_scale_use(analysis: Analysis) -> None:
-    ratings, rows = analysis.ratings, []
-    for label, seat in ratings.entry.members().items():
-        flat = []
-        for name, scores in ratings.by_dimension(ratings.scores[label]).items():
-            if len(scores := scores[present(scores)]):
-                flat += [name] if name != OVERALL and len(scores) >= 5 and is_constant(scores) else []
-                rows.append(
-                    {"judge": label, "role": seat.judge.role, "dimension": name, "mean": scores.mean()}
-                    | {
-                        "sd": scores.std(ddof=1) if len(scores) > 1 else None,
-                        "lowest": scores.min(),
-                        "highest": scores.max(),
-                    }
-                    | {"constant": is_constant(scores), "n": len(scores)}
-                )
-        if (
-            flat
-            and label not in analysis.partial_arbiters
-            and not (analysis.how == "expected" and label in ratings.entry.voters)
-        ):
-            analysis.warnings.append(
-                f"{label} gives nearly every item the same score on {some(flat)}, so it is uninformative there."
-            )
-    analysis.add("scale_use", rows)
+    for label, dimensions in constant.group_by("judge", maintain_order=True).agg("dimension").rows():
+        votes_by_probabilities = answers.how == "expected" and label in answers.ratings.entry.voters
+        if label not in answers.partial_arbiters and not votes_by_probabilities:
+            yield f"{label} gives nearly every item the same score on {some(dimensions)}, so it is uninformative there."

@@ -9,7 +9,15 @@ import polars as pl
 from judges.spec.text import squeeze
 
 _DIGITS = {"dollars": 4, "dollars_at_most": 4, "seconds": 1, "worth": 0, "error_rate": 4, "p_holm": 3}
-_HEADINGS = {"ci_low": "95% interval", "p_holm": "p (Holm)", "system_a": "system", "system_b": "against"}
+_HEADINGS = {
+    "ci_low": "95% interval",
+    "p_holm": "p (Holm)",
+    "system_a": "system",
+    "system_b": "against",
+    "worth": "effective n",
+    "alpha_within": "alpha within a system",
+    "rho_within": "rho within a system",
+}
 
 
 @dataclass(frozen=True)
@@ -22,26 +30,43 @@ class Column:
 
 def shown(value: Any, digits: int = 3) -> str:
     """A cell for people to read."""
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:z,.{digits}f}"
-    return "" if value is None else f"{value:,}" if isinstance(value, int) else squeeze(str(value))
+    if isinstance(value, int):
+        return f"{value:,}"
+    return squeeze(str(value))
 
 
 def columns_shown(frame: pl.DataFrame, names: Sequence[str], digits: int, gap: str = "") -> list[Column]:
     """The named columns, or all, but for those with nothing in them. `ci_low` and `ci_high` become one."""
+    frame = without_idle_columns(frame)
     columns: list[Column] = []
     for name in names or frame.columns:
-        if name in frame.columns and name != "ci_high":
-            places = _DIGITS.get(columns[-1].name if name == "ci_low" else name, digits)
-            cells = [gap if value is None else shown(value, places) for value in frame[name]]
-            if name == "ci_low":
-                cells = [
-                    low and f"{low} to {shown(high, places)}" for low, high in zip(cells, frame["ci_high"], strict=True)
-                ]
-            if any(cells):
-                columns.append(
-                    Column(name, _HEADINGS.get(name, name.replace("_", " ")), frame[name].dtype.is_numeric(), cells)
-                )
+        if name not in frame.columns or name == "ci_high":
+            continue
+        if name == "ci_low":
+            places = _DIGITS.get(columns[-1].name, digits)  # as for the figure that the interval belongs to
+            ends = frame.select("ci_low", "ci_high").rows()
+            cells = [gap if low is None else f"{shown(low, places)} to {shown(high, places)}" for low, high in ends]
+        else:
+            cells = [gap if value is None else shown(value, _DIGITS.get(name, digits)) for value in frame[name]]
+        if any(cells):
+            heading = _HEADINGS.get(name, name.replace("_", " "))
+            columns.append(Column(name, heading, frame[name].dtype.is_numeric(), cells))
     return columns
+
+
+def without_idle_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    """A ranking without the columns that tell a reader nothing. Any other frame is returned as it is."""
+    if "adjusted_score" not in frame.columns:
+        return frame
+    idle = ["adjusted_score"]  # where it has a value, that is the score
+    if (frame["raw_score"] - frame["score"]).abs().lt(1e-9).all():
+        idle.append("raw_score")
+    if frame["unscored"].eq(0).all():
+        idle.append("unscored")
+    return frame.drop(idle)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from judges.reporting.columns import shown
+from judges.reporting.columns import shown, without_idle_columns
 from judges.spec.text import FORMULA
 from judges.study.disk import replace_file
 
@@ -24,7 +24,9 @@ _TEX = {
 
 def _cells(frame: pl.DataFrame, digits: int) -> list[list[str]]:
     def cell(column: str, value: Any) -> str:
-        return shown(value, 0 if column.startswith("rank") else 6 if column == "p_value" else digits)
+        if column.startswith("rank"):
+            return shown(value, 0)
+        return shown(value, 6 if column == "p_value" else digits)
 
     return [frame.columns, *([cell(column, value) for column, value in row.items()] for row in frame.to_dicts())]
 
@@ -55,8 +57,7 @@ def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 
         return None
     if suffix == ".csv":
         return to_csv(frame).encode()
-    if "adjusted_score" in frame.columns and frame["adjusted_score"].is_null().all():
-        frame = frame.drop("adjusted_score")
+    frame = without_idle_columns(frame)
     if suffix == ".md":
         return to_markdown(frame, digits).encode()
     return to_latex(frame, digits).encode()

@@ -1,117 +1,107 @@
-"""The judges against people, and each system's mean on the people's scale."""
+"""The panel against people and against a baseline, in sentences."""
 
-import numpy as np
+from collections.abc import Iterator, Mapping
+
 import polars as pl
 
-from judges.reporting.agreement import agreement_rows
-from judges.reporting.analysis import Analysis
-from judges.reporting.worth import PANEL
+from judges.analysis.answers import Answers
+from judges.analysis.frames import Row
+from judges.analysis.members import PANEL
+from judges.analysis.people import has_unchecked_ratings
 from judges.spec.errors import count
+from judges.spec.options import command
 from judges.spec.task import OVERALL
-from judges.stats.arrays import Floats, present, row_means
-from judges.stats.correlation import spearman, system_rho
-from judges.stats.means import mean
-from judges.stats.ppi import corrected_mean
+
+Frames = Mapping[str, pl.DataFrame]
 
 
-def add_people(analysis: Analysis) -> None:
-    ratings = analysis.ratings
-    raters = {label: ratings.scores[label] for label in ratings.entry.members("human")}
-    if not raters:
+def _overall(frames: Frames, name: str) -> pl.DataFrame | None:
+    frame = frames.get(name)
+    return None if frame is None or frame.is_empty() else frame.filter(dimension=OVERALL)
+
+
+def _correlation(answers: Answers, row: Row) -> str:
+    items = count(row["n"], "item")
+    if row["ci_low"] is not None:
+        items += f"; 95% interval {row['ci_low']:z.2f} to {row['ci_high']:z.2f}"
+    pooled = f"{row['item_rho']:z.2f}"
+    if len(answers.ratings.system_names) == 1:
+        return f"{pooled} ({items})"
+    if row["rho_within"] is None:
+        return f"{pooled} pooled over systems ({items}), and cannot be measured within a system"
+    return f"{row['rho_within']:z.2f} within a system, and {pooled} pooled over systems ({items})"
+
+
+def baseline_sentence(answers: Answers, frames: Frames) -> str:
+    rows = _overall(frames, "baselines")
+    if rows is None or rows["item_rho"][0] is None:
+        return ""
+    row = rows.row(0, named=True)
+    sentence = f"Against {row['baseline']}, the panel's rank correlation on items is {_correlation(answers, row)}."
+    if row["system_rho"] is not None:
+        sentence += f" On the systems' means it is {row['system_rho']:z.2f}."
+    return sentence
+
+
+def people_sentence(answers: Answers, frames: Frames) -> str:
+    rows = _overall(frames, "people")
+    if rows is None:
+        return ""
+    rows = rows.filter(judge=PANEL, against="people", sample="random").drop_nulls("item_rho")
+    if rows.is_empty():
+        return ""
+    sentence = f"Against people, the panel's rank correlation is {_correlation(answers, rows.row(0, named=True))}."
+    contest = _overall(frames, "panel_or_person")
+    if contest is None:
+        return sentence
+    pooled = _panel_and_person(contest, "panel_rho", "person_rho")
+    within = _panel_and_person(contest, "panel_rho_within", "person_rho_within")
+    if pooled:
+        sentence += f" Set against the same other raters, the panel reaches {pooled[0]} and one person {pooled[1]}"
+        if within and len(answers.ratings.system_names) > 1:
+            sentence += f" (within a system, {within[0]} and {within[1]})"
+        sentence += "."
+    return sentence
+
+
+def _panel_and_person(contest: pl.DataFrame, panel: str, person: str) -> list[str]:
+    """Two columns' means over the people who have both, weighted by their items."""
+    rows = contest.drop_nulls([panel, person])
+    if rows.is_empty():
+        return []
+    return [f"{(rows[name] * rows['n']).sum() / sum(rows['n']):z.2f}" for name in (panel, person)]
+
+
+def corrected_sentence(frames: Frames) -> str:
+    rows = _overall(frames, "corrected")
+    if rows is None:
+        return ""
+    rows = rows.drop_nulls("worth")
+    if rows.is_empty():
+        return ""
+    rated = sum(rows["n"])
+    effective = sum(rows["worth"])
+    if round(effective) <= rated:
+        return f"For the systems' means on the people's scale, the panel adds nothing to the {rated:,} rated items."
+    return (
+        f"For the systems' means on the people's scale, the panel makes the {rated:,} rated items as precise as about "
+        f"{effective:,.0f} ({effective / rated - 1:+.0%}). With few ratings a system, that figure is rough."
+    )
+
+
+def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
+    if "corrected" not in frames:
         return
-    people = row_means(np.array(list(raters.values())))
-    models = [
-        label for label in ratings.entry.members() if label not in raters and label not in analysis.partial_arbiters
-    ]
-    contests = [(PANEL, "people", analysis.panel, people)] if ratings.entry.voters else []
-    contests += [(label, "people", ratings.scores[label], people) for label in models]
-    if len(raters) > 1:
-        for label, own in raters.items():
-            contests.append(
-                (label, "other people", own, row_means(np.array([s for other, s in raters.items() if other != label])))
-            )
-        analysis.add("people_agreement", list(agreement_rows(ratings, list(raters))))
-    rows: list[dict[str, object]] = []
-    for sample, chosen in (("random", ~ratings.disputed), ("disputed", ratings.disputed)):
-        for label, against, ours, theirs in contests:
-            reference = ratings.by_dimension(np.where(chosen[:, None], theirs, np.nan))
-            for name, scores in ratings.by_dimension(ours).items():
-                if (estimate := spearman(scores, reference[name], ratings.groups)).n:
-                    rows.append(
-                        {
-                            "judge": label,
-                            "against": against,
-                            "sample": sample,
-                            "dimension": name,
-                            **estimate.columns("item_rho", -1, 1),
-                        }
-                        | {
-                            "system_rho": system_rho(scores, reference[name], ratings.systems),
-                            "offset": mean(scores - reference[name]).value,
-                            "reason": estimate.reason,
-                        }
-                    )
-    analysis.add("people", rows)
-    headline = [
-        r for r in rows if r["dimension"] == OVERALL and r["sample"] == "random" and isinstance(r["item_rho"], float)
-    ]
-    if headline and headline[0]["judge"] == PANEL:
-        among = [float(str(r["item_rho"])) for r in headline if r["against"] == "other people"]
-        beside = f"; a person against the other people reaches {np.mean(among):.2f}" if among else ""
-        analysis.summary["people"] = (
-            f"Against people, the panel's rank correlation is {headline[0]['item_rho']:.2f} on {headline[0]['n']:,}"
-            f" items{beside}."
+    ratings = answers.ratings
+    raters = ratings.entry.members("human")
+    disputed = sum(any(ratings.answered(label)[row] for label in raters) for row in ratings.disputed.nonzero()[0])
+    if disputed:
+        yield (
+            f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "
+            "estimates."
         )
-    if ratings.entry.voters:
-        _add_corrected(analysis, people)
-
-
-def _add_corrected(analysis: Analysis, people: Floats) -> None:
-    ratings = analysis.ratings
-    if hard := int((present(ratings.overall(people)) & ratings.disputed).sum()):
-        analysis.warnings.append(
-            f"Ratings of {count(hard, 'disputed item')} are no random sample, and are left out of the corrected"
-            " estimates."
-        )
-    truth = ratings.by_dimension(np.where(ratings.disputed[:, None], np.nan, people))
-    rows: list[dict[str, object]] = []
-    rated = worth = 0.0
-    for name, predicted in ratings.by_dimension(analysis.panel).items():
-        for n, system in enumerate(ratings.system_names):
-            own = ratings.systems == n
-            found = corrected_mean(truth[name][own], predicted[own], ratings.groups[own])
-            if found.alone.n:
-                low, high = found.alone.interval(*ratings.task.scale)
-                rows.append(
-                    {
-                        "system": system,
-                        "dimension": name,
-                        **found.estimate.columns("estimate", *ratings.task.scale),
-                        "worth": found.worth,
-                    }
-                    | {
-                        "people_mean": found.alone.value,
-                        "people_ci_low": low,
-                        "people_ci_high": high,
-                        "panel_weight": found.weight,
-                    }
-                )
-                if name == OVERALL and found.worth:
-                    rated, worth = rated + found.alone.n, worth + found.worth
-    analysis.add("corrected", rows)
-    if rows:
-        analysis.frames["corrected"] = analysis.frames["corrected"].sort(
-            pl.col("dimension") != OVERALL, "dimension", -pl.col("estimate")
-        )
-    if rated:
-        gain = f"{rated:,.0f} rated items are worth about {worth:,.0f} ({worth / rated - 1:+.0%})"
-        analysis.summary["corrected"] = (
-            f"With the panel's help, the {gain} for each system's mean on the people's scale."
-        )
-    sheets = set(ratings.entry.reviews.random)
-    fair = present(truth[OVERALL])
-    if rows and not fair.all() and any(ratings.ids[n] not in sheets for n in np.flatnonzero(fair)):
-        analysis.warnings.append(
-            "The corrected estimates hold only if the rated items were drawn at random. Some came from no `judges"
-            " review` sheet, so that is unchecked."
+    if len(frames["corrected"]) and has_unchecked_ratings(answers):
+        yield (
+            "The corrected estimates hold only if the rated items were drawn at random. Some came from no "
+            f"{command('review')} sheet, so that is unchecked."
         )

@@ -9,10 +9,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from judges.reporting.columns import columns_shown
+from judges.reporting.columns import Column, columns_shown
 from judges.spec.text import printable
 
 _STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "uninformative": "yellow"}
+
+
+def _styled(column: Column) -> list[Text]:
+    styles = _STYLES if column.name == "outcome" else {}
+    return [Text(printable(cell), styles.get(cell, "")) for cell in column.cells]
 
 
 def print_table(
@@ -30,11 +35,7 @@ def print_table(
             overflow="fold",
             min_width=whole,
         )
-    cells = (
-        [Text(printable(c), _STYLES.get(c, "") if column.name == "outcome" else "") for c in column.cells]
-        for column in columns
-    )
-    for row in zip(*cells, strict=True):
+    for row in zip(*map(_styled, columns), strict=True):
         table.add_row(*row)
     console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)
     console.print(Text(printable(title), "bold"))

@@ -30,28 +30,62 @@ def _distance(a: Floats, b: Floats, nominal: bool) -> Floats:
 
 def _by_chance(a: Floats, weights_a: Floats, b: Floats, weights_b: Floats, nominal: bool) -> float:
     """The mean disagreement between a vote drawn from `a` and one drawn from `b`."""
-    p, q = weights_a / weights_a.sum(), weights_b / weights_b.sum()
+    p = weights_a / weights_a.sum()
+    q = weights_b / weights_b.sum()
     if nominal:
         size = int(max(a.max(), b.max())) + 1
         return float(1 - np.bincount(a.astype(int), p, size) @ np.bincount(b.astype(int), q, size))
     return float(p @ (a - p @ a) ** 2 + q @ (b - q @ b) ** 2 + (p @ a - q @ b) ** 2)
 
 
-def alpha(votes: Floats, weights: Floats, nominal: bool = False) -> float:
-    """Krippendorff's alpha. The ordinal distance between two values is the distance between their midranks."""
+def alpha(votes: Floats, weights: Floats, nominal: bool = False, systems: Ints | None = None) -> float:
+    """Krippendorff's alpha. The ordinal distance between two values is the distance between their midranks.
+
+    With `systems`, chance is the disagreement between two votes on the same system. Judges then get no credit for
+    telling one system from another.
+    """
     seen = ~np.isnan(votes)
     raters = seen.sum(axis=0)
     weights = weights * (raters > 1)
-    each = np.broadcast_to(weights, votes.shape)[seen]
-    if (n := each.sum()) < 2:
+    vote_weights = np.broadcast_to(weights, votes.shape)[seen]
+    total = vote_weights.sum()
+    if total < 2:
         return math.nan
     if not nominal:
         votes = votes.copy()
-        votes[seen] = midranks(votes[seen], each) / n
-    within = np.nansum([_distance(a, b, nominal) for a, b in _pairs(votes)], axis=0)
-    observed = weights @ (2 * within / np.maximum(raters - 1, 1)) / n
-    expected = _by_chance(votes[seen], each, votes[seen], each, nominal) * n / (n - 1)
-    return float(1 - observed / expected) if expected > TINY else math.nan
+        votes[seen] = midranks(votes[seen], vote_weights) / total
+    on_item = np.nansum([_distance(a, b, nominal) for a, b in _pairs(votes)], axis=0)
+    observed = weights @ (2 * on_item / np.maximum(raters - 1, 1))
+    values = votes[seen]
+    if systems is None:
+        expected = _pooled_chance(values, vote_weights, nominal)
+    else:
+        system_of_vote = np.broadcast_to(systems, votes.shape)[seen]
+        masks = (system_of_vote == system for system in np.unique(systems))
+        expected = sum(_pooled_chance(values[own], vote_weights[own], nominal) for own in masks)
+    return float(1 - observed / expected) if expected > TINY * total else math.nan
+
+
+def _pooled_chance(values: Floats, weights: Floats, nominal: bool) -> float:
+    """The mean disagreement between two different votes of these, times their number."""
+    total = float(weights.sum())
+    if total < 2:
+        return 0.0
+    return _by_chance(values, weights, values, weights, nominal) * total**2 / (total - 1)
+
+
+def alpha_within(votes: Floats, systems: Ints, nominal: bool = False) -> float | None:
+    """Alpha among the items of one system, pooled over systems. None on too few items, or with no variation."""
+    overlap = (~np.isnan(votes)).sum(axis=0) > 1
+    if not enough_within(systems[overlap]):
+        return None
+    value = alpha(votes[:, overlap], np.ones(overlap.sum()), nominal, systems[overlap])
+    return None if math.isnan(value) else value
+
+
+def enough_within(systems: Ints) -> bool:
+    """Whether there are 10 items beyond one a system. On fewer, chance alone gives figures near 1 or -1."""
+    return len(systems) - len(np.unique(systems)) >= 10
 
 
 def kappa(votes: Floats, weights: Floats, nominal: bool = False) -> float:
@@ -59,17 +93,26 @@ def kappa(votes: Floats, weights: Floats, nominal: bool = False) -> float:
     kappas = []
     for a, b in _pairs(votes):
         both = present(a, b) & (weights > 0)
-        a, b, w = a[both], b[both], weights[both]
-        if both.any() and (expected := _by_chance(a, w, b, w, nominal)) > TINY:
-            kappas.append(1 - w @ _distance(a, b, nominal) / w.sum() / expected)
+        if not both.any():
+            continue
+        expected = _by_chance(a[both], weights[both], b[both], weights[both], nominal)
+        if expected > TINY:
+            observed = np.average(_distance(a[both], b[both], nominal), weights=weights[both])
+            kappas.append(1 - observed / expected)
     return float(np.mean(kappas)) if kappas else math.nan
 
 
 def _mean_over_pairs(values: list[Floats]) -> Callable[[Floats], float]:
     """Takes weights, and averages over each item's pairs and then over items."""
     per_item = row_means(np.array(values))
-    keep, per_item = present(per_item), np.nan_to_num(per_item)
-    return lambda weights: float(weights @ per_item / total) if (total := weights @ keep) else math.nan
+    has_pair = present(per_item)
+    per_item = np.nan_to_num(per_item)
+
+    def statistic(weights: Floats) -> float:
+        total = weights @ has_pair
+        return float(weights @ per_item / total) if total else math.nan
+
+    return statistic
 
 
 def within(votes: Floats, points: float) -> Callable[[Floats], float]:
@@ -97,17 +140,20 @@ def gwet(votes: Floats, low: int, high: int, nominal: bool = False) -> Callable[
 def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = False) -> dict[str, Estimate]:
     """Every statistic for one dimension. Rows of `votes` are judges."""
     voters = (~np.isnan(votes)).sum(axis=0)
-    names = ["krippendorff_alpha", "weighted_kappa", "gwet_ac2", "exact_agreement"] + ["within_one_agreement"] * (
-        not nominal
-    )
-    if not (n := int((voters > 1).sum())):
+    n = int((voters > 1).sum())
+    if not n:
+        names = ["krippendorff_alpha", "weighted_kappa", "gwet_ac2", "exact_agreement"]
+        if not nominal:
+            names.append("within_one_agreement")
         return dict.fromkeys(names, Estimate(None, reason="no item has two scores"))
     jackknife = Jackknife(votes[:, voters > 0], groups[voters > 0])  # a lone vote still tells AC2 how the scale is used
     distinct = jackknife.patterns
-    estimates = [
-        jackknife.estimate(partial(alpha, distinct, nominal=nominal)),
-        jackknife.estimate(partial(kappa, distinct, nominal=nominal)),
-        jackknife.estimate(gwet(distinct, low, high, nominal), "needs whole scores"),
-        *(jackknife.estimate(within(distinct, points)) for points in (0, 1)),
-    ]
-    return {name: replace(estimate, n=n) for name, estimate in zip(names, estimates, strict=False)}
+    estimates = {
+        "krippendorff_alpha": jackknife.estimate(partial(alpha, distinct, nominal=nominal)),
+        "weighted_kappa": jackknife.estimate(partial(kappa, distinct, nominal=nominal)),
+        "gwet_ac2": jackknife.estimate(gwet(distinct, low, high, nominal), "needs whole scores"),
+        "exact_agreement": jackknife.estimate(within(distinct, 0)),
+    }
+    if not nominal:
+        estimates["within_one_agreement"] = jackknife.estimate(within(distinct, 1))
+    return {name: replace(estimate, n=n) for name, estimate in estimates.items()}

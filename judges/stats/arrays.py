@@ -1,15 +1,18 @@
 """The shapes that the statistics share."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Scale = tuple[float, float]  # the lowest and the highest score
 
 LEVEL = 0.95
 MIN_GROUPS = 5  # below this there is no interval
@@ -19,22 +22,37 @@ TINY = 1e-12
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure with its standard error. What is undefined is None, and `reason` says why."""
+    """A figure with its standard error. What is undefined is None, and `reason` says why.
+
+    With the last three fields at zero, the interval and the p-value are Student's.
+    """
 
     value: float | None
     n: int = 0
     se: float | None = None
     df: float = 0
     reason: str | None = None
+    variance_slope: float = 0  # with skewed scores, how much the squared error grows as the true value rises by one
+    least_below: float = 0  # the interval reaches at least this far below the value
+    least_above: float = 0
 
     def interval(self, floor: float = -np.inf, ceiling: float = np.inf) -> tuple[float | None, float | None]:
-        """The 95% t interval, kept within what the figure can be."""
-        from scipy.special import stdtrit
-
+        """The 95% interval, kept within what the figure can be."""
         if self.value is None or self.se is None:
             return None, None
-        half = float(stdtrit(self.df, (1 + LEVEL) / 2)) * self.se
-        return max(self.value - half, floor), min(self.value + half, ceiling)
+        below = max(self._reach(self.se, -self.variance_slope), self.least_below)
+        above = max(self._reach(self.se, self.variance_slope), self.least_above)
+        return max(self.value - below, floor), min(self.value + above, ceiling)
+
+    def _reach(self, se: float, slope: float) -> float:
+        """One side of the interval. Towards a long tail it is a score interval, as Wilson's is for a share."""
+        t = float(stdtrit(self.df, (1 + LEVEL) / 2))
+        if slope <= 0:
+            return t * se
+        # The distance d that solves d² = t² (se² + slope·d - d² / draws).
+        shrink = 1 + t**2 / (self.df + 1)
+        shift = t**2 * slope / 2
+        return max(t * se, (shift + math.sqrt(shift**2 + shrink * (t * se) ** 2)) / shrink)
 
     def columns(self, name: str, floor: float = -np.inf, ceiling: float = np.inf) -> dict[str, Any]:
         low, high = self.interval(floor, ceiling)
@@ -42,13 +60,12 @@ class Estimate:
 
     def p_value(self) -> float | None:
         """Two-sided, against zero."""
-        from scipy.special import stdtr
-
         if self.value is None or self.se is None:
             return None
         if self.se < TINY:
             return float(abs(self.value) < 1e-9)
-        return float(2 * stdtr(self.df, -abs(self.value) / self.se))
+        growth_at_zero = max(-self.value * self.variance_slope - self.value**2 / (self.df + 1), 0)
+        return float(2 * stdtr(self.df, -abs(self.value) / math.sqrt(self.se**2 + growth_at_zero)))
 
 
 def codes(labels: Iterable[Hashable]) -> Ints:

@@ -1,10 +1,10 @@
-"""Rank correlations, and how many independent judges a panel is worth."""
+"""Rank correlations, and the effective number of judges on a panel."""
 
 import math
 
 import numpy as np
 
-from judges.stats.agreement import midranks
+from judges.stats.agreement import enough_within, midranks
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, means_by, present
 from judges.stats.jackknife import Jackknife
 
@@ -14,7 +14,8 @@ def pearson(a: Floats, b: Floats, weights: Floats | None = None) -> float:
     weights = np.ones(len(a)) if weights is None else weights
     if weights.sum() < 2:
         return math.nan
-    a, b = a - np.average(a, weights=weights), b - np.average(b, weights=weights)
+    a = a - np.average(a, weights=weights)
+    b = b - np.average(b, weights=weights)
     spread_a, spread_b = weights @ a**2, weights @ b**2
     return float(weights @ (a * b) / math.sqrt(spread_a * spread_b)) if min(spread_a, spread_b) > TINY else math.nan
 
@@ -41,22 +42,24 @@ def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
     return jackknife.estimate(lambda w: pearson(_ranks(first, w), _ranks(second, w), w), "one side is constant")
 
 
-def system_rho(a: Floats, b: Floats, systems: Ints) -> float | None:
-    """Spearman's rho between the systems' means, over the items that both sides scored."""
+def system_rho(a: Floats, b: Floats, systems: Ints, groups: Ints) -> float | None:
+    """Spearman's rho between the systems' means, over the items that both sides scored. Groups weigh the same."""
     both = present(a, b)
-    return rho(means_by(a[both], systems[both]), means_by(b[both], systems[both]))
+    if not both.any():
+        return None
+    cells, cell_of = np.unique(groups[both] * (systems.max() + 1) + systems[both], return_inverse=True)
+    system_of_cell = cells % (systems.max() + 1)
+    first, second = (means_by(means_by(side[both], cell_of), system_of_cell) for side in (a, b))
+    return rho(first, second)
 
 
 def rho_within(a: Floats, b: Floats, systems: Ints) -> float | None:
-    """Rank all items, subtract each system's mean rank, and take Pearson's r.
-
-    None with fewer than 10 items beyond one a system, where chance alone gives values near 1 or -1.
-    """
+    """Rank all items, subtract each system's mean rank, and take Pearson's r. None on too few items."""
     both = present(a, b)
-    if both.sum() - len(np.unique(systems[both])) < 10:
+    systems = systems[both]
+    if not enough_within(systems):
         return None
-    ranks, systems = [_ranks(a[both]), _ranks(b[both])], systems[both]
-    first, second = (r - means_by(r, systems)[systems] for r in ranks)
+    first, second = (ranks - means_by(ranks, systems)[systems] for ranks in (_ranks(a[both]), _ranks(b[both])))
     value = pearson(first, second)
     return None if math.isnan(value) else value
 
@@ -64,7 +67,21 @@ def rho_within(a: Floats, b: Floats, systems: Ints) -> float | None:
 def effective_judges(scores: Floats) -> float | None:
     """Kish's k / (1 + (k - 1) r), for k rows whose mean pairwise correlation is r. A constant row adds nothing."""
     scores = scores[:, present(*scores)]
-    varying = scores[scores.std(axis=1) > TINY] if scores.shape[1] > 2 else scores[:0]
-    if len(varying) < 2:
-        return float(len(varying)) or None
-    return float(min(len(varying), len(varying) ** 2 / max(np.corrcoef(varying).sum(), TINY)))
+    if scores.shape[1] < 3:
+        return None
+    varying = scores[scores.std(axis=1) > TINY]
+    judges = len(varying)
+    if judges < 2:
+        return float(judges) or None
+    return float(min(judges, judges**2 / max(np.corrcoef(varying).sum(), TINY)))
+
+
+def errors(scores: Floats, reference: Floats) -> Floats:
+    """What is left of each judge's (row's) scores after the part that follows the reference."""
+    complete = present(*scores, reference)
+    if complete.sum() < 3 or reference[complete].std() < TINY:
+        return scores[:, :0]
+    scores = scores[:, complete]
+    centred = reference[complete] - reference[complete].mean()
+    slopes = scores @ centred / (centred @ centred)
+    return np.asarray(scores - np.outer(slopes, centred))

@@ -1,36 +1,79 @@
 """Prediction-powered inference: the people's mean, from a few of their ratings and many of the panel's."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, present
-from judges.stats.means import mean
+from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, present
+from judges.stats.bounded import allow_for_unseen, effective_size, from_draws
 
 
 @dataclass(frozen=True)
 class Corrected:
     estimate: Estimate
     alone: Estimate  # from the people's ratings only
-    weight: float
-    worth: float | None  # the number of ratings that would give as narrow an interval
+    weight: float  # of the panel, from 0 to 1
+    effective_ratings: float | None  # how many ratings would be as precise without the panel
 
 
-def corrected_mean(people: Floats, panel: Floats, groups: Ints) -> Corrected:
-    """The power-tuned estimate of Angelopoulos, Duchi and Zrnic (PPI++), with a t interval.
+def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, prompt_shift: float = 0) -> Corrected:
+    """The power-tuned estimate of Angelopoulos, Duchi and Zrnic (PPI++), for one system. Groups weigh the same.
 
-    `people` has gaps for the items that nobody rated. The rated ones must be a random sample.
+    `people` is NaN for the items that nobody rated, and the rated ones must be a random sample. A rated item counts
+    even where `panel` is NaN. `prompt_shift` is what the panel's mean would gain if the system had had every prompt.
+    The error is a jackknife over groups, which tunes the weight anew without each group.
     """
-    alone = mean(people, groups)
-    rated, unrated = present(people, panel), present(panel) & np.isnan(people)
-    n, rest = int(rated.sum()), int(unrated.sum())
-    if min(len(np.unique(groups[rated])), len(np.unique(groups[unrated]))) < MIN_GROUPS:
-        return Corrected(alone, alone, 0.0, alone.n if alone.se is not None else None)
-    y, f = people[rated], panel[rated]
-    spread = (1 + n / rest) * panel[present(panel)].var(ddof=1)
-    weight = float(np.clip(np.mean((y - y.mean()) * (f - f.mean())) / spread, 0, 1)) if spread > TINY else 0.0
-    residual, predicted = mean(y - weight * f, groups[rated]), mean(weight * panel[unrated], groups[unrated])
-    se = math.hypot(residual.se or 0, predicted.se or 0)
-    estimate = Estimate((residual.value or 0) + (predicted.value or 0), n, se, residual.df)
-    return Corrected(estimate, alone, weight, alone.n * (alone.se / se) ** 2 if alone.se and se > TINY else None)
+    rated = present(people)
+    if not rated.any():
+        nothing = Estimate(None, reason="no scores")
+        return Corrected(nothing, nothing, 0.0, None)
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    weights = 1 / sizes[group]
+    scored = present(panel)
+    predictions = np.zeros(len(panel))  # centred, so an item that the panel failed on is predicted to be average
+    if scored.any():
+        predictions[scored] = panel[scored] - np.average(panel[scored], weights=weights[scored])
+    ratings = np.nan_to_num(people)
+    rated_weights = weights * rated
+
+    def means(values: Floats, by: Floats) -> Floats:
+        """The weighted mean of all items, and then that without each group in turn."""
+        totals = np.bincount(group, by * values)
+        masses = np.bincount(group, by)
+        return np.asarray((totals.sum() - np.append(0, totals)) / np.maximum(masses.sum() - np.append(0, masses), TINY))
+
+    draws = effective_size(np.bincount(group, rated_weights).astype(float))
+    rated_groups = len(np.unique(group[rated]))
+    draws = max(draws, min(rated_groups, MIN_GROUPS))
+
+    def estimate(values: Floats) -> tuple[Estimate, Floats]:
+        influence = (values[1:].mean() - values[1:]) * (draws - 1) / draws
+        found = from_draws(float(np.clip(values[0], *scale)), influence, draws, int(rated.sum()))
+        return allow_for_unseen(found, effective_size(rated_weights), scale), influence
+
+    people_mean = means(ratings, rated_weights)
+    alone, alone_influence = estimate(people_mean)
+    if alone.se is None:
+        return Corrected(alone, alone, 0.0, None)
+    if len(np.unique(group[scored & ~rated])) < MIN_GROUPS:
+        return Corrected(alone, alone, 0.0, alone.n)
+
+    panel_mean = means(predictions, weights)
+    panel_on_rated = means(predictions, rated_weights)
+    covariance = means(ratings * predictions, rated_weights) - people_mean * panel_on_rated
+    variance = (means(predictions**2, weights) - panel_mean**2) * len(panel) / (len(panel) - 1)
+    unrated_share = 1 - rated_weights.sum() / weights.sum()
+    weight = np.clip(unrated_share * covariance / np.maximum(variance, 1e-9), 0, 1)
+    correction = weight / unrated_share * (panel_mean + prompt_shift - panel_on_rated)
+    corrected, influence = estimate(people_mean + correction)
+    gain = _ratio_of_sums(alone_influence**2, influence**2)
+    return Corrected(corrected, alone, float(weight[0]), alone.n * gain if gain else None)
+
+
+def _ratio_of_sums(above: Floats, below: Floats) -> float | None:
+    """Beale's estimate, since the plain ratio of two short sums is too high on average."""
+    if min(above.sum(), below.sum()) < TINY:
+        return None
+    shares_above = above / above.sum()
+    shares_below = below / below.sum()
+    return float(above.sum() / below.sum() * (1 + shares_above @ shares_below) / (1 + shares_below @ shares_below))

@@ -1,44 +1,167 @@
-"""Comparing two systems."""
+"""The one estimate behind a ranking and its pairs, with intervals that allow for the scores that are missing."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import Estimate, Floats, Ints, means_by, present
-from judges.stats.means import mean, welch
+from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Scale
+from judges.stats.bounded import allow_for_unseen, unseen_share
+from judges.stats.means import holm, sample_needed
+from judges.stats.system_scores import Sample, SystemScores, samples
+
+Interval = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
-class Sample:
-    """One system's scores on one dimension."""
+class ItemScores:
+    """A score per item, and the least and the most that it could be. All three are NaN for an item that is left out."""
 
-    values: Floats
-    mean: Estimate
-    groups: Ints  # distinct, in order
-    by_group: Floats
+    values: Floats  # also NaN for an item that should have a score and has none
+    lowest: Floats
+    highest: Floats
+
+
+@dataclass(frozen=True)
+class Test:
+    """The evidence that a difference is not zero."""
+
+    p_value: float  # of the t test
+    p_unseen: float  # the chance of seeing no outlier, were there enough of them to close the gap
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """One system less another."""
+
     difference: Estimate
-    win_rate: float | None  # a tie is half a win
-    paired: bool
+    interval: Interval
+    as_scored: Test | None  # on the scores that there are
+    at_worst: Test | None  # with each missing score as bad for the leader as it could be
+    room: float  # how far an outlier could move one item's difference towards zero and beyond
 
 
-def sample(values: Floats, groups: Ints) -> Sample:
-    keep = present(values)
-    distinct, index = np.unique(groups[keep], return_inverse=True)
-    return Sample(values[keep], mean(values, groups), distinct, means_by(values[keep], index))
+class Standings:
+    """The systems' scores on one dimension. `linked` are the systems whose groups are allowed for."""
+
+    def __init__(self, scores: ItemScores, systems: Ints, groups: Ints, linked: list[int], scale: Scale) -> None:
+        self.scale = scale
+        self.fit = SystemScores(samples(scores.values, systems, groups), linked)
+        self.has_gaps = not np.array_equal(scores.lowest, scores.highest, equal_nan=True)
+        self._lowest = self.fit
+        self._highest = self.fit
+        if self.has_gaps:
+            self._lowest = SystemScores(samples(scores.lowest, systems, groups), linked)
+            self._highest = SystemScores(samples(scores.highest, systems, groups), linked)
+        self.scores = [self._score(self.fit, system) for system in range(len(self.fit.samples))]
+
+    def _score(self, fit: SystemScores, system: int) -> Estimate:
+        estimate = fit.score(system)
+        if estimate.value is None:
+            return estimate
+        sample = fit.samples[system]
+        on_scale = replace(estimate, value=float(np.clip(estimate.value, *self.scale)))
+        return allow_for_unseen(on_scale, len(sample.groups) * sample.items_per_group, self.scale)
+
+    def extremes(self, system: int) -> Interval:
+        """The system's score with everything that is missing at the bottom of the scale, and at the top."""
+        return self._score(self._lowest, system).value, self._score(self._highest, system).value
+
+    def interval(self, system: int) -> Interval:
+        estimates = [self.scores[system], self._score(self._lowest, system), self._score(self._highest, system)]
+        return _hull(estimates, *self.scale)
+
+    def items_per_group(self, a: int, b: int) -> float:
+        return min(self.fit.samples[a].items_per_group, self.fit.samples[b].items_per_group)
+
+    def compare(self, a: int, b: int) -> Comparison:
+        first, second = self.scores[a].value, self.scores[b].value
+        if first is None or second is None:
+            return Comparison(Estimate(None, reason="no scores"), (None, None), None, None, 0)
+        low, high = self.scale
+        gap = round(first - second, 12)
+        items = self.fit.draws(a, b) * self.items_per_group(a, b)
+        room_below = max(first - low, high - second)
+        room_above = max(high - first, second - low)
+        # Towards zero the interval allows for as many unseen outliers as the test does.
+        towards_zero = unseen_share(items, 1 - LEVEL)
+        away_from_zero = unseen_share(items)
+        difference = replace(
+            self.fit.difference(a, b, self.fit),
+            value=gap,
+            least_below=room_below * (towards_zero if gap > 0 else away_from_zero),
+            least_above=room_above * (towards_zero if gap < 0 else away_from_zero),
+        )
+        least, most = difference, difference
+        if self.has_gaps:
+            least = replace(self._lowest.difference(a, b, self._highest), least_below=difference.least_below)
+            most = replace(self._highest.difference(a, b, self._lowest), least_above=difference.least_above)
+        room = room_below if gap > 0 else room_above
+        worst = least if gap > 0 else most
+        return Comparison(
+            difference,
+            _hull([difference, least, most], low - high, high - low),
+            _test([difference], room, items),
+            _test([difference, worst], room, items),
+            room,
+        )
+
+    def more_items(self, a: int, b: int, systems: int) -> int | None:
+        """How many more items per system would show a gap as large as the observed one, four times in five."""
+        comparison = self.compare(a, b)
+        difference = comparison.difference
+        gap = abs(difference.value or 0)
+        groups = sample_needed(difference, gap, systems * (systems - 1) // 2)
+        if groups is None:
+            return None
+        per_group = self.items_per_group(a, b)
+        for_outliers = 0.0
+        if gap < comparison.room:
+            for_outliers = math.log((1 - LEVEL) / (systems - 1)) / math.log(1 - gap / comparison.room)
+        return math.ceil(max(groups * per_group, for_outliers) - difference.n * per_group)
 
 
-def compare(a: Sample, b: Sample) -> Comparison:
-    """Paired over the groups that both have. Systems that share under half of theirs are compared unpaired."""
-    _, in_a, in_b = np.intersect1d(a.groups, b.groups, assume_unique=True, return_indices=True)
-    if len(in_a) and 2 * len(in_a) >= min(len(a.groups), len(b.groups)):
-        differences = np.round(a.by_group[in_a] - b.by_group[in_b], 12)
-        return Comparison(mean(differences), float(np.mean(np.sign(differences) + 1) / 2), paired=True)
-    if not (len(a.values) and len(b.values)):
-        return Comparison(Estimate(None, reason="no scores"), None, paired=False)
-    ours, theirs = np.round(a.values, 12), np.sort(np.round(b.values, 12))
-    beaten = np.searchsorted(theirs, ours, "left") + np.searchsorted(theirs, ours, "right")
-    return Comparison(welch(a.mean, b.mean), float(beaten.mean() / 2 / len(theirs)), paired=False)
+def adjusted_p_values(tests: list[Test | None], systems: int) -> list[float | None]:
+    """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap.
+
+    That chance is multiplied by the number of systems that could wrongly lead the best one.
+    """
+    adjusted = holm([test.p_value if test else None for test in tests], systems * (systems - 1) // 2)
+    return [
+        None if test is None or p is None else min(1.0, max(p, test.p_unseen * (systems - 1)))
+        for test, p in zip(tests, adjusted, strict=True)
+    ]
+
+
+def win_rate(a: Sample, b: Sample, paired: bool) -> tuple[float | None, int]:
+    """How often `a` scores higher, with a tie as half a win, and the number of groups that this rests on."""
+    if paired:
+        _, in_a, in_b = np.intersect1d(a.groups, b.groups, assume_unique=True, return_indices=True)
+        signs = np.sign(np.round(a.means[in_a] - b.means[in_b], 12))
+        return (float(np.mean(signs + 1) / 2) if len(signs) else None), len(signs)
+    if not len(a.groups) or not len(b.groups):
+        return None, 0
+    ours = np.round(a.means, 12)
+    theirs = np.sort(np.round(b.means, 12))
+    beaten = (np.searchsorted(theirs, ours, "left") + np.searchsorted(theirs, ours, "right")) / 2
+    return float(beaten.mean() / len(theirs)), min(len(ours), len(theirs))
+
+
+def _test(differences: list[Estimate], room: float, items: float) -> Test | None:
+    """The weakest evidence that any of these versions of one difference gives."""
+    p_values = [p for difference in differences if (p := difference.p_value()) is not None]
+    if len(p_values) < len(differences):
+        return None
+    gaps = [difference.value or 0 for difference in differences]
+    if min(gaps) <= 0 <= max(gaps):
+        return Test(1.0, 1.0)
+    closing_share = min(min(map(abs, gaps)) / room, 1)
+    return Test(max(p_values), (1 - closing_share) ** items)
+
+
+def _hull(estimates: list[Estimate], floor: float, ceiling: float) -> Interval:
+    """The shortest interval that holds all of theirs."""
+    ends = [end for estimate in estimates for end in estimate.interval(floor, ceiling) if end is not None]
+    if len(ends) < 2 * len(estimates):
+        return None, None
+    return max(min(ends), floor), min(max(ends), ceiling)

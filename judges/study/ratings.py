@@ -1,5 +1,6 @@
 """A task's records as arrays, one per judge, with a row per item and a column per dimension."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +17,7 @@ from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import unnest
-from judges.stats.aggregate import combine, majority
+from judges.stats.aggregate import panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes
 from judges.study import layout
 from judges.study.disk import read_objects
@@ -38,6 +39,7 @@ class Ratings:
     scores: dict[str, Floats] = field(default_factory=dict)
     expected: dict[str, Floats] = field(default_factory=dict)
     usage: dict[str, Floats] = field(default_factory=dict)  # columns as in USAGE
+    rejected: dict[str, Mask] = field(default_factory=dict)  # items whose record is an error, or off the scale
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -62,7 +64,7 @@ class Ratings:
 
     @cached_property
     def families(self) -> dict[str, str | None]:
-        judges = [seat.judge for seat in self.entry.judges.values()]
+        judges = [member.judge for member in self.entry.judges.values()]
         return system_families(self.system_names, judges, self.entry.system_families)
 
     @cached_property
@@ -77,39 +79,42 @@ class Ratings:
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
         """The scale dimensions of one array, after their mean, which an item has only if it has them all."""
         columns = {name: values[:, n] for n, name in enumerate(self.task.dimensions) if name in self.task.scales}
-        return {OVERALL: np.mean(list(columns.values()), axis=0)} | columns if columns else {}
+        if not columns:
+            return {}
+        return {OVERALL: np.mean(list(columns.values()), axis=0), **columns}
 
     def overall(self, values: Floats) -> Floats:
         return self.by_dimension(values)[OVERALL]
 
-    def panel(self, how: Aggregate, voters: list[str] | None = None) -> Floats:
-        """The panel's answers, wherever more than half of its members gave one."""
-        voters = self.entry.voters if voters is None else voters
+    def votes(self, how: Aggregate, voters: list[str]) -> Floats:
+        """A (judges, items, dimensions) array. For the aggregate `expected`, scales hold the expected scores."""
         votes = np.array([self.scores[label] for label in voters])
-        if how == "expected" and (
-            lacking := [
-                label
-                for label in voters
-                if self.task.scales and (np.isnan(self.overall(self.expected[label])) & self.answered(label)).any()
-            ]
-        ):
+        if how != "expected" or not self.task.scales:
+            return votes
+        lacking = [
+            label for label in voters if np.isnan(self.overall(self.expected[label])[self.answered(label)]).any()
+        ]
+        if lacking:
             raise InputError(
                 f"{option('aggregate', 'expected')} needs token probabilities, and {some(lacking)} stored none. "
                 f"Run with `probabilities: true` on each panel member, or use {option('aggregate', 'mean')}."
             )
-        numbers = np.array([self.expected[label] for label in voters]) if how == "expected" else votes
-        columns = [
-            combine(numbers[:, :, n], median=how == "median") if dimension.numeric else majority(votes[:, :, n])
-            for n, dimension in enumerate(self.task.dimensions.values())
-        ]
-        return np.column_stack(columns)
+        numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
+        return np.where(numeric, np.array([self.expected[label] for label in voters]), votes)
+
+    def panel(self, how: Aggregate, voters: list[str] | None = None) -> Floats:
+        """The panel's answers, wherever more than half of its members gave one."""
+        votes = self.votes(how, self.entry.voters if voters is None else voters)
+        numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
+        return panel_answers(votes, numeric, median=how == "median")
 
     def disputes(self, labels: list[str], gap: float) -> Mask:
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
         allowed = [0 if dimension.nominal else gap for dimension in self.task.dimensions.values()]
         votes = np.array([self.scores[label] for label in labels])
         unasked = np.isnan(votes).all(axis=(0, 1)) & ~np.isnan(votes).all()  # imports may lack a whole dimension
-        return np.asarray(~((np.ptp(votes, axis=0) <= allowed) | unasked).all(axis=1))
+        settled = (np.ptp(votes, axis=0) <= allowed) | unasked
+        return np.asarray(~settled.all(axis=1))
 
     def frame(self, values: Floats) -> pl.DataFrame:
         """One array as a frame, with choices by name."""
@@ -155,24 +160,28 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         )
     left_out: dict[str, list[str]] = {}
     shape = (len(ratings.ids), len(task.dimensions))
-    for label, seat in entry.judges.items():
-        scores, expected, usage = np.full(shape, np.nan), np.full(shape, np.nan), np.full((shape[0], 3), np.nan)
-        failed = invalid = 0
-        for record in current_records(study, seat, items):
-            n = ratings.row[record.item_id]
+    for label, member in entry.judges.items():
+        scores = ratings.scores[label] = np.full(shape, np.nan)
+        expected = ratings.expected[label] = np.full(shape, np.nan)
+        usage = ratings.usage[label] = np.full((len(ratings.ids), len(USAGE)), np.nan)
+        rejected = ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
+        faults: Counter[str] = Counter()
+        for record in current_records(study, member, items):
+            row = ratings.row[record.item_id]
             if record.error or not record.scores:
-                failed += 1
+                faults["Error records"] += 1
+                rejected[row] = True
                 continue
             try:
-                scores[n] = numbers(task, record.scores)
+                scores[row] = numbers(task, record.scores)
                 if record.expected_scores:
-                    expected[n] = numbers(task, record.expected_scores)
-                usage[n] = [record.input_tokens, record.output_tokens, record.latency_ms]
+                    expected[row] = numbers(task, record.expected_scores)
+                usage[row] = [record.input_tokens, record.output_tokens, record.latency_ms]
             except ValueError:
-                invalid += 1
-        ratings.scores[label], ratings.expected[label], ratings.usage[label] = scores, expected, usage
-        for n, what in ((failed, "Error records"), (invalid, "Records off the scale")):
-            if n and seat.member:
-                left_out.setdefault(what, []).append(f"{n:,} of {label}")
+                faults["Records off the scale"] += 1
+                rejected[row] = True
+        if member.member:
+            for fault, records in faults.items():
+                left_out.setdefault(fault, []).append(f"{records:,} of {label}")
     ratings.warnings += [f"{what} are left out: {', '.join(whose)}." for what, whose in left_out.items()]
     return ratings

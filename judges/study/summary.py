@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from judges.stats.arrays import Mask
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
@@ -22,26 +23,26 @@ def totals(ratings: Ratings, label: str) -> tuple[int | None, int | None, float 
     )
 
 
-def open_failures(study: Study, ratings: Ratings, label: str) -> int:
-    """Items that this judge failed on and has not answered since."""
-    answered = ratings.answered(label)
+def open_failures(study: Study, ratings: Ratings, label: str) -> Mask:
+    """The items that this judge failed on and has not answered since."""
     failed = {f["item_id"] for path in ratings.entry.judges[label].files for f in study.file(path).failures()}
-    return sum(item_id in ratings.row and not answered[ratings.row[item_id]] for item_id in failed)
+    has_failed: Mask = np.array([item_id in failed for item_id in ratings.ids], dtype=bool)
+    return has_failed & ~ratings.answered(label)
 
 
 def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
     name = ratings.task.name
     folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
-    for label, seat in ratings.entry.members().items():
+    for label, member in ratings.entry.members().items():
         tokens_in, tokens_out, seconds = totals(ratings, label)
-        folders.setdefault(layout.role_folder(name, seat.judge.role), []).append(
+        folders.setdefault(layout.role_folder(name, member.judge.role), []).append(
             {
                 "judge": label,
                 "task": name,
                 "total": len(ratings.ids),
                 "skipped": reused.get(label, 0),
                 "evaluated": int(ratings.answered(label).sum()),
-                "errors": open_failures(study, ratings, label),
+                "errors": int(open_failures(study, ratings, label).sum()),
                 "total_input_tokens": tokens_in,
                 "total_output_tokens": tokens_out,
                 "elapsed_seconds": seconds,

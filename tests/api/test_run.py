@@ -132,10 +132,10 @@ def test_systems_on_different_prompts_are_warned_of_and_adjusted(serve):
     server = serve(lambda asked: (2 if int(asked.text.split()[1]) < 10 else 8) + ("writer 0" in asked.text))
     result = judges.run(task(), write_jsonl("f.jsonl", rows), judge=server.judge())
     assert result["ranking"].select("system", "score", pl.col("adjusted_score").round(6)).rows() == [
-        ("b", 8, 5),
-        ("a", 6, 6),
+        ("a", pytest.approx(6), 6),
+        ("b", pytest.approx(5), 5),
     ]
-    assert result["pairs"]["difference"][0] == -1
+    assert result["pairs"]["difference"][0] == 1
     assert any("same prompts" in warning for warning in result.warnings)
 
 

@@ -16,9 +16,10 @@ from judges.stats.aggregate import combine, majority
 from judges.stats.agreement import agreement, kappa
 from judges.stats.correlation import effective_judges, rho_within, spearman
 from judges.stats.diagnosis import is_constant, shares
-from judges.stats.means import adjusted_means, holm, mean, wilson
+from judges.stats.means import holm, mean, wilson
 from judges.stats.ppi import corrected_mean
-from judges.stats.ranking import compare, sample
+from judges.stats.ranking import win_rate
+from judges.stats.system_scores import SystemScores, linked_systems, samples
 
 GROUPS = np.arange(90) // 3
 NAN = np.nan
@@ -100,13 +101,15 @@ def test_the_mean_is_cluster_robust(votes):
 
 
 def test_paired_and_unpaired_differences(votes):
-    a, b, own = votes[0], votes[1], np.arange(90)
-    paired = compare(sample(a, own), sample(b, own))
-    assert paired.difference.p_value() == pytest.approx(stats.ttest_rel(a, b, nan_policy="omit").pvalue)
-    apart = compare(sample(a, own), sample(b, own + 90))
+    a, b = votes[:2]
+    both = samples(np.concatenate([a, b]), np.arange(180) // 90, np.arange(180) % 90)
+    paired = SystemScores(both, [0, 1])
+    assert paired.difference(0, 1, paired).se == pytest.approx(stats.sem(a - b, nan_policy="omit"))
+    assert paired.difference(0, 1, paired).p_value() == pytest.approx(stats.ttest_rel(a, b, nan_policy="omit").pvalue)
+    apart = SystemScores(both, [])
     a, b = a[~np.isnan(a)], b[~np.isnan(b)]
-    assert apart.difference.p_value() == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
-    assert apart.win_rate == pytest.approx(stats.mannwhitneyu(a, b).statistic / len(a) / len(b))
+    assert apart.difference(0, 1, apart).p_value() == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
+    assert win_rate(*both, paired=False)[0] == pytest.approx(stats.mannwhitneyu(a, b).statistic / len(a) / len(b))
 
 
 def test_holm_and_wilson(rng):
@@ -118,9 +121,17 @@ def test_holm_and_wilson(rng):
 def test_adjusted_means_are_two_way_least_squares(votes):
     systems, keep = np.arange(90) % 3, ~np.isnan(votes[0])
     design = np.column_stack([np.eye(3)[systems][:, 1:], np.eye(30)[GROUPS][:, np.unique(GROUPS[keep])]])
-    adjusted = adjusted_means(votes[0], systems, GROUPS)
-    assert adjusted[1:] - adjusted[0] == pytest.approx(sm.OLS(votes[0, keep], design[keep]).fit().params[:2])
-    assert adjusted_means(votes[0], systems, np.arange(90)) is None
+    oracle = sm.OLS(votes[0, keep], design[keep]).fit(
+        cov_type="cluster", cov_kwds={"groups": GROUPS[keep], "use_correction": False}
+    )
+    fit = SystemScores(samples(votes[0], systems, GROUPS), [0, 1, 2])
+    assert fit.score(0).value == pytest.approx(oracle.params[2:].mean())
+    for system in (1, 2):
+        found = fit.difference(system, 0, fit)
+        assert found.value == pytest.approx(oracle.params[system - 1])
+        assert found.se * np.sqrt(found.df / (found.df + 1)) == pytest.approx(oracle.bse[system - 1])
+    assert linked_systems(fit.samples) == [0, 1, 2]
+    assert linked_systems(samples(votes[0], systems, np.arange(90))) == []
 
 
 def test_correlations(votes):
@@ -163,6 +174,6 @@ def test_prediction_powered_mean(rng):
 
     people = rng.normal(3, 1, 200)
     panel = people + rng.normal(0.5, 0.6, 200)
-    found = corrected_mean(np.where(np.arange(200) < 30, people, NAN), panel, np.arange(200))
+    found = corrected_mean(np.where(np.arange(200) < 30, people, NAN), panel, np.arange(200), (-5, 10))
     assert found.estimate.value == pytest.approx(ppi_mean_pointestimate(people[:30], panel[:30], panel[30:]).item())
-    assert found.worth > 40
+    assert found.effective_ratings > 40

@@ -11,12 +11,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from judges.reporting.analysis import Analysis
+from judges.analysis.agreement import score_shares
+from judges.analysis.task import Analysis
+from judges.spec.task import OVERALL
 from judges.spec.text import printable, squeeze
-from judges.stats.arrays import present
+from judges.study.ratings import Ratings
 
+CHARTS = ("ranking", "scale_use", "corrected")
 MAX_ROWS = 25
-INK, MUTED, RULE, ACCENT = "#1b2430", "#5d6877", "#dde2e9", "#1f63b5"
+INK = "#1b2430"
+MUTED = "#5d6877"
+RULE = "#dde2e9"
+ACCENT = "#1f63b5"
 _THEMED = {INK: "var(--ink)", MUTED: "var(--muted)", RULE: "var(--rule)", ACCENT: "var(--accent)"}
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -66,28 +72,27 @@ def intervals(rows: Sequence[dict[str, Any]], value: str, label: str) -> str:
                     [row["ci_low"], row["ci_high"]], [-n, -n], color=ACCENT, linewidth=2.5, solid_capstyle="round"
                 )
             axes.plot(row[value], -n, "o", color=ACCENT, markersize=7)
-            _name(axes, 0.14 - n, row["system"], f"{row[value]:.2f}")
+            figure_shown = f"{row[value]:.2f}"
+            if "rank" in row and row["rank"] is None:
+                figure_shown += ", not ranked"
+            _name(axes, 0.14 - n, row["system"], figure_shown)
         axes.set_ylim(0.6 - len(rows), 0.7)
         return _svg(figure)
 
 
-def scale_use(analysis: Analysis) -> str | None:
+def scale_use(ratings: Ratings) -> str | None:
     """How often each judge gives each point of the scale, over all dimensions."""
-    ratings, (low, high) = analysis.ratings, analysis.ratings.task.scale
-    scales = [name in ratings.task.scales for name in ratings.task.dimensions]
-    given = {label: ratings.scores[label][:, scales].ravel() for label in ratings.entry.members()}
-    rows = [(label, scores[present(scores)]) for label, scores in given.items() if present(scores).any()][:MAX_ROWS]
+    rows = list(score_shares(ratings).items())[:MAX_ROWS]
     if not rows:
         return None
+    low, high = ratings.task.scale
     points = np.arange(low, high + 1)
-    shares = [
-        np.bincount(np.floor(scores - low + 0.5).astype(int), minlength=len(points)) / len(scores) for _, scores in rows
-    ]
+    tallest = max(shares.max() for _, shares in rows)
     with matplotlib.rc_context(_STYLE):
         figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
-        for n, ((label, _), share) in enumerate(zip(rows, shares, strict=True)):
+        for n, (label, shares) in enumerate(rows):
             axes.axhline(-n, color=RULE, linewidth=0.8)
-            axes.bar(points, 0.52 * share / np.max(shares), bottom=-n, width=0.7, color=ACCENT)
+            axes.bar(points, 0.52 * shares / tallest, bottom=-n, width=0.7, color=ACCENT)
             _name(axes, 0.6 - n, label, ratings.entry.judges[label].judge.role)
         axes.set(
             xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)]
@@ -97,13 +102,16 @@ def scale_use(analysis: Analysis) -> str | None:
 
 def draw(analysis: Analysis) -> dict[str, str]:
     """Each chart that the analysis has data for, by name."""
-    frames, charts = analysis.frames, {}
-    label = "mean score on {} to {}, with 95% interval".format(*analysis.ratings.task.scale)
+    ratings = analysis.answers.ratings
+    frames = analysis.frames
+    low, high = ratings.task.scale
+    label = f"mean score on {low} to {high}, with 95% interval"
+    charts = {}
     if "ranking" in frames and (ranked := frames["ranking"].drop_nulls("score").to_dicts()):
         charts["ranking"] = intervals(ranked, "score", label)
-    if len(frames.get("corrected", ())) and (rows := frames["corrected"].filter(dimension="overall").to_dicts()):
+    if len(frames.get("corrected", ())) and (rows := frames["corrected"].filter(dimension=OVERALL).to_dicts()):
         charts["corrected"] = intervals(rows, "estimate", f"people's {label}")
-    if used := scale_use(analysis):
+    if used := scale_use(ratings):
         charts["scale_use"] = used
     return charts
 

@@ -1,0 +1,149 @@
+"""The panel's answers to a task, and what is missing from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from judges.spec.panel import Aggregate
+from judges.stats.aggregate import combine
+from judges.stats.arrays import Floats, Mask, means_by, present, row_means
+from judges.stats.leniency import as_if_complete
+from judges.stats.ranking import ItemScores
+from judges.study.ratings import Ratings
+
+UNEVEN_COVERAGE = 0.05  # between the shares of two systems' items that one judge scored
+
+
+@dataclass
+class Answers:
+    """A task's ratings under one way of combining votes. Arrays have a row per item and a column per dimension."""
+
+    ratings: Ratings
+    how: Aggregate
+    failed: Mask  # the items on which a member's call failed
+
+    @cached_property
+    def panel(self) -> Floats:
+        if not self.ratings.entry.voters:
+            return np.full((len(self.ratings.ids), len(self.ratings.task.dimensions)), np.nan)
+        return self.ratings.panel(self.how)
+
+    @cached_property
+    def votes_per_item(self) -> Floats:
+        votes = np.zeros(len(self.ratings.ids))
+        for label in self.ratings.entry.voters:
+            votes += self.ratings.answered(label)
+        return votes
+
+    @cached_property
+    def partial_arbiters(self) -> list[str]:
+        """Arbiters that saw only the disputed items. Their scores are no sample of anything."""
+        ratings = self.ratings
+        if ratings.entry.arbiter != "disputes":
+            return []
+        most = max(ratings.answered(label).sum() for label in ratings.entry.voters)
+        return [label for label in ratings.entry.members("arbiter") if ratings.answered(label).sum() < most]
+
+    @cached_property
+    def comparable(self) -> list[str]:
+        """The panel members whose scores can be set against another's."""
+        return [
+            label
+            for label in self.ratings.entry.voters
+            if label not in self.partial_arbiters and self.ratings.answered(label).any()
+        ]
+
+    @cached_property
+    def people(self) -> Floats | None:
+        """The mean of the people's ratings, if the task has any people."""
+        raters = [self.ratings.scores[label] for label in self.ratings.entry.members("human")]
+        return row_means(np.array(raters)) if raters else None
+
+    @cached_property
+    def people_at_random(self) -> Floats | None:
+        """The same, without the items that were rated because they were disputed."""
+        return None if self.people is None else np.where(self.ratings.disputed[:, None], np.nan, self.people)
+
+    @cached_property
+    def due(self) -> Mask:
+        """The items that should have a score: all but those that a limit or an early stop left out.
+
+        A limit leaves out whole groups, and an early stop the rest of a system. Imported scores do not say what was
+        tried, so an item that shares its group with no other system is taken to be due.
+        """
+        ratings = self.ratings
+        tried = (self.votes_per_item > 0) | self.failed
+        in_tried_group = np.isin(ratings.groups, ratings.groups[tried])
+        stopped = np.array([name in ratings.entry.dropped for name in ratings.system_names])[ratings.systems]
+        due = tried | (in_tried_group & ~stopped)
+        imported = all(ratings.entry.judges[label].imported for label in ratings.entry.voters)
+        if imported and not ratings.entry.published:
+            differs = ratings.systems != means_by(ratings.systems.astype(float), ratings.groups)[ratings.groups]
+            due |= ~np.isin(ratings.groups, ratings.groups[differs])
+        return np.asarray(due)
+
+    @cached_property
+    def uneven_judges(self) -> list[str]:
+        """The members that missed more of some systems' scored items than of others'."""
+        ratings = self.ratings
+        scored = present(ratings.overall(self.panel))
+        if not scored.any():
+            return []
+        uneven = []
+        for label in self.comparable:
+            voted = np.mean(~np.isnan(ratings.scores[label][scored]), axis=1)
+            shares = means_by(voted, ratings.systems[scored])
+            if np.nanmax(shares) - np.nanmin(shares) > UNEVEN_COVERAGE:
+                uneven.append(label)
+        return uneven
+
+    def for_ranking(self, how: Aggregate, voters: list[str]) -> Floats:
+        """These members' numeric answers, allowing for the leniency of those who are absent from an item."""
+        votes = self.ratings.votes(how, voters)
+        expected = np.isin(voters, self.comparable)
+        answers = np.full(votes.shape[1:], np.nan)
+        for column, dimension in enumerate(self.ratings.task.dimensions.values()):
+            if dimension.numeric:
+                complete = as_if_complete(votes[:, :, column], expected, median=how == "median")
+                answers[:, column] = np.clip(complete, *dimension.bounds)
+        return answers
+
+    @cached_property
+    def item_scores(self) -> dict[str, ItemScores]:
+        """What the ranking is made from: `overall`, and then each dimension with a scale."""
+        values = self.for_ranking(self.how, self.ratings.entry.voters)
+        lowest = self.ratings.by_dimension(self._at_extreme(values, 0))
+        highest = self.ratings.by_dimension(self._at_extreme(values, 1))
+        return {
+            name: ItemScores(scores, lowest[name], highest[name])
+            for name, scores in self.ratings.by_dimension(values).items()
+        }
+
+    def _at_extreme(self, values: Floats, end: int) -> Floats:
+        """The answers with each unscored item, and each missing vote of an uneven judge, at one end of the scale."""
+        voters = self.ratings.entry.voters
+        votes = self.ratings.votes(self.how, voters)
+        uneven = np.isin(voters, self.uneven_judges)
+        extreme = values.copy()
+        for column, dimension in enumerate(self.ratings.task.dimensions.values()):
+            if not dimension.numeric:
+                continue
+            bound = dimension.bounds[end]
+            scored = present(values[:, column])
+            absent = np.isnan(votes[:, :, column]) & uneven[:, None]
+            open_items = scored & absent.any(axis=0)
+            filled = np.where(absent, bound, votes[:, :, column])[:, open_items]
+            extreme[open_items, column] = combine(filled, median=self.how == "median")
+            extreme[self.due & ~scored, column] = bound
+        return extreme
+
+    def items_frame(self) -> pl.DataFrame:
+        ratings = self.ratings
+        about = {
+            "item_id": ratings.ids,
+            "system": pl.Series(ratings.system_names).gather(ratings.systems),
+            "votes": self.votes_per_item.astype(int),
+        }
+        return pl.DataFrame(about).hstack(ratings.frame(self.panel)).filter(pl.col("votes") > 0)

@@ -1,0 +1,57 @@
+"""Everything that one task's records show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from judges.analysis.agreement import agreement_frames, scale_use_frame
+from judges.analysis.answers import Answers
+from judges.analysis.exams.suspects import suspects
+from judges.analysis.members import Dependence, baselines_frame, independence_frame, leave_one_out
+from judges.analysis.people import people_frames
+from judges.analysis.ranking import Ranking, rank_systems
+from judges.analysis.usage import usage_frame
+from judges.auditing.scorecard import stored_findings
+from judges.exams.labels import LABEL_CHECK
+from judges.exams.questions import stored_questions
+from judges.spec.panel import Aggregate
+from judges.study.folder import Study
+from judges.study.ratings import Ratings
+from judges.study.summary import open_failures
+
+
+@dataclass(frozen=True)
+class Analysis:
+    answers: Answers
+    frames: dict[str, pl.DataFrame]
+    ranking: Ranking | None  # None for a task with no scale or no panel
+    dependence: Dependence | None  # None also for a panel of one
+
+
+def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
+    task = ratings.task
+    failed = np.zeros(len(ratings.ids), dtype=bool)
+    for label in ratings.entry.voters:
+        failed |= open_failures(study, ratings, label) | ratings.rejected[label]
+    answers = Answers(ratings, how, failed)
+    frames = {"items": answers.items_frame()}
+    ranking = None
+    dependence = None
+    if task.scales and ratings.entry.voters:
+        ranking = rank_systems(answers)
+        frames.update(ranking.frames)
+    frames.update(agreement_frames(answers))
+    if task.scales:
+        frames["scale_use"] = scale_use_frame(ratings)
+        frames.update(people_frames(answers, ranking))
+        frames["baselines"] = baselines_frame(answers)
+    if task.scales and len(answers.comparable) > 1:
+        frames["independence"] = independence_frame(answers)
+        frames["leave_one_out"], dependence = leave_one_out(answers)
+    frames["usage"] = usage_frame(study, ratings)
+    if task.name == LABEL_CHECK:
+        classes = dict(frames["items"].select("item_id", next(iter(task.dimensions))).rows())
+        frames.update(suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes))
+    frames["findings"] = stored_findings(study, task.name)
+    return Analysis(answers, frames, ranking, dependence)

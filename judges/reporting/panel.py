@@ -1,0 +1,51 @@
+"""What a reader should know about the judges themselves."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from judges.auditing.outcomes import GATED
+from judges.reporting.served import same_model_warnings
+from judges.spec.errors import some
+from judges.spec.options import command
+from judges.spec.panel import family_warnings
+from judges.study.ratings import Ratings
+
+_UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNORECASE)
+
+
+def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
+    tests = findings.filter(pl.col("judge").is_in(voters), pl.col("outcome").is_in([*GATED, "pass"]))
+    if tests.is_empty():
+        return "No bias audit of the panel has a result yet."
+    failed = tests.filter(outcome="fail")
+    if len(failed):
+        by_judge = failed.group_by("judge", maintain_order=True).agg(pl.col("audit").unique(maintain_order=True))
+        listed = [f"{judge} ({', '.join(audits)})" for judge, audits in by_judge.rows()]
+        return f"Audits failed: {some(listed, 3, '; ')}."
+    return (
+        f"No audit failed: {len(tests.filter(outcome='pass'))} of {len(tests)} tests passed, for "
+        f"{tests['judge'].n_unique()} of the panel's {len(voters)}."
+    )
+
+
+def panel_warnings(ratings: Ratings) -> Iterator[str]:
+    members = {label: member for label, member in ratings.entry.members().items() if member.judge.role != "human"}
+    yield from family_warnings({label: member.judge for label, member in members.items()}, ratings.families)
+    for label, member in members.items():
+        other_names = set(member.served) - {member.judge.model, *member.judge.aliases}
+        if len(other_names) > 1:
+            yield (
+                f"{label} was served under several names ({some(member.served)}). "
+                "If its weights changed, change its `revision`."
+            )
+    models = {label: member.judge.model for label, member in members.items()}
+    yield from same_model_warnings(models, {label: member.served for label, member in members.items()})
+    voters = ratings.entry.voters
+    if voters and all(_UNDER_TWO_BILLION.search(label) for label in voters):
+        yield (
+            "Models this small are for trying the tool: they tell good text from spoiled text, and cannot rank real "
+            f"systems. For real work, run {command('init')}, list larger models in panel.yaml, and try them with "
+            f"{command('check')}."
+        )
