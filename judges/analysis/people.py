@@ -30,7 +30,7 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
     frames["people"] = as_frame(_against_people(answers, answers.people, others))
     if ranking:
         frames["panel_or_person"] = as_frame(_panel_or_person(answers, others))
-        frames["corrected"] = _corrected(answers, answers.people_at_random, ranking)
+        frames["corrected"] = corrected_frame(answers, answers.people_at_random, ranking)
     return frames
 
 
@@ -103,7 +103,7 @@ def _panel_or_person(answers: Answers, others: dict[str, Floats]) -> Iterator[Ro
                 }
 
 
-def _corrected(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:
+def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:
     ratings = answers.ratings
     scale = ratings.task.scale
     rows = []

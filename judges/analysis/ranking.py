@@ -77,7 +77,7 @@ class _Design:
 
 def _design(ratings: Ratings, of_system: list[Sample]) -> _Design:
     scored = [system for system, sample in enumerate(of_system) if len(sample.groups)]
-    if not any(item.group for item in ratings.items.values()):
+    if not ratings.has_prompts:
         return _Design(scored, [], [])
     linked = linked_systems(of_system)
     return _Design(linked, linked, sorted(set(scored) - set(linked)))

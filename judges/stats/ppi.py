@@ -48,11 +48,11 @@ def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, pr
 
     def estimate(values: Floats) -> tuple[Estimate, Floats]:
         influence = (values[1:].mean() - values[1:]) * (draws - 1) / draws
-        found = from_draws(float(np.clip(values[0], *scale)), influence, draws, int(rated.sum()))
-        return allow_for_unseen(found, effective_size(rated_weights), scale), influence
+        return from_draws(float(np.clip(values[0], *scale)), influence, draws, int(rated.sum())), influence
 
     people_mean = means(ratings, rated_weights)
     alone, alone_influence = estimate(people_mean)
+    alone = allow_for_unseen(alone, effective_size(rated_weights), scale)
     if alone.se is None:
         return Corrected(alone, alone, 0.0, None)
     if len(np.unique(group[scored & ~rated])) < MIN_GROUPS:
@@ -67,6 +67,9 @@ def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, pr
     correction = weight / unrated_share * (panel_mean + prompt_shift - panel_on_rated)
     corrected, influence = estimate(people_mean + correction)
     gain = _ratio_of_sums(alone_influence**2, influence**2)
+    # As far as the panel follows the people, it has looked for outliers among the unrated items too.
+    items_seen = min(effective_size(rated_weights) * max(gain or 1, 1), len(panel))
+    corrected = allow_for_unseen(corrected, items_seen, scale)
     return Corrected(corrected, alone, float(weight[0]), alone.n * gain if gain else None)
 
 

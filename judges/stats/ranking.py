@@ -23,7 +23,7 @@ class ItemScores:
 
 
 @dataclass(frozen=True)
-class Test:
+class Evidence:
     """The evidence that a difference is not zero."""
 
     p_value: float  # of the t test
@@ -36,8 +36,8 @@ class Comparison:
 
     difference: Estimate
     interval: Interval
-    as_scored: Test | None  # on the scores that there are
-    at_worst: Test | None  # with each missing score as bad for the leader as it could be
+    as_scored: Evidence | None  # on the scores that there are
+    at_worst: Evidence | None  # with each missing score as bad for the leader as it could be
     room: float  # how far an outlier could move one item's difference towards zero and beyond
 
 
@@ -63,13 +63,18 @@ class Standings:
         on_scale = replace(estimate, value=float(np.clip(estimate.value, *self.scale)))
         return allow_for_unseen(on_scale, len(sample.groups) * sample.items_per_group, self.scale)
 
+    def _extreme_scores(self, system: int) -> tuple[Estimate, Estimate]:
+        if not self.has_gaps:
+            return self.scores[system], self.scores[system]
+        return self._score(self._lowest, system), self._score(self._highest, system)
+
     def extremes(self, system: int) -> Interval:
         """The system's score with everything that is missing at the bottom of the scale, and at the top."""
-        return self._score(self._lowest, system).value, self._score(self._highest, system).value
+        lowest, highest = self._extreme_scores(system)
+        return lowest.value, highest.value
 
     def interval(self, system: int) -> Interval:
-        estimates = [self.scores[system], self._score(self._lowest, system), self._score(self._highest, system)]
-        return _hull(estimates, *self.scale)
+        return _hull([self.scores[system], *self._extreme_scores(system)], *self.scale)
 
     def items_per_group(self, a: int, b: int) -> float:
         return min(self.fit.samples[a].items_per_group, self.fit.samples[b].items_per_group)
@@ -101,8 +106,8 @@ class Standings:
         return Comparison(
             difference,
             _hull([difference, least, most], low - high, high - low),
-            _test([difference], room, items),
-            _test([difference, worst], room, items),
+            _evidence([difference], room, items),
+            _evidence([difference, worst], room, items),
             room,
         )
 
@@ -121,7 +126,7 @@ class Standings:
         return math.ceil(max(groups * per_group, for_outliers) - difference.n * per_group)
 
 
-def adjusted_p_values(tests: list[Test | None], systems: int) -> list[float | None]:
+def adjusted_p_values(tests: list[Evidence | None], systems: int) -> list[float | None]:
     """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap.
 
     That chance is multiplied by the number of systems that could wrongly lead the best one.
@@ -147,16 +152,16 @@ def win_rate(a: Sample, b: Sample, paired: bool) -> tuple[float | None, int]:
     return float(beaten.mean() / len(theirs)), min(len(ours), len(theirs))
 
 
-def _test(differences: list[Estimate], room: float, items: float) -> Test | None:
+def _evidence(differences: list[Estimate], room: float, items: float) -> Evidence | None:
     """The weakest evidence that any of these versions of one difference gives."""
     p_values = [p for difference in differences if (p := difference.p_value()) is not None]
     if len(p_values) < len(differences):
         return None
     gaps = [difference.value or 0 for difference in differences]
     if min(gaps) <= 0 <= max(gaps):
-        return Test(1.0, 1.0)
+        return Evidence(1.0, 1.0)
     closing_share = min(min(map(abs, gaps)) / room, 1)
-    return Test(max(p_values), (1 - closing_share) ** items)
+    return Evidence(max(p_values), (1 - closing_share) ** items)
 
 
 def _hull(estimates: list[Estimate], floor: float, ceiling: float) -> Interval:

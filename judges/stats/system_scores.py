@@ -1,6 +1,7 @@
 """Each system's score, and the difference between two. Every group weighs the same, however many items it has."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ class Sample:
     means: Floats
     sizes: Ints
 
-    @property
+    @cached_property
     def items_per_group(self) -> float:
         """The harmonic mean, which is what counts where groups weigh the same."""
         return float(1 / np.mean(1 / self.sizes))

@@ -63,6 +63,11 @@ class Ratings:
         return codes(self.items[item_id].group or n for n, item_id in enumerate(self.ids))
 
     @cached_property
+    def has_prompts(self) -> bool:
+        """Whether the items are grouped by a context. If not, each is a group of its own."""
+        return any(item.group for item in self.items.values())
+
+    @cached_property
     def families(self) -> dict[str, str | None]:
         judges = [member.judge for member in self.entry.judges.values()]
         return system_families(self.system_names, judges, self.entry.system_families)

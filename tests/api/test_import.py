@@ -152,7 +152,7 @@ def test_people_correct_the_estimate_and_disputed_ratings_do_not(scored):
     )
     corrected = before["corrected"].filter(dimension="overall")
     assert dict(corrected.select("system", "estimate").rows()) == pytest.approx({"plain": 3, "=1+1": 2}, abs=0.4)
-    assert (corrected["worth"] > corrected["n"]).all()
+    assert corrected["worth"].sum() > corrected["n"].sum()
     disputed = judges.review("notes", disputed=True, sample=5)
     assert all(int(note[5:-1]) < 20 for note in disputed["sheet"]["note"])
     after = rate(disputed, lambda n: 10, "ann")

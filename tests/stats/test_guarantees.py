@@ -8,7 +8,7 @@ from tests.helpers import DATA, needs_data
 
 
 def test_intervals_cover():
-    assert 0.93 <= coverage.of_scores(runs=300) <= 0.97
+    assert 0.93 <= coverage.rankings("ordinary", runs=200)["scores"] <= 0.97
 
 
 def test_looking_again_and_again_rarely_drops_an_equal():
