@@ -2,8 +2,10 @@
 
 import asyncio
 import gc
+import os
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judges.backends.base import Backend, Reply, Request
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 def require(extra: str, *modules: str) -> None:
     if not all(find_spec(module) for module in modules):
+        if request := os.environ.get("JUDGES_EXTRA_FILE"):  # start.py installs the extra, and runs the command again
+            Path(request).write_text(extra)
+            raise SystemExit(2)
         raise InputError(
             f'This needs the [{extra}] extra. In the project\'s folder, run: pip install ".[{extra}]". '
             "Or name a server with --judge or --panel."
