@@ -9,7 +9,8 @@ from judges.api.conclude import conclude
 from judges.api.inputs import Names, PathLike, known_judges, one_of, open_task, reading
 from judges.api.result import Result
 from judges.reading.items import read_items
-from judges.reading.scores import SCORE_FIELDS, place_scores, read_scores
+from judges.reading.matching import place_scores
+from judges.reading.scores import SCORE_FIELDS, read_scores
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role

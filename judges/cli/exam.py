@@ -32,23 +32,23 @@ def exam(as_json: bool, **arguments: Any) -> None:
 
 
 def _tables(result: "judges.Result") -> None:
-    import polars as pl
+    from judges.reporting.terminal import print_table  # slow to import, and --help does not need it
 
-    from judges.reporting.terminal import print_table
-
-    marks = ("accuracy", "ci_low", "n", "unanswered")
     if "exam" in result:
-        if result["exam"]["judge"].n_unique() == 1 and result["exam"]["subject"].n_unique() > 2:
-            print_table(
-                "By subject", result["exam"].filter(pl.col("subject") != "all", subset="all"), ("subject", *marks), 3
-            )
-        for (subset,), rows in result["exam"].filter(subject="all").group_by("subset", maintain_order=True):
-            print_table(
-                f"Accuracy on {subset} questions", rows.sort("accuracy", descending=True), ("rank", "judge", *marks), 3
-            )
+        exam = result["exam"]
+        marks = ("accuracy", "ci_low", "n", "unanswered")
+        if exam["judge"].n_unique() == 1 and exam["subject"].n_unique() > 2:
+            print_table("By subject", exam.filter(subset="all").remove(subject="all"), ("subject", *marks), 3)
+        for (subset,), rows in exam.filter(subject="all").group_by("subset", maintain_order=True):
+            title = f"Accuracy on {subset} questions"
+            if "mean of subjects" in rows["average"]:
+                title += " (mean of subjects)"
+            print_table(title, rows.sort("accuracy", descending=True), ("rank", "judge", *marks), 3)
     if "errors" in result:
-        worst = result["errors"].sort(pl.col("subject") != "all", "error_rate", descending=[False, True])
-        print_table("Questions that people faulted", worst, ("subject", "flawed", "n", "error_rate", "ci_low"), most=6)
+        errors = result["errors"]
+        worst = errors.remove(subject="all").sort("error_rate", descending=True)
+        columns = ("subject", "flawed", "n", "error_rate", "ci_low")
+        print_table("Questions that people faulted", errors.filter(subject="all").vstack(worst), columns, most=6)
     views.show(result, "robustness", "Accuracy over wordings and rotations", digits=3)
     views.labels(result)
     views.unfinished(result)

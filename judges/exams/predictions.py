@@ -1,19 +1,23 @@
 """Answers recorded elsewhere, joined to the questions and stored as records."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from judges.exams.questions import FIELDS, LETTERS, Question, content_digest, data_files, options_in
+from judges.exams.folders import data_files
+from judges.exams.questions import FIELDS, Question, content_digest, options_in
 from judges.exams.sitting import STANDARD, Sitting, answer_fields
-from judges.reading.columns import Reading, Table, open_table
+from judges.reading.columns import Reading, Table, open_table, usable
+from judges.reading.frames import Rows, is_path, source_name
+from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Row
-from judges.spec.errors import InputError, count, log, refuse_or_skip, some
+from judges.spec.errors import InputError, count, log, some
 from judges.spec.judge import Judge
-from judges.spec.text import well_formed
+from judges.spec.text import squeeze, unpacked_name, well_formed
 from judges.study import layout
 from judges.study.disk import read_objects, replace_file
 from judges.study.folder import Study
@@ -30,69 +34,132 @@ _FIELDS = FIELDS | {
 _NOT_MODELS = {"answer_index", "src", "source", "potential_reason", "id", "index"}
 
 
-def _replies(table: Table, row: Row) -> Iterator[tuple[str, Any]]:
-    """Each model's reply in a row: one in a `reply` column, or a column per model."""
-    if "reply" in table.columns:
-        name = table.label(row, "judge_model") or re.sub(
-            r"^(replies|predictions|model_outputs)_", "", Path(table.source).stem
-        )
-        yield name, table.cell(row, "reply")
-    else:
-        skipped, spelled = {*table.columns.values(), *_NOT_MODELS}, row.spelled()
-        yield from ((spelled[name], cell) for name, cell in row.cells.items() if name not in skipped)
-
-
 def read_predictions(
-    source: Path, sitting: Sitting, questions: list[Question], reading: Reading
+    source: Rows, sitting: Sitting, questions: list[Question], reading: Reading
 ) -> dict[str, dict[str, dict[str, Any]]]:
-    """The record fields of each model, by question id."""
-    by_id = {question.id: [question] for question in questions}
-    by_content: dict[str, list[Question]] = {}
-    for question in questions:
-        by_content.setdefault(question.content, []).append(question)
-    found: dict[str, dict[str, dict[str, Any]]] = {}
-    strangers = 0
-    for path in data_files(source):
-        table, problems = open_table(path, _FIELDS, reading, also=list(FIELDS)), []
-        by_text = {"question", "choices"} <= table.columns.keys()
-        if not by_text:
-            table.require("question_id")
-        for row in table.rows:
-            try:
-                if row.fault:
-                    raise ValueError(row.fault)
-                if by_text:
-                    matches = by_content.get(
-                        content_digest(str(table.cell(row, "question")), options_in(table.cell(row, "choices"))), []
-                    )
-                else:
-                    matches = by_id.get(table.label(row, "question_id"), [])
-                strangers += not matches
-                for model, reply in _replies(table, row) if matches else ():
-                    answers, text = found.setdefault(model, {}), well_formed(str(reply or ""))
-                    if re.fullmatch(r"\s*\d\s*", text):
-                        raise ValueError(
-                            f"{model} answers '{text.strip()}'; write letters ({LETTERS[:4]}...), since counting may"
-                            " start at 0 or 1"
-                        )
-                    if not by_text and matches[0].id in answers:
-                        raise ValueError(f"{model} answers question {matches[0].id} twice")
-                    for question in matches:
-                        answers.setdefault(question.id, answer_fields(question, text, sitting.reasons))
-            except ValueError as error:
-                problems.append(f"{row.place}: {error}")
-        refuse_or_skip(path, problems, "row", reading.skip_invalid, "leave those rows out")
-    if remarks := [model for model, answers in found.items() if not any(a["answer"] for a in answers.values())]:
-        log.warning("%s: %s never names an option, so it is not taken for a model.", source, some(remarks))
-        found = {model: answers for model, answers in found.items() if model not in remarks}
+    """The record fields of each model, by question id. `source` is a file, a folder or rows in memory."""
+    called = source_name(source)
+    replies = _Replies(questions)
+    parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
+    for part in parts:
+        replies.read(part, reading)
+
+    by_id = {question.id: question for question in questions}
+    found, remarks = {}, []
+    for model, texts in replies.by_model.items():
+        answers = {key: answer_fields(by_id[key], text, sitting.reasons) for key, text in texts.items()}
+        if not any(fields["answer"] for fields in answers.values()):
+            remarks.append(model)
+            continue
+        found[model] = answers
+        if empty := sum(not text.strip() for text in texts.values()):
+            log.warning("%s: %s is blank on %s, which counts as wrong.", called, model, count(empty, "question"))
+    if remarks:
+        log.warning("%s: %s never names an option, so it is not taken for a model.", called, some(remarks))
     if not found:
         raise InputError(
-            f"No answer in {source} matches a question. Give `question_id`, or `question` and `choices`, and the"
-            " replies."
+            f"No answer in {called} matches a question. "
+            "Give `question_id`, or `question` and `choices`, and the replies."
         )
-    if strangers:
-        log.info("%s in %s are for other questions, and are passed over.", count(strangers, "row"), source)
+    pass_over(called, replies.unmatched, "row", "for other questions")
+    pass_over(called, replies.repeated, "row", "for questions that were already answered")
+    warn_of_lookalikes(called, found, "models")
     return found
+
+
+class _Replies:
+    """Gathers each model's replies from tables."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self.by_model: dict[str, dict[str, str]] = {}  # and then by question id
+        self.unmatched: list[str] = []
+        self.repeated: list[str] = []
+        self._by_id = {question.id: question for question in questions}
+        self._by_content: dict[str, list[Question]] = {}
+        for question in questions:
+            self._by_content.setdefault(question.content, []).append(question)
+        self._times_answered: Counter[tuple[str, str]] = Counter()  # by model and content
+
+    def read(self, source: Rows, reading: Reading) -> None:
+        table = open_table(source, _FIELDS, reading, also=list(FIELDS))
+        by_text = "question" in table.columns and "choices" in table.columns
+        if not by_text:
+            table.require("question_id")
+        model = ""
+        if is_path(source):
+            model = re.sub(r"^(replies|predictions|model_outputs)_", "", unpacked_name(Path(source)).stem)
+        elif "reply" in table.columns and "judge_model" not in table.columns:
+            raise InputError("Say whose replies these are: add a column `judge_model`.")
+
+        problems = Problems(table.source, "row", "leave those rows out")
+        total = 0
+        for row in table.rows:
+            total += 1
+            place = f"{Path(table.source).name} {row.place}" if is_path(source) else row.place
+            try:
+                row.check()
+                copies = self._with_same_text(table, row) if by_text else self._with_same_id(table, row)
+                if not copies:
+                    self.unmatched.append(place)
+                elif not self._add(copies, _replies_in(table, row, model), may_repeat=by_text):
+                    self.repeated.append(place)
+            except ValueError as error:
+                problems.add(row.place, error)
+        problems.settle(total, reading.skip_invalid)
+
+    def _with_same_text(self, table: Table, row: Row) -> list[Question]:
+        text = well_formed(str(table.cell(row, "question")))
+        return self._by_content.get(content_digest(text, options_in(table.cell(row, "choices"))), [])
+
+    def _with_same_id(self, table: Table, row: Row) -> list[Question]:
+        question = self._by_id.get(table.label(row, "question_id"))
+        if question is None:
+            return []
+        text = table.cell(row, "question")
+        if text and squeeze(question.text) not in squeeze(str(text)):  # the column may hold the whole prompt
+            raise Invalid(
+                f"its 'question' is not that of the question {question.id}",
+                "These ids are of another version of the benchmark. Add the column `choices` to match by text.",
+            )
+        return [question]
+
+    def _add(self, copies: list[Question], replies: dict[str, str], may_repeat: bool) -> bool:
+        """Whether the row was used. The nth row for a repeated question answers its nth copy, and any later ones."""
+        for model in replies:
+            if not may_repeat and copies[0].id in self.by_model.get(model, ()):
+                raise Invalid(
+                    f"{model} answers question {copies[0].id} twice",
+                    "Many questions are answered more than once. Name each model or run in a column `judge_model`.",
+                )
+        used = False
+        for model, text in replies.items():
+            earlier = self._times_answered[model, copies[0].content] if may_repeat else 0
+            self._times_answered[model, copies[0].content] += 1
+            for question in copies[earlier:]:
+                self.by_model.setdefault(model, {})[question.id] = text
+                used = True
+        return used
+
+
+def _replies_in(table: Table, row: Row, default_model: str) -> dict[str, str]:
+    """Each model's reply in a row: one in a `reply` column, or a column per model."""
+    if "reply" in table.columns:
+        model = table.label(row, "judge_model") if "judge_model" in table.columns else default_model
+        if not model:
+            raise Invalid("the model's name is empty", row.cause)
+        cells = {model: table.cell(row, "reply")}
+    else:
+        others = {*table.columns.values(), *_NOT_MODELS}
+        spelled = row.spelled()
+        cells = {spelled[name]: cell for name, cell in row.cells.items() if name not in others}
+    replies = {model: well_formed(str(usable(model, cell) or "")) for model, cell in cells.items()}
+    for model, text in replies.items():
+        if re.fullmatch(r"\s*\d(\.0)?\s*", text):
+            raise Invalid(
+                f"{model} answers '{text.strip()}'; write a letter, as counting may start at 0 or 1",
+                f"The column of {model} holds numbers. Turn them into letters, or remove it if it is no model's.",
+            )
+    return replies
 
 
 def store_predictions(study: Study, benchmark: str, label: str, answers: dict[str, dict[str, Any]]) -> Member:

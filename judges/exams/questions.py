@@ -4,7 +4,8 @@ import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -14,10 +15,14 @@ from typing import Any
 import orjson
 
 from judges.backends.hub import dataset_folder
-from judges.reading.columns import Reading, Table, open_table
+from judges.exams.folders import TEST, question_files
+from judges.reading.columns import Reading, Table, open_table, usable
+from judges.reading.frames import Rows, is_path, source_name
+from judges.reading.items import numbered
+from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
 from judges.reading.rows import Row, read_rows
-from judges.spec.errors import InputError, refuse_or_skip, suggest
-from judges.spec.text import digest, fold, squeeze, well_formed
+from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.text import digest, fold, squeeze, unpacked_name, well_formed
 from judges.study import layout
 from judges.study.disk import read_objects, replace_file
 from judges.study.folder import Study
@@ -32,7 +37,6 @@ ERROR_TYPES = (
     "wrong_groundtruth",
     "expert",
 )
-SUFFIXES = {".csv", ".tsv", ".jsonl", ".json", ".parquet", ".arrow", ".xlsx"}
 FIELDS = {
     "question": ["question"],
     "choices": ["choices", "options"],
@@ -43,8 +47,11 @@ FIELDS = {
     "correct_answer": ["correct_answer"],
     "cot_content": ["cot_content"],
 }
-_BARE = ("question", "a", "b", "c", "d", "answer")
-_SPLIT = re.compile(r"(?:^|[_./-])(dev|validation|val|test|auxiliary_train|train)(?=$|[_./-])")
+_OPTION_COLUMNS = ("a", "b", "c", "d")
+_MMLU_COLUMNS = ("question", *_OPTION_COLUMNS, "answer")
+_NO_SUBJECT = "general_knowledge"  # for rows in memory, which have no file to be named after
+_LONGEST_OPTIONS = 100_000
+_FROM_ONE = "The answers seem to be counted from 1. Write each as a letter, or as an index from 0."
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,7 @@ class Question:
 @dataclass(frozen=True)
 class QuestionSet:
     questions: list[Question]
-    examples: dict[str, list[Question]]  # by subject
+    examples: dict[str, list[Question]]  # worked examples, by subject
 
 
 def content_digest(text: str, options: list[str]) -> str:
@@ -76,144 +83,194 @@ def content_digest(text: str, options: list[str]) -> str:
 
 def options_in(value: Any) -> list[str]:
     """A list, or a list written as text in JSON's or Python's way."""
-    if isinstance(value, str) and len(value) < 100_000:
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                value = parse(value.strip())
-                break
-            except (ValueError, SyntaxError, RecursionError, MemoryError):
-                continue
+    if isinstance(value, str) and len(value) < _LONGEST_OPTIONS:
+        value = _parse_list(value.strip())
     if not isinstance(value, list) or not all(isinstance(option, str | int | float) for option in value):
         raise ValueError('the options are not a list such as ["one", "two"]')
     options = [well_formed(str(option)) for option in value]
     while len(options) > 2 and options[-1] == "N/A":  # MMLU-Pro pads its lists
         options.pop()
     if not 2 <= len(options) <= len(LETTERS):
-        raise ValueError(f"a question needs 2 to {len(LETTERS)} options, and this has {len(options)}")
+        raise Invalid(
+            f"a question needs 2 to {len(LETTERS)} options, and this has {len(options)}",
+            "The options may lack their commas, as when pandas writes arrays to CSV. Save them as Parquet or JSONL.",
+        )
     return options
 
 
-def _position(text: str, options: int) -> int | None:
-    """An option named by its letter, or by its index from 0."""
-    text = text.strip().upper().removesuffix(".0")
-    position = (
-        LETTERS.find(text) if len(text) == 1 and text.isalpha() else int(text) if re.fullmatch("[0-9]", text) else -1
-    )
-    return position if 0 <= position < options else None
+def _parse_list(text: str) -> Any:
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return parse(text)
+    return None
 
 
-def _corrected(error_type: str | None, said: str, key: int, options: int) -> list[int] | None:
-    if error_type == SOUND:
-        return [key]
-    if error_type not in ("wrong_groundtruth", "multiple_correct_answers"):
-        return None  # elsewhere this column holds values and remarks, and a `3` need not be an option
-    named = [_position(part, options) for part in re.split(r"(?:[\s,()]|\band\b|\bor\b)+", said) if part]
-    if not named or None in named:
-        return None
-    right = {position for position in named if position is not None}
-    return sorted(right | {key} if error_type == "multiple_correct_answers" and len(right) == 1 else right)
-
-
-def _open(path: Path, reading: Reading) -> Table:
-    if path.suffix.lower() == ".csv":  # MMLU's own files have no header
-        rows = read_rows(path, (), _BARE)
-        first = next(rows, None)
-        if first and str(first.cells.get("answer")).strip() in tuple("ABCD"):
-            listed = (
-                replace(r, cells=r.cells | {"choices": [r.cells.get(c) for c in "abcd"]}) for r in chain([first], rows)
-            )
-            return Table(str(path), listed, list(_BARE), {name: name for name in ("question", "choices", "answer")})
-    table = open_table(path, FIELDS, reading)
-    table.require("question", "choices", "answer")
-    return table
-
-
-def _question(table: Table, row: Row, subject: str) -> Question:
-    if row.fault:
-        raise ValueError(row.fault)
-    text, options = well_formed(str(table.cell(row, "question") or "")), options_in(table.cell(row, "choices"))
-    key = _position(table.label(row, "answer"), len(options))
-    if not text.strip():
-        raise ValueError("'question' is empty")
-    if key is None:
-        raise ValueError(
-            f"the answer '{table.label(row, 'answer')[:20]}' is not an option's letter, or its index from 0"
+def read_questions(source: Rows, reading: Reading) -> QuestionSet:
+    """`source` is a file, a folder, `hf:OWNER/NAME`, rows in memory, or a dictionary of such rows by split."""
+    questions = []
+    examples: dict[str, list[Question]] = {}
+    copies: Counter[str] = Counter()
+    repeating = []
+    for rows, split, subject in _parts(source):
+        part = _read_part(rows, subject, reading)
+        if split != TEST:
+            for question in part:
+                examples.setdefault(question.subject, []).append(question)
+            continue
+        if 2 * sum(question.id in copies for question in part) > len(part):
+            repeating.append(source_name(rows))
+        # Benchmarks do repeat questions, and published figures count each copy.
+        questions += [replace(question, id=numbered(question.id, copies)) for question in part]
+    if not questions:
+        raise InputError(
+            f"{source_name(source)} holds no question. Name a benchmark's file or folder, or hf:OWNER/NAME."
         )
-    error_type = fold(table.label(row, "error_type")) or None
-    if error_type not in (None, SOUND, *ERROR_TYPES):
-        raise ValueError(f"unknown error_type '{error_type}'. {suggest(str(error_type), (SOUND, *ERROR_TYPES))}")
-    subject = table.label(row, "subject") or subject
-    return Question(
-        table.label(row, "question_id") or f"{subject}-{content_digest(text, options)[:10]}",
-        *(subject, text, options, key, error_type),
-        _corrected(error_type, table.label(row, "correct_answer"), key, len(options)),
-        well_formed(str(table.cell(row, "cot_content") or "")),
-    )
+    if repeating:
+        log.warning(
+            "The questions or ids in %s repeat those of another file. Each copy counts, under an id that ends in -2, "
+            "-3 and so on. Remove a file that is a copy.",
+            some(repeating, 3),
+        )
+    warn_of_lookalikes(source_name(source), (question.subject for question in questions), "subjects")
+    return QuestionSet(questions, examples)
 
 
-def _read(path: Path, reading: Reading) -> list[Question]:
-    sharded = re.search(r"-\d+-of-\d+", path.stem)
-    subject = path.parent.name if sharded else re.sub(r"^mmlu_|_(dev|val|test)$", "", path.stem)
-    table, questions, problems = _open(path, reading), [], []
+def _parts(source: Any) -> Iterator[tuple[Rows, str, str]]:
+    """Each table of questions, with its split and the subject of those questions that name none."""
+    if is_path(source):
+        path = Path(source)
+        if str(source).startswith("hf:"):
+            path = dataset_folder(str(source), skip=["*auxiliary_train*", "*.tar", "*.py"])
+        for file in question_files(path):
+            yield file.path, file.split, file.subject
+    elif isinstance(source, Mapping) and TEST in source:
+        examples = "dev" if "dev" in source else "validation"
+        for split in (TEST, examples):
+            if split in source:
+                yield source[split], split, _NO_SUBJECT
+    else:
+        yield source, TEST, _NO_SUBJECT
+
+
+def _read_part(rows: Rows, subject: str, reading: Reading) -> list[Question]:
+    table = _open(rows, reading)
+    problems = Problems(table.source, "question", "leave those questions out")
+    questions = []
     places: dict[str, str] = {}
+    keys: list[str] = []
     for row in table.rows:
+        keys.append(str(table.cell(row, "answer")).strip().removesuffix(".0"))
         try:
             question = _question(table, row, subject)
             if "question_id" in table.columns and places.setdefault(question.id, row.place) != row.place:
                 raise ValueError(f"the question_id '{question.id}' is also on {places[question.id]}")
             questions.append(question)
         except ValueError as error:
-            problems.append(f"{row.place}: {error}")
-    refuse_or_skip(path, problems, "question", reading.skip_invalid, "leave those questions out")
+            problems.add(row.place, error)
+    _check_counted_from_zero(table, keys, questions)
+    problems.settle(len(keys), reading.skip_invalid)
     return questions
 
 
-def data_files(source: Path) -> list[Path]:
-    if not source.is_dir():
-        return [source]
-    found = (path for path in sorted(source.rglob("*")) if path.suffix.lower() in SUFFIXES)
-    hidden = re.compile(r"(^|/)([.~]|(dataset_(info|infos|dict)|state)\.json$)")
-    return [path for path in found if not hidden.search(path.relative_to(source).as_posix())]
+def _check_counted_from_zero(table: Table, keys: list[str], questions: list[Question]) -> None:
+    """Keys counted from 1 fail only for the last option. Skipping those would leave every other key off by one."""
+    most_options = max((len(question.options) for question in questions), default=None)
+    are_numbers = 2 * sum(key.isdigit() for key in keys) > len(keys)
+    if are_numbers and "0" not in keys and str(most_options) in keys:
+        raise InputError(f"{table.source}: no answer is 0, and some are {most_options}. {_FROM_ONE}")
 
 
-def _splits(source: Path) -> Iterator[tuple[str, Path]]:
-    """Each file with its split. The hub's MMLU has every question twice: by subject, and under all/."""
-    if not source.is_dir():
-        beside = source.parent.parent / "dev" / source.name.replace("_test.", "_dev.")
-        yield "test", source
-        yield from [("dev", beside)] if source.parent.name == "test" and beside.is_file() else []
-        return
-    root = source / "all" if (source / "all").is_dir() else source
-    named = {path: _SPLIT.findall(path.relative_to(root).as_posix())[-1:] for path in data_files(root)}
-    unnamed = "other" if ["test"] in named.values() else "test"
-    yield from ((split[0] if split else unnamed, path) for path, split in named.items())
-    if source.name == "test" and (source.parent / "dev").is_dir():
-        yield from (("dev", path) for path in data_files(source.parent / "dev"))
+def _open(rows: Rows, reading: Reading) -> Table:
+    table = _without_header(rows)
+    if table is None:
+        table = open_table(rows, FIELDS, reading)
+    if "choices" not in table.columns and set(_OPTION_COLUMNS) <= set(table.names):
+        table = _with_listed_options(table)
+    table.require("question", "choices", "answer")
+    table.warn_of_near_misses(["subject", "error_type"])
+    return table
 
 
-def read_questions(source: str | Path, reading: Reading) -> QuestionSet:
-    """`source` is a file, a folder, or `hf:OWNER/NAME`."""
-    path = (
-        dataset_folder(str(source), skip=["*auxiliary_train*", "*.tar", "*.py"])
-        if str(source).startswith("hf:")
-        else Path(source)
+def _without_header(source: Rows) -> Table | None:
+    """MMLU's own CSV files have no header: a question, four options and a letter."""
+    if not is_path(source) or unpacked_name(Path(source)).suffix.lower() != ".csv":
+        return None
+    rows = read_rows(source, (), _MMLU_COLUMNS)
+    try:
+        first = next(rows, None)
+    except InputError:  # reading it with a header will say what is wrong, if anything is
+        return None
+    if first is None or str(first.cells.get("answer")).strip().lower() not in _OPTION_COLUMNS:
+        return None
+    if any(fold(str(cell)) == "question" for cell in first.cells.values()):  # a header, with columns A to D
+        return None
+    return Table(str(source), chain([first], rows), list(_MMLU_COLUMNS), {"question": "question", "answer": "answer"})
+
+
+def _with_listed_options(table: Table) -> Table:
+    """Gather the columns A, B, C and so on into the column `choices`."""
+    columns = [letter for letter in LETTERS.lower() if letter in table.names]
+
+    def listed(row: Row) -> Row:
+        options = [row.cells.get(column) for column in columns]
+        while len(options) > len(_OPTION_COLUMNS) and not options[-1]:
+            options.pop()
+        return replace(row, cells=dict(row.cells, choices=options))
+
+    return Table(table.source, map(listed, table.rows), table.names, dict(table.columns, choices="choices"))
+
+
+def _question(table: Table, row: Row, default_subject: str) -> Question:
+    row.check()
+    text = well_formed(str(usable("question", table.cell(row, "question")) or ""))
+    if not text.strip():
+        raise Invalid("'question' is empty", row.cause)
+    options = options_in(table.cell(row, "choices"))
+    answer = table.label(row, "answer")
+    key = _position(answer, len(options))
+    if key is None:
+        cause = _FROM_ONE if answer == str(len(options)) else row.cause
+        raise Invalid(f"the answer '{answer[:20]}' is not an option's letter, or its index from 0", cause)
+    error_type = fold(table.label(row, "error_type")) or None
+    if error_type and error_type not in (SOUND, *ERROR_TYPES):
+        raise ValueError(f"unknown error_type '{error_type}'. {suggest(error_type, (SOUND, *ERROR_TYPES))}")
+    subject = table.label(row, "subject") or default_subject
+    return Question(
+        id=table.label(row, "question_id") or f"{subject}-{content_digest(text, options)[:10]}",
+        subject=subject,
+        text=text,
+        options=options,
+        key=key,
+        error_type=error_type,
+        corrected=_corrected(error_type, table.label(row, "correct_answer"), key, len(options)),
+        reasoning=well_formed(str(table.cell(row, "cot_content") or "")),
     )
-    files = list(_splits(path))
-    worked = "dev" if any(split == "dev" for split, _ in files) else "validation"
-    questions, examples = [], dict[str, list[Question]]()
-    copies: Counter[str] = Counter()
-    for split, file in files:
-        for question in _read(file, reading) if split in ("test", worked) else ():
-            if split == worked:
-                examples.setdefault(question.subject, []).append(question)
-                continue
-            copies[question.id] += 1  # benchmarks do repeat questions, and published figures count each copy
-            questions.append(
-                question if copies[question.id] == 1 else replace(question, id=f"{question.id}-{copies[question.id]}")
-            )
-    if not questions:
-        raise InputError(f"{source} holds no question. Name a benchmark's file or folder, or hf:OWNER/NAME.")
-    return QuestionSet(questions, examples)
+
+
+def _position(text: str, options: int) -> int | None:
+    """An option named by its letter, or by its index from 0."""
+    names = {}
+    for position in range(options):
+        names[LETTERS[position]] = position
+        names[str(position)] = position
+    return names.get(text.strip().upper().removesuffix(".0"))
+
+
+def _corrected(error_type: str | None, said: str, key: int, options: int) -> list[int] | None:
+    """The options that people found right, from what they wrote under `correct_answer`."""
+    if error_type == SOUND:
+        return [key]
+    if error_type not in ("wrong_groundtruth", "multiple_correct_answers"):
+        return None  # elsewhere this column holds values and remarks, and a `3` need not be an option
+    right = set()
+    for part in filter(None, re.split(r"(?:[\s,()]|\band\b|\bor\b)+", said)):
+        position = _position(part, options)
+        if position is None:
+            return None
+        right.add(position)
+    if error_type == "multiple_correct_answers" and len(right) == 1:
+        right.add(key)  # they named the option that is right besides the key
+    return sorted(right) or None
 
 
 def store_questions(study: Study, benchmark: str, questions: list[Question]) -> None:

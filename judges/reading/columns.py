@@ -1,17 +1,21 @@
-"""Which column of a user's file holds which field."""
+"""Which column of a user's table holds which field."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import difflib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
 from judges.reading.frames import Rows, source_name
-from judges.reading.rows import Row, read_rows
+from judges.reading.problems import Invalid
+from judges.reading.rows import Row, Unusable, read_rows
 from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.items import stored_keys
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import fold, trim, unguard_cell, well_formed
+
+_FIRST_ROWS = 1000  # JSON has no header, so its columns are the keys of this many rows
 
 
 @dataclass(frozen=True)
@@ -27,19 +31,20 @@ def item_fields(task: Task) -> dict[str, list[str]]:
     """Each field of an item, with the column names that stand for it."""
     fields = {name: [name, *task.aliases.get(name, ())] for name in stored_keys(task)}
     taken = {fold(name) for name in (*fields, *task.dimensions)}
-    fields["item_id"] += [name for name in ("id",) if name not in taken]
+    if "id" not in taken:
+        fields["item_id"].append("id")
     fields[task.system_field] += [name for name in ("system", "model", "generator_model") if name not in taken]
     return fields
 
 
 @dataclass(frozen=True)
 class Table:
-    """An open file, and the column found for each field that it has."""
+    """An open table, and the column found for each field that it has."""
 
     source: str  # the file's path, or what a message calls rows in memory
     rows: Iterator[Row]
-    names: list[str]
-    columns: dict[str, str]
+    names: list[str]  # of all its columns, folded
+    columns: dict[str, str]  # by field
 
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:
@@ -49,50 +54,102 @@ class Table:
                 f"Add it, or name the right one with {option('map', {missing[0]: 'COLUMN'})}."
             )
 
+    def unused(self) -> list[str]:
+        """The columns that hold no field. `task` is a key of the study's own files."""
+        used = {*self.columns.values(), "task"}
+        return [name for name in self.names if name not in used]
+
     def warn_of_one_system(self, field: str) -> None:
         """A system column under an unknown name would otherwise be missed in silence."""
-        if field not in self.columns and (
-            unused := [n for n in self.names if n not in {*self.columns.values(), "task"}]
-        ):
+        if field not in self.columns and self.unused():
             log.warning(
                 "%s has no column '%s', so its items are one system. If one of %s names the systems, pass %s.",
                 self.source,
                 field,
-                some(unused, 8),
+                some(self.unused(), 8),
                 option("map", {field: "COLUMN"}),
             )
 
+    def warn_of_near_misses(self, fields: Iterable[str]) -> None:
+        """A field that may be absent would be missed in silence under a name such as `references` for `reference`."""
+        for name in fields:
+            if name in self.columns:
+                continue
+            if near := [column for column in self.unused() if _is_near(fold(name), column)]:
+                log.warning(
+                    "%s has no column '%s', and its column '%s' is not read. If that is the one, pass %s.",
+                    self.source,
+                    name,
+                    near[0],
+                    option("map", {name: near[0]}),
+                )
+
     def cell(self, row: Row, name: str) -> Any:
-        return row.cells.get(self.columns.get(name, ""))
+        return row.cells.get(self.columns[name]) if name in self.columns else None
 
     def label(self, row: Row, name: str) -> str:
         """An id or a name, as typed. It is empty where the cell is."""
-        value = self.cell(row, name)
+        value = usable(name, self.cell(row, name))
         if isinstance(value, dict | list):
             raise ValueError(f"'{name}' is not text")
         return "" if value is None else unguard_cell(trim(well_formed(str(value))))
 
 
+def usable(name: str, value: Any) -> Any:
+    """The value of a cell, unless it is a spreadsheet's error or a formula that was never computed."""
+    if isinstance(value, Unusable):
+        raise Invalid(f"'{name}' {value.reason}", value.cause)
+    return value
+
+
+def _is_near(name: str, column: str) -> bool:
+    """A misspelling, a plural, a short form, or the name with another word beside it."""
+    if name in column or (len(column) >= 3 and name.startswith(column)):
+        return True
+    return bool(difflib.get_close_matches(name, [column], cutoff=0.8))
+
+
 def open_table(source: Rows, fields: Mapping[str, Sequence[str]], reading: Reading, also: Sequence[str] = ()) -> Table:
-    """Open a file and match its columns to `fields`. `also` names fields that --map may mean for another file."""
-    path = source_name(source)
-    known = {fold(name): name for name in (*also, *fields)}
+    """Open a table and match its columns to `fields`. `also` names fields that `map` may mean for another file."""
+    called = source_name(source)
+    mapped = _mapped_columns(reading, [*also, *fields])
+    rows = read_rows(source, [*chain.from_iterable(fields.values()), *mapped.values(), *reading.systems])
+    first = list(islice(rows, _FIRST_ROWS))
+    names = list(dict.fromkeys(name for row in first for name in row.cells))
+    if not names:
+        if first and first[0].fault:
+            raise InputError(f"{called} has no rows to read: {first[0].place}: {first[0].fault}. {first[0].cause}")
+        raise InputError(f"{called} has no rows to read. Expected the columns {some(list(fields), 12)}.")
+
+    own = [column for name, column in mapped.items() if name in fields and name not in also]
+    for column in (*own, *reading.systems):
+        if fold(column) not in names:
+            raise InputError(f"{called} has no column '{column}'. {suggest(column, names)}")
+    columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
+    taken = {*columns.values(), *map(fold, reading.systems)}
+    absent = {}
+    for name, spellings in fields.items():
+        candidates = [column for column in map(fold, spellings) if column not in taken]
+        found = [column for column in candidates if column in names]
+        if found:
+            columns.setdefault(name, found[0])
+        elif name not in columns:
+            absent.update(dict.fromkeys(candidates, name))
+    return Table(called, chain(first, _finding_late_columns(rows, absent, columns)), names, columns)
+
+
+def _mapped_columns(reading: Reading, fields: Sequence[str]) -> dict[str, str]:
+    """The user's `map`, by the fields' own names."""
+    known = {fold(name): name for name in fields}
     for name in reading.map:
         if fold(name) not in known:
             raise InputError(f"{option('map')}: there is no field '{name}'. {suggest(name, known.values())}")
-    mapped = {known[fold(name)]: column for name, column in reading.map.items()}
-    rows = read_rows(source, [*chain.from_iterable(fields.values()), *mapped.values(), *reading.systems])
-    first = list(islice(rows, 1000))
-    names = list(dict.fromkeys(name for row in first for name in row.cells))
-    if not names:
-        fault = f": {first[0].place}: {first[0].fault}" if first and first[0].fault else ""
-        raise InputError(f"{path} has no rows to read{fault}. Expected the columns {some(list(fields), 12)}.")
-    for column in (*(mapped[name] for name in mapped if name in fields and name not in also), *reading.systems):
-        if fold(column) not in names:
-            raise InputError(f"{path} has no column '{column}'. {suggest(column, names)}")
-    columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
-    spoken_for = {*columns.values(), *map(fold, reading.systems)}
-    for name, candidates in fields.items():
-        if found := [c for c in map(fold, candidates) if c in names and c not in spoken_for]:
-            columns.setdefault(name, found[0])
-    return Table(path, chain(first, rows), names, columns)
+    return {known[fold(name)]: column for name, column in reading.map.items()}
+
+
+def _finding_late_columns(rows: Iterator[Row], absent: Mapping[str, str], columns: dict[str, str]) -> Iterator[Row]:
+    """Add to `columns` a field whose key first appears far down a JSON file. `absent` has the field of each key."""
+    for row in rows:
+        for column in absent.keys() & row.cells.keys():
+            columns.setdefault(absent[column], column)
+        yield row

@@ -35,7 +35,10 @@ def dictionaries(rows: object) -> Iterable[Any]:
 
     if hasattr(rows, "to_polars"):  # a Dataset
         rows = rows.to_polars()
-    frame: Any = narwhals.from_native(rows, pass_through=True)
+    try:
+        frame: Any = narwhals.from_native(rows, pass_through=True)
+    except narwhals.exceptions.DuplicateError:
+        raise InputError("The table has more than one column of the same name. Rename or remove the others.") from None
     if isinstance(frame, narwhals.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, narwhals.DataFrame):

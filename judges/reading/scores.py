@@ -1,22 +1,28 @@
-"""Scores made elsewhere: read as records or as a wide table, checked against the task, and matched to items."""
+"""Scores made elsewhere, read from records or from a table and checked against the task."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from judges.reading.columns import Reading, Table, item_fields, open_table
+from judges.reading.columns import Reading, Table, item_fields, open_table, usable
+from judges.reading.frames import Rows, is_path, source_name
+from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Row
-from judges.spec.answers import Answer
-from judges.spec.errors import InputError, refuse_or_skip, some, suggest
-from judges.spec.items import Items
+from judges.spec.answers import Answer, Dimension
+from judges.spec.errors import InputError, count, log, some, suggest
+from judges.spec.options import option
 from judges.spec.task import Task, full_name
-from judges.spec.text import fold, trim, well_formed
+from judges.spec.text import fold, squeeze, trim, unguard_cell, unpacked_name, well_formed
 from judges.spec.verdict import Verdict, reasons_in, unnest
 
 SCORE_FIELDS = {"judge_model": ["judge_model", "rater", "judge", "annotator"], "dimension": ["dimension", "criterion"]}
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_NO_ERROR = {*_GAPS, "false", "no", "0", "[]", "{}"}
+_YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))
 _USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
+_SHORTEST_TEXT = 20  # a shorter cell in a column of unknown meaning is not taken for an item's text
 
 
 @dataclass(frozen=True)
@@ -25,140 +31,248 @@ class Scored:
 
     place: str
     judge: str
-    item_id: str
+    item_id: str  # empty where the file has texts and no ids
     system: str
     verdict: Verdict
     usage: dict[str, float | None]
-    texts: dict[str, str]
+    texts: dict[str, str]  # the item's fields that the file has too
+    unread: dict[str, int]  # the `text_key` of each text in a column that is not read
 
 
-def _cells(task: Task, table: Table, row: Row, systems: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+def text_key(text: str) -> int:
+    """Equal for texts that differ only in spacing, or in the ' that guards a cell of a spreadsheet."""
+    return hash(squeeze(unguard_cell(text)))
+
+
+def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, with_items: bool) -> list[Scored]:
+    """Read and check a table of scores. Rows with no score, such as records of failed calls, are passed over aloud.
+
+    `with_items` says that a table of items comes too, which `map` may mean.
+    """
+    table = _open(task, source, reading, with_items)
+    bad_rows = Problems(table.source, "row", "leave those rows out")
+    bad_cells = Problems(table.source, "score", "leave those cells empty")
+    found: list[Scored] = []
+    empty, failed, despite_error = [], [], []
+    total = 0
+    for row in table.rows:
+        total += 1
+        try:
+            scored, faults = _read_row(task, table, row, reading.systems)
+        except ValueError as error:
+            bad_rows.add(row.place, error)
+            continue
+        if _has_error(table, row):
+            if not any(_has_score(task, each.verdict) for each in scored):
+                failed.append(row.place)
+                continue
+            despite_error.append(row.place)
+        for dimension, fault in faults:
+            bad_cells.add(f"{row.place}, {dimension}", fault)
+        if not scored and not faults:
+            empty.append(row.place)
+        found += scored
+
+    bad_rows.settle(total, reading.skip_invalid)
+    bad_cells.settle(total * (len(reading.systems) or len(task.dimensions)), reading.skip_invalid)
+    pass_over(table.source, empty, "row", "with no score")
+    pass_over(table.source, failed, "row", "with an `error` and no valid score")
+    if despite_error:
+        log.warning(
+            "%s has %s with both a score and an `error` (%s). The scores count; if those calls failed, empty them.",
+            table.source,
+            count(len(despite_error), "row"),
+            some(despite_error, 3),
+        )
+    if not found:
+        raise InputError(f"{table.source} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
+    return _with_judges(source, found, name)
+
+
+def _open(task: Task, source: Rows, reading: Reading, with_items: bool) -> Table:
+    fields = item_fields(task)
+    of_items = list(fields) if with_items else []
+    for name in (*task.dimensions, "scores"):
+        fields[name] = [name]
+    fields.update(SCORE_FIELDS)
+    table = open_table(source, fields, reading, also=of_items)
+    if task.judged not in table.columns or reading.systems:
+        table.require("item_id")
+    if reading.systems:
+        if len(task.dimensions) > 1:
+            table.require("dimension")
+    elif "scores" not in table.columns:
+        missing = [name for name in task.dimensions if name not in table.columns]
+        if len(missing) == len(task.dimensions):
+            table.require(*(task.scales or missing))
+        if missing:
+            log.warning("%s has no column for %s, so those answers are left empty.", table.source, some(missing, 10))
+        table.warn_of_near_misses(missing)
+    if "judge_model" not in table.columns:
+        _warn_of_unread_judges(table)
+    if not reading.systems:
+        table.warn_of_near_misses([task.system_field])
+    return table
+
+
+def _warn_of_unread_judges(table: Table) -> None:
+    for column in table.unused():
+        if any(word.removesuffix("s") in SCORE_FIELDS["judge_model"] for word in column.split("_")):
+            log.warning(
+                "%s has no column 'rater', so its scores are one judge's. If '%s' names the judges, pass %s.",
+                table.source,
+                column,
+                option("map", {"judge_model": column}),
+            )
+            return
+
+
+def _read_row(
+    task: Task, table: Table, row: Row, systems: Sequence[str]
+) -> tuple[list[Scored], list[tuple[str, ValueError]]]:
+    """The scores in a row, and the cells that are not valid, each with its dimension."""
+    row.check()
+    if "scores" in row.cells and full_name(str(row.cells.get("task") or task.name)) != task.name:
+        other = row.cells["task"]
+        raise Invalid(f"it is a record of the task '{other}'", f"These are scores for '{other}'. Name that task.")
+    scored, faults = [], []
+    for system, values in _values_by_system(task, table, row, systems):
+        answers: dict[str, Answer | None] = dict.fromkeys(task.dimensions)
+        for name, dimension in task.dimensions.items():
+            try:
+                answers[name] = _answer(name, dimension, values.get(name))
+            except ValueError as error:
+                faults.append((name, error))
+        if any(answer is not None for answer in answers.values()):
+            reasons = {name: well_formed(str(text)) for name, text in reasons_in(task, values).items()}
+            verdict = Verdict(answers, reasons, _expected(task, row.cells.get("expected_scores")))
+            scored.append(_scored(task, table, row, system, verdict))
+    return scored, faults
+
+
+def _values_by_system(
+    task: Task, table: Table, row: Row, systems: Sequence[str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each system that a row scores, with its values by dimension."""
-    if not systems:
-        nested = row.cells.get("scores")
-        inner = {fold(key): value for key, value in nested.items()} if isinstance(nested, dict) else row.cells
-        values = {name: inner.get(table.columns.get(name, fold(name))) for name in task.dimensions}
-        yield table.label(row, task.system_field), values | {"explanation": inner.get("explanation")}
+    if systems:
+        dimension = _dimension_of(task, table, row)
+        for system in systems:
+            yield trim(system), {dimension: row.cells.get(fold(system))}
         return
-    named = table.label(row, "dimension") if "dimension" in table.columns else next(iter(task.dimensions))
-    dimension = next((name for name in task.dimensions if fold(name) == fold(named)), None)
-    if dimension is None:
-        raise ValueError(f"'{named}' is not a dimension. {suggest(named, task.dimensions)}")
-    yield from ((trim(system), {dimension: row.cells.get(fold(system))}) for system in systems)
+    cells = row.cells
+    if isinstance(nested := table.cell(row, "scores"), dict):
+        cells = {fold(key): value for key, value in nested.items()}
+    values = {name: cells.get(table.columns.get(name, fold(name))) for name in task.dimensions}
+    values["explanation"] = cells.get("explanation")
+    yield table.label(row, task.system_field), values
 
 
-def _measure(value: Any, kind: Callable[[float], float]) -> float | None:
-    try:
-        return kind(float(value)) if 0 <= float(value) < 1e15 else None
-    except (TypeError, ValueError):
+def _dimension_of(task: Task, table: Table, row: Row) -> str:
+    if "dimension" not in table.columns:
+        return next(iter(task.dimensions))
+    named = table.label(row, "dimension")
+    for name in task.dimensions:
+        if fold(name) == fold(named):
+            return name
+    raise ValueError(f"'{named}' is not a dimension. {suggest(named, task.dimensions)}")
+
+
+def _answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
+    """The answer in a cell, or None for a gap."""
+    if isinstance(cell, dict) and cell and "score" not in cell:
+        raise Invalid("it has no key 'score'", 'A nested answer is written {"score": 5}. Rename that key.')
+    value = usable(name, unnest(cell))
+    if value is None:
         return None
+    try:
+        return dimension.check(value, whole=False)
+    except ValueError as error:
+        word = str(value).strip().lower()
+        if word in _GAPS:
+            return None
+        if (answer := _yes_or_no(dimension, word)) is not None:
+            return answer
+        cause = (
+            "Many answers are not among those that the task allows, so the file probably uses another scale or other "
+            "labels. Convert all of them, or import them under a task that has that scale."
+        )
+        raise Invalid(str(error), cause) from None
 
 
-def _expected(task: Task, given: Any) -> dict[str, float] | None:
+def _yes_or_no(dimension: Dimension, word: str) -> Answer | None:
+    """`true` is `yes`, `pass` or 1 in a dimension that has just two such answers."""
+    allowed = {str(answer).lower(): answer for answer in dimension.allowed}
+    for own in _YES_AND_NO:
+        if allowed.keys() == set(own):
+            for given in _YES_AND_NO:
+                if word in given:
+                    return allowed[own[given.index(word)]]
+    return None
+
+
+def _has_error(table: Table, row: Row) -> bool:
+    return "error" not in table.columns.values() and str(row.cells.get("error")).strip().lower() not in _NO_ERROR
+
+
+def _has_score(task: Task, verdict: Verdict) -> bool:
+    return any(verdict.answers[name] is not None for name in task.scales or task.dimensions)
+
+
+def _scored(task: Task, table: Table, row: Row, system: str, verdict: Verdict) -> Scored:
+    item_id = table.label(row, "item_id")
+    if not item_id and "item_id" in table.columns:
+        raise Invalid("'item_id' is empty", row.cause)
+    texts = {}
+    for name in (*(block.field for block in task.blocks), task.group_field):
+        if name and (text := usable(name, table.cell(row, name))):
+            texts[name] = well_formed(str(text))
+    unread = {}
+    if task.judged not in table.columns:
+        for column in table.unused():
+            if isinstance(text := row.cells.get(column), str) and len(text) >= _SHORTEST_TEXT:
+                unread[column] = text_key(text)
+    return Scored(row.place, table.label(row, "judge_model"), item_id, system, verdict, _usage(row), texts, unread)
+
+
+def _usage(row: Row) -> dict[str, float | None]:
+    """Token counts and latency, where the row has ones that make sense."""
+    usage: dict[str, float | None] = dict.fromkeys(_USAGE)
+    for key in _USAGE.keys() & row.cells.keys():
+        with suppress(TypeError, ValueError):
+            if 0 <= (number := float(row.cells[key])) < 1e15:
+                usage[key] = _USAGE[key](number)
+    return usage
+
+
+def _expected(task: Task, given: Any) -> Mapping[str, float] | None:
     if not isinstance(given, dict):
         return None
     return {name: float(task.dimensions[name].check(given.get(name), whole=False)) for name in task.scales}
 
 
-def _open(task: Task, path: Path, reading: Reading, with_items: bool) -> Table:
-    of_items = item_fields(task)
-    fields = {**of_items, **{name: [name] for name in (*task.dimensions, "scores")}, **SCORE_FIELDS}
-    table = open_table(path, fields, reading, also=list(of_items) if with_items else ())
-    table.require("item_id")
-    if reading.systems and len(task.dimensions) > 1:
-        table.require("dimension")
-    elif not reading.systems and "scores" not in table.columns:
-        table.require(*(task.scales or task.dimensions))
-    return table
-
-
-def read_scores(task: Task, path: Path, reading: Reading, name: str | None, with_items: bool) -> list[Scored]:
-    """Read and check a file of scores. Rows with no score at all, such as error records, are passed over.
-
-    `with_items` says that a file of items comes too, which --map may mean.
-    """
-    table = _open(task, path, reading, with_items)
-    found, bad_rows, bad_cells = [], [], []
-    for row in table.rows:
-        try:
-            if row.fault:
-                raise ValueError(row.fault)
-            if row.cells.get("error"):
-                continue
-            if "scores" in row.cells and full_name(str(row.cells.get("task") or task.name)) != task.name:
-                raise ValueError(f"it is a record of the task '{row.cells['task']}'")
-            for system, values in _cells(task, table, row, reading.systems):
-                answers: dict[str, Answer | None] = {}
-                for dimension, spec in task.dimensions.items():
-                    try:
-                        value = unnest(values.get(dimension))
-                        gap = value is None or (str(value).strip().lower() in _GAPS and str(value) not in spec.allowed)
-                        answers[dimension] = None if gap else spec.check(value, whole=False)
-                    except ValueError as error:
-                        answers[dimension] = None
-                        bad_cells.append(f"{row.place}, {dimension}: {error}")
-                if all(answer is None for answer in answers.values()):
-                    continue
-                judge, item_id = table.label(row, "judge_model"), table.label(row, "item_id")
-                if not item_id:
-                    raise ValueError("'item_id' is empty")
-                reasons = {key: well_formed(str(text)) for key, text in reasons_in(task, values).items()}
-                verdict = Verdict(answers, reasons, _expected(task, row.cells.get("expected_scores")))
-                usage = {key: _measure(row.cells.get(key), kind) for key, kind in _USAGE.items()}
-                others = (*(block.field for block in task.blocks), task.group_field)
-                texts = {key: well_formed(str(text)) for key in others if key and (text := table.cell(row, key))}
-                found.append(Scored(row.place, judge, item_id, system, verdict, usage, texts))
-        except ValueError as error:
-            bad_rows.append(f"{row.place}: {error}")
-    refuse_or_skip(path, bad_rows, "row", reading.skip_invalid, "leave those rows out")
-    refuse_or_skip(path, bad_cells, "score", reading.skip_invalid, "leave those cells empty")
-    if not found:
-        raise InputError(f"{path} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
-    return _named(path, found, name)
-
-
-def _named(path: Path, found: list[Scored], name: str | None) -> list[Scored]:
-    """Give each row its judge: --name, else its own column, else the file's name."""
+def _with_judges(source: Rows, found: list[Scored], name: str | None) -> list[Scored]:
+    """Give each row its judge: the `name` option, else its own column, else the file's name."""
+    called = source_name(source)
     judges = sorted({scored.judge for scored in found} - {""})
-    if len(judges) > 1 and name:
-        raise InputError(f"{path} has several judges ({some(judges)}), so --name cannot name them. Leave it out.")
-    if len(judges) > 1 and (nameless := next((s for s in found if not s.judge), None)):
-        raise InputError(f"{path}, {nameless.place}: the judge's name is empty. Fill it in.")
-    only = trim(name or "") or (judges[0] if judges else path.stem)
-    return found if len(judges) > 1 else [replace(scored, judge=only) for scored in found]
+    nameless = [scored.place for scored in found if not scored.judge]
+    if len(judges) > 1:
+        if name:
+            raise InputError(
+                f"{called} has several judges ({some(judges)}), so {option('name')} cannot name them. Leave it out."
+            )
+        if nameless:
+            raise InputError(f"{called}, {nameless[0]}: the judge's name is empty. Fill it in.")
+        warn_of_lookalikes(called, judges, "judges")
+        return found
 
-
-def place_scores(
-    path: Path, found: list[Scored], items: Items, codes: Mapping[str, str], skip: bool, may_add: bool
-) -> dict[str, dict[str, Scored]]:
-    """Match scores to items, by judge and id. If `may_add`, a new id with its system makes a new item."""
-    task, needs_system = items.task, bool(items) or any(scored.system for scored in found)
-    pairs = {(scored.item_id, scored.system) for scored in found}
-    shared = len({item_id for item_id, _ in pairs}) < len(pairs)
-    placed: dict[str, dict[str, Scored]] = {}
-    problems = []
-    for scored in found:
-        plain, joined = codes.get(scored.item_id, scored.item_id), f"{scored.item_id}/{scored.system}"
-        item_id = joined if joined in items or (shared and scored.system and plain not in items) else plain
-        if item_id not in items and may_add and (scored.system or not needs_system):
-            items.add({"item_id": item_id, task.system_field: scored.system, **scored.texts})
-        if item_id not in items:
-            problems.append(f"{scored.place}: no item has the id '{item_id}'; name its file with --items")
-        elif scored.system and scored.system != items[item_id].system:
-            problems.append(f"{scored.place}: '{item_id}' is by {items[item_id].system}, not by {scored.system}")
-        elif earlier := placed.setdefault(scored.judge, {}).get(item_id):
-            given = {key: value for key, value in scored.verdict.answers.items() if value is not None}
-            if any(earlier.verdict.answers[key] is not None for key in given):
-                problems.append(
-                    f"{scored.place}: {scored.judge} already scored '{item_id}' on {earlier.place}; "
-                    "tell raters apart with a `rater` column"
-                )
-            else:
-                verdict = replace(earlier.verdict, answers={**earlier.verdict.answers, **given})
-                placed[scored.judge][item_id] = replace(earlier, verdict=verdict)
-        else:
-            placed[scored.judge][item_id] = scored
-    refuse_or_skip(path, problems, "row", skip, "leave those rows out")
-    if not placed:
-        raise InputError(f"No row of {path} matches an item.")
-    return placed
+    if name and trim(name):
+        judge = trim(name)
+    elif judges:
+        judge = judges[0]
+        if nameless:
+            log.warning("%s names no judge on %s. Those scores are taken as %s's.", called, some(nameless, 3), judge)
+    elif is_path(source):
+        judge = unpacked_name(Path(source)).stem
+    else:
+        raise InputError(f"Say whose scores these are: pass {option('name', 'NAME')}, or add a column `rater`.")
+    return [replace(scored, judge=judge) for scored in found]

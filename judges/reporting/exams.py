@@ -1,10 +1,11 @@
 """What an exam's frames say, in sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
-from judges.analysis.exams.marking import ALL
+from judges.analysis.exams.marking import ALL, OF_SUBJECTS
 from judges.exams.predictions import RECORDED
 from judges.spec.errors import some
 from judges.spec.options import option
@@ -22,6 +23,7 @@ def _totals(exam: pl.DataFrame) -> pl.DataFrame:
 
 def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     exam = frames["exam"]
+    yield from _accuracy_notes(_totals(exam).to_dicts())
     for departures in dict.fromkeys(row["departures"] for row in _totals(exam).to_dicts()):
         if departures not in ("", RECORDED):
             yield f"Departures from the standard protocol: {departures}."
@@ -42,6 +44,26 @@ def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
         )
     if len(frames["suspects"]):
         yield f"On {len(frames['suspects']):,} questions, most judges agree on an answer other than the key."
+
+
+def _accuracy_notes(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """What kind of average the accuracy is, and what the benchmark's own rule for reading answers would give."""
+    if means := [row for row in totals if row["average"] == OF_SUBJECTS]:
+        sentence = "Accuracy is the mean of the subjects' accuracies, so each subject counts equally."
+        if pooled := _differing(means, "pooled_accuracy"):
+            sentence += f" The share of all questions is {pooled}."
+        yield sentence
+    if official := _differing(totals, "official_accuracy"):
+        yield f"By the benchmark's own rule for reading an answer, accuracy is {official}."
+
+
+def _differing(totals: Sequence[Mapping[str, Any]], column: str) -> str:
+    """Each judge's figure in `column`, where it is not its accuracy."""
+    figures = []
+    for row in totals:
+        if row[column] is not None and f"{row[column]:.3f}" != f"{row['accuracy']:.3f}":
+            figures.append(f"{row[column]:.3f} for {row['judge']} (not {row['accuracy']:.3f})")
+    return some(figures, 3)
 
 
 def _warnings(exam: pl.DataFrame) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Small facts about text that every reader shares."""
 
+import gzip
 import hashlib
+import io
 import re
 import unicodedata
 from functools import lru_cache
@@ -21,16 +23,22 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 FORMULA = r"'*[=+\-@\t\r]"  # how a cell starts that a spreadsheet would run; CSV results put a ' before it
 
 
+def unpacked_name(path: Path) -> Path:
+    """`items.jsonl` for `items.jsonl.gz`, and any other path as it is."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
 def open_text(path: Path) -> TextIO:
     """Open a user's file in the encoding that it was saved in. Every kind of line end reads as a newline."""
-    with path.open("rb") as file:
+    opener = gzip.open if path.suffix.lower() == ".gz" else io.open
+    with opener(path, "rb") as file:
         found = chardet.detect(file.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)[
             "encoding"
         ]
     encoding = "utf-8" if found in (None, "ascii") else str(found)
     if not encoding.lower().startswith("utf"):
         log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
-    return path.open(encoding=encoding)
+    return opener(path, "rt", encoding=encoding)
 
 
 def well_formed(text: str) -> str:

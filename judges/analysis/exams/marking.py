@@ -8,14 +8,18 @@ from typing import Any
 
 import polars as pl
 
-from judges.analysis.exams.records import Answers, chosen_options, standard_records
-from judges.exams.questions import ERROR_TYPES, SOUND, Question
+from judges.analysis.exams.records import Answers, Records, chosen_options, standard_records
+from judges.exams.answers import official_letter
+from judges.exams.questions import ERROR_TYPES, LETTERS, SOUND, Question
 from judges.spec.judge import VOTING
 from judges.stats.means import wilson
 from judges.study.folder import Study
 
 PANEL = "panel"
 ALL = "all"
+OF_SUBJECTS = "mean of subjects"
+OF_QUESTIONS = "share of questions"
+_LAST_COLUMNS = ("average", "subjects", "pooled_accuracy", "official_accuracy")
 
 
 def mark(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[str, pl.DataFrame]:
@@ -33,15 +37,17 @@ def mark(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[st
     rows = []
     for label, given in answers.items():
         departures = "; ".join(members[label].notes) if label in members else ""
+        official = _official_answers(benchmark, records[label]) if label in records else None
         for subset in subsets:
-            for row in _accuracies(questions, given, subset, by_subject=benchmark != "mmlu-pro"):
+            for row in _accuracies(questions, given, official, subset, by_subject=benchmark != "mmlu-pro"):
                 rows.append({"judge": label, **row, "departures": departures})
 
-    exam = pl.DataFrame(rows)
+    exam = pl.DataFrame(rows, infer_schema_length=None)
     if rows:
         # The majority is no judge, so it has no rank.
         accuracy = pl.when(pl.col("judge").is_in(list(members))).then(pl.col("accuracy").round(10))
         exam = exam.with_columns(rank=accuracy.rank("min", descending=True).over("subject", "subset"))
+        exam = exam.select(pl.exclude(_LAST_COLUMNS), *_LAST_COLUMNS)
     return {
         "exam": exam,
         "mistakes": pl.DataFrame(_shared_mistakes(questions, voters)),
@@ -88,17 +94,35 @@ def _right_options(question: Question, subset: str) -> list[int]:
 
 
 def _accuracies(
-    questions: Sequence[Question], answers: Answers, subset: str, by_subject: bool
+    questions: Sequence[Question], answers: Answers, official: Answers | None, subset: str, by_subject: bool
 ) -> Iterator[dict[str, Any]]:
-    """A row for the whole benchmark, then one for each subject."""
+    """A row for the whole benchmark, then one for each subject. `official` is read by the benchmark's own rule."""
     taken = [question for question in questions if question.id in answers and _right_options(question, subset)]
     for subject, group in with_subjects(taken).items():
-        marks: dict[str, list[bool]] = {}
-        for question in group:
-            part = question.subject if by_subject else ALL
-            marks.setdefault(part, []).append(answers[question.id] in _right_options(question, subset))
-        unanswered = sum(answers[question.id] is None for question in group)
-        yield {"subject": subject, "subset": subset, **share(list(marks.values())), "unanswered": unanswered}
+        marks = _marks(group, answers, subset, by_subject)
+        row = {"subject": subject, "subset": subset, **share(marks)}
+        row["unanswered"] = sum(answers[question.id] is None for question in group)
+        row["average"] = OF_SUBJECTS if len(marks) > 1 else OF_QUESTIONS
+        row["subjects"] = len({question.subject for question in group})
+        row["pooled_accuracy"] = fmean(chain.from_iterable(marks))
+        row["official_accuracy"] = None
+        if official is not None:
+            row["official_accuracy"] = share(_marks(group, official, subset, by_subject))["accuracy"]
+        yield row
+
+
+def _marks(questions: Sequence[Question], answers: Answers, subset: str, by_subject: bool) -> list[list[bool]]:
+    """Whether each answer is right, in a list for each subject or in one list."""
+    marks: dict[str, list[bool]] = {}
+    for question in questions:
+        part = question.subject if by_subject else ALL
+        marks.setdefault(part, []).append(answers[question.id] in _right_options(question, subset))
+    return list(marks.values())
+
+
+def _official_answers(benchmark: str, records: Records) -> Answers:
+    letters = {key: official_letter(benchmark, record.reply) for key, record in records.items()}
+    return {key: LETTERS.index(letter) if letter else None for key, letter in letters.items()}
 
 
 def _shared_mistakes(questions: Sequence[Question], voters: Mapping[str, Answers]) -> Iterator[dict[str, Any]]:

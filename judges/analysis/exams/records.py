@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from judges.exams.questions import LETTERS, Question
-from judges.exams.sitting import STANDARD
+from judges.exams.sitting import ROBUSTNESS, STANDARD, answer_fields
 from judges.spec.record import ExamRecord
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
+
+ROTATIONS = {STANDARD: 0} | {setup.name: setup.rotation for setup in ROBUSTNESS if setup.rotation}
 
 Records = dict[str, ExamRecord]  # by question id
 Answers = dict[str, int | None]  # the option chosen, by question id; None for a reply that gives none
@@ -15,13 +17,21 @@ Answers = dict[str, int | None]  # the option chosen, by question id; None for a
 
 def exam_records(study: Study, benchmark: str, setup: str, label: str, questions: Sequence[Question]) -> Records:
     """The records that are about the questions as they are now."""
-    content = {question.id: question.content for question in questions}
+    by_id = {question.id: question for question in questions}
     records = {}
     for fields in read_objects(study.root / layout.exam_records(benchmark, setup, study.stem(label))):
         record = ExamRecord.model_validate(fields)
-        if content.get(record.item_id) == record.question:
-            records[record.item_id] = record
+        if record.item_id in by_id and by_id[record.item_id].content == record.question:
+            records[record.item_id] = read_again(record, by_id[record.item_id], benchmark, setup)
     return records
+
+
+def read_again(record: ExamRecord, question: Question, benchmark: str, setup: str) -> ExamRecord:
+    """Answers are read from the stored replies, so a better rule applies to old records with no new call."""
+    # A record does not say whether reasoning was asked for, but a leading letter was accepted only if it was not.
+    was_leading = record.shown_answer != "" and record.reply.lstrip(" \n(*")[:1].upper() == record.shown_answer
+    reasons = benchmark == "mmlu-pro" and not was_leading
+    return record.model_copy(update=answer_fields(question, record.reply, reasons, ROTATIONS.get(setup, 0)))
 
 
 def standard_records(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[str, Records]:

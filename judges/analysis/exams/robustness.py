@@ -8,13 +8,12 @@ import numpy as np
 import polars as pl
 
 from judges.analysis.exams.marking import share
-from judges.analysis.exams.records import Records, chosen_options, exam_records
+from judges.analysis.exams.records import ROTATIONS, Records, chosen_options, exam_records
 from judges.exams.questions import LETTERS, Question
-from judges.exams.sitting import ROBUSTNESS, STANDARD
+from judges.exams.sitting import STANDARD
 from judges.stats.means import holm, mean
 from judges.study.folder import Study
 
-_ROTATIONS = {STANDARD: 0} | {setup.name: setup.rotation for setup in ROBUSTNESS if setup.rotation}
 _SIGNIFICANCE = 0.05
 
 
@@ -75,7 +74,7 @@ def _letter_preferences(
 def _letter_shares(letter: str, question: Question, records: Mapping[str, Records]) -> tuple[float, float]:
     """The share of rotations in which the letter was chosen, and the share in which it was an answered key."""
     chosen, keyed = [], []
-    for setup, rotation in _ROTATIONS.items():
+    for setup, rotation in ROTATIONS.items():
         shown_answer = records[setup][question.id].shown_answer
         shown_key = LETTERS[(question.key + rotation) % len(question.options)]
         chosen.append(shown_answer == letter)

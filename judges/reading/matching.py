@@ -1,0 +1,209 @@
+"""Which item each imported score is about. Ids say so, unless the texts beside them show that they do not."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from judges.reading.frames import Rows, source_name
+from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
+from judges.reading.scores import Scored, text_key
+from judges.spec.errors import InputError, log
+from judges.spec.items import Items
+from judges.spec.options import option
+from judges.spec.text import fold
+from judges.spec.verdict import Verdict
+
+_SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "avg", "median", "grand_total"}
+
+
+def place_scores(
+    source: Rows, found: list[Scored], items: Items, codes: Mapping[str, str], skip: bool, may_add: bool
+) -> dict[str, dict[str, Scored]]:
+    """Match scores to items, by judge and id. If `may_add`, a new id with its system makes a new item.
+
+    `codes` has the item behind each blind id of a rating sheet.
+    """
+    called = source_name(source)
+    if not items and not found[0].item_id:
+        raise InputError(f"{called} has no column 'item_id'. Add it, or name the items with {option('items')}.")
+    known_systems = items.systems()
+    matcher = _Matcher(found, items, codes)
+    by_text = matcher.ids_are_foreign()
+    if by_text and found[0].item_id:
+        log.warning("%s: its ids are not those of the items, so its rows are matched by their texts.", called)
+    if not by_text:
+        matcher.warn_of_unread_texts(called)
+
+    placed: dict[str, dict[str, Scored]] = {}
+    problems = Problems(called, "row", "leave those rows out")
+    for scored in found:
+        try:
+            item_id = matcher.by_text(scored) if by_text else matcher.by_id(scored, may_add)
+            own = placed.setdefault(scored.judge, {})
+            own[item_id] = _combined(item_id, own[item_id], scored) if item_id in own else scored
+        except Invalid as error:
+            problems.add(scored.place, error)
+    problems.settle(len(found), skip)
+    if not placed:
+        raise InputError(f"No row of {called} matches an item.")
+    if items.systems() != known_systems:
+        warn_of_lookalikes(called, items.systems(), "systems")
+    return placed
+
+
+def _combined(item_id: str, earlier: Scored, later: Scored) -> Scored:
+    """One judge's answers for an item may come on several rows, if no dimension comes twice."""
+    answers = dict(earlier.verdict.answers)
+    for name, answer in later.verdict.answers.items():
+        if answer is None:
+            continue
+        if answers[name] is not None:
+            raise Invalid(
+                f"{later.judge} already scored '{item_id}' on {earlier.place}; tell raters apart with a `rater` column",
+                "Many items are scored more than once, so the column that tells those rows apart is not being read. "
+                f"If it names raters, pass {option('map', {'judge_model': 'COLUMN'})}; if systems, map it likewise.",
+            )
+        answers[name] = answer
+    reasons = {**later.verdict.reasons, **earlier.verdict.reasons}
+    return replace(earlier, verdict=Verdict(answers, reasons, earlier.verdict.expected))
+
+
+class _Matcher:
+    def __init__(self, found: Sequence[Scored], items: Items, codes: Mapping[str, str]) -> None:
+        self._found = found
+        self._items = items
+        self._task = items.task
+        self._codes = codes
+        self._had_items = bool(items)
+        self._needs_system = bool(items) or any(scored.system for scored in found)
+        pairs = {(scored.item_id, scored.system) for scored in found}
+        self._systems_share_ids = len({item_id for item_id, _ in pairs}) < len(pairs)
+
+    @cached_property
+    def _holders(self) -> dict[tuple[str, int], set[str]]:
+        """The ids of the items that have each text, by its field and its `text_key`."""
+        holders: dict[tuple[str, int], set[str]] = {}
+        for item_id in self._items:
+            fields = self._items.fields(item_id)
+            for block in self._task.blocks:
+                if text := fields.get(block.field):
+                    holders.setdefault((block.field, text_key(text)), set()).add(item_id)
+        return holders
+
+    def _named_id(self, scored: Scored) -> str:
+        """The id that a row's own id stands for, which may be no item's."""
+        plain = self._codes.get(scored.item_id, scored.item_id)
+        joined = f"{scored.item_id}/{scored.system}"
+        if joined in self._items or (self._systems_share_ids and scored.system and plain not in self._items):
+            return joined
+        return plain
+
+    def _with_same_texts(self, scored: Scored) -> set[str]:
+        """The items that have the row's judged text, and its context and system where it gives those."""
+        judged = self._task.judged
+        if judged not in scored.texts:
+            return set()
+        matches = self._holders.get((judged, text_key(scored.texts[judged])), set())
+        for name, text in scored.texts.items():
+            matches = matches & self._holders.get((name, text_key(text)), matches)
+        return {item_id for item_id in matches if scored.system in ("", self._items[item_id].system)}
+
+    def ids_are_foreign(self) -> bool:
+        """Whether the file has no ids, or ids of its own, such as an annotation tool's."""
+        if not any(scored.item_id for scored in self._found):
+            return True
+        named = [scored for scored in self._found if self._named_id(scored) in self._items]
+        if not named:
+            return any(self._with_same_texts(scored) for scored in self._found)
+        misplaced = 0
+        for scored in named:
+            matches = self._with_same_texts(scored)
+            if matches and self._named_id(scored) not in matches:
+                misplaced += 1
+        return 2 * misplaced > len(named)
+
+    def warn_of_unread_texts(self, source: str) -> None:
+        """Foreign ids would pass unnoticed where the texts are in a column of another name."""
+        misplaced: Counter[str] = Counter()
+        for scored in self._found:
+            for column, key in scored.unread.items():
+                holders = self._holders.get((self._task.judged, key))
+                if holders and self._named_id(scored) not in holders:
+                    misplaced[column] += 1
+        for column, rows in misplaced.items():
+            if 2 * rows > len(self._found):
+                log.warning(
+                    "%s: the column '%s' holds items' texts, but not of the items that the ids name. If these are the "
+                    "texts that were scored, the scores are on the wrong items: import them again with %s.",
+                    source,
+                    column,
+                    option("map", {self._task.judged: column}),
+                )
+
+    def by_text(self, scored: Scored) -> str:
+        matches = self._with_same_texts(scored)
+        if len(matches) == 1:
+            return matches.pop()
+        cause = "The rows cannot be matched by their texts. Give each the `item_id` that its item has."
+        if matches:
+            raise Invalid(f"{len(matches)} items have this text", cause)
+        raise Invalid("no item has this text", cause)
+
+    def by_id(self, scored: Scored, may_add: bool) -> str:
+        item_id = self._named_id(scored)
+        if item_id in self._items:
+            self._check_is_same(item_id, scored)
+            return item_id
+        if not may_add or (self._needs_system and not scored.system):
+            raise Invalid(
+                f"no item has the id '{item_id}'; name its file with {option('items')}",
+                "Many ids are no item's. Check that this is the right study, that a spreadsheet did not change the ids "
+                "(007 to 7), and that the system's column is there if systems share ids.",
+            )
+        if fold(scored.item_id) in _SUMMARY_ROWS and scored is self._found[-1] and not scored.texts:
+            raise Invalid(f"'{scored.item_id}' seems to be a summary of the rows above it, and no item; remove it")
+        self._items.add({"item_id": item_id, self._task.system_field: scored.system, **scored.texts})
+        return item_id
+
+    def _check_is_same(self, item_id: str, scored: Scored) -> None:
+        """The system and the texts in a row must be those of the item that its id names."""
+        cause = (
+            "The file's ids do not name the items that its rows describe. If the ids are another tool's, give the "
+            "items' own, or remove that column to match rows by their texts. For changed texts, use a new study."
+        )
+        if not self._had_items:
+            cause = "The ids do not tell the items apart. Add the column that names each item's system."
+        system = self._items[item_id].system
+        if scored.system and scored.system != system:
+            raise Invalid(f"'{item_id}' is by {system}, not by {scored.system}", cause)
+        if not scored.texts:
+            return
+        fields = self._items.fields(item_id)
+        for name, text in scored.texts.items():
+            stored = fields.get(name)
+            if not stored or text_key(stored) == text_key(text):
+                continue
+            is_another_items = (name, text_key(text)) in self._holders
+            # A context column may hold a mere name for the context, so only another item's counts against it.
+            if is_another_items or (name == self._task.judged and not _is_damaged_copy(text, stored)):
+                raise Invalid(f"its '{name}' is not that of the item '{item_id}'", cause)
+
+
+def _is_damaged_copy(text: str, original: str) -> bool:
+    """Whether a text is the original after a spreadsheet cut it short, or lost its accents or punctuation."""
+    letters = _letters(unicodedata.normalize("NFKD", text))
+    original_letters = _letters(unicodedata.normalize("NFKD", original))
+    if letters == original_letters:
+        return True
+    is_cut = text.rstrip().endswith(("...", "…")) or len(text) >= 255
+    if is_cut and original_letters.startswith(letters):
+        return True
+    # In a wrong code page, only the ASCII letters survive. They must be most of the letters, to prove anything.
+    surviving = _letters(text.encode("ascii", "ignore").decode())
+    return 2 * len(surviving) >= len(letters) and surviving == _letters(original.encode("ascii", "ignore").decode())
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

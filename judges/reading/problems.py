@@ -1,0 +1,72 @@
+"""Accounting for the rows that are not read: each is refused by its place, or passed over with a count and a reason."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from judges.spec.errors import InputError, count, log, refuse_or_skip, some
+from judges.spec.text import fold
+
+_WIDESPREAD = 0.1  # the share of rows from which one kind of fault is taken for a fault of the whole file
+_MOST_INVALID = "Most rows are invalid, so the file is probably not laid out as expected. Check what each column holds."
+
+
+class Invalid(ValueError):
+    """A row or a cell cannot be read. `cause` says what is wrong with the whole file, if many rows fail this way."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Problems:
+    """The invalid rows, or cells, of one file."""
+
+    def __init__(self, source: object, noun: str, skipping: str) -> None:
+        self._source = source
+        self._noun = noun
+        self._skipping = skipping  # what `skip_invalid` would do
+        self._listed: list[str] = []
+        self._causes: Counter[str] = Counter()
+
+    def add(self, place: str, error: ValueError) -> None:
+        self._listed.append(f"{place}: {error}")
+        if isinstance(error, Invalid) and error.cause:
+            self._causes[error.cause] += 1
+
+    def settle(self, total: int, skip: bool) -> None:
+        """Refuse the file, or warn and go on. Skipping is not suggested where it would hide a misread file."""
+        cause = self._common_cause(total)
+        if cause and not skip:
+            listing = some(self._listed, separator="\n  ")
+            invalid = count(len(self._listed), f"invalid {self._noun}")
+            raise InputError(f"{self._source} has {invalid}:\n  {listing}\n{cause}")
+        refuse_or_skip(self._source, self._listed, self._noun, skip, self._skipping)
+        if cause:
+            log.warning("%s: what is left may be misread too. %s", self._source, cause)
+
+    def _common_cause(self, total: int) -> str:
+        for cause, rows in self._causes.most_common(1):
+            if rows == total or rows >= max(2, _WIDESPREAD * total):
+                return cause
+        return _MOST_INVALID if len(self._listed) > max(1, total / 2) else ""
+
+
+def pass_over(source: object, places: Sequence[str], noun: str, reason: str) -> None:
+    """Say that some rows or files are not read, as in "passed over 2 rows with no score (line 4, line 9)"."""
+    if places:
+        log.warning("%s: passed over %s %s (%s).", source, count(len(places), noun), reason, some(places, 3))
+
+
+def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> None:
+    """`alpha` and `ALPHA` stay two names, but they were probably meant as one."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        spellings.setdefault(fold(name).replace("_", ""), []).append(name)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            log.warning(
+                "%s: %s differ only in case or spacing, and count as different %s. If they are one, spell them alike.",
+                source,
+                some([f"'{name}'" for name in alike], separator=" and "),
+                plural,
+            )

@@ -1,0 +1,66 @@
+"""Users' tables, in any of the formats they come in, as a stream of rows."""
+
+import gzip
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from judges.reading.frames import Rows, dictionaries, is_path
+from judges.reading.rows.columnar import read_columnar
+from judges.reading.rows.delimited import read_delimited
+from judges.reading.rows.json_files import read_json
+from judges.reading.rows.row import Number, Row, Unusable, as_cell, keyed_row
+from judges.reading.rows.workbook import read_workbook
+from judges.spec.errors import InputError
+from judges.spec.text import fold, unpacked_name
+
+__all__ = ["Number", "Row", "Unusable", "read_rows"]
+
+
+def read_rows(source: Rows, expected: Collection[str], header: Sequence[str] | None = None) -> Iterator[Row]:
+    """The rows of a file, or of a table in memory, which gives exactly one row for each entry.
+
+    The `expected` column names find the header, the separator and the sheet. `header` names the columns of a CSV file
+    that has no header of its own.
+    """
+    if not is_path(source):
+        yield from _read_memory(source)
+        return
+    path = Path(source)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file in it.")
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    try:
+        yield from _read_file(path, {fold(name) for name in expected}, header)
+    except UnicodeError:
+        raise InputError(f"{path} mixes encodings, or is cut off in a character. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested hundreds of levels deep. Give one flat object per item.") from None
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise InputError(f"{path} is not a whole compressed file. Copy or save it again.") from None
+
+
+def _read_file(path: Path, expected: set[str], header: Sequence[str] | None) -> Iterator[Row]:
+    text_format = unpacked_name(path).suffix.lower()
+    if text_format in (".jsonl", ".ndjson", ".json"):
+        return read_json(path, expected)
+    if text_format in (".csv", ".tsv", ".tab", ".txt"):
+        return read_delimited(path, expected, header)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return read_workbook(path, expected)
+    if path.suffix.lower() in (".parquet", ".arrow"):
+        return read_columnar(path)
+    raise InputError(
+        f"{path}: this kind of file is not read. Save it as .jsonl, .json, .csv or .tsv (each may be .gz), "
+        "or as .parquet or .xlsx."
+    )
+
+
+def _read_memory(rows: object) -> Iterator[Row]:
+    """Rows are counted from 0, as Python counts them."""
+    for number, entry in enumerate(dictionaries(rows)):
+        if isinstance(entry, Mapping):
+            yield keyed_row(f"row {number}", {str(name): as_cell(value) for name, value in entry.items()})
+        else:
+            yield Row(f"row {number}", {}, "is not a dictionary")

@@ -1,0 +1,90 @@
+"""A row and its cells, whatever the format that they came from."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TextIO
+
+from judges.reading.problems import Invalid
+from judges.spec.errors import InputError
+from judges.spec.text import fold
+
+MAX_ROW_CHARACTERS = 16_000_000
+
+
+class Number(str):
+    """A value stored as a number, kept as it was typed so that an id such as 1e5 stays itself."""
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """A cell with no value to read, such as a spreadsheet's #REF!. It is a fault only in a column that is used."""
+
+    reason: str
+    cause: str = ""  # as in `Invalid`
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    place: str
+    cells: dict[str, Any]  # by folded column name
+    fault: str | None = None  # why the row cannot be read
+    header: Iterable[Any] = ()  # the column names, as the file spells them
+    cause: str = ""  # what is wrong with the file, if many rows like this one prove invalid
+
+    def spelled(self) -> dict[str, str]:
+        """Each column's name as the file spells it, by its folded name."""
+        return {fold(str(name)): str(name).strip() for name in self.header}
+
+    def check(self) -> None:
+        if self.fault:
+            raise Invalid(self.fault, self.cause)
+
+
+def keyed_row(place: str, values: dict[str, Any]) -> Row:
+    cells = {fold(key): cell for key, cell in values.items()}
+    if len(cells) == len(values):
+        return Row(place, cells, header=values)
+    names = [fold(key) for key in values]
+    alike = " and ".join(f"'{key}'" for key in values if names.count(fold(key)) > 1)
+    cause = f"Letter case and spacing do not tell columns apart. Rename one of {alike}."
+    return Row(place, cells, f"has keys that differ only in case or spacing ({alike})", values, cause)
+
+
+def as_cell(value: Any) -> Any:
+    """A value from a typed source, as the text formats would give it. Every kind of missing value is None."""
+    if value is None or isinstance(value, str | bool):
+        return value
+    if hasattr(value, "tolist"):  # numpy's numbers and arrays
+        value = value.tolist()
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return None
+    if isinstance(value, bytes):  # some writers of Parquet do not mark text as text
+        with suppress(UnicodeError):
+            return value.decode()
+    if isinstance(value, tuple):
+        return list(value)
+    if isinstance(value, float | Decimal) and value != value:
+        return None
+    if isinstance(value, float) and value.is_integer():  # one gap turns a column of whole numbers into floats
+        return Number(int(value))
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        return Number(value)
+    return value
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def text_lines(path: Path, file: TextIO) -> Iterator[str]:
+    """The lines of a file, from its start. One that is too long is refused before it fills the memory."""
+    file.seek(0)
+    number = 0
+    while line := file.readline(MAX_ROW_CHARACTERS):
+        number += 1
+        if len(line) == MAX_ROW_CHARACTERS:
+            raise InputError(f"{path}, line {number}: over {MAX_ROW_CHARACTERS:,} characters. Give one item a line.")
+        yield line

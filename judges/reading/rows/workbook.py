@@ -1,0 +1,129 @@
+"""Excel workbooks."""
+
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import iterparse
+
+from judges.reading.problems import pass_over
+from judges.reading.rows.grid import Line, find_header, named_rows
+from judges.reading.rows.row import Row, Unusable, as_cell
+from judges.spec.errors import InputError, count, log, some
+
+MAX_SHEET_BYTES = 2 << 30
+_XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+_UNCOMPUTED = Unusable(
+    "is a formula with no saved value",
+    "The program that wrote this workbook did not compute its formulas. Open it in a spreadsheet and save it again. "
+    "If these are texts that start with '=', save them as CSV or JSONL.",
+)
+
+
+@dataclass
+class Markup:
+    """What a sheet says about its cells, which openpyxl does not tell when it reads a row at a time."""
+
+    hidden_rows: list[str] = field(default_factory=list)
+    uncomputed: dict[int, list[int]] = field(default_factory=dict)  # the columns of such formulas, by row
+    merged: dict[int, dict[int, int]] = field(default_factory=dict)  # a merged cell's last row, by its row and column
+
+
+def read_workbook(path: Path, expected: set[str]) -> Iterator[Row]:
+    import openpyxl  # slow to import, and the other formats do not need it
+
+    try:
+        with zipfile.ZipFile(path) as archive, path.open("rb") as file:
+            if sum(part.file_size for part in archive.infolist()) > MAX_SHEET_BYTES:
+                raise InputError(f"{path} unpacks to over {MAX_SHEET_BYTES >> 30} GB. Save it as CSV.")
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheet, position = _find_table(path, book.worksheets, expected)
+            markup = _read_markup(archive, sheet)
+            lines = _lines(path, sheet, markup)
+            titles = list(islice(lines, position))
+            header = next(lines, Line("", []))
+            yield from named_rows(path, titles, header.cells, lines)
+    except (zipfile.BadZipFile, KeyError, IndexError, ValueError, SyntaxError):
+        raise InputError(f"{path} is not an Excel workbook, or it is damaged or encrypted. Save it again.") from None
+    if markup.hidden_rows:
+        log.warning(
+            "%s has %s (%s), read like the others. To leave them out, delete them.",
+            path,
+            count(len(markup.hidden_rows), "hidden row"),
+            some(markup.hidden_rows, 3),
+        )
+
+
+def _find_table(path: Path, sheets: list[Any], expected: set[str]) -> tuple[Any, int]:
+    """The sheet whose header has the most expected names, and how many rows are above that header."""
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state a wrong size, at which the reading would stop
+    headers = {sheet: find_header(sheet.iter_rows(values_only=True), expected) for sheet in sheets}
+    tables = [sheet for sheet in sheets if headers[sheet].known]
+    candidates = [sheet for sheet in tables if sheet.sheet_state == "visible"] or tables or sheets[:1]
+    most = max(headers[sheet].known for sheet in candidates)
+    best = [sheet for sheet in candidates if headers[sheet].known == most]
+    if len(best) > 1:
+        titles = some([sheet.title for sheet in best])
+        raise InputError(f"{path} has such a table on several sheets ({titles}). Save each as its own file.")
+    others = [sheet.title for sheet in tables if sheet is not best[0]]
+    pass_over(path, others, "sheet", f"beside '{best[0].title}'")
+    return best[0], headers[best[0]].position
+
+
+def _read_markup(archive: zipfile.ZipFile, sheet: Any) -> Markup:
+    from openpyxl.utils.cell import coordinate_to_tuple
+
+    # XlsxWriter, and so pandas and polars, saves 0 for each formula and asks the spreadsheet to compute them all.
+    zero_is_placeholder = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    markup = Markup()
+    with archive.open(sheet._worksheet_path) as file:
+        for _, element in iterparse(file):
+            if element.tag == f"{_XML}c" and element.find(f"{_XML}f") is not None and "r" in element.attrib:
+                saved = element.findtext(f"{_XML}v")
+                is_empty_text = element.get("t") in ("str", "inlineStr")
+                if (not saved and not is_empty_text) or (saved == "0" and zero_is_placeholder):
+                    row, column = coordinate_to_tuple(element.attrib["r"])
+                    markup.uncomputed.setdefault(row, []).append(column)
+            elif element.tag == f"{_XML}row":
+                if element.get("hidden") in ("1", "true"):
+                    markup.hidden_rows.append(f"row {element.get('r')}")
+                element.clear()
+            elif element.tag == f"{_XML}mergeCell":
+                corners = [coordinate_to_tuple(corner) for corner in element.attrib["ref"].split(":")]
+                row, column = corners[0]
+                markup.merged.setdefault(row, {})[column] = corners[-1][0]
+    return markup
+
+
+def _lines(path: Path, sheet: Any, markup: Markup) -> Iterator[Line]:
+    """A cell that is merged downwards belongs to every row that it covers."""
+    from openpyxl.utils.escape import unescape
+
+    covering: dict[int, tuple[int, Any]] = {}  # by column: the last row that a merged cell covers, and its value
+    percentages = []
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        values: dict[int, Any] = {}
+        for column, cell in enumerate(cells, 1):
+            if cell.value is None or (cell.data_type == "e" and cell.value == "#N/A"):
+                continue
+            if cell.data_type == "e":
+                values[column] = Unusable(f"holds the spreadsheet's error {cell.value}")
+            elif isinstance(cell.value, str):
+                values[column] = unescape(cell.value).replace("\r\n", "\n")
+            else:
+                values[column] = as_cell(cell.value)
+                if cell.number_format.endswith("%"):
+                    percentages.append(cell.coordinate)
+        for column in markup.uncomputed.get(number, ()):
+            values[column] = _UNCOMPUTED
+        for column, (last_row, value) in covering.items():
+            if values and number <= last_row:
+                values[column] = value
+        for column, last_row in markup.merged.get(number, {}).items():
+            covering[column] = (last_row, values.get(column))
+        yield Line(f"row {number}", [values.get(column) for column in range(1, max(values, default=0) + 1)])
+    if percentages:
+        log.warning("%s has percentages (%s), which are read as fractions: 85%% is 0.85.", path, some(percentages, 3))

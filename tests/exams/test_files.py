@@ -1,0 +1,97 @@
+"""A benchmark's questions and recorded answers, as the hub and people lay them out."""
+
+from collections import Counter
+from pathlib import Path
+
+import datasets
+import pandas as pd
+import polars as pl
+import pytest
+
+import judges
+from judges import InputError
+from judges.exams.questions import read_questions
+from judges.reading.columns import Reading
+from tests.helpers import write_jsonl
+
+datasets.disable_progress_bars()
+
+
+def rows(n=4, about="", **extra):
+    return [{"question": f"{about} {k}?", "choices": list("wxyz"), "answer": k % 4} | extra for k in range(n)]
+
+
+def subjects(source, **reading):
+    return Counter(question.subject for question in read_questions(source, Reading(**reading)).questions)
+
+
+def test_mmlu_redux_has_a_folder_per_subject_with_a_stale_copy(caplog):
+    for subject in ("anatomy", "virology", "world_religions"):
+        datasets.Dataset.from_list(rows(about=subject, error_type="ok")).save_to_disk(f"hub/{subject}")
+    for subject in ("anatomy", "virology"):
+        pd.DataFrame(rows(3, "stale", error_type="expert")).to_csv(f"hub/{subject}/test.csv")
+    assert subjects("hub") == {"anatomy": 4, "virology": 4, "world_religions": 4}
+    assert "2 files beside the data set's own shards (anatomy/test.csv, virology/test.csv)" in caplog.text
+    assert subjects("hub/anatomy") == {"anatomy": 4}
+
+
+def test_mmlu_has_every_question_by_subject_and_under_all():
+    for folder, subject_names in {"all": "ab", "a": "a", "b": "b", "auxiliary_train": "c"}.items():
+        Path("hub", folder).mkdir(parents=True)
+        for split, n in {"test": 4, "dev": 5, "validation": 2}.items():
+            frame = pl.DataFrame([row for name in subject_names for row in rows(n, split, subject=name)])
+            frame.write_parquet(f"hub/{folder}/{split}-00000-of-00001.parquet")
+    found = read_questions("hub", Reading())
+    assert (len(found.questions), {name: len(own) for name, own in found.examples.items()}) == (8, {"a": 5, "b": 5})
+
+
+def test_a_subjects_folder_may_hold_splits_as_folders_or_as_plain_files():
+    splits = {"test": datasets.Dataset.from_list(rows()), "dev": datasets.Dataset.from_list(rows(5))}
+    datasets.DatasetDict(splits).save_to_disk("hub/anatomy")
+    Path("hub/virology").mkdir()
+    write_jsonl("hub/virology/test.jsonl", rows(3))
+    write_jsonl("hub/virology/dev.jsonl", rows(5))
+    assert subjects("hub") == {"anatomy": 4, "virology": 3}
+    assert set(read_questions("hub", Reading()).examples) == {"anatomy", "virology"}
+    assert len(read_questions(datasets.DatasetDict(splits), Reading()).examples["general_knowledge"]) == 5
+
+
+def test_files_that_are_left_out_or_counted_twice_are_named(caplog):
+    Path("q").mkdir()
+    write_jsonl("q/anatomy.jsonl", rows())
+    write_jsonl("q/virology_test.jsonl", rows())
+    pl.DataFrame(rows()).write_parquet("q/virology_test.parquet")
+    assert subjects("q") == {"virology": 8}
+    assert "1 file with no `test` in the name (anatomy.jsonl)" in caplog.text
+    assert "virology_test.parquet repeat those of another file" in caplog.text
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_keys_counted_from_one_are_refused_even_when_skipping(skip):
+    with pytest.raises(InputError, match="counted from 1"):
+        subjects([row | {"answer": row["answer"] + 1} for row in rows()], skip_invalid=skip)
+
+
+def test_a_column_for_each_option():
+    Path("q.csv").write_text("Question,Answer,A,B,C,D\nWhich?,C,w,x,y,z\n")
+    question = read_questions("q.csv", Reading()).questions[0]
+    assert (question.options, question.key) == (list("wxyz"), 2)
+
+
+def accuracy(questions, predictions):
+    return judges.exam("mmlu", questions, predictions=predictions)["exam"].filter(subject="all")["accuracy"].item()
+
+
+def test_answers_by_id_must_be_about_the_same_question():
+    file = write_jsonl("q.jsonl", [row | {"question_id": n} for n, row in enumerate(rows())])
+    shifted = [{"question_id": n, "question": f"{n + 1}?", "reply": "A"} for n in range(4)]
+    with pytest.raises(InputError, match="another version of the benchmark"):
+        accuracy(file, write_jsonl("p.jsonl", shifted))
+
+
+def test_each_copy_of_a_question_has_its_own_answer_and_other_rows_are_counted(caplog):
+    first, other = ({"question": row["question"], "choices": row["choices"]} for row in rows(2))
+    recorded = [first | {"m": "A"}, first | {"m": "B"}, first | {"m": "A"}, other | {"m": "A"}]
+    assert accuracy(write_jsonl("q.jsonl", rows(1) * 2), write_jsonl("p.jsonl", recorded)) == 0.5
+    assert "1 row for other questions (p.jsonl line 4)" in caplog.text
+    assert "1 row for questions that were already answered (p.jsonl line 3)" in caplog.text
