@@ -103,12 +103,18 @@ def _doubts(doubted: pl.DataFrame, top_two: Row) -> Iterator[str]:
 
 def _other_winners(dependence: Dependence) -> str:
     """The changes to the panel that put another system first, as a clause. It is empty if there are none."""
-    changes: dict[str, list[str]] = {}
+    clauses = []
     if dependence.first_by_other_aggregate:
-        changes[dependence.first_by_other_aggregate] = [f"by the {dependence.other_aggregate} of the votes"]
+        clauses.append(
+            f"by the {dependence.other_aggregate} of the votes, {dependence.first_by_other_aggregate} is first"
+        )
+    judges_by_winner: dict[str, list[str]] = {}
     for judge, system in dependence.first_without.items():
-        changes.setdefault(system, []).append(f"without {judge}")
-    return "; ".join(f"{system} ranks first {_listed(ways, 'or')}" for system, ways in changes.items())
+        judges_by_winner.setdefault(system, []).append(judge)
+    clauses += [
+        f"leaving out {_listed(judges, 'or')}, {system} is first" for system, judges in judges_by_winner.items()
+    ]
+    return "; ".join(clauses)
 
 
 def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence | None) -> Iterator[str]:
@@ -142,7 +148,7 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
         judge, share = dependence.decider
         warning = f"The median is the vote of {judge} on {share:.0%} of the answers, so that judge decides the result."
         if _other_winners(dependence):
-            warning += f" The mean, or leaving one judge out, can change the winner: {_other_winners(dependence)}."
+            warning += f" The winner depends on that: {_other_winners(dependence)}."
         yield f"{warning} With {option('aggregate', 'mean')}, every judge counts."
 
 
