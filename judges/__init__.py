@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from judges.api.exam import aexam, exam
     from judges.api.import_scores import import_scores
     from judges.api.init import init
+    from judges.api.panel import Panel
     from judges.api.report import report
     from judges.api.result import Result
     from judges.api.review import review
@@ -19,11 +20,16 @@ if TYPE_CHECKING:
     from judges.api.show import show
     from judges.api.tables import tables
     from judges.spec.errors import InputError, JudgesError
+    from judges.spec.judge import Judge
+    from judges.spec.task import Task
 
 __all__ = [
     "InputError",
+    "Judge",
     "JudgesError",
+    "Panel",
     "Result",
+    "Task",
     "aaudit",
     "acheck",
     "aexam",
@@ -40,14 +46,25 @@ __all__ = [
     "tables",
 ]
 
-_HOMES = {"InputError": "spec.errors", "JudgesError": "spec.errors", "Result": "api.result"}
-_HOMES |= {f"a{name}": f"api.{name}" for name in ("audit", "check", "exam", "run")}
+_MODULES = {
+    "InputError": "spec.errors",
+    "Judge": "spec.judge",
+    "JudgesError": "spec.errors",
+    "Panel": "api.panel",
+    "Result": "api.result",
+    "Task": "spec.task",
+    "aaudit": "api.audit",
+    "acheck": "api.check",
+    "aexam": "api.exam",
+    "arun": "api.run",
+}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'judges' has no attribute '{name}'")
-    return getattr(import_module(f"judges.{_HOMES.get(name, f'api.{name}')}"), name)
+    module = _MODULES.get(name, f"api.{name}")
+    return getattr(import_module(f"judges.{module}"), name)
 
 
 def __dir__() -> list[str]:

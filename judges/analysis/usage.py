@@ -3,7 +3,8 @@
 import polars as pl
 
 from judges.analysis.frames import as_frame
-from judges.backends.prices import dollars, listed_price, price_of
+from judges.backends.choose import price_of
+from judges.backends.prices import dollars, listed_price
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
 from judges.study.summary import open_failures, totals

@@ -1,44 +1,40 @@
 """`judges audit`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
 from judges.api.blocking import blocking
-from judges.api.calling import (
-    account,
-    choose_bench,
-    dry_run_result,
-    note_servers,
-    reconcile,
-    scoring_jobs,
-    seat_judges,
-    start_engine,
-)
-from judges.api.inputs import Names, PathLike, Subject, at_least, listed, open_subject, reading
+from judges.api.calling import Calling, plain_calls
+from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
+from judges.api.outcomes import calls_status, dry_run_result
+from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import GATE_FAILED, Result
 from judges.auditing.audit import load_audits
+from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import GATED
-from judges.auditing.plan import plan_audits, variant_jobs
+from judges.auditing.plan import Plan, plan_audits, variant_calls
 from judges.auditing.scorecard import stored_findings
-from judges.reporting.files import write_table
+from judges.reading.frames import PathLike, Rows
+from judges.reporting.calls import account
+from judges.reporting.files import table_bytes
 from judges.reporting.scorecard import audit_summary, scorecard
-from judges.scoring.jobs import Scorer
-from judges.spec.errors import InputError, log
-from judges.spec.items import Items
+from judges.scoring.scorer import request_digest
+from judges.spec.errors import InputError, at_least, log
 from judges.spec.judge import Judge
-from judges.spec.panel import unused_label
-from judges.study import layout
+from judges.spec.options import option
+from judges.spec.panel import TaskPanel, unused_label
 from judges.study.ratings import load_ratings
 
 
 async def aaudit(
-    task: PathLike,
-    items: PathLike | None = None,
+    task: TaskLike,
+    items: Rows | None = None,
     *,
     study: PathLike | None = None,
-    panel: PathLike | None = None,
-    judge: Names = (),
+    panel: PanelLike | None = None,
+    judge: Judges = (),
     only: Names = (),
     sample: int | None = None,
     gate: bool = False,
@@ -58,75 +54,101 @@ async def aaudit(
     An audited judge does not join the panel. Imported judges get the parts that need no call. With `gate`,
     `status` is 3 if a finding is `fail`, `inconclusive` or `uninformative`.
     """
-    at_least("--sample", sample, 1)
-    at_least("--limit", limit, 1)
+    at_least("sample", sample, 1)
+    at_least("limit", limit, 1)
+    calling = Calling(fresh, dry_run, budget, ray)
     audits = load_audits(listed(only))
-    subject = open_subject(task, items, study, reading(map, systems, skip_invalid))
-    folder, name, ids = subject.study, subject.task.name, subject.items.first(limit)
-    if not subject.task.scales:
-        raise InputError(f"Audits measure scale points, and '{name}' has only choices. Add a dimension with a scale.")
-    if subject.stored and subject.stored is not subject.items:
-        subject.items = Items.merged(subject.task, subject.stored, subject.items)
-    bench = choose_bench(folder, name, panel, judge, scores_only, imported_will_do=True)
-    judges = _as_guests(subject, bench.judges)
-    members = folder.entry(name).members() if bench.from_study else {}
-    labels = [*judges, *(label for label, seat in members.items() if seat.imported and seat.judge.role != "human")]
-    if not labels:
-        raise InputError(f"{folder.root} has no model to audit. Name one with --judge.")
-    plan = plan_audits(audits, subject.items, ids, sample, seed) if judges else None
-    subject.require_texts(plan.sample if plan else ())
-    plain = scoring_jobs(subject, judges)
-    altered = variant_jobs(folder, subject.items, judges, plan) if plan else {}
-    batch = [(job, plan.sample) for job in plain.values() if plan]
-    batch += [(job, list(job.wanted)) for job in altered.values()]
-    if dry_run:
-        return dry_run_result(folder.root, judges, batch, fresh)
-    engine = start_engine(folder, judges, budget, ray)
-    with folder.writing():
-        entry = folder.set_items(subject.task, subject.items, subject.stored)
-        entry.system_families |= bench.system_families
-        seat_judges(subject, judges, plain, fresh, member=False)
-        for (label, variant), job in altered.items():
-            reconcile(folder, job, fresh)
-            entry.judges[label].audits = sorted({*entry.judges[label].audits, variant})
-        others = stored_findings(folder, name).filter(
-            ~(pl.col("judge").is_in(labels) & pl.col("audit").is_in([a.name for a in audits]))
+    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
+    if not inputs.task.scales:
+        raise InputError(
+            f"Audits measure scale points, and '{inputs.task.name}' has only choices. Add a dimension with a scale."
         )
-        write_table(folder.root / layout.findings(name), others)
-        folder.save()
-        async with engine:
-            await engine.run(batch)
-        note_servers(entry.judges, engine.tallies)
-        expected = bench.aggregate == "expected" and all(entry.judges[label].judge.probabilities for label in labels)
-        findings = scorecard(folder, load_ratings(folder, name, subject.items), labels, audits, plan, expected)
-        for label in labels:
-            entry.judges[label].audits = sorted({*entry.judges[label].audits, *(audit.name for audit in audits)})
-        write_table(folder.root / layout.findings(name), pl.concat([others, findings]))
-        folder.save()
-    calls = account(engine.tallies)
-    blocked = findings.filter(pl.col("outcome").is_in(GATED))
-    summary = [
-        *audit_summary(findings, gate),
-        "Effects are in expected scores, as the aggregate is." * expected,
-        calls.sentence * bool(judges),
-    ]
-    status = GATE_FAILED if gate and len(blocked) else calls.status
-    return Result(folder.root, {"findings": findings, "calls": calls.frame}, summary, calls.warnings, status)
+    ids = inputs.items.first(limit)
+    inputs.add_stored()
+    chosen = PanelChoice(panel, judge, scores_only).resolve(inputs.study, inputs.task.name, imported_will_do=True)
+    audited = _audited(inputs, chosen)
+    plan = plan_audits(audits, inputs.items, ids, sample, seed) if audited.called else Plan([], [])
+    inputs.require_texts(plan.sample)
+    return await _audit(inputs, audited, audits, plan, calling, gate)
 
 
-def _as_guests(subject: Subject, judges: Mapping[str, Judge]) -> dict[str, Judge]:
-    """Keep audited judges from disturbing members: one with a member's name and other settings gets its own name."""
-    entry = subject.study.manifest.tasks.get(subject.task.name)
-    members, guests = entry.members() if entry else {}, dict[str, Judge]()
-    for label, judge in judges.items():
-        seat = members.get(label)
-        if seat and (seat.imported or Scorer(subject.task, seat.judge).request != Scorer(subject.task, judge).request):
-            guest = unused_label(label, [*members, *judges, *guests])
-            log.warning("The panel's %s has other settings, so this judge is audited as %s.", label, guest)
-            guests[guest] = judge
+@dataclass(frozen=True)
+class _Audited:
+    panel: TaskPanel
+    called: dict[str, Judge]
+    imported: list[str]
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.called, *self.imported]
+
+
+def _audited(inputs: Inputs, panel: TaskPanel) -> _Audited:
+    """A judge with a member's name and other settings gets a name of its own, so that the member is not disturbed."""
+    entry = inputs.study.manifest.tasks.get(inputs.task.name)
+    members = entry.members() if entry else {}
+    called: dict[str, Judge] = {}
+    for label, judge in panel.judges.items():
+        member = members.get(label)
+        if member is None:
+            called[label] = judge
+        elif not member.imported and request_digest(inputs.task, member.judge) == request_digest(inputs.task, judge):
+            called[label] = judge.model_copy(update={"role": member.judge.role})
         else:
-            guests[label] = judge.model_copy(update={"role": seat.judge.role}) if seat else judge
-    return guests
+            own_label = unused_label(label, [*members, *panel.judges, *called])
+            log.warning("The panel's %s has other settings, so this judge is audited as %s.", label, own_label)
+            called[own_label] = judge
+    imported = []
+    if panel.from_study:
+        imported = [label for label, member in members.items() if member.imported and member.judge.role != "human"]
+    if not called and not imported:
+        raise InputError(f"{inputs.study.root} has no model to audit. Name one with {option('judge')}.")
+    return _Audited(panel, called, imported)
+
+
+async def _audit(
+    inputs: Inputs, audited: _Audited, audits: Sequence[Audit], plan: Plan, calling: Calling, gate: bool
+) -> Result:
+    study, task = inputs.study, inputs.task
+    names = [audit.name for audit in audits]
+    plain = plain_calls(inputs, audited.called)
+    altered = variant_calls(study, inputs.items, audited.called, plan)
+    batch = [(calls, plan.sample) for calls in plain.values()]
+    batch += [(calls, variant.ids) for variant, calls in altered]
+    if calling.dry_run:
+        members = study.entry(task.name).members() if task.name in study.manifest.tasks else {}
+        kept = [calls for label, calls in plain.items() if label in members]
+        return dry_run_result(study, audited.called, batch, calling.fresh, never_fresh=kept)
+
+    async with calling.recording(study, audited.called) as recording:
+        with study.updating_task(task) as update:
+            update.set_items(inputs.items, inputs.stored)
+            update.add_audited(plain.values(), audited.panel.system_families, calling.fresh)
+            for variant, calls in altered:
+                update.add_variant(variant.name, calls, calling.fresh)
+            redone = pl.col("judge").is_in(audited.labels) & pl.col("audit").is_in(names)
+            other_findings = stored_findings(study, task.name).filter(~redone)
+            update.set_findings(table_bytes(other_findings))
+        await recording.ask(batch)
+
+        ratings = load_ratings(study, task.name, inputs.items)
+        all_have_probabilities = all(ratings.entry.judges[label].judge.probabilities for label in audited.labels)
+        expected = audited.panel.aggregate == "expected" and all_have_probabilities
+        findings = scorecard(study, ratings, audited.labels, audits, plan, expected)
+        with study.updating_task(task) as update:
+            for label in audited.labels:
+                update.note_audits(label, names)
+            update.set_findings(table_bytes(pl.concat([other_findings, findings])))
+
+    made = account(audited.called, recording.tallies, calling.fresh)
+    summary = audit_summary(findings, gate)
+    if expected:
+        summary.append("Effects are in expected scores, as the aggregate is.")
+    status = calls_status(recording.tallies)
+    if gate and findings["outcome"].is_in(GATED).any():
+        status = GATE_FAILED
+    frames = {"findings": findings, "calls": made.frame}
+    return Result(study.root, frames, [*summary, made.sentence], made.warnings, status)
 
 
 audit = blocking(aaudit)

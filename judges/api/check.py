@@ -1,36 +1,51 @@
 """`judges check`."""
 
 import json
-import tempfile
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
 from judges.api.blocking import blocking
-from judges.api.calling import choose_bench, start_engine
-from judges.api.inputs import Names, PathLike, open_subject, reading
+from judges.api.inputs import Names, TaskLike, open_inputs, reading
+from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import DONE, UNFINISHED, Result
-from judges.backends.base import Reply
-from judges.engine.call import Call, Job
-from judges.engine.lane import Tally
-from judges.scoring.jobs import Scorer
+from judges.backends.base import Reply, Setting
+from judges.backends.choose import backend_class
+from judges.backends.faults import Fault
+from judges.engine.call import Call, Calls
+from judges.engine.engine import Engine
+from judges.engine.outcome import Answered, Collected, Job, Tally
+from judges.reading.frames import PathLike, Rows
+from judges.reporting.calls import server_warnings
+from judges.reporting.served import same_model_warnings
+from judges.scoring.scorer import Showing, scoring_calls
+from judges.spec.causes import Cause
 from judges.spec.errors import some
-from judges.spec.judge import Judge
-from judges.spec.panel import family_warnings, system_families
-from judges.study.disk import read_objects
-from judges.study.records import RecordFile
+
+_SCHEMA = {
+    "judge": str,
+    "works": bool,
+    "reachable": bool,
+    "model_present": bool,
+    "schema_honoured": bool,
+    "longest_fits": bool,
+    "served_as": str,
+    "seconds": float,
+    "advice": str,
+}
+_OUT_OF_REACH = (Cause.UNREACHABLE, Cause.TLS, Cause.PROXY, Cause.RAY)
 
 
 async def acheck(
-    task: PathLike = "tf1",
-    items: PathLike | None = None,
+    task: TaskLike = "tf1",
+    items: Rows | None = None,
     *,
     study: PathLike | None = None,
-    panel: PathLike | None = None,
-    judge: Names = (),
-    map: dict[str, str] | None = None,
+    panel: PanelLike | None = None,
+    judge: Judges = (),
+    map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
     ray: str | None = None,
@@ -39,107 +54,78 @@ async def acheck(
 
     A second, short call tells whether the server enforces the schema. `status` is 1 if a judge cannot score.
     """
-    subject = open_subject(task, items, study, reading(map, systems, skip_invalid))
-    bench = choose_bench(subject.study, subject.task.name, panel, judge)
-    longest = max(subject.items.values(), key=lambda item: item.size)
-    subject.require_texts([longest.id])
-    engine = start_engine(subject.study, bench.judges, None, ray)
-    with tempfile.TemporaryDirectory() as scratch:
-        jobs = {
-            label: (
-                Scorer(subject.task, each).job(
-                    label,
-                    RecordFile(Path(scratch, f"{n}.jsonl")),
-                    subject.items,
-                    {longest.id: longest.digest},
-                    subject.items.fields,
-                )
-            )
-            for n, (label, each) in enumerate(bench.judges.items())
-        }
-        probes = {label: _probe(job, longest.id) for label, job in jobs.items()}
-        async with engine:
-            await engine.run([(job, [longest.id]) for job in jobs.values()])
-            rows = {label: _row(label, bench.judges[label], job, engine.tallies[label]) for label, job in jobs.items()}
-            replied = [
-                label for label, job in jobs.items() if any("reply" in attempt for attempt in job.file.replies())
-            ]
-            await engine.run(
-                [(probes[label], [longest.id]) for label in replied if bench.judges[label].route != "embedded"]
-            )
-        for label in replied:
-            stepped_down = (
-                any("json_schema" in note for note in engine.tallies[label].notes)
-                or not bench.judges[label].use_strict_schema
-            )
-            enforced = all(record["enforced"] for record in read_objects(probes[label].file.path))
-            first = next(attempt["reply"] for attempt in jobs[label].file.replies() if "reply" in attempt)
-            rows[label]["schema_honoured"] = honoured = enforced and not stepped_down and first.lstrip().startswith("{")
-            if not honoured and not stepped_down:
-                rows[label]["advice"] += " The server accepts the schema and ignores it; every reply is checked anyway."
-    warnings = family_warnings(
-        bench.judges, system_families(subject.items.systems(), bench.judges.values(), bench.system_families)
-    )
-    for served in {row["served_as"] for row in rows.values()} - {None}:
-        if len({bench.judges[label].model for label, row in rows.items() if row["served_as"] == served}) > 1:
-            warnings.append(
-                f"Several judges are one model: the server answered each as {served}. Give each its own server."
-            )
-    broken = [label for label, row in rows.items() if not row["works"]]
-    summary = [f"{label}: {row['advice'].strip()}" for label, row in rows.items() if row["advice"]]
+    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
+    chosen = PanelChoice(panel, judge).resolve(inputs.study, inputs.task.name)
+    longest = max(inputs.items.values(), key=lambda item: item.size).id
+    inputs.require_texts([longest])
+    showing = Showing.plain(inputs.items)
+    trials = {label: _Trial(scoring_calls(showing, label, each), longest) for label, each in chosen.judges.items()}
+    async with Engine(ray=ray) as engine:
+        engine.add(chosen.judges)
+        await engine.run([trial.scoring_job() for trial in trials.values()], {k: t.tally for k, t in trials.items()})
+        await engine.run([trial.schema_job() for trial in trials.values()], {label: Tally() for label in trials})
+    checks = pl.DataFrame([trial.row() for trial in trials.values()], _SCHEMA)
+    summary = [f"{label}: {advice}" for label, advice in checks.select("judge", "advice").rows() if advice]
+    broken = checks.filter(~pl.col("works"))["judge"].to_list()
     summary.append(f"Cannot score: {some(broken)}." if broken else "Every judge can score.")
-    schema = {
-        "judge": str,
-        **dict.fromkeys(("works", "reachable", "model_present", "schema_honoured", "longest_fits"), bool),
-        "served_as": str,
-        "seconds": float,
-        "advice": str,
-    }
-    return Result(
-        subject.study.root,
-        {"checks": pl.DataFrame(list(rows.values()), schema)},
-        summary,
-        warnings,
-        UNFINISHED if broken else DONE,
-    )
+    models = {label: each.model for label, each in chosen.judges.items()}
+    warnings = chosen.warnings(inputs.items.systems())
+    warnings += same_model_warnings(models, {label: trial.tally.served for label, trial in trials.items()})
+    return Result(inputs.study.root, {"checks": checks}, summary, warnings, UNFINISHED if broken else DONE)
 
 
-def _probe(job: Job, key: str) -> Job:
-    """The task's schema under a prompt that asks for no JSON: only a server that enforces it replies in it."""
-    schema = job.call(key).schema or {}
+@dataclass
+class _Trial:
+    """One judge's two calls, and what they show."""
 
-    def read(reply: Reply) -> dict[str, Any]:
+    calls: Calls[Any]
+    key: str
+    tally: Tally = field(default_factory=Tally)
+    scoring: Collected[Any] = field(default_factory=Collected)
+    schema: Collected[bool] = field(default_factory=Collected)
+
+    def scoring_job(self) -> Job[Any]:
+        return Job(self.calls, [self.key], self.scoring)
+
+    def schema_job(self) -> Job[bool]:
+        """The task's schema under a prompt that asks for no JSON: only a server that enforces it replies in it."""
+        call = Call([{"role": "user", "content": "Say hello."}], self._follows_schema)
+        calls: Calls[bool] = replace(self.calls, make=lambda _: call, neutral=call.messages, own_max_tokens=64)
+        needed = self.scoring.first_reply and not backend_class(self.calls.judge).enforces_schema
+        return Job(calls, [self.key] if needed else [], self.schema)
+
+    def _follows_schema(self, reply: Reply) -> bool:
         try:
-            return {"enforced": set(json.loads(reply.text or reply.reasoning)) == set(schema["required"])}
+            return set(json.loads(reply.text or reply.reasoning)) == set((self.calls.schema or {})["required"])
         except (ValueError, TypeError):
-            return {"enforced": reply.finish == "length" and reply.text.lstrip()[:1] in ("{", "")}
+            return reply.finish == "length" and reply.text.lstrip()[:1] in ("{", "")
 
-    call = Call([{"role": "user", "content": "Say hello."}], schema, read, max_tokens=64)
-    return replace(job, file=RecordFile(job.file.path.with_suffix(".probe")), call=lambda _: call, done=set())
-
-
-def _row(label: str, judge: Judge, job: Job, tally: Tally) -> dict[str, Any]:
-    cause, message = (
-        (tally.stopped.cause, tally.stopped.message)
-        if tally.stopped
-        else next(iter(tally.examples.items()), (None, ""))
-    )
-    record = next(read_objects(job.file.path), None)
-    replied = bool(record) or any("reply" in attempt for attempt in job.file.replies())
-    served = next(iter(tally.served), None)
-    advice = [message, *tally.notes]
-    if served and judge.route == "server" and not any(name in served for name in (judge.model, *judge.aliases)):
-        advice.append(f"The server answered as {served}. If that is the same model, list it under `aliases`.")
-    return {
-        "judge": label,
-        "works": bool(record),
-        "reachable": cause not in ("unreachable", "tls", "ray"),
-        "model_present": True if replied or cause == "context" else False if cause == "model" else None,
-        "longest_fits": True if replied else False if cause == "context" else None,
-        "served_as": served,
-        "seconds": record["latency_ms"] / 1000 if record else None,
-        "advice": " ".join(filter(None, advice)),
-    }
+    def row(self) -> dict[str, Any]:
+        label, judge = self.calls.label, self.calls.judge
+        outcome = self.scoring.outcomes.get(self.key)
+        fault = self.tally.stopped or (outcome if isinstance(outcome, Fault) else None)
+        cause = fault.cause if fault else None
+        advice = [fault.message] if fault else []
+        advice += [warning.removeprefix(f"{label}: ") for warning in server_warnings(label, judge, self.tally)]
+        row: dict[str, Any] = {
+            "judge": label,
+            "works": isinstance(outcome, Answered),
+            "reachable": cause not in _OUT_OF_REACH,
+            "served_as": min(self.tally.served, default=None),
+            "seconds": outcome.milliseconds / 1000 if isinstance(outcome, Answered) else None,
+        }
+        if reply := self.scoring.first_reply:
+            schema_sent = judge.use_strict_schema and Setting.JSON_SCHEMA not in self.tally.refused
+            tested = self.schema.outcomes.get(self.key)
+            ignored = (isinstance(tested, Answered) and not tested.value) or not reply.text.lstrip().startswith("{")
+            row.update(model_present=True, longest_fits=True, schema_honoured=schema_sent and not ignored)
+            if schema_sent and ignored:
+                advice.append("The server accepts the schema and ignores it; every reply is checked anyway.")
+        elif cause == Cause.CONTEXT:
+            row.update(model_present=True, longest_fits=False)
+        elif cause == Cause.MODEL:
+            row.update(model_present=False)
+        return row | {"advice": " ".join(advice)}
 
 
 check = blocking(acheck)

@@ -2,31 +2,39 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import Any
 
 from judges.analysis.exams import exam_results
 from judges.api.blocking import blocking
-from judges.api.calling import account, choose_bench, dry_run_result, reconcile, start_engine
-from judges.api.inputs import Names, PathLike, at_least, one_of, open_study, reading
+from judges.api.calling import Calling
+from judges.api.inputs import open_study, reading
+from judges.api.outcomes import calls_status, dry_run_result
+from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
-from judges.engine.call import Job
-from judges.exams.predictions import read_predictions, store_predictions
-from judges.exams.questions import read_questions, store_questions
-from judges.exams.sitting import BENCHMARKS, ROBUSTNESS, Setup, Sitting
+from judges.engine.outcome import Tally
+from judges.exams.asking import BENCHMARKS, ROBUSTNESS, STANDARD, Exam, Setup
+from judges.exams.predictions import RECORDED, read_predictions
+from judges.exams.questions import Question, questions_file, read_questions
+from judges.reading.frames import PathLike, Rows, source_name
+from judges.reporting.calls import account
 from judges.reporting.exams import exam_sentences
 from judges.reporting.results import exam_files
-from judges.spec.errors import InputError
-from judges.study.manifest import ExamEntry, Member
+from judges.spec.errors import InputError, at_least, suggest
+from judges.spec.judge import Judge
+from judges.spec.options import option
+from judges.spec.record import ExamRecord
+from judges.study.folder import Study
+from judges.study.stored_calls import StoredCalls
 
 
 async def aexam(
     benchmark: str,
-    questions: PathLike,
+    questions: Rows,
     *,
     study: PathLike | None = None,
-    panel: PathLike | None = None,
-    judge: Names = (),
-    predictions: PathLike | None = None,
+    panel: PanelLike | None = None,
+    judge: Judges = (),
+    predictions: Rows | None = None,
     direct: bool = False,
     instruct: bool = False,
     robustness: bool = False,
@@ -43,70 +51,77 @@ async def aexam(
     """Give the judges `mmlu`, `mmlu-pro` or `mmlu-redux`, or mark recorded `predictions`. The main frame is `exam`.
 
     A reply with no readable answer counts as wrong, and is not asked again. The frames cover every judge that
-    has sat this benchmark in the study.
+    has taken this benchmark in the study.
     """
-    one_of("BENCHMARK", benchmark, BENCHMARKS)
-    at_least("--limit", limit, 1)
-    at_least("--sample", sample, 1)
-    if predictions and (robustness or dry_run or panel or judge):
-        raise InputError(
-            "--predictions calls no model, so it cannot go with --judge, --panel, --robustness or --dry-run."
-        )
-    how = reading(map, (), skip_invalid)
-    sitting = Sitting(benchmark, read_questions(questions, how), direct, instruct)
-    everything, asked = sitting.paper.questions, sitting.paper.questions[:limit]
-    if benchmark == "mmlu-redux" and not any(question.error_type for question in everything):
-        raise InputError(f"{questions} has no `error_type` column, so it is not MMLU-Redux. Use `judges exam mmlu`.")
+    if benchmark not in BENCHMARKS:
+        raise InputError(f"The benchmark '{benchmark}' is not known. {suggest(benchmark, BENCHMARKS)}")
+    at_least("limit", limit, 1)
+    at_least("sample", sample, 1)
+    calling = Calling(fresh, dry_run, budget, ray)
+    if predictions is not None and (robustness or dry_run or panel or judge):
+        others = ", ".join(option(name) for name in ("judge", "panel", "robustness", "dry_run"))
+        raise InputError(f"{option('predictions')} calls no model, so it goes with none of {others}.")
+    how = reading(map, skip_invalid=skip_invalid)
+    exam = Exam(benchmark, read_questions(questions, how), direct, instruct)
+    if benchmark == "mmlu-redux" and not any(question.error_type for question in exam.question_set.questions):
+        raise InputError(f"{source_name(questions)} has no `error_type` column, so it is mmlu and not mmlu-redux.")
+    asked = exam.question_set.questions[:limit]
     folder = open_study(study, new_items=True)
-    recorded = read_predictions(Path(predictions), sitting, asked, how) if predictions else {}
-    judges = {} if predictions else choose_bench(folder, None, panel, judge).judges
+    if predictions is not None:
+        return _mark(folder, exam, read_predictions(predictions, exam, asked, how))
+    judges = PanelChoice(panel, judge).resolve(folder, None).judges
     repeated = random.Random(seed).sample(asked, min(sample, len(asked))) if robustness else []
-    batch: list[tuple[Job, Sequence[str]]] = []
-    for label, each in judges.items():
-        batch.append((sitting.job(folder, label, each, Setup(), everything), [question.id for question in asked]))
-        batch += [
-            (sitting.job(folder, label, each, setup, repeated), [q.id for q in repeated])
-            for setup in ROBUSTNESS
-            if repeated
-        ]
-    if dry_run:
-        return dry_run_result(folder.root, judges, batch, fresh)
-    engine = start_engine(folder, judges, budget, ray)
-    with folder.writing():
-        seats = folder.manifest.exams.setdefault(benchmark, ExamEntry()).judges
-        store_questions(folder, benchmark, everything)
-        seats |= {label: store_predictions(folder, benchmark, label, answers) for label, answers in recorded.items()}
-        for job, _ in batch:
-            reconcile(folder, job, fresh)
-        for label, each in judges.items():
-            request, earlier = sitting.request(each), seats.get(label)
-            setups = (
-                [s.name for s in ROBUSTNESS]
-                if robustness
-                else earlier.audits
-                if earlier and earlier.request == request and not fresh
-                else []
-            )
-            seats[label] = Member(
-                judge=each.public(), files=[], request=request, audits=setups, notes=list(sitting.departures(each))
-            )
-        folder.save()
-        async with engine:
-            await engine.run(batch)
-        for label, tally in engine.tallies.items():
-            seats[label].notes += tally.notes
-        folder.save()
-        frames = exam_results(folder, benchmark)
-        folder.write_files(exam_files(benchmark, frames))
-    calls = account(engine.tallies)
+    return await _examine(folder, exam, judges, asked, repeated, calling)
+
+
+def _mark(study: Study, exam: Exam, recorded: Mapping[str, Sequence[ExamRecord]]) -> Result:
+    with study.updating_exam(exam.benchmark) as update:
+        update.set_questions(questions_file(exam.question_set.questions))
+        for label, records in recorded.items():
+            update.add_recorded(label, records, RECORDED)
+    return _result(study, exam.benchmark, {}, {}, fresh=False)
+
+
+async def _examine(
+    study: Study,
+    exam: Exam,
+    judges: Mapping[str, Judge],
+    asked: Sequence[Question],
+    repeated: Sequence[Question],
+    calling: Calling,
+) -> Result:
+    """`repeated` are the questions that are asked in every set-up."""
+    everything = exam.question_set.questions
+    standard: dict[str, StoredCalls[Any]] = {}
+    others: dict[str, dict[str, StoredCalls[Any]]] = {label: {} for label in judges}
+    batch = []
+    for label, judge in judges.items():
+        standard[label] = study.exam_calls(STANDARD, exam.requests(label, judge, Setup(), everything))
+        batch.append((standard[label], [question.id for question in asked]))
+        if repeated:
+            for setup in ROBUSTNESS:
+                others[label][setup.name] = study.exam_calls(setup.name, exam.requests(label, judge, setup, repeated))
+                batch.append((others[label][setup.name], [question.id for question in repeated]))
+    if calling.dry_run:
+        return dry_run_result(study, judges, batch, calling.fresh)
+    async with calling.recording(study, judges) as recording:
+        with study.updating_exam(exam.benchmark) as update:
+            update.set_questions(questions_file(everything))
+            for label, judge in judges.items():
+                update.add_judge(standard[label], others[label], exam.departures(judge), calling.fresh)
+        await recording.ask(batch)
+        return _result(study, exam.benchmark, judges, recording.tallies, calling.fresh)
+
+
+def _result(
+    study: Study, benchmark: str, judges: Mapping[str, Judge], tallies: Mapping[str, Tally], fresh: bool
+) -> Result:
+    frames = exam_results(study, benchmark)
+    study.write_files(exam_files(benchmark, frames))
+    calls = account(judges, tallies, fresh)
     summary, warnings = exam_sentences(frames)
-    return Result(
-        folder.root,
-        frames | {"calls": calls.frame},
-        [*summary, calls.sentence * bool(judges)],
-        calls.warnings + warnings,
-        calls.status,
-    )
+    frames["calls"] = calls.frame
+    return Result(study.root, frames, [*summary, calls.sentence], calls.warnings + warnings, calls_status(tallies))
 
 
 exam = blocking(aexam)

@@ -1,79 +1,102 @@
 """`judges import`."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import polars as pl
 
 from judges.api.conclude import conclude
-from judges.api.inputs import Names, PathLike, known_judges, one_of, open_task, reading
+from judges.api.inputs import Names, TaskLike, open_task, reading
+from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
+from judges.reading.frames import PathLike, Rows, source_name
 from judges.reading.items import read_items
 from judges.reading.matching import place_scores
 from judges.reading.scores import SCORE_FIELDS, read_scores
-from judges.spec.errors import InputError, count, some
+from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
-from judges.study.importing import store_scores
-from judges.study.manifest import Member
+from judges.spec.options import option
+from judges.spec.task import Task
+from judges.study.folder import Study
+from judges.study.manifest import Member, TaskEntry
 from judges.study.published import identify
 
 
 def import_scores(
-    task: PathLike,
-    file: PathLike,
+    task: TaskLike,
+    file: Rows,
     *,
-    items: PathLike | None = None,
+    items: Rows | None = None,
     role: Role = "primary",
     name: str | None = None,
     study: PathLike | None = None,
-    panel: PathLike | None = None,
+    panel: PanelLike | None = None,
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
 ) -> Result:
     """Add scores made elsewhere, by models or by people. Returns the frame `imported`, and those of `run`.
 
-    Scores may be fractional, and cells may be empty. `panel` is a panel file that gives the judges' aliases,
-    families and prices. A judge's earlier scores for the same items move aside.
+    Scores may be fractional, and cells may be empty. `panel` gives the judges' aliases, families and prices.
+    A judge's earlier scores for the same items move aside.
     """
-    one_of("--role", role, ROLES)
+    one_of("role", role, ROLES)
     how = reading(map, systems, skip_invalid)
     folder, spec = open_task(task, study, new_items=role != "human" or items is not None)
-    entry = folder.manifest.tasks.get(spec.name)
-    if entry and entry.task.shape != spec.shape:
-        raise InputError(f"{folder.root} holds '{spec.name}' with other dimensions or scales. Use another --study.")
-    spec = entry.task if entry else spec
-    stored, given = folder.items(spec), None
-    if items:
-        given = read_items(spec, Path(items), how, need_texts=False, also=["item_id", *spec.dimensions, *SCORE_FIELDS])
+    entry = _entry(folder, spec)
+    spec = entry.task
+    stored = folder.items(spec)
+    given = None
+    if items is not None:
+        given = read_items(spec, items, how, need_texts=False, also=["item_id", *spec.dimensions, *SCORE_FIELDS])
         folder.check_items(spec, given, stored)
-    merged, found = Items.merged(spec, stored, given), read_scores(spec, Path(file), how, name, bool(given))
-    placed = place_scores(Path(file), found, merged, entry.reviews.codes if entry else {}, skip_invalid, not given)
+    merged = Items.merged(spec, stored, given)
+    found = read_scores(spec, file, how, name, bool(given))
+    placed = place_scores(file, found, merged, entry.reviews.codes, skip_invalid, not given)
     if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
-        raise InputError(f"{file} shares no id with the items in {folder.root}. Give it its own study, with --study.")
-    judges = _identified(placed, role, entry.judges if entry else {}, panel)
-    with folder.writing():
-        entry, notes = folder.set_items(spec, merged, stored), []
+        raise InputError(
+            f"{source_name(file)} shares no id with the items in {folder.root}. "
+            f"Give it a study of its own with {option('study', 'DIR')}."
+        )
+    judges = _identified(placed, role, entry.judges, panel)
+
+    notes = []
+    with folder.updating_task(spec) as update:
+        update.set_items(merged, stored)
         for label, judge in judges.items():
-            store_scores(folder, merged, judge.model, judge, placed[label])
+            update.add_scores(merged, judge, placed[label])
         if entry.aggregate == "expected" and role in VOTING and not all(scored.verdict.expected for scored in found):
-            entry.aggregate = "median"
+            update.set_aggregate("median")
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
-        folder.save()
-        analysis = conclude(folder, spec.name)
-    names, sizes = [judge.model for judge in judges.values()], [len(scores) for scores in placed.values()]
-    frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | analysis.frames
+    conclusion = conclude(folder, spec.name)
+
+    names = [judge.model for judge in judges.values()]
+    sizes = [len(scores) for scores in placed.values()]
+    frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | conclusion.frames
     done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
-    return Result(folder.root, frames, [*analysis.sentences, done], notes + analysis.warnings)
+    return Result(folder.root, frames, [*conclusion.sentences, done], notes + conclusion.warnings)
+
+
+def _entry(study: Study, task: Task) -> TaskEntry:
+    """The task as the study has it, or an empty entry. An import never rewords a task."""
+    entry = study.manifest.tasks.get(task.name, TaskEntry(task=task))
+    if entry.task.shape != task.shape:
+        raise InputError(
+            f"{study.root} holds '{task.name}' with other dimensions or scales. Use another {option('study')}."
+        )
+    return entry
 
 
 def _identified(
-    names: Iterable[str], role: Role, seats: Mapping[str, Member], panel: PathLike | None
+    names: Iterable[str], role: Role, members: Mapping[str, Member], panel: PanelLike | None
 ) -> dict[str, Judge]:
-    """The judge behind each name in the file. A named panel file outranks what the study knows."""
-    held, listed = [seat.judge for seat in seats.values()], known_judges(panel)
-    judges = {name: identify(name, role, listed + held if panel else held + listed) for name in names}
-    if called := [j.model for j in judges.values() if j.model in seats and not seats[j.model].imported]:
-        raise InputError(f"This study called {some(called)} itself, so scores cannot be mixed in. Use another --name.")
+    """The judge behind each name in the file. A named panel outranks what the study knows."""
+    held = [member.judge for member in members.values()]
+    known = known_judges(panel) + held if panel else held + known_judges(None)
+    judges = {name: identify(name, role, known) for name in names}
+    called = [judge.model for judge in judges.values() if judge.model in members and not members[judge.model].imported]
+    if called:
+        raise InputError(
+            f"This study called {some(called)} itself, so scores cannot be mixed in. Use another {option('name')}."
+        )
     return judges

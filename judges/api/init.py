@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from judges.api.inputs import PathLike
 from judges.api.result import Result
+from judges.reading.frames import PathLike
 from judges.spec.errors import InputError
 
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -3,26 +3,27 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
+from judges.exams.labels import LABEL_CHECK, as_items
 from judges.exams.questions import Question, read_questions
 from judges.reading.columns import Reading
+from judges.reading.frames import PathLike, Rows
 from judges.reading.items import read_items
-from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.errors import InputError, log, some
 from judges.spec.items import Items
-from judges.spec.judge import Judge
-from judges.spec.panel import PRESETS, Panel, load_panel
-from judges.spec.task import Task, bundled_samples, full_name
-from judges.spec.yaml_files import builtin_files, read_config
+from judges.spec.options import argument, command
+from judges.spec.task import SHORT_NAMES, Task, builtin_tasks, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.layout import file_stem
 
-PathLike = str | Path
 Names = str | Sequence[str]
+TaskLike = PathLike | Mapping[str, Any] | Task
 
 OUTPUTS = Path("outputs")
 DEMO = OUTPUTS / "demo"
-PANEL_FILE = Path("panel.yaml")
 
 
 def listed(names: Names) -> list[str]:
@@ -31,23 +32,33 @@ def listed(names: Names) -> list[str]:
     return [str(part).strip() for part in parts if str(part).strip()]
 
 
-def reading(columns: Mapping[str, str] | None, systems: Names, skip_invalid: bool) -> Reading:
+def reading(columns: Mapping[str, str] | None, systems: Names = (), skip_invalid: bool = False) -> Reading:
     return Reading(dict(columns or {}), listed(systems), skip_invalid)
 
 
-def one_of(option: str, value: str | None, allowed: Iterable[str]) -> None:
-    if value is not None and value not in (allowed := list(allowed)):
-        raise InputError(f"{option}: '{value}' is not known. {suggest(value, allowed)}")
+def as_task(task: TaskLike) -> Task:
+    if isinstance(task, Task):
+        return task
+    if isinstance(task, Mapping):
+        return Task.model_validate(task)
+    if isinstance(task, str | Path) or hasattr(task, "__fspath__"):
+        return Task.load(task)
+    raise InputError(f"A task is a built-in name, a path, a dictionary or a Task, and not {type(task).__name__}.")
 
 
-def at_least(option: str, value: float | None, least: float) -> None:
-    if value is not None and not least <= value < float("inf"):
-        raise InputError(f"{option} must be {least} or more.")
+def check_name(task: Task) -> None:
+    """Refuse a task that a study would take for a built-in one."""
+    if task.name.lower() in SHORT_NAMES.values():
+        clash = f"is short for the built-in task {full_name(task.name.lower())}, and their files would clash"
+    elif task.name == LABEL_CHECK and _fields(task) != _fields(Task.load(LABEL_CHECK)):
+        clash = "is that of a built-in task, whose items are a benchmark's questions"
+    else:
+        return
+    raise InputError(f"The task's name, '{task.name}', {clash}. Give it another `name`.")
 
 
-def known_judges(panel: PathLike | None) -> list[Judge]:
-    """The judges whose aliases, families and prices apply to scores made elsewhere."""
-    return [*(load_panel(panel).judges() if panel else ()), *read_config(PRESETS["paper"], Panel).judges()]
+def _fields(task: Task) -> set[str]:
+    return {block.field for block in task.blocks}
 
 
 def _holds(study: Study, name: str | None) -> bool:
@@ -56,40 +67,46 @@ def _holds(study: Study, name: str | None) -> bool:
 
 
 def open_study(
-    study: PathLike | None, name: str | None = None, new_items: bool = False, panel: PathLike | None = None
+    study: PathLike | None, name: str | None = None, new_items: bool = False, panel: PanelLike | None = None
 ) -> Study:
     """The named study. By default `outputs`, or `outputs/demo` where only that has the task."""
-    known = known_judges(panel)
     if str(study).startswith("hf:"):  # its manifest could name any server, so no command that calls one takes it
-        raise InputError("Only `report` and `tables` download a study. They say where it lies; name that folder.")
-    found = Study(OUTPUTS if study is None else Path(study), known)
-    if study is None and not new_items and not _holds(found, name) and _holds(demo := Study(DEMO, known), name):
-        return demo
-    return found
+        raise InputError(
+            f"Only {command('report')} and {command('tables')} download a study. They say where it lies; name that "
+            "folder."
+        )
+    known = known_judges(panel)
+    if study is not None:
+        return Study(Path(study), known)
+    outputs = Study(OUTPUTS, known)
+    if new_items or _holds(outputs, name):
+        return outputs
+    demo = Study(DEMO, known)
+    return demo if _holds(demo, name) else outputs
 
 
 def downloaded(study: PathLike | None) -> PathLike | None:
     """The folder that `hf:OWNER/NAME` is downloaded to, or any other study as it is."""
     if not str(study).startswith("hf:"):
         return study
-    folder = dataset_folder(str(study), OUTPUTS / "hub" / file_stem(str(study)[3:], ()))
+    folder = dataset_folder(str(study), OUTPUTS / "hub" / file_stem(str(study).removeprefix("hf:"), ()))
     log.info("%s is in %s.", study, folder)
     return folder
 
 
-def open_task(task: PathLike, study: PathLike | None, new_items: bool = False) -> tuple[Study, Task]:
-    """A task by its built-in name, its file, or its name in the study."""
-    name = full_name(str(task))
-    if name not in builtin_files("judges.builtin_tasks") and not Path(task).is_file():
-        found = open_study(study, name, new_items)
-        if name in found.manifest.tasks:
-            return found, found.entry(name).task
-    loaded = Task.load(task)
+def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -> tuple[Study, Task]:
+    """The study and the task. A task may also be given by the name that it has in the study."""
+    if isinstance(task, str | Path) and full_name(str(task)) not in builtin_tasks() and not Path(task).is_file():
+        found = open_study(study, str(task), new_items)
+        if str(task) in found.manifest.tasks:
+            return found, found.entry(str(task)).task
+    loaded = as_task(task)
+    check_name(loaded)
     return open_study(study, loaded.name, new_items), loaded
 
 
 @dataclass
-class Subject:
+class Inputs:
     """What a command is about."""
 
     study: Study
@@ -101,30 +118,39 @@ class Subject:
     def require_texts(self, ids: Iterable[str]) -> None:
         if bare := [item_id for item_id in ids if not self.items[item_id].whole]:
             raise InputError(
-                f"The study has no text for {some(bare, 3)}, so no judge can be asked. Name a file of ITEMS."
+                f"The study has no text for {some(bare, 3)}, so no judge can be asked. Give {argument('items')}."
             )
 
+    def add_stored(self) -> None:
+        """Make the items an addition to the study's, and not a replacement."""
+        if self.stored and self.stored is not self.items:
+            self.items = Items.merged(self.task, self.stored, self.items)
 
-def open_subject(task: PathLike, items: PathLike | None, study: PathLike | None, how: Reading) -> Subject:
-    """The items of the given file, else the study's, else the task's own samples."""
+
+def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading) -> Inputs:
+    """The given items, else the study's, else the task's own samples."""
     found, spec = open_task(task, study, new_items=items is not None)
     stored = found.items(spec)
-    if items is None and stored is not None:
-        return Subject(found, spec, stored, stored)
-    source = items or bundled_samples(spec)
-    if source is None:
-        fields = ", ".join([*(block.field for block in spec.blocks), spec.system_field])
-        raise InputError(
-            f"{found.root} has no items for '{spec.name}'. Name a file of them, with the columns {fields}."
-        )
-    if items is None and study is None:
-        found = Study(DEMO)
-    if spec.name == "label_check":
-        from judges.exams.labels import as_items
-
-        questions = read_questions(source, how).questions
-        subject = Subject(found, spec, as_items(spec, questions), stored, questions)
+    if items is None:
+        if stored is not None:
+            return Inputs(found, spec, stored, stored)
+        items = _samples(found, spec)
+        if study is None:
+            found = Study(DEMO)
+    if spec.name == LABEL_CHECK:
+        questions = read_questions(items, how).questions
+        inputs = Inputs(found, spec, as_items(spec, questions), stored, questions)
     else:
-        subject = Subject(found, spec, read_items(spec, Path(source), how), stored)
-    found.check_items(spec, subject.items, stored)
-    return subject
+        inputs = Inputs(found, spec, read_items(spec, items, how), stored)
+    found.check_items(spec, inputs.items, stored)
+    return inputs
+
+
+def _samples(study: Study, task: Task) -> Path:
+    samples = bundled_samples(task)
+    if samples is None:
+        fields = ", ".join([*(block.field for block in task.blocks), task.system_field])
+        raise InputError(
+            f"{study.root} has no items for '{task.name}'. Give {argument('items')}, with the columns {fields}."
+        )
+    return samples

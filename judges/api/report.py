@@ -6,11 +6,13 @@ import polars as pl
 
 from judges.analysis.exams import exam_results
 from judges.analysis.task import analyse
-from judges.api.inputs import PathLike, downloaded, known_judges, one_of, open_study
+from judges.api.inputs import downloaded, open_study
+from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
+from judges.reading.frames import PathLike
 from judges.reporting.page.build import page_files
 from judges.reporting.results import describe, exam_files, result_files
-from judges.spec.errors import InputError
+from judges.spec.errors import InputError, one_of
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
@@ -19,14 +21,14 @@ from judges.study.ratings import Ratings, load_ratings
 
 
 def report(
-    *, study: PathLike | None = None, aggregate: Aggregate | None = None, panel: PathLike | None = None
+    *, study: PathLike | None = None, aggregate: Aggregate | None = None, panel: PanelLike | None = None
 ) -> Result:
     """Write `results/` and `report.html` from the records. No model is called.
 
     Returns the frames of `run` and `exam`, with the rows of every task and a last column `task`. `panel` is a
     panel file that gives aliases, families and prices for scores made elsewhere.
     """
-    one_of(option("aggregate"), aggregate, AGGREGATES)
+    one_of("aggregate", aggregate, AGGREGATES)
     folder = open_study(downloaded(study), panel=panel)
     if not folder.manifest.tasks and not folder.manifest.exams:
         raise InputError(

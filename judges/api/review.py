@@ -7,17 +7,18 @@ from typing import Literal
 import polars as pl
 
 from judges.analysis.review import disputed_items, random_items
-from judges.api.inputs import PathLike, at_least, one_of, open_task
+from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
+from judges.reading.frames import PathLike
 from judges.reporting.sheet import as_csv, as_workbook, blind_names, sheet_frame
-from judges.spec.errors import InputError
+from judges.spec.errors import InputError, at_least, one_of
 from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.ratings import load_ratings
 
 
 def review(
-    task: PathLike,
+    task: TaskLike,
     *,
     study: PathLike | None = None,
     sample: int = 100,
@@ -30,8 +31,8 @@ def review(
     The sample is random and spread over systems. With `disputed`, it is the items that split the panel most, or
     set it against a baseline. An earlier sheet is never overwritten, since it may hold ratings.
     """
-    at_least(option("sample"), sample, 1)
-    one_of(option("format"), format, ("xlsx", "csv"))
+    at_least("sample", sample, 1)
+    one_of("format", format, ("xlsx", "csv"))
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
     ids = disputed_items(ratings, sample, seed) if disputed else random_items(ratings, sample, seed)

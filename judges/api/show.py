@@ -5,17 +5,19 @@ from typing import Any
 
 import polars as pl
 
-from judges.api.inputs import PathLike, open_study, open_task
+from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
+from judges.exams.asking import BENCHMARKS, STANDARD
 from judges.exams.questions import LETTERS, stored_questions
-from judges.exams.sitting import BENCHMARKS, STANDARD
+from judges.reading.frames import PathLike
 from judges.spec.errors import InputError, some
+from judges.spec.record import Record
 from judges.spec.verdict import reasons_in, unnest
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
 from judges.study.ratings import current_records
-from judges.study.records import RecordFile
+from judges.study.records import RecordFile, as_asked, read_records
 
 _ATTEMPTS: dict[str, Any] = {
     **{"judge": str, "setup": str, "messages": pl.List(pl.Struct({"role": pl.String, "content": pl.String}))},
@@ -23,7 +25,7 @@ _ATTEMPTS: dict[str, Any] = {
 }
 
 
-def show(task: PathLike, item_id: str, *, study: PathLike | None = None) -> Result:
+def show(task: TaskLike, item_id: str, *, study: PathLike | None = None) -> Result:
     """One item or question: the frames `item`, `attempts` (the exact messages and replies) and `scores`.
 
     `task` may be a benchmark. The start of an id will do, where only one id starts so.
@@ -48,9 +50,13 @@ def _find(wanted: str, ids: Iterable[str], study: Study) -> str:
 def _attempts(file: RecordFile, key: str, label: str, setup: str) -> Iterator[dict[str, Any]]:
     """The attempts at the request that the record answers or, with no record, at the last one that was made."""
     attempts = [attempt for attempt in file.replies() if attempt["item_id"] == key]
-    record = next((record for record in read_objects(file.path) if record["item_id"] == key), None)
-    latest = (record or (attempts[-1] if attempts else {})).get("fingerprint")
-    return ({"judge": label, "setup": setup} | attempt for attempt in attempts if attempt["fingerprint"] == latest)
+    record = next((record for record in read_records(file.path, Record) if record.item_id == key), None)
+    if not attempts:
+        return
+    latest = as_asked(record.fingerprint) if record else attempts[-1]["fingerprint"]
+    for attempt in attempts:
+        if attempt["fingerprint"] == latest:
+            yield {"judge": label, "setup": setup, **attempt}
 
 
 def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:

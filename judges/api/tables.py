@@ -6,15 +6,16 @@ from typing import Any, Literal
 
 import polars as pl
 
-from judges.api.inputs import PathLike, downloaded, one_of, open_study
+from judges.api.inputs import downloaded, open_study
 from judges.api.result import DONE, GATE_FAILED, Result
+from judges.reading.frames import PathLike
 from judges.reporting.files import write_table
 from judges.reporting.paper import summaries
 from judges.reporting.paper.cautions import cautions
 from judges.reporting.paper.check import differences, read_published
 from judges.reporting.paper.records import TaskRecords, task_records
 from judges.reporting.paper.tables import TABLES, TF1, as_frame, headline
-from judges.spec.errors import InputError
+from judges.spec.errors import InputError, one_of
 from judges.spec.task import SHORT_NAMES
 from judges.study import layout
 from judges.study.disk import write_json
@@ -30,7 +31,7 @@ def tables(
     With `check`, write nothing and compare them with the study's `paper_tables/`: the frames `check` and
     `differences` tell how that went, and `status` is 3 unless every published table is confirmed.
     """
-    one_of("--format", format, ("csv", "md", "tex"))
+    one_of("format", format, ("csv", "md", "tex"))
     folder = open_study(downloaded(study))
     paths = {name: folder.root / "paper_tables" / f"{name}.csv" for name in TABLES}
     published = {name: read_published(path) for name, path in paths.items() if path.exists()}

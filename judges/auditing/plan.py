@@ -1,4 +1,4 @@
-"""Audits as jobs for the engine, and their records read back."""
+"""Which items the audits ask about, and in what ways."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,15 @@ from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.stability import Stability
 from judges.auditing.measurement import Rule
-from judges.engine.call import Job
-from judges.scoring.jobs import Scorer
+from judges.scoring.scorer import Showing, scoring_requests
 from judges.spec.errors import InputError, count, log
 from judges.spec.items import Items, texts_digest
 from judges.spec.judge import Judge
 from judges.spec.task import file_safe
+from judges.spec.verdict import Verdict
 from judges.stats.arrays import MIN_GROUPS
-from judges.study import layout
 from judges.study.folder import Study
+from judges.study.stored_calls import StoredCalls
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,14 @@ def _check_names(variants: Sequence[Variant]) -> None:
         taken.add(variant.name.lower())
 
 
-def variant_jobs(study: Study, items: Items, judges: Mapping[str, Judge], plan: Plan) -> dict[tuple[str, str], Job]:
-    """A job for each judge and variant, by their names."""
-    task, jobs = items.task, {}
+def variant_calls(
+    study: Study, items: Items, judges: Mapping[str, Judge], plan: Plan
+) -> list[tuple[Variant, StoredCalls[Verdict]]]:
+    """Each judge's calls for each variant."""
+    found = []
     for variant in plan.variants:
-        digests = {item_id: texts_digest(task, variant.fields(item_id)) for item_id in variant.ids}
+        digests = {item_id: texts_digest(items.task, variant.fields(item_id)) for item_id in variant.ids}
+        showing = Showing(items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
         for label, judge in judges.items():
-            file = study.file(layout.audit_records(task.name, variant.name, study.stem(label)))
-            scorer = Scorer(task, judge, variant.shown, variant.key, variant.repeat)
-            jobs[label, variant.name] = scorer.job(label, file, items, digests, variant.fields)
-    return jobs
+            found.append((variant, study.audit_calls(variant.name, scoring_requests(showing, label, judge))))
+    return found

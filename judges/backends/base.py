@@ -1,15 +1,32 @@
-"""What every backend takes and gives."""
+"""What every backend takes, gives and declares."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any, ClassVar, Literal
+
+from judges.spec.judge import Judge
 
 Message = dict[str, str]
 Schema = Mapping[str, Any]
-Finish = Literal["stop", "length", "filtered", "refusal"]
+Price = tuple[float, float]  # dollars per million input and output tokens
+Finish = Literal["stop", "length", "filtered", "refusal", "unknown"]
 
+FREE: Price = (0.0, 0.0)
 TOP_LOGPROBS = 20
+
+
+class Setting(StrEnum):
+    """The parts of a request that a server may refuse, and that a judge can do without."""
+
+    JSON_SCHEMA = "json_schema"
+    JSON_OBJECT = "json_object"  # JSON with no schema, which is asked for once the schema is dropped
+    SYSTEM = "system"
+    TEMPERATURE = "temperature"
+    REASONING = "reasoning"
+    MAX_TOKENS = "max_tokens"  # the name; the limit is then sent as max_completion_tokens
+    TOKEN_LIMIT = "token_limit"
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,16 +34,20 @@ class Request:
     messages: list[Message]
     schema: Schema | None
     max_tokens: int
-    dropped: frozenset[str] = frozenset()  # features that the server refuses; see faults.STEPS
+    dropped: frozenset[Setting] = frozenset()
     uncached: bool = False
     probabilities: bool = False
 
     def sent(self) -> list[Message]:
         """The messages as they go out."""
         first, *rest = self.messages
-        if "system" in self.dropped and first["role"] == "system":
+        if Setting.SYSTEM in self.dropped and first["role"] == "system":
             return [{"role": "user", "content": f"{first['content']}\n\n{rest[0]['content']}"}, *rest[1:]]
         return self.messages
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message["content"] for message in self.messages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,19 +63,39 @@ class Reply:
     finish: Finish = "stop"
     input_tokens: int | None = None
     output_tokens: int | None = None  # reasoning included
-    served: str | None = None
+    served: str | None = None  # the model that the reply names
     tokens: Sequence[Token] = ()
 
 
 class Backend(ABC):
-    endpoint: str  # judges on one endpoint back off together
-    slots = 8  # calls at once, unless the judge says otherwise
-    turn: str | None = None  # judges with the same turn do not run at once
-    secrets: Sequence[str] = ()
+    """One way to reach a model. Other code asks what a backend can do, and never which one it is."""
 
-    @abstractmethod
-    async def open(self, room: int) -> None:
-        """Get ready for calls whose prompt and reply take up to `room` tokens. It may be called again."""
+    in_process: ClassVar[bool] = False  # it loads the model itself, so a Ray worker can stand in for it
+    enforces_schema: ClassVar[bool] = False  # always; a server may or may not
+    exact_probabilities: ClassVar[bool] = False  # of whole answers; a server tells those of one token at a time
+
+    slots = 8  # calls at once for each address, unless the judge says otherwise
+    endpoint: str  # judges on one endpoint back off together
+    turn: str | None = None  # judges with the same turn do not run at once
+    secrets: Sequence[str] = ()  # what must not reach a file or a message
+    thinking_tokens = 0  # what the provider sets aside for reasoning, which `max_tokens` must exceed
+
+    def __init__(self, judge: Judge) -> None:
+        """Check the judge's settings. Nothing is contacted yet."""
+        self.judge = judge
+
+    @classmethod
+    def serves(cls, judge: Judge) -> bool:
+        """Whether a judge's entry asks for this backend."""
+        return False
+
+    @classmethod
+    def listed_price(cls, judge: Judge) -> Price | None:
+        """The price of a judge that gives none of its own; None where it is unknown."""
+        return None
+
+    async def open(self, room: int) -> None:  # noqa: B027 - a backend may need no preparation
+        """Get ready for calls whose prompt and reply take up to `room` tokens. It is called before each batch."""
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:

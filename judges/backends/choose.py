@@ -1,20 +1,34 @@
-"""The backend for a judge. Making one contacts nothing."""
+"""The backend for a judge. A new backend is a file here, and an entry in `BACKENDS`."""
 
-from judges.backends.base import Backend
+from judges.backends.base import Backend, Price
 from judges.backends.embedded import Embedded
 from judges.backends.hosted import Hosted
-from judges.backends.ollama_api import default_address
 from judges.backends.ray_cluster import RayCluster
 from judges.backends.replicas import Replicas
+from judges.backends.server import Ollama, Server
 from judges.spec.judge import Judge
+
+BACKENDS: list[type[Backend]] = [Ollama, Server, Embedded, Hosted]  # the first that serves a judge is taken
+
+
+def backend_class(judge: Judge) -> type[Backend]:
+    return next(backend for backend in BACKENDS if backend.serves(judge))
 
 
 def backend_for(judge: Judge, ray: str | None = None) -> Backend:
-    if judge.route == "embedded":
-        return RayCluster(judge, ray) if ray else Embedded(judge)
-    if judge.route == "hosted":
-        return Hosted(judge)
-    from judges.backends.server import Server  # aiohttp takes a while to import
+    backend = backend_class(judge)
+    if ray and backend.in_process:
+        return RayCluster(judge, ray)
+    if len(judge.base_url) > 1:
+        return Replicas(judge, [backend(judge.model_copy(update={"base_url": (url,)})) for url in judge.base_url])
+    return backend(judge)
 
-    servers = [Server(judge, url) for url in judge.base_url or [default_address()]]
-    return servers[0] if len(servers) == 1 else Replicas(servers)
+
+def price_of(judge: Judge) -> Price | None:
+    """None where it is unknown."""
+    return judge.price or backend_class(judge).listed_price(judge)
+
+
+def planned_slots(judge: Judge) -> int:
+    """The calls at once that a judge will have, as far as can be told before its backend is open."""
+    return judge.concurrency or backend_class(judge).slots * max(1, len(judge.base_url))

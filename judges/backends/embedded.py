@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from judges.backends.base import Backend, Reply, Request
+from judges.backends.base import FREE, Backend, Price, Reply, Request
 from judges.backends.hub import model_folder
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
@@ -31,21 +31,34 @@ def require(extra: str, *modules: str) -> None:
 class Embedded(Backend):
     endpoint = turn = "this process"
     slots = 1
+    in_process = True
+    enforces_schema = True
+    exact_probabilities = True
 
     def __init__(self, judge: Judge) -> None:
         require("local", "torch", "transformers", "accelerate")
-        self._judge = judge
+        super().__init__(judge)
+        self._downloaded = False
         self._model: LocalModel | None = None
         self._thread = ThreadPoolExecutor(1)
 
+    @classmethod
+    def serves(cls, judge: Judge) -> bool:
+        return judge.model.startswith("local/")
+
+    @classmethod
+    def listed_price(cls, judge: Judge) -> Price | None:
+        return FREE
+
     async def open(self, room: int) -> None:
-        if self._model is None:
-            await asyncio.to_thread(model_folder, self._judge.model.removeprefix("local/"))
+        if not self._downloaded:
+            await asyncio.to_thread(model_folder, self.judge.model.removeprefix("local/"))
+            self._downloaded = True
 
     def _complete(self, request: Request) -> Reply:
-        from judges.backends.local_model import LocalModel
+        from judges.backends.local_model import LocalModel  # imports torch, an optional extra
 
-        self._model = self._model or LocalModel(self._judge)
+        self._model = self._model or LocalModel(self.judge)
         return self._model.complete(request)
 
     async def complete(self, request: Request) -> Reply:

@@ -1,83 +1,114 @@
-"""Hosted providers, through litellm. It is slow to import, so that happens only when it is used."""
+"""Hosted providers, through litellm."""
 
 import asyncio
-import logging
-import os
-from collections.abc import Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Iterator
+from typing import ClassVar
+
+import aiohttp
 
 from judges.backends import openai_api
-from judges.backends.base import Backend, Message, Reply, Request
-from judges.backends.faults import Permanent, Transient, classify, retry_after
+from judges.backends.base import Backend, Price, Reply, Request
+from judges.backends.faults import Fault, Permanent, Refused, Transient
+from judges.backends.http_errors import Advice, HttpError, classify, retry_after
+from judges.backends.litellm_library import litellm
+from judges.backends.prices import listed_price
+from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 from judges.spec.secrets import environment_secrets, redact
 
 
-@cache
-def _litellm() -> Any:
-    # Use the lists that ship with it, download nothing, and read no .env of its own.
-    for name in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "POLICY_TEMPLATES"):
-        os.environ[f"LITELLM_LOCAL_{name}"] = "True"
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    import litellm
-
-    litellm.suppress_debug_info = True
-    litellm.disable_hf_tokenizer_download = True
-    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-    return litellm
-
-
-def count_tokens(messages: Sequence[Message]) -> int:
-    """By the general-purpose tokenizer that ships with litellm."""
-    return int(_litellm().token_counter(model="", messages=list(messages)))
-
-
 class Hosted(Backend):
+    _open: ClassVar[set["Hosted"]] = set()  # litellm has one pool of connections, which the last of these closes
+
     def __init__(self, judge: Judge) -> None:
-        self._judge, self._key = judge, judge.key()
+        super().__init__(judge)
+        self._key = judge.key()
         self.endpoint = judge.model.split("/")[0]
         self.secrets = [self._key or "", *environment_secrets()]
-        self._used = False
+
+    @classmethod
+    def serves(cls, judge: Judge) -> bool:
+        return True
+
+    @classmethod
+    def listed_price(cls, judge: Judge) -> Price | None:
+        return listed_price(judge.model)
 
     async def open(self, room: int) -> None:
-        litellm = await asyncio.to_thread(_litellm)
-        self._used = True
-        if "/" in self._judge.model and self.endpoint not in litellm.provider_list:
+        if self in self._open:
+            return
+        await asyncio.to_thread(litellm)
+        if "/" in self.judge.model and self.endpoint not in litellm().provider_list:
             raise Permanent(
-                "model",
+                Cause.MODEL,
                 f"litellm knows no provider '{self.endpoint}'. Write PROVIDER/NAME (openai, anthropic, openrouter,"
                 " ...), local/HUB_ID, ollama/NAME, or give a base_url.",
             )
+        self.thinking_tokens = self._thinking_budget()
+        self._open.add(self)
+
+    def _thinking_budget(self) -> int:
+        """For Anthropic's models, litellm turns `reasoning_effort` into a number of tokens."""
+        if not self.judge.reasoning_effort or self.judge.disable_thinking:
+            return 0
+        try:
+            model, provider, *_ = litellm().get_llm_provider(self.judge.model)
+            sent = litellm().get_optional_params(
+                model=model, custom_llm_provider=provider, reasoning_effort=self.judge.reasoning_effort
+            )
+        except litellm().BadRequestError:  # the first call is refused in the same way, and says why
+            return 0
+        return int(sent.get("thinking", {}).get("budget_tokens", 0))
 
     async def complete(self, request: Request) -> Reply:
-        body = openai_api.body(self._judge, request)
+        timeout = self.judge.timeout
+        body = openai_api.body(self.judge, request)
         if body.pop("chat_template_kwargs", None):
             body["reasoning_effort"] = "none"
         if request.uncached:
             body["cache"] = {"no-cache": True}
         try:
-            async with asyncio.timeout(self._judge.timeout + 5):
-                response = await _litellm().acompletion(
-                    **body, api_key=self._key, timeout=self._judge.timeout, num_retries=0, max_retries=0
+            async with asyncio.timeout(timeout + 5):
+                response = await litellm().acompletion(
+                    **body, api_key=self._key, timeout=timeout, num_retries=0, max_retries=0
                 )
-        except (TimeoutError, _litellm().Timeout):
-            raise Transient(
-                "timeout", f"no reply in {self._judge.timeout:g} s. Raise `timeout`.", billed=True
-            ) from None
+        except (TimeoutError, litellm().Timeout):
+            raise Transient(Cause.TIMEOUT, f"no reply in {timeout:g} s. Raise `timeout`.", billed=True) from None
         except Exception as error:  # litellm's errors share no base class of its own
-            headers = getattr(error, "litellm_response_headers", None) or getattr(
-                getattr(error, "response", None), "headers", {}
-            )
-            said, wait = redact(str(error), self.secrets), retry_after(headers.get("retry-after"))
-            fault = classify(self._judge, request, int(getattr(error, "status_code", None) or 500), said, wait)
-            fault.billed |= isinstance(fault, Transient) and fault.cause == "server"  # it may be a broken connection
-            raise fault from None
+            raise self._fault(error, request) from None
         try:
             return openai_api.reply(response.model_dump(warnings=False))
-        except (LookupError, TypeError, AttributeError, ValueError):
-            raise Transient("server", "the provider sent no reply", billed=True) from None
+        except openai_api.NOT_A_REPLY:
+            raise Transient(Cause.SERVER, "the provider sent no reply", billed=True) from None
+
+    def _fault(self, error: Exception, request: Request) -> Fault:
+        """litellm calls a missing key, a failed connection and a broken one all a 500. Their causes tell them apart."""
+        said = redact(str(error), self.secrets)
+        causes = list(_chain(error))
+        if any(isinstance(cause, aiohttp.ClientConnectorError) for cause in causes):
+            return Transient(Cause.UNREACHABLE, f"cannot reach {self.endpoint} ({said[:300]}). Check the network.")
+        if any(isinstance(cause, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError) for cause in causes):
+            return Transient(Cause.CONNECTION, f"the connection broke ({said[:300]})", billed=True)
+        unset = litellm().validate_environment(self.judge.model, api_key=self._key)["missing_keys"]
+        variables = " and ".join(unset) or "the provider's key variable"
+        advice = Advice(key=f"Set {variables}, or give the judge an `api_key`.", model="Check the model's name.")
+        if any(variable in said for variable in unset):
+            return Refused(Cause.KEY, f"the key is missing. {advice.key}")
+        # Not every provider's Retry-After is on the error's response.
+        headers = getattr(error, "litellm_response_headers", None) or {}
+        status = int(getattr(error, "status_code", None) or 500)
+        return classify(HttpError(status, said, retry_after(headers.get("retry-after"))), request, advice)
 
     async def close(self) -> None:
-        if self._used:
-            await _litellm().close_litellm_async_clients()
+        if self in self._open:
+            self._open.remove(self)
+            if not self._open:
+                await litellm().close_litellm_async_clients()
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from judges.backends.faults import Permanent
+from judges.spec.causes import Cause
 from judges.spec.errors import InputError, log
 from judges.spec.text import squeeze
 
@@ -36,7 +37,7 @@ def model_folder(name: str) -> Path:
         with suppress(Exception):
             return Path(fetch(local_files_only=True))  # a model that was downloaded works offline
         raise Permanent(
-            "model",
+            Cause.MODEL,
             f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)}). "
             "Check the name and the network.",
         ) from None

@@ -14,6 +14,7 @@ from judges.backends.base import Message, Reply, Request, Schema, Token
 from judges.backends.faults import Fault, Permanent, Refused, too_long
 from judges.backends.hub import model_folder
 from judges.backends.packed_linear import pack_linear_layers
+from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 
 _MAX_REASON_TOKENS = 80
@@ -25,13 +26,19 @@ def _shared(*sequences: list[int]) -> int:
     return next(differing, min(map(len, sequences)))
 
 
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
 class LocalModel:
     def __init__(self, judge: Judge) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self._judge, self._name = judge, judge.model.removeprefix("local/")
         folder = model_folder(self._name)
-        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        device = _best_device()
         try:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
             self._model = transformers.AutoModelForCausalLM.from_pretrained(
@@ -40,7 +47,9 @@ class LocalModel:
                 device_map="auto" if device == "cuda" else device,
             )
         except (OSError, ValueError, RuntimeError) as error:
-            raise Permanent("model", f"{self._name} cannot be loaded as a language model: {str(error)[:300]}") from None
+            raise Permanent(
+                Cause.MODEL, f"{self._name} cannot be loaded as a language model: {str(error)[:300]}"
+            ) from None
         if device == "cpu":
             pack_linear_layers(self._model)
         config = self._model.config.get_text_config()
@@ -63,12 +72,13 @@ class LocalModel:
         text = self._tokenizer.apply_chat_template(
             masked, tokenize=False, add_generation_prompt=True, enable_thinking=False
         )
-        pieces = re.split(r"\0(\d+)\0", text)
-        return [
-            token
-            for n, piece in enumerate(pieces)
-            for token in (self._encode(messages[int(piece)]["content"]) if n % 2 else self._encode(piece, plain=False))
-        ]
+        tokens = []
+        for n, piece in enumerate(re.split(r"\0(\d+)\0", text)):
+            if n % 2:  # the number of a masked message
+                tokens += self._encode(messages[int(piece)]["content"])
+            else:
+                tokens += self._encode(piece, plain=False)
+        return tokens
 
     def _next(self, tokens: list[int], last: int = 1) -> torch.Tensor:
         """Log probabilities of what follows each of the `last` tokens. Only what is not in the cache is read."""
@@ -128,23 +138,29 @@ class LocalModel:
         elif schema["type"] == "string":
             text = self._generate(prompt + self._encode(written + '"'), _MAX_REASON_TOKENS, stops='"\n')[0]
             out.append(Token(json.dumps(text, ensure_ascii=False)))
+        elif schema["type"] == "object":
+            members = [(f"{json.dumps(name, ensure_ascii=False)}: ", of) for name, of in schema["properties"].items()]
+            self._write_members("{", members, "}", prompt, out)
         else:
-            keyed = schema["type"] == "object"
-            members = schema["properties"].items() if keyed else [("", schema["items"])] * schema["minItems"]
-            out.append(Token("{" if keyed else "["))
-            for n, (name, member) in enumerate(members):
-                out.append(Token(", " * bool(n) + f"{json.dumps(name, ensure_ascii=False)}: " * keyed))
-                self._write(member, prompt, out)
-            out.append(Token("}" if keyed else "]"))
+            self._write_members("[", [("", schema["items"])] * schema["minItems"], "]", prompt, out)
+
+    def _write_members(
+        self, opening: str, members: list[tuple[str, Schema]], closing: str, prompt: list[int], out: list[Token]
+    ) -> None:
+        out.append(Token(opening))
+        for n, (key, schema) in enumerate(members):
+            out.append(Token(f", {key}" if n else key))
+            self._write(schema, prompt, out)
+        out.append(Token(closing))
 
     def complete(self, request: Request) -> Reply:
         try:
             prompt = self._prompt(request.sent())
         except TemplateError as error:
-            raise Refused("refused", f"the chat template refused the messages: {error}").blaming(["system"]) from None
+            raise Refused(Cause.REFUSED, f"the chat template refused the messages: {error}") from None
         answer_room = len(self._encode(json.dumps(request.schema))) // 3 if request.schema else 1
         if len(prompt) + answer_room > self._context:
-            raise too_long(request, self._context, f"it has {len(prompt):,} tokens")
+            raise Fault(Cause.CONTEXT, too_long(request, self._context, f"it has {len(prompt):,} tokens"))
         try:
             with torch.inference_mode():
                 if not request.schema:
@@ -153,6 +169,6 @@ class LocalModel:
                 out: list[Token] = []
                 self._write(request.schema, prompt, out)
         except (RuntimeError, IndexError) as error:
-            raise Fault("model", f"the model failed on this text: {str(error)[:300]}") from None
+            raise Fault(Cause.MODEL, f"the model failed on this text: {str(error)[:300]}") from None
         text = "".join(token.text for token in out)
         return Reply(text, "", "stop", len(prompt), len(self._encode(text)), self._name, out)

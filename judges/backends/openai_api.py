@@ -1,29 +1,38 @@
 """The chat-completions format of OpenAI, which most servers and litellm speak."""
 
+import json
 from typing import Any
 
-from judges.backends.base import TOP_LOGPROBS, Finish, Reply, Request, Token
+from judges.backends.base import TOP_LOGPROBS, Finish, Reply, Request, Setting, Token
 from judges.spec.judge import Judge
 from judges.spec.text import well_formed
 
-_FINISH: dict[Any, Finish] = {"length": "length", "max_tokens": "length", "content_filter": "filtered"}
+NOT_A_REPLY = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+
+_FINISH: dict[Finish, tuple[str, ...]] = {
+    "stop": ("", "stop", "eos", "eos_token", "stop_sequence", "end_turn", "tool_calls"),
+    "length": ("length", "max_tokens", "model_length"),
+    "filtered": ("content_filter", "safety", "recitation", "blocklist", "prohibited_content"),
+}
+_ABORTED = ("error", "abort", "aborted", "cancelled", "timeout", "insufficient_system_resource")
 
 
 def body(judge: Judge, request: Request) -> dict[str, Any]:
     dropped = request.dropped
     content: dict[str, Any] = {"model": judge.model, "messages": request.sent()}
-    if "temperature" not in dropped:
+    if Setting.TEMPERATURE not in dropped:
         content["temperature"] = judge.temperature
-    if "token_limit" not in dropped:
-        content["max_completion_tokens" if "max_tokens" in dropped else "max_tokens"] = request.max_tokens
-    if request.schema and "json_schema" not in dropped:
+    if Setting.TOKEN_LIMIT not in dropped:
+        name = "max_completion_tokens" if Setting.MAX_TOKENS in dropped else "max_tokens"
+        content[name] = request.max_tokens
+    if request.schema and Setting.JSON_SCHEMA not in dropped:
         named = {"name": "verdict", "strict": True, "schema": request.schema}
         content["response_format"] = {"type": "json_schema", "json_schema": named}
-    elif request.schema and "json_object" not in dropped:
+    elif request.schema and Setting.JSON_OBJECT not in dropped:
         content["response_format"] = {"type": "json_object"}
-    if judge.reasoning_effort and "reasoning" not in dropped:
+    if judge.reasoning_effort and Setting.REASONING not in dropped:
         content["reasoning_effort"] = judge.reasoning_effort
-    if judge.disable_thinking and "reasoning" not in dropped:
+    if judge.disable_thinking and Setting.REASONING not in dropped:
         content["chat_template_kwargs"] = {"enable_thinking": False}
     if request.probabilities:
         content |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
@@ -41,34 +50,57 @@ def counted(value: Any) -> int | None:
 
 
 def tokens_of(entries: Any) -> list[Token]:
-    return [
-        Token(
-            str(entry["token"]),
-            [
-                (str(top["token"]), float(top["logprob"]))
-                for top in entry.get("top_logprobs") or ()
-                if top["logprob"] is not None
-            ],
-        )
-        for entry in entries or ()
-    ]
+    tokens = []
+    for entry in entries or ():
+        likeliest = [top for top in entry.get("top_logprobs") or () if top["logprob"] is not None]
+        tokens.append(Token(str(entry["token"]), [(str(top["token"]), float(top["logprob"])) for top in likeliest]))
+    return tokens
+
+
+def _finish(choice: Any) -> Finish:
+    """litellm and OpenRouter turn a reason that they do not know into `stop`, and keep the provider's beside it."""
+    reason = str(choice.get("finish_reason") or "").lower()
+    beside = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
+    if choice.get("error") or reason in _ABORTED or str(beside).lower() in _ABORTED:
+        raise ValueError("the server gave the reply up")
+    if choice["message"].get("refusal"):
+        return "refusal"
+    return next((finish for finish, reasons in _FINISH.items() if reason in reasons), "unknown")
+
+
+def _token_counts(usage: Any) -> tuple[int | None, int | None]:
+    """A server that does not count sends zeros."""
+    tokens_in, tokens_out = counted(usage.get("prompt_tokens")), counted(usage.get("completion_tokens"))
+    if not tokens_in:
+        return None, tokens_out or None
+    if tokens_out is None:
+        return tokens_in, None
+    total = counted(usage.get("total_tokens")) or 0
+    return tokens_in, max(tokens_out, total - tokens_in)  # some providers count reasoning in the total alone
 
 
 def reply(content: Any) -> Reply:
-    """Raises LookupError, TypeError, AttributeError or ValueError for a body of another shape."""
-    choice = content["choices"][0]
-    if content.get("error") or choice.get("error") or choice.get("finish_reason") == "error":
+    """Raises one of NOT_A_REPLY for a body of another shape."""
+    if content.get("error"):
         raise ValueError("an error in place of a reply")
-    message, usage = choice["message"], content.get("usage") or {}
-    tokens_in, tokens_out = counted(usage.get("prompt_tokens")) or None, counted(usage.get("completion_tokens"))
-    if tokens_in and tokens_out is not None:  # some providers count reasoning in the total alone
-        tokens_out = max(tokens_out, (counted(usage.get("total_tokens")) or 0) - tokens_in)
+    choice = content["choices"][0]
+    message = choice["message"]
+    tokens_in, tokens_out = _token_counts(content.get("usage") or {})
     return Reply(
         text=text_of(message.get("refusal") or message.get("content")),
         reasoning=text_of(message.get("reasoning") or message.get("reasoning_content")),
-        finish="refusal" if message.get("refusal") else _FINISH.get(choice.get("finish_reason"), "stop"),
+        finish=_finish(choice),
         input_tokens=tokens_in,
-        output_tokens=tokens_out if tokens_in else tokens_out or None,
+        output_tokens=tokens_out,
         served=text_of(content.get("model")) or None,
         tokens=tokens_of((choice.get("logprobs") or {}).get("content")),
     )
+
+
+def status_inside(body: str) -> int:
+    """Gateways such as OpenRouter answer 200, and give the provider's status in the body."""
+    try:
+        status = int(json.loads(body)["error"]["code"])
+    except (*NOT_A_REPLY, OverflowError):
+        return 200
+    return status if 400 <= status < 600 else 200

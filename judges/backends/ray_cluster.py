@@ -2,13 +2,17 @@
 
 import asyncio
 import logging
+import math
+from importlib import import_module
 from typing import Any
 
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.embedded import require
 from judges.backends.faults import Fault, Permanent, Transient
+from judges.spec.causes import Cause
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
+from judges.spec.options import option
 
 _RESTARTS = 10
 
@@ -31,50 +35,55 @@ class Worker:
 class RayCluster(Backend):
     def __init__(self, judge: Judge, address: str) -> None:
         require("ray", "ray")
+        super().__init__(judge)
+        self._ray: Any = import_module("ray")  # an optional extra
         if address == "local":  # a Ray head looks up cloud metadata addresses, so starting one is left to the user
             raise InputError(
-                "--ray joins a cluster that runs already. Start one with `ray start --head`, then pass --ray auto."
+                f"{option('ray')} joins a cluster that runs already. Start one with `ray start --head`, then pass "
+                f"{option('ray', 'auto')}."
             )
-        self._judge, self._address = judge, address
+        self._address = address
         self.endpoint = self.turn = f"ray {address}"
         self._connected_here = False
         self._workers: list[Any] = []
         self._idle: asyncio.Queue[Any] = asyncio.Queue()
 
     async def open(self, room: int) -> None:
-        import ray
-
+        ray = self._ray
         if not ray.is_initialized():
             try:
                 ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, ValueError, RuntimeError) as error:
                 raise Permanent(
-                    "ray", f"no Ray cluster answers at {self._address} ({str(error)[:200]}). Check --ray."
+                    Cause.RAY, f"no Ray cluster answers at {self._address} ({str(error)[:200]}). Check {option('ray')}."
                 ) from None
             self._connected_here = True
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         gpus = int(sum(node.get("GPU", 0) for node in nodes))
         if not nodes:
-            raise Permanent("ray", "the cluster has no node with a CPU for work. Add one with `ray start --address`.")
-        self.slots = self._judge.concurrency or gpus or len(nodes)
-        per_node = -(-self.slots // len(nodes))
-        cpus = min(node["CPU"] for node in nodes) / per_node
-        self._needs = {"num_gpus": 1 / -(-self.slots // gpus)} if gpus else {"num_cpus": int(cpus) or cpus}
+            raise Permanent(
+                Cause.RAY, "the cluster has no node with a CPU for work. Add one with `ray start --address`."
+            )
+        self.slots = self.judge.concurrency or gpus or len(nodes)
+        if gpus:
+            self._needs = {"num_gpus": 1 / math.ceil(self.slots / gpus)}
+        else:
+            cpus = min(node["CPU"] for node in nodes) / math.ceil(self.slots / len(nodes))
+            self._needs = {"num_cpus": math.floor(cpus) if cpus >= 1 else cpus}  # Ray takes no fraction above 1
 
     async def complete(self, request: Request) -> Reply:
-        import ray
-
+        ray = self._ray
         if not self._workers:
             actor = ray.remote(max_restarts=_RESTARTS, **self._needs)(Worker)
-            self._workers = [actor.remote(self._judge.public()) for _ in range(self.slots)]
+            self._workers = [actor.remote(self.judge.public()) for _ in range(self.slots)]
             for worker in self._workers:
                 self._idle.put_nowait(worker)
         worker = await self._idle.get()
         try:
-            async with asyncio.timeout(self._judge.timeout):
+            async with asyncio.timeout(self.judge.timeout):
                 outcome: Reply | Fault = await worker.complete.remote(request)
         except (ray.exceptions.RayError, TimeoutError) as error:
-            raise Transient("worker", f"a Ray worker failed: {str(error)[-300:] or 'no reply in time'}") from None
+            raise Transient(Cause.WORKER, f"a Ray worker failed: {str(error)[-300:] or 'no reply in time'}") from None
         finally:
             self._idle.put_nowait(worker)
         if isinstance(outcome, Fault):
@@ -82,15 +91,13 @@ class RayCluster(Backend):
         return outcome
 
     async def rest(self) -> None:
-        import ray
-
+        ray = self._ray
         while self._workers and ray.is_initialized():
             ray.kill(self._workers.pop())
         self._idle = asyncio.Queue()
 
     async def close(self) -> None:
-        import ray
-
+        ray = self._ray
         await self.rest()
         if self._connected_here:
             ray.shutdown()

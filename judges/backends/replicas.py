@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.faults import Fault, Permanent, Transient
+from judges.backends.faults import Fault, Permanent, Refused, Transient
+from judges.spec.causes import Cause
 from judges.spec.errors import log
+from judges.spec.judge import Judge
 from judges.spec.secrets import redact
 
 MAX_REST = 30.0
+_OF_ONE_SERVER = (Cause.KEY, Cause.CREDIT, Cause.MODEL, Cause.PROXY)  # refusals that another replica may not share
+_WORTH_A_WARNING = (*_OF_ONE_SERVER, Cause.TLS, Cause.UNREACHABLE, Cause.TIMEOUT)
 
 
 @dataclass(eq=False)
@@ -21,55 +25,71 @@ class _Replica:
     faults: int = 0
     back_at: float = 0.0
 
+    async def complete(self, request: Request) -> Reply:
+        self.busy += 1
+        self.calls += 1
+        try:
+            reply = await self.backend.complete(request)
+        finally:
+            self.busy -= 1
+        self.faults, self.back_at = 0, 0.0
+        return reply
+
+
+def _least_busy(replicas: Sequence[_Replica]) -> _Replica:
+    """A replica that has failed gets one call at a time until it answers again."""
+    now = time.monotonic()
+    return min(replicas, key=lambda r: (bool(r.faults and r.busy), max(r.back_at, now), r.busy, r.calls))
+
 
 class Replicas(Backend):
-    def __init__(self, backends: Sequence[Backend]) -> None:
-        self._all = list(backends)
-        self._live = [_Replica(backend) for backend in backends]
+    def __init__(self, judge: Judge, backends: Sequence[Backend]) -> None:
+        super().__init__(judge)
+        self._backends = backends
+        self._replicas = [_Replica(backend) for backend in backends]
         self.endpoint = " ".join(sorted(backend.endpoint for backend in backends))
         self.secrets = [secret for backend in backends for secret in backend.secrets]
 
     async def open(self, room: int) -> None:
-        outcomes = await asyncio.gather(*(backend.open(room) for backend in self._all), return_exceptions=True)
+        outcomes = await asyncio.gather(*(backend.open(room) for backend in self._backends), return_exceptions=True)
         errors = [outcome for outcome in outcomes if outcome is not None]
         if len(errors) == len(outcomes):
             raise errors[0]
-        self.slots = sum(backend.slots for backend in self._all)
-        self.turn = " ".join(sorted(backend.turn for backend in self._all if backend.turn)) or None
+        self.slots = sum(backend.slots for backend in self._backends)
+        self.turn = " ".join(sorted(backend.turn for backend in self._backends if backend.turn)) or None
 
     async def complete(self, request: Request) -> Reply:
-        now = time.monotonic()
-        # A replica that has failed gets one call at a time until it answers again.
-        replica = min(self._live, key=lambda r: (bool(r.faults and r.busy), max(r.back_at, now), r.busy, r.calls))
-        replica.busy += 1
-        replica.calls += 1
-        try:
-            reply = await replica.backend.complete(request)
-        except (Transient, Permanent) as fault:
-            raise self._failed(replica, fault) from None
-        finally:
-            replica.busy -= 1
-        replica.faults, replica.back_at = 0, 0.0
-        return reply
+        """A refusal counts against a replica only if another takes the same request."""
+        untried = list(self._replicas)
+        refusals: dict[_Replica, Fault] = {}
+        while True:
+            replica = _least_busy(untried)
+            untried.remove(replica)
+            try:
+                reply = await replica.complete(request)
+            except Refused as refusal:
+                if refusal.cause not in _OF_ONE_SERVER or not untried:
+                    raise
+                refusals[replica] = refusal
+            except (Transient, Permanent) as fault:
+                self._rest(replica, fault)
+                if all(other.faults for other in self._replicas):
+                    raise
+                raise Transient(Cause.REPLICA, fault.message, fault.billed, wait=0) from None
+            else:
+                for refusing, its_refusal in refusals.items():
+                    self._rest(refusing, its_refusal)
+                return reply
 
-    def _failed(self, replica: _Replica, fault: Fault) -> Fault:
-        """Rest the replica. While another is well, the engine may try again at once."""
+    def _rest(self, replica: _Replica, fault: Fault) -> None:
         replica.faults += 1
-        asked = fault.wait if isinstance(fault, Transient) else None
-        replica.back_at = time.monotonic() + (asked or min(2.0 ** min(replica.faults - 2, 10), MAX_REST))
-        others = [other for other in self._live if other is not replica]
-        if isinstance(fault, Permanent) and others:
-            self._live = others
-        elif all(other.faults for other in others):
-            return fault
-        if replica.faults == 1 and (isinstance(fault, Permanent) or fault.cause in ("unreachable", "timeout")):
-            log.warning(
-                "%s: %s Its calls go to the other replicas.",
-                replica.backend.endpoint,
-                redact(fault.message, self.secrets),
-            )
-        return Transient("replica", fault.message, fault.billed).after(0)
+        backoff = min(2.0 ** min(replica.faults - 2, 10), MAX_REST)
+        replica.back_at = time.monotonic() + (fault.wait or backoff)
+        others_are_well = not all(other.faults for other in self._replicas)
+        if replica.faults == 1 and fault.cause in _WORTH_A_WARNING and others_are_well:
+            said = redact(fault.message, self.secrets)
+            log.warning("%s: %s Its calls go to the other replicas.", replica.backend.endpoint, said)
 
     async def close(self) -> None:
-        for backend in self._all:
+        for backend in self._backends:
             await backend.close()

@@ -1,135 +1,179 @@
-"""A model behind HTTP: Ollama, or any OpenAI-compatible server."""
+"""A model behind HTTP: any OpenAI-compatible server, or Ollama."""
 
-import base64
 import json
 import math
+import os
+from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import urlsplit
 
-import aiohttp
 import orjson
 
 from judges.backends import ollama_api, openai_api
-from judges.backends.base import Backend, Reply, Request
-from judges.backends.faults import Permanent, Transient, classify, retry_after, too_long
+from judges.backends.base import FREE, Backend, Price, Reply, Request
+from judges.backends.connection import Connection
+from judges.backends.faults import Fault, Transient, too_long
+from judges.backends.http_errors import Advice, HttpError, classify
+from judges.backends.prices import listed_price
+from judges.spec.causes import Cause
 from judges.spec.errors import log
 from judges.spec.judge import Judge
-from judges.spec.secrets import public_url, redact, secrets_in
+from judges.spec.secrets import public_url, redact, usable_key
 
-MAX_REPLY_BYTES = 64 << 20
-_UNCACHED = {"Cache-Control": "no-cache, no-store"}
+CONTEXT_STEP = 4096
+# A provider's own key goes to that provider's host and to no other.
+_KEY_VARIABLES = {
+    "openrouter.ai": "OPENROUTER_API_KEY",
+    "api.openai.com": "OPENAI_API_KEY",
+    ollama_api.CLOUD: "OLLAMA_API_KEY",
+}
+_PRICE_PREFIXES = {"openrouter.ai": "openrouter/", "api.openai.com": "openai/"}
+_NO_SUCH_ROUTE = (200, 404, 405)  # a 200 that is no reply is a web application's front page
+
+
+def _host(url: str) -> str:
+    return urlsplit(url).hostname or ""
 
 
 class Server(Backend):
-    def __init__(self, judge: Judge, url: str) -> None:
-        self._judge, self.endpoint = judge, public_url(url)
-        parts, key = urlsplit(url), judge.key()
-        self._query = f"?{parts.query}" if parts.query else ""
-        self._root = self.endpoint.removesuffix("/v1").removesuffix("/api")
-        # Looked up once: aiohttp's own trust_env costs a thread hop on every call.
-        self._proxy = None if proxy_bypass(parts.netloc.rpartition("@")[2]) else getproxies().get(parts.scheme)
-        if self._proxy and "://" not in self._proxy:
-            self._proxy = f"http://{self._proxy}"
-        login = base64.b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
-        self._headers = {"Content-Type": "application/json"}
-        if parts.username or key:
-            self._headers["Authorization"] = f"Basic {login}" if parts.username else f"Bearer {key}"
-        self.secrets = [key or "", login, *secrets_in(url), *secrets_in(self._proxy or "")]
-        self._session: aiohttp.ClientSession | None = None
-        self._ollama: bool | None = None
-        self._context = 0
-        if judge.provider:
-            self._is_ollama()
+    """An OpenAI-compatible server. One that turns out to be Ollama gets Ollama's own API."""
 
-    def _is_ollama(self) -> None:
-        self._ollama, self.slots = True, 2
-        if self._judge.take_turns:
+    key_variable: str | None = "JUDGES_API_KEY"
+    how_to_start = "Start the server"
+
+    def __init__(self, judge: Judge) -> None:
+        super().__init__(judge)
+        url = self.address(judge)
+        self.endpoint = public_url(url)
+        self._root = self.endpoint.removesuffix("/v1").removesuffix("/api")
+        self._variable = _KEY_VARIABLES.get(_host(url), self.key_variable)
+        self._connection = Connection(url, self._key(), self.how_to_start)
+        self.secrets = self._connection.secrets
+        self._context = 0
+        self._seems_ollama = False
+        self._looked = self._sure = judge.provider is not None
+        if judge.provider == "ollama":
+            self._treat_as_ollama()
+
+    @classmethod
+    def serves(cls, judge: Judge) -> bool:
+        return bool(judge.base_url)
+
+    @classmethod
+    def address(cls, judge: Judge) -> str:
+        return judge.base_url[0]
+
+    @classmethod
+    def listed_price(cls, judge: Judge) -> Price | None:
+        prefix = _PRICE_PREFIXES.get(_host(cls.address(judge)))
+        return listed_price(prefix + judge.model) if prefix else None
+
+    def _key(self) -> str | None:
+        if self.judge.api_key is not None or self._variable is None:
+            return self.judge.key()
+        return usable_key(os.environ.get(self._variable, ""), self.judge.model)
+
+    def _treat_as_ollama(self) -> None:
+        self._seems_ollama = True
+        self.slots = Ollama.slots
+        if self.judge.take_turns:
             self.turn = self._root.replace("//localhost", "//127.0.0.1")
 
     async def open(self, room: int) -> None:
         # Ollama reloads a model whose context size changes, so the size only grows, and in large steps.
-        self._context = self._judge.context_size or max(self._context, math.ceil(room / 4096) * 4096)
-        if self._ollama is not None:
-            return
+        self._context = self.judge.context_size or max(self._context, math.ceil(room / CONTEXT_STEP) * CONTEXT_STEP)
+        if not self._looked:
+            if await self._has_ollamas_version_route():
+                self._treat_as_ollama()
+            self._looked = True
+
+    async def _has_ollamas_version_route(self) -> bool:
         try:
-            status, content, _ = await self._exchange(f"{self._root}/api/version", None, 5)
-            found = status == 200 and isinstance(orjson.loads(content)["version"], str)
+            response = await self._connection.exchange(f"{self._root}/api/version", None, 5)
+            return isinstance(response, str) and isinstance(orjson.loads(response)["version"], str)
         except Transient as fault:
-            if fault.cause == "unreachable":
+            if fault.cause == Cause.UNREACHABLE:
                 raise
-            found = False
+            return False
         except (ValueError, LookupError, TypeError):
-            found = False
-        if found and self._ollama is None:
+            return False
+
+    async def complete(self, request: Request) -> Reply:
+        if not self._looked:  # a replica that was down at the start
+            await self.open(0)
+        outcome = await (self._ask_as_ollama(request) if self._seems_ollama else self._ask_as_openai(request))
+        if isinstance(outcome, Reply):
+            return outcome
+        fault = classify(outcome, request, self._advice())
+        fault.message += self._connection.about_proxy
+        raise fault
+
+    async def _ask_as_openai(self, request: Request) -> Reply | HttpError:
+        body = openai_api.body(self.judge, request)
+        return await self._post(f"{self.endpoint}/chat/completions", body, request, openai_api.reply)
+
+    async def _ask_as_ollama(self, request: Request) -> Reply | HttpError:
+        context, sure = self._context, self._sure
+        body = ollama_api.body(self.judge, request, context)
+        outcome = await self._post(f"{self._root}/api/chat", body, request, ollama_api.reply)
+        if isinstance(outcome, HttpError):
+            if sure or outcome.status not in _NO_SUCH_ROUTE:
+                return outcome
+            # llama-swap and Open WebUI have Ollama's version route, and not its chat route.
+            other = await self._ask_as_openai(request)
+            if isinstance(other, HttpError) and other.status in _NO_SUCH_ROUTE:
+                return outcome
+            self._seems_ollama = False
+            return other
+        if not self._sure:
+            self._sure = True
             log.warning(
                 "%s is an Ollama server, so its own API is used: that cannot cut a prompt silently.", self._root
             )
-            self._is_ollama()
-        self._ollama = found
+        if (outcome.input_tokens or 0) >= context:  # an Ollama too old to know `truncate`
+            raise Fault(Cause.CONTEXT, too_long(request, context, "Ollama cut it"), billed=True)
+        return outcome
 
-    async def _exchange(
-        self, url: str, data: bytes | None, seconds: float, headers: Any = None
-    ) -> tuple[int, bytes, float | None]:
-        if self._session is None:
-            connector = aiohttp.TCPConnector(limit=0)
-            self._session = aiohttp.ClientSession(
-                connector=connector, headers=self._headers, cookie_jar=aiohttp.DummyCookieJar()
-            )
+    async def _post(
+        self, url: str, body: dict[str, Any], request: Request, read: Callable[[Any], Reply]
+    ) -> Reply | HttpError:
+        response = await self._connection.exchange(url, orjson.dumps(body), self.judge.timeout, request.uncached)
+        if isinstance(response, HttpError):
+            return response
         try:
-            async with self._session.request(
-                "GET" if data is None else "POST",
-                url + self._query,
-                data=data,
-                headers=headers,
-                proxy=self._proxy,
-                allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=15),
-            ) as response:
-                content = bytearray()
-                while chunk := await response.content.readany():
-                    content += chunk
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise Transient("server", f"the reply is over {MAX_REPLY_BYTES >> 20} MB", billed=True)
-                wait = None if response.status == 200 else retry_after(response.headers.get("Retry-After"))
-                return response.status, bytes(content), wait
-        except aiohttp.ClientSSLError as error:
-            raise Permanent(
-                "tls", f"no secure connection to {self.endpoint} ({error}). Check https:// and the certificate."
-            ) from None
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError) as error:
-            start = "Start it with `ollama serve`" if self._ollama else "Start the server"
-            raise Transient(
-                "unreachable", f"cannot reach {self.endpoint} ({error}). {start}, or correct its address."
-            ) from None
-        except TimeoutError:
-            raise Transient(
-                "timeout", f"no reply in {seconds:g} s. Raise `timeout`, or lower `concurrency`.", billed=True
-            ) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise Transient("connection", f"the connection broke ({type(error).__name__})", billed=True) from None
+            return read(json.loads(response))  # not orjson, which refuses half a surrogate pair
+        except openai_api.NOT_A_REPLY:
+            return HttpError(openai_api.status_inside(response), f"not a reply: {redact(response, self.secrets)}")
 
-    async def complete(self, request: Request) -> Reply:
-        if self._ollama is None:
-            await self.open(0)
-        judge, context = self._judge, self._context if self._ollama else None
-        if context:
-            url, body, read = f"{self._root}/api/chat", ollama_api.body(judge, request, context), ollama_api.reply
-        else:
-            url, body, read = f"{self.endpoint}/chat/completions", openai_api.body(judge, request), openai_api.reply
-        headers = _UNCACHED if request.uncached else None
-        status, content, wait = await self._exchange(url, orjson.dumps(body), judge.timeout, headers)
-        text = content.decode(errors="replace")
-        if status != 200:
-            raise classify(judge, request, status, redact(text, self.secrets), wait, context)
-        try:
-            reply = read(json.loads(text))  # not orjson, which refuses half a surrogate pair
-        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
-            raise classify(judge, request, 200, f"not a reply: {redact(text, self.secrets)}", None, context) from None
-        if context and (reply.input_tokens or 0) >= context:  # an Ollama too old to know `truncate`
-            raise too_long(request, context, "Ollama cut it")
-        return reply
+    def _advice(self) -> Advice:
+        key = "Give the judge an `api_key`."
+        if self._variable:
+            key = f"Set {self._variable}, or give the judge an `api_key`."
+        if self._seems_ollama:
+            model = f"Run `ollama pull {self.judge.model}`, or check the model's name and the address."
+            return Advice(key, model, self._context)
+        return Advice(key)
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        await self._connection.close()
+
+
+class Ollama(Server):
+    """A server that the judge's entry says is Ollama."""
+
+    slots = 2
+    key_variable = None
+    how_to_start = "Start it with `ollama serve`"
+
+    @classmethod
+    def serves(cls, judge: Judge) -> bool:
+        return judge.provider == "ollama"
+
+    @classmethod
+    def address(cls, judge: Judge) -> str:
+        return judge.base_url[0] if judge.base_url else ollama_api.default_address()
+
+    @classmethod
+    def listed_price(cls, judge: Judge) -> Price | None:
+        in_the_cloud = judge.model.endswith("cloud") or _host(cls.address(judge)) == ollama_api.CLOUD
+        return None if in_the_cloud else FREE

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from judges.api.result import BAD_INPUT, UNFINISHED
 from judges.cli import audit, check, exam, import_scores, init, report, review, run, show, tables
 from judges.cli.output import Notices, say
 from judges.spec.errors import InputError, JudgesError, log
@@ -20,21 +21,26 @@ class _Judges(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+        # With --fresh, the same command would move the finished records aside again.
+        again = "the same command without --fresh" if "--fresh" in ctx.args else "the same command"
         notices = Notices()
         log.addHandler(notices)
         log.setLevel(logging.INFO)
+        status = UNFINISHED
         try:
             with naming_flags():
                 return super().invoke(ctx)
+        except InputError as error:
+            message, status = str(error), BAD_INPUT
         except JudgesError as error:
-            message, status = str(error), 2 if isinstance(error, InputError) else 1
+            message = str(error)
         except KeyboardInterrupt:
-            message, status = "interrupted. Finished records are kept, and the same command goes on from them.", 1
+            message = f"interrupted. Finished records are kept, and {again} goes on from them."
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
             fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EFBIG) else "Mend that"
-            message, status = f"{error}. Finished records are kept. {fix}, then run the same command.", 1
+            message = f"{error}. Finished records are kept. {fix}, then run {again}."
         finally:
             log.removeHandler(notices)
         say(f"error: {message}", err=True)

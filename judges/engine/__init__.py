@@ -1,1 +1,1 @@
-"""Scheduling, retries, limits and the budget. It knows nothing of rubrics."""
+"""Calls in, outcomes out: retries, limits and the budget. It knows no file and no rubric."""

@@ -2,99 +2,124 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Self
 
-from judges.backends.choose import backend_for
-from judges.backends.faults import Permanent
-from judges.backends.prices import price_of
-from judges.engine.call import Batch, Job
-from judges.engine.lane import Lane, Tally
-from judges.engine.limits import Budget, Gate
-from judges.engine.progress import show_progress
+from judges.backends.base import Setting
+from judges.backends.choose import backend_class, backend_for, planned_slots, price_of
+from judges.backends.faults import Fault, Permanent
+from judges.engine.client import Client
+from judges.engine.limits import Budget, Gate, Turns, share_of_open_files
+from judges.engine.outcome import Job, Tally
+from judges.engine.progress import Progress
 from judges.engine.sender import Sender
+from judges.engine.workers import Workers
+from judges.spec.causes import Cause
 from judges.spec.errors import InputError, log, some
 from judges.spec.judge import Judge
-
-GRACE_SECONDS = 5.0
+from judges.spec.options import option
 
 
 class Engine:
-    def __init__(self, judges: Mapping[str, Judge], budget: Budget | None = None, ray: str | None = None) -> None:
-        """Check what can be checked without a call. Use the engine in `async with`."""
-        if budget and (unknown := [label for label, judge in judges.items() if price_of(judge) is None]):
-            raise InputError(
-                f"--budget needs every price, and that of {some(unknown)} is unknown. In the panel file, give "
-                "`price: [input, output]` in dollars per million tokens, or `price: [0, 0]` for a server of your own."
-            )
-        if ray and not any(judge.route == "embedded" for judge in judges.values()):
-            raise InputError("--ray runs embedded judges (local/HUB_ID), and this panel has none.")
-        gates: defaultdict[str, Gate] = defaultdict(Gate)
-        self._lanes = {}
-        for label, judge in judges.items():
-            backend = backend_for(judge, ray)
-            self._lanes[label] = Lane(label, judge, Sender(judge, backend, gates[backend.endpoint], budget))
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._last_turn: dict[str, Lane] = {}
+    """Keeps connections, limits and loaded models until it is closed. Several batches may run on it at once."""
 
-    @property
-    def tallies(self) -> dict[str, Tally]:
-        return {label: lane.tally for label, lane in self._lanes.items()}
+    def __init__(self, budget: Budget | None = None, ray: str | None = None) -> None:
+        self.keep_models = False  # whether an embedded model stays in memory during another judge's turn
+        self._budget = budget
+        self._ray = ray
+        self._workers: dict[tuple[str, Judge], Workers] = {}
+        self._gates: defaultdict[str, Gate] = defaultdict(Gate)
+        self._turns: defaultdict[str, Turns] = defaultdict(Turns)
+        self._last_turn: dict[str, Workers] = {}
+        self._progress = Progress()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for lane in reversed(self._lanes.values()):
-            await lane.sender.backend.close()
+        for workers in reversed(self._workers.values()):
+            await workers.backend.close()
 
-    async def run(self, batch: Batch) -> None:
-        """Ask for each key that has no record yet. Failures are stored and tallied, not raised."""
-        work: defaultdict[str, list[tuple[Job, list[str]]]] = defaultdict(list)
-        for job, keys in batch:
-            missing, tally = job.missing(keys), self._lanes[job.judge].tally
-            tally.reused += len(keys) - len(missing)
-            tally.planned += len(missing)
-            if missing and not tally.stopped:
-                work[job.judge].append((job, missing))
-        if not work:
+    def add(self, judges: Mapping[str, Judge]) -> None:
+        """Take on judges, and check what can be checked without a call."""
+        new = {label: judge for label, judge in judges.items() if (label, judge) not in self._workers}
+        if not new:
             return
-        progress = asyncio.create_task(show_progress({label: self._lanes[label].tally for label in work}))
-        running = asyncio.create_task(self._run(work))
+        self._check(new)
+        share = share_of_open_files(sum(map(planned_slots, judges.values())))
+        for label, judge in new.items():
+            backend = backend_for(judge, self._ray)
+            sender = Sender(backend, self._gates[backend.endpoint], self._budget)
+            self._workers[label, judge] = Workers(Client(label, sender, self._budget is not None), share)
+
+    def _check(self, judges: Mapping[str, Judge]) -> None:
+        if self._budget and (unknown := [label for label, judge in judges.items() if price_of(judge) is None]):
+            raise InputError(
+                f"{option('budget')} needs every price, and that of {some(unknown)} is unknown. Give the judge "
+                "`price: [input, output]` in dollars per million tokens, or `price: [0, 0]` for a server of your own."
+            )
+        if self._ray and not any(backend_class(judge).in_process for judge in judges.values()):
+            raise InputError(f"{option('ray')} runs embedded judges (local/HUB_ID), and this panel has none.")
+
+    async def run(self, jobs: Sequence[Job[Any]], tallies: Mapping[str, Tally], grace: float = 0) -> None:
+        """Make the calls. Failures go to the jobs' sinks and into the tallies, and are not raised.
+
+        When this is cancelled, calls in flight get `grace` seconds to finish, since their replies are paid for.
+        """
+        by_judge: defaultdict[str, list[Job[Any]]] = defaultdict(list)
+        for job in jobs:
+            tally = tallies[job.calls.label]
+            tally.planned += len(job.keys)
+            if job.keys and not tally.stopped:
+                by_judge[job.calls.label].append(job)
+        running = asyncio.create_task(self._run(by_judge, tallies))
         try:
             await asyncio.shield(running)
         except asyncio.CancelledError:
-            # Replies on their way are paid for, so give them a moment.
-            log.warning("Stopping. Calls in flight have %g s to finish.", GRACE_SECONDS)
-            for lane in self._lanes.values():
-                lane.sender.halt = lane.sender.halt or Permanent("interrupted", "interrupted")
-            await asyncio.wait([running], timeout=GRACE_SECONDS)
+            if grace:
+                log.warning("Stopping. Calls in flight have %g s to finish.", grace)
+                for tally in tallies.values():
+                    tally.stopped = tally.stopped or Permanent(Cause.INTERRUPTED, "interrupted")
+                await asyncio.wait([running], timeout=grace)
             raise
         except ExceptionGroup as group:  # a full disk, say: one error tells it
-            error: Exception = group
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            raise error from None
+            raise _first_error(group) from None
         finally:
-            for task in (running, progress):
-                task.cancel()
-            await asyncio.gather(running, progress, return_exceptions=True)
-            for job, _ in batch:
-                job.file.close()
+            running.cancel()
+            await asyncio.gather(running, return_exceptions=True)
 
-    async def _run(self, work: Mapping[str, Batch]) -> None:
-        async with asyncio.TaskGroup() as lanes:
-            for label, batch in work.items():
-                lanes.create_task(self._take_turn(self._lanes[label], batch))
+    async def still_refused(self, job: Job[Any], settings: frozenset[Setting], tally: Tally) -> frozenset[Setting]:
+        """Which of these settings a judge's server still refuses. All of them, where that cannot be found out."""
+        workers = self._workers[job.calls.label, job.calls.judge]
+        await workers.open([job], tally)
+        with suppress(Fault):
+            return await workers.client.still_refused(job, settings, tally)
+        return settings
 
-    async def _take_turn(self, lane: Lane, batch: Batch) -> None:
-        await lane.open(batch)
-        turn = lane.sender.backend.turn
-        if turn is None or lane.tally.stopped:
-            await lane.work(batch)
+    async def _run(self, by_judge: Mapping[str, Sequence[Job[Any]]], tallies: Mapping[str, Tally]) -> None:
+        async with self._progress.showing({label: tallies[label] for label in by_judge}), asyncio.TaskGroup() as group:
+            for label, jobs in by_judge.items():
+                group.create_task(self._take_turn(jobs, tallies[label]))
+
+    async def _take_turn(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
+        workers = self._workers[jobs[0].calls.label, jobs[0].calls.judge]
+        await workers.open(jobs, tally)
+        turn = workers.backend.turn
+        if tally.stopped:
             return
-        async with self._turns[turn]:
-            if (last := self._last_turn.get(turn, lane)) is not lane:
-                await last.sender.backend.rest()
-            self._last_turn[turn] = lane
-            await lane.work(batch)
+        if turn is None:
+            await workers.work(jobs, tally)
+            return
+        async with self._turns[turn].taken_by(workers):
+            last = self._last_turn.get(turn, workers)
+            self._last_turn[turn] = workers
+            if last is not workers and not self.keep_models:
+                await last.backend.rest()
+            await workers.work(jobs, tally)
+
+
+def _first_error(error: Exception) -> Exception:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return error

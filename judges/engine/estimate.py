@@ -1,17 +1,28 @@
-"""What a batch would take, worked out without a call."""
+"""What calls would take, worked out without making one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from statistics import fmean
+from typing import Any
 
-from judges.backends.hosted import count_tokens
-from judges.backends.prices import dollars, price_of
-from judges.engine.call import Batch, Job
-from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
-from judges.study.disk import read_objects
+from judges.backends.choose import planned_slots, price_of
+from judges.backends.litellm_library import count_tokens
+from judges.backends.prices import dollars
+from judges.engine.call import Calls
+from judges.spec.judge import Judge
+from judges.spec.record import Record
 
 SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Calls that a command would make, and some records of others of their kind."""
+
+    calls: Calls[Any]
+    keys: Sequence[str]
+    reused: int
+    earlier: Sequence[Record]
 
 
 @dataclass
@@ -27,41 +38,54 @@ class Forecast:
     basis: str = "a general tokenizer"
 
 
-def _earlier(jobs: list[Job]) -> tuple[float, float, float] | None:
-    """From a judge's records: its input tokens per token of ours, and its output tokens and seconds per call."""
-    rows = [
-        (record["input_tokens"] / count_tokens(job.call(key).messages), record["output_tokens"], record["latency_ms"])
-        for job in jobs
-        for record in islice(read_objects(job.file.path), SAMPLE)
-        if (key := record["item_id"]) in job.done and record.get("input_tokens") and record.get("output_tokens")
+@dataclass(frozen=True)
+class _Experience:
+    token_ratio: float  # the judge's input tokens for each token of the general tokenizer
+    reply_tokens: float
+    seconds: float
+
+
+def _experience(pending: Sequence[Pending]) -> _Experience | None:
+    ratios, reply_tokens, seconds = [], [], []
+    for each in pending:
+        for record in each.earlier:
+            if record.input_tokens and record.output_tokens:
+                ratios.append(record.input_tokens / count_tokens(each.calls.make(record.item_id).messages))
+                reply_tokens.append(record.output_tokens)
+                seconds.append((record.latency_ms or 0) / 1000)
+    return _Experience(fmean(ratios), fmean(reply_tokens), fmean(seconds)) if ratios else None
+
+
+def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
+    total = Forecast(label, reused=sum(each.reused for each in pending))
+    experience = _experience(pending)
+    most_output = 0
+    for each in pending:
+        if not each.keys:
+            continue
+        sample = each.keys[:: max(1, len(each.keys) // SAMPLE)]
+        prompt_tokens = fmean(count_tokens(each.calls.make(key).messages) for key in sample)
+        reply_tokens: float = each.calls.reply_tokens
+        if experience:
+            prompt_tokens *= experience.token_ratio
+            reply_tokens = experience.reply_tokens
+        total.calls += len(each.keys)
+        total.input_tokens += round(len(each.keys) * prompt_tokens)
+        total.output_tokens += round(len(each.keys) * reply_tokens)
+        most_output += len(each.keys) * each.calls.max_tokens
+    total.dollars = dollars(price_of(judge), total.input_tokens, total.output_tokens)
+    total.dollars_at_most = dollars(price_of(judge), total.input_tokens, most_output)
+    if experience:
+        seconds = total.calls * experience.seconds / planned_slots(judge)
+        if judge.rpm:
+            seconds = max(seconds, total.calls * 60 / judge.rpm)
+        total.seconds = round(seconds, 1)
+        total.basis = "earlier records"
+    return total
+
+
+def forecast(judges: Mapping[str, Judge], pending: Sequence[Pending]) -> list[Forecast]:
+    return [
+        _forecast(label, judge, [each for each in pending if each.calls.label == label])
+        for label, judge in judges.items()
     ]
-    if not rows:
-        return None
-    ratios, tokens, milliseconds = zip(*rows, strict=True)
-    return fmean(ratios), fmean(tokens), fmean(milliseconds) / 1000
-
-
-def forecast(judges: Mapping[str, Judge], batch: Batch) -> list[Forecast]:
-    forecasts = []
-    for label, judge in judges.items():
-        own = [(job, keys) for job, keys in batch if job.judge == label]
-        earlier, total, most = _earlier([job for job, _ in own]), Forecast(label), 0
-        for job, keys in own:
-            missing = job.missing(keys)
-            total.reused += len(keys) - len(missing)
-            if calls := [job.call(key) for key in missing[:: max(1, len(missing) // SAMPLE)]]:
-                ratio, reply_tokens, _ = earlier or (1, job.reply_tokens, 0)
-                total.calls += len(missing)
-                total.input_tokens += round(len(missing) * ratio * fmean(count_tokens(c.messages) for c in calls))
-                total.output_tokens += round(len(missing) * reply_tokens)
-                most += len(missing) * (calls[0].max_tokens or judge.max_tokens or DEFAULT_MAX_TOKENS)
-        total.dollars = dollars(price_of(judge), total.input_tokens, total.output_tokens)
-        total.dollars_at_most = dollars(price_of(judge), total.input_tokens, most)
-        if earlier:
-            slots = judge.concurrency or {"embedded": 1, "ollama": 2}.get(judge.route, 8) * max(1, len(judge.base_url))
-            total.seconds = round(
-                max(total.calls * earlier[2] / slots, total.calls * 60 / judge.rpm if judge.rpm else 0), 1
-            )
-            total.basis = "earlier records"
-        forecasts.append(total)
-    return forecasts

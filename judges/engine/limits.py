@@ -1,12 +1,22 @@
-"""What holds a call back: an endpoint's rate limit, a judge's own rate, and the budget."""
+"""What holds a call back: an endpoint's rate limit, a judge's own rate, turns, open files and the budget."""
 
 import asyncio
 import math
+import sys
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 
 from asyncio_throttle.throttler import Throttler
 
 from judges.backends.faults import Permanent
+from judges.spec.causes import Cause
+from judges.spec.errors import log
+from judges.spec.options import option
+
+if sys.platform != "win32":
+    import resource
 
 
 class Gate:
@@ -38,11 +48,13 @@ class Gate:
     def slow_down(self, seconds: float | None) -> bool:
         """Pause. Returns whether this is a new pause: calls that were in flight together count as one refusal."""
         now = time.monotonic()
-        if new := now >= self._open_at:
+        new = now >= self._open_at
+        if new:
             self._window = max(1, min(self._window, self._active) / 2)
             self._pauses += 1
-        wait = min(0.25 * 2 ** min(self._pauses, 10), 30) if seconds is None else max(seconds, 0.05)
-        self._open_at = max(self._open_at, now + wait)
+        if seconds is None:
+            seconds = min(0.25 * 2 ** min(self._pauses, 10), 30)
+        self._open_at = max(self._open_at, now + max(seconds, 0.05))
         return new
 
     def speed_up(self) -> None:
@@ -65,30 +77,82 @@ class Rate:
             await gate.wait_out_pause()
 
 
+@dataclass(eq=False)
+class _Turn:
+    judge: object
+    batches: int = 0
+    begun: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Turns:
+    """For judges that cannot run at once. All the batches that wait for one judge share its next turn."""
+
+    def __init__(self) -> None:
+        self._queue: list[_Turn] = []  # the first is under way
+
+    @asynccontextmanager
+    async def taken_by(self, judge: object) -> AsyncIterator[None]:
+        # The turn under way takes no more batches once another judge waits, or that judge might wait for ever.
+        open_turns = self._queue[1:] or self._queue
+        turn = next((turn for turn in open_turns if turn.judge is judge), None)
+        if turn is None:
+            turn = _Turn(judge)
+            self._queue.append(turn)
+        turn.batches += 1
+        self._queue[0].begun.set()
+        try:
+            await turn.begun.wait()
+            yield
+        finally:
+            turn.batches -= 1
+            if not turn.batches:
+                self._queue.remove(turn)
+            if self._queue:
+                self._queue[0].begun.set()
+
+
+def share_of_open_files(connections: int) -> float:
+    """The part of these connections that may be open at once. Half of the system's limit is left for other files."""
+    if sys.platform == "win32":
+        return 1.0
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY or connections <= limit // 2:
+        return 1.0
+    log.warning(
+        "This process may open %d files, so %d calls run at once and not %d. Raise the limit with `ulimit -n`.",
+        limit,
+        limit // 2,
+        connections,
+    )
+    return limit // 2 / connections
+
+
 class Budget:
     """Each attempt first sets aside the most that it could cost, so calls in flight cannot pass the limit."""
 
     def __init__(self, limit: float, spent: float) -> None:
-        self.limit, self.spent = limit, spent
-        self._held = 0.0
-        self._holders = 0
-        self._settled = asyncio.Event()
+        self._limit = limit
+        self._spent = spent
+        self._reserved: list[float] = []
+        self._released = asyncio.Event()
 
-    async def reserve(self, most: float) -> None:
-        while most and self.spent + self._held + most > self.limit:
-            if not self._holders or self.spent + most > self.limit:
+    def spend(self, cost: float) -> None:
+        self._spent += cost
+
+    @asynccontextmanager
+    async def reserving(self, most: float) -> AsyncIterator[None]:
+        while most and self._spent + sum(self._reserved) + most > self._limit:
+            if self._spent + most > self._limit:
                 raise Permanent(
-                    "budget",
-                    f"the budget is reached: this study has spent ${self.spent:.4f} of ${self.limit:g}, and the next "
-                    f"call could cost ${most:.4f}. Run again with a higher --budget, or lower `max_tokens`.",
+                    Cause.BUDGET,
+                    f"the budget is reached: this study has spent ${self._spent:.4f} of ${self._limit:g}, and the next "
+                    f"call could cost ${most:.4f}. Go on with a higher {option('budget')}, or lower `max_tokens`.",
                 )
-            self._settled.clear()
-            await self._settled.wait()
-        self._held += most
-        self._holders += 1
-
-    def settle(self, reserved: float, cost: float) -> None:
-        self._holders -= 1
-        self._held = self._held - reserved if self._holders else 0.0
-        self.spent += cost
-        self._settled.set()
+            self._released.clear()
+            await self._released.wait()
+        self._reserved.append(most)
+        try:
+            yield
+        finally:
+            self._reserved.remove(most)
+            self._released.set()

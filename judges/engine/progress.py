@@ -3,14 +3,40 @@
 import asyncio
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from datetime import timedelta
 
-from judges.engine.lane import Tally
+from rich import progress
+from rich.console import Console
+
+from judges.engine.outcome import Tally
 from judges.spec.errors import log
 from judges.spec.text import printable
 
+QUIET_SECONDS = 1  # a batch that is over by then shows nothing
 LOG_SECONDS = 30
+
+
+class Progress:
+    """Shows one batch at a time, since a terminal has room for one set of bars."""
+
+    def __init__(self) -> None:
+        self._screen = asyncio.Lock()
+
+    @asynccontextmanager
+    async def showing(self, tallies: Mapping[str, Tally]) -> AsyncIterator[None]:
+        task = asyncio.create_task(self._show(tallies))
+        try:
+            yield
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def _show(self, tallies: Mapping[str, Tally]) -> None:
+        await asyncio.sleep(QUIET_SECONDS)
+        async with self._screen:
+            await (_draw_bars(tallies) if sys.stderr.isatty() else _log_lines(tallies))
 
 
 class _Pace:
@@ -18,33 +44,39 @@ class _Pace:
         self._first: dict[str, tuple[float, int]] = {}
 
     def describe(self, label: str, tally: Tally) -> str:
-        done, now = tally.answered + tally.failed, time.monotonic()
+        done = tally.answered + tally.failed
         text = f"{done:,}/{tally.planned:,}, {tally.failed:,} failed"
-        if tally.stopped or not done or done == tally.planned:
-            return text + (", stopped" if tally.stopped else "")
+        if tally.stopped:
+            return f"{text}, stopped"
+        if not done or not tally.not_asked:
+            return text
+        now = time.monotonic()
         since, before = self._first.setdefault(label, (now, done))  # waiting for a turn is not part of the pace
         if done == before:
             return text
         rate = (done - before) / (now - since)
         speed = f"{rate:,.1f} calls/s" if rate >= 1 else f"{1 / rate:,.1f} s/call"
-        return f"{text}, {speed}, {timedelta(seconds=round((tally.planned - done) / rate))} left"
+        return f"{text}, {speed}, {timedelta(seconds=round(tally.not_asked / rate))} left"
 
 
-async def show_progress(tallies: Mapping[str, Tally]) -> None:
-    """Runs until it is cancelled."""
+async def _log_lines(tallies: Mapping[str, Tally]) -> None:
     pace = _Pace()
-    if not sys.stderr.isatty():
-        for second in range(1, sys.maxsize):
+    while True:
+        for _ in range(LOG_SECONDS):
+            lines = {label: pace.describe(label, tally) for label, tally in tallies.items() if tally.not_asked}
             await asyncio.sleep(1)
-            for label, tally in tallies.items():
-                line = pace.describe(label, tally)
-                if second % LOG_SECONDS == 0 and tally.answered + tally.failed < tally.planned:
-                    log.info("%s: %s", label, line)
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn
+        for label, line in lines.items():
+            log.info("%s: %s", label, line)
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(20), TextColumn("{task.fields[state]}")
-    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bars:
+
+async def _draw_bars(tallies: Mapping[str, Tally]) -> None:
+    pace = _Pace()
+    name = progress.TextColumn("{task.description}", markup=False)
+    state = progress.TextColumn("{task.fields[state]}")
+    console = Console(stderr=True)
+    with progress.Progress(
+        name, progress.BarColumn(20), state, console=console, transient=True, auto_refresh=False, redirect_stdout=False
+    ) as bars:
         rows = {label: bars.add_task(printable(label)[-40:], state="") for label in tallies}
         while True:
             for label, tally in tallies.items():

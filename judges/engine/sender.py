@@ -1,24 +1,23 @@
-"""One request to one judge: within the limits, tried again after passing faults, and logged."""
+"""One request to one judge: within the limits, tried again after transient faults, and paid for."""
 
-import asyncio
 import random
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import orjson
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.faults import Fault, Permanent, Transient
-from judges.backends.prices import dollars, price_of
-from judges.engine.call import Job
+from judges.backends.choose import price_of
+from judges.backends.faults import Fault, Permanent, Refused, Transient
+from judges.backends.prices import dollars
 from judges.engine.limits import Budget, Gate, Rate
-from judges.spec.judge import Judge
+from judges.engine.outcome import Attempt, Tally
+from judges.spec.causes import Cause
 from judges.spec.secrets import redact
-from judges.study.records import now
 
-TRIES = {"timeout": 3, "unreachable": 10, "rate_limit": 50, "replica": 20}
+TRIES = {Cause.TIMEOUT: 3, Cause.UNREACHABLE: 10, Cause.REPLICA: 20, Cause.RATE_LIMIT: 4}
 OTHER_TRIES = 7
 FIRST_CONTACT_TRIES = 4
 MAX_PAUSES = 12  # for a rate limit, with no reply between them
@@ -34,6 +33,15 @@ class Sent:
     milliseconds: float
 
 
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Whom a request is sent for."""
+
+    tally: Tally
+    log: Callable[[Attempt], None]
+    neutral: bool = False  # a neutral request waits out a rate limit, where an item's gives up and has it looked into
+
+
 def _fault(state: RetryCallState) -> Transient:
     fault = state.outcome.exception() if state.outcome else None
     assert isinstance(fault, Transient)
@@ -42,116 +50,125 @@ def _fault(state: RetryCallState) -> Transient:
 
 def _wait(state: RetryCallState) -> float:
     fault = _fault(state)
-    if fault.cause == "rate_limit":
+    if fault.cause == Cause.RATE_LIMIT:
         return 0.0  # the gate does the waiting, for every call at once
-    backoff = min(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
-    return backoff if fault.wait is None else fault.wait
+    if fault.wait is not None:
+        return fault.wait
+    return min(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+
+
+def _undercounted(request: Request, reply: Reply) -> bool:
+    """Whether the server counted far fewer tokens than any tokenizer would, as it does when it has cut the prompt.
+
+    A token is never longer than a word, and in scripts without spaces it is seldom longer than a few characters.
+    """
+    text = request.text
+    if reply.input_tokens is None or reply.input_tokens * 6 > len(text):
+        return False
+    words = text.split()
+    fewest = max(len(words), sum(map(len, words)) / 8)
+    return reply.input_tokens < 0.75 * fewest
 
 
 class Sender:
-    def __init__(self, judge: Judge, backend: Backend, gate: Gate, budget: Budget | None) -> None:
-        self.backend, self.budget = backend, budget
-        self.answered = asyncio.Event()  # set by the first reply
-        self.halt: Fault | None = None  # once set, no further request goes out
-        self.price = price_of(judge)
-        self._gate, self._rate = gate, Rate(judge.rpm) if judge.rpm else None
-        self._refusals = 0
-        self._retrying = AsyncRetrying(
-            retry=retry_if_exception_type(Transient), stop=self._spent, wait=_wait, reraise=True
-        )
+    def __init__(self, backend: Backend, gate: Gate, budget: Budget | None) -> None:
+        self.backend = backend
+        self.has_replied = False
+        self._gate = gate
+        self._budget = budget
+        self._rate = Rate(backend.judge.rpm) if backend.judge.rpm else None
+        self._price = price_of(backend.judge)
+        self._pauses = 0
 
-    def _spent(self, state: RetryCallState) -> bool:
-        cause = _fault(state).cause
-        if cause == "unreachable" and not self.answered.is_set():
-            return state.attempt_number >= FIRST_CONTACT_TRIES
-        return self.halt is not None or state.attempt_number >= TRIES.get(cause, OTHER_TRIES)
+    async def open(self, room: int, caller: Caller) -> None:
+        await self._retrying(caller)(self.backend.open, room)
 
-    async def open(self, room: int) -> None:
-        await self._retrying.copy()(self.backend.open, room)
-
-    async def send(self, job: Job, key: str, request: Request) -> Sent:
-        try:
-            return await self._attempt(job, key, request)
-        except Transient as fault:
-            first = [fault]
-
-        # tenacity costs a fifth of a call's CPU, so it comes in only now, and takes that fault as its first try.
-        async def again() -> Sent:
-            if first:
-                raise first.pop()
-            return await self._attempt(job, key, request)
-
-        sent: Sent = await self._retrying.copy()(again)
+    async def send(self, request: Request, caller: Caller) -> Sent:
+        sent: Sent = await self._retrying(caller)(self._within_budget, request, caller)
         return sent
 
-    def _most(self, request: Request) -> float:
-        """No tokenizer makes more tokens than there are bytes."""
-        size = len(orjson.dumps([request.messages, request.schema])) + _TEMPLATE_TOKENS
-        return dollars(self.price, size, request.max_tokens) or 0.0
+    def _retrying(self, caller: Caller) -> AsyncRetrying:
+        def enough(state: RetryCallState) -> bool:
+            cause = _fault(state).cause
+            if caller.tally.stopped:
+                return True
+            if cause == Cause.RATE_LIMIT and caller.neutral:
+                return False  # MAX_PAUSES ends it
+            if cause == Cause.UNREACHABLE and not self.has_replied:
+                return state.attempt_number >= FIRST_CONTACT_TRIES
+            return state.attempt_number >= TRIES.get(cause, OTHER_TRIES)
 
-    async def _attempt(self, job: Job, key: str, request: Request) -> Sent:
-        most = self._most(request) if self.price and any(self.price) else 0.0
-        cost: float | None = 0.0
-        outcome: dict[str, Any] | None = None
-        if self.budget:
-            await self.budget.reserve(most)
+        return AsyncRetrying(retry=retry_if_exception_type(Transient), stop=enough, wait=_wait, reraise=True)
+
+    async def _within_budget(self, request: Request, caller: Caller) -> Sent:
+        if self._budget is None:
+            return await self._within_limits(request, caller)
+        async with self._budget.reserving(self._most(request) or 0.0):
+            return await self._within_limits(request, caller)
+
+    async def _within_limits(self, request: Request, caller: Caller) -> Sent:
+        async with self._gate:
+            if self._rate and not caller.tally.stopped:
+                await self._rate.wait(self._gate)
+            if caller.tally.stopped:
+                raise caller.tally.stopped
+            return await self._attempt(request, caller)
+
+    async def _attempt(self, request: Request, caller: Caller) -> Sent:
+        start = time.perf_counter()
         try:
-            async with self._gate:
-                if self._rate and not self.halt:
-                    await self._rate.wait(self._gate)
-                if self.halt:
-                    raise self.halt
-                # Until a reply says otherwise, a request that went out is taken to cost its most.
-                cost, outcome = most if self.price else None, {"fault": "interrupted"}
-                start = time.perf_counter()
-                try:
-                    reply = self._clean(await self.backend.complete(request))
-                except Fault as fault:
-                    fault.message = redact(fault.message, self.backend.secrets)
-                    cost, outcome = cost if fault.billed else 0.0, {"fault": f"{fault.cause}: {fault.message}"}
-                    raise self._noted(fault) from None
-                self._gate.speed_up()
-            self._refusals = 0
-            self.answered.set()
-            counted = dollars(self.price, reply.input_tokens, reply.output_tokens)
-            cost = cost if counted is None else counted
-            outcome = {
-                "reply": reply.text,
-                "reasoning": reply.reasoning,
-                "finish": reply.finish,
-                "served_model": reply.served,
-                "input_tokens": reply.input_tokens,
-                "output_tokens": reply.output_tokens,
-            }
-            return Sent(reply, (time.perf_counter() - start) * 1000)
-        finally:
-            if self.budget:
-                self.budget.settle(most, cost or 0.0)
-            if outcome:
-                about = {"item_id": key, "fingerprint": job.wanted[key], "timestamp": now(), "cost": cost}
-                job.file.add_reply(about | {"messages": request.sent()} | outcome)
+            reply = self._without_secrets(await self.backend.complete(request))
+        except Fault as fault:
+            fault.message = redact(fault.message, self.backend.secrets)
+            self._account(request, fault, caller)
+            raise self._slowed_down(fault, caller) from None
+        except BaseException:
+            self._account(request, Fault(Cause.INTERRUPTED, "no reply had come", billed=True), caller)
+            raise
+        milliseconds = (time.perf_counter() - start) * 1000
+        self._gate.speed_up()
+        self._pauses = 0
+        self.has_replied = True
+        self._account(request, reply, caller)
+        return Sent(reply, milliseconds)
 
-    def _clean(self, reply: Reply) -> Reply:
+    def _without_secrets(self, reply: Reply) -> Reply:
         secrets = self.backend.secrets
-        texts = [redact(text, secrets) for text in (reply.text, reply.reasoning, reply.served or "")]
-        if texts == [reply.text, reply.reasoning, reply.served or ""]:
-            return reply
-        return replace(reply, text=texts[0], reasoning=texts[1], served=texts[2] or None)
+        served = reply.served and redact(reply.served, secrets)
+        return replace(
+            reply, text=redact(reply.text, secrets), reasoning=redact(reply.reasoning, secrets), served=served
+        )
 
-    def _noted(self, fault: Fault) -> Fault:
-        """Slow down for a rate limit, and give up on one that will not lift."""
+    def _most(self, request: Request) -> float | None:
+        """The most that a request can cost. No tokenizer makes more tokens than there are bytes."""
+        size = len(orjson.dumps([request.messages, request.schema])) + _TEMPLATE_TOKENS
+        return dollars(self._price, size, request.max_tokens)
+
+    def _account(self, request: Request, result: Reply | Fault, caller: Caller) -> None:
+        """Count what an attempt cost, and pass it on. Money is counted only where it can have been spent."""
+        if isinstance(result, Fault):
+            cost = self._most(request) if result.billed else 0.0
+        else:
+            tokens_in = result.input_tokens
+            if _undercounted(request, result):
+                caller.tally.undercounted += not caller.neutral
+                tokens_in = len(request.text.encode()) // 4
+            cost = dollars(self._price, tokens_in, result.output_tokens)
+            if cost is None and self._price:
+                cost = self._most(request)
+        if self._budget:
+            self._budget.spend(cost or 0.0)
+        caller.log(Attempt(request.sent(), result, cost))
+
+    def _slowed_down(self, fault: Fault, caller: Caller) -> Fault:
+        """Slow down for a rate limit. Returns the fault to raise, which is another if the limit will not lift."""
         if not isinstance(fault, Transient):
             return fault
-        if (fault.wait or 0) > LONGEST_RETRY_AFTER:
-            return Permanent(
-                fault.cause,
-                f"the server asks to wait {fault.wait:,.0f} s ({fault.message}). Run the same command then.",
-            )
-        if fault.cause == "rate_limit":
-            self._refusals += self._gate.slow_down(fault.wait)
-            if self._refusals > MAX_PAUSES:
-                return Permanent(
-                    fault.cause,
-                    f"the rate limit does not lift ({fault.message}). Set `rpm`, or run the same command later.",
-                )
+        if fault.wait and fault.wait > LONGEST_RETRY_AFTER:
+            return Refused(Cause.RATE_LIMIT, f"the server asks to wait {fault.wait:,.0f} s ({fault.message}).")
+        if fault.cause == Cause.RATE_LIMIT:
+            self._pauses += self._gate.slow_down(fault.wait)
+            if caller.neutral and self._pauses > MAX_PAUSES:
+                fix = "Set `rpm`, or go on later."
+                return Permanent(fault.cause, f"the rate limit does not lift ({fault.message}). {fix}")
         return fault

@@ -1,28 +1,20 @@
-"""Answers recorded elsewhere, joined to the questions and stored as records."""
+"""Answers recorded elsewhere, joined to the questions."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import orjson
-
+from judges.exams.asking import Exam, exam_record
 from judges.exams.folders import data_files
 from judges.exams.questions import FIELDS, Question, content_digest, options_in
-from judges.exams.sitting import STANDARD, Sitting, answer_fields
 from judges.reading.columns import Reading, Table, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Row
 from judges.spec.errors import InputError, count, log, some
-from judges.spec.judge import Judge
+from judges.spec.record import ExamRecord
 from judges.spec.text import squeeze, unpacked_name, well_formed
-from judges.study import layout
-from judges.study.disk import read_objects, replace_file
-from judges.study.folder import Study
-from judges.study.manifest import Member
-from judges.study.records import now
 
 RECORDED = "recorded elsewhere"
 
@@ -35,9 +27,9 @@ _NOT_MODELS = {"answer_index", "src", "source", "potential_reason", "id", "index
 
 
 def read_predictions(
-    source: Rows, sitting: Sitting, questions: list[Question], reading: Reading
-) -> dict[str, dict[str, dict[str, Any]]]:
-    """The record fields of each model, by question id. `source` is a file, a folder or rows in memory."""
+    source: Rows, exam: Exam, questions: list[Question], reading: Reading
+) -> dict[str, list[ExamRecord]]:
+    """The records of each model. `source` is a file, a folder or rows in memory."""
     called = source_name(source)
     replies = _Replies(questions)
     parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
@@ -47,8 +39,8 @@ def read_predictions(
     by_id = {question.id: question for question in questions}
     found, remarks = {}, []
     for model, texts in replies.by_model.items():
-        answers = {key: answer_fields(by_id[key], text, sitting.reasons) for key, text in texts.items()}
-        if not any(fields["answer"] for fields in answers.values()):
+        answers = [exam_record(by_id[key], text, exam.reasons) for key, text in texts.items()]
+        if not any(record.answer for record in answers):
             remarks.append(model)
             continue
         found[model] = answers
@@ -160,27 +152,3 @@ def _replies_in(table: Table, row: Row, default_model: str) -> dict[str, str]:
                 f"The column of {model} holds numbers. Turn them into letters, or remove it if it is no model's.",
             )
     return replies
-
-
-def store_predictions(study: Study, benchmark: str, label: str, answers: dict[str, dict[str, Any]]) -> Member:
-    """Add recorded answers. What they replace moves aside."""
-    path = layout.exam_records(benchmark, STANDARD, study.stem(label))
-    study.file(path).set_aside(
-        lambda record: record.get("fingerprint") is None and record.get("item_id") not in answers
-    )
-    unknown = dict.fromkeys(("input_tokens", "output_tokens", "latency_ms"))
-    records = list(read_objects(study.root / path)) + [
-        {
-            "item_id": key,
-            "judge_model": label,
-            "task": benchmark,
-            **fields,
-            **unknown,
-            "timestamp": now(),
-            "error": None,
-            "fingerprint": None,
-        }
-        for key, fields in answers.items()
-    ]
-    replace_file(study.root / path, (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records))
-    return Member(judge=Judge.named(label, "primary"), files=[str(path)], notes=[RECORDED])

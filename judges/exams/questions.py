@@ -24,7 +24,7 @@ from judges.reading.rows import Row, read_rows
 from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.text import digest, fold, squeeze, unpacked_name, well_formed
 from judges.study import layout
-from judges.study.disk import read_objects, replace_file
+from judges.study.disk import read_objects
 from judges.study.folder import Study
 
 LETTERS = ascii_uppercase[:10]
@@ -273,9 +273,8 @@ def _corrected(error_type: str | None, said: str, key: int, options: int) -> lis
     return sorted(right) or None
 
 
-def store_questions(study: Study, benchmark: str, questions: list[Question]) -> None:
-    lines = (orjson.dumps(asdict(question), option=orjson.OPT_APPEND_NEWLINE) for question in questions)
-    replace_file(study.root / layout.questions(benchmark), lines)
+def questions_file(questions: list[Question]) -> bytes:
+    return b"".join(orjson.dumps(asdict(question), option=orjson.OPT_APPEND_NEWLINE) for question in questions)
 
 
 def stored_questions(study: Study, benchmark: str) -> list[Question]:

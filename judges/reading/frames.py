@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeGuard
 
+import narwhals
+
 from judges.spec.errors import InputError
 
 
@@ -29,10 +31,8 @@ def source_name(rows: Rows) -> str:
     return str(rows) if is_path(rows) else "The table"
 
 
-def dictionaries(rows: object) -> Iterable[Any]:
-    """Each row as a dictionary. Every kind of missing value in a frame becomes None."""
-    import narwhals  # slow to import, and a file does not need it
-
+def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:
+    """None for rows that are no frame."""
     if hasattr(rows, "to_polars"):  # a Dataset
         rows = rows.to_polars()
     try:
@@ -41,7 +41,13 @@ def dictionaries(rows: object) -> Iterable[Any]:
         raise InputError("The table has more than one column of the same name. Rename or remove the others.") from None
     if isinstance(frame, narwhals.LazyFrame):
         frame = frame.collect()
-    if isinstance(frame, narwhals.DataFrame):
+    return frame if isinstance(frame, narwhals.DataFrame) else None
+
+
+def dictionaries(rows: object) -> Iterable[Any]:
+    """Each row as a dictionary. Every kind of missing value in a frame becomes None."""
+    frame = as_frame(rows)
+    if frame is not None:
         return _from_columns({name: _values(frame.get_column(name)) for name in frame.columns})
     if isinstance(rows, Mapping):
         return _from_columns(rows)

@@ -37,7 +37,7 @@ def read_items(task: Task, rows: Rows, reading: Reading, need_texts: bool = True
             try:
                 item = items.spool(_fields(task, table, row, system, need_texts))
                 if not item.id:
-                    item = replace(item, id=numbered(digest(item.digest, item.system)[:16], copies))
+                    item = replace(item, id=made_id(item, copies))
                 _check_is_new(task, table, item, found)
                 found[item.id, item.system] = (item, row.place)
             except ValueError as error:
@@ -52,6 +52,11 @@ def read_items(task: Task, rows: Rows, reading: Reading, need_texts: bool = True
     _keep(items, table, found, ids_are_shared=bool(reading.systems) and "item_id" in table.columns)
     warn_of_lookalikes(table.source, items.systems(), "systems")
     return items
+
+
+def made_id(item: Item, copies: Counter[str]) -> str:
+    """An id for an item that has none, which is the same on every run."""
+    return numbered(digest(item.digest, item.system)[:16], copies)
 
 
 def numbered(name: str, copies: Counter[str]) -> str:
@@ -85,7 +90,7 @@ def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool) -
         if system and block.judged:
             name = system
             value = row.cells.get(fold(system))
-        fields[block.field] = _text(block, name, value)
+        fields[block.field] = block_text(block, name, value)
         if need_texts and not block.optional and not fields[block.field].strip():
             raise Invalid(f"'{name}' is empty", row.cause)
     if system:
@@ -98,7 +103,7 @@ def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool) -
     return fields
 
 
-def _text(block: Block, name: str, value: Any) -> str:
+def block_text(block: Block, name: str, value: Any) -> str:
     """A number will do as context, but a number to judge is taken for a wrong column."""
     if usable(name, value) is None:
         return ""

@@ -10,6 +10,7 @@ from itertools import accumulate
 from judges.backends.base import Reply, Token
 from judges.backends.faults import Permanent
 from judges.engine.call import Unreadable
+from judges.spec.causes import Cause
 from judges.spec.task import Task
 from judges.spec.verdict import Verdict
 
@@ -47,8 +48,8 @@ def _expectation(tokens: Sequence[Token], at: int, low: int, high: int) -> float
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
     if not any(token.alternatives for token in reply.tokens):
         raise Permanent(
-            "probabilities",
-            "the server sent no token probabilities. Remove `probabilities: true`, and use --aggregate mean.",
+            Cause.PROBABILITIES,
+            "the server sent no token probabilities. Remove `probabilities: true`, and use the aggregate `mean`.",
         )
     text = "".join(token.text for token in reply.tokens)
     ends = list(accumulate(len(token.text) for token in reply.tokens))
@@ -57,8 +58,11 @@ def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, flo
         # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
         key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++)'
         matches = [m for m in re.finditer(key, text, re.IGNORECASE) if m[1] == str(verdict.answers[name])]
-        value = _expectation(reply.tokens, bisect_right(ends, matches[-1].start(1)), *task.scale) if matches else None
+        value = None
+        if matches:
+            token = bisect_right(ends, matches[-1].start(1))
+            value = _expectation(reply.tokens, token, *task.dimensions[name].bounds)
         if value is None:
-            raise Unreadable("probabilities", f"its token probabilities show no score for {name}")
+            raise Unreadable(Cause.PROBABILITIES, f"its token probabilities show no score for {name}")
         expected[name] = value
     return expected

@@ -8,11 +8,13 @@ from typing import Any
 from judges.spec.text import fold
 
 _STRINGS = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|(?<![\w'])'(?:[^'\\]++|\\.)*+(?:'|\\?\Z)"""
-_THOUGHT_END = r"</(?:think|thinking|reasoning)>"
+_THOUGHT_TAG = r"(?i:(?:seed:)?(?:think|thinking|thought|reasoning))"
+# Models mark their thinking as <think>, [THINK] or ◁think▷, and gpt-oss ends it with the name of a channel.
+_THOUGHT_END = rf"[<\[◁]/{_THOUGHT_TAG}[>\]▷]|<\|channel\|>final"
 _OUTSIDE = re.compile(rf"""\{{\s*+(?=["']|\Z|\w++\s*+:)|{_THOUGHT_END}""")
 _INSIDE = re.compile(rf"{_STRINGS}|[{{}}]|{_THOUGHT_END}", re.DOTALL)
 _LOOSE = re.compile(rf"{_STRINGS}|,(?=\s*+[}}\]])|(?<!\w)[^\W\d]\w*+(?=\s*+:)|(?<![\w.])\d++\s*+/\s*+\d++", re.DOTALL)
-_THOUGHT = re.compile(r"\s*+<(think|thinking|reasoning)>")
+_THOUGHT = re.compile(rf"\s*+(?P<bracket>[<\[◁])(?P<rest>{_THOUGHT_TAG}[>\]▷])")
 
 
 class Conflict(ValueError):
@@ -29,7 +31,7 @@ class Found:
 def find_objects(text: str) -> Found:
     start = 0
     if thought := _THOUGHT.match(text):
-        closing = f"</{thought[1]}>"
+        closing = f"{thought['bracket']}/{thought['rest']}"
         if closing not in text:
             return Found([], len(text), True)
         start = text.index(closing) + len(closing)
@@ -37,10 +39,12 @@ def find_objects(text: str) -> Found:
     position, opened, depth = start, 0, 0
     while match := (_INSIDE if depth else _OUTSIDE).search(text, position):
         position, first = match.end(), text[match.start()]
-        if first == "<":
-            objects, start, depth = [], position, 0
+        if first in "<[◁":
+            objects, start, depth = [], position, 0  # all so far was thinking
         elif first == "{":
-            opened, depth = opened if depth else match.start(), depth + 1
+            if not depth:
+                opened = match.start()
+            depth += 1
         elif first == "}":
             depth -= 1
             if not depth:
@@ -60,7 +64,9 @@ def _tightened(match: re.Match[str]) -> str:
     token = match[0]
     if token[0] == "'":
         return json.dumps(token[1:-1].replace("\\'", "'"))
-    return token if token[0] == '"' else "" if token == "," else json.dumps(token)
+    if token == ",":
+        return ""
+    return token if token[0] == '"' else json.dumps(token)
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_folded, strict=False)

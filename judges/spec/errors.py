@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import math
 from collections.abc import Iterable, Sequence
 
 from judges.spec.options import option
@@ -32,6 +33,19 @@ def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def one_of(name: str, value: str | None, allowed: Iterable[str]) -> None:
+    """Check an option that takes one of a few words."""
+    allowed = list(allowed)
+    if value is not None and value not in allowed:
+        raise InputError(f"{option(name, value)} is not known. {suggest(str(value), allowed)}")
+
+
+def at_least(name: str, value: float | None, least: float) -> None:
+    """Check an option that takes a number."""
+    if value is not None and not least <= value < math.inf:
+        raise InputError(f"{option(name, value)} cannot be used. Give {least} or more.")
 
 
 def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: bool, skipping: str) -> None:

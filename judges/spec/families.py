@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-# The first match wins. A fine-tune counts with the weights that it came from.
+# The first match wins. A fine-tune counts with the weights that it came from. Programs that serve models, such
+# as Ollama and llama.cpp, are no family.
 _FAMILIES = {
     "atla": "selene",
-    "meta": "llama|vicuna|beluga|alpaca|platypus",
+    "meta": r"(?<!\bo)llama(?!.?(cpp|server|file|swap))|vicuna|beluga|alpaca|platypus",
     "alibaba": "qwen|qwq",
     "ibm": "granite",
     "lg": "exaone",

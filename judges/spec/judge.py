@@ -1,16 +1,16 @@
 """A judge: a model, how to reach it, and its settings."""
 
-import os
 import re
-from typing import Annotated, Any, Literal, Self, get_args
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, ValidationInfo, field_validator, model_validator
 
-from judges.spec.config import STORED, Spec, Text, explain
+from judges.spec.config import STORED, Spec, Text
 from judges.spec.errors import InputError
 from judges.spec.families import canonical_family, infer_family
-from judges.spec.secrets import VARIABLE, expand, public_url
+from judges.spec.secrets import VARIABLE, expand, public_url, usable_key
 from judges.spec.text import digest, fold
 
 Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
@@ -18,8 +18,6 @@ ROLES: tuple[Role, ...] = get_args(Role)
 VOTING = ("primary", "arbiter")
 DEFAULT_MAX_TOKENS = 4096
 Dollars = Annotated[float, Field(ge=0)]
-
-_KEY_VARIABLES = {"openrouter.ai": "OPENROUTER_API_KEY", "api.openai.com": "OPENAI_API_KEY"}
 
 
 def _address(url: str) -> str:
@@ -34,9 +32,17 @@ def _address(url: str) -> str:
 
 
 class Judge(Spec):
+    """A model, how to reach it, and its settings. The keywords are the keys of an entry in a panel file.
+
+        Judge(model="ollama/granite3.3:8b", temperature=0.5)
+        Judge(model="olmo", base_url="http://gpu-box:8000/v1", api_key="${MY_KEY}", concurrency=32)
+
+    A wrong keyword or value raises `InputError`.
+    """
+
     model: Text
     name: Text | None = None
-    provider: Literal["ollama"] | None = None
+    provider: Literal["ollama", "openai"] | None = None
     base_url: tuple[str, ...] = ()
     api_key: str | None = Field(default=None, repr=False)
     family: Text | None = None
@@ -58,12 +64,16 @@ class Judge(Spec):
     rpm: float | None = Field(default=None, gt=0)
     price: tuple[Dollars, Dollars] | None = None
 
+    if TYPE_CHECKING:  # pydantic takes one address or a list of them, which a type checker cannot tell
+
+        def __init__(self, *, model: str, base_url: str | Sequence[str] = (), **settings: Any) -> None: ...
+
     @model_validator(mode="before")
     @classmethod
     def _prepare(cls, data: Any, info: ValidationInfo) -> Any:
         if not isinstance(data, dict) or info.context == STORED:
             return data
-        data = {fold(key): value for key, value in data.items()}
+        data = {fold(str(key)): value for key, value in data.items()}
         for key, value in data.items():
             if isinstance(value, str) and key != "api_key":  # a key is read only when a call needs it
                 data[key] = expand(value).strip() or None
@@ -86,32 +96,37 @@ class Judge(Spec):
     def _addresses(cls, urls: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         return urls if info.context == STORED else tuple(dict.fromkeys(_address(expand(url)) for url in urls))
 
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if self.provider == "openai" and not self.base_url:
+            raise ValueError(
+                "`provider: openai` needs `base_url`. For OpenAI's own service, write `model: openai/NAME`"
+            )
+        return self
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _checked(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
+        return cls._raising_input_error(data, validate, info)
+
     @classmethod
     def parse(cls, spec: str) -> Self:
-        """Read `PROVIDER/NAME` or `MODEL@URL`, as --judge takes them."""
+        """Read `PROVIDER/NAME` or `MODEL@URL`."""
         model, *url = re.split(r"@(?=https?://|localhost|[\w.-]+:\d+(?:/|$))", spec, maxsplit=1)
         if not url and "/" not in spec.strip("/"):
             raise InputError(
-                f"--judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "
+                f"The judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "
                 "PROVIDER/NAME, or MODEL@http://HOST:PORT/v1."
             )
         try:
-            return cls.model_validate({"model": model, "base_url": url})
-        except ValidationError as error:
-            raise InputError(f"--judge {model}: {explain(error)[1]}.") from None
+            return cls(model=model, base_url=url)
+        except InputError as error:
+            raise InputError(f"The judge '{model}' cannot be used. {error}.") from None
 
     @classmethod
     def named(cls, name: str, role: Role) -> Self:
         """A judge whose scores were made elsewhere."""
         return cls.model_validate({"model": name, "role": role}, context=STORED)
-
-    @property
-    def route(self) -> Literal["ollama", "server", "embedded", "hosted"]:
-        if self.provider:
-            return "ollama"
-        if self.base_url:
-            return "server"
-        return "embedded" if self.model.startswith("local/") else "hosted"
 
     @property
     def known_family(self) -> str | None:
@@ -131,21 +146,15 @@ class Judge(Spec):
         )
 
     def key(self) -> str | None:
-        """The key to send. A provider's own variable goes to that provider's host and to no other."""
-        if self.api_key is not None:
-            try:
-                key = expand(self.api_key).strip()
-            except ValueError as error:
-                raise InputError(f"api_key of {self.model}: {error}.") from None
-        elif self.route == "server":
-            hosts = {urlsplit(url).hostname or "" for url in self.base_url}
-            variable = _KEY_VARIABLES.get(hosts.pop() if len(hosts) == 1 else "", "JUDGES_API_KEY")
-            key = os.environ.get(variable, "").strip()
-        else:
-            return None
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(f"The key of {self.model} holds a line break or an odd character. Copy it again.")
-        return key or None
+        """The judge's own key, with any variable filled in."""
+        try:
+            return usable_key(expand(self.api_key or ""), self.model)
+        except ValueError as error:
+            raise InputError(f"api_key of {self.model}: {error}.") from None
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        """Only the settings that differ from their defaults, and nothing that may hold a key."""
+        return self.public().model_dump(exclude_defaults=True).items()
 
     def public(self) -> Self:
         """The judge as it may be stored: a key stays only as the name of its variable."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -11,6 +12,7 @@ from judges.spec.config import Spec
 from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.judge import VOTING, Judge
+from judges.spec.options import command, option
 from judges.spec.secrets import load_env
 from judges.spec.task import full_name
 from judges.spec.text import trim
@@ -21,7 +23,49 @@ AGGREGATES: tuple[Aggregate, ...] = get_args(Aggregate)
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 
-class Panel(Spec):
+@dataclass(frozen=True)
+class TaskPanel:
+    """The judges of one task, each under its label."""
+
+    judges: Mapping[str, Judge]
+    aggregate: Aggregate = "median"
+    system_families: Mapping[str, str] = field(default_factory=dict)
+    from_study: bool = False  # it is the panel that the study already has for this task
+
+    @property
+    def voters(self) -> list[str]:
+        return [label for label, judge in self.judges.items() if judge.role in VOTING]
+
+    def check_aggregate(self) -> None:
+        lacking = [label for label in self.voters if not self.judges[label].probabilities]
+        if self.aggregate == "expected" and lacking:
+            raise InputError(
+                f"The aggregate `expected` needs `probabilities: true` on {some(lacking)}. "
+                f"Set it for each of them, or use {option('aggregate', 'mean')}."
+            )
+
+    def warnings(self, systems: Iterable[str]) -> list[str]:
+        return family_warnings(self.judges, system_families(systems, self.judges.values(), self.system_families))
+
+
+@dataclass(frozen=True, eq=False)
+class PanelSpec:
+    """Judges with their roles, and how their votes are combined."""
+
+    judges: tuple[Judge, ...] = ()
+    aggregate: Aggregate = "median"
+    system_families: Mapping[str, str] = field(default_factory=dict)
+
+
+def panel_for(panel: PanelSpec, task: str | None) -> TaskPanel:
+    """The judges that take a task. An exam has no task, and all of them take it."""
+    taking = [judge for judge in panel.judges if not task or not judge.tasks or task in map(full_name, judge.tasks)]
+    if not taking:
+        raise InputError(f"No judge of the panel takes the task {task}. Change `tasks` for one of them.")
+    return TaskPanel(label_judges(taking), panel.aggregate, panel.system_families)
+
+
+class PanelFile(Spec):
     panel: tuple[Judge, ...] = ()
     baselines: tuple[Judge, ...] = ()
     proprietary_baselines: tuple[Judge, ...] = ()
@@ -30,35 +74,46 @@ class Panel(Spec):
     aggregate: Aggregate = "median"
     system_families: dict[str, str] = Field(default_factory=dict)
 
-    def judges(self, task: str | None = None) -> list[Judge]:
-        """Every judge that takes the task, with the role that its list gives it."""
-        listed = [
+    def judges(self) -> tuple[Judge, ...]:
+        """Every judge, with the role that its list gives it."""
+        baselines = self.baselines + self.proprietary_baselines
+        specialists = self.specialists + self.specialized_baseline
+        return (
             *self.panel,
-            *(j.model_copy(update={"role": "baseline"}) for j in self.baselines + self.proprietary_baselines),
-            *(j.model_copy(update={"role": "specialist"}) for j in self.specialists + self.specialized_baseline),
-        ]
-        return [j for j in listed if not (task and j.tasks) or task in map(full_name, j.tasks)]
+            *(judge.model_copy(update={"role": "baseline"}) for judge in baselines),
+            *(judge.model_copy(update={"role": "specialist"}) for judge in specialists),
+        )
 
 
-def load_panel(name_or_path: str | Path) -> Panel:
+def load_panel(name_or_path: str | Path) -> PanelSpec:
     preset = PRESETS.get(str(name_or_path))
     path = preset or Path(name_or_path)
     if not path.is_file():
         raise InputError(f"'{path}' is neither a panel file nor a preset. {suggest(str(path), PRESETS)}")
     load_env(path.parent)
-    panel = read_config(path, Panel)
-    if not panel.judges():
-        raise InputError(f"{path} lists no judge. Add one under `panel:`; `judges init` writes an example.")
-    if any(judge.role == "human" for judge in panel.panel):
-        raise InputError(f"{path}: a model cannot have the role human. People's scores come by `judges import`.")
+    file = read_config(path, PanelFile)
+    if not file.judges():
+        raise InputError(f"{path} lists no judge. Add one under `panel:`; {command('init')} writes an example.")
     if preset:
-        try:
-            for judge in panel.baselines:
-                judge.key()
-        except InputError as error:
-            log.warning("The preset's baselines are left out: %s", error)
-            return panel.model_copy(update={"baselines": ()})
-    return panel
+        file = _without_keyless_baselines(file)
+    check_roles(file.judges())
+    return PanelSpec(file.judges(), file.aggregate, file.system_families)
+
+
+def _without_keyless_baselines(preset: PanelFile) -> PanelFile:
+    try:
+        for judge in preset.baselines:
+            judge.key()
+    except InputError as error:
+        log.warning("The preset's baselines are left out: %s", error)
+        return preset.model_copy(update={"baselines": ()})
+    return preset
+
+
+def check_roles(judges: Iterable[Judge]) -> None:
+    for judge in judges:
+        if judge.role == "human":
+            raise InputError(f"{judge.model} cannot have the role human. Add people's scores by {command('import')}.")
 
 
 def label_judges(judges: Iterable[Judge]) -> dict[str, Judge]:
@@ -74,7 +129,11 @@ def label_judges(judges: Iterable[Judge]) -> dict[str, Judge]:
 
 def unused_label(wanted: str, taken: Iterable[str]) -> str:
     taken = set(taken)
-    return next(x for x in (wanted, *(f"{wanted}#{n}" for n in range(2, len(taken) + 2))) if x not in taken)
+    label, number = wanted, 1
+    while label in taken:
+        number += 1
+        label = f"{wanted}#{number}"
+    return label
 
 
 def system_families(systems: Iterable[str], judges: Iterable[Judge], given: Mapping[str, str]) -> dict[str, str | None]:
@@ -85,16 +144,18 @@ def system_families(systems: Iterable[str], judges: Iterable[Judge], given: Mapp
 
 def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | None]) -> list[str]:
     voters = [judge.known_family for judge in judges.values() if judge.role in VOTING]
-    warnings = [
-        f"The {family} family holds {n} of the panel's {len(voters)} votes, so it decides the median alone. "
-        "Add a judge from another family."
-        for family, n in Counter(voters).items()
-        if family and n > 1 and 2 * n > len(voters)
-    ]
+    warnings = []
+    for family, votes in Counter(voters).items():
+        if family and votes > 1 and 2 * votes > len(voters):
+            warnings.append(
+                f"The {family} family holds {votes} of the panel's {len(voters)} votes, so it decides the median "
+                "alone. Add a judge from another family."
+            )
     for label, judge in judges.items():
-        if own := [system for system, family in systems.items() if family and family == judge.known_family]:
+        own = [system for system, family in systems.items() if family and family == judge.known_family]
+        if own:
             warnings.append(
                 f"{label} shares the {judge.known_family} family with {some(own, 3)}, which it scores and may favour. "
-                "`judges audit --only family` tests that."
+                f"{command('audit', 'TASK', only='family')} tests that."
             )
     return warnings

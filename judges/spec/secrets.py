@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from dotenv import load_dotenv
 
+from judges.spec.errors import InputError
 from judges.spec.text import open_text
 
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
@@ -30,6 +31,13 @@ def expand(text: str) -> str:
         return found
 
     return VARIABLE.sub(value, text)
+
+
+def usable_key(key: str, model: str) -> str | None:
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key of {model} holds a line break or an odd character. Copy it again.")
+    return key or None
 
 
 def public_url(url: str) -> str:

@@ -1,1 +1,1 @@
-"""The study folder: layout, append, resume, import, and records as frames."""
+"""The study folder. `Study` is its only writer."""

@@ -26,21 +26,23 @@ def write_json(path: Path, value: object) -> None:
     replace_file(path, orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def read_lines(path: Path) -> Iterator[tuple[bytes, dict[str, Any] | None]]:
-    """Each line of a JSONL file with its object, which is None for a torn line. A missing file has no lines."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        for line in file:
-            try:
-                value = orjson.loads(line)
-            except orjson.JSONDecodeError:
-                value = None
-            yield line, value if isinstance(value, dict) else None
+def read_lines(path: Path) -> Iterator[bytes]:
+    """Each line with its line end, which the last line of a file may lack. A missing file has no lines."""
+    if path.exists():
+        with path.open("rb") as file:
+            for line in file:
+                yield line if line.endswith(b"\n") else line + b"\n"
 
 
 def read_objects(path: Path) -> Iterator[dict[str, Any]]:
-    return (value for _, value in read_lines(path) if value is not None)
+    """The objects of a JSONL file. A line that a crash has torn is passed over."""
+    for line in read_lines(path):
+        try:
+            value = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            continue
+        if isinstance(value, dict):
+            yield value
 
 
 class Appender:

@@ -8,7 +8,10 @@ from judges.spec.judge import Role
 from judges.spec.task import short_name
 from judges.spec.text import digest
 
-MANIFEST = "manifest.json"
+MANIFEST = Path("manifest.json")
+EXAMS = Path("exams")
+LOCK = Path(".lock")
+STANDARD = "standard"  # the set-up of an exam that follows the benchmark's protocol
 ROLE_FOLDERS: dict[Role, str] = {
     "primary": "panel",
     "arbiter": "panel",
@@ -51,8 +54,8 @@ def findings(task: str) -> Path:
 
 
 def questions(benchmark: str) -> Path:
-    return Path("exams", f"{benchmark}.questions.jsonl")
+    return Path(EXAMS, f"{benchmark}.questions.jsonl")
 
 
 def exam_records(benchmark: str, setup: str, stem: str) -> Path:
-    return Path("exams", benchmark, setup, f"{benchmark}_{stem}.jsonl")
+    return Path(EXAMS, benchmark, setup, f"{benchmark}_{stem}.jsonl")

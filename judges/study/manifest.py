@@ -9,8 +9,10 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from judges.spec.config import STORED, explain
 from judges.spec.errors import InputError
 from judges.spec.judge import VOTING, Judge
+from judges.spec.options import option
 from judges.spec.panel import Aggregate
 from judges.spec.task import Task, file_safe
+from judges.study.layout import file_stem
 
 FORMAT_VERSION = 1
 
@@ -30,7 +32,7 @@ class Member(BaseModel):
 
     judge: Judge
     files: list[Inside]  # one, but for a published judge that has a file under each of its names
-    member: bool = True
+    member: bool = True  # False for a judge that has left the panel, or was only audited
     request: str | None = None  # digest of the prompt's fixed part and the settings; None for imported scores
     audits: list[Name] = Field(default_factory=list)  # those whose records are current
     served: list[str] = Field(default_factory=list)  # the model names that the server replied under
@@ -55,12 +57,14 @@ class TaskEntry(BaseModel):
     published: bool = False  # its records came from a folder with no manifest
     aggregate: Aggregate = "median"
     arbiter: Literal["always", "disputes"] = "always"
-    dropped: dict[str, int] = Field(default_factory=dict)  # by --until-settled, with the groups scored by then
+    dropped: dict[str, int] = Field(default_factory=dict)  # by an early stop, with the groups scored by then
     system_families: dict[str, str] = Field(default_factory=dict)
     reviews: Reviews = Field(default_factory=Reviews)
 
     def members(self, *roles: str) -> dict[str, Member]:
-        return {k: s for k, s in self.judges.items() if s.member and (not roles or s.judge.role in roles)}
+        """The current members, or those of them with these roles."""
+        current = {label: member for label, member in self.judges.items() if member.member}
+        return {label: member for label, member in current.items() if not roles or member.judge.role in roles}
 
     @property
     def voters(self) -> list[str]:
@@ -77,6 +81,11 @@ class Manifest(BaseModel):
     exams: dict[Name, ExamEntry] = Field(default_factory=dict)
     stems: dict[str, Inside] = Field(default_factory=dict)  # each judge's part of its file names
 
+    def stem(self, label: str) -> str:
+        if label not in self.stems:
+            self.stems[label] = file_stem(label, self.stems.values())
+        return self.stems[label]
+
 
 def read_manifest(path: Path) -> Manifest:
     try:
@@ -90,4 +99,6 @@ def read_manifest(path: Path) -> Manifest:
     except ValidationError as error:
         place, message = explain(error)
         fault = f"{'.'.join(map(str, place))}: {message}"
-    raise InputError(f"{path} is not a study's manifest ({fault}). Restore it, or name another folder with --study.")
+    raise InputError(
+        f"{path} is not a study's manifest ({fault}). Restore it, or name another folder with {option('study')}."
+    )

@@ -43,15 +43,15 @@ def describe_published(root: Path, known: Iterable[Judge]) -> Manifest:
     """The manifest that a published folder would have. A file is one judge, named by its first record."""
     manifest, known = Manifest(format_version=FORMAT_VERSION), list(known)
     for task in SHORT_NAMES:
-        seats: dict[str, Member] = {}
+        members: dict[str, Member] = {}
         for role in _ROLES:
             for path in sorted((root / layout.role_folder(task, role)).glob(f"{task}_*.jsonl")):
                 if (first := next(published_rows(path), None)) is None:
                     continue
                 judge = identify(trim(str(first.get("judge_model") or path.stem)), role, known)
-                same = judge.model in seats and seats[judge.model].judge.role == role
-                label = judge.model if same else unused_label(judge.model, seats)
-                seats.setdefault(label, Member(judge=judge, files=[])).files.append(path.relative_to(root).as_posix())
-        if seats or (root / layout.samples(task)).exists():
-            manifest.tasks[task] = TaskEntry(task=Task.load(task), judges=seats, published=True)
+                same = judge.model in members and members[judge.model].judge.role == role
+                label = judge.model if same else unused_label(judge.model, members)
+                members.setdefault(label, Member(judge=judge, files=[])).files.append(path.relative_to(root).as_posix())
+        if members or (root / layout.samples(task)).exists():
+            manifest.tasks[task] = TaskEntry(task=Task.load(task), judges=members, published=True)
     return manifest

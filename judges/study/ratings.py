@@ -24,7 +24,7 @@ from judges.study.disk import read_objects
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
 from judges.study.published import published_rows
-from judges.study.records import fingerprint
+from judges.study.records import as_asked, fingerprint
 
 USAGE = ("input_tokens", "output_tokens", "latency_ms")
 
@@ -137,7 +137,7 @@ def current_records(study: Study, seat: Member, items: Items) -> Iterator[ScoreR
     for path in filter(Path.exists, (study.root / file for file in seat.files)):
         for record in map(ScoreRecord.model_validate, published_rows(path) if seat.imported else read_objects(path)):
             if item := items.get(record.item_id):
-                mark = record.fingerprint
+                mark = as_asked(record.fingerprint)
                 if (mark is None and seat.imported) or mark == fingerprint(seat.request, item.digest):
                     yield record
 

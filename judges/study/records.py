@@ -1,50 +1,108 @@
-"""One judge's record file, and the replies, failures and superseded records that lie beside it."""
+"""One judge's record file, and the replies and failures that lie beside it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
 
-from judges.study.disk import Appender, read_lines, read_objects, replace_file
+from pydantic import ValidationError
+
+from judges.backends.base import Setting
+from judges.backends.faults import Fault
+from judges.engine.outcome import Attempt
+from judges.spec.record import Record, now
+from judges.study.disk import Appender, read_lines, read_objects
+
+AnyPath = TypeVar("AnyPath", bound=PurePath)
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+_WITHOUT = "-without-"
 
 
-def now() -> str:
-    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
+def fingerprint(request: str | None, texts: str, without: Iterable[Setting] = ()) -> str:
+    """Names one request: its fixed part and settings (None for an import), its texts, and what the server refused."""
+    asked = f"{request or 'imported'}-{texts}"
+    refused = "+".join(sorted(without))
+    return f"{asked}{_WITHOUT}{refused}" if refused else asked
 
 
-def fingerprint(request: str | None, texts: str) -> str:
-    """Names one request: a digest of its fixed part and settings (None for an import), and one of its texts."""
-    return f"{request or 'imported'}-{texts}"
+def as_asked(mark: str | None) -> str | None:
+    """A fingerprint as it would be had the server refused nothing."""
+    return mark and mark.partition(_WITHOUT)[0]
+
+
+def refused_in(mark: str | None) -> frozenset[Setting]:
+    refused = (mark or "").partition(_WITHOUT)[2]
+    return frozenset(setting for setting in Setting if setting in refused.split("+")) if refused else frozenset()
+
+
+def beside(path: AnyPath, kind: str, suffix: str = "") -> AnyPath:
+    """A record file's `replies`, `failures` or `superseded`."""
+    return path.parent / kind / f"{kind}{suffix}.{path.name}"
+
+
+def lines_and_records(path: Path, kind: type[AnyRecord]) -> Iterator[tuple[bytes, AnyRecord | None]]:
+    """Each line with its record, which is None for a torn line."""
+    for line in read_lines(path):
+        try:
+            yield line, kind.model_validate_json(line)
+        except ValidationError:
+            yield line, None
+
+
+def read_records(path: Path, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
+    return (record for _, record in lines_and_records(path, kind) if record)
 
 
 class RecordFile:
+    """Each line is appended as it is made, so a crash loses only the calls in flight."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._records = Appender(path)
-        self._replies = Appender(self._beside("replies"))
-        self._failures = Appender(self._beside("failures"))
+        self._replies = Appender(beside(path, "replies"))
+        self._failures = Appender(beside(path, "failures"))
         self._opening: str | None = None
 
-    def _beside(self, kind: str, when: str = "") -> Path:
-        return self.path.parent / kind / f"{kind}{when}.{self.path.name}"
+    def add(self, record: Record) -> None:
+        self._records.add_line(record.line())
 
-    def add(self, record: Mapping[str, Any]) -> None:
-        self._records.add(record)
+    def add_failure(self, about: Record, fault: Fault) -> None:
+        keys = about.model_dump(include={"item_id", "judge_model", "task", "fingerprint"})
+        self._failures.add(keys | {"cause": fault.cause, "message": fault.message, "timestamp": now()})
 
-    def add_failure(self, failure: Mapping[str, Any]) -> None:
-        self._failures.add(failure)
-
-    def add_reply(self, attempt: dict[str, Any]) -> None:
-        """Log one attempt. A first message equal to the line before's is stored as null, as it is mostly the rubric."""
-        first, *rest = attempt["messages"]
-        repeated, self._opening = first["content"] == self._opening, first["content"]
-        self._replies.add(attempt | {"messages": [first | {"content": None}, *rest]} if repeated else attempt)
+    def add_attempt(self, key: str | None, mark: str | None, attempt: Attempt) -> None:
+        """A first message that equals the line before's is stored as null, since it is mostly the rubric."""
+        first, *rest = attempt.messages
+        opening = None if first["content"] == self._opening else first["content"]
+        self._opening = first["content"]
+        line: dict[str, Any] = {
+            "item_id": key,
+            "fingerprint": mark,
+            "timestamp": now(),
+            "cost": attempt.cost,
+            "messages": [{"role": first["role"], "content": opening}, *rest],
+        }
+        result = attempt.result
+        if isinstance(result, Fault):
+            line["fault"] = f"{result.cause}: {result.message}"
+        else:
+            line.update(
+                reply=result.text,
+                reasoning=result.reasoning,
+                finish=result.finish,
+                served_model=result.served,
+                input_tokens=result.input_tokens,
+                output_tokens=result.output_tokens,
+            )
+        self._replies.add(line)
 
     def replies(self) -> Iterator[dict[str, Any]]:
         opening = None
         for attempt in read_objects(self._replies.path):
             first = attempt["messages"][0]
-            opening = first["content"] = opening if first["content"] is None else first["content"]
+            if first["content"] is None:
+                first["content"] = opening
+            opening = first["content"]
             yield attempt
 
     def failures(self) -> Iterator[dict[str, Any]]:
@@ -53,61 +111,3 @@ class RecordFile:
     def close(self) -> None:
         for file in (self._records, self._replies, self._failures):
             file.close()
-
-    def set_aside(self, keep: Callable[[dict[str, Any]], bool]) -> tuple[set[str], int]:
-        """Move to `superseded/` each torn line, repeat, and record that `keep` rejects.
-
-        Returns the ids that stay, and the number of whole records that moved.
-        """
-        kept: set[str] = set()
-        leaving: set[int] = set()
-        moved, line = 0, b"\n"
-        aside = Appender(self._beside("superseded"))
-        for number, (line, record) in enumerate(read_lines(self.path)):
-            if record and (key := str(record.get("item_id"))) not in kept and keep(record):
-                kept.add(key)
-            else:
-                aside.add_line(line.rstrip(b"\n") + b"\n")
-                leaving.add(number)
-                moved += record is not None
-        aside.close()
-        if leaving or not line.endswith(b"\n"):
-            lines = enumerate(read_lines(self.path))
-            replace_file(self.path, (line.rstrip(b"\n") + b"\n" for n, (line, _) in lines if n not in leaving))
-            if not kept:
-                self.path.unlink()
-        return kept, moved
-
-    def start_afresh(self) -> int:
-        """Move every record to where no later run looks for it."""
-        moved = self.set_aside(lambda _: False)[1]
-        if (aside := self._beside("superseded")).exists():
-            aside.rename(self._beside("superseded", "-" + now().replace(":", "")))
-        return moved
-
-    def matching(self, wanted: Mapping[str, str], done: set[str], twins: Iterable["RecordFile"]) -> Iterator[bytes]:
-        """Records of `wanted` requests that lie here, among the superseded, or in the judge's files for other roles.
-
-        Their ids are added to `done`, and ids that are already in it are passed over.
-        """
-        for file in (self, *twins):
-            for path in (file.path, file._beside("superseded")):
-                for line, record in read_lines(path) if len(done) < len(wanted) else ():
-                    if record and (key := str(record.get("item_id"))) not in done and _answers(record, wanted):
-                        done.add(key)
-                        yield line.rstrip(b"\n") + b"\n"
-
-    def reconcile(self, wanted: Mapping[str, str], twins: Iterable["RecordFile"] = ()) -> tuple[set[str], int]:
-        """Leave the file holding just the answers to `wanted`, a fingerprint per id.
-
-        Returns the ids that have an answer, and the number of records that were moved aside.
-        """
-        done, moved = self.set_aside(lambda record: _answers(record, wanted))
-        for line in self.matching(wanted, done, twins):
-            self._records.add_line(line)
-        self._records.close()
-        return done, moved
-
-
-def _answers(record: Mapping[str, Any], wanted: Mapping[str, str]) -> bool:
-    return wanted.get(str(record.get("item_id")), "") == record.get("fingerprint")

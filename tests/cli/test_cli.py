@@ -51,7 +51,7 @@ def test_json_is_all_that_standard_output_holds(serve):
         ("run tf1 --budget nan --judge m@http://127.0.0.1:1", "--budget"),
         ("audit tf1 --only lenght", "Did you mean 'length'"),
         ("exam mmlu2 x", "Did you mean 'mmlu'"),
-        ("run tf1 --study hf:a/b", "Only `report` and `tables`"),
+        ("run tf1 --study hf:a/b", "Only `judges report` and `judges tables`"),
         ("report", "holds no records"),
         ("tables --check", "no paper_tables"),
         ("show tf1 x", "holds no task"),

@@ -4,10 +4,12 @@ import pytest
 
 import judges
 from judges import InputError
-from judges.backends.prices import price_of
+from judges.backends.choose import price_of
+from judges.backends.litellm_library import litellm
 from judges.spec.judge import Judge
+from judges.study.folder import Study
 from tests.helpers import items, panel, records, task
-from tests.scripted import RESET, completion
+from tests.scripted import RESET, completion, error
 
 
 def test_a_budget_holds_with_calls_in_flight_and_retries_and_resumes(serve):
@@ -66,3 +68,57 @@ def test_reasoning_tokens_are_counted_where_only_the_total_has_them(serve):
     body = {"choices": [{"message": {"content": '{"grammar": 7}'}}], "usage": usage}
     judges.run(task(), items(), judge=serve(lambda asked: web.json_response(body)).judge())
     assert records()[0]["output_tokens"] == 500
+
+
+def spent():
+    return Study(Path("outputs")).spent()
+
+
+@pytest.mark.parametrize("status", [400, 401, 408, 422, 429, 529])
+@pytest.mark.parametrize("model", ["server", "openai/gpt-4o", "anthropic/claude-sonnet-4-5"])
+def test_a_refused_request_costs_nothing(serve, monkeypatch, model, status):
+    server = serve(lambda asked: error(status, "no", Retry_After=0))
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("ANTHROPIC_API_BASE", server.url)
+    entry = server.entry(price=[9, 9]) if model == "server" else {"model": model, "api_key": "sk-test"}
+    assert judges.run(task(), items(1, "a"), judge=entry, budget=1).status == 1
+    assert (bool(server.asked), spent()) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "variable"), [("openai/gpt-4o", "OPENAI"), ("anthropic/claude-sonnet-4-5", "ANTHROPIC")]
+)
+def test_a_missing_key_is_named_at_once_and_costs_nothing(server, monkeypatch, model, variable):
+    monkeypatch.delenv("ANTHROPIC_AUTH_TOKEN", raising=False)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("ANTHROPIC_API_BASE", server.url)
+    calls = judges.run(task(), items(10), judge={"model": model, "concurrency": 1}, budget=1)["calls"]
+    assert f"Set {variable}_API_KEY" in calls["stopped"][0]
+    assert (calls["not_asked"][0], server.asked, spent()) == (20, [], 0)
+
+
+def test_a_hosted_provider_that_cannot_be_reached_costs_nothing_and_a_broken_connection_may(serve, monkeypatch):
+    gone, broken = serve(), serve(lambda asked: RESET)
+    gone.stop()
+    for server, paid in ((gone, False), (broken, True)):
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        judges.run(task(), items(1, "a"), judge={"model": "openai/gpt-4o", "api_key": "sk-test"})
+        assert (spent() > 0) == paid
+
+
+def test_a_budget_counts_the_prompts_length_where_the_server_reports_one_token(serve):
+    server = serve(lambda asked: completion('{"grammar": 7}', usage=(1, 1)))
+    rows = [{"topic": str(n), "note": "word " * 8000} for n in range(50)]
+    result = judges.run(task(), rows, judge=server.entry(price=[10, 0], concurrency=1), budget=1)
+    assert 0.5 < len(server.asked) * 10_000 * 10 / 1e6 <= 1
+    assert any("far fewer tokens" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["vertex_ai/gemini-2.5-flash", "bedrock/us.anthropic.claude-sonnet-4-20250514-v1:0", "gemini/gemini-2.5-flash"],
+)
+def test_prices_are_those_that_litellm_finds(model):
+    found = litellm().get_model_info(model)
+    expected = (found["input_cost_per_token"] * 1e6, found["output_cost_per_token"] * 1e6)
+    assert price_of(Judge.parse(model)) == pytest.approx(expected)

@@ -84,7 +84,7 @@ def test_failures_keep_their_cause_and_are_no_scores(serve, answer, cause):
         lambda: HANG,
     ],
 )
-def test_passing_faults_are_retried(serve, fault):
+def test_transient_faults_are_retried(serve, fault):
     server = serve(lambda asked: fault() if asked.number < 2 else 7)
     assert run(server.entry(timeout=0.3)).status == 0
     assert list(grammar().values()) == [7] * 6
@@ -112,7 +112,7 @@ def test_a_server_that_restarts_midway(serve, monkeypatch):
         (400, "nothing will do", "plainest request"),
     ],
 )
-def test_a_lasting_fault_stops_one_judge_soon_and_the_others_finish(serve, status, message, fix):
+def test_a_permanent_fault_stops_one_judge_soon_and_the_others_finish(serve, status, message, fix):
     bad, good = serve(lambda asked: error(status, message)), serve()
     result = run(bad.entry("bad", concurrency=32), good.entry("x"), good.entry("y"), groups=30)
     assert len(bad.asked) <= (24 if status == 400 else 2)
@@ -126,34 +126,6 @@ def test_a_server_that_is_not_there():
         result = judges.run(task(), items(), judge=f"m@http://127.0.0.1:{unused.getsockname()[1]}/v1")
     assert (result.status, result["calls"]["not_asked"][0]) == (1, 6)
     assert "Start the server" in result["calls"]["stopped"][0]
-
-
-REFUSALS = {
-    "json_schema": lambda body: body.get("response_format", {}).get("type") == "json_schema",
-    "json_object": lambda body: "response_format" in body,
-    "system": lambda body: body["messages"][0]["role"] == "system",
-    "temperature": lambda body: "temperature" in body,
-    "max_tokens": lambda body: "max_tokens" in body,
-}
-
-
-@pytest.mark.parametrize("named", [True, False])
-@pytest.mark.parametrize("feature", REFUSALS)
-def test_stepping_down(serve, feature, named, caplog):
-    said = f"{feature} is not supported" if named else "Bad request"
-    server = serve(lambda asked: error(400, said) if REFUSALS[feature](asked.body) else {"grammar": 7})
-    assert run(server.entry(), groups=10).status == 0
-    assert len(server.asked) <= 20 + (2 if named else 6)
-    assert "You assess notes." in server.asked[-1].prompt
-    assert f"refused {feature}" in caplog.text
-    assert f"refused {feature}".encode() in next(v for k, v in snapshot().items() if k.name == "manifest.json")
-
-
-def test_one_refused_item_does_not_step_the_judge_down(serve):
-    server = serve(lambda asked: error(400, "Bad request") if "Note 0 is by writer 0" in asked.text else 7)
-    run(server.entry())
-    assert (len(records()), len(failures())) == (5, 1)
-    assert server.asked[-1].schema
 
 
 def test_all_of_an_endpoints_calls_wait_out_a_429_and_speed_up_again(serve):
@@ -210,16 +182,6 @@ def test_two_judges_that_are_one_model_and_no_token_counts(serve):
     assert any("x and y are one model" in warning for warning in result.warnings)
     assert records("x")[0]["input_tokens"] is None
     assert result["usage"].select("dollars", "note").row(0) == (None, "token counts unknown")
-
-
-def test_a_proxy_is_used(serve, monkeypatch):
-    proxy, target = serve(), serve()
-    for name in ("no_proxy", "NO_PROXY"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.port}")
-    assert run(target.entry()).status == 0
-    assert (len(proxy.asked), target.asked) == (6, [])
-    assert proxy.asked[0].headers["Host"] == f"127.0.0.1:{target.port}"
 
 
 def test_a_redirect_is_not_followed(serve):

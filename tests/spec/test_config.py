@@ -5,11 +5,12 @@ import pytest
 
 import judges
 from judges import InputError
+from judges.backends.choose import backend_class, backend_for
 from judges.reading.columns import Reading
 from judges.reading.items import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
-from judges.spec.panel import family_warnings, label_judges, load_panel, system_families
+from judges.spec.panel import family_warnings, label_judges, load_panel, panel_for, system_families
 from judges.spec.task import Task, bundled_samples
 
 TASK = """\
@@ -83,7 +84,7 @@ proprietary_baselines:
 specialized_baseline: []
 """)
     )
-    arbiter, baseline = loaded.judges()
+    arbiter, baseline = loaded.judges
     assert (arbiter.role, arbiter.base_url) == ("arbiter", ("http://localhost:11434/v1",))
     assert (baseline.role, baseline.key(), baseline.known_family) == ("baseline", "sk-from-dot-env", "openai")
     assert baseline.public().api_key == "${ROUTER_KEY}"
@@ -96,24 +97,24 @@ def test_an_unset_variable_is_named():
 
 
 def test_the_paper_preset(monkeypatch):
-    assert len(load_panel("paper").judges()) == 4
+    assert len(load_panel("paper").judges) == 4
     monkeypatch.setenv("OPENROUTER_API_KEY", "sk-test")
     preset = load_panel("paper")
-    assert [len(preset.judges(task)) for task in ("tf1_generation", "tf3_generation")] == [5, 6]
-    labelled = label_judges(preset.judges())
-    majority, kin = family_warnings(labelled, system_families(["gpt-4.1", "deepl"], labelled.values(), {}))
+    assert [len(panel_for(preset, task).judges) for task in ("tf1_generation", "tf3_generation")] == [5, 6]
+    labelled = label_judges(preset.judges)
+    majority, own = family_warnings(labelled, system_families(["gpt-4.1", "deepl"], labelled.values(), {}))
     assert "ibm family holds 2 of the panel's 3 votes" in majority
-    assert "openai/o4-mini shares the openai family with gpt-4.1" in kin
+    assert "openai/o4-mini shares the openai family with gpt-4.1" in own
 
 
 def test_a_providers_key_goes_to_no_other_host(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-openai")
-    assert Judge.parse("m@https://api.openai.com/v1").key() == "sk-openai"
-    assert Judge.parse("m@http://127.0.0.1:1/v1").key() is None
+    assert "sk-openai" in backend_for(Judge.parse("m@https://api.openai.com/v1")).secrets
+    assert "sk-openai" not in backend_for(Judge.parse("m@http://127.0.0.1:1/v1")).secrets
 
 
 @pytest.mark.parametrize(
-    ("spec", "route", "model"),
+    ("spec", "backend", "model"),
     [
         ("ollama/granite3.3:8b", "ollama", "granite3.3:8b"),
         ("org/m@http://h:8000/v1", "server", "org/m"),
@@ -122,8 +123,8 @@ def test_a_providers_key_goes_to_no_other_host(monkeypatch):
         ("vertex_ai/claude@2025", "hosted", "vertex_ai/claude@2025"),
     ],
 )
-def test_judge_specs(spec, route, model):
-    assert (Judge.parse(spec).route, Judge.parse(spec).model) == (route, model)
+def test_judge_specs(spec, backend, model):
+    assert (backend_class(Judge.parse(spec)).__name__.lower(), Judge.parse(spec).model) == (backend, model)
 
 
 def test_families_from_names():
@@ -135,6 +136,6 @@ def test_families_from_names():
 def test_init_writes_files_that_load_and_overwrites_nothing():
     judges.init()
     assert Task.load("task.yaml").scales == ["faithfulness", "coverage"]
-    assert len(load_panel("panel.yaml").judges()) == 3
+    assert len(load_panel("panel.yaml").judges) == 3
     with pytest.raises(InputError, match="exist already"):
         judges.init()

@@ -125,7 +125,7 @@ def test_only_the_current_panel_and_items_count(serve):
 def test_other_items_are_refused_and_nothing_changes(server):
     judges.run(task(), items(), judge=server.judge())
     before = snapshot()
-    with pytest.raises(InputError, match="--study"):
+    with pytest.raises(InputError, match="study="):
         judges.run(task(), items(3, "xy"))
     assert snapshot() == before
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from judges.exams.asking import ROBUSTNESS, STANDARD, exam_record
 from judges.exams.questions import LETTERS, Question
-from judges.exams.sitting import ROBUSTNESS, STANDARD, answer_fields
 from judges.spec.record import ExamRecord
 from judges.study import layout
 from judges.study.disk import read_objects
@@ -31,7 +31,8 @@ def read_again(record: ExamRecord, question: Question, benchmark: str, setup: st
     # A record does not say whether reasoning was asked for, but a leading letter was accepted only if it was not.
     was_leading = record.shown_answer != "" and record.reply.lstrip(" \n(*")[:1].upper() == record.shown_answer
     reasons = benchmark == "mmlu-pro" and not was_leading
-    return record.model_copy(update=answer_fields(question, record.reply, reasons, ROTATIONS.get(setup, 0)))
+    again = exam_record(question, record.reply, reasons, ROTATIONS.get(setup, 0))
+    return record.model_copy(update={"answer": again.answer, "shown_answer": again.shown_answer})
 
 
 def standard_records(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[str, Records]:

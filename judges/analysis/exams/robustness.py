@@ -9,8 +9,8 @@ import polars as pl
 
 from judges.analysis.exams.marking import share
 from judges.analysis.exams.records import ROTATIONS, Records, chosen_options, exam_records
+from judges.exams.asking import STANDARD
 from judges.exams.questions import LETTERS, Question
-from judges.exams.sitting import STANDARD
 from judges.stats.means import holm, mean
 from judges.study.folder import Study
 

@@ -1,0 +1,104 @@
+"""The panel's answer for each of a user's rows, with the verdicts behind it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from judges.backends.faults import Fault
+from judges.spec.answers import Answer
+from judges.spec.causes import Cause
+from judges.spec.errors import InputError
+from judges.spec.panel import TaskPanel
+from judges.spec.task import OVERALL, Task
+from judges.spec.verdict import Verdict
+from judges.stats.aggregate import panel_answers
+from judges.stats.arrays import Floats
+
+_ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
+
+
+@dataclass
+class JudgeAnswers:
+    """What came of one judge's calls, by item id."""
+
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    faults: dict[str, Fault] = field(default_factory=dict)
+    stopped: Fault | None = None  # why the other items were not asked
+
+
+def added_columns(task: Task) -> list[str]:
+    if clash := task.dimensions.keys() & _ABOUT_THE_ROW:
+        raise InputError(f"The result has a column '{min(clash)}' of its own. Rename that dimension.")
+    return [*task.dimensions, *_ABOUT_THE_ROW]
+
+
+def result_columns(
+    task: Task, panel: TaskPanel, of_row: Sequence[str | Cause], answers: Mapping[str, JudgeAnswers]
+) -> list[pl.Series]:
+    """`of_row` is each row's item id, or the cause for which it has no item."""
+    ids = [None if isinstance(entry, Cause) else entry for entry in of_row]
+    voters = [answers[label] for label in panel.voters]
+    votes = np.array([_votes(task, ids, voter, panel.aggregate == "expected") for voter in voters])
+    numeric = [dimension.numeric for dimension in task.dimensions.values()]
+    combined = panel_answers(votes, numeric, median=panel.aggregate == "median")
+    columns = []
+    for numbers, (name, dimension) in zip(combined.T, task.dimensions.items(), strict=True):
+        values = [None if np.isnan(number) else dimension.from_number(number) for number in numbers]
+        columns.append(pl.Series(name, values, pl.Float64 if dimension.numeric else pl.String))
+    overall = combined[:, numeric].mean(axis=1) if task.scales else np.full(len(ids), np.nan)
+    unanswered = np.asarray(np.isnan(combined).all(axis=1))
+    failures = [_failure(entry, voters) if blank else None for entry, blank in zip(of_row, unanswered, strict=True)]
+    return [
+        *columns,
+        pl.Series(OVERALL, overall, nan_to_null=True),
+        pl.Series("votes", [sum(item_id in voter.verdicts for voter in voters) for item_id in ids], pl.Int64),
+        pl.Series("failure", failures, pl.String),
+        _verdicts(task, ids, answers),
+    ]
+
+
+def _votes(task: Task, ids: Sequence[str | None], voter: JudgeAnswers, expected: bool) -> Floats:
+    votes = np.full((len(ids), len(task.dimensions)), np.nan)
+    for row, item_id in enumerate(ids):
+        if item_id in voter.verdicts:
+            verdict = voter.verdicts[item_id]
+            given: dict[str, Any] = dict(verdict.answers)
+            if expected:
+                given.update(verdict.expected or {})
+            votes[row] = [dimension.to_number(given[name]) for name, dimension in task.dimensions.items()]
+    return votes
+
+
+def _failure(entry: str | Cause, voters: Sequence[JudgeAnswers]) -> str:
+    """Why a row has no answer: its own fault, a tie, or the commonest cause among the judges that gave none."""
+    if isinstance(entry, Cause):
+        return entry.value
+    silent = [voter for voter in voters if entry not in voter.verdicts]
+    if 2 * len(silent) < len(voters):
+        return Cause.TIE.value
+    faults = [voter.faults.get(entry, voter.stopped) for voter in silent]
+    return Counter(fault.cause for fault in faults if fault).most_common(1)[0][0].value
+
+
+def _verdicts(task: Task, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> pl.Series:
+    """A column holds one type, so where a task has choices, its scores are given as text too."""
+    all_numbers = len(task.scales) == len(task.dimensions)
+    rows = []
+    for item_id in ids:
+        row = []
+        for label, judge in answers.items():
+            if item_id not in judge.verdicts:
+                continue
+            verdict = judge.verdicts[item_id]
+            for name, given in verdict.answers.items():
+                answer: Answer | None = given if all_numbers else str(given)
+                reason = verdict.reasons.get(name) or None
+                row.append({"judge": label, "dimension": name, "answer": answer, "reason": reason})
+        rows.append(row)
+    answer_type = pl.Int64 if all_numbers else pl.String
+    entry = pl.Struct({"judge": pl.String, "dimension": pl.String, "answer": answer_type, "reason": pl.String})
+    return pl.Series("verdicts", rows, pl.List(entry))

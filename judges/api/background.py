@@ -1,0 +1,87 @@
+"""An engine that outlives one call of `Panel.score`, and that any thread or event loop can use."""
+
+import asyncio
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+from judges.engine.engine import Engine
+
+Returned = TypeVar("Returned")
+
+
+class Background:
+    """An engine on an event loop and a thread of its own."""
+
+    def __init__(self) -> None:
+        self.engine = Engine()
+        self.studies: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)  # a study takes one writer at a time
+        self.process = os.getpid()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._closing = asyncio.Event()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._serve, name="judges", daemon=True)
+        self._thread.start()
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._until_closed())
+
+    async def _until_closed(self) -> None:
+        async with self.engine:
+            await self._closing.wait()
+            await asyncio.gather(*self._tasks, return_exceptions=True)  # cancelled ones may still be storing replies
+
+    def submit(self, work: Callable[["Background"], Awaitable[Returned]]) -> Future[Returned]:
+        """Start some work. Cancelling the future cancels it."""
+
+        async def tracked() -> Returned:
+            task = asyncio.current_task()
+            assert task
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+            return await work(self)
+
+        return asyncio.run_coroutine_threadsafe(tracked(), self._loop)
+
+    def close(self) -> None:
+        """Blocks until the connections are closed."""
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+
+class SharedBackground:
+    """One `Background` for as long as anybody holds it, so that calls at the same time share its limits."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._background: Background | None = None
+
+    def hold(self) -> Background:
+        with self._lock:
+            if self._background is None or self._background.process != os.getpid():  # a fork leaves its thread behind
+                self._background = Background()
+            self._holders += 1
+            return self._background
+
+    def release(self) -> None:
+        if last := self._let_go():
+            last.close()
+
+    async def arelease(self) -> None:
+        if last := self._let_go():
+            await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, last.close))
+
+    def _let_go(self) -> Background | None:
+        """Returns the background if nobody holds it any more."""
+        with self._lock:
+            self._holders -= 1
+            if self._holders:
+                return None
+            last, self._background = self._background, None
+            return last

@@ -1,0 +1,105 @@
+"""From a command's arguments to the judges that it asks."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from judges.reading.frames import PathLike, is_path
+from judges.spec.errors import InputError, log, some
+from judges.spec.judge import Judge
+from judges.spec.options import option
+from judges.spec.panel import PRESETS, Aggregate, PanelFile, PanelSpec, TaskPanel, check_roles, load_panel, panel_for
+from judges.spec.secrets import load_env
+from judges.spec.yaml_files import read_config
+from judges.study.folder import Study
+from judges.study.manifest import TaskEntry
+
+JudgeLike = str | Mapping[str, Any] | Judge
+Judges = JudgeLike | Iterable[JudgeLike]
+PanelLike = PathLike | PanelSpec
+
+PANEL_FILE = Path("panel.yaml")
+
+
+def as_judges(given: Judges) -> tuple[Judge, ...]:
+    load_env()
+    one = isinstance(given, str | Mapping | Judge) or not isinstance(given, Iterable)
+    entries: list[Any] = [given] if one else list(given)
+    judges = tuple(map(_as_judge, entries))
+    check_roles(judges)
+    return judges
+
+
+def _as_judge(entry: object) -> Judge:
+    if isinstance(entry, Judge):
+        return entry
+    if isinstance(entry, str):
+        return Judge.parse(entry)
+    if isinstance(entry, Mapping):
+        return Judge.model_validate(dict(entry))
+    raise InputError(f"A judge is a string, a dictionary or a Judge, and not {type(entry).__name__}.")
+
+
+def as_panel(panel: PanelLike) -> PanelSpec:
+    if isinstance(panel, PanelSpec):
+        return panel
+    if is_path(panel):
+        return load_panel(panel)
+    raise InputError(f"{option('panel')} takes a Panel, a panel file or a preset. Give judges with {option('judge')}.")
+
+
+def known_judges(panel: PanelLike | None) -> list[Judge]:
+    """The judges whose aliases, families and prices apply to scores made elsewhere."""
+    named = as_panel(panel).judges if panel else ()
+    return [*named, *read_config(PRESETS["paper"], PanelFile).judges()]
+
+
+@dataclass(frozen=True)
+class PanelChoice:
+    """A command's arguments about its judges."""
+
+    panel: PanelLike | None
+    judge: Judges
+    scores_only: bool = False
+    aggregate: Aggregate | None = None
+
+    def resolve(self, study: Study, task: str | None, imported_will_do: bool = False) -> TaskPanel:
+        """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
+        named = as_judges(self.judge)
+        if self.panel or named:
+            base = as_panel(self.panel) if self.panel else PanelSpec()
+            # A judge that is named for this command takes its task.
+            everyone = (*base.judges, *(judge.model_copy(update={"tasks": ()}) for judge in named))
+            chosen = panel_for(PanelSpec(everyone, base.aggregate, base.system_families), task)
+        else:
+            chosen, source = _default_panel(study, task, imported_will_do)
+            if chosen.judges:
+                log.info("Judges, from %s: %s.", source, some(list(chosen.judges), 10))
+        judges = chosen.judges
+        if self.scores_only:
+            judges = {label: judge.model_copy(update={"scores_only": True}) for label, judge in judges.items()}
+        return replace(chosen, judges=judges, aggregate=self.aggregate or chosen.aggregate)
+
+
+def _default_panel(study: Study, task: str | None, imported_will_do: bool) -> tuple[TaskPanel, str]:
+    """The panel, and where it is from."""
+    if PANEL_FILE.is_file():
+        return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
+    if entry := _entry_with_a_panel(study, task, imported_will_do):
+        judges = {label: member.judge for label, member in entry.members().items() if not member.imported}
+        return TaskPanel(judges, entry.aggregate, entry.system_families, entry.task.name == task), "the study's panel"
+    return panel_for(load_panel("embedded"), task), "the embedded preset"
+
+
+def _entry_with_a_panel(study: Study, task: str | None, imported_will_do: bool) -> TaskEntry | None:
+    """The task's own entry or, for a task that is new to the study, the latest that has judges to call."""
+    tasks = study.manifest.tasks
+    if task in tasks:
+        own = tasks[str(task)]
+        return own if _has_called_judges(own) or (imported_will_do and own.members()) else None
+    return next(filter(_has_called_judges, reversed(tasks.values())), None)
+
+
+def _has_called_judges(entry: TaskEntry) -> bool:
+    return any(not member.imported for member in entry.members().values())

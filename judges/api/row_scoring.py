@@ -1,0 +1,94 @@
+"""One call of `Panel.score`: rows become items, items get verdicts, and verdicts become columns."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from judges.analysis.rows import JudgeAnswers, added_columns, result_columns
+from judges.api.background import Background
+from judges.api.calling import plain_calls
+from judges.api.conclude import conclude
+from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task, reading
+from judges.engine.engine import Engine
+from judges.engine.outcome import Answered, Collected, Job, Tally
+from judges.reading.frames import PathLike, Rows
+from judges.reading.row_items import read_row_items
+from judges.reading.table import InputTable
+from judges.reporting.calls import failure_warnings, server_warnings
+from judges.scoring.scorer import Showing, scoring_calls
+from judges.spec.errors import InputError, log, some
+from judges.spec.panel import PanelSpec, panel_for
+from judges.spec.verdict import Verdict
+from judges.study.ratings import current_records
+from judges.study.recording import recording
+
+
+class RowScoring:
+    def __init__(
+        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, columns: Mapping[str, str] | None
+    ) -> None:
+        """Read and check everything. Nothing is called or written yet."""
+        self._study = study
+        self._task = as_task(task) if study is None else open_task(task, study)[1]
+        self._panel = panel_for(panel, self._task.name)
+        if not self._panel.voters:
+            raise InputError("No judge of this panel votes: they are all baselines or specialists.")
+        self._panel.check_aggregate()
+        self._table = InputTable(self._task, rows, reading(columns))
+        if taken := [repr(name) for name in added_columns(self._task) if name in self._table.names]:
+            raise InputError(f"The rows already have {some(taken)}, which the result adds. Rename or drop that column.")
+        self._rows = read_row_items(self._task, self._table, for_study=study is not None)
+        self._tallies = {label: Tally() for label in self._panel.judges}
+
+    async def ask(self, background: Background) -> dict[str, JudgeAnswers]:
+        background.engine.add(self._panel.judges)
+        if self._study is None or not self._rows.items:
+            return await self._ask_in_memory(background.engine)
+        async with background.studies[Path(self._study).resolve()]:
+            return await self._ask_through_study(background.engine)
+
+    async def _ask_in_memory(self, engine: Engine) -> dict[str, JudgeAnswers]:
+        showing = Showing.plain(self._rows.items)
+        ids = list(self._rows.items)
+        sinks = {label: Collected[Verdict]() for label in self._panel.judges}
+        jobs = [
+            Job(scoring_calls(showing, label, judge), ids, sinks[label]) for label, judge in self._panel.judges.items()
+        ]
+        await engine.run(jobs, self._tallies)
+        answers = {}
+        for label, sink in sinks.items():
+            answers[label] = JudgeAnswers(stopped=self._tallies[label].stopped)
+            for item_id, outcome in sink.outcomes.items():
+                if isinstance(outcome, Answered):
+                    answers[label].verdicts[item_id] = outcome.value
+                else:
+                    answers[label].faults[item_id] = outcome
+        return answers
+
+    async def _ask_through_study(self, engine: Engine) -> dict[str, JudgeAnswers]:
+        study = open_study(self._study)
+        inputs = Inputs(study, self._task, self._rows.items, study.items(self._task))
+        inputs.add_stored()
+        stored = plain_calls(inputs, self._panel.judges)
+        async with recording(study, engine, stored) as started:
+            with study.updating_task(self._task) as update:
+                update.set_items(inputs.items, inputs.stored)
+                update.set_panel(self._panel, stored.values())
+            await started.ask([(calls, list(self._rows.items)) for calls in stored.values()])
+            self._tallies = started.tallies
+            conclude(study, self._task.name, inputs.items, {label: t.reused for label, t in self._tallies.items()})
+            answers = {}
+            for label, calls in stored.items():
+                records = current_records(study, study.member_for(calls), self._rows.items)
+                verdicts = {record.item_id: record.verdict(self._task) for record in records}
+                answers[label] = JudgeAnswers(verdicts, calls.failed, self._tallies[label].stopped)
+        return answers
+
+    def table(self, answers: Mapping[str, JudgeAnswers], warned: set[str]) -> Any:
+        """The rows with their answers. `warned` holds what was already said of the servers, and is added to."""
+        for label, tally in self._tallies.items():
+            new = [said for said in server_warnings(label, self._panel.judges[label], tally) if said not in warned]
+            warned.update(new)
+            for warning in failure_warnings(label, tally) + new:
+                log.warning("%s", warning)
+        return self._table.with_columns(result_columns(self._task, self._panel, self._rows.of_row, answers))

@@ -1,0 +1,110 @@
+"""HTTP requests to one server: its login, its proxy, and the faults of the network."""
+
+import base64
+import ipaddress
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+
+from judges.backends.faults import Fault, Permanent, Transient
+from judges.backends.http_errors import HttpError, retry_after
+from judges.spec.causes import Cause
+from judges.spec.secrets import public_url, redact, secrets_in
+
+MAX_REPLY_BYTES = 64 << 20
+CONNECT_SECONDS = 15
+_UNCACHED = {"Cache-Control": "no-cache, no-store"}
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def _proxy_for(url: str) -> str | None:
+    """Looked up once, since aiohttp's own `trust_env` costs a thread hop on every call."""
+    parts = urlsplit(url)
+    if _is_this_machine(parts.hostname or "") or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    proxy = getproxies().get(parts.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+class Connection:
+    def __init__(self, url: str, key: str | None, how_to_start: str) -> None:
+        parts = urlsplit(url)
+        self._endpoint = public_url(url)
+        self._query = f"?{parts.query}" if parts.query else ""
+        self._proxy = _proxy_for(url)
+        self._how_to_start = how_to_start
+        self._session: aiohttp.ClientSession | None = None
+        self._headers = {"Content-Type": "application/json"}
+        login = base64.b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
+        if parts.username:
+            self._headers["Authorization"] = f"Basic {login}"
+        elif key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        self.secrets = [key or "", login, *secrets_in(url), *secrets_in(self._proxy or "")]
+
+    @property
+    def about_proxy(self) -> str:
+        """A sentence for the end of an error that may be the proxy's."""
+        if not self._proxy:
+            return ""
+        return f" The request went through the proxy {public_url(self._proxy)}; list the host in NO_PROXY to avoid it."
+
+    async def exchange(self, url: str, data: bytes | None, seconds: float, uncached: bool = False) -> str | HttpError:
+        """POST `data`, or GET where there is none. Returns the body of a 200, or else the error."""
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0), headers=self._headers, cookie_jar=aiohttp.DummyCookieJar()
+            )
+        try:
+            async with self._session.request(
+                "GET" if data is None else "POST",
+                url + self._query,
+                data=data,
+                headers=_UNCACHED if uncached else None,
+                proxy=self._proxy,
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=CONNECT_SECONDS),
+            ) as response:
+                text = await _read(response)
+        except (aiohttp.ClientError, OSError) as error:
+            raise self._fault(error, seconds) from None
+        if response.status == 200:
+            return text
+        return HttpError(response.status, redact(text, self.secrets), retry_after(response.headers.get("Retry-After")))
+
+    def _fault(self, error: Exception, seconds: float) -> Fault:
+        if isinstance(error, aiohttp.ClientSSLError):
+            fix = f"Check https:// and the certificate.{self.about_proxy}"
+            return Permanent(Cause.TLS, f"no secure connection to {self._endpoint} ({error}). {fix}")
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            said = f"the proxy answers HTTP {error.status} for {self._endpoint}.{self.about_proxy}"
+            return Permanent(Cause.PROXY, said) if error.status < 500 else Transient(Cause.UNREACHABLE, said)
+        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+            fix = f"{self._how_to_start}, or correct its address.{self.about_proxy}"
+            return Transient(Cause.UNREACHABLE, f"cannot reach {self._endpoint} ({error}). {fix}")
+        if isinstance(error, TimeoutError):
+            fix = "Raise `timeout`, or lower `concurrency`."
+            return Transient(Cause.TIMEOUT, f"no reply in {seconds:g} s. {fix}", billed=True)
+        said = f"the connection broke ({type(error).__name__}).{self.about_proxy}"
+        return Transient(Cause.CONNECTION, said, billed=True)
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+async def _read(response: aiohttp.ClientResponse) -> str:
+    content = bytearray()
+    while chunk := await response.content.readany():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise Transient(Cause.SERVER, f"the reply is over {MAX_REPLY_BYTES >> 20} MB", billed=True)
+    return content.decode(errors="replace")

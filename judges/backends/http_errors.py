@@ -1,0 +1,104 @@
+"""From an HTTP error to a fault.
+
+The words of an error only name its likely cause. They never stop a judge or change its settings: the engine decides
+that from a neutral request.
+"""
+
+import math
+import re
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from judges.backends.base import Request
+from judges.backends.faults import Fault, Refused, Transient, too_long
+from judges.spec.causes import Cause
+from judges.spec.text import squeeze, well_formed
+
+_CREDIT = (
+    r"insufficient.(quota|credit|balance|funds)|credit balance|(out of|no|more|spent) credit"
+    r"|credits? (\w+ )?(spent|exhausted)|hard.limit|(api usage|spend(ing)?|billing).(limit|cap)"
+)
+_TOO_LARGE = r"request.too.large|too large for"
+_FILTERED = r"content.?(filter|policy|management)|moderation|invalid_prompt|usage polic"
+_KEY = (
+    r"api.?key.{0,20}(not valid|invalid|missing|must be set|not set|required)"
+    r"|(invalid|incorrect|missing).{0,20}api.?key|(missing|locate|default) credentials"
+)
+_MODEL = r"model.not.found|not a valid model|(unknown|invalid) model"
+_CONTEXT = (
+    r"context.(length|size|window|limit)|exceed.{0,30}context|(prompt|input) is too long|too many tokens"
+    r"|max_new_tokens|input token count|maximum prompt length"
+)
+_WORTH_ANOTHER_TRY = (408, 409)
+_MAY_BE_BILLED = (200, 504, 524)  # the model may have worked, and its reply was lost
+
+
+@dataclass(frozen=True)
+class HttpError:
+    status: int
+    body: str  # already free of keys
+    wait: float | None = None
+
+
+@dataclass(frozen=True)
+class Advice:
+    """How a backend's user mends each kind of fault."""
+
+    key: str
+    model: str = "Check the model's name and base_url (most end in /v1)."
+    context: int | None = None  # the size, where the backend sets it
+
+
+def retry_after(header: str | None) -> float | None:
+    """Seconds from a Retry-After header, which holds seconds or a date."""
+    try:
+        seconds = float(header or "")
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(header or "").timestamp() - time.time()
+        except ValueError:
+            return None
+    return max(seconds, 0.0) if math.isfinite(seconds) else None
+
+
+def classify(error: HttpError, request: Request, advice: Advice) -> Fault:
+    status = error.status
+    said = f"HTTP {status}: {squeeze(well_formed(error.body[:600]))}"
+
+    def says(pattern: str) -> bool:
+        return _in_its_own_words(pattern, error.body, request)
+
+    quota_spent = says("exceeded your current quota") and error.wait is None and not says("retry")
+    if status == 402 or says(_CREDIT) or quota_spent:
+        fix = "Add credit or raise the limit, then go on."
+        return Refused(Cause.CREDIT, f"the account is out of credit, or at its spending limit ({said}). {fix}")
+    if status == 429 and says(_TOO_LARGE):
+        fix = "Shorten the text, or lower `max_tokens`."
+        return Refused(Cause.TOO_LARGE, f"the request is larger than the rate limit ever allows ({said}). {fix}")
+    if status == 429:
+        return Transient(Cause.RATE_LIMIT, said, wait=error.wait)
+    if status < 500 and says(_FILTERED):
+        return Refused(Cause.FILTERED, f"the provider's filter blocked the text ({said})")
+    if status == 407:
+        return Refused(Cause.PROXY, f"a proxy wants a login ({said}). Put it in the proxy's address.")
+    if status in (401, 403) or says(_KEY):
+        return Refused(Cause.KEY, f"the key is missing or rejected ({said}). {advice.key}")
+    if status in (404, 405) or 300 <= status < 400 or says(_MODEL):
+        return Refused(Cause.MODEL, f"no such model or address ({said}). {advice.model}")
+    if status == 413 or says(_CONTEXT):
+        return Refused(Cause.CONTEXT, too_long(request, advice.context, said))
+    if status == 501 or (400 <= status < 500 and status not in _WORTH_ANOTHER_TRY):
+        return Refused(Cause.REFUSED, said)
+    return Transient(Cause.SERVER, said, billed=status in _MAY_BE_BILLED, wait=error.wait)
+
+
+def _in_its_own_words(pattern: str, body: str, request: Request) -> bool:
+    """Servers echo the prompt in their errors, so words that the prompt holds show nothing."""
+    matches = re.finditer(pattern, body[:4000], re.IGNORECASE)
+    return any(_letters(match[0]) not in _letters(request.text) for match in matches)
+
+
+def _letters(text: str) -> str:
+    """Text without the spacing, case and JSON escapes that an echo may change."""
+    return re.sub(r"\\[nrt]|\\u[0-9a-f]{4}|[^a-z0-9]", "", text.lower())

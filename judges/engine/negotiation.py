@@ -1,0 +1,151 @@
+"""Learning by experiment what a server refuses. Every request here is neutral: it holds no item."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+
+from judges.backends.base import Request, Setting
+from judges.backends.faults import Permanent, Refused
+from judges.spec.causes import Cause
+from judges.spec.judge import Judge
+
+LEAST_ROOM = 128
+MENDABLE = (Cause.REFUSED, Cause.CONTEXT)  # the causes that other settings may cure
+
+INSTEAD = {
+    Setting.JSON_SCHEMA: "asks for JSON without a schema",
+    Setting.JSON_OBJECT: "asks in plain text",
+    Setting.SYSTEM: "puts the rubric in the user's message",
+    Setting.TEMPERATURE: "leaves the temperature to the server",
+    Setting.REASONING: "leaves reasoning to the server",
+    Setting.MAX_TOKENS: "sends max_completion_tokens in place of max_tokens",
+    Setting.TOKEN_LIMIT: "sends no limit on the reply's length",
+}
+# An error's words decide only which experiment comes first.
+_HINTS = {
+    Setting.MAX_TOKENS: "max_tokens",
+    Setting.TEMPERATURE: "temperature",
+    Setting.SYSTEM: "system|developer|role",
+    Setting.JSON_SCHEMA: "format|schema|json|structured",
+    Setting.JSON_OBJECT: "format|json",
+}
+# Where a server takes either of two settings and not both, the earlier one is kept.
+_MOST_VALUED_FIRST = (
+    Setting.REASONING,
+    Setting.JSON_OBJECT,
+    Setting.JSON_SCHEMA,
+    Setting.SYSTEM,
+    Setting.TEMPERATURE,
+    Setting.MAX_TOKENS,
+)
+
+Trial = Callable[[Request], Awaitable[Refused | None]]  # sends a request, and returns the refusal if there is one
+
+
+def refusal_note(setting: Setting) -> str:
+    return f"The server refused {setting}, so this judge {INSTEAD[setting]}."
+
+
+def smaller_rooms(max_tokens: int) -> Iterator[int]:
+    while (max_tokens := max_tokens // 2) >= LEAST_ROOM:
+        yield max_tokens
+
+
+def settings_in(request: Request, judge: Judge) -> set[Setting]:
+    """The settings that a request of this kind has, before any is dropped."""
+    used = {Setting.TEMPERATURE, Setting.MAX_TOKENS, Setting.TOKEN_LIMIT}
+    if request.schema:
+        used.add(Setting.JSON_OBJECT)
+    if request.schema and judge.use_strict_schema:
+        used.add(Setting.JSON_SCHEMA)
+    if request.messages[0]["role"] == "system":
+        used.add(Setting.SYSTEM)
+    if judge.reasoning_effort or judge.disable_thinking:
+        used.add(Setting.REASONING)
+    return used
+
+
+def _without(request: Request, *settings: Setting) -> Request:
+    return replace(request, dropped=request.dropped.union(settings))
+
+
+def _with(request: Request, setting: Setting) -> Request:
+    return replace(request, dropped=request.dropped - {setting})
+
+
+class Negotiation:
+    """Finds the request nearest to `wanted` that a server takes."""
+
+    def __init__(self, wanted: Request, judge: Judge, trial: Trial, needs_limit: bool) -> None:
+        """With `needs_limit` the limit on the reply's length is never dropped, since it bounds the cost."""
+        self._wanted = wanted
+        self._trial = trial
+        self._droppable = settings_in(wanted, judge) - wanted.dropped
+        if needs_limit:
+            self._droppable.discard(Setting.TOKEN_LIMIT)
+
+    async def settle(self) -> Request:
+        """The request that the server takes. Raises `Permanent` if it takes none."""
+        refusal = await self._trial(self._wanted)
+        if refusal is None:
+            return self._wanted
+        if refusal.cause in MENDABLE:
+            for request in self._variations(refusal.message):
+                if await self._trial(request) is None:
+                    return await self._best_room(await self._restore(request))
+        raise self._hopeless(refusal)
+
+    def _variations(self, error: str) -> Iterator[Request]:
+        """First one change at a time, the least harmful first. Then all of them at once."""
+        wanted = self._wanted
+        least_room = min(smaller_rooms(wanted.max_tokens), default=wanted.max_tokens)
+        changes = []
+        for setting, words in _HINTS.items():
+            if setting == Setting.JSON_OBJECT and setting in self._droppable:
+                changes.append((words, _without(wanted, Setting.JSON_SCHEMA, setting)))
+            elif setting in self._droppable:
+                changes.append((words, _without(wanted, setting)))
+        changes.append(("token|context", replace(wanted, max_tokens=least_room)))
+        changes.append(("budget", replace(wanted, max_tokens=2 * wanted.max_tokens)))  # room for thinking
+        changes.sort(key=lambda change: not re.search(change[0], error, re.IGNORECASE))
+        yield from (request for _, request in changes)
+        plainest = _without(wanted, *self._droppable)
+        yield plainest
+        if Setting.TOKEN_LIMIT not in plainest.dropped:
+            yield replace(_with(plainest, Setting.MAX_TOKENS), max_tokens=least_room)
+
+    async def _restore(self, request: Request) -> Request:
+        """Put back each setting that the server takes after all. This also undoes a refusal that was a fluke."""
+        for setting in _MOST_VALUED_FIRST:
+            if setting in request.dropped - self._wanted.dropped:
+                fuller = _with(request, setting)
+                if await self._trial(fuller) is None:
+                    request = fuller
+        return request
+
+    async def _best_room(self, request: Request) -> Request:
+        """Where the limit on the reply was changed or dropped, find the limit nearest to the wanted one."""
+        wanted = self._wanted.max_tokens
+        unlimited = Setting.TOKEN_LIMIT in request.dropped - self._wanted.dropped
+        if request.max_tokens == wanted and not unlimited:
+            return request
+        limited = _with(request, Setting.TOKEN_LIMIT)
+        # While there was no limit, its name was not put to the test.
+        namings = [limited, _without(limited, Setting.MAX_TOKENS)] if unlimited else [limited]
+        for room in (wanted, *smaller_rooms(wanted), 2 * wanted):
+            for named in namings:
+                candidate = replace(named, max_tokens=room)
+                if candidate == request or await self._trial(candidate) is None:
+                    return candidate
+        return request
+
+    def _hopeless(self, refusal: Refused) -> Permanent:
+        if refusal.cause == Cause.REFUSED and self._wanted.probabilities and "logprobs" in refusal.message:
+            fix = "Remove `probabilities: true`."
+            return Permanent(Cause.PROBABILITIES, f"the server gives no token probabilities ({refusal.message}). {fix}")
+        if refusal.cause == Cause.REFUSED:
+            fix = "Check the model's name and settings, and the account."
+            return Permanent(refusal.cause, f"the server refuses even the plainest request ({refusal.message}). {fix}")
+        if refusal.cause in (Cause.CONTEXT, Cause.FILTERED, Cause.TOO_LARGE):
+            return Permanent(refusal.cause, f"even with no item in it, {refusal.message}")
+        return Permanent(refusal.cause, refusal.message)

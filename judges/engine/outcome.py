@@ -1,0 +1,88 @@
+"""What comes out of the engine, and where it goes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Protocol
+
+from judges.backends.base import Message, Reply, Setting
+from judges.backends.faults import Fault
+from judges.engine.call import Calls, Value
+from judges.spec.causes import Cause
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One request that went out, with its reply or its fault."""
+
+    messages: list[Message]
+    result: Reply | Fault
+    cost: float | None  # in dollars; None where the price is unknown
+
+
+@dataclass(frozen=True, slots=True)
+class Answered(Generic[Value]):
+    """A call's answer. The counts cover every reply that it took."""
+
+    value: Value
+    input_tokens: int | None
+    output_tokens: int | None
+    milliseconds: float
+    without: frozenset[Setting]  # settings that were asked for, and that the server refused
+
+
+class Sink(Protocol[Value]):
+    """Takes what comes of each call, as it comes."""
+
+    def attempted(self, key: str | None, attempt: Attempt) -> None:
+        """`key` is None for a neutral request."""
+
+    def finished(self, key: str, outcome: Answered[Value] | Fault) -> None: ...
+
+
+@dataclass
+class Collected(Generic[Value]):
+    """A sink that keeps the outcomes in memory."""
+
+    outcomes: dict[str, Answered[Value] | Fault] = field(default_factory=dict)
+    first_reply: Reply | None = None  # to an item, valid or not
+
+    def attempted(self, key: str | None, attempt: Attempt) -> None:
+        if key is not None and self.first_reply is None and isinstance(attempt.result, Reply):
+            self.first_reply = attempt.result
+
+    def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
+        self.outcomes[key] = outcome
+
+
+@dataclass(frozen=True)
+class Job(Generic[Value]):
+    """Which calls to make, and where their outcomes go."""
+
+    calls: Calls[Value]
+    keys: Sequence[str]
+    sink: Sink[Value]
+
+
+@dataclass
+class Tally:
+    """What one command did for one judge."""
+
+    planned: int = 0
+    reused: int = 0
+    answered: int = 0
+    failures: Counter[Cause] = field(default_factory=Counter)
+    examples: dict[Cause, str] = field(default_factory=dict)  # a message for each cause
+    failed_in_a_row: int = 0
+    stopped: Fault | None = None  # once set, no further request goes out
+    served: set[str] = field(default_factory=set)  # the models that replies named
+    refused: set[Setting] = field(default_factory=set)
+    undercounted: int = 0  # replies that counted far fewer tokens than the prompt has
+
+    @property
+    def failed(self) -> int:
+        return self.failures.total()
+
+    @property
+    def not_asked(self) -> int:
+        return self.planned - self.answered - self.failed

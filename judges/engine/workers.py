@@ -1,0 +1,98 @@
+"""Working through one judge's jobs, several calls at a time."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from judges.backends.faults import Fault, Permanent, Transient
+from judges.engine.client import Client
+from judges.engine.outcome import Job, Tally
+from judges.engine.sender import Caller
+from judges.spec.causes import Cause
+from judges.spec.errors import log
+
+FAILURES_IN_A_ROW = 20
+SOLO_SECONDS = 1.0
+_BAD_REPLIES = (Cause.INVALID, Cause.AMBIGUOUS, Cause.EMPTY, Cause.REFUSAL, Cause.MAX_TOKENS, Cause.PROBABILITIES)
+
+
+class Workers:
+    """The slots of one judge. Batches that run at the same time share them."""
+
+    def __init__(self, client: Client, share: float) -> None:
+        """`share` is the part of its concurrency that the limit on open files leaves to the judge."""
+        self.client = client
+        self.backend = client.sender.backend
+        self._share = share
+        self._size = 0
+        self._slots = asyncio.Semaphore(0)
+
+    async def open(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
+        # Two bytes a token leaves room for scripts that tokenize badly.
+        room = max(job.calls.longest // 2 + job.calls.max_tokens for job in jobs)
+        try:
+            await self.client.sender.open(room, Caller(tally, lambda _: None))
+        except Fault as fault:
+            self._stop(tally, fault)
+            return
+        if not self._size:
+            self._size = max(1, int((self.client.judge.concurrency or self.backend.slots) * self._share))
+            self._slots = asyncio.Semaphore(self._size)
+
+    async def work(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
+        queue = ((job, key) for job in jobs for key in job.keys)
+        workers = min(self._size, sum(len(job.keys) for job in jobs))
+        if workers > 1 and not self.client.sender.has_replied:
+            await self._start_alone(queue, tally, workers)
+        else:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(workers):
+                    group.create_task(self._drain(queue, tally))
+
+    async def _start_alone(self, queue: Iterator[tuple[Job[Any], str]], tally: Tally, workers: int) -> None:
+        """The first call goes alone for a moment, so that a wrong key costs one call and not a full set."""
+        async with asyncio.TaskGroup() as group:
+            first = group.create_task(self._make(*next(queue), tally))
+            await asyncio.wait([first], timeout=SOLO_SECONDS)
+            for _ in range(workers):
+                group.create_task(self._drain(queue, tally))
+
+    async def _drain(self, queue: Iterator[tuple[Job[Any], str]], tally: Tally) -> None:
+        for job, key in queue:
+            if tally.stopped:
+                return
+            await self._make(job, key, tally)
+
+    async def _make(self, job: Job[Any], key: str, tally: Tally) -> None:
+        try:
+            async with self._slots:
+                answered = await self.client.ask(job, key, tally)
+        except Permanent as fault:
+            if fault.cause == Cause.CONTEXT:  # where the rubric alone does not fit, neither did this item
+                self._fail(job, key, tally, fault)
+            self._stop(tally, fault)
+        except Fault as fault:
+            self._fail(job, key, tally, fault)
+        else:
+            job.sink.finished(key, answered)
+            tally.answered += 1
+            tally.failed_in_a_row = 0
+
+    def _fail(self, job: Job[Any], key: str, tally: Tally, fault: Fault) -> None:
+        job.sink.finished(key, fault)
+        tally.failures[fault.cause] += 1
+        tally.examples.setdefault(fault.cause, fault.message)
+        # Bad replies to some items say nothing of the rest, unless this judge has never given a good one.
+        never_good = not tally.answered and not tally.reused
+        if isinstance(fault, Transient) or (fault.cause in _BAD_REPLIES and never_good):
+            tally.failed_in_a_row += 1
+        if fault.cause == Cause.UNREACHABLE:
+            self._stop(tally, fault)
+        elif tally.failed_in_a_row >= FAILURES_IN_A_ROW:
+            said = f"{tally.failed_in_a_row} calls in a row failed. The last: {fault.message}"
+            self._stop(tally, Fault(fault.cause, said))
+
+    def _stop(self, tally: Tally, fault: Fault) -> None:
+        if tally.stopped is None:
+            tally.stopped = Permanent(fault.cause, fault.message)
+            log.error("%s stopped: %s", self.client.label, fault.message)

@@ -1,0 +1,145 @@
+"""How an exam's questions are put to a judge."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from judges.backends.base import Message, Reply
+from judges.engine.call import Call, Calls, Remedy, Unreadable
+from judges.exams.answers import read_letter
+from judges.exams.questions import LETTERS, Question, QuestionSet
+from judges.spec.causes import Cause
+from judges.spec.judge import Judge
+from judges.spec.record import ExamRecord
+from judges.spec.text import digest
+from judges.study.layout import STANDARD
+from judges.study.stored_calls import Requests
+
+__all__ = ["BENCHMARKS", "ROBUSTNESS", "STANDARD", "Exam", "Setup", "exam_record"]
+
+BENCHMARKS = ("mmlu", "mmlu-pro", "mmlu-redux")
+SHOTS = 5
+LETTER_TOKENS = 16
+REASONING_TOKENS = 2048
+_NEUTRAL = "Question: What is one and one?\nA. Two\nB. Three\nAnswer:"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The wording of a prompt, and how far its options are rotated."""
+
+    name: str = STANDARD
+    opening: str = "The following are multiple choice questions (with answers) about {subject}."  # HELM's line
+    question: str = "Question: "
+    option: str = "{letter}. "
+    rotation: int = 0
+
+
+ROBUSTNESS = (
+    Setup("wording-1", "Choose the right option for each of these questions on {subject}.", "Q: ", "({letter}) "),
+    Setup("wording-2", "This is an exam in {subject}. One option of each question is correct.", "", "{letter}) "),
+    *(Setup(f"rotated-{n}", rotation=n) for n in (1, 2, 3)),
+)
+
+
+def exam_record(question: Question, reply: str, reasons: bool, rotation: int = 0) -> ExamRecord:
+    size = len(question.options)
+    shown = read_letter(reply, size, reasons) or ""
+    answer = LETTERS[(LETTERS.index(shown) - rotation) % size] if shown else ""
+    return ExamRecord(item_id=question.id, answer=answer, shown_answer=shown, reply=reply, question=question.content)
+
+
+@dataclass(frozen=True)
+class Exam:
+    """A benchmark's questions, and the way that they are asked."""
+
+    benchmark: str
+    question_set: QuestionSet
+    direct: bool = False
+    instruct: bool = False
+
+    @property
+    def reasons(self) -> bool:
+        return self.benchmark == "mmlu-pro" and not self.direct
+
+    def _asked(self, question: Question, setup: Setup) -> str:
+        options = [f"{setup.option.format(letter=LETTERS[n])}{text}\n" for n, text in enumerate(question.options)]
+        return f"{setup.question}{question.text}\n{''.join(options)}Answer:"
+
+    def _worked(self, example: Question, setup: Setup) -> str:
+        answer = LETTERS[example.key]
+        if self.reasons:
+            answer = example.reasoning.removeprefix("A: ") or f"The answer is ({answer})."
+        return f"{self._asked(example, setup)} {answer}"
+
+    def prompt(self, question: Question, setup: Setup) -> str:
+        opening = setup.opening.format(subject=question.subject.replace("_", " "))
+        if self.reasons:
+            opening += (
+                ' Reason step by step, and end with "the answer is (X)", where X is the letter of the right option.'
+            )
+        elif self.instruct:
+            opening += " Answer the last question with one letter and nothing else."
+        cut = len(question.options) - setup.rotation % len(question.options)
+        rotated = replace(question, options=question.options[cut:] + question.options[:cut])
+        examples = self.question_set.examples.get(question.subject, [])[:SHOTS]
+        worked = [self._worked(example, setup) for example in examples]
+        return "\n\n".join([opening, *worked, self._asked(rotated, setup)])
+
+    def tokens(self, judge: Judge) -> int:
+        needs_room = self.reasons or self.instruct or judge.reasoning_effort
+        return judge.max_tokens or (REASONING_TOKENS if needs_room else LETTER_TOKENS)
+
+    def departures(self, judge: Judge) -> Iterator[str]:
+        """How this exam differs from the benchmark's standard protocol."""
+        examples = self.question_set.examples
+        if any(len(examples.get(question.subject, ())) < SHOTS for question in self.question_set.questions):
+            split = "validation" if self.benchmark == "mmlu-pro" else "dev"
+            yield f"asked without the five worked examples, since the {split} split is missing"
+        if self.benchmark == "mmlu-pro":
+            yield "reasoning is asked for in this project's wording" if self.reasons else "answers with no reasoning"
+        if not self.reasons and self.tokens(judge) > 1:
+            yield f"up to {self.tokens(judge)} tokens, from which the letter is read"
+        if self.instruct and not self.reasons:
+            yield "an added instruction to answer with one letter"
+        if judge.temperature:
+            yield f"temperature {judge.temperature:g}"
+
+    def requests(self, label: str, judge: Judge, setup: Setup, questions: Sequence[Question]) -> Requests[ExamRecord]:
+        by_id = {question.id: question for question in questions}
+
+        def make(key: str) -> Call[ExamRecord]:
+            return Call(_messages(self.prompt(by_id[key], setup)), partial(self._read, by_id[key], setup))
+
+        digests = {}
+        longest = 0
+        for key, question in by_id.items():
+            prompt = self.prompt(question, setup)
+            digests[key] = digest(prompt)
+            longest = max(longest, len(prompt.encode()))
+        calls = Calls(
+            label,
+            judge,
+            make,
+            neutral=_messages(_NEUTRAL),
+            schema=None,
+            longest=longest,
+            reply_tokens=300 if self.reasons else 4,
+            own_max_tokens=self.tokens(judge),
+        )
+        request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
+        return Requests(calls, self.benchmark, request, digests, lambda _, record: record)
+
+    def _read(self, question: Question, setup: Setup, reply: Reply) -> ExamRecord:
+        """A reply that names no option is a wrong answer, but only if the judge itself ended it so."""
+        if reply.finish == "filtered":
+            raise Unreadable(Cause.FILTERED, "the provider's filter blocked the reply", Remedy.NONE)
+        text = reply.text if reply.text.strip() or reply.finish == "length" else reply.reasoning
+        record = exam_record(question, text, self.reasons, setup.rotation)
+        if reply.finish == "unknown" and not record.answer:
+            raise Unreadable(Cause.SERVER, "the server ended the reply early, for a reason of its own", Remedy.NONE)
+        return record
+
+
+def _messages(prompt: str) -> list[Message]:
+    return [{"role": "user", "content": prompt}]

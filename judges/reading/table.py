@@ -1,0 +1,90 @@
+"""A user's table, kept as it is so that it can be given back with more columns."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from narwhals.dependencies import is_pandas_dataframe
+
+from judges.reading.columns import Reading, Table, item_fields, open_table
+from judges.reading.frames import Rows, as_frame, dictionaries, is_path
+from judges.reading.rows import Number, Row, Unusable
+from judges.spec.task import Task
+from judges.spec.text import fold
+
+
+class InputTable:
+    def __init__(self, task: Task, rows: Rows, reading: Reading) -> None:
+        self.table: Table | None = None  # None where there is no row
+        self.rows: list[Row] = []
+        self._frame: Any
+        if is_path(rows):
+            self._read(task, rows, reading)
+            if Path(rows).suffix.lower() == ".parquet":
+                self._frame = pl.read_parquet(rows, glob=False)
+            else:
+                self._frame = _from_entries([_entry(row) for row in self.rows])
+            return
+        frame = as_frame(rows)
+        entries = list(dictionaries(rows if frame is None else frame.to_native()))
+        if entries:
+            self._read(task, entries, reading)
+        if frame is None:
+            self._frame = _from_entries(entries)
+        else:
+            self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
+
+    def _read(self, task: Task, rows: Rows, reading: Reading) -> None:
+        self.table = open_table(rows, item_fields(task), reading)
+        self.rows = list(self.table.rows)
+
+    @property
+    def names(self) -> list[Any]:
+        return list(self._frame.columns)
+
+    def with_columns(self, columns: Sequence[pl.Series]) -> Any:
+        """A new frame: pandas for pandas, and else polars."""
+        if isinstance(self._frame, pl.DataFrame):
+            return pl.DataFrame([*self._frame.get_columns(), *columns])
+        frame = self._frame.copy()
+        for column in columns:  # by position, whatever the index
+            frame[column.name] = column.to_list() if column.dtype.is_nested() else column.to_numpy()
+        return frame
+
+
+def _entry(row: Row) -> dict[str, Any]:
+    """A row of a file, under the names that the file gives its columns."""
+    return {str(name): _plain(row.cells[fold(str(name))]) for name in row.header if fold(str(name)) in row.cells}
+
+
+def _plain(cell: Any) -> Any:
+    """A cell as a Python value. The readers keep numbers as they were typed."""
+    if isinstance(cell, Number):
+        return int(cell) if cell.lstrip("-").isdigit() else float(cell)
+    if isinstance(cell, list):
+        return [_plain(part) for part in cell]
+    if isinstance(cell, dict):
+        return {key: _plain(part) for key, part in cell.items()}
+    return None if isinstance(cell, Unusable) else cell
+
+
+def _from_entries(entries: Sequence[Any]) -> pl.DataFrame:
+    rows = [entry if isinstance(entry, Mapping) else {} for entry in entries]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return pl.DataFrame([_column(str(name), [row.get(name) for row in rows]) for name in names])
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    """Values that no type of polars holds unchanged, such as text and numbers mixed, stay Python objects."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {int, float}:
+        return pl.Series(name, values, pl.Float64)
+    try:
+        column = pl.Series(name, values)
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        return pl.Series(name, values, pl.Object)
+    may_have_changed = len(kinds) > 1 or kinds & {list, dict}
+    if may_have_changed and column.to_list() != values:
+        return pl.Series(name, values, pl.Object)
+    return column

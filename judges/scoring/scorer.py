@@ -1,0 +1,97 @@
+"""Scoring, as calls for the engine and records for a study."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from judges.backends.base import Reply
+from judges.backends.choose import backend_class
+from judges.engine.call import Call, Calls
+from judges.scoring.expected import expected_scores
+from judges.scoring.prompt import Prompt
+from judges.scoring.verdict import VerdictReader
+from judges.spec.errors import InputError
+from judges.spec.items import Items
+from judges.spec.judge import Judge
+from judges.spec.record import ScoreRecord
+from judges.spec.task import Task
+from judges.spec.text import digest
+from judges.spec.verdict import Verdict, stored_scores
+from judges.study.stored_calls import Requests
+
+NEUTRAL_TEXT = "The sun rose, and the day began."
+
+
+@dataclass(frozen=True)
+class Showing:
+    """Items as a judge is shown them: as they are, or as an audit has altered them."""
+
+    items: Items
+    task: Task  # the task that the prompt is made from
+    fields: Callable[[str], Mapping[str, str]]
+    digests: Mapping[str, str]  # of what `fields` gives, by item id
+    scores_key: str = "scores"
+    repeat: int = 0  # a number other than 0 makes the same request a new one, which no cache may answer
+
+    @staticmethod
+    def plain(items: Items) -> "Showing":
+        return Showing(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
+
+
+def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
+    """Names all of a request but the item's texts."""
+    return digest(Prompt(task, reasons=not judge.scores_only).signature, judge.signature, str(repeat))
+
+
+def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
+    task = showing.task
+    _check_probabilities(task, judge)
+    prompt = Prompt(task, reasons=not judge.scores_only)
+    reader = VerdictReader(task)
+
+    def read(shown: str, reply: Reply) -> Verdict:
+        verdict = reader.read(reply, shown)
+        if judge.probabilities and task.scales:
+            return replace(verdict, expected=expected_scores(showing.items.task, reply, verdict))
+        return verdict
+
+    def make(item_id: str) -> Call[Verdict]:
+        messages = prompt.messages(showing.fields(item_id))
+        return Call(messages, partial(read, messages[-1]["content"]))
+
+    longest_item = max((showing.items[item_id].size for item_id in showing.digests), default=0)
+    return Calls(
+        label,
+        judge,
+        make,
+        neutral=prompt.messages({block.field: NEUTRAL_TEXT for block in task.blocks}),
+        schema=prompt.schema,
+        longest=len(prompt.rubric.encode()) + longest_item * 3 // 2,  # an audit may lengthen a text by half
+        reply_tokens=len(task.dimensions) * (8 if judge.scores_only else 45),
+        uncached=bool(showing.repeat),
+    )
+
+
+def scoring_requests(showing: Showing, label: str, judge: Judge) -> Requests[Verdict]:
+    task = showing.items.task
+
+    def record(item_id: str, verdict: Verdict) -> ScoreRecord:
+        return ScoreRecord(
+            item_id=item_id,
+            scores=stored_scores(task, verdict),
+            scores_key=showing.scores_key,
+            generator_model=showing.items[item_id].system,
+            expected_scores=dict(verdict.expected or {}) or None,
+        )
+
+    request = request_digest(showing.task, judge, showing.repeat)
+    return Requests(scoring_calls(showing, label, judge), task.name, request, showing.digests, record)
+
+
+def _check_probabilities(task: Task, judge: Judge) -> None:
+    low, high = task.scale
+    if judge.probabilities and not backend_class(judge).exact_probabilities and (low < 0 or high > 10):
+        raise InputError(
+            f"`probabilities` on {judge.model} needs a scale within 0 to 10: a server tells the chances of one "
+            "token at a time. Remove it, or change the scale."
+        )

@@ -1,0 +1,40 @@
+"""Why a call, or a row, has no answer. The values are stored, and shown in the column `failure`."""
+
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    # The row
+    EMPTY_TEXT = "empty_text"
+    BAD_ROW = "bad_row"
+    TIE = "tie"
+    # The reply
+    INVALID = "invalid"
+    AMBIGUOUS = "ambiguous"
+    EMPTY = "empty"
+    REFUSAL = "refusal"
+    MAX_TOKENS = "max_tokens"
+    PROBABILITIES = "probabilities"
+    # The request
+    CONTEXT = "context"
+    FILTERED = "filtered"
+    REFUSED = "refused"
+    TOO_LARGE = "too_large"
+    # The judge's set-up
+    KEY = "key"
+    CREDIT = "credit"
+    MODEL = "model"
+    TLS = "tls"
+    PROXY = "proxy"
+    RAY = "ray"
+    # The server
+    UNREACHABLE = "unreachable"
+    CONNECTION = "connection"
+    TIMEOUT = "timeout"
+    RATE_LIMIT = "rate_limit"
+    SERVER = "server"
+    REPLICA = "replica"
+    WORKER = "worker"
+    # The command
+    BUDGET = "budget"
+    INTERRUPTED = "interrupted"

@@ -1,0 +1,85 @@
+"""Making calls whose answers a study keeps. Runs, audits and exams all go through here."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from judges.backends.base import Setting
+from judges.engine.engine import Engine
+from judges.engine.negotiation import refusal_note
+from judges.engine.outcome import Job, Tally
+from judges.spec.errors import log
+from judges.study.folder import Study
+from judges.study.manifest import Member
+from judges.study.stored_calls import StoredCalls
+from judges.study.superseding import reconcile
+
+GRACE_SECONDS = 5.0
+MAX_SERVED_NAMES = 20
+
+Batch = Sequence[tuple[StoredCalls[Any], Sequence[str]]]  # which keys to ask for, of each
+
+
+class Recording:
+    def __init__(self, study: Study, engine: Engine, labels: Iterable[str]) -> None:
+        self.tallies = {label: Tally() for label in labels}
+        self._study = study
+        self._engine = engine
+        self._seen: set[StoredCalls[Any]] = set()
+
+    async def ask(self, batch: Batch) -> None:
+        """Make each of these calls that has no record yet. Failures are stored and tallied, and are not raised."""
+        try:
+            jobs = []
+            for stored, keys in batch:
+                if stored not in self._seen:
+                    self._seen.add(stored)
+                    await self._recheck(stored)
+                missing = stored.missing(keys)
+                self.tallies[stored.label].reused += len(keys) - len(missing)
+                jobs.append(Job(stored.requests.calls, missing, stored))
+            await self._engine.run(jobs, self.tallies, GRACE_SECONDS)
+        finally:
+            for stored, _ in batch:
+                stored.file.close()
+            self._note_servers()
+
+    async def _recheck(self, stored: StoredCalls[Any]) -> None:
+        """A record that was made without a setting is reused only while the server still refuses that setting."""
+        if not stored.without:
+            return
+        tally = self.tallies[stored.label]
+        without = frozenset(stored.without)
+        refused = await self._engine.still_refused(Job(stored.requests.calls, (), stored), without, tally)
+        tally.refused |= refused
+        stored.accepted = without - refused
+        if stored.accepted:
+            taken = ", ".join(sorted(stored.accepted))
+            log.warning(
+                "%s: the server now takes %s, so records made without that are made again.", stored.label, taken
+            )
+            with self._study.changing_files() as files:
+                reconcile(files, stored)
+
+    def _note_servers(self) -> None:
+        """Keep in the manifest what each judge's server answered as, and what it refused."""
+        accepted: defaultdict[str, set[Setting]] = defaultdict(set)
+        members: dict[str, Member] = {}
+        with self._study.changing_manifest():
+            for stored in self._seen:
+                accepted[stored.label] |= stored.accepted
+                members[stored.label] = self._study.member_for(stored)
+            for label, member in members.items():
+                tally = self.tallies[label]
+                outdated = set(map(refusal_note, accepted[label]))
+                notes = [note for note in member.notes if note not in outdated]
+                member.notes = list(dict.fromkeys([*notes, *map(refusal_note, sorted(tally.refused))]))
+                member.served = sorted({*member.served, *tally.served})[:MAX_SERVED_NAMES]
+
+
+@asynccontextmanager
+async def recording(study: Study, engine: Engine, labels: Iterable[str]) -> AsyncIterator[Recording]:
+    """Hold the study for one command that calls these judges."""
+    with study.writing():
+        yield Recording(study, engine, labels)

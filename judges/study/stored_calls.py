@@ -1,0 +1,119 @@
+"""Calls whose answers a study keeps: which of them have a record, and where a new one goes."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Generic
+
+from judges.backends.base import Setting
+from judges.backends.faults import Fault
+from judges.engine.call import Calls, Value
+from judges.engine.estimate import SAMPLE, Pending
+from judges.engine.outcome import Answered, Attempt
+from judges.spec.record import Record, now
+from judges.study.records import RecordFile, as_asked, beside, fingerprint, lines_and_records, read_records, refused_in
+
+
+@dataclass(frozen=True)
+class Requests(Generic[Value]):
+    """All the calls whose records belong in one file, whichever of them a command then makes."""
+
+    calls: Calls[Value]
+    task: str  # or the benchmark
+    digest: str  # of the prompt's fixed part and the judge's settings
+    texts: Mapping[str, str]  # a digest of each call's own texts, by key
+    record: Callable[[str, Value], Record]  # a record that holds just the key and the answer
+
+
+class StoredCalls(Generic[Value]):
+    """It is the engine's sink for these calls."""
+
+    def __init__(
+        self,
+        requests: Requests[Value],
+        root: Path,
+        path: PurePosixPath,
+        check_folder: Callable[[], None],
+        twins: Sequence[PurePosixPath] = (),
+    ) -> None:
+        """`twins` are where these records would lie if the judge had had another role."""
+        self.requests = requests
+        self.label = requests.calls.label
+        self.judge = requests.calls.judge
+        self.path = path
+        self.twins = twins
+        self.file = RecordFile(root / path)
+        self.done: set[str] = set()
+        self.without: set[Setting] = set()  # what the server had refused when some of those records were made
+        self.accepted: frozenset[Setting] = frozenset()  # settings that the server is now known to take
+        self.failed: dict[str, Fault] = {}  # in this command
+        self._root = root
+        self._check_folder = check_folder
+
+    def claim(self, record: Record) -> bool:
+        """Take a record as the answer to its call, if it is one and that call has none yet."""
+        texts = self.requests.texts.get(record.item_id)
+        if texts is None or record.item_id in self.done:
+            return False
+        if as_asked(record.fingerprint) != fingerprint(self.requests.digest, texts):
+            return False
+        refused = refused_in(record.fingerprint)
+        if refused & self.accepted:
+            return False
+        self.done.add(record.item_id)
+        self.without |= refused
+        return True
+
+    def claim_elsewhere(self, locate: Callable[[PurePosixPath], Path]) -> Iterator[bytes]:
+        """The lines that answer further calls, from among the superseded records and those of other roles."""
+        for path in (*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))):
+            if len(self.done) == len(self.requests.texts):
+                return
+            for line, record in lines_and_records(locate(path), Record):
+                if record and self.claim(record):
+                    yield line
+
+    def missing(self, keys: Iterable[str]) -> list[str]:
+        """The keys with no record. Those that failed before go last, so that they cannot hold up the rest."""
+        pending = [key for key in keys if key not in self.done]
+        if not pending:
+            return []
+        failed = {failure.get("item_id") for failure in self.file.failures()}
+        return sorted(pending, key=lambda key: key in failed)
+
+    def pending(self, keys: Sequence[str], fresh: bool) -> Pending:
+        """What a command would ask for. This changes no file."""
+        earlier = []
+        if not fresh:
+            claimed = filter(self.claim, read_records(self.file.path, Record))
+            earlier = list(islice(claimed, SAMPLE))
+            for _ in (*claimed, *self.claim_elsewhere(self._root.joinpath)):
+                pass  # claiming is what counts them
+        missing = self.missing(keys)
+        return Pending(self.requests.calls, missing, len(keys) - len(missing), earlier)
+
+    def attempted(self, key: str | None, attempt: Attempt) -> None:
+        self._check_folder()
+        mark = None if key is None else fingerprint(self.requests.digest, self.requests.texts[key])
+        self.file.add_attempt(key, mark, attempt)
+
+    def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
+        self._check_folder()
+        if isinstance(outcome, Fault):
+            self.file.add_failure(self._signed(Record(item_id=key)), outcome)
+            self.failed[key] = outcome
+            return
+        record = self._signed(self.requests.record(key, outcome.value), outcome.without)
+        record.input_tokens = outcome.input_tokens
+        record.output_tokens = outcome.output_tokens
+        record.latency_ms = outcome.milliseconds
+        self.file.add(record)
+        self.done.add(key)
+
+    def _signed(self, record: Record, without: Iterable[Setting] = ()) -> Record:
+        record.judge_model = self.label
+        record.task = self.requests.task
+        record.timestamp = now()
+        record.fingerprint = fingerprint(self.requests.digest, self.requests.texts[record.item_id], without)
+        return record

@@ -1,0 +1,183 @@
+"""The changes that can be made to one task of a study. `Study.updating_task` makes several of them as one."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+from judges.reading.scores import Scored
+from judges.spec.errors import count, log, some
+from judges.spec.items import Items
+from judges.spec.judge import VOTING, Judge
+from judges.spec.options import option
+from judges.spec.panel import Aggregate, TaskPanel
+from judges.spec.task import Task
+from judges.study import layout
+from judges.study.disk import read_lines, read_objects
+from judges.study.importing import Keys, imported_lines, imported_record
+from judges.study.manifest import Manifest, Member, Reviews, TaskEntry
+from judges.study.stored_calls import StoredCalls
+from judges.study.superseding import reconcile, set_aside, start_afresh, tell_moved
+from judges.study.transaction import Transaction
+
+
+class TaskUpdate:
+    def __init__(self, manifest: Manifest, files: Transaction, task: Task) -> None:
+        self._manifest = manifest
+        self._files = files
+        self._name = task.name
+        self._entry = manifest.tasks.setdefault(task.name, TaskEntry(task=task))
+
+    def set_items(self, items: Items, old: Items | None) -> None:
+        """Make these the items, and their task the task. Records that this outdates move aside."""
+        edited = set()
+        for item in (old or {}).values():
+            if item.whole and item.id in items and items[item.id].digest != item.digest:
+                edited.add(item.id)
+        reshaped = self._entry.task.shape != items.task.shape
+        reworded = _wording(self._entry.task) != _wording(items.task)
+        for label, member in self._entry.judges.items():
+            if reshaped or (reworded and not member.imported):
+                self._outdate(label, member, None)
+            elif edited:
+                self._outdate(label, member, edited)
+        self._entry.task = items.task
+        if old and old.same_as(items):
+            return
+        path = layout.samples(self._name)
+        if edited or self._entry.published or not old or any(item_id not in items for item_id in old):
+            self._keep_earlier(path)
+        self._files.write(path, items.lines())
+        if old:
+            old.close()  # Windows cannot replace an open file
+
+    def _outdate(self, label: str, member: Member, ids: set[str] | None) -> None:
+        """Move aside a judge's records of these items, or of all."""
+        for path in map(PurePosixPath, member.files):
+            moved = set_aside(self._files, path, lambda record: ids is not None and record.item_id not in ids)
+            tell_moved(self._files, label, path, moved)
+        self._retire_audits(label, member)
+
+    def _keep_earlier(self, path: PurePosixPath) -> None:
+        earlier = self._files.current(path)
+        if earlier.exists():
+            copy = PurePosixPath("superseded", f"{earlier.stat().st_mtime_ns}.{path.name}")
+            self._files.write(copy, read_lines(earlier))
+
+    def set_panel(
+        self,
+        panel: TaskPanel,
+        stored: Iterable[StoredCalls[Any]],
+        fresh: bool = False,
+        arbiter: Literal["always", "disputes"] = "always",
+    ) -> None:
+        """Make these judges the members. Imported baselines, specialists and people stay."""
+        entry = self._entry
+        leaving = []
+        for label, member in entry.members().items():
+            replaced_voter = member.judge.role in VOTING and not panel.from_study
+            if label not in panel.judges and (not member.imported or replaced_voter):
+                member.member = False
+                leaving.append(label)
+        if leaving:
+            log.warning("No longer on the panel: %s. Their records stay in the study, and do not count.", some(leaving))
+        for calls in stored:
+            member = self._enrol(calls, fresh)
+            member.judge = calls.judge.public()
+            member.member = True
+            entry.judges[calls.label] = entry.judges.pop(calls.label)  # in the panel's order
+        entry.aggregate = panel.aggregate
+        entry.arbiter = arbiter
+        entry.system_families = dict(panel.system_families)
+        entry.dropped = {}
+        entry.published = False
+
+    def add_audited(self, stored: Iterable[StoredCalls[Any]], families: Mapping[str, str], fresh: bool) -> None:
+        """Keep these judges' plain records, and make none of them a member. One that is a member stays as it is."""
+        self._entry.system_families |= families
+        for calls in stored:
+            is_member = calls.label in self._entry.members()
+            member = self._enrol(calls, fresh and not is_member)
+            if not is_member:
+                member.judge = calls.judge.public()
+
+    def _enrol(self, calls: StoredCalls[Any], fresh: bool) -> Member:
+        """Give a judge an entry, and bring its records in line with its request."""
+        new = Member(judge=calls.judge.public(), files=[], member=False)
+        member = self._entry.judges.setdefault(calls.label, new)
+        if fresh or member.request != calls.requests.digest:
+            self._retire_audits(calls.label, member, fresh)
+            member.served = []
+            member.notes = []
+        reconcile(self._files, calls, fresh)
+        for earlier in set(member.files) - {str(calls.path)}:
+            set_aside(self._files, PurePosixPath(earlier))
+        member.files = [str(calls.path)]
+        member.request = calls.requests.digest
+        return member
+
+    def _retire_audits(self, label: str, member: Member, fresh: bool = False) -> None:
+        """An audit compares with the judge's plain records, so it ends with them."""
+        for audit in member.audits:
+            path = layout.audit_records(self._name, audit, self._manifest.stem(label))
+            if fresh:
+                start_afresh(self._files, path)
+            else:
+                set_aside(self._files, path)
+        member.audits = []
+
+    def add_variant(self, name: str, calls: StoredCalls[Any], fresh: bool) -> None:
+        """Get ready for the records of one of an audit's ways of asking again."""
+        reconcile(self._files, calls, fresh)
+        self.note_audits(calls.label, [name])
+
+    def note_audits(self, label: str, audits: Iterable[str]) -> None:
+        member = self._entry.judges[label]
+        member.audits = sorted({*member.audits, *audits})
+
+    def set_findings(self, content: bytes | None) -> None:
+        self._files.write(layout.findings(self._name), content or b"")
+
+    def add_scores(self, items: Items, judge: Judge, scores: Mapping[str, Scored]) -> None:
+        """Add scores that were made elsewhere. The judge's earlier ones for the same items move aside."""
+        label = judge.model
+        path = layout.records(self._name, judge.role, self._manifest.stem(label))
+        member = self._entry.judges.get(label)
+        earlier = [PurePosixPath(file) for file in member.files] if member else []
+        records: dict[str, Keys] = {}
+        for file in earlier:
+            records |= {
+                str(row["item_id"]): row for row in read_objects(self._files.current(file)) if row.get("scores")
+            }
+        replaced = records.keys() & scores.keys()
+        if replaced:
+            log.warning(
+                "%s: %s are replaced, and move to superseded/. For another judge or rater, give another %s.",
+                label,
+                count(len(replaced), "earlier record"),
+                option("name"),
+            )
+        for file in dict.fromkeys([path, *earlier]):
+            if file == path and path in earlier:
+                set_aside(self._files, file, lambda record: record.item_id not in replaced)
+            else:
+                set_aside(self._files, file)
+        records |= {item_id: imported_record(items, label, item_id, scored) for item_id, scored in scores.items()}
+        self._files.write(path, imported_lines(items.task, list(records.values())))
+        self._entry.judges[label] = Member(judge=judge, files=[str(path)])
+
+    def set_aggregate(self, aggregate: Aggregate) -> None:
+        self._entry.aggregate = aggregate
+
+    def drop_systems(self, systems: Iterable[str], groups_seen: int) -> None:
+        self._entry.dropped |= dict.fromkeys(systems, groups_seen)
+
+    def set_reviews(self, reviews: Reviews) -> None:
+        self._entry.reviews = reviews
+
+    def write(self, path: PurePosixPath, content: bytes | None) -> None:
+        """Write a file that goes with this update. None removes it."""
+        self._files.write(path, content or b"")
+
+
+def _wording(task: Task) -> str:
+    return task.model_dump_json(include={"instructions", "blocks", "dimensions", "score_format"})
