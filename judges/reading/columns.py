@@ -60,15 +60,8 @@ class Table:
         return [name for name in self.names if name not in used]
 
     def warn_of_one_system(self, field: str) -> None:
-        """A system column under an unknown name would otherwise be missed in silence."""
-        if field not in self.columns and self.unused():
-            log.warning(
-                "%s has no column '%s', so its items are one system. If one of %s names the systems, pass %s.",
-                self.source,
-                field,
-                some(self.unused(), 8),
-                option("map", {field: "COLUMN"}),
-            )
+        if field not in self.columns:
+            warn_of_one_system(self.source, field, self.unused())
 
     def warn_of_near_misses(self, fields: Iterable[str]) -> None:
         """A field that may be absent would be missed in silence under a name such as `references` for `reference`."""
@@ -93,6 +86,18 @@ class Table:
         if isinstance(value, dict | list):
             raise ValueError(f"'{name}' is not text")
         return "" if value is None else unguard_cell(trim(well_formed(str(value))))
+
+
+def warn_of_one_system(source: str, field: str, unused: Sequence[str]) -> None:
+    """A system column under an unknown name would otherwise be missed in silence."""
+    if unused:
+        log.warning(
+            "%s has no column '%s', so its items are one system. If one of %s names the systems, pass %s.",
+            source,
+            field,
+            some(unused, 8),
+            option("map", {field: "COLUMN"}),
+        )
 
 
 def usable(name: str, value: Any) -> Any:

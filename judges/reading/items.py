@@ -32,8 +32,8 @@ def read_items(task: Task, rows: Rows, reading: Reading, need_texts: bool = True
     copies: Counter[str] = Counter()
     total = 0
     for row in table.rows:
+        total += 1
         for system in systems:
-            total += 1
             try:
                 item = items.spool(_fields(task, table, row, system, need_texts))
                 if not item.id:

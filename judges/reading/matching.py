@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from judges.reading.columns import warn_of_one_system
 from judges.reading.frames import Rows, source_name
 from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
 from judges.reading.scores import Scored, text_key
@@ -50,6 +51,8 @@ def place_scores(
         raise InputError(f"No row of {called} matches an item.")
     if items.systems() != known_systems:
         warn_of_lookalikes(called, items.systems(), "systems")
+    if not known_systems and not found[0].system:
+        warn_of_one_system(called, items.task.system_field, list(found[0].unread))
     return placed
 
 
@@ -126,10 +129,12 @@ class _Matcher:
 
     def warn_of_unread_texts(self, source: str) -> None:
         """Foreign ids would pass unnoticed where the texts are in a column of another name."""
+        if any(self._task.judged in scored.texts for scored in self._found):
+            return
         misplaced: Counter[str] = Counter()
         for scored in self._found:
             for column, key in scored.unread.items():
-                holders = self._holders.get((self._task.judged, key))
+                holders = self._holders.get((self._task.judged, key)) if key else None
                 if holders and self._named_id(scored) not in holders:
                     misplaced[column] += 1
         for column, rows in misplaced.items():

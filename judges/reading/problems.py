@@ -1,6 +1,6 @@
 """Accounting for the rows that are not read: each is refused by its place, or passed over with a count and a reason."""
 
-from collections import Counter
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from judges.spec.errors import InputError, count, log, refuse_or_skip, some
@@ -26,15 +26,17 @@ class Problems:
         self._noun = noun
         self._skipping = skipping  # what `skip_invalid` would do
         self._listed: list[str] = []
-        self._causes: Counter[str] = Counter()
+        self._rows: set[str] = set()
+        self._rows_by_cause: dict[str, set[str]] = {}
 
-    def add(self, place: str, error: ValueError) -> None:
-        self._listed.append(f"{place}: {error}")
+    def add(self, place: str, error: ValueError, column: str = "") -> None:
+        self._listed.append(f"{place}, {column}: {error}" if column else f"{place}: {error}")
+        self._rows.add(place)
         if isinstance(error, Invalid) and error.cause:
-            self._causes[error.cause] += 1
+            self._rows_by_cause.setdefault(error.cause, set()).add(place)
 
     def settle(self, total: int, skip: bool) -> None:
-        """Refuse the file, or warn and go on. Skipping is not suggested where it would hide a misread file."""
+        """Refuse a file of `total` rows, or warn and go on. Skipping is not suggested for a misread file."""
         cause = self._common_cause(total)
         if cause and not skip:
             listing = some(self._listed, separator="\n  ")
@@ -45,10 +47,11 @@ class Problems:
             log.warning("%s: what is left may be misread too. %s", self._source, cause)
 
     def _common_cause(self, total: int) -> str:
-        for cause, rows in self._causes.most_common(1):
-            if rows == total or rows >= max(2, _WIDESPREAD * total):
+        if self._rows_by_cause:
+            cause, rows = max(self._rows_by_cause.items(), key=lambda pair: len(pair[1]))
+            if len(rows) == total or len(rows) >= max(2, _WIDESPREAD * total):
                 return cause
-        return _MOST_INVALID if len(self._listed) > max(1, total / 2) else ""
+        return _MOST_INVALID if len(self._rows) > max(1, total / 2) else ""
 
 
 def pass_over(source: object, places: Sequence[str], noun: str, reason: str) -> None:
@@ -61,12 +64,17 @@ def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> Non
     """`alpha` and `ALPHA` stay two names, but they were probably meant as one."""
     spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        spellings.setdefault(fold(name).replace("_", ""), []).append(name)
+        spellings.setdefault(_skeleton(name), []).append(name)
     for alike in spellings.values():
         if len(alike) > 1:
             log.warning(
-                "%s: %s differ only in case or spacing, and count as different %s. If they are one, spell them alike.",
+                "%s: %s differ only in how they are typed, and count as different %s. If they are one, spell them alike.",
                 source,
                 some([f"'{name}'" for name in alike], separator=" and "),
                 plural,
             )
+
+
+def _skeleton(name: str) -> str:
+    """A name without its case, spacing, letter widths and final full stop."""
+    return fold(unicodedata.normalize("NFKC", name)).replace("_", "").removesuffix(".")

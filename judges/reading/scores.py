@@ -9,7 +9,7 @@ from typing import Any
 from judges.reading.columns import Reading, Table, item_fields, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
-from judges.reading.rows import Row
+from judges.reading.rows import Number, Row
 from judges.spec.answers import Answer, Dimension
 from judges.spec.errors import InputError, count, log, some, suggest
 from judges.spec.options import option
@@ -22,6 +22,7 @@ _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _NO_ERROR = {*_GAPS, "false", "no", "0", "[]", "{}"}
 _YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))
 _USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
+_RECORD_KEYS = {"error", "explanation", "fingerprint", "timestamp"}
 _SHORTEST_TEXT = 20  # a shorter cell in a column of unknown meaning is not taken for an item's text
 
 
@@ -36,7 +37,7 @@ class Scored:
     verdict: Verdict
     usage: dict[str, float | None]
     texts: dict[str, str]  # the item's fields that the file has too
-    unread: dict[str, int]  # the `text_key` of each text in a column that is not read
+    unread: dict[str, int]  # the `text_key` of each text in a column that is not read; 0 for a short one
 
 
 def text_key(text: str) -> int:
@@ -68,13 +69,13 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
                 continue
             despite_error.append(row.place)
         for dimension, fault in faults:
-            bad_cells.add(f"{row.place}, {dimension}", fault)
+            bad_cells.add(row.place, fault, dimension)
         if not scored and not faults:
             empty.append(row.place)
         found += scored
 
     bad_rows.settle(total, reading.skip_invalid)
-    bad_cells.settle(total * (len(reading.systems) or len(task.dimensions)), reading.skip_invalid)
+    bad_cells.settle(total, reading.skip_invalid)
     pass_over(table.source, empty, "row", "with no score")
     pass_over(table.source, failed, "row", "with an `error` and no valid score")
     if despite_error:
@@ -227,10 +228,10 @@ def _scored(task: Task, table: Table, row: Row, system: str, verdict: Verdict) -
         if name and (text := usable(name, table.cell(row, name))):
             texts[name] = well_formed(str(text))
     unread = {}
-    if task.judged not in table.columns:
-        for column in table.unused():
-            if isinstance(text := row.cells.get(column), str) and len(text) >= _SHORTEST_TEXT:
-                unread[column] = text_key(text)
+    for column in table.unused():
+        text = row.cells.get(column)
+        if column not in _RECORD_KEYS and isinstance(text, str) and not isinstance(text, Number):
+            unread[column] = text_key(text) if len(text) >= _SHORTEST_TEXT else 0
     return Scored(row.place, table.label(row, "judge_model"), item_id, system, verdict, _usage(row), texts, unread)
 
 

@@ -83,9 +83,21 @@ def test_foreign_ids_are_noticed_when_the_texts_have_another_column(caplog):
     assert placed(rows, items=ITEMS, map={"note": "text"})["0"] == [1]
 
 
-def test_raters_that_differ_in_case_are_pointed_out(caplog):
-    placed(saved("id,rater,grammar\n1,Ann Lee,5\n2,ann lee,6\n"), name=None)
-    assert "'Ann Lee' and 'ann lee'" in caplog.text
+@pytest.mark.parametrize("other", ["ann lee", "Ann Lee.", "Ann_Lee", "Ａｎｎ Lee"])
+def test_raters_that_are_typed_differently_are_pointed_out(other, caplog):
+    placed(saved(f"id,rater,grammar\n1,Ann Lee,5\n2,{other},6\n"), name=None)
+    assert f"'Ann Lee' and '{other}'" in caplog.text
+
+
+def test_a_system_column_of_an_unknown_name_is_pointed_out(caplog):
+    placed(saved("id,writer,grammar\n1,x,5\n2,y,6\n"))
+    assert "If one of writer names the systems" in caplog.text
+
+
+def test_infinity_is_no_gap():
+    Path("f.jsonl").write_text('{"id": 1, "grammar": 5}\n{"id": 2, "grammar": Infinity}\n')
+    with pytest.raises(InputError, match="line 2, grammar: 'Infinity'"):
+        placed("f.jsonl")
 
 
 def test_a_file_with_some_of_the_dimensions(caplog):

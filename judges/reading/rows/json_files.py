@@ -25,8 +25,12 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def _constant(word: str) -> Number | None:
+    return None if word == "NaN" else Number(word)
+
+
 _DECODER = json.JSONDecoder(
-    parse_int=Number, parse_float=Number, parse_constant=lambda _: None, object_pairs_hook=_unique_keys, strict=False
+    parse_int=Number, parse_float=Number, parse_constant=_constant, object_pairs_hook=_unique_keys, strict=False
 )
 
 
