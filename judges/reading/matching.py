@@ -113,6 +113,10 @@ class _Matcher:
             matches = matches & self._holders.get((name, text_key(text)), matches)
         return {item_id for item_id in matches if scored.system in ("", self._items[item_id].system)}
 
+    def _has_own_texts(self, scored: Scored) -> bool:
+        """Whether a row has exactly the texts of the item that it names, as nearly every row does."""
+        return not scored.texts or scored.texts.items() <= self._items.fields(self._named_id(scored)).items()
+
     def ids_are_foreign(self) -> bool:
         """Whether the file has no ids, or ids of its own, such as an annotation tool's."""
         if not any(scored.item_id for scored in self._found):
@@ -122,6 +126,8 @@ class _Matcher:
             return any(self._with_same_texts(scored) for scored in self._found)
         misplaced = 0
         for scored in named:
+            if self._has_own_texts(scored):
+                continue
             matches = self._with_same_texts(scored)
             if matches and self._named_id(scored) not in matches:
                 misplaced += 1
@@ -183,7 +189,7 @@ class _Matcher:
         system = self._items[item_id].system
         if scored.system and scored.system != system:
             raise Invalid(f"'{item_id}' is by {system}, not by {scored.system}", cause)
-        if not scored.texts:
+        if self._has_own_texts(scored):
             return
         fields = self._items.fields(item_id)
         for name, text in scored.texts.items():

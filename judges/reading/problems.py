@@ -68,7 +68,7 @@ def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> Non
     for alike in spellings.values():
         if len(alike) > 1:
             log.warning(
-                "%s: %s differ only in how they are typed, and count as different %s. If they are one, spell them alike.",
+                "%s: %s are typed almost alike, and count as different %s. If they are one, spell them alike.",
                 source,
                 some([f"'{name}'" for name in alike], separator=" and "),
                 plural,
