@@ -77,7 +77,9 @@ def _joined(frames: Iterable[tuple[str, Mapping[str, pl.DataFrame]]]) -> dict[st
         for kind, frame in of_task.items():
             if frame.width:
                 parts.setdefault(kind, []).append(frame.with_columns(task=pl.lit(name)))
-    return {
-        kind: pl.concat(same_kind, how="diagonal_relaxed").select(pl.exclude("task"), "task")
-        for kind, same_kind in parts.items()
-    }
+    joined = {}
+    for kind, same_kind in parts.items():
+        frame = pl.concat(same_kind, how="diagonal_relaxed")
+        last = ["raw_score", "unscored", "task"] if kind == "ranking" else ["task"]  # after every task's dimensions
+        joined[kind] = frame.select(pl.exclude(last), *last)
+    return joined

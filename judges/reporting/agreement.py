@@ -54,7 +54,7 @@ def _reading(row: Row, constant_judges: list[str]) -> str:
         return "The judges agree."
     if cause is Cause.CONSTANT_JUDGE:
         return (
-            f"{some(constant_judges)} gives nearly every item the same score, which holds alpha down whatever the "
+            f"Nearly every item gets the same score from {some(constant_judges)}, which holds alpha down whatever the "
             "others do."
         )
     reading = f"Mostly {_explained(cause)}."

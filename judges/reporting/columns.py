@@ -65,7 +65,7 @@ def without_idle_columns(frame: pl.DataFrame) -> pl.DataFrame:
     if "adjusted_score" not in frame.columns:
         return frame
     idle = ["adjusted_score"]  # where it has a value, that is the score
-    if (frame["raw_score"] - frame["score"]).abs().lt(1e-9).all():
+    if (frame["raw_score"] - frame["score"]).abs().lt(0.005).all():
         idle.append("raw_score")
     if frame["unscored"].eq(0).all():
         idle.append("unscored")

@@ -122,18 +122,15 @@ class Standings:
         per_group = self.items_per_group(a, b)
         for_outliers = 0.0
         if gap < comparison.room:
-            for_outliers = math.log((1 - LEVEL) / (systems - 1)) / math.log(1 - gap / comparison.room)
+            for_outliers = math.log(1 - LEVEL) / math.log(1 - gap / comparison.room)
         return math.ceil(max(groups * per_group, for_outliers) - difference.n * per_group)
 
 
 def adjusted_p_values(tests: list[Evidence | None], systems: int) -> list[float | None]:
-    """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap.
-
-    That chance is multiplied by the number of systems that could wrongly lead the best one.
-    """
+    """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap."""
     adjusted = holm([test.p_value if test else None for test in tests], systems * (systems - 1) // 2)
     return [
-        None if test is None or p is None else min(1.0, max(p, test.p_unseen * (systems - 1)))
+        None if test is None or p is None else max(p, test.p_unseen)
         for test, p in zip(tests, adjusted, strict=True)
     ]
 
