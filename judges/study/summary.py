@@ -48,7 +48,8 @@ def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> 
                 "elapsed_seconds": seconds,
             }
         )
-    layout_options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
-    return {
-        folder / f"{name}_summary.json": orjson.dumps(rows, option=layout_options) for folder, rows in folders.items()
-    }
+    return {folder / f"{name}_summary.json": json_bytes(rows) for folder, rows in folders.items()}
+
+
+def json_bytes(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)

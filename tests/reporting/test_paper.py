@@ -89,7 +89,7 @@ def test_auditing_a_new_judge_leaves_a_published_study_whole(replica, server):
 def test_a_study_of_our_own_gives_its_six_tables(server):
     judged = panel(server.entry("x"), server.entry("y"), baselines=[server.entry("b")], specialists=[server.entry("s")])
     judges.run("tf1", panel=judged, study="s")
-    assert "judges run tf2" in " ".join(judges.tables(study="s").summary)
+    assert 'judges.run("tf2")' in " ".join(judges.tables(study="s").summary)
     judges.run("tf2", panel=judged, study="s")
     judges.audit("tf1", study="s", judge=server.judge("new"), only="position")
     result = judges.tables(study="s", format="tex")

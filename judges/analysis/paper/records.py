@@ -5,11 +5,13 @@ from pathlib import Path, PurePosixPath
 from statistics import median
 from typing import Any
 
+from judges.spec.items import Items
 from judges.spec.judge import VOTING
 from judges.spec.task import Task
 from judges.spec.verdict import unnest
 from judges.study import layout
 from judges.study.folder import Study
+from judges.study.manifest import Member
 from judges.study.published import published_rows
 from judges.study.ratings import current_records
 
@@ -40,7 +42,8 @@ class JudgeFile:
 
     def last(self, dimension: str) -> Scores:
         """Where an id repeats, the last record, even if that is an error."""
-        return JudgeFile(self.path, list({r["item_id"]: r for r in self.records}.values())).last_scored(dimension)
+        last_records = {record["item_id"]: record for record in self.records}
+        return JudgeFile(self.path, list(last_records.values())).last_scored(dimension)
 
 
 @dataclass
@@ -62,41 +65,55 @@ class TaskRecords:
         return {item_id: median(values) for item_id, values in pooled.items()}
 
     def audit_files(self, audit: str) -> list[JudgeFile]:
-        paths = sorted(
-            (self.root / layout.audit_folder(self.task.name, audit)).glob(f"{self.task.name}_{audit}_*.jsonl")
-        )
-        files = (JudgeFile(path, list(published_rows(path))) for path in paths)
+        folder = self.root / layout.audit_folder(self.task.name, audit)
+        paths = sorted(folder.glob(f"{self.task.name}_{audit}_*.jsonl"))
+        files = [JudgeFile(path, list(published_rows(path))) for path in paths]
         return [file for file in files if file.records]
 
     def words(self) -> dict[str, int]:
+        """The length of each fable."""
         path = self.root / layout.samples(self.task.name)
-        return (
-            {r["item_id"]: len((r.get("fable") or "").split()) for r in published_rows(path)} if path.exists() else {}
-        )
+        if not path.exists():
+            return {}
+        return {sample["item_id"]: len((sample.get("fable") or "").split()) for sample in published_rows(path)}
 
 
 def task_records(study: Study, name: str) -> TaskRecords:
     entry = study.entry(name)
     found = TaskRecords(entry.task, study.root, entry.published)
     items = None if entry.published else study.items(entry.task)
-    files = sorted(
-        ((file, seat) for seat in entry.judges.values() for file in seat.files), key=lambda f: PurePosixPath(f[0]).name
-    )
-    for file, seat in files:
-        path = study.root / file
-        if items is None:
-            records = list(published_rows(path)) if path.exists() else []
-        else:
-            records = [
-                r.model_dump(exclude_unset=True) | {"generator_model": items[r.item_id].system}
-                for r in current_records(study, seat, items)
-            ]
-        role = seat.judge.role if seat.member else None
-        by_role = {"baseline": found.baselines, "specialist": found.specialists} | dict.fromkeys(VOTING, found.panel)
-        lists = [by_role[role]] if role in by_role else []
-        for target in lists + [found.audited] * (bool(seat.audits) and role not in VOTING) if records else ():
-            # Of two files with one name, the later takes the earlier's place.
-            judge = JudgeFile(path, records)
-            at = next((n for n, other in enumerate(target) if other.name == judge.name), len(target))
-            target[at : at + 1] = [judge]
+    files = [(PurePosixPath(file), member) for member in entry.judges.values() for file in member.files]
+    for file, member in sorted(files, key=lambda pair: pair[0].name):
+        judge = JudgeFile(study.root / file, _records(study, file, member, items))
+        if not judge.records:
+            continue
+        role = member.judge.role if member.member else None
+        if role in VOTING:
+            _add(found.panel, judge)
+        elif role == "baseline":
+            _add(found.baselines, judge)
+        elif role == "specialist":
+            _add(found.specialists, judge)
+        if member.audits and role not in VOTING:
+            _add(found.audited, judge)
     return found
+
+
+def _records(study: Study, file: PurePosixPath, member: Member, items: Items | None) -> list[Record]:
+    """A published file as it is, or else the records that are current, with their items' present systems."""
+    if items is None:
+        path = study.root / file
+        return list(published_rows(path)) if path.exists() else []
+    return [
+        {**record.model_dump(exclude_unset=True), "generator_model": items[record.item_id].system}
+        for record in current_records(study, member, items)
+    ]
+
+
+def _add(judges: list[JudgeFile], judge: JudgeFile) -> None:
+    """Of two files with one name, the later takes the earlier's place."""
+    names = [other.name for other in judges]
+    if judge.name in names:
+        judges[names.index(judge.name)] = judge
+    else:
+        judges.append(judge)
