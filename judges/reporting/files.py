@@ -1,14 +1,12 @@
 """Frames as CSV, Markdown and LaTeX files. In each, users' text stays text."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from judges.reporting.columns import shown, without_idle_columns
 from judges.spec.text import FORMULA
-from judges.study.disk import replace_file
 
 _TEX = {
     "\\": r"\textbackslash{}",
@@ -61,11 +59,3 @@ def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 
     if suffix == ".md":
         return to_markdown(frame, digits).encode()
     return to_latex(frame, digits).encode()
-
-
-def write_table(path: Path, frame: pl.DataFrame | None, digits: int = 3) -> None:
-    content = table_bytes(frame, path.suffix, digits)
-    if content is None:
-        path.unlink(missing_ok=True)
-    else:
-        replace_file(path, content)

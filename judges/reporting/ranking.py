@@ -137,7 +137,8 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
     elif ranking.prompts_differ:
         yield (
             "The systems were not all scored on the same prompts. Each score is an estimate of the system's mean over "
-            "all of them, which assumes that a hard prompt is as hard for every system. `raw_score` is the plain mean."
+            "all of them. That assumes that a hard prompt is as hard for every system, and that no text was left out "
+            "for being bad. `raw_score` is the plain mean."
         )
     if ranking.unlinked and ranking.frames["ranking"]["rank"].is_not_null().any():
         yield (

@@ -8,6 +8,7 @@ import numpy as np
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints
 
 MAX_BLOCKS = 100
+MANY_PATTERNS = 5000
 
 Statistic = Callable[[Floats], float]
 """Takes how often each of the jackknife's `patterns` occurs. It returns NaN if undefined."""
@@ -20,16 +21,17 @@ class Jackknife:
     """
 
     def __init__(self, votes: Floats, groups: Ints) -> None:
-        column = np.zeros(votes.shape[1], dtype=np.intp)
-        first = column[:0]
-        for row in votes:
+        pattern_of = np.zeros(votes.shape[1], dtype=np.intp)
+        examples = pattern_of[:0]  # a column of each pattern
+        for row in votes:  # a row at a time, since numpy does not take two NaNs in a column as equal
             values, code = np.unique(row, return_inverse=True)
-            _, first, column = np.unique(column * len(values) + code, return_index=True, return_inverse=True)
-        blocks = np.unique(groups, return_inverse=True)[1] % (MAX_BLOCKS if len(first) < 5000 else FEW_GROUPS)
-        self.n = len(column)
-        self.patterns = votes[:, first]
-        self._weights = np.bincount(column, minlength=len(first)).astype(float)
-        self._blocks = [column[blocks == block] for block in np.unique(blocks)]
+            _, examples, pattern_of = np.unique(pattern_of * len(values) + code, return_index=True, return_inverse=True)
+        most_blocks = MAX_BLOCKS if len(examples) < MANY_PATTERNS else FEW_GROUPS
+        block_of = np.unique(groups, return_inverse=True)[1] % most_blocks
+        self.n = len(pattern_of)
+        self.patterns = votes[:, examples]
+        self._weights = np.bincount(pattern_of, minlength=len(examples)).astype(float)
+        self._blocks = [pattern_of[block_of == block] for block in np.unique(block_of)]
 
     def estimate(self, statistic: Statistic, undefined: str = "no variation") -> Estimate:
         value = statistic(self._weights)

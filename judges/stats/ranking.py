@@ -130,8 +130,7 @@ def adjusted_p_values(tests: list[Evidence | None], systems: int) -> list[float 
     """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap."""
     adjusted = holm([test.p_value if test else None for test in tests], systems * (systems - 1) // 2)
     return [
-        None if test is None or p is None else max(p, test.p_unseen)
-        for test, p in zip(tests, adjusted, strict=True)
+        None if test is None or p is None else max(p, test.p_unseen) for test, p in zip(tests, adjusted, strict=True)
     ]
 
 

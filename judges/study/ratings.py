@@ -132,14 +132,21 @@ class Ratings:
         return pl.DataFrame(columns)
 
 
-def current_records(study: Study, seat: Member, items: Items) -> Iterator[ScoreRecord]:
+def current_records(study: Study, member: Member, items: Items) -> Iterator[ScoreRecord]:
     """A judge's records that are about the items and the request as they are now."""
-    for path in filter(Path.exists, (study.root / file for file in seat.files)):
-        for record in map(ScoreRecord.model_validate, published_rows(path) if seat.imported else read_objects(path)):
-            if item := items.get(record.item_id):
-                mark = as_asked(record.fingerprint)
-                if (mark is None and seat.imported) or mark == fingerprint(seat.request, item.digest):
-                    yield record
+    read = published_rows if member.imported else read_objects
+    for file in member.files:
+        path = study.root / file
+        if not path.exists():
+            continue
+        for record in map(ScoreRecord.model_validate, read(path)):
+            item = items.get(record.item_id)
+            if item is None:
+                continue
+            mark = as_asked(record.fingerprint)
+            is_published = mark is None and member.imported
+            if is_published or mark == fingerprint(member.request, item.digest):
+                yield record
 
 
 def numbers(task: Task, scores: Any) -> list[float]:
