@@ -62,6 +62,7 @@ class Ranking:
     prompts_differ: bool  # among the ranked systems
     shared_prompts: int  # those that two or more systems were scored on
     prompts: int
+    prompts_first_lacks: int  # those that another ranked system has, and for which the first has no item
     fewest_groups: int
     prompt_shifts: dict[str, list[float]]  # by dimension, what each system gains from allowing for its prompts
 
@@ -132,9 +133,15 @@ def rank_systems(answers: Answers) -> Ranking:
         prompts_differ=prompts_differ,
         shared_prompts=int((systems_per_group > 1).sum()),
         prompts=int((systems_per_group > 0).sum()),
+        prompts_first_lacks=_prompts_lacking(ratings, of_system, ranked) if prompts_differ else 0,
         fewest_groups=min((len(of_system[system].groups) for system in scored), default=0),
         prompt_shifts={dimension: _prompt_shifts(each) for dimension, each in standings.items()},
     )
+
+
+def _prompts_lacking(ratings: Ratings, of_system: list[Sample], ranked: list[int]) -> int:
+    scored_groups = np.concatenate([of_system[system].groups for system in ranked])
+    return len(np.setdiff1d(scored_groups, ratings.groups[ratings.systems == ranked[0]]))
 
 
 def _prompt_shifts(standings: Standings) -> list[float]:

@@ -64,8 +64,13 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         sentences = [
             f"Its lead over {others} is beyond chance; the nearest is {leads['difference'][0]:.2f} points behind."
         ]
+        if ranking.prompts_first_lacks:
+            sentences.append(
+                f"{ranked[0]} has no item for {count(ranking.prompts_first_lacks, 'prompt')}. If those are missing "
+                "because its texts were bad, the lead may not be real."
+            )
         if dependence and _other_winners(dependence):
-            sentences.append(f"That holds for this panel only: {_other_winners(dependence)}.")
+            sentences.append(f"The lead holds for this panel only: {_other_winners(dependence)}.")
     else:
         sentences = list(_doubts(doubted, ranking.frames["neighbours"].row(0, named=True)))
     dropped = list(answers.ratings.entry.dropped)

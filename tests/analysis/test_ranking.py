@@ -63,6 +63,13 @@ def test_one_system_with_prompts_of_its_own_leaves_the_others_ranked(rng):
     assert "every other ranked system" in result.summary[1]
 
 
+def test_a_lead_says_which_prompts_it_does_not_rest_on(rng):
+    systems, prompts = (column[10:] for column in crossed("AB", 60))
+    result = imported(systems, prompts, judged(np.where(systems == "A", 8, 6), rng))
+    assert CLAIM in result.summary[1]
+    assert "A has no item for 10 prompts" in result.summary[1]
+
+
 def test_items_with_no_prompts_are_compared_unpaired(serve):
     server = serve(lambda asked: 3 + 4 * ("writer 0" in asked.text) + int(asked.text.split()[1]) % 2)
     result = judges.run(task(blocks=TASK["blocks"][1:]), items(20), judge=server.judge())
