@@ -1,4 +1,8 @@
-"""The audits, audited:  python -m benchmarks.audits paired|family [RUNS],  or  python -m benchmarks.audits hanna DATA
+"""The audits, audited.
+
+    python -m benchmarks.audits paired [RUNS [SCENARIO ...]]
+    python -m benchmarks.audits family [RUNS [SCENARIO ...]]
+    python -m benchmarks.audits hanna DATA
 
 A simulated study comes from the hard set: three judges, and 100 prompts for each system. Better texts are longer, and
 each paired audit samples 200 items. HANNA's real scores get a placebo family, and then a planted favour.
@@ -57,12 +61,20 @@ def _ratings(study):
     return Ratings(TaskEntry(task=TASK, judges=members), items, list(items), scores)
 
 
-def _with_family(ratings, label, system, scores):
+def _with_family(shared, label, system, scores):
     """The study with these scores for the judge, and with this system, and no other, in the judge's family."""
+    ratings = shared.ratings
     families = dict.fromkeys(ratings.system_names, "unrelated")
     families[system] = ratings.entry.judges[label].judge.known_family
     entry = ratings.entry.model_copy(update={"system_families": families})
-    return StudyEvidence(replace(ratings, entry=entry, scores={**ratings.scores, label: scores}))
+    changed = replace(ratings, entry=entry, scores={**ratings.scores, label: scores})
+    others = {
+        (rater, shared_spread, False): shared.uncensored(rater, shared_spread)
+        for rater in ratings.scores
+        for shared_spread in (True, False)
+        if rater != label
+    }
+    return StudyEvidence(changed, uncensored_scores=others)  # the other raters are fitted only once
 
 
 def _worst(evidence, audits):
@@ -77,7 +89,7 @@ def paired(scenario, runs=200):
     for seed in range(runs):
         study = simulate(scenario, seed, systems=10)
         ratings = _ratings(study)
-        shared = _with_family(ratings, JUDGES[0], "writer-0", ratings.scores[JUDGES[0]])
+        shared = _with_family(StudyEvidence(ratings), JUDGES[0], "writer-0", ratings.scores[JUDGES[0]])
         sample = spread_sample(ratings.items, ratings.ids, 200, seed)
 
         fair = _audit(study, shared, sample, {})
@@ -112,9 +124,10 @@ def family(case, runs=200, systems=10, favours=(0, BIAS, 1), own=0):
         ratings = _ratings(study)
         for number, name in enumerate(JUDGES):
             ratings.scores[name] = study.rerun(number, leniencies[number])[:, None]
+        unchanged = StudyEvidence(ratings)
         for favour in favours:
             scores = study.rerun(0, leniencies[0] + favour * (study.systems == own))
-            shared = _with_family(ratings, JUDGES[0], f"writer-{own}", scores[:, None])
+            shared = _with_family(unchanged, JUDGES[0], f"writer-{own}", scores[:, None])
             seen[favour][_worst(Evidence(shared, JUDGES[0], {}), FAMILY)["family"].value] += 1
     return {favour: Counter({name: n / runs for name, n in outcomes.items()}) for favour, outcomes in seen.items()}
 
@@ -128,12 +141,13 @@ def hanna(ratings, favour, systems, with_people):
     """How many pairs of a judge and a system have each outcome, with `favour` added to that system's real scores."""
     if not with_people:
         ratings = replace(ratings, scores={label: ratings.scores[label] for label in ratings.entry.voters})
+    unchanged = StudyEvidence(ratings)
     seen = Counter()
     for label in ratings.entry.voters:
         for system in systems:
             own = ratings.systems == ratings.system_names.index(system)
             scores = np.minimum(ratings.scores[label] + favour * own[:, None], ratings.task.scale[1])
-            shared = _with_family(ratings, label, system, scores)
+            shared = _with_family(unchanged, label, system, scores)
             seen[_worst(Evidence(shared, label, {}), FAMILY)["family"].value] += 1
     return seen
 
@@ -142,12 +156,12 @@ def _shares(shares):
     return ", ".join(f"{name} {share:.1%}" for name, share in sorted(shares.items()))
 
 
-def main(part, argument=200):
+def main(part, argument=200, *cases):
     if part == "paired":
-        for scenario in SCENARIOS:
+        for scenario in cases or SCENARIOS:
             print(f"{scenario}: {_shares(paired(scenario, int(argument)))}", flush=True)
     elif part == "family":
-        for case in [*SCENARIOS, *LENIENCIES]:
+        for case in cases or [*SCENARIOS, *LENIENCIES]:
             for systems, own, favours in ((10, 0, (0, BIAS, 1)), (10, 9, (0,)), (5, 0, (0, 1))):
                 for favour, shares in family(case, int(argument), systems, favours, own).items():
                     print(f"{case}, system {own} of {systems}, favour {favour}: {_shares(shares)}", flush=True)

@@ -29,7 +29,7 @@ class StudyEvidence:
 
     ratings: Ratings
     expected: bool = False  # the audited judges' expected scores are read in place of their whole ones
-    _uncensored: dict[tuple[str, bool], Floats] = field(default_factory=dict)
+    uncensored_scores: dict[tuple[str, bool, bool], Floats] = field(default_factory=dict)  # kept by `uncensored`
 
     @cached_property
     def _lengths(self) -> Floats:
@@ -48,12 +48,14 @@ class StudyEvidence:
     def scores(self, label: str, expected: bool = False) -> Floats:
         return self.ratings.expected[label] if expected else self.ratings.scores[label]
 
-    def uncensored(self, label: str, expected: bool = False) -> Floats:
+    def uncensored(self, label: str, shared_spread: bool, expected: bool = False) -> Floats:
         """A rater's scores as they would be on a scale with no ends."""
-        if (label, expected) not in self._uncensored:
-            columns = [uncensored(column, self.ratings.systems) for column in self.scores(label, expected).T]
-            self._uncensored[label, expected] = np.column_stack(columns)
-        return self._uncensored[label, expected]
+        key = (label, shared_spread, expected)
+        if key not in self.uncensored_scores:
+            columns = self.scores(label, expected).T
+            adjusted = [uncensored(column, self.ratings.systems, shared_spread) for column in columns]
+            self.uncensored_scores[key] = np.column_stack(adjusted)
+        return self.uncensored_scores[key]
 
 
 @dataclass(frozen=True)

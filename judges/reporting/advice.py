@@ -31,7 +31,7 @@ _SENTENCES = {
     ),
     Reason.TOO_FEW_SHARED_TEXTS: (
         f"Score more items: it needs a system in this judge's family and one outside it, each with {MIN_GROUPS} or "
-        "more groups that the other judges scored too."
+        "more groups that the other judges scored too, and not all with their top score."
     ),
     Reason.RATERS_DISAGREE: (
         "The other judges agree too little to tell quality from favour. Score more items, or add a judge."

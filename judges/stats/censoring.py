@@ -1,84 +1,75 @@
 """Scores that crowd an end of the scale, carried beyond it by a censored normal (Tobit) model."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
-from judges.stats.arrays import Floats, Ints, present
+from judges.stats.arrays import Floats, Ints, means_by, present
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+MOST_STEPS = 50
 
 
-@dataclass(frozen=True)
-class CensoredFit:
-    """A mean for each system, and the standard deviation that they share."""
+def uncensored(scores: Floats, systems: Ints, shared_spread: bool) -> Floats:
+    """One rater's scores, adjusted so that each system's mean is what it would be on a scale with no ends.
 
-    means: Floats
-    sd: float
+    The rater's highest score is read as "this or more", and its lowest as "this or less". Each score becomes its
+    system's fitted mean plus its own influence on that mean, so the spread of the result shows the error of the fit.
+    A system with no score between the ends cannot be fitted, and keeps its scores.
 
-
-def uncensored(scores: Floats, systems: Ints) -> Floats:
-    """One judge's scores, adjusted so that each system's mean is what it would be on a scale with no ends.
-
-    The judge's highest score is read as "this or more", and its lowest as "this or less". Each score becomes its
-    system's fitted mean plus its own influence on that mean, so the spread of the result is the error of the fit.
-    Fewer than three distinct scores cannot show a spread, and are returned as they are.
+    With `shared_spread` the systems have one standard deviation, which misleads where they really differ in it.
+    Without, each has its own, which misleads where a few broken texts are all that lies below a ceiling.
     """
-    seen = present(scores)
-    levels = np.unique(scores[seen])
+    levels = np.unique(scores[present(scores)])
     if len(levels) < 3:
         return scores
-    values = np.clip(scores[seen], levels[:2].mean(), levels[-2:].mean())
-    sides = np.select([scores[seen] == levels[-1], scores[seen] == levels[0]], [1.0, -1.0])
-    labels = np.unique(systems[seen], return_inverse=True)[1]
+    half_steps = np.minimum(np.diff(levels), 1) / 2  # a 10 stands for anything from 9.5 up
+    values = np.clip(scores, levels[0] + half_steps[0], levels[-1] - half_steps[-1])
+    sides = np.select([scores == levels[-1], scores == levels[0]], [1.0, -1.0])
+    fitted = present(scores) & np.isin(systems, systems[present(scores) & (sides == 0)])
+    parts = [fitted]
+    if not shared_spread:
+        parts = [fitted & (systems == system) for system in np.unique(systems[fitted])]
 
-    fit = censored_fit(*_anchored(values, sides, labels))
-    z = (values - fit.means[labels]) / fit.sd
-    slopes = _slopes(z, sides)
-    curvatures = np.where(sides == 0, 1, slopes * (slopes - z))
-    sizes = np.bincount(labels)
-    slopes -= (np.bincount(labels, slopes) / sizes)[labels]
-    information = np.bincount(labels, curvatures) / sizes
     adjusted = scores.copy()
-    adjusted[seen] = fit.means[labels] + fit.sd * slopes / information[labels]
+    for part in parts:
+        if sides[part].any():
+            labels = np.unique(systems[part], return_inverse=True)[1]
+            adjusted[part] = _means_plus_influences(values[part], sides[part], labels)
     return adjusted
 
 
-def censored_fit(values: Floats, sides: Floats, labels: Ints) -> CensoredFit:
-    """Maximum likelihood. `sides` is 1 where the truth is at least the value, -1 where at most, and 0 where equal."""
-    levels, level = np.unique(values, return_inverse=True)
-    cell = np.ravel_multi_index((level, labels, sides.astype(np.intp) + 1), (len(levels), labels.max() + 1, 3))
-    _, first, counts = np.unique(cell, return_index=True, return_counts=True)  # equal scores are summed once
-    cell_values, cell_sides, cell_labels = values[first], sides[first], labels[first]
-    exact = cell_sides == 0
-    unit = values.std()
+def _means_plus_influences(values: Floats, sides: Floats, labels: Ints) -> Floats:
+    """Fit a mean for each label and one spread, by Newton's method on the log-likelihood.
 
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        log_sd = parameters[-1]
-        z = (cell_values / unit - parameters[cell_labels]) / np.exp(log_sd)
-        log_likelihood = np.where(exact, -(z**2) / 2 - log_sd, log_ndtr(-cell_sides * z))
-        slopes = _slopes(z, cell_sides)
-        by_mean = np.bincount(cell_labels, counts * slopes) / np.exp(log_sd)
-        by_sd = counts @ (slopes * z - exact)
-        return -float(counts @ log_likelihood), -np.append(by_mean, by_sd)
+    `sides` is 1 where the truth is at least the value, -1 where it is at most that, and 0 where it is equal.
+    The parameters are Olsen's, `location` = mean / sd and `precision` = 1 / sd, in which there is a single peak.
+    """
+    centre, unit = values.mean(), values.std()
+    values = (values - centre) / unit
+    exact = sides == 0
+    location = means_by(values, labels)
+    precision = 1.0
+    for _ in range(MOST_STEPS):
+        z = precision * values - location[labels]
+        inverse_mills = np.exp(-(z**2) / 2 - LOG_ROOT_TWO_PI - log_ndtr(-sides * z))
+        by_location = np.where(exact, z, sides * inverse_mills)  # each score's gradient
+        by_precision = exact / precision - by_location * values
+        curvature = np.where(exact, 1, by_location * (by_location - z))
 
-    start = np.append(np.bincount(labels, values) / np.bincount(labels) / unit, 0.0)
-    bounds = [(None, None)] * (len(start) - 1) + [(-5, 5)]
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return CensoredFit(best[:-1] * unit, float(np.exp(best[-1]) * unit))
+        # The information matrix is diagonal but for the precision, so it is solved by eliminating the locations.
+        information = np.bincount(labels, curvature)
+        coupling = np.bincount(labels, curvature * values) / information
+        remaining = curvature @ values**2 + exact.sum() / precision**2 - information @ coupling**2
+        on_precision = (by_precision + coupling[labels] * by_location) / remaining
 
+        precision_step = max(on_precision.sum(), -precision / 2)
+        location_step = np.bincount(labels, by_location) / information + coupling * precision_step
+        if max(abs(precision_step), np.abs(location_step).max()) < 1e-7:
+            break
+        precision += precision_step
+        location += location_step
 
-def _anchored(values: Floats, sides: Floats, labels: Ints) -> tuple[Floats, Floats, Ints]:
-    """Add an exact score at the end of the scale for each system that lies wholly there, whose mean has no bound."""
-    sizes = np.bincount(labels)
-    unbounded = np.flatnonzero(np.abs(np.bincount(labels, sides)) == sizes)
-    ends = (np.bincount(labels, values) / sizes)[unbounded]
-    return np.append(values, ends), np.append(sides, np.zeros(len(ends))), np.append(labels, unbounded)
-
-
-def _slopes(z: Floats, sides: Floats) -> Floats:
-    """How the log-likelihood of each score rises with its mean: z, or the inverse Mills ratio where it is censored."""
-    mills = np.exp(-(z**2) / 2 - LOG_ROOT_TWO_PI - log_ndtr(-sides * z))
-    return np.where(sides == 0, z, sides * mills)
+    means = location / precision
+    on_mean = (by_location / information[labels] + (coupling - means)[labels] * on_precision) / precision
+    on_mean -= means_by(on_mean, labels)[labels]
+    return np.asarray(centre + unit * (means[labels] + np.bincount(labels)[labels] * on_mean))

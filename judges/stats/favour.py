@@ -1,11 +1,12 @@
 """Whether a judge scores some texts higher than other raters' scores of those texts lead one to expect."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import stdtrit
 
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, means_by, present
+from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, Mask, means_by, present
 from judges.stats.means import from_influence
 
 MIN_F = 10  # the usual floor for an instrument's first stage
@@ -63,6 +64,15 @@ def favour(scores: Floats, own: Mask, first: Floats, second: Floats, systems: In
     for side in (is_own, ~is_own):
         variance += (taste + sampling[side].mean()) / side.sum()
     return Favour(Estimate(value, len(scores), math.sqrt(variance), df), math.sqrt(taste), residuals)
+
+
+def spanning(first: Estimate, second: Estimate) -> Estimate:
+    """Two models' estimates of one figure, as an estimate whose interval just holds both of theirs."""
+    ends = [end for end in (*first.interval(), *second.interval()) if end is not None]
+    if len(ends) < 4:
+        return first
+    half = (max(ends) - min(ends)) / 2
+    return replace(first, value=min(ends) + half, se=half / float(stdtrit(first.df, (1 + LEVEL) / 2)))
 
 
 def _clustered_variance(influence: Floats, groups: Ints) -> float:

@@ -1,6 +1,6 @@
 """Does the judge score its own family's texts higher than other raters lead one to expect?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from judges.auditing.measurement import Measurement, Reason, Rule
 from judges.spec.items import Items
 from judges.stats.arrays import MIN_GROUPS, Floats, Mask, present, row_means
 from judges.stats.diagnosis import is_constant
-from judges.stats.favour import favour, readings_agree
+from judges.stats.favour import favour, readings_agree, spanning
 from judges.stats.paired import AT_THE_END
 
 FEW_DEGREES = 3  # with fewer degrees of freedom, only a very large favour can be told from taste
@@ -46,21 +46,32 @@ def _measure(evidence: Evidence, dimension: str) -> Measurement:
     if len(raters) < 2:
         return Measurement(untestable=Reason.TOO_FEW_RATERS)
 
-    first, second = (_reading(evidence, dimension, half) for half in _halves(raters))
-    scores = ratings.by_dimension(evidence.study.uncensored(evidence.label, evidence.study.expected))[dimension]
-    keep = _in_large_systems(evidence, present(scores, first, second))
-    if own[keep].all() or not own[keep].any():
-        return Measurement(if_unsettled=Reason.TOO_FEW_SHARED_TEXTS)
-    if not readings_agree(first[keep & ~own], second[keep & ~own]):
-        return Measurement(if_unsettled=Reason.RATERS_DISAGREE)
-
-    fit = favour(scores[keep], own[keep], first[keep], second[keep], ratings.systems[keep], ratings.groups[keep])
-    above = np.zeros(len(own))
-    above[keep] = fit.residuals
-    found = Measurement(fit.estimate, moved_most=evidence.largest(above * own), figures={"taste_sd": fit.taste_sd})
-    found.if_unsettled = Reason.TOO_FEW_SYSTEMS if fit.estimate.df < FEW_DEGREES else Reason.LIKE_TASTE
-    if _share_at_the_top(evidence, dimension, keep & own) > MOST_AT_THE_TOP:
+    found = _against(evidence, dimension, own, _halves(raters))
+    if _share_at_the_top(evidence, dimension, scored & own) > MOST_AT_THE_TOP:
         found.doubt = Reason.FAMILY_AT_THE_TOP
+    return found
+
+
+def _against(evidence: Evidence, dimension: str, own: Mask, halves: Sequence[list[str]]) -> Measurement:
+    """Fit the favour under both ways of looking beyond the ends of the scale. A verdict must hold under each."""
+    study, ratings = evidence.study, evidence.ratings
+    fits = []
+    for shared_spread in (True, False):
+        scores = ratings.by_dimension(study.uncensored(evidence.label, shared_spread, study.expected))[dimension]
+        first, second = (_reading(evidence, dimension, half, shared_spread) for half in halves)
+        keep = _in_large_systems(evidence, present(scores, first, second))
+        if own[keep].all() or not own[keep].any():
+            return Measurement(if_unsettled=Reason.TOO_FEW_SHARED_TEXTS)
+        if not readings_agree(first[keep & ~own], second[keep & ~own]):
+            return Measurement(if_unsettled=Reason.RATERS_DISAGREE)
+        systems, groups = ratings.systems[keep], ratings.groups[keep]
+        fits.append(favour(scores[keep], own[keep], first[keep], second[keep], systems, groups))
+
+    found = Measurement(spanning(fits[0].estimate, fits[1].estimate), figures={"taste_sd": fits[0].taste_sd})
+    found.if_unsettled = Reason.TOO_FEW_SYSTEMS if found.estimate.df < FEW_DEGREES else Reason.LIKE_TASTE
+    above_expectation = np.zeros(len(own))
+    above_expectation[keep] = fits[0].residuals
+    found.moved_most = evidence.largest(above_expectation * own)
     return found
 
 
@@ -86,12 +97,19 @@ def _halves(raters: Mapping[str, str]) -> tuple[list[str], list[str]]:
     return first, second
 
 
-def _reading(evidence: Evidence, dimension: str, labels: list[str]) -> Floats:
-    """These raters' mean reading of each item's quality. Each is standardised, so that a gap shifts the mean less."""
+def _reading(evidence: Evidence, dimension: str, labels: list[str], shared_spread: bool) -> Floats:
+    """These raters' mean reading of each item's quality. Each is standardised, so that a gap shifts the mean less.
+
+    A rater who gives all of a system's items its highest score does not show how good they are, and is left out there.
+    """
+    ratings = evidence.ratings
     readings = []
     for label in labels:
-        scores = evidence.ratings.by_dimension(evidence.study.uncensored(label))[dimension]
-        readings.append((scores - np.nanmean(scores)) / np.nanstd(scores))
+        scores = ratings.by_dimension(evidence.study.uncensored(label, shared_spread))[dimension]
+        reading = (scores - np.nanmean(scores)) / np.nanstd(scores)
+        given = ratings.by_dimension(ratings.scores[label])[dimension]
+        informative = np.isin(ratings.systems, ratings.systems[given < np.nanmax(given)])
+        readings.append(np.where(informative, reading, np.nan))
     return row_means(np.array(readings))
 
 
