@@ -11,6 +11,7 @@ from judges.api.result import Result
 from judges.reading.frames import PathLike, Rows, source_name
 from judges.reading.items import read_items
 from judges.reading.matching import place_scores
+from judges.reading.problems import warn_of_lookalikes
 from judges.reading.scores import SCORE_FIELDS, read_scores
 from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.items import Items
@@ -59,6 +60,8 @@ def import_scores(
             f"Give it a study of its own with {option('study', 'DIR')}."
         )
     judges = _identified(placed, role, entry.judges, panel)
+    for new in {judge.model for judge in judges.values()} - entry.judges.keys():
+        warn_of_lookalikes(folder.root, [*entry.judges, new], "judges")
 
     notes = []
     with folder.updating_task(spec) as update:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from judges.analysis.exams.records import exam_records
 from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
 from judges.exams.asking import BENCHMARKS, STANDARD
@@ -14,7 +15,6 @@ from judges.spec.errors import InputError, some
 from judges.spec.record import Record
 from judges.spec.verdict import reasons_in, unnest
 from judges.study import layout
-from judges.study.disk import read_objects
 from judges.study.folder import Study
 from judges.study.ratings import current_records
 from judges.study.records import RecordFile, as_asked, read_records
@@ -94,9 +94,10 @@ def _question(study: Study, benchmark: str, wanted: str) -> dict[str, pl.DataFra
         for setup in (STANDARD, *seat.audits):
             file = study.file(layout.exam_records(benchmark, setup, study.stem(label)))
             attempts += _attempts(file, question.id, label, setup)
-            for record in (r for r in read_objects(file.path) if r["item_id"] == question.id):
-                scores.append((label, setup, record["answer"] or None, record["answer"] == LETTERS[question.key]))
-                attempts += [{"judge": label, "setup": setup, "messages": [], "reply": record["reply"]}] * seat.imported
+            for record in exam_records(study, benchmark, setup, label, [question]).values():
+                scores.append((label, setup, record.answer or None, record.answer == LETTERS[question.key]))
+                if seat.imported:
+                    attempts.append({"judge": label, "setup": setup, "messages": [], "reply": record.reply})
     options = {LETTERS[n]: option for n, option in enumerate(question.options)}
     return {
         "item": pl.DataFrame(

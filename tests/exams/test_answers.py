@@ -76,6 +76,7 @@ def test_a_stored_reply_is_read_again_with_no_call_and_the_official_figure_stand
     file.write_text("".join(json.dumps(record) + "\n" for record in as_once_read))
     result = judges.exam("mmlu-pro", questions("aa"), judge=server.judge())
     assert (total(result, "accuracy", "official_accuracy"), len(server.asked)) == ((1, 0), 2)
+    assert judges.show("mmlu-pro", as_once_read[0]["item_id"])["scores"]["answer"].item() == "D"
     assert any("own rule for reading an answer, accuracy is 0.000 for m (not 1.000)" in s for s in result.summary)
 
 

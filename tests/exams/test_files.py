@@ -95,3 +95,17 @@ def test_each_copy_of_a_question_has_its_own_answer_and_other_rows_are_counted(c
     assert accuracy(write_jsonl("q.jsonl", rows(1) * 2), write_jsonl("p.jsonl", recorded)) == 0.5
     assert "1 row for other questions (p.jsonl line 4)" in caplog.text
     assert "1 row for questions that were already answered (p.jsonl line 3)" in caplog.text
+
+
+@pytest.mark.parametrize("make", [list, pl.DataFrame, pd.DataFrame, datasets.Dataset.from_list])
+def test_questions_and_answers_in_memory(make):
+    questions = [row | {"question_id": n} for n, row in enumerate(rows())]
+    replies = [{"question_id": n, "reply": letter} for n, letter in enumerate("ABCA")]
+    assert accuracy(make(questions), make([reply | {"judge_model": "m"} for reply in replies])) == 0.75
+    with pytest.raises(InputError, match="add a column `judge_model`"):
+        accuracy(make(questions), make(replies))
+
+
+def test_a_pandas_frame_read_from_parquet_holds_its_options_as_arrays():
+    pl.DataFrame(rows()).write_parquet("q.parquet")
+    assert read_questions(pd.read_parquet("q.parquet"), Reading()).questions[0].options == list("wxyz")

@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import judges
 from judges import InputError
 from judges.reading.columns import Reading
 from judges.reading.items import read_items
@@ -156,3 +157,23 @@ def test_scores_in_memory_need_a_name(make):
 def test_a_compressed_file_names_its_judge():
     Path("gpt-4.1.csv.gz").write_bytes(gzip.compress(b"id,grammar\n1,5\n"))
     assert read_scores(NOTES, "gpt-4.1.csv.gz", Reading(), None, with_items=False)[0].judge == "gpt-4.1"
+
+
+def test_people_with_their_tools_ids_agree_with_a_judge_who_gave_the_same_scores():
+    items = [{"id": n, "system": "ab"[n % 2], "topic": f"Topic {n // 2}", "note": f"Note {n}."} for n in range(20)]
+    scores = [{"id": n, "grammar": 1 + n // 2} for n in range(20)]
+    judges.import_scores(NOTES, pl.DataFrame(scores), items=pd.DataFrame(items), name="m")
+    ratings = [{"id": 19 - n, "note": f"Note {n}.", "grammar": 1 + n // 2} for n in range(20)]
+    people = judges.import_scores(NOTES, ratings, role="human", name="ann")["people"]
+    assert people.filter(judge="m", dimension="grammar")["item_rho"].item() == pytest.approx(1)
+
+
+def test_labels_for_one_dimension_go_into_a_study_and_a_near_name_is_pointed_out(caplog):
+    task = with_dimensions(safe={"scale": [0, 1]}, polite={"scale": [0, 1]})
+    scores = [{"id": n, "safe": n % 2, "polite": 1} for n in range(6)]
+    judges.import_scores(task, scores, items=ITEMS, name="m")
+    labels = [{"id": n, "safe": n % 2 == 1} for n in range(6)]
+    people = judges.import_scores(task, labels, role="human", name="Ann Lee")["people"]
+    assert people.filter(judge="m", dimension="safe")["item_rho"].item() == pytest.approx(1)
+    judges.import_scores(task, labels, role="human", name="ann lee")
+    assert "'Ann Lee' and 'ann lee'" in caplog.text
