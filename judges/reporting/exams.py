@@ -10,6 +10,8 @@ from judges.exams.predictions import RECORDED
 from judges.spec.errors import some
 from judges.spec.options import option
 
+_VISIBLE = 0.0005  # a smaller difference is lost in rounding
+
 
 def exam_sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]]:
     """The summary and the warnings."""
@@ -61,7 +63,7 @@ def _differing(totals: Sequence[Mapping[str, Any]], column: str) -> str:
     """Each judge's figure in `column`, where it is not its accuracy."""
     figures = []
     for row in totals:
-        if row[column] is not None and f"{row[column]:.3f}" != f"{row['accuracy']:.3f}":
+        if row[column] is not None and abs(row[column] - row["accuracy"]) >= _VISIBLE:
             figures.append(f"{row[column]:.3f} for {row['judge']} (not {row['accuracy']:.3f})")
     return some(figures, 3)
 
