@@ -13,16 +13,24 @@ from judges.exams.questions import LETTERS, stored_questions
 from judges.reading.frames import PathLike
 from judges.spec.errors import InputError, some
 from judges.spec.record import Record
-from judges.spec.verdict import reasons_in, unnest
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import current_records
 from judges.study.records import RecordFile, as_asked, read_records
 
 _ATTEMPTS: dict[str, Any] = {
-    **{"judge": str, "setup": str, "messages": pl.List(pl.Struct({"role": pl.String, "content": pl.String}))},
-    **dict.fromkeys(("reply", "reasoning", "finish", "fault", "served_model", "timestamp"), str),
+    "judge": str,
+    "setup": str,
+    "messages": pl.List(pl.Struct({"role": pl.String, "content": pl.String})),
+    "reply": str,
+    "reasoning": str,
+    "finish": str,
+    "fault": str,
+    "served_model": str,
+    "timestamp": str,
 }
+_SCORES = {"judge": str, "dimension": str, "score": str, "expected": float, "reason": str}
+_ANSWERS = {"judge": str, "setup": str, "answer": str, "right": bool}
 
 
 def show(task: TaskLike, item_id: str, *, study: PathLike | None = None) -> Result:
@@ -64,45 +72,44 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
     items = study.items(entry.task)
     key = _find(entry.reviews.codes.get(wanted, wanted), items or (), study)
     assert items
-    attempts, scores = [], []
-    for label, seat in entry.judges.items():
-        files = {STANDARD: seat.files[0]} | {
-            a: str(layout.audit_records(name, a, study.stem(label))) for a in seat.audits
-        }
-        attempts += [
-            attempt for setup, path in files.items() for attempt in _attempts(study.file(path), key, label, setup)
-        ]
-        for record in (r for r in current_records(study, seat, items) if r.item_id == key and r.scores):
-            reasons, expected = reasons_in(entry.task, record.scores or {}), record.expected_scores or {}
-            for dimension in entry.task.dimensions:
-                if (score := unnest((record.scores or {}).get(dimension))) is not None:
-                    scores.append((label, dimension, str(score), expected.get(dimension), reasons.get(dimension)))
+    attempts: list[dict[str, Any]] = []
+    scores = []
+    for label, member in entry.judges.items():
+        attempts += _attempts(study.file(member.files[0]), key, label, STANDARD)
+        for audit in member.audits:
+            attempts += _attempts(study.file(layout.audit_records(name, audit, study.stem(label))), key, label, audit)
+        for record in current_records(study, member, items):
+            if record.item_id != key:
+                continue
+            verdict = record.verdict(entry.task)
+            for dimension, answer in verdict.answers.items():
+                if answer is not None:
+                    expected = (verdict.expected or {}).get(dimension)
+                    scores.append((label, dimension, str(answer), expected, verdict.reasons.get(dimension)))
     return {
         "item": pl.DataFrame([items.fields(key)]),
         "attempts": pl.DataFrame(attempts, _ATTEMPTS),
-        "scores": pl.DataFrame(
-            scores, {"judge": str, "dimension": str, "score": str, "expected": float, "reason": str}, orient="row"
-        ),
+        "scores": pl.DataFrame(scores, _SCORES, orient="row"),
     }
 
 
 def _question(study: Study, benchmark: str, wanted: str) -> dict[str, pl.DataFrame]:
     questions = {question.id: question for question in stored_questions(study, benchmark)}
     question = questions[_find(wanted, questions, study)]
-    attempts, scores = list[dict[str, Any]](), []
-    for label, seat in study.manifest.exams[benchmark].judges.items():
-        for setup in (STANDARD, *seat.audits):
+    key = LETTERS[question.key]
+    attempts: list[dict[str, Any]] = []
+    scores = []
+    for label, member in study.manifest.exams[benchmark].judges.items():
+        for setup in (STANDARD, *member.audits):
             file = study.file(layout.exam_records(benchmark, setup, study.stem(label)))
             attempts += _attempts(file, question.id, label, setup)
             for record in exam_records(study, benchmark, setup, label, [question]).values():
-                scores.append((label, setup, record.answer or None, record.answer == LETTERS[question.key]))
-                if seat.imported:
+                scores.append((label, setup, record.answer or None, record.answer == key))
+                if member.imported:  # there was no attempt here, only the recorded reply
                     attempts.append({"judge": label, "setup": setup, "messages": [], "reply": record.reply})
-    options = {LETTERS[n]: option for n, option in enumerate(question.options)}
+    options = dict(zip(LETTERS, question.options, strict=False))
     return {
-        "item": pl.DataFrame(
-            [{"item_id": question.id, "question": question.text, **options, "key": LETTERS[question.key]}]
-        ),
+        "item": pl.DataFrame([{"item_id": question.id, "question": question.text, **options, "key": key}]),
         "attempts": pl.DataFrame(attempts, _ATTEMPTS),
-        "scores": pl.DataFrame(scores, {"judge": str, "setup": str, "answer": str, "right": bool}, orient="row"),
+        "scores": pl.DataFrame(scores, _ANSWERS, orient="row"),
     }

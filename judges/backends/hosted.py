@@ -72,8 +72,6 @@ class Hosted(Backend):
                 response = await litellm().acompletion(
                     **body, api_key=self._key, timeout=timeout, num_retries=0, max_retries=0
                 )
-        except (TimeoutError, litellm().Timeout):
-            raise Transient(Cause.TIMEOUT, f"no reply in {timeout:g} s. Raise `timeout`.", billed=True) from None
         except Exception as error:  # litellm's errors share no base class of its own
             raise self._fault(error, request) from None
         try:
@@ -85,6 +83,10 @@ class Hosted(Backend):
         """litellm calls a missing key, a failed connection and a broken one all a 500. Their causes tell them apart."""
         said = redact(str(error), self.secrets)
         causes = list(_chain(error))
+        # litellm keeps the headers of the provider's answer here. They are not on every error's `response`.
+        headers = getattr(error, "litellm_response_headers", None) or {}
+        if isinstance(error, TimeoutError | litellm().Timeout) and not headers:
+            return Transient(Cause.TIMEOUT, f"no reply in {self.judge.timeout:g} s. Raise `timeout`.", billed=True)
         if any(isinstance(cause, aiohttp.ClientConnectorError) for cause in causes):
             return Transient(Cause.UNREACHABLE, f"cannot reach {self.endpoint} ({said[:300]}). Check the network.")
         if any(isinstance(cause, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError) for cause in causes):
@@ -94,8 +96,6 @@ class Hosted(Backend):
         advice = Advice(key=f"Set {variables}, or give the judge an `api_key`.", model="Check the model's name.")
         if any(variable in said for variable in unset):
             return Refused(Cause.KEY, f"the key is missing. {advice.key}")
-        # Not every provider's Retry-After is on the error's response.
-        headers = getattr(error, "litellm_response_headers", None) or {}
         status = int(getattr(error, "status_code", None) or 500)
         return classify(HttpError(status, said, retry_after(headers.get("retry-after"))), request, advice)
 

@@ -23,12 +23,12 @@ INSTEAD = {
 }
 # An error's words decide only which experiment comes first.
 _HINTS = {
-    Setting.MAX_TOKENS: "max_tokens",
     Setting.TEMPERATURE: "temperature",
     Setting.SYSTEM: "system|developer|role",
     Setting.JSON_SCHEMA: "format|schema|json|structured",
     Setting.JSON_OBJECT: "format|json",
 }
+_ABOUT_ROOM = "token|context|budget"
 # Where a server takes either of two settings and not both, the earlier one is kept.
 _MOST_VALUED_FIRST = (
     Setting.REASONING,
@@ -105,8 +105,11 @@ class Negotiation:
                 changes.append((words, _without(wanted, Setting.JSON_SCHEMA, setting)))
             elif setting in self._droppable:
                 changes.append((words, _without(wanted, setting)))
-        changes.append(("token|context", replace(wanted, max_tokens=least_room)))
-        changes.append(("budget", replace(wanted, max_tokens=2 * wanted.max_tokens)))  # room for thinking
+        changes.append((_ABOUT_ROOM, replace(wanted, max_tokens=least_room)))
+        changes.append((_ABOUT_ROOM, replace(wanted, max_tokens=2 * wanted.max_tokens)))  # room for thinking
+        # The limit's other name comes after its size: a server that does not know that name takes it as no limit.
+        if Setting.MAX_TOKENS in self._droppable:
+            changes.append((_ABOUT_ROOM, _without(wanted, Setting.MAX_TOKENS)))
         changes.sort(key=lambda change: not re.search(change[0], error, re.IGNORECASE))
         yield from (request for _, request in changes)
         plainest = _without(wanted, *self._droppable)
@@ -129,11 +132,11 @@ class Negotiation:
         unlimited = Setting.TOKEN_LIMIT in request.dropped - self._wanted.dropped
         if request.max_tokens == wanted and not unlimited:
             return request
-        limited = _with(request, Setting.TOKEN_LIMIT)
-        # While there was no limit, its name was not put to the test.
-        namings = [limited, _without(limited, Setting.MAX_TOKENS)] if unlimited else [limited]
-        for room in (wanted, *smaller_rooms(wanted), 2 * wanted):
-            for named in namings:
+        namings = [_with(request, Setting.TOKEN_LIMIT)]
+        if unlimited:  # while there was no limit, its name was not put to the test
+            namings.append(_without(namings[0], Setting.MAX_TOKENS))
+        for named in namings:
+            for room in (wanted, *smaller_rooms(wanted), 2 * wanted):
                 candidate = replace(named, max_tokens=room)
                 if candidate == request or await self._trial(candidate) is None:
                     return candidate

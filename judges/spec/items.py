@@ -72,7 +72,8 @@ class Items(Mapping[str, Item]):
     @classmethod
     def stored(cls, task: Task, path: Path) -> Self:
         """The items of a study's own samples file."""
-        items, offset = cls(task, path.open("rb")), 0
+        items = cls(task, path.open("rb"))
+        offset = 0
         for number, line in enumerate(items._file, 1):
             if line.strip():
                 try:
@@ -129,9 +130,9 @@ class Items(Mapping[str, Item]):
 
     def groups(self) -> list[list[str]]:
         """The ids of each group, in order of first appearance."""
-        groups: dict[tuple[str, str], list[str]] = {}
+        groups: dict[str | Item, list[str]] = {}
         for item in self.values():
-            groups.setdefault((item.group, "" if item.group else item.id), []).append(item.id)
+            groups.setdefault(item.group or item, []).append(item.id)
         return list(groups.values())
 
     def first(self, limit: int | None) -> list[str]:

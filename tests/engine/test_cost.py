@@ -8,8 +8,8 @@ from judges.backends.choose import price_of
 from judges.backends.litellm_library import litellm
 from judges.spec.judge import Judge
 from judges.study.folder import Study
-from tests.helpers import items, panel, records, task
-from tests.scripted import RESET, completion, error
+from tests.helpers import failures, items, panel, records, task
+from tests.scripted import HANG, RESET, completion, error
 
 
 def test_a_budget_holds_with_calls_in_flight_and_retries_and_resumes(serve):
@@ -122,3 +122,9 @@ def test_prices_are_those_that_litellm_finds(model):
     found = litellm().get_model_info(model)
     expected = (found["input_cost_per_token"] * 1e6, found["output_cost_per_token"] * 1e6)
     assert price_of(Judge.parse(model)) == pytest.approx(expected)
+
+
+def test_a_hosted_call_that_times_out_may_have_been_billed(serve, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", serve(lambda asked: HANG).url)
+    judges.run(task(), items(1, "a"), judge={"model": "openai/gpt-4o", "api_key": "sk-test", "timeout": 0.3})
+    assert (failures("openai-gpt-4o")[0]["cause"], spent() > 0) == ("timeout", True)

@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 
 import judges
-from judges.backends.faults import retry_after
+from judges.backends.http_errors import retry_after
 from tests.helpers import failures, grammar, items, panel, records, snapshot, task
 from tests.scripted import HANG, RESET, completion, error, honest
 

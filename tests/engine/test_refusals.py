@@ -108,7 +108,7 @@ CONTEXT_ERRORS = {
 @pytest.mark.parametrize("kind", CONTEXT_ERRORS)
 def test_a_prompt_that_fits_beside_a_shorter_reply_keeps_every_other_setting(serve, kind, context, budget):
     def script(asked):
-        fits = len(asked.prompt) // 4 + asked.body.get("max_tokens", 4096) <= context
+        fits = len(asked.prompt) // 4 + asked.body.get("max_tokens", 0) <= context
         return honest(asked) if fits else error(*CONTEXT_ERRORS[kind])
 
     rows, server = notes(3), serve(script)
@@ -223,7 +223,7 @@ def test_thinking_stays_on_where_max_tokens_must_exceed_its_budget(serve, monkey
     assert run(entry | {"reasoning_effort": "high", "temperature": temperature}).status == 0
     last = server.asked[-1].body
     assert ("thinking" if direct else "reasoning_effort") in last
-    assert last.get("max_tokens", last.get("max_completion_tokens")) == 8192
+    assert last["max_tokens"] == 8192
 
 
 @pytest.mark.parametrize(("effort", "think"), [("none", False), ("minimal", "low"), ("high", "high")])

@@ -98,7 +98,7 @@ def test_the_reasoning_field_counts_only_when_finished():
 def test_a_cut_reply_is_never_repaired(text, remedy):
     with pytest.raises(Unreadable) as failure:
         score(text, finish="length")
-    assert (failure.value.cause, failure.value.remedy) == ("max_tokens", remedy)
+    assert (failure.value.cause, failure.value.remedy.name.lower()) == ("max_tokens", remedy)
 
 
 def test_blanks_after_a_whole_verdict():

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import judges
+from tests.helpers import read_jsonl
 
 
 @pytest.fixture
@@ -29,3 +30,18 @@ def test_it_opens_whole(stored):
 def test_its_records_are_still_reused(stored):
     calls = judges.run("notes", study=stored)["calls"]
     assert calls.select("reused", "new", "not_asked").rows() == [(4, 0, 0)] * 2
+
+
+def test_its_audit_and_its_exam_make_no_call_again(stored, serve):
+    server = serve()
+    logs = Path(stored).rglob("replies.*")
+    paid = {attempt["messages"][-1]["content"] for log in logs for attempt in read_jsonl(log)}
+    audit = judges.audit("notes", study=stored, only="length", judge=server.judge("x"))
+    assert audit["calls"]["reused"][0] == 8
+    assert not paid & {asked.body["messages"][-1]["content"] for asked in server.asked}
+    questions = [
+        {"question": q["text"], "choices": q["options"], "answer": q["key"], "subject": q["subject"]}
+        for q in read_jsonl(Path(stored, "exams/mmlu.questions.jsonl"))
+    ]
+    exam = judges.exam("mmlu", questions, study=stored, judge=server.judge("x"))
+    assert exam["calls"].select("reused", "new").row(0) == (len(questions), 0)
