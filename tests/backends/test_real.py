@@ -58,6 +58,31 @@ def test_llama_server_names_both_sizes(llama):
     )
 
 
+@pytest.mark.parametrize("kind", ["ollama", "llama"])
+def test_an_item_that_is_too_long_fails_and_the_rest_keep_their_schema(request, kind):
+    entry = {"model": "smol", "base_url": request.getfixturevalue(kind), "scores_only": True, "concurrency": 1}
+    if kind == "ollama":
+        entry |= {"provider": "ollama", "context_size": 512}
+    rows = notes(3)
+    rows[0]["note"] = rows[3]["note"] = "The fox ran. " * 3000
+    result = judges.run(task(), rows, judge=entry)
+    assert [(failure["item_id"], failure["cause"]) for failure in failures("smol")] == [
+        ("a0", "context"),
+        ("b1", "context"),
+    ]
+    assert [record["fingerprint"].count("-") for record in records("smol")] == [1] * 4
+    assert not [warning for warning in result.warnings if "refused" in warning or "cut the prompt" in warning]
+    for record in records("smol"):  # left to itself, this model writes no JSON
+        (reply,) = judges.show("notes", record["item_id"])["attempts"]["reply"]
+        assert json.loads(reply) == {"grammar": record["scores"]["grammar"]["score"]}
+
+
+def test_ollama_takes_the_effort_none(ollama):
+    entry = {"model": "smol", "provider": "ollama", "base_url": ollama, "reasoning_effort": "none", "scores_only": True}
+    result = judges.run(task(), items(1), judge=entry)
+    assert (result.status, [warning for warning in result.warnings if "refused" in warning]) == (0, [])
+
+
 def test_litellm_against_llama_server(llama, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", llama)
     assert_scored({"model": "openai/smol", "api_key": "sk-not-needed-here"}, "openai-smol")
@@ -68,17 +93,30 @@ def test_litellm_has_its_own_retries_off_and_keeps_the_key_out(serve):
 
     server = serve(
         lambda asked: error(
-            *[(429, "slow"), (500, "oops"), (401, "bad sk-secret-0123456789")][asked.number], Retry_After=0
+            *[(429, "slow"), (500, "oops"), (401, "bad sk-secret-0123456789")][min(asked.number, 2)], Retry_After=0
         )
     )
     environment = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-secret-0123456789"}
     run = process("run", task(), items(1, "a"), "--judge", "openai/m", env=environment)
-    assert (run.returncode, len(server.asked), "key is missing or rejected" in run.stderr) == (1, 3, True)
+    assert (run.returncode, len(server.asked), "key is missing or rejected" in run.stderr) == (1, 4, True)
     assert "sk-secret" not in run.stdout + run.stderr
 
 
 def test_embedded():
     assert_scored({"model": f"local/{SMOL}"}, "local-HuggingFaceTB-SmolLM2-135M-Instruct")
+
+
+def test_an_open_panel_loads_each_embedded_model_once(monkeypatch):
+    from judges.backends import local_model
+
+    loads, load = [], local_model.LocalModel
+    monkeypatch.setattr(local_model, "LocalModel", lambda judge: loads.append(judge.name) or load(judge))
+    with judges.Panel(
+        [{"model": f"local/{SMOL}", "name": name} | QUICK for name in "ab"], aggregate="expected"
+    ) as both:
+        first, second = (both.score(task(), notes(1)) for _ in range(2))
+    assert (sorted(loads), first["votes"].to_list()) == (["a", "b"], [2, 2])
+    assert first["grammar"].to_list() == pytest.approx(second["grammar"].to_list(), abs=0.01)
 
 
 @pytest.fixture(scope="module")
