@@ -1,47 +1,74 @@
-"""Dropping systems as the scores come in, with a guarantee that survives looking again and again."""
+"""Dropping systems as their scores come in, with a guarantee that holds however often one looks.
 
-import math
+The evidence that A beats B is the wealth of a gambler who starts with 1 and, on every group, stakes a share of it on
+A's lead (Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting"). If A is no better than B
+on average, the game is at best fair. By Ville's inequality the wealth then ever reaches 1 / p with a chance of at most
+p, whatever the distribution of the scores.
+"""
+
 from collections.abc import Iterator
 
-from scipy.special import stdtr
+import numpy as np
 
-from judges.stats.arrays import LEVEL, TINY, Floats, present
+from judges.stats.arrays import LEVEL, Floats, Ints, means_by
 
 FIRST_LOOK = 8
-_PRIOR_PRECISION = 2.0  # tunes for gaps near 0.7 deviations; any value keeps the guarantee
+
+# The first wealth is split between purses, each of which always stakes the same share. Any shares below 1 keep the
+# guarantee. Judges' scores vary little beside the width of their scale, so the boldest purse gets the most.
+STAKES = 0.99 * 0.5 ** np.arange(8)
+PURSES = STAKES / STAKES.sum()
 
 
 def looks(groups: int) -> Iterator[int]:
     """How many groups have been scored at each look. Steps grow, so that a long run keeps its servers full."""
     seen = 0
     while seen < groups:
-        seen = min(groups, max(FIRST_LOOK, seen + max(2, seen // 10)))
+        step = max(2, seen // 10)
+        seen = min(groups, max(FIRST_LOOK, seen + step))
         yield seen
 
 
-def evidence(differences: Floats) -> float:
-    """The log of an e-value against "the mean is at most zero": Lai's mixture t-test, one-sided.
+class Elimination:
+    """The systems that may still be the best, and the evidence between each pair of them."""
 
-    By Ville's inequality it ever reaches log(1 / a) with probability at most a, for normal differences.
-    """
-    n, total, squares = len(differences), differences.sum(), differences @ differences
-    if n < FIRST_LOOK or total < TINY:
-        return -math.inf
-    weight = n + _PRIOR_PRECISION
-    left = weight * squares - total**2
-    both_sides = 0.5 * math.log(_PRIOR_PRECISION / weight) + n / 2 * math.log(weight * squares / left)
-    return both_sides + math.log(2 * stdtr(n, total * math.sqrt(n / left)))
+    def __init__(self, systems: int, scale: tuple[float, float]) -> None:
+        self.left = list(range(systems))
+        self._systems = systems
+        self._width = scale[1] - scale[0]
+        self._log_wealth = np.tile(np.log(PURSES), (systems, systems, 1))
 
+    def log_evidence(self) -> Floats:
+        """The log of the e-value that each row's system beats each column's."""
+        return np.asarray(np.logaddexp.reduce(self._log_wealth, axis=2))
 
-def beaten(scores: Floats, alive: list[int]) -> list[int]:
-    """The live systems that another live one surely beats. `scores` has a row per system and a column per group.
+    def look(self, lowest: Floats, highest: Floats, systems: Ints, groups: Ints) -> list[int]:
+        """Take in the items of groups that were not seen before, and return the systems that are now dropped.
 
-    The best system has one comparison with each other system, so each gets that share of the 5%.
-    """
-    bar = math.log(max(len(scores) - 1, 1) / (1 - LEVEL))
-    lost = [
-        b
-        for b in alive
-        if any(evidence((scores[a] - scores[b])[present(scores[a], scores[b])]) >= bar for a in alive if a != b)
-    ]
-    return lost if len(lost) < len(alive) else []
+        Each item's score is known to lie between `lowest` and `highest`, which are equal unless an answer is missing.
+        A lead is the least that these allow. Two systems are compared only in groups where both have an item.
+        """
+        at_least = self._group_means(lowest, systems, groups)
+        at_most = self._group_means(highest, systems, groups)
+        for system in self.left:
+            leads = np.nan_to_num(at_least[system] - at_most[self.left]) / self._width
+            self._log_wealth[system, self.left] += np.log1p(leads[:, :, None] * STAKES).sum(axis=1)
+        dropped = self._beaten()
+        self.left = [system for system in self.left if system not in dropped]
+        return dropped
+
+    def _group_means(self, scores: Floats, systems: Ints, groups: Ints) -> Floats:
+        """A row per system and a column per group, with NaN where a system has no item."""
+        distinct, column = np.unique(groups, return_inverse=True)
+        means = means_by(scores, systems * len(distinct) + column, self._systems * len(distinct))
+        return means.reshape(self._systems, len(distinct))
+
+    def _beaten(self) -> list[int]:
+        # Any of its rivals could beat the best system by luck, so they share the 5% equally.
+        rivals = max(self._systems - 1, 1)
+        enough = np.log(rivals / (1 - LEVEL))
+        strongest = self.log_evidence()[self.left].max(axis=0)
+        beaten = [system for system in self.left if strongest[system] >= enough]
+        if beaten == self.left:  # they beat each other in a circle, on different groups
+            return []
+        return beaten
