@@ -1,0 +1,155 @@
+"""The manual's examples, taken from its pages and run in a copy of docs/examples against a scripted server.
+
+A block with `title="NAME"` is saved under that name. Other `sh` and `python` blocks are run, unless marked `no-run`.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import openpyxl
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.helpers import ROOT, cli, need
+
+DOCS = ROOT / "docs"
+PAGES = sorted(path.name for path in DOCS.glob("*.md"))
+# Every block of these pages runs. On the other pages, the opening example does.
+TUTORIALS = {"walkthrough.md", "python.md", "integrations.md", "extending.md", "scaling.md", "paper.md", "tasks.md"}
+INSPECT_AI = Path(sys.prefix, "inspect-ai")  # start.py installs it there
+
+
+@dataclass
+class Block:
+    language: str
+    options: str
+    code: str
+
+    @property
+    def file(self):
+        title = re.search(r'title="([^"]+)"', self.options)
+        return title and title[1]
+
+    @property
+    def runs(self):
+        return self.language in ("sh", "python") and not self.file and "no-run" not in self.options
+
+
+def parse(path):
+    return MarkdownIt().enable("table").parse(path.read_text(encoding="utf-8"))
+
+
+def blocks(page):
+    fences = [token for token in parse(DOCS / page) if token.type == "fence"]
+    return [Block(*token.info.partition(" ")[::2], token.content) for token in fences]
+
+
+def opening(page):
+    """The first example, with any files that are shown ahead of it."""
+    found = []
+    for block in blocks(page):
+        found.append(block)
+        if not block.file:
+            break
+    return found
+
+
+def stand_in(asked):
+    """Longer texts score higher, and each model has a little noise of its own. An exam's answer is always B."""
+    if not asked.schema:
+        return "B"
+    noise = zlib.crc32(f"{asked.model} {asked.text}".encode()) % 3 - 1
+    return max(1, min(5, round(1 + len(asked.text) / 35 + 0.6 * noise)))
+
+
+def rate_the_sheets():
+    for path in Path("outputs/review").glob("*.xlsx"):
+        book = openpyxl.load_workbook(path)
+        header, *rows = book["Ratings"].rows
+        for number, row in enumerate(rows):
+            for name, cell in zip(header, row, strict=True):
+                if cell.value is None and name.value not in ("rater", "best_age_group"):
+                    cell.value = number % 5 + 1
+        book.save(path)
+
+
+class Reader:
+    """Follows a page from the top, as a user would."""
+
+    def __init__(self, server):
+        self.server = server
+        self.names = {"__name__": "example"}
+
+    def follow(self, block):
+        code = re.sub(r"http://[\w.-]+:\d+/v1", self.server.url, block.code)
+        if block.file:
+            Path(block.file).write_text(code, encoding="utf-8")
+        elif block.runs and block.language == "python":
+            exec(code, self.names)
+        elif block.runs:
+            for line in code.splitlines():
+                if words := shlex.split(line, comments=True):
+                    self.command(*words)
+
+    def command(self, program, *arguments):
+        if program == "judges":
+            result = cli(*arguments)
+            assert result.exit_code == 0, result.output
+            if arguments[0] == "review":
+                rate_the_sheets()
+            return
+        starts = {"python": [], "pytest": ["-m", "pytest"], "inspect": ["-m", "inspect_ai"]}
+        paths = [ROOT]
+        if program == "inspect":
+            need(INSPECT_AI.is_dir(), "inspect-ai is not installed: run `python start.py test`")
+            paths.append(INSPECT_AI)
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
+        subprocess.run([sys.executable, *starts[program], *arguments], env=environment, check=True)
+
+
+@pytest.fixture
+def reader(serve, monkeypatch):
+    server = serve(stand_in, ollama=True)
+    monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{server.port}")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("XDG_DATA_HOME", str(Path("data").resolve()))  # where inspect-ai keeps its traces
+    shutil.copytree(DOCS / "examples", ".", dirs_exist_ok=True)
+    return Reader(server)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_opens_with_an_example_that_runs(reader, page):
+    example = opening(page)
+    assert example[-1].runs
+    for block in blocks(page) if page in TUTORIALS else example:
+        reader.follow(block)
+
+
+def test_the_walkthrough_shows_the_example_files_as_they_are():
+    shown = {block.file: block.code for block in blocks("walkthrough.md") if block.file}
+    assert shown == {name: (DOCS / "examples" / name).read_text("utf-8") for name in ("task.yaml", "panel.yaml")}
+
+
+def anchors(path):
+    tokens = parse(path)
+    headings = [tokens[n + 1].content for n, token in enumerate(tokens) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *(DOCS / page for page in PAGES)], ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    links = [child.attrs["href"] for token in parse(page) for child in token.children or () if "href" in child.attrs]
+    broken = []
+    for link in links:
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target))):
+            broken.append(link)
+    assert broken == []
