@@ -85,7 +85,7 @@ class Settling:
         return list(dict.fromkeys(names))
 
     def _possible_scores(self, ratings: Ratings) -> tuple[Floats, Floats]:
-        """Each item's overall score if every missing vote had been the lowest answer, and if it had been the highest."""
+        """Each item's overall score if every missing vote had been the lowest answer, and if the highest."""
         lowest, highest = np.transpose([dimension.bounds for dimension in ratings.task.dimensions.values()])
         return self._overall_with(ratings, lowest), self._overall_with(ratings, highest)
 

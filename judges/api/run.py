@@ -55,7 +55,7 @@ async def arun(
 # The analysis needs numpy, polars and scipy, which would hold up the first request by a second. So the two modules
 # that use it are imported where they are needed.
 async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Calling) -> Result:
-    ids = inputs.items.first(schedule.limit)
+    ids = _within_limit(inputs, schedule)
     inputs.require_texts(ids)
     schedule.check(inputs.items, panel)
     panel.check_aggregate()
@@ -71,6 +71,15 @@ async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Ca
         from judges.api import outcomes
 
         return outcomes.run_result(inputs, panel, recording.tallies, len(ids), calling.fresh)
+
+
+def _within_limit(inputs: Inputs, schedule: Schedule) -> list[str]:
+    """An early stop draws its groups from the whole file, since the start of a sorted file is no fair sample."""
+    if not schedule.until_settled:
+        return inputs.items.first(schedule.limit)
+    from judges.api.rounds import settling_order
+
+    return inputs.items.first(schedule.limit, settling_order(inputs, schedule.seed))
 
 
 async def _score(

@@ -25,7 +25,11 @@ from judges.cli.output import finish, next_report
     metavar="POINTS",
     help="Primaries further apart than this are in dispute.  [default: 0]",
 )
-@options.choice("--until-settled", "best", "Stop scoring a system once another surely beats it.")
+@options.choice(
+    "--until-settled",
+    "best",
+    "Stop scoring a system once another surely beats it. Groups are then taken in a random order, by --limit too.",
+)
 def run(as_json: bool, **arguments: Any) -> None:
     """Score items with a panel, and rank the systems.
 

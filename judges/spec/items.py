@@ -135,10 +135,10 @@ class Items(Mapping[str, Item]):
             groups.setdefault(item.group or item, []).append(item.id)
         return list(groups.values())
 
-    def first(self, limit: int | None) -> list[str]:
-        """Whole groups in file order, up to `limit` items."""
+    def first(self, limit: int | None, groups: list[list[str]] | None = None) -> list[str]:
+        """Whole groups, up to `limit` items. They are taken in file order, unless `groups` gives another."""
         chosen: list[str] = []
-        for group in self.groups():
+        for group in groups or self.groups():
             if limit is not None and len(chosen) + len(group) > limit:
                 if not chosen:
                     raise InputError(f"{option('limit', limit)} is below one group of items. Use {len(group)} or more.")

@@ -58,6 +58,7 @@ class TaskEntry(BaseModel):
     aggregate: Aggregate = "median"
     arbiter: Literal["always", "disputes"] = "always"
     dropped: dict[str, int] = Field(default_factory=dict)  # by an early stop, with the groups scored by then
+    order: list[str] = Field(default_factory=list)  # the groups that early stops have looked at, as they were drawn
     system_families: dict[str, str] = Field(default_factory=dict)
     reviews: Reviews = Field(default_factory=Reviews)
 

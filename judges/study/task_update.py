@@ -168,8 +168,10 @@ class TaskUpdate:
     def set_aggregate(self, aggregate: Aggregate) -> None:
         self._entry.aggregate = aggregate
 
-    def drop_systems(self, systems: Iterable[str], groups_seen: int) -> None:
-        self._entry.dropped |= dict.fromkeys(systems, groups_seen)
+    def note_look(self, groups: Iterable[str], dropped: Mapping[str, int]) -> None:
+        """Keep what an early stop has looked at and decided. The order of the groups only ever grows."""
+        self._entry.order = list(dict.fromkeys([*self._entry.order, *groups]))
+        self._entry.dropped = dict(dropped)
 
     def set_reviews(self, reviews: Reviews) -> None:
         self._entry.reviews = reviews

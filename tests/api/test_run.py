@@ -119,8 +119,8 @@ def test_until_settled_drops_the_beaten_and_names_those_left(serve):
 
     server = serve(script)
     result = judges.run(task(), items(40, "abc"), judge=server.judge(), until_settled="best")
-    assert result["ranking"].sort("system").select("rank", "n").rows()[2] == (3, 8)
-    assert len(server.asked) == 88
+    assert result["ranking"].sort("system").select("rank", "n").rows()[2] == (3, 16)
+    assert len(server.asked) == 96
     assert "Not separable: " in result.summary[1]
     assert result["ranking"]["adjusted_score"][2] == pytest.approx(3 + 39 / 40 + 0.5, abs=0.15)
     assert judges.run("notes", until_settled="best")["calls"]["new"][0] == 0

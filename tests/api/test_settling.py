@@ -65,7 +65,7 @@ def test_failures_on_its_worst_texts_do_not_let_a_system_beat_the_best(serve):
 @pytest.mark.parametrize("aggregate", ["median", "mean"])
 def test_a_harsh_judge_that_misses_one_system_does_not_get_the_other_dropped(serve, aggregate):
     def script(asked):
-        group, writer = about(asked)
+        _, writer = about(asked)
         if asked.model == "harsh" and writer == 1:
             return error(400, "exceeds the context size (256)")
         return {"harsh": 1, "middling": 4, "lenient": 10}[asked.model]
