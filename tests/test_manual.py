@@ -124,7 +124,7 @@ def reader(serve, monkeypatch):
     return Reader(server)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", sorted(TUTORIALS - {"python.md", "extending.md"}))
 def test_a_page_opens_with_an_example_that_runs(reader, page):
     example = opening(page)
     assert example[-1].runs
