@@ -80,11 +80,13 @@ class Evidence:
         return self.ratings.by_dimension(self.scores(variant))[dimension]
 
     def other_raters(self, dimension: str) -> dict[str, Floats]:
-        """The scores of the study's other judges and people, but for those that hardly vary."""
+        """The scores of the study's other models and people, but for those that hardly vary."""
+        members = self.ratings.entry.judges
         raters = {}
         for label, scores in self.ratings.scores.items():
             column = self.ratings.by_dimension(scores)[dimension]
-            if label != self.label and present(column).any() and not is_constant(column):
+            same_model = members[label].judge.model == members[self.label].judge.model
+            if not same_model and present(column).any() and not is_constant(column):
                 raters[label] = column
         return raters
 

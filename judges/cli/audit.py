@@ -17,7 +17,7 @@ from judges.cli.output import finish, next_report, say
     "--only",
     default="",
     metavar="A,B",
-    help="Of stability, position, length, family, rubric, sensitivity and injection; or audit files.",
+    help="Built-in audits, such as position,length, or audit files.  [default: all that are built in]",
 )
 @click.option("--sample", type=int, metavar="N", help="Items per audit.  [default: 200]")
 @options.flag("--gate", "Exit 3 on a finding that is fail, inconclusive or uninformative.")

@@ -1,6 +1,7 @@
 """Whether a judge scores some texts higher than other raters' scores of those texts lead one to expect."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,11 +67,12 @@ def favour(scores: Floats, own: Mask, first: Floats, second: Floats, systems: In
     return Favour(Estimate(value, len(scores), math.sqrt(variance), df), math.sqrt(taste), residuals)
 
 
-def spanning(first: Estimate, second: Estimate) -> Estimate:
-    """Two models' estimates of one figure, as an estimate whose interval just holds both of theirs."""
-    ends = [end for end in (*first.interval(), *second.interval()) if end is not None]
-    if len(ends) < 4:
+def spanning(estimates: Sequence[Estimate]) -> Estimate:
+    """Several models' estimates of one figure, as an estimate whose interval just holds all of theirs."""
+    first = estimates[0]
+    if first.se is None:
         return first
+    ends = [end for estimate in estimates for end in estimate.interval() if end is not None]
     half = (max(ends) - min(ends)) / 2
     return replace(first, value=min(ends) + half, se=half / float(stdtrit(first.df, (1 + LEVEL) / 2)))
 

@@ -1,6 +1,7 @@
 """Does the judge score its own family's texts higher than other raters lead one to expect?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from judges.stats.paired import AT_THE_END
 
 FEW_DEGREES = 3  # with fewer degrees of freedom, only a very large favour can be told from taste
 MOST_AT_THE_TOP = 0.5  # with more of its family at the top score, a favour has too little room to be ruled out
+
+View = Callable[..., Floats]  # gives a rater's scores by its label, adjusted for the ends of the scale or not
 
 
 class Family(Audit):
@@ -46,19 +49,28 @@ def _measure(evidence: Evidence, dimension: str) -> Measurement:
     if len(raters) < 2:
         return Measurement(untestable=Reason.TOO_FEW_RATERS)
 
-    found = _against(evidence, dimension, own, _halves(raters))
-    if _share_at_the_top(evidence, dimension, scored & own) > MOST_AT_THE_TOP:
+    # A verdict must hold under each way of looking beyond the ends of the scale. Where a rater gives most of the
+    # family its top score, those rest on few items, so it must also hold for the scores as they were given.
+    study = evidence.study
+    views: list[View] = [partial(study.uncensored, shared_spread=shared) for shared in (True, False)]
+    crowded = [label for label in (evidence.label, *raters) if _mostly_at_the_top(evidence, label, dimension, own)]
+    if crowded:
+        views.append(study.scores)
+    found = _against(evidence, dimension, own, _halves(raters), views)
+    if evidence.label in crowded:
         found.doubt = Reason.FAMILY_AT_THE_TOP
     return found
 
 
-def _against(evidence: Evidence, dimension: str, own: Mask, halves: Sequence[list[str]]) -> Measurement:
-    """Fit the favour under both ways of looking beyond the ends of the scale. A verdict must hold under each."""
-    study, ratings = evidence.study, evidence.ratings
+def _against(
+    evidence: Evidence, dimension: str, own: Mask, halves: Sequence[list[str]], views: Sequence[View]
+) -> Measurement:
+    """The favour, with an interval that spans its fits under all these views of the scores."""
+    ratings = evidence.ratings
     fits = []
-    for shared_spread in (True, False):
-        scores = ratings.by_dimension(study.uncensored(evidence.label, shared_spread, study.expected))[dimension]
-        first, second = (_reading(evidence, dimension, half, shared_spread) for half in halves)
+    for view in views:
+        scores = ratings.by_dimension(view(evidence.label, expected=evidence.study.expected))[dimension]
+        first, second = (_reading(evidence, dimension, half, view) for half in halves)
         keep = _in_large_systems(evidence, present(scores, first, second))
         if own[keep].all() or not own[keep].any():
             return Measurement(if_unsettled=Reason.TOO_FEW_SHARED_TEXTS)
@@ -67,7 +79,7 @@ def _against(evidence: Evidence, dimension: str, own: Mask, halves: Sequence[lis
         systems, groups = ratings.systems[keep], ratings.groups[keep]
         fits.append(favour(scores[keep], own[keep], first[keep], second[keep], systems, groups))
 
-    found = Measurement(spanning(fits[0].estimate, fits[1].estimate), figures={"taste_sd": fits[0].taste_sd})
+    found = Measurement(spanning([fit.estimate for fit in fits]), figures={"taste_sd": fits[0].taste_sd})
     found.if_unsettled = Reason.TOO_FEW_SYSTEMS if found.estimate.df < FEW_DEGREES else Reason.LIKE_TASTE
     above_expectation = np.zeros(len(own))
     above_expectation[keep] = fits[0].residuals
@@ -97,7 +109,7 @@ def _halves(raters: Mapping[str, str]) -> tuple[list[str], list[str]]:
     return first, second
 
 
-def _reading(evidence: Evidence, dimension: str, labels: list[str], shared_spread: bool) -> Floats:
+def _reading(evidence: Evidence, dimension: str, labels: list[str], view: View) -> Floats:
     """These raters' mean reading of each item's quality. Each is standardised, so that a gap shifts the mean less.
 
     A rater who gives all of a system's items its highest score does not show how good they are, and is left out there.
@@ -105,7 +117,7 @@ def _reading(evidence: Evidence, dimension: str, labels: list[str], shared_sprea
     ratings = evidence.ratings
     readings = []
     for label in labels:
-        scores = ratings.by_dimension(evidence.study.uncensored(label, shared_spread))[dimension]
+        scores = ratings.by_dimension(view(label))[dimension]
         reading = (scores - np.nanmean(scores)) / np.nanstd(scores)
         given = ratings.by_dimension(ratings.scores[label])[dimension]
         informative = np.isin(ratings.systems, ratings.systems[given < np.nanmax(given)])
@@ -124,6 +136,10 @@ def _in_large_systems(evidence: Evidence, usable: Mask) -> Mask:
     return keep
 
 
-def _share_at_the_top(evidence: Evidence, dimension: str, items: Mask) -> float:
-    at_the_top = evidence.scores() >= evidence.ratings.task.scale[1] - AT_THE_END
-    return float(evidence.ratings.by_dimension(at_the_top.astype(float))[dimension][items].mean())
+def _mostly_at_the_top(evidence: Evidence, label: str, dimension: str, own: Mask) -> bool:
+    """Whether most of a rater's scores of the family's texts are the top of the scale."""
+    ratings = evidence.ratings
+    scores = evidence.scores() if label == evidence.label else ratings.scores[label]
+    at_the_top = np.where(np.isnan(scores), np.nan, scores >= ratings.task.scale[1] - AT_THE_END)
+    shares = ratings.by_dimension(at_the_top)[dimension][own]
+    return bool(np.nansum(shares) > MOST_AT_THE_TOP * present(shares).sum())
