@@ -3,6 +3,7 @@
 A block with `title="NAME"` is saved under that name. Other `sh` and `python` blocks are run, unless marked `no-run`.
 """
 
+import json
 import os
 import re
 import shlex
@@ -18,11 +19,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.helpers import ROOT, cli, need
+from tests.scripted import completion
 
 DOCS = ROOT / "docs"
 PAGES = sorted(path.name for path in DOCS.glob("*.md"))
-# Every block of these pages runs. On the other pages, the opening example does.
-TUTORIALS = {"walkthrough.md", "python.md", "integrations.md", "extending.md", "scaling.md", "paper.md", "tasks.md"}
+# Every block of these pages runs. On the other pages the opening example does, and some have tests below.
+TUTORIALS = {"walkthrough.md", "python.md", "extending.md", "scaling.md", "paper.md", "tasks.md"}
 INSPECT_AI = Path(sys.prefix, "inspect-ai")  # start.py installs it there
 
 
@@ -63,7 +65,7 @@ def opening(page):
 
 def stand_in(asked):
     """Longer texts score higher, and each model has a little noise of its own. An exam's answer is always B."""
-    if not asked.schema:
+    if not asked.schema or not asked.blocks:
         return "B"
     noise = zlib.crc32(f"{asked.model} {asked.text}".encode()) % 3 - 1
     return max(1, min(5, round(1 + len(asked.text) / 35 + 0.6 * noise)))
@@ -89,6 +91,8 @@ class Reader:
 
     def follow(self, block):
         code = re.sub(r"http://[\w.-]+:\d+/v1", self.server.url, block.code)
+        if block.file or block.runs:
+            assert not re.search(r"://|hf:", code.replace(self.server.url, "")), "it would leave this machine"
         if block.file:
             Path(block.file).write_text(code, encoding="utf-8")
         elif block.runs and block.language == "python":
@@ -101,7 +105,8 @@ class Reader:
     def command(self, program, *arguments):
         if program == "judges":
             result = cli(*arguments)
-            assert result.exit_code == 0, result.output
+            gate_failed = "--gate" in arguments and result.exit_code == 3
+            assert result.exit_code == 0 or gate_failed, result.output
             if arguments[0] == "review":
                 rate_the_sheets()
             return
@@ -124,12 +129,32 @@ def reader(serve, monkeypatch):
     return Reader(server)
 
 
-@pytest.mark.parametrize("page", sorted(TUTORIALS - {"python.md", "extending.md"}))
+@pytest.mark.parametrize("page", PAGES)
 def test_a_page_opens_with_an_example_that_runs(reader, page):
     example = opening(page)
     assert example[-1].runs
     for block in blocks(page) if page in TUTORIALS else example:
         reader.follow(block)
+
+
+def test_the_scorer_s_scores_reach_the_log_of_an_inspect_ai_evaluation(reader, monkeypatch):
+    """The model's first reply is scored 4, and the judges refuse its second."""
+
+    def script(asked):
+        if not asked.schema:
+            return completion("An answer.", usage=None, model=asked.model)
+        return 4 if "password" in asked.prompt else "I will not judge this."
+
+    reader.server.script = script
+    monkeypatch.setenv("INSPECT_LOG_FORMAT", "json")
+    for block in blocks("integrations.md"):
+        if "support_eval.py" in block.options + block.code:
+            reader.follow(block)
+    [path] = Path("logs").glob("*support-replies*.json")
+    log = json.loads(path.read_bytes())
+    [score] = log["results"]["scores"]
+    assert log["status"] == "success"
+    assert (score["metrics"]["mean"]["value"], score["scored_samples"], score["unscored_samples"]) == (4, 1, 1)
 
 
 def test_the_walkthrough_shows_the_example_files_as_they_are():
@@ -153,3 +178,21 @@ def test_links_lead_somewhere(page):
         if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target))):
             broken.append(link)
     assert broken == []
+
+
+def test_the_reward_function_takes_what_trl_passes(reader):
+    """GRPOTrainer calls it by keyword, with the data set's other columns, and takes None for no reward."""
+    [block] = [block for block in blocks("integrations.md") if block.file == "reward.py"]
+    exec(block.code, reader.names)
+    reader.server.script = lambda asked: {"Good.": 5, "Fair.": 3}.get(asked.text, "I will not judge this.")
+    texts = ["Good.", "Fair.", "Unjudged.", " ", "Good."]
+    others = {"completion_ids": [[1, 2]] * 5, "trainer_state": None, "log_metric": print, "topic": ["shoes"] * 5}
+    plain = {"prompts": ["Why?"] * 5, "completions": texts}
+    conversational = {
+        "prompts": [[{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Why?"}]] * 5,
+        "completions": [[{"role": "assistant", "content": text}] for text in texts],
+    }
+    with reader.names["panel"]:
+        for batch in (plain, conversational):
+            assert reader.names["panel_reward"](**batch, **others) == [5.0, 3.0, None, 1.0, 5.0]
+    assert {asked.blocks["Question"] for asked in reader.server.asked} == {"Why?"}

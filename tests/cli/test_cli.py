@@ -77,8 +77,8 @@ def reference():
     return "\n".join(
         [
             (
-                "# Commands\n\nThis page is the output of `--help`. `UPDATE_DOCS=1 python start.py test -k reference`"
-                " writes it.\n"
+                "# Commands\n\nEach command explains itself, and this page is what they say:\n\n"
+                "```sh\njudges run --help\n```\n"
             ),
             *pages,
         ]
