@@ -86,7 +86,7 @@ class Evidence:
         for label, scores in self.ratings.scores.items():
             column = self.ratings.by_dimension(scores)[dimension]
             same_model = members[label].judge.model == members[self.label].judge.model
-            if not same_model and present(column).any() and not is_constant(column):
+            if not same_model and present(column).sum() > 1 and not is_constant(column):
                 raters[label] = column
         return raters
 
