@@ -95,7 +95,7 @@ class Backend(ABC):
         return None
 
     async def open(self, room: int) -> None:  # noqa: B027 - a backend may need no preparation
-        """Get ready for calls whose prompt and reply take up to `room` tokens. It is called before each batch."""
+        """Get ready for calls whose prompt and reply take up to `room` tokens. It is called again if they grow."""
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:

@@ -24,17 +24,21 @@ class Workers:
         self.client = client
         self.backend = client.sender.backend
         self._share = share
+        self._room = 0  # the backend is open for calls of this many tokens
         self._size = 0
         self._slots = asyncio.Semaphore(0)
 
     async def open(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
         # Two bytes a token leaves room for scripts that tokenize badly.
         room = max(job.calls.longest // 2 + job.calls.max_tokens for job in jobs)
+        if room <= self._room:
+            return
         try:
             await self.client.sender.open(room, Caller(tally, lambda _: None))
         except Fault as fault:
             self._stop(tally, fault)
             return
+        self._room = max(self._room, room)
         if not self._size:
             self._size = max(1, int((self.client.judge.concurrency or self.backend.slots) * self._share))
             self._slots = asyncio.Semaphore(self._size)
@@ -42,18 +46,11 @@ class Workers:
     async def work(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
         queue = ((job, key) for job in jobs for key in job.keys)
         workers = min(self._size, sum(len(job.keys) for job in jobs))
-        if workers > 1 and not self.client.sender.has_replied:
-            await self._start_alone(queue, tally, workers)
-        else:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(workers):
-                    group.create_task(self._drain(queue, tally))
-
-    async def _start_alone(self, queue: Iterator[tuple[Job[Any], str]], tally: Tally, workers: int) -> None:
-        """The first call goes alone for a moment, so that a wrong key costs one call and not a full set."""
         async with asyncio.TaskGroup() as group:
-            first = group.create_task(self._make(*next(queue), tally))
-            await asyncio.wait([first], timeout=SOLO_SECONDS)
+            if not self.client.sender.has_replied:
+                # The first call goes alone for a moment, so that a wrong key costs one call and not a full set.
+                first = group.create_task(self._make(*next(queue), tally))
+                await asyncio.wait([first], timeout=SOLO_SECONDS)
             for _ in range(workers):
                 group.create_task(self._drain(queue, tally))
 

@@ -33,6 +33,8 @@ def source_name(rows: Rows) -> str:
 
 def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:
     """None for rows that are no frame."""
+    if isinstance(rows, list):
+        return None
     if hasattr(rows, "to_polars"):  # a Dataset
         rows = rows.to_polars()
     try:

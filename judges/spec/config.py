@@ -28,12 +28,13 @@ _MESSAGES = {
     "model_type": "expected `key: value` lines here",
     "tuple_type": "expected a list here",
 }
+_OTHER_NAMES = {"api_base": "base_url"}  # what other tools call a key
 
 
 def check_keys(keys: Iterable[str], known: Collection[str]) -> None:
     for key in keys:
         if key not in known:
-            raise ValueError(f"unknown key '{key}'. {suggest(key, dict.fromkeys(known))}")
+            raise ValueError(f"unknown key '{key}'. {suggest(_OTHER_NAMES.get(key, key), dict.fromkeys(known))}")
 
 
 def explain(error: ValidationError) -> tuple[Place, str]:

@@ -22,10 +22,6 @@ def replace_file(path: Path, content: bytes | Iterable[bytes]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: object) -> None:
-    replace_file(path, orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-
-
 def read_lines(path: Path) -> Iterator[bytes]:
     """Each line with its line end, which the last line of a file may lack. A missing file has no lines."""
     if path.exists():
