@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import judges
-from judges.cli import options, views
+from judges.cli import options
 from judges.cli.output import finish
 
 
@@ -18,8 +18,4 @@ from judges.cli.output import finish
 @options.systems
 def check(as_json: bool, **arguments: Any) -> None:
     """Try each judge on the longest item, and say what works and what to fix."""
-    finish(judges.check(**arguments), as_json, _tables)
-
-
-def _tables(result: "judges.Result") -> None:
-    views.show(result, "checks", "Checks", *(name for name in result["checks"].columns if name != "advice"))
+    finish(judges.check(**arguments), as_json)

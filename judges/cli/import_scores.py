@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import judges
-from judges.cli import options, views
+from judges.cli import options
 from judges.cli.output import finish, next_report
 
 
@@ -25,4 +25,4 @@ def import_scores(as_json: bool, **arguments: Any) -> None:
     FILE holds records, or a table with item_id and a column per dimension.
     """
     result = judges.import_scores(**arguments)
-    finish(result, as_json, views.ranking, next_report(result))
+    finish(result, as_json, next_report(result))

@@ -12,4 +12,4 @@ from judges.cli.output import command_line, finish
 @options.as_json
 def init(folder: str, as_json: bool) -> None:
     """Write a commented task.yaml and panel.yaml to edit."""
-    finish(judges.init(folder), as_json, then=f"Edit them, then try the judges with: {command_line('check')}")
+    finish(judges.init(folder), as_json, f"Edit them, then try the judges with: {command_line('check')}")

@@ -10,7 +10,7 @@ import click
 
 from judges.api.result import BAD_INPUT, UNFINISHED
 from judges.cli import audit, check, exam, import_scores, init, report, review, run, show, tables
-from judges.cli.output import Notices, say
+from judges.cli.screen import Notices, say
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
 

@@ -30,4 +30,4 @@ def review(as_json: bool, **arguments: Any) -> None:
         "--study",
         result.study,
     )
-    finish(result, as_json, then=f"Give each rater a copy. Read each back with: {back}")
+    finish(result, as_json, f"Give each rater a copy. Read each back with: {back}")

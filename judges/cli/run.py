@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import judges
-from judges.cli import options, views
+from judges.cli import options
 from judges.cli.output import finish, next_report
 
 
@@ -37,9 +37,4 @@ def run(as_json: bool, **arguments: Any) -> None:
     else the task's own samples.
     """
     result = judges.run(**arguments)
-    finish(result, as_json, _tables, next_report(result))
-
-
-def _tables(result: "judges.Result") -> None:
-    views.ranking(result)
-    views.unfinished(result)
+    finish(result, as_json, next_report(result))

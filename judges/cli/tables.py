@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import judges
-from judges.cli import options, views
-from judges.cli.output import finish, say
+from judges.cli import options
+from judges.cli.output import finish
 
 
 @click.command()
@@ -18,10 +18,4 @@ def tables(as_json: bool, **arguments: Any) -> None:
 
     --study also takes hf:OWNER/NAME, a data set on the Hugging Face hub.
     """
-    finish(judges.tables(**arguments), as_json, _tables)
-
-
-def _tables(result: "judges.Result") -> None:
-    views.show(result, "check", "Published tables", "table", "cells", "differences", "result")
-    for row in result["differences"].head(50).to_dicts() if "differences" in result else ():
-        say("{table}, row {row}, column {column}: published '{published}', recomputed '{recomputed}'".format(**row))
+    finish(judges.tables(**arguments), as_json)

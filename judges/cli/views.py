@@ -1,48 +1,143 @@
-"""The tables that more than one command prints."""
+"""The tables that each command prints."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-if TYPE_CHECKING:
-    from judges.api.result import Result
+from judges.api.result import Result
+from judges.cli.screen import say
+from judges.reporting.scorecard import notes, scorecard_rows
+from judges.reporting.terminal import print_table
 
 
-def show(
-    result: "Result", name: str, title: str, *columns: str, digits: int = 2, most: int = 60, **equal: object
+def print_result(command: str, result: Result) -> None:
+    if "estimate" in result:
+        print_table("Estimate", result["estimate"], gap="unknown")
+    elif command in _VIEWS:
+        _VIEWS[command](result)
+
+
+def _table(
+    result: Result, name: str, title: str, *columns: str, digits: int = 2, most: int = 60, **equal: object
 ) -> None:
     """Print one frame, if the result has it: the rows whose columns are `equal` to these values."""
-    from judges.reporting.terminal import print_table
-
-    if name in result:
-        frame = result[name].filter(**equal) if equal else result[name]
-        for task in frame["task"].unique(maintain_order=True) if "task" in frame.columns else [None]:
-            rows = frame.filter(task=task).drop("task") if task else frame
-            print_table(f"{title}: {task}" if task else title, rows, columns, digits, most)
-
-
-def ranking(result: "Result") -> None:
-    first = ("rank", "system", "score", "ci_low", "n")
-    rest = [name for name in result["ranking"].columns if name not in first] if "ranking" in result else []
-    show(result, "ranking", "Ranking", *first, *rest)
-    labels(result)
+    if name not in result:
+        return
+    frame = result[name].filter(**equal) if equal else result[name]
+    if "task" not in frame.columns:
+        print_table(title, frame, columns, digits, most)
+        return
+    for (task,), rows in frame.group_by("task", maintain_order=True):
+        print_table(f"{title}: {task}", rows.drop("task"), columns, digits, most)
 
 
-def labels(result: "Result") -> None:
-    show(
-        result,
-        "suspects",
-        "Doubtful questions",
-        "item_id",
-        "key",
-        "agreed_answer",
-        "agreeing",
-        "examined",
-        "panel_class",
-        "people_class",
-        most=10,
-    )
-    show(result, "detection", "Flagged questions against people's labels")
+def _ranking(result: Result) -> None:
+    if "ranking" in result:
+        first = ("rank", "system", "score", "ci_low", "n")
+        rest = [name for name in result["ranking"].columns if name not in first]
+        _table(result, "ranking", "Ranking", *first, *rest)
+    _labels(result)
 
 
-def unfinished(result: "Result") -> None:
-    if "calls" in result and (result["calls"]["failed"].sum() or result["calls"]["not_asked"].sum()):
-        show(result, "calls", "Calls", "judge", "reused", "new", "failed", "not_asked")
+def _labels(result: Result) -> None:
+    columns = ("item_id", "key", "agreed_answer", "agreeing", "examined", "panel_class", "people_class")
+    _table(result, "suspects", "Doubtful questions", *columns, most=10)
+    _table(result, "detection", "Flagged questions against people's labels")
+
+
+def _unfinished(result: Result) -> None:
+    if result["calls"]["failed"].sum() or result["calls"]["not_asked"].sum():
+        _table(result, "calls", "Calls", "judge", "reused", "new", "failed", "not_asked")
+
+
+def _run(result: Result) -> None:
+    _ranking(result)
+    _unfinished(result)
+
+
+def _audit(result: Result) -> None:
+    for (judge,), findings in result["findings"].group_by("judge", maintain_order=True):
+        columns = ("audit", "dimension", "effect", "ci_low", "n", "failed_calls", "outcome", "beside")
+        print_table(f"Scorecard: {judge} (effects in scale points)", scorecard_rows(findings), columns, most=1000)
+        for note in notes(findings):
+            say(f"{note['audit']}: {note['outcome']}{note['where']}. {note['advice']}")
+            if note["moved_most"] and note["outcome"] != "pass":
+                say(f"    Moved most: {note['moved_most']}")
+        say("")
+    _unfinished(result)
+
+
+def _exam(result: Result) -> None:
+    if "exam" in result:
+        exam = result["exam"]
+        marks = ("accuracy", "ci_low", "n", "unanswered")
+        if exam["judge"].n_unique() == 1 and exam["subject"].n_unique() > 2:
+            print_table("By subject", exam.filter(subset="all").remove(subject="all"), ("subject", *marks), 3)
+        for (subset,), rows in exam.filter(subject="all").group_by("subset", maintain_order=True):
+            title = f"Accuracy on {subset} questions"
+            if "mean of subjects" in rows["average"]:
+                title += " (mean of subjects)"
+            print_table(title, rows.sort("accuracy", descending=True), ("rank", "judge", *marks), 3)
+    if "errors" in result:
+        errors = result["errors"]
+        worst = errors.remove(subject="all").sort("error_rate", descending=True)
+        columns = ("subject", "flawed", "n", "error_rate", "ci_low")
+        print_table("Questions that people faulted", errors.filter(subject="all").vstack(worst), columns, most=6)
+    _table(result, "robustness", "Accuracy over wordings and rotations", digits=3)
+    _labels(result)
+    _unfinished(result)
+
+
+def _report(result: Result) -> None:
+    _ranking(result)
+    gaps = ("system_a", "system_b", "difference", "more_items", "reason")
+    _table(result, "neighbours", "Neighbours that cannot be told apart", *gaps, separable=False)
+    _table(result, "diagnosis", "Agreement", "dimension", "alpha", "alpha_within", "reading")
+    correlations = ("item_rho", "ci_low", "rho_within", "n", "system_rho")
+    _table(result, "baselines", "Against baselines", "judge", "baseline", *correlations, dimension="overall")
+    _table(result, "people", "Against people", "judge", "against", "sample", *correlations, dimension="overall")
+    estimates = ("system", "estimate", "ci_low", "n", "worth")
+    _table(result, "corrected", "On the people's scale", *estimates, dimension="overall")
+    marks = ("judge", "subset", "accuracy", "ci_low", "n", "unanswered")
+    _table(result, "exam", "Accuracy", *marks, digits=3, subject="all")
+
+
+def _check(result: Result) -> None:
+    print_table("Checks", result["checks"].drop("advice"))
+
+
+def _show(result: Result) -> None:
+    for name, value in result["item"].row(0, named=True).items():
+        say(f"{name}: {value}")
+    printed: dict[str, str] = {}  # under which title each message was first printed
+    for attempt in result["attempts"].to_dicts():
+        title = f"{attempt['judge']}, {attempt['setup']}"
+        say(f"\n===== {title}")
+        for message in attempt["messages"]:
+            if message["content"] in printed:
+                say(f"--- {message['role']} (the same as for {printed[message['content']]})")
+            else:
+                say(f"--- {message['role']}\n{message['content']}")
+                printed[message["content"]] = title
+        for part in ("reasoning", "reply", "fault"):
+            if attempt[part]:
+                say(f"--- {part}\n{attempt[part]}")
+    say("")
+    _table(result, "scores", "Scores", most=1000)
+
+
+def _tables(result: Result) -> None:
+    _table(result, "check", "Published tables", "table", "cells", "differences", "result")
+    if "differences" in result:
+        for row in result["differences"].head(50).to_dicts():
+            say("{table}, row {row}, column {column}: published '{published}', recomputed '{recomputed}'".format(**row))
+
+
+_VIEWS: dict[str, Callable[[Result], None]] = {
+    "run": _run,
+    "import": _ranking,
+    "audit": _audit,
+    "exam": _exam,
+    "report": _report,
+    "check": _check,
+    "show": _show,
+    "tables": _tables,
+}
