@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from judges import api
 from judges.api.blocking import blocking
 from judges.api.calling import Calling, plain_calls
 from judges.api.inputs import Inputs, Names, TaskLike, open_inputs, reading
@@ -52,34 +53,26 @@ async def arun(
     return await _run(inputs, chosen, schedule, calling)
 
 
-# The analysis needs numpy, polars and scipy, which would hold up the first request by a second. So the two modules
-# that use it are imported where they are needed.
 async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Calling) -> Result:
     ids = _within_limit(inputs, schedule)
     inputs.require_texts(ids)
     schedule.check(inputs.items, panel)
     panel.check_aggregate()
     if calling.dry_run:
-        from judges.api import outcomes
-
         batch = [(stored, ids) for stored in plain_calls(inputs, panel.judges).values()]
-        return outcomes.dry_run_result(inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds)
+        return api.outcomes.dry_run_result(inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds)
     async with calling.recording(inputs.study, panel.judges) as recording:
         for warning in panel.warnings(inputs.items.systems()):
             log.warning("%s", warning)
         await _score(recording, inputs, panel, ids, schedule, calling.fresh)
-        from judges.api import outcomes
-
-        return outcomes.run_result(inputs, panel, recording.tallies, len(ids), calling.fresh)
+        return api.outcomes.run_result(inputs, panel, recording.tallies, len(ids), calling.fresh)
 
 
 def _within_limit(inputs: Inputs, schedule: Schedule) -> list[str]:
     """An early stop draws its groups from the whole file, since the start of a sorted file is no fair sample."""
     if not schedule.until_settled:
         return inputs.items.first(schedule.limit)
-    from judges.api.rounds import settling_order
-
-    return inputs.items.first(schedule.limit, settling_order(inputs, schedule.seed))
+    return inputs.items.first(schedule.limit, api.rounds.settling_order(inputs, schedule.seed))
 
 
 async def _score(
@@ -93,9 +86,7 @@ async def _score(
         if inputs.questions:
             update.write(layout.questions(inputs.task.name), questions_file(inputs.questions))
     if schedule.in_rounds:
-        from judges.api.rounds import Rounds
-
-        await Rounds(inputs, recording, stored, schedule).run(ids)
+        await api.rounds.Rounds(inputs, recording, stored, schedule).run(ids)
     else:
         await recording.ask([(calls, ids) for calls in stored.values()])
 

@@ -1,6 +1,5 @@
 """What a command's calls came to, or would come to."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
@@ -9,6 +8,7 @@ import polars as pl
 from judges.engine.estimate import Forecast
 from judges.engine.negotiation import refusal_note
 from judges.engine.outcome import Tally
+from judges.reporting.served import other_model_warnings
 from judges.spec.errors import count, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
@@ -25,8 +25,6 @@ _ESTIMATE = {
     "seconds": float,
     "basis": str,
 }
-# What servers add to a model's name: a date, a version, a tag, a quantisation or a file's ending.
-_NAME_ENDINGS = re.compile(r"([-_.:@](\d{4}-\d\d-\d\d|\d{3,8}|v\d+|latest|free|gguf|i?q\d\w*|b?f16))+$")
 
 
 @dataclass(frozen=True)
@@ -62,23 +60,13 @@ def failure_warnings(label: str, tally: Tally) -> list[str]:
 def server_warnings(label: str, judge: Judge, tally: Tally) -> list[str]:
     """What a judge's server did that could make its scores mislead."""
     warnings = [f"{label}: {refusal_note(setting)}" for setting in sorted(tally.refused)]
-    asked_for = set(map(_bare_name, (judge.model, *judge.aliases)))
-    if others := sorted(name for name in tally.served if _bare_name(name) not in asked_for):
-        warnings.append(
-            f"{label}: the server answered as {some(others)}, which is not the model that was asked for. If it is the "
-            "same model, list that name under `aliases`."
-        )
+    warnings += other_model_warnings(label, judge, tally.served)
     if tally.undercounted:
         warnings.append(
             f"{label}: in {count(tally.undercounted, 'call')} the server counted far fewer tokens than the prompt has, "
             "so it may have cut the prompt. Check its context size. Costs are counted by the prompt's length."
         )
     return warnings
-
-
-def _bare_name(model: str) -> str:
-    name = re.split(r"[/\\]", model.lower())[-1]
-    return re.sub(r"[\W_]", "", _NAME_ENDINGS.sub("", name))
 
 
 def saving_sentence(tallies: Mapping[str, Tally], items: int) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from judges.auditing.outcomes import GATED
-from judges.reporting.served import same_model_warnings
+from judges.reporting.served import other_model_warnings, same_model_warnings
 from judges.spec.errors import some
 from judges.spec.options import command
 from judges.spec.panel import family_warnings
@@ -34,6 +34,8 @@ def panel_warnings(ratings: Ratings) -> Iterator[str]:
     members = {label: member for label, member in ratings.entry.members().items() if member.judge.role != "human"}
     yield from family_warnings({label: member.judge for label, member in members.items()}, ratings.families)
     for label, member in members.items():
+        yield from (f"{label}: {note}" for note in member.notes)
+        yield from other_model_warnings(label, member.judge, member.served)
         other_names = set(member.served) - {member.judge.model, *member.judge.aliases}
         if len(other_names) > 1:
             yield (

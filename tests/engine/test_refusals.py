@@ -173,7 +173,7 @@ def test_a_judge_gives_up_just_what_its_server_refuses(serve, features, said):
     assert "You assess notes." in server.asked[-1].prompt
     for feature in features:
         assert f"refused {feature}" in " ".join(result.warnings)
-        assert f"refused {feature}" in Path("outputs/manifest.json").read_text()
+    assert f"refused {features[0]}" in " ".join(judges.report().warnings)
 
 
 def test_a_refusal_that_was_a_fluke_changes_nothing(serve):
