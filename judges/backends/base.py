@@ -25,7 +25,7 @@ class Setting(StrEnum):
     SYSTEM = "system"
     TEMPERATURE = "temperature"
     REASONING = "reasoning"
-    MAX_TOKENS = "max_tokens"  # the name; the limit is then sent as max_completion_tokens
+    LIMIT_NAME = "max_tokens"  # without it, the limit is sent as max_completion_tokens
     TOKEN_LIMIT = "token_limit"
 
 

@@ -26,6 +26,12 @@ class Permanent(Fault):
 class Refused(Fault):
     """The server would not take the request. Only an experiment tells whether the item or the judge is at fault."""
 
+    def __init__(self, cause: Cause, message: str, said: str = "", mendable: bool = False) -> None:
+        super().__init__(cause, message)
+        self.args = (cause, message, said, mendable)
+        self.said = said or message  # the server's own words
+        self.mendable = mendable  # whether other settings are worth trying
+
 
 def too_long(request: Request, context: int | None, said: str) -> str:
     """The message for a prompt that does not fit."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 import aiohttp
@@ -75,9 +76,13 @@ class Hosted(Backend):
         except Exception as error:  # litellm's errors share no base class of its own
             raise self._fault(error, request) from None
         try:
-            return openai_api.reply(response.model_dump(warnings=False))
+            reply = openai_api.reply(response.model_dump(warnings=False))
         except openai_api.NOT_A_REPLY:
             raise Transient(Cause.SERVER, "the provider sent no reply", billed=True) from None
+        # litellm also calls it "length" when Anthropic pauses a turn or runs out of context.
+        if reply.finish == "length" and 2 * (reply.output_tokens or request.max_tokens) < request.max_tokens:
+            return replace(reply, finish="unknown")
+        return reply
 
     def _fault(self, error: Exception, request: Request) -> Fault:
         """litellm calls a missing key, a failed connection and a broken one all a 500. Their causes tell them apart."""

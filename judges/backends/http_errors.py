@@ -1,7 +1,7 @@
 """From an HTTP error to a fault.
 
-The words of an error only name its likely cause. They never stop a judge or change its settings: the engine decides
-that from a neutral request.
+The words of an error only name its likely cause. An item's error never stops a judge or changes its settings: the
+engine decides that from a neutral request.
 """
 
 import math
@@ -30,6 +30,8 @@ _CONTEXT = (
     r"context.(length|size|window|limit)|exceed.{0,30}context|(prompt|input) is too long|too many tokens"
     r"|max_new_tokens|input token count|maximum prompt length"
 )
+_UNSUPPORTED = r"requested parameters|not support|unsupported|that supports?|must alternate"
+_BAD_REQUEST = (400, 413, 422)
 _WORTH_ANOTHER_TRY = (408, 409)
 _MAY_BE_BILLED = (200, 504, 524)  # the model may have worked, and its reply was lost
 
@@ -63,34 +65,53 @@ def retry_after(header: str | None) -> float | None:
 
 
 def classify(error: HttpError, request: Request, advice: Advice) -> Fault:
+    said = f"HTTP {error.status}: {squeeze(well_formed(error.body[:600]))}"
+    cause = _likely_cause(error, request)
+    if cause in (Cause.RATE_LIMIT, Cause.SERVER):
+        return Transient(cause, said, billed=error.status in _MAY_BE_BILLED, wait=error.wait)
+    messages = {
+        Cause.CREDIT: f"the account is out of credit, or at its spending limit ({said}). Add credit, then go on.",
+        Cause.TOO_LARGE: f"the request is over the whole rate limit ({said}). Shorten the text, or lower `max_tokens`.",
+        Cause.FILTERED: f"the provider's filter blocked the text ({said})",
+        Cause.PROXY: f"a proxy wants a login ({said}). Put it in the proxy's address.",
+        Cause.KEY: f"the key is missing or rejected ({said}). {advice.key}",
+        Cause.MODEL: f"no such model or address ({said}). {advice.model}",
+        Cause.CONTEXT: too_long(request, advice.context, said),
+    }
+    # A bad request may be mended whatever its words, unless they are about the account or the text's content.
+    bad_request = error.status in _BAD_REQUEST and cause not in (Cause.CREDIT, Cause.KEY, Cause.FILTERED)
+    mendable = bad_request or cause in (Cause.REFUSED, Cause.CONTEXT)
+    return Refused(cause, messages.get(cause, said), said, mendable)
+
+
+def _likely_cause(error: HttpError, request: Request) -> Cause:
     status = error.status
-    said = f"HTTP {status}: {squeeze(well_formed(error.body[:600]))}"
 
     def says(pattern: str) -> bool:
         return _in_its_own_words(pattern, error.body, request)
 
     quota_spent = says("exceeded your current quota") and error.wait is None and not says("retry")
     if status == 402 or says(_CREDIT) or quota_spent:
-        fix = "Add credit or raise the limit, then go on."
-        return Refused(Cause.CREDIT, f"the account is out of credit, or at its spending limit ({said}). {fix}")
-    if status == 429 and says(_TOO_LARGE):
-        fix = "Shorten the text, or lower `max_tokens`."
-        return Refused(Cause.TOO_LARGE, f"the request is larger than the rate limit ever allows ({said}). {fix}")
+        return Cause.CREDIT
     if status == 429:
-        return Transient(Cause.RATE_LIMIT, said, wait=error.wait)
+        return Cause.TOO_LARGE if says(_TOO_LARGE) else Cause.RATE_LIMIT
+    if status == 413:
+        return Cause.TOO_LARGE if says("per min|rate.limit") else Cause.CONTEXT
     if status < 500 and says(_FILTERED):
-        return Refused(Cause.FILTERED, f"the provider's filter blocked the text ({said})")
+        return Cause.FILTERED
     if status == 407:
-        return Refused(Cause.PROXY, f"a proxy wants a login ({said}). Put it in the proxy's address.")
+        return Cause.PROXY
     if status in (401, 403) or says(_KEY):
-        return Refused(Cause.KEY, f"the key is missing or rejected ({said}). {advice.key}")
+        return Cause.KEY
+    if status in (404, 500) and says(_UNSUPPORTED):  # as OpenRouter and llama-server refuse a setting
+        return Cause.REFUSED
     if status in (404, 405) or 300 <= status < 400 or says(_MODEL):
-        return Refused(Cause.MODEL, f"no such model or address ({said}). {advice.model}")
-    if status == 413 or says(_CONTEXT):
-        return Refused(Cause.CONTEXT, too_long(request, advice.context, said))
+        return Cause.MODEL
+    if says(_CONTEXT):
+        return Cause.CONTEXT
     if status == 501 or (400 <= status < 500 and status not in _WORTH_ANOTHER_TRY):
-        return Refused(Cause.REFUSED, said)
-    return Transient(Cause.SERVER, said, billed=status in _MAY_BE_BILLED, wait=error.wait)
+        return Cause.REFUSED
+    return Cause.SERVER
 
 
 def _in_its_own_words(pattern: str, body: str, request: Request) -> bool:

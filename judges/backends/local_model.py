@@ -157,7 +157,7 @@ class LocalModel:
         try:
             prompt = self._prompt(request.sent())
         except TemplateError as error:
-            raise Refused(Cause.REFUSED, f"the chat template refused the messages: {error}") from None
+            raise Refused(Cause.REFUSED, f"the chat template refused the messages: {error}", mendable=True) from None
         answer_room = len(self._encode(json.dumps(request.schema))) // 3 if request.schema else 1
         if len(prompt) + answer_room > self._context:
             raise Fault(Cause.CONTEXT, too_long(request, self._context, f"it has {len(prompt):,} tokens"))

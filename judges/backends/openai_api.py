@@ -9,11 +9,12 @@ from judges.spec.text import well_formed
 
 NOT_A_REPLY = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 
-_FINISH: dict[Finish, tuple[str, ...]] = {
-    "stop": ("", "stop", "eos", "eos_token", "stop_sequence", "end_turn", "tool_calls"),
-    "length": ("length", "max_tokens", "model_length"),
+_REASONS: dict[Finish, tuple[str, ...]] = {
+    "stop": ("", "stop", "eos", "eos_token", "stop_sequence", "end_turn", "tool_calls", "tool_use", "completed"),
+    "length": ("length", "max_tokens", "max_output_tokens", "model_length"),
     "filtered": ("content_filter", "safety", "recitation", "blocklist", "prohibited_content"),
 }
+_FINISHES = {reason: finish for finish, reasons in _REASONS.items() for reason in reasons}
 _ABORTED = ("error", "abort", "aborted", "cancelled", "timeout", "insufficient_system_resource")
 
 
@@ -23,7 +24,7 @@ def body(judge: Judge, request: Request) -> dict[str, Any]:
     if Setting.TEMPERATURE not in dropped:
         content["temperature"] = judge.temperature
     if Setting.TOKEN_LIMIT not in dropped:
-        name = "max_completion_tokens" if Setting.MAX_TOKENS in dropped else "max_tokens"
+        name = "max_completion_tokens" if Setting.LIMIT_NAME in dropped else "max_tokens"
         content[name] = request.max_tokens
     if request.schema and Setting.JSON_SCHEMA not in dropped:
         named = {"name": "verdict", "strict": True, "schema": request.schema}
@@ -58,14 +59,15 @@ def tokens_of(entries: Any) -> list[Token]:
 
 
 def _finish(choice: Any) -> Finish:
-    """litellm and OpenRouter turn a reason that they do not know into `stop`, and keep the provider's beside it."""
+    """litellm and OpenRouter fit the provider's reason into OpenAI's few, and keep the provider's own beside it."""
     reason = str(choice.get("finish_reason") or "").lower()
-    beside = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
-    if choice.get("error") or reason in _ABORTED or str(beside).lower() in _ABORTED:
+    native = str((choice.get("provider_specific_fields") or choice).get("native_finish_reason") or "").lower()
+    if choice.get("error") or reason in _ABORTED or native in _ABORTED:
         raise ValueError("the server gave the reply up")
     if choice["message"].get("refusal"):
         return "refusal"
-    return next((finish for finish, reasons in _FINISH.items() if reason in reasons), "unknown")
+    finish = _FINISHES.get(reason, "unknown")
+    return finish if native in _FINISHES or finish == "filtered" else "unknown"
 
 
 def _token_counts(usage: Any) -> tuple[int | None, int | None]:
@@ -76,7 +78,7 @@ def _token_counts(usage: Any) -> tuple[int | None, int | None]:
     if tokens_out is None:
         return tokens_in, None
     total = counted(usage.get("total_tokens")) or 0
-    return tokens_in, max(tokens_out, total - tokens_in)  # some providers count reasoning in the total alone
+    return tokens_in, max(tokens_out, total - tokens_in) or None  # some providers count reasoning in the total alone
 
 
 def reply(content: Any) -> Reply:

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.faults import Fault, Permanent, Refused, Transient
-from judges.spec.causes import Cause
+from judges.spec.causes import OF_THE_SET_UP, Cause
 from judges.spec.errors import log
 from judges.spec.judge import Judge
 from judges.spec.secrets import redact
 
 MAX_REST = 30.0
-_OF_ONE_SERVER = (Cause.KEY, Cause.CREDIT, Cause.MODEL, Cause.PROXY)  # refusals that another replica may not share
-_WORTH_A_WARNING = (*_OF_ONE_SERVER, Cause.TLS, Cause.UNREACHABLE, Cause.TIMEOUT)
+_WORTH_A_WARNING = (*OF_THE_SET_UP, Cause.TLS, Cause.UNREACHABLE, Cause.TIMEOUT)
 
 
 @dataclass(eq=False)
@@ -68,7 +67,7 @@ class Replicas(Backend):
             try:
                 reply = await replica.complete(request)
             except Refused as refusal:
-                if refusal.cause not in _OF_ONE_SERVER or not untried:
+                if refusal.cause not in OF_THE_SET_UP or not untried:
                     raise
                 refusals[replica] = refusal
             except (Transient, Permanent) as fault:

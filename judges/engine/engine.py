@@ -94,7 +94,8 @@ class Engine:
         workers = self._workers[job.calls.label, job.calls.judge]
         await workers.open([job], tally)
         with suppress(Fault):
-            return await workers.client.still_refused(job, settings, tally)
+            await workers.client.concessions.negotiate(job, tally)
+            return settings & workers.client.concessions.settings
         return settings
 
     async def _run(self, by_judge: Mapping[str, Sequence[Job[Any]]], tallies: Mapping[str, Tally]) -> None:

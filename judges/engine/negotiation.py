@@ -10,7 +10,7 @@ from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 
 LEAST_ROOM = 128
-MENDABLE = (Cause.REFUSED, Cause.CONTEXT)  # the causes that other settings may cure
+CONFIRMATIONS = 4  # a setting is given up only after this many more refusals, since a refusal may be a fluke
 
 INSTEAD = {
     Setting.JSON_SCHEMA: "asks for JSON without a schema",
@@ -18,7 +18,7 @@ INSTEAD = {
     Setting.SYSTEM: "puts the rubric in the user's message",
     Setting.TEMPERATURE: "leaves the temperature to the server",
     Setting.REASONING: "leaves reasoning to the server",
-    Setting.MAX_TOKENS: "sends max_completion_tokens in place of max_tokens",
+    Setting.LIMIT_NAME: "sends max_completion_tokens in place of max_tokens",
     Setting.TOKEN_LIMIT: "sends no limit on the reply's length",
 }
 # An error's words decide only which experiment comes first.
@@ -36,7 +36,7 @@ _MOST_VALUED_FIRST = (
     Setting.JSON_SCHEMA,
     Setting.SYSTEM,
     Setting.TEMPERATURE,
-    Setting.MAX_TOKENS,
+    Setting.LIMIT_NAME,
 )
 
 Trial = Callable[[Request], Awaitable[Refused | None]]  # sends a request, and returns the refusal if there is one
@@ -53,7 +53,7 @@ def smaller_rooms(max_tokens: int) -> Iterator[int]:
 
 def settings_in(request: Request, judge: Judge) -> set[Setting]:
     """The settings that a request of this kind has, before any is dropped."""
-    used = {Setting.TEMPERATURE, Setting.MAX_TOKENS, Setting.TOKEN_LIMIT}
+    used = {Setting.TEMPERATURE, Setting.LIMIT_NAME, Setting.TOKEN_LIMIT}
     if request.schema:
         used.add(Setting.JSON_OBJECT)
     if request.schema and judge.use_strict_schema:
@@ -89,11 +89,17 @@ class Negotiation:
         refusal = await self._trial(self._wanted)
         if refusal is None:
             return self._wanted
-        if refusal.cause in MENDABLE:
+        if refusal.mendable:
             for request in self._variations(refusal.message):
-                if await self._trial(request) is None:
+                if await self._takes(request, tries=1):
                     return await self._best_room(await self._restore(request))
         raise self._hopeless(refusal)
+
+    async def _takes(self, request: Request, tries: int = CONFIRMATIONS) -> bool:
+        for _ in range(tries):
+            if await self._trial(request) is None:
+                return True
+        return False
 
     def _variations(self, error: str) -> Iterator[Request]:
         """First one change at a time, the least harmful first. Then all of them at once."""
@@ -108,21 +114,21 @@ class Negotiation:
         changes.append((_ABOUT_ROOM, replace(wanted, max_tokens=least_room)))
         changes.append((_ABOUT_ROOM, replace(wanted, max_tokens=2 * wanted.max_tokens)))  # room for thinking
         # The limit's other name comes after its size: a server that does not know that name takes it as no limit.
-        if Setting.MAX_TOKENS in self._droppable:
-            changes.append((_ABOUT_ROOM, _without(wanted, Setting.MAX_TOKENS)))
+        if Setting.LIMIT_NAME in self._droppable:
+            changes.append((_ABOUT_ROOM, _without(wanted, Setting.LIMIT_NAME)))
         changes.sort(key=lambda change: not re.search(change[0], error, re.IGNORECASE))
         yield from (request for _, request in changes)
         plainest = _without(wanted, *self._droppable)
         yield plainest
         if Setting.TOKEN_LIMIT not in plainest.dropped:
-            yield replace(_with(plainest, Setting.MAX_TOKENS), max_tokens=least_room)
+            yield replace(_with(plainest, Setting.LIMIT_NAME), max_tokens=least_room)
 
     async def _restore(self, request: Request) -> Request:
-        """Put back each setting that the server takes after all. This also undoes a refusal that was a fluke."""
+        """Put back each setting that the server takes after all."""
         for setting in _MOST_VALUED_FIRST:
             if setting in request.dropped - self._wanted.dropped:
                 fuller = _with(request, setting)
-                if await self._trial(fuller) is None:
+                if await self._takes(fuller):
                     request = fuller
         return request
 
@@ -134,11 +140,11 @@ class Negotiation:
             return request
         namings = [_with(request, Setting.TOKEN_LIMIT)]
         if unlimited:  # while there was no limit, its name was not put to the test
-            namings.append(_without(namings[0], Setting.MAX_TOKENS))
+            namings.append(_without(namings[0], Setting.LIMIT_NAME))
         for named in namings:
             for room in (wanted, *smaller_rooms(wanted), 2 * wanted):
                 candidate = replace(named, max_tokens=room)
-                if candidate == request or await self._trial(candidate) is None:
+                if candidate == request or await self._takes(candidate, CONFIRMATIONS if room == wanted else 1):
                     return candidate
         return request
 

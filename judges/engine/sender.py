@@ -29,6 +29,7 @@ _TEMPLATE_TOKENS = 200  # the most that a chat template is taken to add
 
 @dataclass(frozen=True, slots=True)
 class Sent:
+    request: Request
     reply: Reply
     milliseconds: float
 
@@ -130,7 +131,7 @@ class Sender:
         self._pauses = 0
         self.has_replied = True
         self._account(request, reply, caller)
-        return Sent(reply, milliseconds)
+        return Sent(request, reply, milliseconds)
 
     def _without_secrets(self, reply: Reply) -> Reply:
         secrets = self.backend.secrets
@@ -151,7 +152,8 @@ class Sender:
         else:
             tokens_in = result.input_tokens
             if _undercounted(request, result):
-                caller.tally.undercounted += not caller.neutral
+                if not caller.neutral:
+                    caller.tally.undercounted += 1
                 tokens_in = len(request.text.encode()) // 4
             cost = dollars(self._price, tokens_in, result.output_tokens)
             if cost is None and self._price:
@@ -167,7 +169,8 @@ class Sender:
         if fault.wait and fault.wait > LONGEST_RETRY_AFTER:
             return Refused(Cause.RATE_LIMIT, f"the server asks to wait {fault.wait:,.0f} s ({fault.message}).")
         if fault.cause == Cause.RATE_LIMIT:
-            self._pauses += self._gate.slow_down(fault.wait)
+            if self._gate.slow_down(fault.wait):
+                self._pauses += 1
             if caller.neutral and self._pauses > MAX_PAUSES:
                 fix = "Set `rpm`, or go on later."
                 return Permanent(fault.cause, f"the rate limit does not lift ({fault.message}). {fix}")

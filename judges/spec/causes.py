@@ -38,3 +38,7 @@ class Cause(StrEnum):
     # The command
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
+
+
+# Refusals that point at the judge's account or address, and not at what was asked.
+OF_THE_SET_UP = (Cause.KEY, Cause.CREDIT, Cause.MODEL, Cause.PROXY)

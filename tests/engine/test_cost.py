@@ -128,3 +128,9 @@ def test_a_hosted_call_that_times_out_may_have_been_billed(serve, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", serve(lambda asked: HANG).url)
     judges.run(task(), items(1, "a"), judge={"model": "openai/gpt-4o", "api_key": "sk-test", "timeout": 0.3})
     assert (failures("openai-gpt-4o")[0]["cause"], spent() > 0) == ("timeout", True)
+
+
+def test_a_reply_of_zero_tokens_counts_at_its_most(serve):
+    server = serve(lambda asked: completion('{"grammar": 7}', usage=(100, 0)))
+    result = judges.run(task(), items(30), judge=server.entry(price=[0, 100], max_tokens=100), budget=0.025)
+    assert (len(server.asked), result["usage"]["dollars"][0]) == (2, None)

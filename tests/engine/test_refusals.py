@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 from pathlib import Path
 
@@ -83,6 +84,9 @@ def test_any_4xx_for_some_items_leaves_the_others_requests_as_in_a_clean_run(
         (400, "cannot take '{prompt}'", "refused"),
         (400, WORDS[-3], "filtered"),
         (429, WORDS[-2], "too_large"),
+        (413, WORDS[-2], "too_large"),
+        (401, "Unauthorized", "refused"),
+        (404, "Not found", "refused"),
     ],
 )
 def test_a_refused_item_fails_alone_with_its_true_cause(serve, status, said, cause):
@@ -176,10 +180,57 @@ def test_a_judge_gives_up_just_what_its_server_refuses(serve, features, said):
     assert f"refused {features[0]}" in " ".join(judges.report().warnings)
 
 
-def test_a_refusal_that_was_a_fluke_changes_nothing(serve):
-    server = serve(lambda asked: error(400, "temperature") if asked.number < 2 else 7)
-    run(server.entry(concurrency=1))
-    assert all(asked.body["temperature"] == 0 for asked in about_items(server))
+@pytest.mark.parametrize("seed", range(6))
+def test_refusals_that_are_flukes_change_nothing(serve, seed):
+    rng = random.Random(seed)
+    server = serve(lambda asked: error(400, "temperature") if rng.random() < 0.25 else 7)
+    scored = judges.Panel(server.entry(concurrency=1)).score(TASK, notes(20))
+    assert all(asked.body.get("temperature") == 0 and asked.schema for asked in about_items(server))
+    assert scored["grammar"].count() == 40
+
+
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        (400, "Invalid model parameter: temperature"),
+        (404, "No endpoints found that can handle the requested parameters"),
+        (500, "System role not supported"),
+    ],
+)
+def test_a_setting_is_found_whatever_the_status_and_the_words(serve, status, said):
+    server = serve(lambda asked: error(status, said) if "temperature" in asked.body else 7)
+    assert run(server.entry()).status == 0
+    assert {record["fingerprint"].split("-without-")[1] for record in records()} == {"temperature"}
+
+
+@pytest.mark.parametrize(("cap", "needed", "status"), [(1000, 600, 0), (3796, 2500, 0), (1000, 1100, 1)])
+def test_a_reply_gets_nearly_all_the_room_that_there_is(serve, cap, needed, status):
+    def script(asked):
+        if asked.body.get("max_tokens", cap + 1) > cap:
+            return error(400, "Zu lang")
+        return 7 if asked.body["max_tokens"] >= needed else completion('{"grammar": 1', "length")
+
+    assert run(serve(script).entry()).status == status
+
+
+def test_stale_records_are_made_again_although_the_server_still_refuses_something_else(serve):
+    server = serve(refusing("temperature", "max_tokens"))
+    run(server.entry())
+    server.script = refusing("max_tokens")
+    assert judges.run("notes")["calls"].select("reused", "new").row(0) == (0, 6)
+    assert judges.run("notes")["calls"].select("reused", "new").row(0) == (6, 0)
+
+
+@pytest.mark.parametrize(
+    ("reason", "records"), [("pause_turn", 0), ("model_context_window_exceeded", 0), ("end_turn", 1)]
+)
+def test_a_providers_own_reason_for_ending_is_read_through_litellm(serve, monkeypatch, reason, records):
+    body = {"model": "m", "content": [{"type": "text", "text": "Let me"}], "stop_reason": reason}
+    server = serve(lambda asked: web.json_response(body | {"usage": {"input_tokens": 50, "output_tokens": 2}}))
+    monkeypatch.setenv("ANTHROPIC_API_BASE", server.url)
+    question = [{"question": "Two and two?", "choices": ["3", "4"], "answer": 1}]
+    result = judges.exam("mmlu", question, judge={"model": "anthropic/claude-sonnet-4-5", "api_key": "sk-test"})
+    assert result["calls"]["new"][0] == records
 
 
 def test_a_record_made_without_a_setting_is_reused_only_while_the_server_refuses_it(serve):
@@ -189,7 +240,7 @@ def test_a_record_made_without_a_setting_is_reused_only_while_the_server_refuses
     assert all(mark.endswith("-without-temperature") for mark in without)
     server.asked.clear()
     assert judges.run("notes")["calls"].select("reused", "new").row(0) == (6, 0)
-    assert [asked.text for asked in server.asked] == [NEUTRAL_TEXT]
+    assert about_items(server) == []
     assert len(judges.show("notes", "a1")["attempts"]) == 1
     server.script = lambda asked: 3
     assert judges.run("notes")["calls"].select("reused", "new").row(0) == (0, 6)
