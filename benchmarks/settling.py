@@ -121,7 +121,7 @@ def main(data):
             lost, used = resampled(table, scale, prompts, runs=200)
             print(f"{name}, {prompts:,} prompts: {used:.1%} of the calls; the best dropped in {lost:.1%}")
     for name in SCENARIOS:
-        tied, _ = in_scenario(name, systems=2, gap=0, runs=300)
+        tied, _ = in_scenario(name, systems=2, gap=0, runs=2000)
         lost, used = in_scenario(name, systems=5, gap=0.2, runs=300)
         print(f"{name}: the best dropped in {tied:.1%} of two tied, {lost:.1%} of five apart; {used:.1%} of the calls")
     for steady in (8.5, 8.3):

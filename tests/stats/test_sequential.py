@@ -78,7 +78,7 @@ def test_a_steady_system_is_not_dropped_for_a_brittle_one(steady):
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_best_system_is_kept_in_each_hard_scenario(scenario):
-    lost, used = settling.in_scenario(scenario, systems=2, gap=0, runs=40, groups=400)
+    lost, used = settling.in_scenario(scenario, systems=2, gap=0, runs=300, groups=400)
     assert lost <= 0.05
     lost, used = settling.in_scenario(scenario, systems=5, gap=0.3, runs=20, groups=400)
     assert lost <= 0.05
