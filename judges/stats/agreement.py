@@ -137,6 +137,13 @@ def gwet(votes: Floats, low: int, high: int, nominal: bool = False) -> Callable[
     return statistic
 
 
+def _as_share(estimate: Estimate) -> Estimate:
+    """A share varies more the nearer it is to a half, so its interval reaches further that way, as Wilson's does."""
+    if estimate.value is None:
+        return estimate
+    return replace(estimate, variance_slope=(1 - 2 * estimate.value) / estimate.n)
+
+
 def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = False) -> dict[str, Estimate]:
     """Every statistic for one dimension. Rows of `votes` are judges."""
     voters = (~np.isnan(votes)).sum(axis=0)
@@ -152,8 +159,8 @@ def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = 
         "krippendorff_alpha": jackknife.estimate(partial(alpha, distinct, nominal=nominal)),
         "weighted_kappa": jackknife.estimate(partial(kappa, distinct, nominal=nominal)),
         "gwet_ac2": jackknife.estimate(gwet(distinct, low, high, nominal), "needs whole scores"),
-        "exact_agreement": jackknife.estimate(within(distinct, 0)),
+        "exact_agreement": _as_share(jackknife.estimate(within(distinct, 0))),
     }
     if not nominal:
-        estimates["within_one_agreement"] = jackknife.estimate(within(distinct, 1))
+        estimates["within_one_agreement"] = _as_share(jackknife.estimate(within(distinct, 1)))
     return {name: replace(estimate, n=n) for name, estimate in estimates.items()}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints
+from judges.stats.bounded import effective_size
 
 MAX_BLOCKS = 100
 MANY_PATTERNS = 5000
@@ -43,4 +44,6 @@ class Jackknife:
         without = np.array([statistic(self._weights - np.bincount(b, minlength=size)) for b in self._blocks])
         if np.isnan(without).any():
             return Estimate(value, self.n, reason="no interval: all variation lies in one group")
-        return Estimate(value, self.n, math.sqrt((len(without) - 1) * without.var()), len(without) - 1)
+        # A block's part in the variance grows with the square of its size, so a few large ones leave few draws.
+        draws = effective_size(np.array([len(block) for block in self._blocks], dtype=float) ** 2)
+        return Estimate(value, self.n, math.sqrt((len(without) - 1) * without.var()), max(draws - 1, MIN_GROUPS - 1))

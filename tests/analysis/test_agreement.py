@@ -6,7 +6,8 @@ import pytest
 
 import judges
 from benchmarks import coverage
-from judges.stats.agreement import alpha_within
+from judges.stats.agreement import agreement, alpha_within
+from judges.stats.means import wilson
 from tests.analysis.studies import crossed, imported, judged, said
 from tests.helpers import DATA, needs_data
 
@@ -44,6 +45,17 @@ def test_alpha_within_copies_of_one_system_is_that_systems_alpha(rng, level):
     far_apart = np.hstack([votes, votes + 20])
     found = alpha_within(far_apart, np.arange(120) // 60, nominal=level == "nominal")
     assert found == pytest.approx(krippendorff.alpha(votes, level_of_measurement=level))
+
+
+def test_a_few_large_groups_lower_the_degrees_of_freedom_of_alpha(rng):
+    groups = np.repeat(np.arange(100), [150] * 8 + [5] * 92)
+    votes = judged(rng.normal(6, 1.5, len(groups)), rng)
+    assert agreement(votes, groups, 1, 10)["krippendorff_alpha"].df == pytest.approx(7, abs=0.5)
+
+
+def test_full_agreement_has_an_interval_like_wilsons():
+    found = agreement(np.full((2, 100), 10.0), np.arange(100), 1, 10)["exact_agreement"]
+    assert found.interval(0, 1) == pytest.approx(wilson(100, 100), abs=0.002)
 
 
 def test_a_panel_as_good_as_a_person_equals_the_person(rng):
