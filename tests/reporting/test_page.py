@@ -84,7 +84,7 @@ def test_the_first_screen_a_phone_and_the_dark(page):
     assert page.locator(".answers").bounding_box()["y"] < 200
     assert "judges review notes" in page.locator(".missing").all_inner_texts()[-1]
     assert page.locator(".warnings").inner_text().count("<code>") == 0
-    assert page.locator(".warnings code").all_inner_texts() == ["judges audit --only family"]
+    assert page.locator(".warnings code").all_inner_texts() == ["judges audit TASK --only family"]
     page.set_viewport_size({"width": 360, "height": 700})
     page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
