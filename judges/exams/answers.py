@@ -5,10 +5,11 @@ import re
 from judges.exams.questions import LETTERS
 
 _MARKUP = r"(?:\\(?:boxed|text|textbf|mathrm|mathbf)\s?\{|\\[(\[]|[*$_\"'`]|(?<=[{(\[]) ){0,8}+"
-_LETTER = rf"{_MARKUP}(?:(?:option|choice)\s++{_MARKUP})?(?P<open>[(\[])?(?P<letter>[A-J])(?![\w'’^-]|\.\w| ?=)"
+_LETTER = rf"{_MARKUP}(?:(?:option|choice)\s++{_MARKUP})?[(\[]?(?P<letter>[A-J])(?![\w'’^-]|\.\w| ?=)"
+_ANSWER = r"(?:(?:correct_|final_)?answer|(?:correct|right|best|final) (?:option|choice))"
 # The ways in which a reply states its answer.
 _STATEMENTS = (
-    re.compile(rf"\banswer[*_]{{0,2}}\s*+(?:is|:)[\s:*]*+{_LETTER}", re.IGNORECASE),
+    re.compile(rf"\b{_ANSWER}[*_\"']{{0,2}}\s*+(?:is|:)[\s:*]*+{_LETTER}", re.IGNORECASE),
     re.compile(rf"(?=\\boxed){_LETTER}(?=[).:]| ?\}})"),
     re.compile(rf"<answer>\s*+{_LETTER}", re.IGNORECASE),
 )
@@ -17,18 +18,37 @@ _LEADING = re.compile(rf"\s*+{_LETTER}", re.IGNORECASE)
 # What comes just before a statement that is not the reply's own.
 _SUPPOSED = re.compile(
     r"\b(?:(?:I|we|first|initially) thought|(?:\w+n['’]t|not|might|may|could) (?:think|say|believe)|if|whether|unless"
-    r"|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z|\b(?:wrong|incorrect|tempting) \Z",
+    r"|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z|\b(?:wrong|incorrect|tempting|second|next)[ -]\Z",
     re.IGNORECASE,
 )
-# What comes just after a letter.
-_WORD_GOES_ON = re.compile(r" +(?!(?:because|since|as|and|or|which|is)\b)\w")
-_HEDGE = re.compile(r"[)\]}*]*+ *+(?:,|/|or|and) *+[(\[*]*+[A-J](?![\w'’]| [a-z])|[)\]}*]*+ ++or ++[(\[*]*+[A-J]\b")
+# What may come just after a letter that names an option. After anything else it is part of a phrase, as in
+# `A "tort" is`, `B cells` and `C++`.
+_CLOSING = r"[)\]}*$_\"'`\\]"
+_ENDS_A_CHOICE = (
+    r"[ \t]*+(?:\n|\Z|</|<\|)",  # the end of the line
+    r"[.:!](?!\w)| ?[–—]| - (?![A-Za-z]\b)",  # the mark of a label, as in `B. The heart`
+    r"(?<=[)\]}])(?! (?:is|are|was|seems|would|can|cannot|does)\b)|(?<=\*\*) [A-Z\d]",  # `(B) The heart`
+    r" \([^()\n]*+\)(?:[.\n]|\Z)",  # `B (the heart)`
+    r",? (?:because|since|as|which)\b",
+    r" is (?:the )?(?:correct|right|best|answer)(?: answer| option| choice)?(?:[.,:!\n]|\Z| because| since| as\b)",
+)
+_AFTER_LEADING = re.compile(rf"{_CLOSING}*+(?:{'|'.join(_ENDS_A_CHOICE)})")
+# After "the answer is", the sentence may also go on.
+_AFTER_STATED = re.compile(
+    rf"{_AFTER_LEADING.pattern}|[)\]}}*$\"'`\\]| ?[,;/}}]| ++(?:and|or|but|so|in|for|with|here|given|based|due)\b"
+)
+_HEDGE = re.compile(
+    rf"{_CLOSING}*+ *+(?:,? *+(?:or|and)|[,/&]) *+[(\[*\"]*+[A-J](?![\w'’]| (?!(?:and|or|are)\b)[a-z])"
+    rf"|{_CLOSING}*+ ++or ++[(\[*]*+[A-J]\b"
+)
 _DENIED = re.compile(
     r"[)\]}*$]*+[\s,.?!…—–-]*+(?:but )?(?:no[,.!]|wait[,.!]? no\b|scratch that"
-    r"|(?:(?:that|this|which|it) ?)?(?:is|was|'s|’s) (?:wrong|incorrect|a mistake|not (?:right|correct)))",
+    r"|(?:(?:that|this|which|it) ?)?(?:is|was|'s|’s) (?:wrong|incorrect|a mistake|not (?:right|correct)))"
+    r"|[.):][^\n.]{0,80}?(?<=[-–—:.)] )incorrect\b",
     re.IGNORECASE,
 )
-_LISTS_OPTIONS = re.compile(r"[.)][^\n]*+\n\s*+\(?B[.)][^\n]*+\n\s*+\(?C[.)]")
+_NEXT_LABEL = re.compile(r"\s[(*]{0,3}([A-J])\*{0,2}(?:[.):]| [-–—])\**+ ++\S")
+_LONGEST_OPTION = 1000  # characters, with what a reply says about it
 # What may come anywhere after a statement.
 _SECOND_THOUGHT = re.compile(
     r"\b(?:wait|actually|on (?:second thought|reflection)|I was wrong|my mistake|correction|reconsider\w*)\b",
@@ -38,10 +58,11 @@ _NAMED_OPTION = re.compile(r"\(([A-J])\)|(?<![\w'’-])([B-HJ]|[AI](?! (?!is\b)[
 _ENDORSED = (
     re.compile(
         r"(?i:\b(?:it(?:'s|’s| is| must be| should be)|I (?:choose|pick|select)|go with|answer (?:must|should|would) be"
-        r"|(?:correct|right|best|final) (?:option|choice|one)(?: is|:)) (?:option )?)[(*]*+([A-J])(?![\w'’-]| [a-z])"
+        r"|(?<!second[ -])(?:correct|right|best|final) (?:option|choice|one)(?: is|:)) (?:option )?)"
+        r"[(*]*+([A-J])(?![\w'’-]| [a-z])"
     ),
     re.compile(r"(?<![\w'’-])([A-J])[)*]*+ is (?:the )?(?:correct|right|best|answer)(?: \w+)?(?:[.!\n]|\Z)"),
-    re.compile(r"\n[(*]*+([A-J])[)*.]*+\Z"),
+    re.compile(r"(?:\n|\b(?i:so|thus|hence|therefore),? (?i:option )?)[(*]*+([A-J])[)*.]*+\Z"),
 )
 _NEXT_QUESTION = re.compile(r"\nQuestion:|\n\nQ:")
 _OFFICIAL_GUESS = "G"  # MMLU-Pro's scorer seeds its generator afresh for each guess, so it always draws this
@@ -64,7 +85,7 @@ def read_letter(reply: str, options: int, reasons: bool) -> str | None:
     is_bare = len(text) <= 5
     if statement is None and (is_bare or not reasons):
         statement = _leading_letter(text)
-    if statement is None:
+    if statement is None or not _AFTER_STATED.match(text, statement.end()):
         return None
     letter = statement["letter"].upper()
     offered = LETTERS[:options]
@@ -77,21 +98,33 @@ def _last_statement(text: str) -> re.Match[str] | None:
     matches = [match for pattern in _STATEMENTS for match in pattern.finditer(text)]
     for match in sorted(matches, key=lambda match: -match.end()):
         before = text[max(match.start() - 50, 0) : match.start()]
-        if not _is_word(match) and not _SUPPOSED.search(before):
+        if not (_is_word(match) or _SUPPOSED.search(before) or _starts_a_list(match)):
             return match
     return None
 
 
 def _leading_letter(text: str) -> re.Match[str] | None:
     match = _LEADING.match(text)
-    if match is None or _is_word(match) or _LISTS_OPTIONS.match(text, match.end()):
+    if match is None or not _AFTER_LEADING.match(text, match.end()) or _starts_a_list(match):
         return None
     return match
 
 
 def _is_word(match: re.Match[str]) -> bool:
     """As in `a car` and `I think`."""
-    return not match["open"] and match["letter"] in "aAiI" and bool(_WORD_GOES_ON.match(match.string, match.end()))
+    return match["letter"] in "aAiI" and not _AFTER_STATED.match(match.string, match.end())
+
+
+def _starts_a_list(match: re.Match[str]) -> bool:
+    """Whether the letter only labels the first of the options that a reply goes through, as in `A. no  B. yes`."""
+    if re.search(r"\bis\b|boxed|<answer>", match[0], re.IGNORECASE) and "\n" not in match[0]:
+        return False
+    rest = match.string[match.end() : match.end() + _LONGEST_OPTION]
+    labels_a_text = re.search(r"\w", rest.partition("\n")[0])
+    next_label = _NEXT_LABEL.search(rest)
+    if not labels_a_text or not next_label:
+        return False
+    return ord(next_label[1]) == ord(match["letter"].upper()) + 1
 
 
 def _is_withdrawn(rest: str, others: set[str]) -> bool:

@@ -1,6 +1,7 @@
 """Which files of a benchmark's folder hold its questions, and the split and subject of each."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,25 @@ from judges.spec.errors import log, some
 from judges.spec.text import unpacked_name
 
 TEST = "test"
+NO_SUBJECT = "general_knowledge"  # for questions that have no file or folder to be named after
+_COMBINED = "all"  # the folder in which the hub's MMLU has every subject's questions again
 _SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".arrow", ".xlsx"}
-_SPLITS = ("dev", "validation", "val", TEST, "auxiliary_train", "train")
-_SPLIT = re.compile(rf"(?:^|[_./-])({'|'.join(_SPLITS)})(?=$|[_./-])")
+_SPLITS = {  # by the word for it in a path
+    "dev": "dev",
+    "validation": "validation",
+    "valid": "validation",
+    "val": "validation",
+    TEST: TEST,
+    "auxiliary_train": "train",
+    "training": "train",
+    "train": "train",
+}
+_SPLIT_WORD = re.compile(rf"(?:^|[_. -])({'|'.join(_SPLITS)})(?=$|[_. -])", re.IGNORECASE)
 _SHARD = re.compile(r"-\d+-of-\d+")
-_NO_DATA = re.compile(r"(^|/)([.~]|__MACOSX/|cache-\w+\.arrow$|(dataset_(info|infos|dict)|state)\.json$)")
+_NO_DATA = re.compile(
+    r"(^|/)([.~]|__MACOSX/|cache-\w+\.arrow$|(dataset_(info|infos|dict)|state)\.json$|(README|LICEN[CS]E)(\.txt)?$)"
+    r"|\.(md|py)$"
+)
 
 
 @dataclass(frozen=True)
@@ -21,43 +36,68 @@ class QuestionFile:
     path: Path
     split: str
     subject: str  # of the questions that name none
+    beside_combined: bool = False  # its questions may be in the folder `all` too
 
 
 def data_files(source: Path) -> list[Path]:
-    """A file itself, or the tables in a folder, without hidden files and Hugging Face's own."""
+    """A file itself, or the tables in a folder, without hidden files, documentation and Hugging Face's own."""
     if not source.is_dir():
         return [source]
-    tables = [path for path in sorted(source.rglob("*")) if unpacked_name(path).suffix.lower() in _SUFFIXES]
-    return [path for path in tables if path.is_file() and not _NO_DATA.search(path.relative_to(source).as_posix())]
+    tables, others = [], []
+    for path in sorted(source.rglob("*")):
+        if _NO_DATA.search(path.relative_to(source).as_posix()):
+            continue
+        if path.is_file() and unpacked_name(path).suffix.lower() in _SUFFIXES:
+            tables.append(path)
+        elif path.is_symlink() or not path.is_dir():
+            others.append(path)
+    _leave_out(source, others, "of a kind that is not read from a folder")
+    return tables
 
 
 def question_files(source: Path) -> list[QuestionFile]:
-    """The files of the test split, and those of the split that gives the worked examples."""
+    """The files of the test split, and those of the split that gives the worked examples. Those in `all` come first."""
     if not source.is_dir():
-        files = [QuestionFile(source, TEST, _subject(source, alone=True))]
-        beside = source.parent.parent / "dev" / source.name.replace("_test.", "_dev.")
-        if source.parent.name == TEST and beside.is_file():
-            files.append(QuestionFile(beside, "dev", _subject(beside, alone=True)))
-        return files
+        subject = _subject(source, _last_split(unpacked_name(source).stem), alone=True)
+        beside = [path for path in _examples_beside(source.parent) if _subject(path, "dev", alone=True) == subject]
+        return [QuestionFile(source, TEST, subject), *(QuestionFile(path, "dev", subject) for path in beside)]
 
-    # The hub's MMLU has every question twice: by subject, and under all/.
-    root = source / "all" if (source / "all").is_dir() else source
-    splits = _splits(root)
-    if source.name == TEST and (source.parent / "dev").is_dir():
-        splits.update(dict.fromkeys(data_files(source.parent / "dev"), "dev"))
+    splits = _splits(source)
+    splits.update(dict.fromkeys(_examples_beside(source), "dev"))
     examples = "dev" if "dev" in splits.values() else "validation"
-    if unused := sorted(set(splits.values()) - {TEST, examples}):
-        log.info("%s: an exam does not use the files of the split %s.", source, some(unused, separator=" or "))
-    return [
-        QuestionFile(path, split, _subject(path, alone=len(splits) == 1 and path.parent == source))
-        for path, split in splits.items()
-        if split in (TEST, examples)
-    ]
+    for unused in sorted(set(splits.values()) - {TEST, examples}):
+        names = [path.relative_to(source).as_posix() for path, split in splits.items() if split == unused]
+        pass_over(source, names, "file", f"of the split `{unused}`, which the exam does not use")
+
+    used = {path: split for path, split in splits.items() if split in (TEST, examples)}
+    combined = [path for path in used if _is_combined(path, source)]
+    files = []
+    for path in sorted(used, key=lambda path: path not in combined):
+        subject = _subject(path, used[path], alone=len(splits) == 1 and path.parent == source)
+        if subject.lower() == _COMBINED and len(combined) < len(used):
+            subject = NO_SUBJECT
+        files.append(QuestionFile(path, used[path], subject, beside_combined=bool(combined) and path not in combined))
+    return files
+
+
+def _is_combined(path: Path, root: Path) -> bool:
+    return path.is_relative_to(root) and path.relative_to(root).parts[0].lower() == _COMBINED
+
+
+def _examples_beside(folder: Path) -> list[Path]:
+    """The files of the folder `dev` beside a folder `test`."""
+    if folder.name.lower() != TEST:
+        return []
+    return [path for beside in sorted(folder.parent.glob("[Dd][Ee][Vv]")) for path in data_files(beside)]
+
+
+def _leave_out(root: Path, paths: list[Path], reason: str) -> None:
+    pass_over(root, [path.relative_to(root).as_posix() for path in paths], "file", reason, most=len(paths))
 
 
 def _splits(root: Path) -> dict[Path, str]:
     """The split that each file's path names. A file that names none is the test split, if nothing else is."""
-    named = {path: _named_split(path.relative_to(root)) for path in data_files(root)}
+    named = _named_splits(root)
     sharded = {(path.parent, split or TEST) for path, split in named.items() if _SHARD.search(path.stem)}
     # Hugging Face loads the shards, so a copy beside them, such as MMLU-Redux's test.csv, may be out of date.
     stale = [path for path, split in named.items() if (path.parent, split) in sharded and not _SHARD.search(path.stem)]
@@ -74,20 +114,64 @@ def _splits(root: Path) -> dict[Path, str]:
         else:
             unclear.append(path)
     pass_over(root, [path.relative_to(root).as_posix() for path in stale], "file", "beside the data set's own shards")
-    pass_over(root, [path.relative_to(root).as_posix() for path in unclear], "file", "with no `test` in the name")
+    _leave_out(root, unclear, "with no `test` in the name")
     return splits
 
 
-def _named_split(relative: Path) -> str | None:
-    found: list[str] = _SPLIT.findall(relative.as_posix())
-    return found[-1] if found else None
+def _named_splits(root: Path) -> dict[Path, str | None]:
+    """A name that is only a split, as in `test/web_dev.csv`, outranks a word in a longer name.
+
+    Where nothing is named `test`, such a word is part of the subject, unless another file has the rest of the name.
+    """
+    named: dict[Path, str | None] = {}
+    by_word = []
+    rests = {}  # each path without its splits
+    for path in data_files(root):
+        names = [*path.relative_to(root).parent.parts, _SHARD.sub("", unpacked_name(path).stem)]
+        rests[path] = tuple(_SPLIT_WORD.sub("", name).strip("_. -").lower() for name in names)
+        whole = [_SPLITS[name.lower()] for name in names if name.lower() in _SPLITS]
+        named[path] = whole[0] if whole else _last_split(" ".join(names))
+        if named[path] and not whole:
+            by_word.append(path)
+    if TEST in named.values():
+        return named
+
+    splits_of_rest = Counter(rest for rest, _ in {(rests[path], split) for path, split in named.items()})
+    subjects = [path for path in by_word if splits_of_rest[rests[path]] == 1]
+    if subjects:
+        log.warning(
+            "%s: %s may name a split, but no other split of that subject is there, so the questions are examined. "
+            "Put worked examples in a folder `dev`.",
+            root,
+            some([path.relative_to(root).as_posix() for path in subjects], len(subjects)),
+        )
+    named.update(dict.fromkeys(subjects))
+    return named
 
 
-def _subject(path: Path, alone: bool) -> str:
+def _last_split(name: str) -> str | None:
+    words = _SPLIT_WORD.findall(name)
+    return _SPLITS[words[-1].lower()] if words else None
+
+
+def _subject(path: Path, split: str | None, alone: bool) -> str:
     """The file's name, as in `virology_test.csv`; or its folder's, where the name is only a split or a shard."""
-    stem = unpacked_name(path).stem
-    is_generic = stem in (*_SPLITS, "data") or (stem.isdigit() and path.parent.name in _SPLITS)
-    if _SHARD.search(stem) or (is_generic and not alone):
+    name = unpacked_name(path).stem
+    is_generic = name.lower() in (*_SPLITS, "data") or (name.isdigit() and path.parent.name.lower() in _SPLITS)
+    if _SHARD.search(name) or (is_generic and not alone):
         folders = [folder.name for folder in path.absolute().parents]
-        return next(name for name in folders if name not in _SPLITS)
-    return re.sub(r"^mmlu_|_(dev|val|test)$", "", stem)
+        name = next(folder for folder in folders if folder.lower() not in _SPLITS)
+    else:
+        name = name.removeprefix("mmlu_")
+    return _without_split(name, split)
+
+
+def _without_split(name: str, split: str | None) -> str:
+    """`bio` for `bio-test` or `test_bio`. A word for another split stays, as `dev` does in `test/web_dev.csv`."""
+    words = "|".join(word for word in _SPLITS if _SPLITS[word] == split)
+    if not words:
+        return name
+    for pattern in (rf"(.+)[_. -](?:{words})", rf"(?:{words})[_. -](.+)"):
+        if match := re.fullmatch(pattern, name, re.IGNORECASE):
+            return match[1]
+    return name

@@ -73,7 +73,7 @@ class _Replies:
         self._times_answered: Counter[tuple[str, str]] = Counter()  # by model and content
 
     def read(self, source: Rows, reading: Reading) -> None:
-        table = open_table(source, _FIELDS, reading, also=list(FIELDS))
+        table = open_table(source, _FIELDS, reading, also=list(FIELDS), spare=["answer_index", "pred"])
         by_text = "question" in table.columns and "choices" in table.columns
         if not by_text:
             table.require("question_id")

@@ -10,18 +10,18 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from judges.backends.hub import dataset_folder
-from judges.exams.folders import TEST, question_files
+from judges.exams.folders import NO_SUBJECT, TEST, question_files
 from judges.reading.columns import Reading, Table, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.items import numbered
-from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
+from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Row, read_rows
-from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.errors import InputError, count, log, some, suggest
 from judges.spec.text import digest, fold, squeeze, unpacked_name, well_formed
 from judges.study import layout
 from judges.study.disk import read_objects
@@ -49,7 +49,6 @@ FIELDS = {
 }
 _OPTION_COLUMNS = ("a", "b", "c", "d")
 _MMLU_COLUMNS = ("question", *_OPTION_COLUMNS, "answer")
-_NO_SUBJECT = "general_knowledge"  # for rows in memory, which have no file to be named after
 _LONGEST_OPTIONS = 100_000
 _FROM_ONE = "The answers seem to be counted from 1. Write each as a letter, or as an index from 0."
 
@@ -74,6 +73,15 @@ class Question:
 class QuestionSet:
     questions: list[Question]
     examples: dict[str, list[Question]]  # worked examples, by subject
+
+
+class _Part(NamedTuple):
+    """One table of questions. The fields are those of a `QuestionFile`."""
+
+    rows: Rows
+    split: str
+    subject: str = NO_SUBJECT
+    beside_combined: bool = False
 
 
 def content_digest(text: str, options: list[str]) -> str:
@@ -111,14 +119,15 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
     examples: dict[str, list[Question]] = {}
     copies: Counter[str] = Counter()
     repeating = []
-    for rows, split, subject in _parts(source):
-        part = _read_part(rows, subject, reading)
-        if split != TEST:
+    subjects_of_examples = {}  # by file
+    for table, part in _distinct_parts(source, reading):
+        if table.split != TEST:
+            subjects_of_examples[source_name(table.rows)] = {question.subject for question in part}
             for question in part:
                 examples.setdefault(question.subject, []).append(question)
             continue
         if 2 * sum(question.id in copies for question in part) > len(part):
-            repeating.append(source_name(rows))
+            repeating.append(source_name(table.rows))
         # Benchmarks do repeat questions, and published figures count each copy.
         questions += [replace(question, id=numbered(question.id, copies)) for question in part]
     if not questions:
@@ -131,25 +140,48 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
             "-3 and so on. Remove a file that is a copy.",
             some(repeating, 3),
         )
-    warn_of_lookalikes(source_name(source), (question.subject for question in questions), "subjects")
+    subjects = dict.fromkeys(question.subject for question in questions)
+    unused = [name for name, own in subjects_of_examples.items() if own.isdisjoint(subjects)]
+    pass_over(source_name(source), unused, "file", "of worked examples for a subject with no question", len(unused))
+    warn_of_lookalikes(source_name(source), subjects, "subjects")
     return QuestionSet(questions, examples)
 
 
-def _parts(source: Any) -> Iterator[tuple[Rows, str, str]]:
-    """Each table of questions, with its split and the subject of those questions that name none."""
+def _distinct_parts(source: Rows, reading: Reading) -> Iterator[tuple[_Part, list[Question]]]:
+    """Each table with its questions, less those that were read from the folder `all`."""
+    combined: set[tuple[str, str]] = set()
+    copied = []
+    for part in _parts(source):
+        questions = _read_part(part.rows, part.subject, reading)
+        if part.beside_combined:
+            own = [question for question in questions if (part.split, question.content) not in combined]
+            if len(own) < len(questions):
+                copied.append(source_name(part.rows))
+            questions = own
+        else:
+            combined.update((part.split, question.content) for question in questions)
+        if questions:
+            yield part, questions
+    if copied:
+        log.warning("Questions in %s are in the folder `all` too, and are read only from there.", some(copied, 3))
+
+
+def _parts(source: Any) -> Iterator[_Part]:
     if is_path(source):
         path = Path(source)
         if str(source).startswith("hf:"):
             path = dataset_folder(str(source), skip=["*auxiliary_train*", "*.tar", "*.py"])
         for file in question_files(path):
-            yield file.path, file.split, file.subject
+            yield _Part(file.path, file.split, file.subject, file.beside_combined)
     elif isinstance(source, Mapping) and TEST in source:
         examples = "dev" if "dev" in source else "validation"
+        unused = [str(split) for split in source if split not in (TEST, examples)]
+        pass_over(source_name(source), unused, "split", "that the exam does not use")
         for split in (TEST, examples):
             if split in source:
-                yield source[split], split, _NO_SUBJECT
+                yield _Part(source[split], split)
     else:
-        yield source, TEST, _NO_SUBJECT
+        yield _Part(source, TEST)
 
 
 def _read_part(rows: Rows, subject: str, reading: Reading) -> list[Question]:
@@ -158,18 +190,48 @@ def _read_part(rows: Rows, subject: str, reading: Reading) -> list[Question]:
     questions = []
     places: dict[str, str] = {}
     keys: list[str] = []
+    readings = []
     for row in table.rows:
         keys.append(str(table.cell(row, "answer")).strip().removesuffix(".0"))
         try:
+            readings.append(_key_readings(table, row))
             question = _question(table, row, subject)
             if "question_id" in table.columns and places.setdefault(question.id, row.place) != row.place:
                 raise ValueError(f"the question_id '{question.id}' is also on {places[question.id]}")
             questions.append(question)
         except ValueError as error:
             problems.add(row.place, error)
+    _check_keys_are_not_texts(table, readings)
     _check_counted_from_zero(table, keys, questions)
     problems.settle(len(keys), reading.skip_invalid)
     return questions
+
+
+def _key_readings(table: Table, row: Row) -> tuple[int | None, list[int]]:
+    """The option that a row's answer names as a letter or an index, and the options that have it as their text."""
+    row.check()
+    options = options_in(table.cell(row, "choices"))
+    answer = table.label(row, "answer")
+    text = answer.removesuffix(".0")
+    by_text = [position for position, option in enumerate(options) if option.strip().removesuffix(".0") == text]
+    return _position(answer, len(options)), by_text
+
+
+def _check_keys_are_not_texts(table: Table, readings: list[tuple[int | None, list[int]]]) -> None:
+    """The answer 2 among the options 1, 2, 3 and 4 is the third as an index, and the second as a text."""
+    if not all(by_text for _, by_text in readings):
+        return
+    if any(position is None for position, _ in readings):
+        raise InputError(
+            f"{table.source}: every answer is the text of an option. Write each as a letter, or as an index from 0."
+        )
+    if differing := sum(position not in by_text for position, by_text in readings):
+        log.warning(
+            "%s: every answer is also the text of an option. They are read as letters, or as indexes from 0. "
+            "If they are texts, that gives the wrong key to %s: write each as its option's letter.",
+            table.source,
+            count(differing, "question"),
+        )
 
 
 def _check_counted_from_zero(table: Table, keys: list[str], questions: list[Question]) -> None:
@@ -183,7 +245,7 @@ def _check_counted_from_zero(table: Table, keys: list[str], questions: list[Ques
 def _open(rows: Rows, reading: Reading) -> Table:
     table = _without_header(rows)
     if table is None:
-        table = open_table(rows, FIELDS, reading)
+        table = open_table(rows, FIELDS, reading, spare=["answer_index"])
     if "choices" not in table.columns and set(_OPTION_COLUMNS) <= set(table.names):
         table = _with_listed_options(table)
     table.require("question", "choices", "answer")

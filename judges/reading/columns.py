@@ -68,7 +68,7 @@ class Table:
         for name in fields:
             if name in self.columns:
                 continue
-            if near := [column for column in self.unused() if _is_near(fold(name), column)]:
+            if near := [column for column in self.unused() if is_near(fold(name), column)]:
                 log.warning(
                     "%s has no column '%s', and its column '%s' is not read. If that is the one, pass %s.",
                     self.source,
@@ -107,15 +107,25 @@ def usable(name: str, value: Any) -> Any:
     return value
 
 
-def _is_near(name: str, column: str) -> bool:
+def is_near(name: str, column: str) -> bool:
     """A misspelling, a plural, a short form, or the name with another word beside it."""
     if name in column or (len(column) >= 3 and name.startswith(column)):
         return True
     return bool(difflib.get_close_matches(name, [column], cutoff=0.8))
 
 
-def open_table(source: Rows, fields: Mapping[str, Sequence[str]], reading: Reading, also: Sequence[str] = ()) -> Table:
-    """Open a table and match its columns to `fields`. `also` names fields that `map` may mean for another file."""
+def open_table(
+    source: Rows,
+    fields: Mapping[str, Sequence[str]],
+    reading: Reading,
+    also: Sequence[str] = (),
+    spare: Sequence[str] = (),
+) -> Table:
+    """Open a table and match its columns to `fields`.
+
+    `also` names fields that `map` may mean for another file. `spare` names columns that are known to stand beside a
+    better one for the same field, and so need no warning.
+    """
     called = source_name(source)
     mapped = _mapped_columns(reading, [*also, *fields])
     rows = read_rows(source, [*chain.from_iterable(fields.values()), *mapped.values(), *reading.systems])
@@ -133,14 +143,39 @@ def open_table(source: Rows, fields: Mapping[str, Sequence[str]], reading: Readi
     columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
     taken = {*columns.values(), *map(fold, reading.systems)}
     absent = {}
+    rivals = {}
     for name, spellings in fields.items():
-        candidates = [column for column in map(fold, spellings) if column not in taken]
+        if name in columns:
+            continue
+        candidates = [column for column in dict.fromkeys(map(fold, spellings)) if column not in taken]
         found = [column for column in candidates if column in names]
         if found:
-            columns.setdefault(name, found[0])
-        elif name not in columns:
+            columns[name] = found[0]
+            rivals[name] = found[1:]
+        else:
             absent.update(dict.fromkeys(candidates, name))
-    return Table(called, chain(first, _finding_late_columns(rows, absent, columns)), names, columns)
+    for name, others in rivals.items():
+        for other in others:
+            if other not in spare and other not in columns.values():
+                _warn_of_rival(called, name, columns[name], other, first)
+    if absent:
+        rows = _finding_late_columns(rows, absent, columns)
+    return Table(called, chain(first, rows), names, columns)
+
+
+def _warn_of_rival(source: str, field: str, chosen: str, other: str, rows: Sequence[Row]) -> None:
+    """Two columns could hold one field, as `system` and `model` do where the first holds system prompts."""
+    if any(row.cells.get(chosen) != row.cells.get(other) for row in rows):
+        log.warning(
+            "%s has both '%s' and '%s'. '%s' is read for '%s', and '%s' is not read. If that is the one, pass %s.",
+            source,
+            chosen,
+            other,
+            chosen,
+            field,
+            other,
+            option("map", {field: other}),
+        )
 
 
 def _mapped_columns(reading: Reading, fields: Sequence[str]) -> dict[str, str]:

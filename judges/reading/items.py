@@ -140,4 +140,4 @@ def _keep(items: Items, table: Table, found: Found, ids_are_shared: bool) -> Non
             raise InputError(
                 f"{table.source}, {place}: the id '{item_id}' is made twice from id/system. Change one id."
             )
-        items.keep(replace(item, id=item_id))
+        items.keep(replace(item, id=item_id) if ids_are_shared else item)

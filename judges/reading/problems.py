@@ -54,10 +54,10 @@ class Problems:
         return _MOST_INVALID if len(self._rows) > max(1, total / 2) else ""
 
 
-def pass_over(source: object, places: Sequence[str], noun: str, reason: str) -> None:
+def pass_over(source: object, places: Sequence[str], noun: str, reason: str, most: int = 3) -> None:
     """Say that some rows or files are not read, as in "passed over 2 rows with no score (line 4, line 9)"."""
     if places:
-        log.warning("%s: passed over %s %s (%s).", source, count(len(places), noun), reason, some(places, 3))
+        log.warning("%s: passed over %s %s (%s).", source, count(len(places), noun), reason, some(places, most))
 
 
 def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from judges.reading.columns import Reading, Table, item_fields, open_table, usable
+from judges.reading.columns import Reading, Table, is_near, item_fields, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Number, Row
@@ -55,6 +56,7 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
     bad_cells = Problems(table.source, "score", "leave those cells empty")
     found: list[Scored] = []
     empty, failed, despite_error = [], [], []
+    misnamed: dict[tuple[str, str], list[str]] = {}  # places, by the dimension that they lack and the keys not read
     total = 0
     for row in table.rows:
         total += 1
@@ -68,6 +70,9 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
                 failed.append(row.place)
                 continue
             despite_error.append(row.place)
+        if not reading.systems:
+            for lack in _missing_keys(task, table, row):
+                misnamed.setdefault(lack, []).append(row.place)
         for dimension, fault in faults:
             bad_cells.add(row.place, fault, dimension)
         if not scored and not faults:
@@ -76,6 +81,15 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
 
     bad_rows.settle(total, reading.skip_invalid)
     bad_cells.settle(total, reading.skip_invalid)
+    for (dimension, keys), places in islice(misnamed.items(), 10):
+        log.warning(
+            "%s has no key '%s' on %s (%s), so that answer is left empty.%s",
+            table.source,
+            dimension,
+            count(len(places), "row"),
+            some(places, 3),
+            f" What is under {keys} is not read. If that is the one, rename it." if keys else "",
+        )
     pass_over(table.source, empty, "row", "with no score")
     pass_over(table.source, failed, "row", "with an `error` and no valid score")
     if despite_error:
@@ -166,6 +180,25 @@ def _values_by_system(
     values = {name: cells.get(table.columns.get(name, fold(name))) for name in task.dimensions}
     values["explanation"] = cells.get("explanation")
     yield table.label(row, task.system_field), values
+
+
+def _missing_keys(task: Task, table: Table, row: Row) -> Iterator[tuple[str, str]]:
+    """Each dimension whose key a row lacks, with the keys that may be meant for it. `_open` sees only whole columns."""
+    nested = table.cell(row, "scores")
+    is_nested = isinstance(nested, dict)
+    cells = {fold(key): value for key, value in nested.items()} if is_nested else row.cells
+    keys = {name: table.columns.get(name, fold(name)) for name in task.dimensions}
+    missing = [name for name, key in keys.items() if cells.get(key) is None]
+    if not missing:
+        return
+    read = {*keys.values(), *table.columns.values(), *_RECORD_KEYS}
+    unread = [key for key, value in cells.items() if key not in read and value is not None]
+    for name in missing:
+        near = [key for key in unread if is_near(fold(name), key)]
+        if is_nested and keys[name] not in cells:
+            yield name, some([f"'{key}'" for key in near or unread])
+        elif near and (is_nested or (name in table.columns and keys[name] not in cells)):
+            yield name, some([f"'{key}'" for key in near])
 
 
 def _dimension_of(task: Task, table: Table, row: Row) -> str:

@@ -30,7 +30,7 @@ CHANGED_MIND = "At first I thought the answer is (A), but no. Final answer: D"
         ("At first I thought the answer is (A), but no. D.", None),
         ("The answer is (A). No, that fails.", None),
         ("The answer is (A). Wait, that gives 12, so D.", None),
-        ("The answer is A. On the other hand, the correct option is D.", None),
+        ("The answer is A. On the other hand, the correct option is D.", "D"),
         ("The answer is A. Hmm. D is the right one.", None),
         ("The answer is (A). Final answer: C or D", None),
         ("I don't think the answer is A.", None),
@@ -42,6 +42,63 @@ CHANGED_MIND = "At first I thought the answer is (A), but no. Final answer: D"
 )
 def test_the_last_answer_counts_and_a_withdrawn_one_does_not(reply, letter, reasons):
     assert read_letter(reply, 4, reasons) == letter
+
+
+@pytest.mark.parametrize("start", ["", "Answer: ", "Answer:\n"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "A **retrovirus** is a virus that",
+        'A "tort" is a civil wrong, so option D',
+        "A $5 tax shifts the curve, so D",
+        "A (retro)virus is one",
+        "A, B and C are wrong, so D",
+        "A and C are both correct.",
+        "A & C",
+        "(A) and (C) are both correct.",
+        "A. wrong\nB. wrong\nC. wrong\nD. right",
+        "A. one - incorrect",
+        "**A)** one\nThis fails.\n\n**B)** two",
+        "(A) no (B) no (C) no (D) yes",
+        "C++ is compiled, so D",
+        "C# is compiled",
+        "B cells make antibodies",
+        "C. elegans is a worm, so D.",
+    ],
+)
+def test_a_letter_that_starts_a_phrase_or_a_list_is_no_answer(start, reply):
+    assert read_letter(start + reply, 4, reasons=False) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("A\n\nThe heart pumps.", "A"),
+        ("A. Wrong, Wrong", "A"),
+        ("A) Vitamin B", "A"),
+        ("D. Both A and B", "D"),
+        ("**B** The heart", "B"),
+        ("B - the heart", "B"),
+        ("B (the heart)", "B"),
+        ("B, because it pumps", "B"),
+        ("B is correct.", "B"),
+        ("B. two\n\nA. one is too few", "B"),
+        ("The answer is A. One.\nB. Two is too many.", "A"),
+        ("The answer is D.\nEach answer:\nA. wrong\nB. wrong", "D"),
+        ("The answer is C in this case.", "C"),
+        ("The correct option is D.", "D"),
+        ("B cells make antibodies, so the correct choice is **D**.", "D"),
+        ("The best option is D. The second best option is B.", "D"),
+        ('{"answer": "D"}', "D"),
+        ('```json\n{"final_answer": "D", "wrong_answer": "A"}\n```', "D"),
+        ('{"answer": "A retrovirus"}', None),
+        ("(A) is a distractor", None),
+        ("$A$ is a matrix", None),
+        ("The answer is A. No wonder; the answer is D obviously", None),
+    ],
+)
+def test_a_letter_counts_where_it_stands_as_a_choice(reply, letter):
+    assert read_letter(reply, 4, reasons=False) == letter
 
 
 @pytest.mark.parametrize(

@@ -109,3 +109,78 @@ def test_questions_and_answers_in_memory(make):
 def test_a_pandas_frame_read_from_parquet_holds_its_options_as_arrays():
     pl.DataFrame(rows()).write_parquet("q.parquet")
     assert read_questions(pd.read_parquet("q.parquet"), Reading()).questions[0].options == list("wxyz")
+
+
+def folder(files):
+    """Each file has as many questions as given, all its own."""
+    for name, n in files.items():
+        Path("q", name).parent.mkdir(parents=True, exist_ok=True)
+        write_jsonl(f"q/{name}", rows(n, name))
+    return "q"
+
+
+@pytest.mark.parametrize(
+    ("test", "examples"),
+    [
+        ("Test/bio.jsonl", "Dev/bio.jsonl"),
+        ("bio_test.jsonl", "bio_validation.jsonl"),
+        ("bio-test.jsonl", "bio-dev.jsonl"),
+        ("bio.TEST.jsonl", "bio.Val.jsonl"),
+        ("test_bio.jsonl", "dev_bio.jsonl"),
+        ("bio/Test.jsonl", "bio/valid.jsonl"),
+        ("bio_test/data.jsonl", "bio_dev/data.jsonl"),
+        ("bio.jsonl", "bio_dev.jsonl"),
+    ],
+)
+def test_a_split_may_be_named_in_any_case_and_with_any_separator(test, examples, caplog):
+    found = read_questions(folder({test: 2, examples: 5, "Train/bio.jsonl": 3}), Reading())
+    assert [question.subject for question in found.questions] == ["bio", "bio"]
+    assert {name: len(own) for name, own in found.examples.items()} == {"bio": 5}
+    assert "1 file of the split `train`, which the exam does not use (Train/bio.jsonl)" in caplog.text
+
+
+@pytest.mark.parametrize("source", ["q/Test", "q/Test/bio.jsonl"])
+def test_worked_examples_are_found_beside_the_test_folder(source):
+    folder({"Test/bio.jsonl": 2, "Dev/bio.jsonl": 5})
+    assert len(read_questions(source, Reading()).examples["bio"]) == 5
+
+
+@pytest.mark.parametrize("name", ["{}.jsonl", "test/{}.jsonl", "{}/test.jsonl", "{}_test.jsonl", "{}/data.jsonl"])
+def test_a_subject_may_have_a_splits_word_in_its_name(name):
+    sizes = {"bio": 1, "web_dev": 2, "data_validation": 3}
+    assert subjects(folder({name.format(subject): n for subject, n in sizes.items()})) == sizes
+
+
+def test_every_file_that_is_left_out_is_named(caplog):
+    others = ["web_dev.jsonl", "law.xls", "a.jsonl", "b.jsonl", "c.jsonl", "d.jsonl"]
+    assert subjects(folder(dict.fromkeys(["bio_test.jsonl", "README.md", *others], 1))) == {"bio": 1}
+    assert [name for name in [*others, "README.md"] if name in caplog.text] == others
+
+
+def test_the_folder_all_hides_only_the_questions_that_it_has(caplog):
+    folder({"all/test.jsonl": 1, "bio/test.jsonl": 1, "extra/test.jsonl": 3})
+    write_jsonl("q/all/test.jsonl", rows(2, subject="bio"))
+    write_jsonl("q/bio/test.jsonl", rows(3))
+    assert subjects("q") == {"bio": 3, "extra": 3}
+    assert "test.jsonl are in the folder `all` too" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("choices", "answers", "warned"),
+    [
+        ("1234", "21", True),
+        ([1, 2, 3, 4], [2, 1], True),
+        ("BAOX", "AB", True),
+        ("1234", "20", False),
+        ("0123", "21", False),
+    ],
+)
+def test_keys_that_may_be_the_options_texts_are_pointed_out(choices, answers, warned, caplog):
+    subjects([{"question": f"{answer}?", "choices": list(choices), "answer": answer} for answer in answers])
+    assert ("gives the wrong key to 2 questions" in caplog.text) == warned
+
+
+def test_keys_that_can_only_be_texts_are_refused_even_when_skipping():
+    questions = [{"question": f"{key}?", "choices": ["1", "2", "3", "56"], "answer": key} for key in ("1", "2", "56")]
+    with pytest.raises(InputError, match="every answer is the text of an option"):
+        subjects(questions, skip_invalid=True)

@@ -75,7 +75,12 @@ def rows_reported(caplog):
 def test_every_row_of_items_is_accounted_for(kind, rows, caplog):
     rows = [("first", "a", "t", "A sound row."), *rows]
     caplog.clear()
-    items = read_items(NOTES, save(kind, ("id", "system", "topic", "note"), rows), Reading(skip_invalid=True))
+    try:
+        items = read_items(NOTES, save(kind, ("id", "system", "topic", "note"), rows), Reading(skip_invalid=True))
+    except InputError as refusal:
+        assert re.search(r"(line|row) \d+: this seems to be the header", str(refusal))
+        assert any(len({"id", "system", "topic", "note"} & {cell.strip() for cell in row}) > 1 for row in rows)
+        return
     assert len(items) + rows_reported(caplog) == len(rows)
     if kind != "pasted.tsv":
         assert {items.fields(key)["note"] for key in items} <= {row[3] for row in rows}

@@ -58,7 +58,7 @@ def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None)
         for number, text in enumerate(top[: max(layout.start - 1, 0)], 1):
             if not text.startswith("sep="):  # Excel's own note of the separator
                 titles.append(Line(f"line {number}", _split(text, layout.separator)))
-        yield from named_rows(path, titles, layout.header, _checked_lines(path, file, layout, quoted))
+        yield from named_rows(path, titles, layout.header, _checked_lines(path, file, layout, quoted), expected)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -1,5 +1,6 @@
 """What CSV files and spreadsheets share: finding the header, and naming the cells below it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
@@ -13,6 +14,8 @@ from judges.spec.text import fold
 
 TITLE_ROWS = 30
 _LONGEST_NAME = 200
+_PADDING = 10  # the spaces, quotes and byte order mark that may stand around a name
+_NUMBER = re.compile(r"[\d.,]+")
 
 
 class Header(NamedTuple):
@@ -48,17 +51,27 @@ def find_header(rows: Iterable[Sequence[Any]], expected: set[str]) -> Header:
     return max(candidates, key=lambda header: header.fit, default=Header(0, 0, 0))
 
 
-def named_rows(path: Path, titles: Iterable[Line], header: Sequence[Any], lines: Iterable[Line]) -> Iterator[Row]:
+def named_rows(
+    path: Path, titles: Iterable[Line], header: Sequence[Any], lines: Iterable[Line], expected: set[str]
+) -> Iterator[Row]:
     """The rows below a header. Where files were joined end to end, each later header names the rows below it."""
     names = _names(header)
     if twice := sorted(name for name, n in Counter(names).items() if name and n > 1):
         raise InputError(f"{path} has more than one column named {some(twice)}. Rename or remove the others.")
     name_set = set(names) - {""}
+    known = name_set | expected
+    longest = max(map(len, known), default=0) + _PADDING
     later_headers = []
     for line in lines:
         if all(map(is_blank, line.cells)):
             continue
-        if _is_header(line.cells, name_set):
+        if _is_header(line.cells, name_set, known, longest):
+            if sorted(filter(None, _names(line.cells))) != sorted(name_set):
+                raise InputError(
+                    f"{path}, {line.place}: this seems to be the header of another table, with the columns "
+                    f"{_listed(line.cells)} in place of {_listed(header)}. "
+                    "Give the joined files the same column names, or keep them apart."
+                )
             later_headers.append(line.place)
             header = line.cells
             names = _names(header)
@@ -80,13 +93,19 @@ def _unquoted(name: str) -> str:
     return fold(name[2:-1] if name.startswith('\ufeff"') else name)
 
 
-def _is_header(cells: Sequence[Any], names: set[str]) -> bool:
-    found = []
-    for cell in cells:
-        if is_blank(cell):
-            continue
-        text = str(cell)
-        if len(text) > _LONGEST_NAME or _unquoted(text) not in names:
-            return False
-        found.append(_unquoted(text))
-    return sorted(found) == sorted(names)
+def _listed(header: Sequence[Any]) -> str:
+    return some([name[:40] for name in _names(header) if name], 20)
+
+
+def _is_header(cells: Sequence[Any], own: set[str], known: set[str], longest: int) -> bool:
+    """Whether a row has the table's `own` names again, or has no number and is at least half `known` names."""
+    short = [cell for cell in cells if isinstance(cell, str) and len(cell) <= longest]
+    found = known.intersection(cell if cell.isdigit() else _unquoted(cell) for cell in short)
+    if len(found) < min(2, len(own)):
+        return False
+    names = [name for name in _names(cells) if name]
+    if sorted(names) == sorted(own):
+        return True
+    words = [name for name in found if len(name) > 1]  # the columns A to D are named as options often are
+    has_number = any(_NUMBER.fullmatch(name) for name in names)
+    return len(words) >= max(2, len(names) / 2) and not has_number

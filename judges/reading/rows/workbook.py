@@ -44,7 +44,7 @@ def read_workbook(path: Path, expected: set[str]) -> Iterator[Row]:
             lines = _lines(path, sheet, markup)
             titles = list(islice(lines, position))
             header = next(lines, Line("", []))
-            yield from named_rows(path, titles, header.cells, lines)
+            yield from named_rows(path, titles, header.cells, lines, expected)
     except (zipfile.BadZipFile, KeyError, IndexError, ValueError, SyntaxError):
         raise InputError(f"{path} is not an Excel workbook, or it is damaged or encrypted. Save it again.") from None
     if markup.hidden_rows:
