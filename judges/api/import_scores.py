@@ -68,7 +68,8 @@ def import_scores(
         update.set_items(merged, stored)
         for label, judge in judges.items():
             update.add_scores(merged, judge, placed[label])
-        if entry.aggregate == "expected" and role in VOTING and not all(scored.verdict.expected for scored in found):
+        has_expected = all(scored.verdict.expected for scored in found if not scored.is_blank)
+        if entry.aggregate == "expected" and role in VOTING and not has_expected:
             update.set_aggregate("median")
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
     conclusion = conclude(folder, spec.name)

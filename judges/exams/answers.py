@@ -35,8 +35,10 @@ _ENDS_A_CHOICE = (
 _AFTER_LEADING = re.compile(rf"{_CLOSING}*+(?:{'|'.join(_ENDS_A_CHOICE)})")
 # After "the answer is", the sentence may also go on.
 _AFTER_STATED = re.compile(
-    rf"{_AFTER_LEADING.pattern}|[)\]}}*$\"'`\\]| ?[,;/}}]| ++(?:and|or|but|so|in|for|with|here|given|based|due)\b"
+    rf"{_AFTER_LEADING.pattern}|[)\]}}*$\"'`\\]| ?[,;/}}]"
+    r"| ++(?:and|or|but|so|in|for|with|from|by|on|of|after|here|then|overall|given|based|due|according|\w+ly)\b"
 )
+_ADVERB = re.compile(r" ++(?:\w+ly|overall|given|then) \w")  # goes on as in `a highly` or `I then chose`
 _HEDGE = re.compile(
     rf"{_CLOSING}*+ *+(?:,? *+(?:or|and)|[,/&]) *+[(\[*\"]*+[A-J](?![\w'’]| (?!(?:and|or|are)\b)[a-z])"
     rf"|{_CLOSING}*+ ++or ++[(\[*]*+[A-J]\b"
@@ -112,7 +114,9 @@ def _leading_letter(text: str) -> re.Match[str] | None:
 
 def _is_word(match: re.Match[str]) -> bool:
     """As in `a car` and `I think`."""
-    return match["letter"] in "aAiI" and not _AFTER_STATED.match(match.string, match.end())
+    if match["letter"] not in "aAiI":
+        return False
+    return bool(_ADVERB.match(match.string, match.end())) or not _AFTER_STATED.match(match.string, match.end())
 
 
 def _starts_a_list(match: re.Match[str]) -> bool:

@@ -27,6 +27,9 @@ def place_scores(
     `codes` has the item behind each blind id of a rating sheet.
     """
     called = source_name(source)
+    blank = [scored for scored in found if scored.is_blank]
+    found = [scored for scored in found if not scored.is_blank]
+    known_items = len(items)
     if not items and not found[0].item_id:
         raise InputError(f"{called} has no column 'item_id'. Add it, or name the items with {option('items')}.")
     known_systems = items.systems()
@@ -49,6 +52,9 @@ def place_scores(
     problems.settle(len(found), skip)
     if not placed:
         raise InputError(f"No row of {called} matches an item.")
+    if len(items) > known_items:  # the table is the list of items too, and those that went unscored must be on it
+        for scored in blank:
+            matcher.add_unscored(scored)
     if items.systems() != known_systems:
         warn_of_lookalikes(called, items.systems(), "systems")
     if not known_systems and not found[0].system:
@@ -177,6 +183,11 @@ class _Matcher:
             raise Invalid(f"'{scored.item_id}' seems to be a summary of the rows above it, and no item; remove it")
         self._items.add({"item_id": item_id, self._task.system_field: scored.system, **scored.texts})
         return item_id
+
+    def add_unscored(self, blank: Scored) -> None:
+        item_id = self._named_id(blank)
+        if item_id not in self._items and (blank.system or not self._needs_system):
+            self._items.add({"item_id": item_id, self._task.system_field: blank.system, **blank.texts})
 
     def _check_is_same(self, item_id: str, scored: Scored) -> None:
         """The system and the texts in a row must be those of the item that its id names."""

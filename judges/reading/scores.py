@@ -40,6 +40,11 @@ class Scored:
     texts: dict[str, str]  # the item's fields that the file has too
     unread: dict[str, int]  # the `text_key` of each text in a column that is not read; 0 for a short one
 
+    @property
+    def is_blank(self) -> bool:
+        """Such an entry makes no record. It only shows that its item exists, and went unscored."""
+        return all(answer is None for answer in self.verdict.answers.values())
+
 
 def text_key(text: str) -> int:
     """Equal for texts that differ only in spacing, or in the ' that guards a cell of a spreadsheet."""
@@ -47,7 +52,7 @@ def text_key(text: str) -> int:
 
 
 def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, with_items: bool) -> list[Scored]:
-    """Read and check a table of scores. Rows with no score, such as records of failed calls, are passed over aloud.
+    """Read and check a table of scores. Rows with no score, such as records of failed calls, are counted aloud.
 
     `with_items` says that a table of items comes too, which `map` may mean.
     """
@@ -55,16 +60,19 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
     bad_rows = Problems(table.source, "row", "leave those rows out")
     bad_cells = Problems(table.source, "score", "leave those cells empty")
     found: list[Scored] = []
+    blank: list[Scored] = []
     empty, failed, despite_error = [], [], []
     misnamed: dict[tuple[str, str], list[str]] = {}  # places, by the dimension that they lack and the keys not read
     total = 0
     for row in table.rows:
         total += 1
         try:
-            scored, faults = _read_row(task, table, row, reading.systems)
+            entries, faults = _read_row(task, table, row, reading.systems)
         except ValueError as error:
             bad_rows.add(row.place, error)
             continue
+        scored = [entry for entry in entries if not entry.is_blank]
+        blank += [entry for entry in entries if entry.is_blank]
         if _has_error(table, row):
             if not any(_has_score(task, each.verdict) for each in scored):
                 failed.append(row.place)
@@ -101,7 +109,7 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
         )
     if not found:
         raise InputError(f"{table.source} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
-    return _with_judges(source, found, name)
+    return _with_judges(source, found, name) + blank
 
 
 def _open(task: Task, source: Rows, reading: Reading, with_items: bool) -> Table:
@@ -162,6 +170,8 @@ def _read_row(
             reasons = {name: well_formed(str(text)) for name, text in reasons_in(task, values).items()}
             verdict = Verdict(answers, reasons, _expected(task, row.cells.get("expected_scores")))
             scored.append(_scored(task, table, row, system, verdict))
+        elif table.label(row, "item_id"):
+            scored.append(_scored(task, table, row, system, Verdict(answers)))
     return scored, faults
 
 

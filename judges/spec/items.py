@@ -67,6 +67,7 @@ class Items(Mapping[str, Item]):
         self.task = task
         self.repeated: set[str] = set()  # ids that a published file has more than once; they are left out
         self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
+        self._end = 0  # of what has been spooled
         self._items: dict[str, Item] = {}
 
     @classmethod
@@ -107,7 +108,10 @@ class Items(Mapping[str, Item]):
     def spool(self, fields: Mapping[str, str]) -> Item:
         """Write down an item's texts. It is one of the items only once it is kept, which may be under another id."""
         line = orjson.dumps(fields) + b"\n"
-        item = _describe(self.task, fields, len(line), self._file.seek(0, 2))
+        if self._file.tell() != self._end:  # a seek would flush the buffer, so it is done only after a read
+            self._file.seek(self._end)
+        item = _describe(self.task, fields, len(line), self._end)
+        self._end += len(line)
         self._file.write(line)
         return item
 

@@ -158,3 +158,14 @@ def test_people_correct_the_estimate_and_disputed_ratings_do_not(scored):
     after = rate(disputed, lambda n: 10, "ann")
     assert after["corrected"].equals(before["corrected"])
     assert set(after["people"]["sample"]) == {"random", "disputed"}
+
+
+@pytest.mark.parametrize("failure", [{"grammar": None}, {"grammar": None, "error": "timeout"}])
+def test_rows_with_no_score_count_as_unscored_without_a_file_of_items(failure):
+    rows = [{"item_id": f"a{n}", "system": "a", "topic": str(n), "grammar": 8 + n % 5 // 3} for n in range(200)]
+    for n in range(200):
+        score = failure if n % 7 == 0 else {"grammar": 9}
+        rows.append({"item_id": f"b{n}", "system": "b", "topic": str(n)} | score)
+    result = judges.import_scores(task(), rows, name="ann")
+    assert result["ranking"].select("system", "unscored").rows() == [("b", 29), ("a", 0)]
+    assert "beyond chance" not in " ".join(result.summary)

@@ -94,7 +94,7 @@ def test_a_letter_that_starts_a_phrase_or_a_list_is_no_answer(start, reply):
         ('{"answer": "A retrovirus"}', None),
         ("(A) is a distractor", None),
         ("$A$ is a matrix", None),
-        ("The answer is A. No wonder; the answer is D obviously", None),
+        ("The answer is A. No wonder; the answer is D obviously", "D"),
     ],
 )
 def test_a_letter_counts_where_it_stands_as_a_choice(reply, letter):
