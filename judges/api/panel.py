@@ -3,15 +3,25 @@
 import asyncio
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeVar, overload
+
+import polars as pl
 
 from judges.api.background import SharedBackground
 from judges.api.inputs import TaskLike
 from judges.api.panels import Judges, as_judges
 from judges.api.row_scoring import RowScoring
-from judges.reading.frames import PathLike, Rows
+from judges.reading.frames import Frame, PathLike, Rows
 from judges.spec.errors import InputError, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, PanelSpec, label_judges, load_panel
+
+
+class _PandasFrame(Frame, Protocol):
+    @property
+    def iloc(self) -> Any: ...
+
+
+Pandas = TypeVar("Pandas", bound=_PandasFrame)
 
 
 class Panel(PanelSpec):
@@ -41,6 +51,16 @@ class Panel(PanelSpec):
         loaded = load_panel(name_or_path)
         return cls(loaded.judges, aggregate=loaded.aggregate, system_families=loaded.system_families)
 
+    @overload
+    def score(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
+        self, task: TaskLike, rows: Pandas, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+    ) -> Pandas: ...
+
+    @overload
+    def score(
+        self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+    ) -> pl.DataFrame: ...
+
     def score(
         self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
     ) -> Any:
@@ -67,6 +87,16 @@ class Panel(PanelSpec):
                 future.cancel()  # after Ctrl-C
             self._background.release()
         return scoring.table(answers, self._warned)
+
+    @overload
+    async def ascore(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
+        self, task: TaskLike, rows: Pandas, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+    ) -> Pandas: ...
+
+    @overload
+    async def ascore(
+        self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+    ) -> pl.DataFrame: ...
 
     async def ascore(
         self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None

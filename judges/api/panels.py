@@ -34,6 +34,8 @@ def as_judges(given: Judges) -> tuple[Judge, ...]:
 def _as_judge(entry: object) -> Judge:
     if isinstance(entry, Judge):
         return entry
+    if is_path(entry) and (str(entry) in PRESETS or str(entry).endswith((".yaml", ".yml"))):
+        raise InputError(f"'{entry}' names a panel, and not a judge. Use Panel.load, or {option('panel')}.")
     if isinstance(entry, str):
         return Judge.parse(entry)
     if isinstance(entry, Mapping):

@@ -12,7 +12,7 @@ from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task, 
 from judges.engine.engine import Engine
 from judges.engine.outcome import Answered, Collected, Job, Tally
 from judges.reading.frames import PathLike, Rows
-from judges.reading.row_items import read_row_items
+from judges.reading.row_items import RowItems
 from judges.reading.table import InputTable
 from judges.reporting.calls import failure_warnings, server_warnings
 from judges.scoring.scorer import Showing, scoring_calls
@@ -37,17 +37,18 @@ class RowScoring:
         self._table = InputTable(self._task, rows, reading(columns))
         if taken := [repr(name) for name in added_columns(self._task) if name in self._table.names]:
             raise InputError(f"The rows already have {some(taken)}, which the result adds. Rename or drop that column.")
-        self._rows = read_row_items(self._task, self._table, for_study=study is not None)
+        self._rows = RowItems(self._task, self._table, for_study=study is not None)
         self._tallies = {label: Tally() for label in self._panel.judges}
 
     async def ask(self, background: Background) -> dict[str, JudgeAnswers]:
         background.engine.add(self._panel.judges)
-        if self._study is None or not self._rows.items:
+        if self._study is None or not self._rows.readable:
             return await self._ask_in_memory(background.engine)
         async with background.studies[Path(self._study).resolve()]:
             return await self._ask_through_study(background.engine)
 
     async def _ask_in_memory(self, engine: Engine) -> dict[str, JudgeAnswers]:
+        self._rows.name_by_texts()
         showing = Showing.plain(self._rows.items)
         ids = list(self._rows.items)
         sinks = {label: Collected[Verdict]() for label in self._panel.judges}
@@ -68,6 +69,7 @@ class RowScoring:
     async def _ask_through_study(self, engine: Engine) -> dict[str, JudgeAnswers]:
         study = open_study(self._study)
         inputs = Inputs(study, self._task, self._rows.items, study.items(self._task))
+        self._rows.name_for_study(inputs.stored or {})
         inputs.add_stored()
         stored = plain_calls(inputs, self._panel.judges)
         async with recording(study, engine, stored) as started:

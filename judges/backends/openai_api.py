@@ -11,7 +11,7 @@ NOT_A_REPLY = (LookupError, TypeError, AttributeError, ValueError, RecursionErro
 
 _REASONS: dict[Finish, tuple[str, ...]] = {
     "stop": ("", "stop", "eos", "eos_token", "stop_sequence", "end_turn", "tool_calls", "tool_use", "completed"),
-    "length": ("length", "max_tokens", "max_output_tokens", "model_length"),
+    "length": ("length", "max_tokens", "max_output_tokens", "model_length", "repetition"),
     "filtered": ("content_filter", "safety", "recitation", "blocklist", "prohibited_content"),
 }
 _FINISHES = {reason: finish for finish, reasons in _REASONS.items() for reason in reasons}

@@ -58,7 +58,7 @@ def _audit(result: Result) -> None:
         columns = ("audit", "dimension", "effect", "ci_low", "n", "failed_calls", "outcome", "beside")
         print_table(f"Scorecard: {judge} (effects in scale points)", scorecard_rows(findings), columns, most=1000)
         for note in notes(findings):
-            say(f"{note['audit']}: {note['outcome']}{note['where']}. {note['advice']}")
+            say(f"{note['audit']}: {note['outcome'].replace('_', ' ')}{note['where']}. {note['advice']}")
             if note["moved_most"] and note["outcome"] != "pass":
                 say(f"    Moved most: {note['moved_most']}")
         say("")

@@ -93,7 +93,8 @@ class Turns:
     @asynccontextmanager
     async def taken_by(self, judge: object) -> AsyncIterator[None]:
         # The turn under way takes no more batches once another judge waits, or that judge might wait for ever.
-        open_turns = self._queue[1:] or self._queue
+        others_wait = len(self._queue) > 1
+        open_turns = self._queue[1:] if others_wait else self._queue
         turn = next((turn for turn in open_turns if turn.judge is judge), None)
         if turn is None:
             turn = _Turn(judge)

@@ -25,6 +25,7 @@ class Workers:
         self.backend = client.sender.backend
         self._share = share
         self._room = 0  # the backend is open for calls of this many tokens
+        self._has_answered = False
         self._size = 0
         self._slots = asyncio.Semaphore(0)
 
@@ -72,6 +73,7 @@ class Workers:
             self._fail(job, key, tally, fault)
         else:
             job.sink.finished(key, answered)
+            self._has_answered = True
             tally.answered += 1
             tally.failed_in_a_row = 0
 
@@ -80,14 +82,14 @@ class Workers:
         tally.failures[fault.cause] += 1
         tally.examples.setdefault(fault.cause, fault.message)
         # Bad replies to some items say nothing of the rest, unless this judge has never given a good one.
-        never_good = not tally.answered and not tally.reused
+        never_good = not self._has_answered and not tally.reused
         if isinstance(fault, Transient) or (fault.cause in _BAD_REPLIES and never_good):
             tally.failed_in_a_row += 1
         if fault.cause == Cause.UNREACHABLE:
             self._stop(tally, fault)
         elif tally.failed_in_a_row >= FAILURES_IN_A_ROW:
             said = f"{tally.failed_in_a_row} calls in a row failed. The last: {fault.message}"
-            self._stop(tally, Fault(fault.cause, said))
+            self._stop(tally, Fault(Cause.NOT_ASKED, said))
 
     def _stop(self, tally: Tally, fault: Fault) -> None:
         if tally.stopped is None:

@@ -1,8 +1,9 @@
 """An item for each row of a table, where a row that cannot be an item keeps its place."""
 
 import io
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 
 from judges.reading.columns import Table
 from judges.reading.items import block_text, made_id
@@ -18,35 +19,73 @@ class _EmptyText(ValueError):
     """A row lacks a text that the task needs."""
 
 
-@dataclass(frozen=True)
 class RowItems:
-    items: Items
-    of_row: list[str | Cause]  # each row's item id, or why it has none
+    def __init__(self, task: Task, source: InputTable, for_study: bool) -> None:
+        """Read the rows. They are items only once `name_by_texts` or `name_for_study` has given them ids."""
+        self.items = Items(task, io.BytesIO())
+        self.of_row: list[str | Cause] = []  # each row's item id, or why it has none
+        self._found: list[Item | Cause] = []
+        table = source.table
+        if table is None:
+            return
+        _check_columns(task, table, source.rows, for_study)
+        problems = []
+        for row in source.rows:
+            try:
+                self._found.append(self.items.spool(_fields(task, table, row, for_study)))
+            except ValueError as error:
+                self._found.append(Cause.EMPTY_TEXT if isinstance(error, _EmptyText) else Cause.BAD_ROW)
+                problems.append(f"{row.place}: {error}")
+        if problems:
+            log.warning("%s cannot be scored: %s.", count(len(problems), "row"), some(problems, 3, "; "))
+
+    @property
+    def readable(self) -> list[Item]:
+        return [entry for entry in self._found if isinstance(entry, Item)]
+
+    def name_by_texts(self) -> None:
+        """Rows with the same texts are one item."""
+        self._keep([item.digest for item in self.readable])
+
+    def name_for_study(self, stored: Mapping[str, Item]) -> None:
+        """Give the ids that `read_items` would, had these rows come in one file with the study's items.
+
+        A row that repeats another's id and texts is the same item. One with no id, or a taken one, gets an id made.
+        """
+        systems_by_id: defaultdict[str, set[str]] = defaultdict(set)
+        for item in self.readable:
+            systems_by_id[item.id].add(item.system)
+        ids_are_shared = any(len(systems) > 1 for item_id, systems in systems_by_id.items() if item_id)
+        texts: dict[str, str] = {}
+        copies: Counter[str] = Counter()
+        ids, taken = [], []
+        for item in self.readable:
+            item_id = _own_id(item, stored, ids_are_shared)
+            if item_id and texts.setdefault(item_id, item.digest) != item.digest:
+                taken.append(repr(item_id))
+                item_id = ""
+            ids.append(item_id or made_id(item, copies))
+        if taken:
+            log.warning(
+                "The id %s is on more than one text, so the study makes ids for the later ones.", some(taken, 3)
+            )
+        self._keep(ids)
+
+    def _keep(self, ids: list[str]) -> None:
+        for item, item_id in zip(self.readable, ids, strict=True):
+            self.items.keep(replace(item, id=item_id))
+        in_order = iter(ids)
+        self.of_row = [entry if isinstance(entry, Cause) else next(in_order) for entry in self._found]
 
 
-def read_row_items(task: Task, source: InputTable, for_study: bool) -> RowItems:
-    """For a study, items get the ids that `read_items` gives. Otherwise rows with the same texts are one item."""
-    items = Items(task, io.BytesIO())
-    table = source.table
-    if table is None:
-        return RowItems(items, [])
-    _check_columns(task, table, source.rows, for_study)
-    found: list[Item | Cause] = []
-    problems = []
-    for row in source.rows:
-        try:
-            found.append(items.spool(_fields(task, table, row, for_study)))
-        except ValueError as error:
-            found.append(Cause.EMPTY_TEXT if isinstance(error, _EmptyText) else Cause.BAD_ROW)
-            problems.append(f"{row.place}: {error}")
-    if problems:
-        log.warning("%s cannot be scored: %s.", count(len(problems), "row"), some(problems, 3, "; "))
-    spooled = [entry for entry in found if isinstance(entry, Item)]
-    ids = _study_ids(spooled) if for_study else [item.digest for item in spooled]
-    for item, item_id in zip(spooled, ids, strict=True):
-        items.keep(replace(item, id=item_id))
-    in_order = iter(ids)
-    return RowItems(items, [entry if isinstance(entry, Cause) else next(in_order) for entry in found])
+def _own_id(item: Item, stored: Mapping[str, Item], ids_are_shared: bool) -> str:
+    """An item keeps the id that the study has for it, and never takes that of another system's item."""
+    if not item.id:
+        return ""
+    with_system = f"{item.id}/{item.system}"
+    if item.id in stored:
+        return item.id if stored[item.id].system == item.system else with_system
+    return with_system if ids_are_shared or with_system in stored else item.id
 
 
 def _check_columns(task: Task, table: Table, rows: list[Row], for_study: bool) -> None:
@@ -73,23 +112,3 @@ def _fields(task: Task, table: Table, row: Row, for_study: bool) -> dict[str, st
         if name and name not in fields:
             fields[name] = table.label(row, name) if for_study else ""
     return fields
-
-
-def _study_ids(spooled: list[Item]) -> list[str]:
-    """A row that repeats another's id and texts is the same item. One with no id, or a taken one, gets an id made."""
-    named = {(item.id, item.system) for item in spooled if item.id}
-    systems_share_ids = len({item_id for item_id, _ in named}) < len(named)
-    texts: dict[str, str] = {}
-    copies: Counter[str] = Counter()
-    ids, taken = [], []
-    for item in spooled:
-        item_id = f"{item.id}/{item.system}" if item.id and systems_share_ids else item.id
-        if item_id and texts.setdefault(item_id, item.digest) != item.digest:
-            taken.append(item_id)
-            item_id = ""
-        ids.append(item_id or made_id(item, copies))
-    if taken:
-        log.warning(
-            "%s names more than one text, so the study has the later ones under ids of its own.", some(taken, 3)
-        )
-    return ids

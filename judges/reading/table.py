@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
@@ -49,7 +50,10 @@ class InputTable:
             return pl.DataFrame([*self._frame.get_columns(), *columns])
         frame = self._frame.copy()
         for column in columns:  # by position, whatever the index
-            frame[column.name] = column.to_list() if column.dtype.is_nested() else column.to_numpy()
+            if column.dtype.is_nested():
+                frame[column.name] = np.fromiter(column.to_list(), dtype=object, count=len(column))
+            else:
+                frame[column.name] = column.to_numpy()
         return frame
 
 
@@ -78,13 +82,15 @@ def _from_entries(entries: Sequence[Any]) -> pl.DataFrame:
 def _column(name: str, values: list[Any]) -> pl.Series:
     """Values that no type of polars holds unchanged, such as text and numbers mixed, stay Python objects."""
     kinds = {type(value) for value in values if value is not None}
-    if kinds == {int, float}:
-        return pl.Series(name, values, pl.Float64)
     try:
-        column = pl.Series(name, values)
+        column = pl.Series(name, values, pl.Float64 if kinds == {int, float} else None)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         return pl.Series(name, values, pl.Object)
     may_have_changed = len(kinds) > 1 or kinds & {list, dict}
-    if may_have_changed and column.to_list() != values:
+    if may_have_changed and not all(map(_is_same, column.to_list(), values)):
         return pl.Series(name, values, pl.Object)
     return column
+
+
+def _is_same(held: Any, given: Any) -> bool:
+    return bool(held == given or held != held)  # NaN equals nothing, itself included

@@ -36,6 +36,7 @@ class Cause(StrEnum):
     REPLICA = "replica"
     WORKER = "worker"
     # The command
+    NOT_ASKED = "not_asked"  # the judge had stopped, after many failures in a row
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
 

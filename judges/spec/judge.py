@@ -19,6 +19,8 @@ VOTING = ("primary", "arbiter")
 DEFAULT_MAX_TOKENS = 4096
 Dollars = Annotated[float, Field(ge=0)]
 
+_BEFORE_ADDRESS = re.compile(r"@(?=https?://|localhost|[\w.-]+:\d+(?:/|$))")
+
 
 def _address(url: str) -> str:
     parts = urlsplit(url if "://" in url else f"http://{url}")
@@ -77,6 +79,8 @@ class Judge(Spec):
         for key, value in data.items():
             if isinstance(value, str) and key != "api_key":  # a key is read only when a call needs it
                 data[key] = expand(value).strip() or None
+        if _BEFORE_ADDRESS.search(str(data.get("model"))) and not data.get("base_url"):
+            data["model"], data["base_url"] = _BEFORE_ADDRESS.split(data["model"], maxsplit=1)
         if str(data.get("model")).startswith(("ollama/", "ollama_chat/")) and not data.get("base_url"):
             data |= {"provider": "ollama", "model": data["model"].split("/", 1)[1]}
         return data
@@ -112,7 +116,7 @@ class Judge(Spec):
     @classmethod
     def parse(cls, spec: str) -> Self:
         """Read `PROVIDER/NAME` or `MODEL@URL`."""
-        model, *url = re.split(r"@(?=https?://|localhost|[\w.-]+:\d+(?:/|$))", spec, maxsplit=1)
+        model, *url = _BEFORE_ADDRESS.split(spec, maxsplit=1)
         if not url and "/" not in spec.strip("/"):
             raise InputError(
                 f"The judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "

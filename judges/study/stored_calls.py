@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
@@ -65,9 +64,12 @@ class StoredCalls(Generic[Value]):
         self.without |= refused
         return True
 
+    def _other_places(self) -> list[PurePosixPath]:
+        return [*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))]
+
     def claim_elsewhere(self, locate: Callable[[PurePosixPath], Path]) -> Iterator[bytes]:
         """The lines that answer further calls, from among the superseded records and those of other roles."""
-        for path in (*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))):
+        for path in self._other_places():
             if len(self.done) == len(self.requests.texts):
                 return
             for line, record in lines_and_records(locate(path), Record):
@@ -84,12 +86,12 @@ class StoredCalls(Generic[Value]):
 
     def pending(self, keys: Sequence[str], fresh: bool) -> Pending:
         """What a command would ask for. This changes no file."""
-        earlier = []
+        earlier: list[Record] = []
         if not fresh:
-            claimed = filter(self.claim, read_records(self.file.path, Record))
-            earlier = list(islice(claimed, SAMPLE))
-            for _ in (*claimed, *self.claim_elsewhere(self._root.joinpath)):
-                pass  # claiming is what counts them
+            for path in (self.path, *self._other_places()):
+                for record in read_records(self._root / path, Record):
+                    if self.claim(record) and len(earlier) < SAMPLE:
+                        earlier.append(record)
         missing = self.missing(keys)
         return Pending(self.requests.calls, missing, len(keys) - len(missing), earlier)
 

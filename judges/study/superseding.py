@@ -56,7 +56,7 @@ def reconcile(files: Transaction, stored: StoredCalls[Any], fresh: bool = False)
 def tell_moved(files: Transaction, label: str, path: PurePosixPath, moved: int) -> None:
     if moved:
         log.warning(
-            "%s: %s no longer match the items, the rubric or the judge's settings, and moved to %s.",
+            "%s: the items, the rubric or the judge's settings have changed, so %s moved to %s.",
             label,
             count(moved, "record"),
             files.root / path.parent / "superseded",

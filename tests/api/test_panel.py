@@ -99,7 +99,7 @@ def test_a_selection_of_a_dataset_and_a_batch_of_one(server):
 
 def test_values_that_polars_would_change_come_back_as_they_were(server):
     rows = [
-        {"topic": "t", "note": "Fine.", "id": 1, "meta": {"a": 1}, "flag": True, "ratio": 1},
+        {"topic": "t", "note": "Fine.", "id": 1, "meta": {"a": 1}, "flag": True, "ratio": 2**53 + 1},
         {"topic": "t", "note": 12, "id": "two", "meta": {"b": [2]}, "flag": 2, "ratio": 0.5},
         "not a row",
     ]
@@ -180,6 +180,7 @@ def test_a_judge_that_stopped_is_tried_again_by_the_next_call(serve):
     [
         (lambda j: Panel([]), "one or more judges"),
         (lambda j: Panel(["gpt"]), "does not say where"),
+        (lambda j: Panel("conf/panel.yaml"), "Use Panel.load"),
         (lambda j: Panel([7]), "not int"),
         (lambda j: Panel(j, aggregate="avg"), 'aggregate="avg" is not known'),
         (lambda j: Panel([{"model": "a/b", "temprature": 1}]), "Did you mean 'temperature'"),
@@ -205,7 +206,7 @@ def test_wrong_arguments_are_named_as_arguments_before_any_call(server, call, sa
 
 
 def test_every_form_of_a_task_and_a_judge_sends_the_same_request(server):
-    forms = [server.judge(), server.entry(), Judge(model="m", base_url=server.url)]
+    forms = [server.judge(), {"model": server.judge()}, Judge(model="m", base_url=server.url)]
     for judge, given in zip(forms, (task(), TASK, Task(**TASK)), strict=True):
         Panel([judge]).score(given, one_row(0))
     Panel.load(panel(server.entry())).score(Path(task()), one_row(0))
@@ -231,6 +232,26 @@ def test_a_study_is_added_to_and_shared_with_run(server):
     unnamed = [{"topic": "t", "note": "The same."}] * 2
     judged.score(TASK, unnamed, study="made")
     assert judges.run(TASK, unnamed, study="made")["calls"].select("reused", "new").row(0) == (2, 0)
+
+
+def test_a_batch_for_each_system_keeps_them_all_and_asks_once(server):
+    def batch(*systems):
+        return [{"id": n, "system": s, "topic": str(n), "note": f"{s} {n}"} for s in systems for n in range(2)]
+
+    judged = Panel(server.judge())
+    for systems in ("x", "y", "xy", "yz", "z", "x"):
+        judged.score(TASK, batch(*systems), study="study")
+    assert sorted(judges.report(study="study")["ranking"].select("system", "n").rows()) == [(s, 2) for s in "xyz"]
+    assert len(server.asked) == 6
+
+
+def test_bad_replies_stop_only_a_judge_that_has_never_given_a_good_one(serve):
+    server = serve(lambda asked: 5 if asked.text == "Good." else "No.")
+    rows = [{"topic": "t", "note": note} for note in (*map(str, range(30)), "Good.")]
+    with Panel(server.entry(concurrency=1)) as judged:
+        assert judged.score(TASK, rows)["failure"].to_list() == ["invalid"] * 20 + ["not_asked"] * 11
+        judged.score(TASK, rows[-1:])
+        assert judged.score(TASK, rows)["failure"].to_list() == ["invalid"] * 30 + [None]
 
 
 def test_an_id_of_two_texts_gives_each_its_own_answer_in_a_study(serve):

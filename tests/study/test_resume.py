@@ -70,7 +70,7 @@ def test_changed_settings_move_records_aside_and_changing_back_restores_them(ser
     first = records()
     judges.run("notes", panel=panel(server.entry(**settings)), limit=2)
     assert (len(records()), read_jsonl(SUPERSEDED)) == (2, first)
-    assert "6 records no longer match" in caplog.text
+    assert "so 6 records moved" in caplog.text
     judges.run("notes", panel=panel(server.entry()))
     assert (len(server.asked), records()) == (8, first)
 
