@@ -14,7 +14,8 @@ from judges.api.result import Result
 from judges.engine.outcome import Tally
 from judges.exams.asking import BENCHMARKS, ROBUSTNESS, STANDARD, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
-from judges.exams.questions import Question, questions_file, read_questions
+from judges.exams.question_sets import read_questions
+from judges.exams.questions import Question, questions_file
 from judges.reading.frames import PathLike, Rows, source_name
 from judges.reporting.calls import account
 from judges.reporting.exams import exam_sentences

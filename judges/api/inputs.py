@@ -8,7 +8,8 @@ from typing import Any
 from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
 from judges.exams.labels import LABEL_CHECK, as_items
-from judges.exams.questions import Question, read_questions
+from judges.exams.question_sets import read_questions
+from judges.exams.questions import Question
 from judges.reading.columns import Reading
 from judges.reading.frames import PathLike, Rows
 from judges.reading.items import read_items

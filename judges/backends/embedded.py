@@ -12,6 +12,7 @@ from judges.backends.base import FREE, Backend, Price, Reply, Request
 from judges.backends.hub import model_folder
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
+from judges.spec.options import option
 
 if TYPE_CHECKING:
     from judges.backends.local_model import LocalModel
@@ -24,7 +25,7 @@ def require(extra: str, *modules: str) -> None:
             raise SystemExit(2)
         raise InputError(
             f'This needs the [{extra}] extra. In the project\'s folder, run: pip install ".[{extra}]". '
-            "Or name a server with --judge or --panel."
+            f"Or name a server with {option('judge')} or {option('panel')}."
         )
 
 

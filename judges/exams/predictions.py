@@ -7,7 +7,8 @@ from pathlib import Path
 
 from judges.exams.asking import Exam, exam_record
 from judges.exams.folders import data_files
-from judges.exams.questions import FIELDS, Question, content_digest, options_in
+from judges.exams.question_rows import FIELDS, options_in
+from judges.exams.questions import Question, content_digest
 from judges.reading.columns import Reading, Table, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes

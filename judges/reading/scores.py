@@ -1,7 +1,6 @@
 """Scores made elsewhere, read from records or from a table and checked against the task."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -11,18 +10,16 @@ from judges.reading.columns import Reading, Table, is_near, item_fields, open_ta
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Number, Row
-from judges.spec.answers import Answer, Dimension
+from judges.reading.score_cells import GAPS, read_answer, read_expected, read_usage
+from judges.spec.answers import Answer
 from judges.spec.errors import InputError, count, log, some, suggest
 from judges.spec.options import option
 from judges.spec.task import Task, full_name
 from judges.spec.text import fold, squeeze, trim, unguard_cell, unpacked_name, well_formed
-from judges.spec.verdict import Verdict, reasons_in, unnest
+from judges.spec.verdict import Verdict, reasons_in
 
 SCORE_FIELDS = {"judge_model": ["judge_model", "rater", "judge", "annotator"], "dimension": ["dimension", "criterion"]}
-_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-_NO_ERROR = {*_GAPS, "false", "no", "0", "[]", "{}"}
-_YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))
-_USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
+_NO_ERROR = {*GAPS, "false", "no", "0", "[]", "{}"}
 _RECORD_KEYS = {"error", "explanation", "fingerprint", "timestamp"}
 _SHORTEST_TEXT = 20  # a shorter cell in a column of unknown meaning is not taken for an item's text
 
@@ -163,12 +160,12 @@ def _read_row(
         answers: dict[str, Answer | None] = dict.fromkeys(task.dimensions)
         for name, dimension in task.dimensions.items():
             try:
-                answers[name] = _answer(name, dimension, values.get(name))
+                answers[name] = read_answer(name, dimension, values.get(name))
             except ValueError as error:
                 faults.append((name, error))
         if any(answer is not None for answer in answers.values()):
             reasons = {name: well_formed(str(text)) for name, text in reasons_in(task, values).items()}
-            verdict = Verdict(answers, reasons, _expected(task, row.cells.get("expected_scores")))
+            verdict = Verdict(answers, reasons, read_expected(task, row.cells.get("expected_scores")))
             scored.append(_scored(task, table, row, system, verdict))
         elif table.label(row, "item_id"):
             scored.append(_scored(task, table, row, system, Verdict(answers)))
@@ -221,39 +218,6 @@ def _dimension_of(task: Task, table: Table, row: Row) -> str:
     raise ValueError(f"'{named}' is not a dimension. {suggest(named, task.dimensions)}")
 
 
-def _answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
-    """The answer in a cell, or None for a gap."""
-    if isinstance(cell, dict) and cell and "score" not in cell:
-        raise Invalid("it has no key 'score'", 'A nested answer is written {"score": 5}. Rename that key.')
-    value = usable(name, unnest(cell))
-    if value is None:
-        return None
-    try:
-        return dimension.check(value, whole=False)
-    except ValueError as error:
-        word = str(value).strip().lower()
-        if word in _GAPS:
-            return None
-        if (answer := _yes_or_no(dimension, word)) is not None:
-            return answer
-        cause = (
-            "Many answers are not among those that the task allows, so the file probably uses another scale or other "
-            "labels. Convert all of them, or import them under a task that has that scale."
-        )
-        raise Invalid(str(error), cause) from None
-
-
-def _yes_or_no(dimension: Dimension, word: str) -> Answer | None:
-    """`true` is `yes`, `pass` or 1 in a dimension that has just two such answers."""
-    allowed = {str(answer).lower(): answer for answer in dimension.allowed}
-    for own in _YES_AND_NO:
-        if allowed.keys() == set(own):
-            for given in _YES_AND_NO:
-                if word in given:
-                    return allowed[own[given.index(word)]]
-    return None
-
-
 def _has_error(table: Table, row: Row) -> bool:
     return "error" not in table.columns.values() and str(row.cells.get("error")).strip().lower() not in _NO_ERROR
 
@@ -275,23 +239,7 @@ def _scored(task: Task, table: Table, row: Row, system: str, verdict: Verdict) -
         text = row.cells.get(column)
         if column not in _RECORD_KEYS and isinstance(text, str) and not isinstance(text, Number):
             unread[column] = text_key(text) if len(text) >= _SHORTEST_TEXT else 0
-    return Scored(row.place, table.label(row, "judge_model"), item_id, system, verdict, _usage(row), texts, unread)
-
-
-def _usage(row: Row) -> dict[str, float | None]:
-    """Token counts and latency, where the row has ones that make sense."""
-    usage: dict[str, float | None] = dict.fromkeys(_USAGE)
-    for key in _USAGE.keys() & row.cells.keys():
-        with suppress(TypeError, ValueError):
-            if 0 <= (number := float(row.cells[key])) < 1e15:
-                usage[key] = _USAGE[key](number)
-    return usage
-
-
-def _expected(task: Task, given: Any) -> Mapping[str, float] | None:
-    if not isinstance(given, dict):
-        return None
-    return {name: float(task.dimensions[name].check(given.get(name), whole=False)) for name in task.scales}
+    return Scored(row.place, table.label(row, "judge_model"), item_id, system, verdict, read_usage(row), texts, unread)
 
 
 def _with_judges(source: Rows, found: list[Scored], name: str | None) -> list[Scored]:

@@ -49,7 +49,7 @@ def at_least(name: str, value: float | None, least: float) -> None:
 
 
 def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: bool, skipping: str) -> None:
-    """Refuse a file for its problems or, under --skip-invalid, warn of them."""
+    """Refuse a file for its problems or, with `skip`, warn of them."""
     if not problems:
         return
     listing = f"{source} has {count(len(problems), 'invalid ' + noun)}:\n  " + some(problems, separator="\n  ")

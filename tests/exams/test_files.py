@@ -10,7 +10,7 @@ import pytest
 
 import judges
 from judges import InputError
-from judges.exams.questions import read_questions
+from judges.exams.question_sets import read_questions
 from judges.reading.columns import Reading
 from tests.helpers import write_jsonl
 
