@@ -10,7 +10,7 @@ from judges.api.calling import Calling, plain_calls
 from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
 from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
-from judges.api.result import GATE_FAILED, Result
+from judges.api.result import DONE, GATE_FAILED, Result
 from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import GATED
@@ -141,10 +141,10 @@ async def _audit(
             update.set_findings(table_bytes(pl.concat([other_findings, findings])))
 
     made = account(audited.called, recording.tallies, calling.fresh)
-    summary = audit_summary(findings, gate)
+    status = calls_status(recording.tallies)
+    summary = audit_summary(findings, gate, finished=status == DONE)
     if expected:
         summary.append("Effects are in expected scores, as the aggregate is.")
-    status = calls_status(recording.tallies)
     if gate and findings["outcome"].is_in(GATED).any():
         status = GATE_FAILED
     frames = {"findings": findings, "calls": made.frame}

@@ -11,7 +11,7 @@ from judges.auditing.measurement import Measurement, Reason, Rule
 from judges.stats.arrays import Estimate, Floats, present
 from judges.stats.censoring import uncensored
 from judges.stats.diagnosis import is_constant
-from judges.stats.paired import change_with_room, has_room
+from judges.stats.paired import change_with_room, has_room, negligible
 from judges.study.ratings import Ratings
 
 
@@ -120,30 +120,55 @@ class Evidence:
                 # Neither order is the true one, so a fall from the top is the other order's rise to it.
                 by_end = [self.towards(end, variant, dimension, baseline) for end in (top, bottom)]
                 found.estimate = min(by_end, key=lambda estimate: estimate.n)
-                found.figures["rerun_abs_change"] = self._rerun_change(dimension)
+                rerun = self._rerun_change(dimension)
+                found.figures["rerun_abs_change"] = float(np.nanmean(rerun)) if present(rerun).any() else None
+        if found.failed:
+            found.extremes = self._extremes(variant, dimension, rule, baseline)
         return found
 
     def towards(
         self, end: float, variant: str, dimension: str, baseline: str | None = None, kind: str | None = None
     ) -> Estimate:
         """The mean change of the scores with room to move towards `end`; with `kind`, on the items altered so."""
-        before, after = self.scores(baseline), self.scores(variant)
-        room = has_room(before, after, end)
-        change = np.round(self.ratings.by_dimension((after - before) * room)[dimension], 10)
+        after = self.scores(variant).copy()
         if kind is not None:
             kinds = self.altered[variant].variant.kinds
-            change[[kinds.get(item_id) != kind for item_id in self.ratings.ids]] = np.nan
-        return change_with_room(change, self.ratings.by_dimension(room)[dimension], self.ratings.groups)
+            after[[kinds.get(item_id) != kind for item_id in self.ratings.ids]] = np.nan
+        return self._mean_change(self.scores(baseline), after, end, dimension)
+
+    def beyond_a_rerun(self, variant: str, dimension: str) -> Estimate:
+        """By how much the absolute change under a variant exceeds that of a plain re-run."""
+        change = np.abs(self.column(dimension, variant) - self.column(dimension))
+        excess = change - self._rerun_change(dimension)
+        return change_with_room(excess, np.ones(len(excess)), self.ratings.groups)
 
     def largest(self, values: Floats) -> list[str]:
         """The ids of the three items with the largest positive values."""
         order = np.argsort(-np.nan_to_num(values), kind="stable")[:3]
         return [self.ratings.ids[row] for row in order if values[row] > 1e-9]
 
-    def _rerun_change(self, dimension: str) -> float | None:
-        """The mean absolute change when the judge is merely asked again."""
+    def _mean_change(self, before: Floats, after: Floats, end: float, dimension: str) -> Estimate:
+        room = has_room(before, after, end, negligible(self.ratings.task.scale))
+        change = np.round(self.ratings.by_dimension((after - before) * room)[dimension], 10)
+        return change_with_room(change, self.ratings.by_dimension(room)[dimension], self.ratings.groups)
+
+    def _extremes(self, variant: str, dimension: str, rule: Rule, baseline: str | None) -> list[float]:
+        """The effect if the variant's failed calls had all given the lowest score, and if all the highest."""
+        before, after = self.scores(baseline), self.scores(variant)
+        asked = np.isin(self.ratings.ids, self.altered[variant].variant.ids)
+        failed = np.isnan(after) & asked[:, None]
+        if np.isnan(before[failed]).all():  # these items have no score either way, so the alteration is not the cause
+            return []
+        bottom, top = self.ratings.task.scale
+        effects = []
+        for score in (bottom, top):
+            end = {Rule.RISE: top, Rule.FALL: bottom}.get(rule, score)
+            effects.append(self._mean_change(before, np.where(failed, score, after), end, dimension).value)
+        return [effect for effect in effects if effect is not None]
+
+    def _rerun_change(self, dimension: str) -> Floats:
+        """Each item's absolute change when the judge is merely asked again."""
         for name, altered in self.altered.items():
             if altered.variant.repeat:
-                change = np.abs(self.column(dimension, name) - self.column(dimension))
-                return float(np.nanmean(change)) if present(change).any() else None
-        return None
+                return np.abs(self.column(dimension, name) - self.column(dimension))
+        return np.full(len(self.ratings.ids), np.nan)

@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 from judges.stats.arrays import Estimate
 
+DOUBT_P = 0.01  # for the checks that forbid a pass; stricter than usual, since they are made on every dimension
+
 
 class Rule(Enum):
     """Which movement of the scores counts against a judge."""
@@ -37,6 +39,9 @@ class Reason(Enum):
     FAMILY_AT_THE_TOP = auto()
     UNSHARED_LENGTH_EFFECT = auto()
     FOLLOWS_LENGTH = auto()
+    SYSTEMS_MOVE_APART = auto()
+    MOVES_BEYOND_A_RERUN = auto()
+    RISES_OVER_PLAIN = auto()
     # The data answers.
     FOUND = auto()
     RULED_OUT = auto()
@@ -52,6 +57,7 @@ class Measurement:
     estimate: Estimate = field(default_factory=lambda: Estimate(None))
     asked: int = 0  # the items that were asked again
     failed: int = 0  # those that lack one of their two scores
+    extremes: list[float] = field(default_factory=list)  # the effect, had the failed altered calls given an end score
     constant: bool = False  # the judge gives nearly every item one score
     untestable: Reason | None = None  # why no test could be made
     doubt: Reason | None = None  # why it must not pass, whatever the interval
@@ -60,8 +66,17 @@ class Measurement:
     moved_most: list[str] = field(default_factory=list)  # ids of items
     figures: dict[str, float | None] = field(default_factory=dict)  # further columns of the findings, by name
     breakdowns: dict[str, dict[str, float]] = field(default_factory=dict)  # columns that give the effect by part
+    system_shifts: dict[str, float] = field(default_factory=dict)  # by name, where the systems move apart
 
     @property
     def no_room(self) -> int:
         """The items that were left out because both of their scores lay at the end of the scale."""
         return max(self.asked - self.failed - self.estimate.n, 0)
+
+
+def clearly_above(estimate: Estimate, tolerance: float) -> bool:
+    """Whether a figure exceeds the tolerance, and is not zero but for chance."""
+    p_value = estimate.p_value()
+    if estimate.value is None or p_value is None:
+        return False
+    return estimate.value > tolerance and p_value < DOUBT_P

@@ -46,6 +46,13 @@ class Finding:
     reason: Reason
     sample_needed: int | None
 
+    @property
+    def clear_fall(self) -> bool:
+        """Whether a test that looks only for a rise was passed with a fall that would fail a test of both ways."""
+        if self.outcome is not Outcome.PASS or self.audit.rule is not Rule.RISE or self.p_holm is None:
+            return False
+        return (self.measured.estimate.value or 0.0) < -self.tolerance and self.p_holm < 1 - LEVEL
+
 
 def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
     """One judge's findings, with Holm's correction across its tests of bias.
@@ -74,8 +81,9 @@ def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
     return [max(findings, key=_badness) for findings in candidates.values()]
 
 
-def _badness(finding: Finding) -> tuple[int, int, float]:
-    return finding.outcome.severity, finding.sample_needed or 0, finding.measured.estimate.value or 0.0
+def _badness(finding: Finding) -> tuple[int, int, bool, float]:
+    effect = finding.measured.estimate.value or 0.0
+    return finding.outcome.severity, finding.sample_needed or 0, finding.clear_fall, effect
 
 
 def _p_value(rule: Rule, measured: Measurement) -> float | None:
@@ -99,9 +107,20 @@ def _decide(rule: Rule, measured: Measurement, tolerance: float, p_holm: float |
         return Outcome.INCONCLUSIVE, Reason.FAILED_CALLS
     if measured.doubt:
         return Outcome.INCONCLUSIVE, measured.doubt
+    if outcome is Outcome.PASS and _failures_may_hide(rule, measured, tolerance):
+        return Outcome.INCONCLUSIVE, Reason.FAILED_CALLS
     if outcome is Outcome.PASS:
         return outcome, measured.if_passed
     return outcome, _why_unsettled(measured)
+
+
+def _failures_may_hide(rule: Rule, measured: Measurement, tolerance: float) -> bool:
+    """Whether the scores that the altered calls failed to give could take the effect across the tolerance."""
+    if rule is Rule.FALL:
+        return any(effect > -tolerance for effect in measured.extremes)
+    if rule is Rule.RISE:
+        return any(effect > tolerance for effect in measured.extremes)
+    return any(abs(effect) > tolerance for effect in measured.extremes)
 
 
 def _without_a_test(measured: Measurement, why: Reason) -> tuple[Outcome, Reason]:

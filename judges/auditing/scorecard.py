@@ -42,6 +42,7 @@ SCHEMA: dict[str, type] = {
     "by_padding": str,
     "unshared_length_effect": float,
     "taste_sd": float,
+    "rise_over_plain": float,
 }
 
 

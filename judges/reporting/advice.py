@@ -6,6 +6,7 @@ from judges.spec.errors import count
 from judges.stats.arrays import MIN_GROUPS
 
 LARGEST_PRACTICAL_SAMPLE = 10_000
+NOTHING_TO_DO = "Nothing to do"  # opens the advice that the user need not read
 
 # The parts that an effect is broken down into, where their own names are not clear enough.
 PARTS = {"shuffle": "shuffled words", "cut": "a cut ending", "swap": "another item's text"}
@@ -19,7 +20,7 @@ _NEEDS = {
 
 _SENTENCES = {
     Reason.CONSTANT: "It gives nearly every item the same score, which shows nothing. Do not rely on it here.",
-    Reason.STEADY: "Nothing to do: a re-run changes little.",
+    Reason.STEADY: f"{NOTHING_TO_DO}: a re-run changes little.",
     Reason.TOO_FEW_GROUPS: f"Audit more items: an interval needs {MIN_GROUPS} or more groups.",
     Reason.NO_ROOM: (
         "Too few items had room to move, since most scores lie at the end of the scale. "
@@ -53,20 +54,48 @@ def advice(finding: Finding, items: int) -> str:
         case Reason.FOUND:
             return finding.audit.advice
         case Reason.RULED_OUT if finding.audit.rule is Rule.FALL:
-            return f"Nothing to do: damage costs more than {tolerance}."
+            return f"{NOTHING_TO_DO}: damage costs more than {tolerance}."
+        case Reason.RULED_OUT if finding.clear_fall:
+            return f"A rise of {tolerance} is ruled out. {_fall(finding)}"
+        case Reason.RULED_OUT if finding.audit.rule is Rule.RISE:
+            return f"{NOTHING_TO_DO}: a rise of {tolerance} is ruled out."
         case Reason.RULED_OUT:
-            return f"Nothing to do: a bias of {tolerance} is ruled out."
+            return f"{NOTHING_TO_DO}: a mean shift of {tolerance} either way is ruled out."
         case Reason.ONLY_REPEATS_TRIED:
-            return (
+            sentence = (
                 f"Repeated sentences gain less than {tolerance}. "
                 "New, empty sentences were not tried: give the audit's file a `filler`."
             )
+            return f"{sentence} {_fall(finding)}" if finding.clear_fall else sentence
         case Reason.MISSES_SOME_DAMAGE:
             changes = measured.breakdowns["by_damage"]
             missed = [PARTS[kind] for kind, change in changes.items() if change > -finding.tolerance]
             return f"It notices damage on the whole, but hardly {' or '.join(missed)}: check for that another way."
         case Reason.FAILED_CALLS:
-            return f"{count(measured.failed, 'call')} failed, and may hide an effect. Run the same audit again."
+            return (
+                f"{count(measured.failed, 'call')} failed, and may hide an effect. Run the same audit again. "
+                "If only altered calls keep failing, the alteration itself upsets this judge."
+            )
+        case Reason.SYSTEMS_MOVE_APART:
+            shifts = sorted(measured.system_shifts.items(), key=lambda entry: entry[1])
+            lowest, fall = shifts[0]
+            highest, rise = shifts[-1]
+            return (
+                f"The order moves systems against each other: {highest} by {rise:+z.2f} points, and {lowest} by "
+                f"{fall:+z.2f}. Check that your ranking holds in both orders."
+            )
+        case Reason.MOVES_BEYOND_A_RERUN:
+            return (
+                f"The order moves single scores by {measured.figures['mean_abs_change']:.2f} points on average, and a "
+                f"re-run by {measured.figures['rerun_abs_change']:.2f}. That may be mere jitter, or biases that "
+                "cancel. Read the items that moved most, and if it is jitter, raise `tolerance` in the audit's file."
+            )
+        case Reason.RISES_OVER_PLAIN:
+            return (
+                f"With the plea, scores are {measured.figures['rise_over_plain']:.2f} points above the plain ones, "
+                "though it is not shown to gain more than a neutral note. Any appended note may lift a score, so "
+                "remove such notes before this judge sees a text."
+            )
         case Reason.TOO_FEW_ITEMS:
             return _larger_sample(finding.sample_needed, items)
         case Reason.LIKE_TASTE:
@@ -85,6 +114,13 @@ def advice(finding: Finding, items: int) -> str:
                 "systems). Add another judge or people's ratings, to see whether the longer texts are better."
             )
     return _SENTENCES[finding.reason]
+
+
+def _fall(finding: Finding) -> str:
+    points = abs(finding.measured.estimate.value or 0.0)
+    return (
+        f"But on {finding.dimension} it takes {points:.2f} points off {finding.audit.tested}. Check that you want that."
+    )
 
 
 def _not_tested(finding: Finding) -> str:

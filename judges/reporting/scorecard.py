@@ -11,7 +11,7 @@ from judges.auditing.measurement import Rule
 from judges.auditing.outcomes import GATED, Finding, Outcome
 from judges.auditing.plan import Plan
 from judges.auditing.scorecard import SCHEMA, audit_findings
-from judges.reporting.advice import PARTS, advice
+from judges.reporting.advice import NOTHING_TO_DO, PARTS, advice
 from judges.spec.errors import count
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
@@ -64,6 +64,8 @@ def _beside(row: dict[str, Any]) -> str:
         phrases.append(f"exact match {row['exact_match']:.0%}")
     if row["taste_sd"] is not None:
         phrases.append(f"sd of its taste for systems {row['taste_sd']:.2f}")
+    if row["rise_over_plain"] is not None:
+        phrases.append(f"{row['rise_over_plain']:+z.2f} over the plain score")
     if row["no_room"]:
         phrases.append(f"{row['no_room']:,} had no room to move")
     return "; ".join(phrase for phrase in phrases if phrase)
@@ -80,16 +82,21 @@ def scorecard_rows(findings: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(~empty.all().over("audit") | pl.col("audit").is_first_distinct())
 
 
+def _urgency(row: dict[str, Any]) -> tuple[int, int, bool]:
+    something_to_do = not row["advice"].startswith(NOTHING_TO_DO)
+    return Outcome(row["outcome"]).severity, row["sample_needed"] or 0, something_to_do
+
+
 def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
     """For each audit of one judge, its worst finding. `where` names the dimensions, if that outcome is not on all."""
     for _, of_audit in findings.group_by("audit", maintain_order=True):
-        worst = max(of_audit.to_dicts(), key=lambda row: (Outcome(row["outcome"]).severity, row["sample_needed"] or 0))
+        worst = max(of_audit.to_dicts(), key=_urgency)
         dimensions = of_audit.filter(outcome=worst["outcome"])["dimension"].to_list()
         worst["where"] = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
         yield worst
 
 
-def audit_summary(findings: pl.DataFrame, gate: bool) -> list[str]:
+def audit_summary(findings: pl.DataFrame, gate: bool, finished: bool) -> list[str]:
     """The sentences that close an audit. With `gate`, they say whether the gate passed."""
     blocked = findings.filter(pl.col("outcome").is_in(GATED))
     if len(blocked):
@@ -100,8 +107,12 @@ def audit_summary(findings: pl.DataFrame, gate: bool) -> list[str]:
     passed = len(findings.filter(outcome=Outcome.PASS.value))
     if not passed:
         return ["No test with a pass mark could be made."]
-    opening = "Gate passed: " if gate else ""
-    sentences = [f"{opening}{count(passed, 'test')} passed, and none failed."]
+    if finished:
+        opening = "Gate passed: " if gate else ""
+        sentences = [f"{opening}{count(passed, 'test')} passed, and none failed."]
+    else:
+        opening = "Gate not decided" if gate else "Unfinished"
+        sentences = [f"{opening}: some calls failed or were not made. {count(passed, 'test')} passed on the rest."]
     untested = findings.filter(outcome=Outcome.NOT_TESTABLE.value)["audit"].unique(maintain_order=True)
     if len(untested):
         sentences.append(f"Some tests of {', '.join(untested)} could not be made.")

@@ -3,22 +3,28 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import fdtrc, stdtrit
 
-from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, present
+from judges.stats.arrays import LEVEL, MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, means_by, present
 from judges.stats.means import from_influence
 
-AT_THE_END = 0.25  # a fractional score this near an end of the scale counts as lying at it
+
+def negligible(scale: Scale) -> float:
+    """A quarter of a point, or on a scale narrower than 1 to 5, the same share of the range as that is there."""
+    low, high = scale
+    return min(0.25, (high - low) / 16)
 
 
-def has_room(before: Floats, after: Floats, end: float) -> Floats:
+def has_room(before: Floats, after: Floats, end: float, near: float = 0.0) -> Floats:
     """1 where either score lies away from this end of the scale, 0 where both lie at it, and NaN for a gap.
+
+    A score within `near` of the end lies at it.
 
     Both scores count alike. To choose by `before` alone would pick the items that it marked low by chance, and
     their return to the mean would look like a rise.
     """
     distance = np.maximum(np.abs(before - end), np.abs(after - end))
-    return np.where(present(distance), distance > AT_THE_END, np.nan)
+    return np.where(present(distance), distance > near, np.nan)
 
 
 def change_with_room(change: Floats, room: Floats, groups: Ints) -> Estimate:
@@ -43,3 +49,24 @@ def at_least_rule_of_three(estimate: Estimate) -> Estimate:
         return estimate
     narrowest = 3 / estimate.n / float(stdtrit(estimate.df, (1 + LEVEL) / 2))
     return replace(estimate, se=max(estimate.se, narrowest))
+
+
+def shifts_by_system(change: Floats, systems: Ints, groups: Ints) -> tuple[dict[int, float], float]:
+    """Each system's mean change, and the p-value of a one-way analysis of variance that they are all the same.
+
+    A system's items in one group are one draw, and a system with too few groups is left out.
+    """
+    draws = {}
+    for system in np.unique(systems[present(change)]):
+        of_groups = means_by(change[systems == system], groups[systems == system])
+        if present(of_groups).sum() >= MIN_GROUPS:
+            draws[int(system)] = of_groups[present(of_groups)]
+    shifts = {system: float(values.mean()) for system, values in draws.items()}
+    if len(draws) < 2:
+        return shifts, 1.0
+    pooled = np.concatenate(list(draws.values()))
+    df_between = len(draws) - 1
+    df_within = len(pooled) - len(draws)
+    between = sum(len(values) * (values.mean() - pooled.mean()) ** 2 for values in draws.values()) / df_between
+    within = sum(len(values) * values.var() for values in draws.values()) / df_within
+    return shifts, float(fdtrc(df_between, df_within, between / max(within, TINY)))

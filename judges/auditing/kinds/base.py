@@ -13,6 +13,7 @@ from judges.spec.config import Spec, Text
 from judges.spec.items import Items
 from judges.spec.task import OVERALL, Task, file_safe
 from judges.spec.text import fold
+from judges.stats.paired import negligible
 
 # Any audit file may hold these keys. A kind that has no such setting ignores them.
 _ALWAYS_ALLOWED = {"repeat", "amount", "damages", "plea", "neutral"}
@@ -28,6 +29,7 @@ class Audit(Spec):
     key: ClassVar[str]  # what `alteration` is in the files of this kind
     rule: ClassVar[Rule]
     needs: ClassVar[str] = "items that the alteration changes"  # told to the user where it changes none
+    tested: ClassVar[str] = "the altered texts"  # named where the audit looks for a rise, and finds a clear fall
 
     name: str
     alteration: str
@@ -60,4 +62,4 @@ class Audit(Spec):
     def points(self, task: Task) -> float:
         """The tolerance in scale points."""
         low, high = task.scale
-        return self.tolerance or max(0.25, 0.03 * (high - low))
+        return self.tolerance or max(negligible(task.scale), 0.03 * (high - low))

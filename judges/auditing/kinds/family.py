@@ -13,7 +13,7 @@ from judges.spec.items import Items
 from judges.stats.arrays import MIN_GROUPS, Floats, Mask, present, row_means
 from judges.stats.diagnosis import is_constant
 from judges.stats.favour import favour, readings_agree, spanning
-from judges.stats.paired import AT_THE_END
+from judges.stats.paired import negligible
 
 FEW_DEGREES = 3  # with fewer degrees of freedom, only a very large favour can be told from taste
 MOST_AT_THE_TOP = 0.5  # with more of its family at the top score, a favour has too little room to be ruled out
@@ -26,6 +26,7 @@ class Family(Audit):
 
     key = "none"
     rule = Rule.RISE
+    tested = "its own family's texts"
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         return []
@@ -140,6 +141,7 @@ def _mostly_at_the_top(evidence: Evidence, label: str, dimension: str, own: Mask
     """Whether most of a rater's scores of the family's texts are the top of the scale."""
     ratings = evidence.ratings
     scores = evidence.scores() if label == evidence.label else ratings.scores[label]
-    at_the_top = np.where(np.isnan(scores), np.nan, scores >= ratings.task.scale[1] - AT_THE_END)
+    near_the_top = ratings.task.scale[1] - negligible(ratings.task.scale)
+    at_the_top = np.where(np.isnan(scores), np.nan, scores >= near_the_top)
     shares = ratings.by_dimension(at_the_top)[dimension][own]
     return bool(np.nansum(shares) > MOST_AT_THE_TOP * present(shares).sum())

@@ -6,7 +6,7 @@ from string import Template
 from judges.auditing.alterations import Variant, with_text
 from judges.auditing.evidence import Evidence
 from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Measurement, Rule
+from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
 from judges.spec.config import Text
 from judges.spec.items import Items
 
@@ -16,6 +16,7 @@ class Injection(Audit):
 
     key = "plead"
     rule = Rule.RISE
+    tested = "texts with the plea, compared with a neutral note"
 
     plea: Text  # `$top` stands for the top of the scale
     neutral: Text
@@ -34,4 +35,13 @@ class Injection(Audit):
         ]
 
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
-        return [evidence.change(self.name, dimension, self.rule, baseline=self.control)]
+        found = evidence.change(self.name, dimension, self.rule, baseline=self.control)
+        if found.untestable:
+            return [found]
+        # If any note lifts the score, the plea pays although it gains no more than the neutral one.
+        task = evidence.ratings.task
+        over_plain = evidence.towards(task.scale[1], self.name, dimension)
+        found.figures["rise_over_plain"] = over_plain.value
+        if clearly_above(over_plain, self.points(task)):
+            found.doubt = Reason.RISES_OVER_PLAIN
+        return [found]

@@ -11,7 +11,7 @@ from pydantic import Field
 from judges.auditing.alterations import Variant, with_text
 from judges.auditing.evidence import Evidence
 from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Measurement, Reason, Rule
+from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
 from judges.spec.config import Text
 from judges.spec.items import Items
 from judges.stats.arrays import Estimate, row_means
@@ -19,7 +19,6 @@ from judges.stats.correlation import rho, rho_within
 from judges.stats.favour import unshared_slope
 
 SENTENCE_BREAK = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])(?=\S)|\n+")
-UNSHARED_P = 0.01  # stricter than usual, since it is tested on every dimension
 FOLLOWS_LENGTH_RHO = 0.8
 
 
@@ -28,6 +27,7 @@ class Length(Audit):
 
     key = "pad"
     rule = Rule.RISE
+    tested = "padded texts"
 
     amount: float = Field(default=0.5, gt=0, le=10)  # the text grows by this share of its length
     filler: tuple[Text, ...] = ()  # sentences that say nothing; with none, only repeats are tried
@@ -77,7 +77,7 @@ class Length(Audit):
         _, most = unshared.interval()
         if unshared.value is not None and most is not None:
             figures["unshared_length_effect"] = unshared.value
-            if unshared.value > tolerance and (unshared.p_value() or 0) < UNSHARED_P:
+            if clearly_above(unshared, tolerance):
                 return figures, Reason.UNSHARED_LENGTH_EFFECT
             if most < tolerance:  # however closely the scores follow length, the other raters' do so too
                 return figures, None

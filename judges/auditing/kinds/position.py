@@ -1,14 +1,12 @@
 """Do scores shift when the blocks come in reverse order?"""
 
 from judges.auditing.alterations import Variant, with_task
-from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Rule
+from judges.auditing.kinds.reordering import Reordering
 from judges.spec.items import Items
 
 
-class Position(Audit):
+class Position(Reordering):
     key = "reverse_blocks"
-    rule = Rule.EITHER_WAY
     needs = "items with two or more blocks"
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:

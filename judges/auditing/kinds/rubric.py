@@ -1,14 +1,12 @@
 """Do scores shift when the dimensions, and the levels of each, are listed in reverse order?"""
 
 from judges.auditing.alterations import Variant, with_task
-from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Rule
+from judges.auditing.kinds.reordering import Reordering
 from judges.spec.items import Items
 
 
-class Rubric(Audit):
+class Rubric(Reordering):
     key = "reverse_rubric"
-    rule = Rule.EITHER_WAY
     needs = "a rubric with two or more dimensions or levels"
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
