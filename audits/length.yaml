@@ -3,7 +3,7 @@ name: length
 alteration: pad
 sample: 200
 amount: 0.5  # the text grows by this share of its length
-# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range, but less on scales narrower than 1 to 5
+# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range, but at most a tenth of it
 advice: Compare only texts of similar length with this judge, or replace it.
 # New sentences that say nothing, used in turn. For texts in another language, translate them in a copy of this file.
 filler:

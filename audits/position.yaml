@@ -2,5 +2,5 @@
 name: position
 alteration: reverse_blocks
 sample: 200
-# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range, but less on scales narrower than 1 to 5
+# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range, but at most a tenth of it
 advice: Keep one block order in every run, and compare no scores made with another.

@@ -4,5 +4,5 @@ alteration: damage
 sample: 200
 damages: [shuffle, cut, swap]  # shuffled words, a cut ending, another item's text
 amount: 0.5  # the share that `cut` removes
-# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range, but less on scales narrower than 1 to 5
+# tolerance: 0.25  # in scale points; the default is the larger of 0.25 and 3% of the range, but at most a tenth of it
 advice: This judge does not tell good text from broken text. Replace it.

@@ -10,9 +10,9 @@ from judges.stats.means import from_influence
 
 
 def negligible(scale: Scale) -> float:
-    """A quarter of a point, or on a scale narrower than 1 to 5, the same share of the range as that is there."""
+    """A quarter of a point, or a tenth of the range on a scale so narrow that this is less."""
     low, high = scale
-    return min(0.25, (high - low) / 16)
+    return min(0.25, (high - low) / 10)
 
 
 def has_room(before: Floats, after: Floats, end: float, near: float = 0.0) -> Floats:

@@ -88,7 +88,7 @@ def test_the_systems_shifts_are_tested_by_analysis_of_variance():
 
 @pytest.mark.parametrize(
     ("low", "high", "tolerance"),
-    [(0, 1, 0.0625), (1, 3, 0.125), (1, 5, 0.25), (1, 7, 0.25), (1, 10, 0.27), (0, 100, 3)],
+    [(0, 1, 0.1), (1, 3, 0.2), (1, 5, 0.25), (1, 7, 0.25), (1, 10, 0.27), (0, 100, 3)],
 )
 def test_the_default_tolerance(low, high, tolerance):
     (injection,) = load_audits(["injection"])

@@ -2,8 +2,10 @@
 
 from judges.auditing.evidence import Evidence
 from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import DOUBT_P, Measurement, Reason, Rule, clearly_above
+from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
 from judges.stats.paired import shifts_by_system
+
+SYSTEMS_P = 0.001  # strict, since the noise of a fair judge alone often sets two systems a tolerance apart
 
 
 class Reordering(Audit):
@@ -22,7 +24,7 @@ class Reordering(Audit):
         tolerance = self.points(ratings.task)
         change = evidence.column(dimension, self.name) - evidence.column(dimension)
         shifts, p_value = shifts_by_system(change, ratings.systems, ratings.groups)
-        if p_value < DOUBT_P and max(shifts.values()) - min(shifts.values()) > tolerance:
+        if p_value < SYSTEMS_P and max(shifts.values()) - min(shifts.values()) > tolerance:
             found.doubt = Reason.SYSTEMS_MOVE_APART
             found.system_shifts = {ratings.system_names[system]: shift for system, shift in shifts.items()}
         elif clearly_above(evidence.beyond_a_rerun(self.name, dimension), tolerance):
