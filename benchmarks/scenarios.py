@@ -34,7 +34,9 @@ class Scenario:
     broken: float = 0.0  # the share of every system's texts that are broken
     broken_first: float = 0.0  # a further share for the first system, whose other texts make up for it
     broken_last: float = 0.0  # likewise for the last system
+    whole_prompts_break: bool = False  # a system's samples of one prompt are all broken, or none is
     fails_on_broken: bool = False  # more than half of the judges give no score to a broken text
+    samples: int = 1  # items per system and group
     large_groups: float = 0.0  # the share of groups with LARGE_GROUP samples per system
     overlap: float = 1.0  # the share of groups that a system has; the first gets harder ones and the last easier ones
     harsh_judge_absent: bool = False  # for the last system
@@ -44,6 +46,9 @@ SCENARIOS = {
     "ordinary": Scenario(),
     "ceilings": Scenario(centre=10.1, prompt_sd=0.3, item_sd=0.3, noise_sd=0.4, broken=0.02),
     "rare_broken": Scenario(centre=8.3, prompt_sd=0.3, item_sd=0.3, noise_sd=0.4, broken_first=0.1, broken_last=0.03),
+    "broken_prompts": Scenario(
+        centre=8.3, prompt_sd=0.3, item_sd=0.3, noise_sd=0.4, broken_last=0.05, whole_prompts_break=True, samples=5
+    ),
     "failures": Scenario(centre=7.8, prompt_sd=0.5, item_sd=0.5, noise_sd=0.5, broken_last=0.15, fails_on_broken=True),
     "uneven_groups": Scenario(large_groups=1 / 12),
     "sparse_overlap": Scenario(overlap=0.4),
@@ -98,9 +103,9 @@ def simulate(
     groups: int = 100,
     gap: float = 0.2,
     judges: int = 3,
-    samples: int = 1,
+    samples: int | None = None,
 ) -> Simulated:
-    """Draw a study with `samples` items per system and group. With `gap=0` the systems have equal latent quality."""
+    """Draw a study. `samples` replaces the scenario's own. With `gap=0` the systems have equal latent quality."""
     if isinstance(scenario, str):
         scenario = SCENARIOS[scenario]
     rng = np.random.default_rng(seed)
@@ -110,11 +115,14 @@ def simulate(
 
     prompts = rng.normal(0, scenario.prompt_sd, groups)
     large = rng.random(groups) < scenario.large_groups
-    sizes = np.where(large, LARGE_GROUP, samples) * _has_group(scenario, systems, prompts, rng)
+    sizes = np.where(large, LARGE_GROUP, samples or scenario.samples) * _has_group(scenario, systems, prompts, rng)
     group, system = np.divmod(np.repeat(np.arange(groups * systems), sizes.T.ravel()), systems)
 
     luck = prompts[group] + rng.normal(0, scenario.item_sd, len(group))
-    quality, broken = _quality(scenario, levels, system, luck, large[group], rng.random(len(group)))
+    chance = rng.random(len(group))
+    if scenario.whole_prompts_break:
+        chance = rng.random((groups, systems))[group, system]
+    quality, broken = _quality(scenario, levels, system, luck, large[group], chance)
     scores = _scores(quality + leniency[:, system], scenario, rng)
     if scenario.fails_on_broken:
         scores[: judges // 2 + 1, broken] = np.nan

@@ -51,7 +51,7 @@ class Doubt(StrEnum):
     DIFFERENT_PROMPTS = "different prompts"
     FEW_GROUPS = "too few groups"
     CHANCE = "within chance"
-    UNSEEN_OUTLIERS = "too few items to rule out rare outliers"
+    UNSEEN_OUTLIERS = "too few groups to rule out rare outliers"
     MISSING_ANSWERS = "missing answers"
 
 

@@ -92,15 +92,15 @@ def _doubts(doubted: pl.DataFrame, top_two: Row) -> Iterator[str]:
         yield f"The missing answers could erase or reverse its lead over {_listed(names)}, so that is not established."
     if names := rivals(Doubt.UNSEEN_OUTLIERS):
         yield (
-            f"It cannot yet be told apart from {_listed(names, 'or')}: the lead is steady, but so few items could miss "
-            "rare outliers that would erase it."
+            f"It cannot yet be told apart from {_listed(names, 'or')}: the lead is steady, but so few prompts could "
+            "miss rare outliers that would erase it."
         )
     if names := rivals(Doubt.FEW_GROUPS):
         yield f"There are too few groups to tell whether its lead over {_listed(names)} is real."
     if top_two["more_items"]:
         yield (
-            f"About {top_two['more_items']:,} more items per system would settle the top two if the true gap is the "
-            f"observed {top_two['difference']:.2f}, and far more if it is smaller."
+            f"About {count(top_two['more_items'], 'more item')} per system, on new prompts, would settle the top two "
+            f"if the true gap is the observed {top_two['difference']:.2f}, and far more if it is smaller."
         )
     elif top_two["reason"] in (Doubt.CHANCE, Doubt.UNSEEN_OUTLIERS):
         yield "At the gap seen so far, no practical number of items would settle the top two."

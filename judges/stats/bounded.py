@@ -24,20 +24,23 @@ def from_draws(value: float, influence: Floats, draws: float, n: int) -> Estimat
     return Estimate(value, n, se, draws - 1, variance_slope=cubes / squares if is_skewed else 0)
 
 
-def unseen_share(items: float, chance: float = UNSEEN_CHANCE) -> float:
-    """The share of outliers that a sample of this size wholly misses with the given chance."""
-    return float(1 - chance ** (1 / items))
+def unseen_share(groups: float, chance: float = UNSEEN_CHANCE) -> float:
+    """The share of outliers that a sample of so many groups wholly misses with the given chance.
+
+    Groups are the draws: a prompt can break every one of its samples, so more samples of it rule nothing out.
+    """
+    return float(1 - chance ** (1 / groups))
 
 
-def allow_for_unseen(estimate: Estimate, items: float, scale: Scale) -> Estimate:
+def allow_for_unseen(estimate: Estimate, groups: float, scale: Scale) -> Estimate:
     """Make a mean's interval reach as far as unseen scores at the farther end of the scale would move it."""
     if estimate.value is None:
         return estimate
     room_below = estimate.value - scale[0]
     room_above = scale[1] - estimate.value
     if room_below >= room_above:
-        return replace(estimate, least_below=unseen_share(items) * room_below)
-    return replace(estimate, least_above=unseen_share(items) * room_above)
+        return replace(estimate, least_below=unseen_share(groups) * room_below)
+    return replace(estimate, least_above=unseen_share(groups) * room_above)
 
 
 def effective_size(weights: Floats) -> float:

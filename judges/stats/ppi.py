@@ -1,5 +1,6 @@
 """Prediction-powered inference: the people's mean, from a few of their ratings and many of the panel's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,42 +36,51 @@ def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, pr
         predictions[scored] = panel[scored] - np.average(panel[scored], weights=weights[scored])
     ratings = np.nan_to_num(people)
     rated_weights = weights * rated
-
-    def means(values: Floats, by: Floats) -> Floats:
-        """The weighted mean of all items, and then that without each group in turn."""
-        totals = np.bincount(group, by * values)
-        masses = np.bincount(group, by)
-        return np.asarray((totals.sum() - np.append(0, totals)) / np.maximum(masses.sum() - np.append(0, masses), TINY))
-
-    draws = effective_size(np.bincount(group, rated_weights).astype(float))
     rated_groups = len(np.unique(group[rated]))
+    draws = effective_size(np.bincount(group, rated_weights).astype(float))
     draws = max(draws, min(rated_groups, MIN_GROUPS))
 
-    def estimate(values: Floats) -> tuple[Estimate, Floats]:
-        influence = (values[1:].mean() - values[1:]) * (draws - 1) / draws
-        return from_draws(float(np.clip(values[0], *scale)), influence, draws, int(rated.sum())), influence
+    def estimate(value: float, influence: Floats) -> Estimate:
+        return from_draws(float(np.clip(value, *scale)), influence, draws, int(rated.sum()))
 
-    people_mean = means(ratings, rated_weights)
-    alone, alone_influence = estimate(people_mean)
-    alone = allow_for_unseen(alone, effective_size(rated_weights), scale)
+    def jackknife_influence(without_each_group: Floats) -> Floats:
+        return np.asarray((without_each_group.mean() - without_each_group) * (draws - 1) / draws)
+
+    def mean_of_all(values: Floats, by: Floats) -> Floats:
+        return np.asarray(np.average(values, weights=by))
+
+    def means_without_each_group(values: Floats, by: Floats) -> Floats:
+        totals = np.bincount(group, by * values)
+        masses = np.bincount(group, by)
+        return np.asarray((totals.sum() - totals) / np.maximum(masses.sum() - masses, TINY))
+
+    alone_influence = jackknife_influence(means_without_each_group(ratings, rated_weights))
+    alone = estimate(float(mean_of_all(ratings, rated_weights)), alone_influence)
+    alone = allow_for_unseen(alone, rated_groups, scale)
     if alone.se is None:
         return Corrected(alone, alone, 0.0, None)
     if len(np.unique(group[scored & ~rated])) < MIN_GROUPS:
         return Corrected(alone, alone, 0.0, alone.n)
 
-    panel_mean = means(predictions, weights)
-    panel_on_rated = means(predictions, rated_weights)
-    covariance = means(ratings * predictions, rated_weights) - people_mean * panel_on_rated
-    variance = (means(predictions**2, weights) - panel_mean**2) * len(panel) / (len(panel) - 1)
-    unrated_share = 1 - rated_weights.sum() / weights.sum()
-    weight = np.clip(unrated_share * covariance / np.maximum(variance, 1e-9), 0, 1)
-    correction = weight / unrated_share * (panel_mean + prompt_shift - panel_on_rated)
-    corrected, influence = estimate(people_mean + correction)
+    def tuned(mean: Callable[[Floats, Floats], Floats]) -> tuple[Floats, Floats]:
+        """The corrected mean and the panel's weight in it, from this way of taking weighted means."""
+        people_mean = mean(ratings, rated_weights)
+        panel_mean = mean(predictions, weights)
+        panel_on_rated = mean(predictions, rated_weights)
+        covariance = mean(ratings * predictions, rated_weights) - people_mean * panel_on_rated
+        variance = (mean(predictions**2, weights) - panel_mean**2) * len(panel) / (len(panel) - 1)
+        unrated_share = 1 - rated_weights.sum() / weights.sum()
+        weight = np.clip(unrated_share * covariance / np.maximum(variance, 1e-9), 0, 1)
+        return people_mean + weight / unrated_share * (panel_mean + prompt_shift - panel_on_rated), weight
+
+    value, weight = tuned(mean_of_all)
+    without_each_group, _ = tuned(means_without_each_group)
+    influence = jackknife_influence(without_each_group)
     gain = _ratio_of_sums(alone_influence**2, influence**2)
-    # As far as the panel follows the people, it has looked for outliers among the unrated items too.
-    items_seen = min(effective_size(rated_weights) * max(gain or 1, 1), len(panel))
-    corrected = allow_for_unseen(corrected, items_seen, scale)
-    return Corrected(corrected, alone, float(weight[0]), alone.n * gain if gain else None)
+    # As far as the panel follows the people, it has looked for outliers among the unrated groups too.
+    groups_seen = min(rated_groups * max(gain or 1, 1), len(sizes))
+    corrected = allow_for_unseen(estimate(float(value), influence), groups_seen, scale)
+    return Corrected(corrected, alone, float(weight), alone.n * gain if gain else None)
 
 
 def _ratio_of_sums(above: Floats, below: Floats) -> float | None:

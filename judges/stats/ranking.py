@@ -23,8 +23,8 @@ class ItemScores:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """The evidence that a difference is not zero."""
+class PValues:
+    """Two tests of whether a difference is zero."""
 
     p_value: float  # of the t test
     p_unseen: float  # the chance of seeing no outlier, were there enough of them to close the gap
@@ -36,9 +36,9 @@ class Comparison:
 
     difference: Estimate
     interval: Interval
-    as_scored: Evidence | None  # on the scores that there are
-    at_worst: Evidence | None  # with each missing score as bad for the leader as it could be
-    room: float  # how far an outlier could move one item's difference towards zero and beyond
+    as_scored: PValues | None  # on the scores that there are
+    at_worst: PValues | None  # with each missing score as bad for the leader as it could be
+    room: float  # how far an outlier could move one group's difference towards zero and beyond
 
 
 class Standings:
@@ -61,7 +61,7 @@ class Standings:
             return estimate
         sample = fit.samples[system]
         on_scale = replace(estimate, value=float(np.clip(estimate.value, *self.scale)))
-        return allow_for_unseen(on_scale, len(sample.groups) * sample.items_per_group, self.scale)
+        return allow_for_unseen(on_scale, len(sample.groups), self.scale)
 
     def _extreme_scores(self, system: int) -> tuple[Estimate, Estimate]:
         if not self.has_gaps:
@@ -85,12 +85,12 @@ class Standings:
             return Comparison(Estimate(None, reason="no scores"), (None, None), None, None, 0)
         low, high = self.scale
         gap = round(first - second, 12)
-        items = self.fit.draws(a, b) * self.items_per_group(a, b)
+        draws = self.fit.draws(a, b)
         room_below = max(first - low, high - second)
         room_above = max(high - first, second - low)
         # Towards zero the interval allows for as many unseen outliers as the test does.
-        towards_zero = unseen_share(items, 1 - LEVEL)
-        away_from_zero = unseen_share(items)
+        towards_zero = unseen_share(draws, 1 - LEVEL)
+        away_from_zero = unseen_share(draws)
         difference = replace(
             self.fit.difference(a, b, self.fit),
             value=gap,
@@ -106,13 +106,13 @@ class Standings:
         return Comparison(
             difference,
             _hull([difference, least, most], low - high, high - low),
-            _evidence([difference], room, items),
-            _evidence([difference, worst], room, items),
+            _weakest([difference], room, draws),
+            _weakest([difference, worst], room, draws),
             room,
         )
 
     def more_items(self, a: int, b: int, systems: int) -> int | None:
-        """How many more items per system would show a gap as large as the observed one, four times in five."""
+        """How many more items per system, on new prompts, would show the observed gap four times in five."""
         comparison = self.compare(a, b)
         difference = comparison.difference
         gap = abs(difference.value or 0)
@@ -123,10 +123,10 @@ class Standings:
         for_outliers = 0.0
         if gap < comparison.room:
             for_outliers = math.log(1 - LEVEL) / math.log(1 - gap / comparison.room)
-        return math.ceil(max(groups * per_group, for_outliers) - difference.n * per_group)
+        return math.ceil((max(groups, for_outliers) - difference.n) * per_group)
 
 
-def adjusted_p_values(tests: list[Evidence | None], systems: int) -> list[float | None]:
+def adjusted_p_values(tests: list[PValues | None], systems: int) -> list[float | None]:
     """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap."""
     adjusted = holm([test.p_value if test else None for test in tests], systems * (systems - 1) // 2)
     return [
@@ -148,16 +148,16 @@ def win_rate(a: Sample, b: Sample, paired: bool) -> tuple[float | None, int]:
     return float(beaten.mean() / len(theirs)), min(len(ours), len(theirs))
 
 
-def _evidence(differences: list[Estimate], room: float, items: float) -> Evidence | None:
+def _weakest(differences: list[Estimate], room: float, draws: float) -> PValues | None:
     """The weakest evidence that any of these versions of one difference gives."""
     p_values = [p for difference in differences if (p := difference.p_value()) is not None]
     if len(p_values) < len(differences):
         return None
     gaps = [difference.value or 0 for difference in differences]
     if min(gaps) <= 0 <= max(gaps):
-        return Evidence(1.0, 1.0)
+        return PValues(1.0, 1.0)
     closing_share = min(min(map(abs, gaps)) / room, 1)
-    return Evidence(max(p_values), (1 - closing_share) ** items)
+    return PValues(max(p_values), (1 - closing_share) ** draws)
 
 
 def _hull(estimates: list[Estimate], floor: float, ceiling: float) -> Interval:

@@ -85,7 +85,7 @@ def test_corrected_means_cover_with_eight_items_a_group():
     assert 0.93 <= coverage.corrected("ordinary", runs=150, groups=30, samples=8) <= 0.97
 
 
-@pytest.mark.parametrize("scenario", ["ceilings", "failures", "uneven_groups", "sparse_overlap"])
+@pytest.mark.parametrize("scenario", ["ceilings", "broken_prompts", "failures", "uneven_groups", "sparse_overlap"])
 def test_corrected_means_cover_on_the_hard_set(scenario):
     assert coverage.corrected(scenario, runs=40) >= 0.9
 

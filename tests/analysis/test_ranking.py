@@ -227,3 +227,15 @@ def test_the_headline_never_contradicts_the_ranking_or_the_pairs(rng):
         assert (CLAIM in sure) == all(p is not None and p < 0.05 for p in leads)
         claims += CLAIM in sure
     assert 10 < claims < 140
+
+
+def test_more_samples_of_the_same_prompts_rule_out_no_broken_prompt():
+    systems, prompts = (np.repeat(column, 5) for column in crossed("AB", 20))
+    result = imported(systems, prompts, np.where(systems == "A", 9, 8.5))
+    assert by_system(result["ranking"], "ci_low")["A"] == pytest.approx(9 - 8 * (1 - 0.1 ** (1 / 20)))
+    assert result["pairs"]["p_holm"][0] == pytest.approx((1 - 0.5 / 8) ** 20)
+    assert result["neighbours"].select("separable", "more_items").row(0) == (False, 130)
+
+    ratings = np.where(np.arange(200) % 5 < 2, 9, np.nan)
+    corrected = imported(systems, prompts, ratings, role="human", names=["ann"])["corrected"].row(0, named=True)
+    assert corrected["ci_low"] == corrected["people_ci_low"] == pytest.approx(9 - 8 * (1 - 0.1 ** (1 / 20)))
