@@ -16,7 +16,7 @@ def _standings(table, scale):
     """From a row per system and a column per prompt."""
     systems, groups = np.indices(table.shape).reshape(2, -1)
     scores = table.ravel()
-    return Standings(ItemScores(scores, scores, scores), systems, groups, list(range(len(table))), scale)
+    return Standings(ItemScores(scores, scores, scores), systems, groups, [list(range(len(table)))], scale)
 
 
 def resample(table, scale, prompts, draws=2000):

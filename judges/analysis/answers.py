@@ -80,8 +80,9 @@ class Answers:
         due = tried | (in_tried_group & ~stopped)
         imported = all(ratings.entry.judges[label].imported for label in ratings.entry.voters)
         if imported and not ratings.entry.published:
-            differs = ratings.systems != means_by(ratings.systems.astype(float), ratings.groups)[ratings.groups]
-            due |= ~np.isin(ratings.groups, ratings.groups[differs])
+            items = pl.DataFrame({"system": ratings.systems, "group": ratings.groups})
+            systems_in_group = items.select(pl.col("system").n_unique().over("group")).to_series()
+            due |= systems_in_group.to_numpy() == 1
         return np.asarray(due)
 
     @cached_property

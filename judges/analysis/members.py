@@ -64,8 +64,9 @@ def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
     people = answers.people_at_random
     if people is not None and present(ratings.overall(people)).any():
         return "people", ratings.by_dimension(people)
-    for label in ratings.entry.members("baseline"):
-        return label, ratings.by_dimension(ratings.scores[label])
+    baselines = list(ratings.entry.members("baseline"))
+    if baselines:
+        return baselines[0], ratings.by_dimension(ratings.scores[baselines[0]])
     return None, {}
 
 
@@ -122,7 +123,20 @@ def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
 
 
 def _firsts(answers: Answers, how: Aggregate, voters: list[str]) -> list[str]:
-    return first_systems(answers.ratings, answers.ratings.overall(answers.for_ranking(how, voters)))
+    """The systems that this other panel puts first. There are none if it lacks the answers for a fair comparison.
+
+    A smaller panel may leave items unscored. If the whole panel too has another winner without those items, then the
+    change says nothing about the judges.
+    """
+    ratings = answers.ratings
+    whole = answers.item_scores[OVERALL].values
+    other = ratings.overall(answers.for_ranking(how, voters))
+    lost = present(whole) & ~present(other)
+    if lost.any():
+        on_the_rest = first_systems(ratings, np.where(lost, np.nan, whole))
+        if not set(on_the_rest) & set(first_systems(ratings, whole)):
+            return []
+    return first_systems(ratings, other)
 
 
 def _decider(answers: Answers) -> tuple[str, float] | None:

@@ -11,7 +11,7 @@ from judges.analysis.frames import Row, as_frame
 from judges.analysis.members import PANEL
 from judges.analysis.ranking import Ranking
 from judges.spec.task import OVERALL
-from judges.stats.arrays import Floats, present, row_means
+from judges.stats.arrays import MIN_GROUPS, Floats, present, row_means
 from judges.stats.correlation import rho, rho_within, spearman, system_rho
 from judges.stats.means import mean
 from judges.stats.ppi import corrected_mean
@@ -42,6 +42,18 @@ def has_unchecked_ratings(answers: Answers) -> bool:
     rated = present(ratings.overall(answers.people_at_random))
     on_sheets = set(ratings.entry.reviews.random)
     return not rated.all() and any(ratings.ids[row] not in on_sheets for row in np.flatnonzero(rated))
+
+
+def has_items_to_predict(answers: Answers) -> bool:
+    """Whether any system has enough groups that the panel scored and no person rated, for a correction to use."""
+    ratings = answers.ratings
+    unrated = present(answers.item_scores[OVERALL].values)
+    if answers.people_at_random is not None:
+        unrated &= ~present(ratings.overall(answers.people_at_random))
+    return any(
+        len(np.unique(ratings.groups[unrated & (ratings.systems == system)])) >= MIN_GROUPS
+        for system in range(len(ratings.system_names))
+    )
 
 
 def _other_people(ratings: Ratings, raters: list[str]) -> dict[str, Floats]:

@@ -1,5 +1,6 @@
 """The ranking of systems and the differences between them, all from one estimate."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations, pairwise
@@ -13,7 +14,7 @@ from judges.spec.task import OVERALL
 from judges.stats.arrays import LEVEL, Floats, means_by, present
 from judges.stats.means import holm
 from judges.stats.ranking import Standings, adjusted_p_values, win_rate
-from judges.stats.system_scores import Sample, SystemScores, linked_systems, samples
+from judges.stats.system_scores import Sample, SystemScores, linked_sets, samples
 from judges.study.ratings import Ratings
 
 MAX_SYSTEMS_FOR_ALL_PAIRS = 60
@@ -53,17 +54,19 @@ class Doubt(StrEnum):
     CHANCE = "within chance"
     UNSEEN_OUTLIERS = "too few groups to rule out rare outliers"
     MISSING_ANSWERS = "missing answers"
+    REVERSED_ON_SHARED = "reversed on the shared prompts"
 
 
 @dataclass(frozen=True)
 class Ranking:
     frames: dict[str, pl.DataFrame]  # ranking, pairs, neighbours and missing
     unlinked: list[str]  # scored, but on too few of the others' prompts to be ranked
+    unranked_sets: list[list[str]]  # those of them that can be compared among themselves
     prompts_differ: bool  # among the ranked systems
     shared_prompts: int  # those that two or more systems were scored on
     prompts: int
     prompts_first_lacks: int  # those that another ranked system has, and for which the first has no item
-    fewest_groups: int
+    groups: dict[str, int]  # how many each scored system has
     prompt_shifts: dict[str, list[float]]  # by dimension, what each system gains from allowing for its prompts
 
 
@@ -72,16 +75,22 @@ class _Design:
     """Which systems can be compared, and how."""
 
     ranked: list[int]
-    linked: list[int]  # those of them whose prompts are allowed for; none where the items have no prompts
-    unlinked: list[int]
+    linked: list[list[int]]  # the sets within which prompts are allowed for; none where the items have no prompts
+    unlinked: list[int]  # scored, but not ranked
+
+    @property
+    def unranked_sets(self) -> list[list[int]]:
+        return [systems for systems in self.linked if systems != self.ranked]
 
 
 def _design(ratings: Ratings, of_system: list[Sample]) -> _Design:
     scored = [system for system, sample in enumerate(of_system) if len(sample.groups)]
-    if not ratings.has_prompts:
+    if not ratings.has_prompts or len(scored) < 2:
         return _Design(scored, [], [])
-    linked = linked_systems(of_system)
-    return _Design(linked, linked, sorted(set(scored) - set(linked)))
+    linked = linked_sets(of_system)
+    largest = max(linked, key=len, default=[])
+    ranked = largest if 2 * len(largest) > len(scored) else []
+    return _Design(ranked, linked, sorted(set(scored) - set(ranked)))
 
 
 def first_systems(ratings: Ratings, overall: Floats) -> list[str]:
@@ -113,12 +122,13 @@ def rank_systems(answers: Answers) -> Ranking:
 
     ranked = best_first(design.ranked)
     scored = ranked + best_first(design.unlinked)
-    prompts_differ = len({of_system[system].groups.tobytes() for system in design.linked}) > 1
+    prompt_lists = {of_system[system].groups.tobytes() for system in ranked}
+    prompts_differ = ratings.has_prompts and len(prompt_lists) > 1
     missing = _missing(answers, overall)
     pairs = [
         row
         for dimension, of_dimension in standings.items()
-        for row in _pair_rows(names, dimension, of_dimension, scored, ranked)
+        for row in _pair_rows(names, dimension, of_dimension, scored, [ranked, *design.unranked_sets])
     ]
     frames = {
         "ranking": _ranking(answers, standings, scored, ranked, prompts_differ, missing),
@@ -130,11 +140,12 @@ def rank_systems(answers: Answers) -> Ranking:
     return Ranking(
         frames,
         unlinked=[names[system] for system in design.unlinked],
+        unranked_sets=sorted(sorted(names[system] for system in systems) for systems in design.unranked_sets),
         prompts_differ=prompts_differ,
         shared_prompts=int((systems_per_group > 1).sum()),
         prompts=int((systems_per_group > 0).sum()),
         prompts_first_lacks=_prompts_lacking(ratings, of_system, ranked) if prompts_differ else 0,
-        fewest_groups=min((len(of_system[system].groups) for system in scored), default=0),
+        groups={names[system]: len(of_system[system].groups) for system in scored},
         prompt_shifts={dimension: _prompt_shifts(each) for dimension, each in standings.items()},
     )
 
@@ -213,25 +224,30 @@ def _ranking(
 
 
 def _pair_rows(
-    names: list[str], dimension: str, standings: Standings, scored: list[int], ranked: list[int]
+    names: list[str], dimension: str, standings: Standings, scored: list[int], comparable: list[list[int]]
 ) -> list[Row]:
+    """A pair is tested if one of the `comparable` sets has both of its systems."""
     if len(scored) <= MAX_SYSTEMS_FOR_ALL_PAIRS:
         pairs = list(combinations(scored, 2))
     else:
         pairs = [(scored[0], other) for other in scored[1:]] + list(pairwise(scored[1:]))
     comparisons = [standings.compare(a, b) for a, b in pairs]
-    tested = [index for index, (a, b) in enumerate(pairs) if a in ranked and b in ranked]
+    tested = [index for index, (a, b) in enumerate(pairs) if any(a in each and b in each for each in comparable)]
+    tests = sum(math.comb(len(systems), 2) for systems in comparable)
     as_scored = [comparisons[index].as_scored for index in tested]
     at_worst = [comparisons[index].at_worst for index in tested]
     # Each of these three asks for more than the one before, so the first that fails is the reason.
-    plain = holm([test.p_value if test else None for test in as_scored], len(ranked) * (len(ranked) - 1) // 2)
-    with_unseen = adjusted_p_values(as_scored, len(ranked))
-    with_missing = adjusted_p_values(at_worst, len(ranked))
+    plain = holm([test.p_value if test else None for test in as_scored], tests)
+    with_unseen = adjusted_p_values(as_scored, tests)
+    with_missing = adjusted_p_values(at_worst, tests)
     p_values = dict(zip(tested, zip(plain, with_unseen, with_missing, strict=True), strict=True))
     rows = []
     for index, ((a, b), comparison) in enumerate(zip(pairs, comparisons, strict=True)):
         paired = standings.fit.are_linked(a, b)
         wins, groups = win_rate(standings.fit.samples[a], standings.fit.samples[b], paired)
+        doubt: Doubt | None = Doubt.DIFFERENT_PROMPTS
+        if index in p_values:
+            doubt = _doubt(*p_values[index], comparison.reversed_on_shared)
         rows.append(
             {
                 "system_a": names[a],
@@ -244,13 +260,15 @@ def _pair_rows(
                 "win_rate": wins,
                 "n": groups,
                 "paired": paired,
-                "reason": _doubt(*p_values[index]) if index in p_values else Doubt.DIFFERENT_PROMPTS,
+                "reason": doubt,
             }
         )
     return rows
 
 
-def _doubt(plain: float | None, with_unseen: float | None, with_missing: float | None) -> Doubt | None:
+def _doubt(
+    plain: float | None, with_unseen: float | None, with_missing: float | None, reversed_on_shared: bool
+) -> Doubt | None:
     if plain is None or with_unseen is None or with_missing is None:
         return Doubt.FEW_GROUPS
     if with_missing < 1 - LEVEL:
@@ -259,7 +277,7 @@ def _doubt(plain: float | None, with_unseen: float | None, with_missing: float |
         return Doubt.CHANCE
     if with_unseen >= 1 - LEVEL:
         return Doubt.UNSEEN_OUTLIERS
-    return Doubt.MISSING_ANSWERS
+    return Doubt.REVERSED_ON_SHARED if reversed_on_shared else Doubt.MISSING_ANSWERS
 
 
 def _neighbours(names: list[str], overall: Standings, ranked: list[int], pairs: list[Row]) -> pl.DataFrame:

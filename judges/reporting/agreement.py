@@ -94,10 +94,24 @@ def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
     items = min(defined["n"])
     if items <= FEW_GROUPS:
         return f"{sentence} That rests on only {count(items, 'item')}."
-    causes = [Cause(row["cause"]) for row in frames["diagnosis"].to_dicts() if row["cause"] in _NAMES]
-    if causes:
-        sentence += f" The main cause is {_explained(max(causes, key=causes.count))}."
-    return sentence
+    return " ".join([sentence, *_main_cause(frames["diagnosis"])])
+
+
+def _main_cause(diagnosis: pl.DataFrame) -> Iterator[str]:
+    """The most common cause of low agreement. Its dimensions are named, unless it is the cause on all of them."""
+    dimensions: dict[Cause, list[str]] = {}
+    for row in diagnosis.to_dicts():
+        dimensions.setdefault(Cause(row["cause"]), []).append(row["dimension"])
+    causes = [cause for cause in dimensions if cause in _NAMES]
+    if not causes:
+        return
+    main = max(causes, key=lambda cause: len(dimensions[cause]))
+    if Cause.NONE in dimensions:
+        yield f"They agree well on {some(dimensions[Cause.NONE])}."
+    if len(dimensions) == 1:
+        yield f"The main cause is {_explained(main)}."
+    else:
+        yield f"On {some(dimensions[main])}, the main cause of low agreement is {_explained(main)}."
 
 
 def _level(alphas: list[float]) -> str:

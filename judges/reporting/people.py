@@ -7,7 +7,7 @@ import polars as pl
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row
 from judges.analysis.members import PANEL
-from judges.analysis.people import has_unchecked_ratings
+from judges.analysis.people import has_items_to_predict, has_unchecked_ratings
 from judges.spec.errors import count
 from judges.spec.options import command
 from judges.spec.task import OVERALL
@@ -72,7 +72,7 @@ def _panel_and_person(contest: pl.DataFrame, panel: str, person: str) -> list[st
     return [f"{(rows[name] * rows['n']).sum() / sum(rows['n']):z.2f}" for name in (panel, person)]
 
 
-def corrected_sentence(frames: Frames) -> str:
+def corrected_sentence(answers: Answers, frames: Frames) -> str:
     rows = _overall(frames, "corrected")
     if rows is None:
         return ""
@@ -81,8 +81,16 @@ def corrected_sentence(frames: Frames) -> str:
         return ""
     rated = sum(rows["n"])
     effective = sum(rows["worth"])
+    if not has_items_to_predict(answers):
+        return (
+            "People rated all or nearly all of the scored items, so the systems' means on their scale are those of "
+            f"the {rated:,} rated items, with no correction."
+        )
     if round(effective) <= rated:
-        return f"For the systems' means on the people's scale, the panel adds nothing to the {rated:,} rated items."
+        return (
+            f"For the systems' means on the people's scale, the {rated:,} rated items are as precise alone as with the "
+            "panel's scores of the others."
+        )
     return (
         f"For the systems' means on the people's scale, the panel makes the {rated:,} rated items as precise as about "
         f"{effective:,.0f} ({effective / rated - 1:+.0%}). With few ratings a system, that figure is rough."

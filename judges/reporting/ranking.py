@@ -11,7 +11,7 @@ from judges.analysis.ranking import Doubt, Ranking
 from judges.spec.errors import count, some
 from judges.spec.options import option
 from judges.spec.task import OVERALL
-from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS
+from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 
 
 def _listed(names: list[str], last: str = "and") -> str:
@@ -26,18 +26,26 @@ def _listed(names: list[str], last: str = "and") -> str:
 def best_sentence(answers: Answers, ranking: Ranking) -> str:
     table = ranking.frames["ranking"]
     ranked = table.drop_nulls("rank").to_dicts()
+    if not ranked and ranking.unranked_sets:
+        sets = [_listed(systems) for systems in ranking.unranked_sets]
+        return (
+            f"These {len(ranking.unlinked)} systems cannot be ranked, because they share too few prompts outside "
+            f"these sets: {some(sets, 3, '; ')}. The pairs within a set are tested."
+        )
     if not ranked and ranking.unlinked:
         return (
             f"These {len(ranking.unlinked)} systems cannot be ranked, because they share too few prompts: "
             f"{ranking.shared_prompts:,} of {ranking.prompts:,} were scored for more than one system."
         )
     if not ranked:
-        return "No item has an answer from more than half of the panel, so there is no ranking."
+        return _why_nothing_is_scored(answers)
     best = ranked[0]
     low, high = answers.ratings.task.scale
     score = f"{best['score']:.2f} on a scale of {low} to {high}"
     if best["ci_low"] is not None:
         score += f" (95% interval {best['ci_low']:.2f} to {best['ci_high']:.2f})"
+    else:
+        score += f", from only {count(ranking.groups[best['system']], 'group')}, which is too few to rely on"
     if len(table) == 1:
         return f"There is one system, {best['system']}. It scores {score}."
     if len(ranked) == 1:
@@ -48,6 +56,18 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
     if unranked := table.filter(pl.col("rank").is_null())["system"].to_list():
         sentence += f" {_listed(unranked)} could not be ranked."
     return sentence
+
+
+def _why_nothing_is_scored(answers: Answers) -> str:
+    scales = answers.ratings.task.scales
+    unscored = [name for name in scales if not present(answers.item_scores[name].values).any()]
+    if len(unscored) == len(scales):
+        return "No item has an answer from more than half of the panel, so there is no ranking."
+    lacking = _listed(unscored, "or") if unscored else "every dimension"
+    return (
+        f"No item has a score on {lacking} from more than half of the panel. The overall score needs every "
+        "dimension, so there is no ranking."
+    )
 
 
 def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | None) -> str:
@@ -64,13 +84,15 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         sentences = [
             f"Its lead over {others} is beyond chance; the nearest is {leads['difference'][0]:.2f} points behind."
         ]
-        if ranking.prompts_first_lacks:
-            sentences.append(
-                f"{ranked[0]} has no item for {count(ranking.prompts_first_lacks, 'prompt')}. If those are missing "
-                "because its texts were bad, the lead may not be real."
-            )
-        if dependence and _other_winners(dependence):
-            sentences.append(f"The lead holds for this panel only: {_other_winners(dependence)}.")
+        sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
+    elif leads["reason"][0] is None:
+        clear = leads.filter(pl.col("reason").is_null())["system_b"].to_list()
+        sentences = [
+            f"{ranked[0]} is clearly ahead of {_listed(clear)}; the nearest is {leads['difference'][0]:.2f} points "
+            "behind."
+        ]
+        sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
+        sentences += _doubts(doubted, ranking.frames["neighbours"].row(0, named=True))
     else:
         sentences = list(_doubts(doubted, ranking.frames["neighbours"].row(0, named=True)))
     dropped = list(answers.ratings.entry.dropped)
@@ -82,6 +104,38 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
     return " ".join(sentences)
 
 
+def _limits_of_a_lead(first: str, ranking: Ranking, dependence: Dependence | None) -> Iterator[str]:
+    if ranking.prompts_first_lacks:
+        yield (
+            f"{first} has no item for {count(ranking.prompts_first_lacks, 'prompt')}. If those are missing "
+            "because its texts were bad, the lead may not be real."
+        )
+    if dependence and _other_winners(dependence):
+        yield f"The lead holds for this panel only: {_other_winners(dependence)}."
+
+
+def people_disagree_sentence(ranking: Ranking, corrected: pl.DataFrame | None) -> str:
+    """It is empty unless a system's corrected interval lies wholly above that of the panel's first system."""
+    if corrected is None or corrected.is_empty():
+        return ""
+    ranks = ranking.frames["ranking"].select("system", "rank").drop_nulls()
+    rows = corrected.filter(dimension=OVERALL).drop_nulls("ci_low").join(ranks, on="system")
+    rows = rows.sort("estimate", "system", descending=[True, False])
+    firsts = rows.filter(rank=1)
+    if firsts.is_empty():
+        return ""
+    first = firsts.row(0, named=True)
+    ahead = rows.filter(pl.col("ci_low") > first["ci_high"])
+    if ahead.is_empty():
+        return ""
+    other = ahead.row(0, named=True)
+    return (
+        f"The people disagree with the panel: on their scale {other['system']} is clearly ahead of {first['system']}, "
+        f"with {other['estimate']:.2f} (95% interval {other['ci_low']:.2f} to {other['ci_high']:.2f}) against "
+        f"{first['estimate']:.2f} ({first['ci_low']:.2f} to {first['ci_high']:.2f})."
+    )
+
+
 def _doubts(doubted: pl.DataFrame, top_two: Row) -> Iterator[str]:
     def rivals(doubt: Doubt) -> list[str]:
         return doubted.filter(reason=doubt.value)["system_b"].to_list()
@@ -90,6 +144,8 @@ def _doubts(doubted: pl.DataFrame, top_two: Row) -> Iterator[str]:
         yield f"{top_two['system_a']} cannot be told apart from {_listed(names, 'or')}."
     if names := rivals(Doubt.MISSING_ANSWERS):
         yield f"The missing answers could erase or reverse its lead over {_listed(names)}, so that is not established."
+    if names := rivals(Doubt.REVERSED_ON_SHARED):
+        yield f"Its lead over {_listed(names)} is not established: on the prompts that they share, it is behind."
     if names := rivals(Doubt.UNSEEN_OUTLIERS):
         yield (
             f"It cannot yet be told apart from {_listed(names, 'or')}: the lead is steady, but so few prompts could "
@@ -124,14 +180,15 @@ def _other_winners(dependence: Dependence) -> str:
 
 def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence | None) -> Iterator[str]:
     yield from _missing_warnings(answers, ranking.frames["missing"])
-    if 0 < ranking.fewest_groups < MIN_GROUPS:
+    fewest_groups = min(ranking.groups.values(), default=0)
+    if 0 < fewest_groups < MIN_GROUPS:
         yield (
-            f"A system with fewer than {MIN_GROUPS} groups has no interval, and one here has {ranking.fewest_groups}. "
+            f"A system with fewer than {MIN_GROUPS} groups has no interval, and one here has {fewest_groups}. "
             "Score more prompts."
         )
-    elif 0 < ranking.fewest_groups <= FEW_GROUPS and not answers.ratings.entry.dropped:
+    elif 0 < fewest_groups <= FEW_GROUPS and not answers.ratings.entry.dropped:
         yield (
-            f"Only {ranking.fewest_groups} groups for some systems, so the intervals are rough. "
+            f"Only {fewest_groups} groups for some systems, so the intervals are rough. "
             f"Score more than {FEW_GROUPS} prompts."
         )
     if dropped := answers.ratings.entry.dropped:

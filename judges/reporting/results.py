@@ -11,7 +11,7 @@ from judges.reporting.agreement import agreement_sentence, agreement_warnings, w
 from judges.reporting.files import table_bytes
 from judges.reporting.panel import audit_sentence, panel_warnings
 from judges.reporting.people import baseline_sentence, corrected_sentence, people_sentence, people_warnings
-from judges.reporting.ranking import best_sentence, ranking_warnings, sure_sentence
+from judges.reporting.ranking import best_sentence, people_disagree_sentence, ranking_warnings, sure_sentence
 from judges.spec.options import command
 from judges.study import layout
 
@@ -59,6 +59,9 @@ def describe(analysis: Analysis) -> Description:
     if analysis.ranking:
         summary["best"] = best_sentence(answers, analysis.ranking)
         summary["sure"] = sure_sentence(answers, analysis.ranking, analysis.dependence)
+        if disagreement := people_disagree_sentence(analysis.ranking, frames.get("corrected")):
+            summary["best"] = f"By the panel's scores, {summary['best']}"
+            summary["sure"] += f" {disagreement}"
         warnings += ranking_warnings(answers, analysis.ranking, analysis.dependence)
     elif not ratings.entry.voters:
         summary["best"] = (
@@ -66,7 +69,7 @@ def describe(analysis: Analysis) -> Description:
         )
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)
-    summary["corrected"] = corrected_sentence(frames)
+    summary["corrected"] = corrected_sentence(answers, frames)
     summary["baseline"] = baseline_sentence(answers, frames)
     summary["audit"] = audit_sentence(ratings.entry.voters, frames["findings"])
     warnings += agreement_warnings(answers, frames)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Scale
+from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, Scale
 from judges.stats.bounded import allow_for_unseen, unseen_share
 from judges.stats.means import holm, sample_needed
-from judges.stats.system_scores import Sample, SystemScores, samples
+from judges.stats.system_scores import Sample, SystemScores, samples, shared_gaps
 
 Interval = tuple[float | None, float | None]
 
@@ -39,12 +39,13 @@ class Comparison:
     as_scored: PValues | None  # on the scores that there are
     at_worst: PValues | None  # with each missing score as bad for the leader as it could be
     room: float  # how far an outlier could move one group's difference towards zero and beyond
+    reversed_on_shared: bool = False  # the groups that both systems have favour the other one
 
 
 class Standings:
-    """The systems' scores on one dimension. `linked` are the systems whose groups are allowed for."""
+    """The systems' scores on one dimension. `linked` has the sets of systems whose groups are allowed for."""
 
-    def __init__(self, scores: ItemScores, systems: Ints, groups: Ints, linked: list[int], scale: Scale) -> None:
+    def __init__(self, scores: ItemScores, systems: Ints, groups: Ints, linked: list[list[int]], scale: Scale) -> None:
         self.scale = scale
         self.fit = SystemScores(samples(scores.values, systems, groups), linked)
         self.has_gaps = not np.array_equal(scores.lowest, scores.highest, equal_nan=True)
@@ -103,13 +104,14 @@ class Standings:
             most = replace(self._highest.difference(a, b, self._lowest), least_above=difference.least_above)
         room = room_below if gap > 0 else room_above
         worst = least if gap > 0 else most
-        return Comparison(
-            difference,
-            _hull([difference, least, most], low - high, high - low),
-            _weakest([difference], room, draws),
-            _weakest([difference, worst], room, draws),
-            room,
-        )
+        interval = _hull([difference, least, most], low - high, high - low)
+        as_scored = _weakest([difference], room, draws)
+        at_worst = _weakest([difference, worst], room, draws)
+        shared = shared_gaps(self.fit.samples[a], self.fit.samples[b])
+        if at_worst and self.fit.are_linked(a, b) and len(shared) and shared.mean() * gap < -TINY:
+            interval = _reaching_across_zero(interval, float(shared.mean()))
+            return Comparison(difference, interval, as_scored, PValues(1.0, 1.0), room, reversed_on_shared=True)
+        return Comparison(difference, interval, as_scored, at_worst, room)
 
     def more_items(self, a: int, b: int, systems: int) -> int | None:
         """How many more items per system, on new prompts, would show the observed gap four times in five."""
@@ -126,9 +128,9 @@ class Standings:
         return math.ceil((max(groups, for_outliers) - difference.n) * per_group)
 
 
-def adjusted_p_values(tests: list[PValues | None], systems: int) -> list[float | None]:
-    """Holm's p-values over all pairs of systems, raised to the chance that unseen outliers made the gap."""
-    adjusted = holm([test.p_value if test else None for test in tests], systems * (systems - 1) // 2)
+def adjusted_p_values(tests: list[PValues | None], pairs: int) -> list[float | None]:
+    """Holm's p-values over so many pairs of systems, raised to the chance that unseen outliers made the gap."""
+    adjusted = holm([test.p_value if test else None for test in tests], pairs)
     return [
         None if test is None or p is None else max(p, test.p_unseen) for test, p in zip(tests, adjusted, strict=True)
     ]
@@ -137,8 +139,7 @@ def adjusted_p_values(tests: list[PValues | None], systems: int) -> list[float |
 def win_rate(a: Sample, b: Sample, paired: bool) -> tuple[float | None, int]:
     """How often `a` scores higher, with a tie as half a win, and the number of groups that this rests on."""
     if paired:
-        _, in_a, in_b = np.intersect1d(a.groups, b.groups, assume_unique=True, return_indices=True)
-        signs = np.sign(np.round(a.means[in_a] - b.means[in_b], 12))
+        signs = np.sign(shared_gaps(a, b))
         return (float(np.mean(signs + 1) / 2) if len(signs) else None), len(signs)
     if not len(a.groups) or not len(b.groups):
         return None, 0
@@ -158,6 +159,14 @@ def _weakest(differences: list[Estimate], room: float, draws: float) -> PValues 
         return PValues(1.0, 1.0)
     closing_share = min(min(map(abs, gaps)) / room, 1)
     return PValues(max(p_values), (1 - closing_share) ** draws)
+
+
+def _reaching_across_zero(interval: Interval, value: float) -> Interval:
+    """The interval, stretched to a value on the other side of zero unless it holds zero already."""
+    low, high = interval
+    if low is None or high is None or low <= 0 <= high:
+        return interval
+    return min(low, value), max(high, value)
 
 
 def _hull(estimates: list[Estimate], floor: float, ceiling: float) -> Interval:

@@ -43,89 +43,124 @@ def samples(values: Floats, systems: Ints, groups: Ints) -> list[Sample]:
     return found
 
 
-class SystemScores:
-    """Scores by least squares on system plus group for the `linked` systems, and plain means for the others.
+class _TwoWayFit:
+    """Least squares on system plus group. Arrays have a row per system, in the order of the samples."""
 
-    A linked system's score is its mean as if it had been scored on every group that any of them has. Where it was,
-    that is its plain mean, and a difference is that of the paired t test.
-    """
-
-    def __init__(self, of_system: list[Sample], linked: list[int]) -> None:
-        self.samples = of_system
-        self._row = {system: row for row, system in enumerate(linked)}
-        if not linked:
-            return
-        table = _table([of_system[system] for system in linked])
+    def __init__(self, of_system: list[Sample]) -> None:
+        table = _table(of_system)
         has = ~np.isnan(table)
-        shares = has / has.sum(axis=0)
-        inverse = np.linalg.pinv(_normal_matrix(has), rcond=1e-10, hermitian=True)
+        shares = has / has.sum(axis=0)  # each system's weight in the mean of each group
+
+        # Taking each group's mean from its scores removes the groups' effects, and leaves one equation per system.
+        # Those fix the systems' effects only up to a constant; the pseudo-inverse makes them sum to zero.
         group_means = np.nanmean(table, axis=0)
+        inverse = np.linalg.pinv(_normal_matrix(has), rcond=1e-10, hermitian=True)
         system_effects = inverse @ np.nansum(table - group_means, axis=1)
+
+        # A group's effect is its mean, less the effects of the systems that happen to be in it.
         group_effects = group_means - system_effects @ shares
+        self.scores = system_effects + group_effects.mean()
+
+        # The influence of a group (a column) is its term in the error of a score. Its residuals move the systems'
+        # effects. It moves the mean of the groups' effects by its own effect, and through those of the systems.
         residuals = np.nan_to_num(table - system_effects[:, None] - group_effects)
         on_system_effects = inverse @ residuals
         on_level = (group_effects - group_effects.mean()) / table.shape[1] - shares.mean(axis=1) @ on_system_effects
-        self._scores = system_effects + group_effects.mean()
-        self._influence = on_system_effects + on_level
-        self._overlap = _effective_overlap(inverse)
+        self.influence = on_system_effects + on_level
+        self.overlap = _effective_overlap(inverse)
+
+
+class SystemScores:
+    """Scores by least squares on system plus group within each set of linked systems, and plain means for the others.
+
+    A linked system's score is its mean as if it had been scored on every group that any of its set has. Where it was,
+    that is its plain mean, and a difference is that of the paired t test.
+    """
+
+    def __init__(self, of_system: list[Sample], linked: list[list[int]]) -> None:
+        self.samples = of_system
+        self._fit: dict[int, _TwoWayFit] = {}
+        self._row: dict[int, int] = {}
+        for systems in linked:
+            fit = _TwoWayFit([of_system[system] for system in systems])
+            for row, system in enumerate(systems):
+                self._fit[system] = fit
+                self._row[system] = row
 
     def are_linked(self, a: int, b: int) -> bool:
-        return a in self._row and b in self._row
+        return a in self._fit and self._fit[a] is self._fit.get(b)
+
+    def _score_and_influence(self, system: int) -> tuple[float, Floats]:
+        fit = self._fit[system]
+        row = self._row[system]
+        return float(fit.scores[row]), fit.influence[row]
 
     def score(self, system: int) -> Estimate:
         sample = self.samples[system]
-        if system not in self._row:
+        if system not in self._fit:
             return sample.mean()
-        row = self._row[system]
-        return from_draws(float(self._scores[row]), self._influence[row], len(sample.groups), int(sample.sizes.sum()))
+        score, influence = self._score_and_influence(system)
+        return from_draws(score, influence, len(sample.groups), int(sample.sizes.sum()))
 
     def draws(self, a: int, b: int) -> float:
         """The number of groups that the difference of two systems rests on."""
         if self.are_linked(a, b):
-            return float(self._overlap[self._row[a], self._row[b]])
+            return float(self._fit[a].overlap[self._row[a], self._row[b]])
         return min(len(self.samples[a].groups), len(self.samples[b].groups))
 
     def difference(self, a: int, b: int, other: "SystemScores") -> Estimate:
         """The score of `a` here less the score of `b` in `other`, which may be this fit or one of the same items."""
-        if not self.are_linked(a, b):
-            return replace(welch(self.score(a), other.score(b)), n=round(self.draws(a, b)))
-        first, second = self._row[a], self._row[b]
-        gap = float(self._scores[first] - other._scores[second])
         draws = self.draws(a, b)
-        return from_draws(round(gap, 12), self._influence[first] - other._influence[second], draws, round(draws))
+        if not self.are_linked(a, b):
+            return replace(welch(self.score(a), other.score(b)), n=round(draws))
+        first, on_first = self._score_and_influence(a)
+        second, on_second = other._score_and_influence(b)
+        return from_draws(round(first - second, 12), on_first - on_second, draws, round(draws))
 
 
-def linked_systems(of_system: list[Sample]) -> list[int]:
-    """The systems that share enough groups, directly or through others, to be told from their prompts.
+def linked_sets(of_system: list[Sample]) -> list[list[int]]:
+    """The sets of two or more systems that share enough groups to be told from their prompts."""
+    left = [system for system, sample in enumerate(of_system) if len(sample.groups)]
+    found = []
+    while linked := _best_linked(of_system, left):
+        found.append(linked)
+        left = [system for system in left if system not in linked]
+    return found
+
+
+def _best_linked(of_system: list[Sample], systems: list[int]) -> list[int]:
+    """Two or more of these systems that all share enough groups, directly or through each other, or else none.
 
     Two systems need the equal of five shared groups, or of half the groups of the one that has fewer. Systems are set
-    aside, the least linked first, until all pairs have that. Unless over half are left, the answer is none.
+    aside, the least linked first, until all pairs have that.
     """
-    scored = [system for system, sample in enumerate(of_system) if len(sample.groups)]
-    if len(scored) < 2:
-        return scored
-    sizes = np.array([len(of_system[system].groups) for system in scored])
-    uses = np.bincount(np.concatenate([of_system[system].groups for system in scored]))
+    if len(systems) < 2:
+        return []
+    sizes = np.array([len(of_system[system].groups) for system in systems])
+    uses = np.bincount(np.concatenate([of_system[system].groups for system in systems]))
     if uses.max() == 1:
         return []
-    has = ~np.isnan(_table([of_system[system] for system in scored]))
+    has = ~np.isnan(_table([of_system[system] for system in systems]))
     # The small ridge gives two systems with no link an overlap near zero.
-    inverse = np.linalg.inv(_normal_matrix(has) + 1e-6 * np.eye(len(scored)))
+    inverse = np.linalg.inv(_normal_matrix(has) + 1e-6 * np.eye(len(systems)))
     needed = np.minimum(MIN_GROUPS, np.minimum.outer(sizes, sizes) / 2)
     too_weak = _effective_overlap(inverse) < needed - 1e-3
-    kept = np.ones(len(scored), dtype=bool)
+    kept = np.ones(len(systems), dtype=bool)
     while too_weak.any():
         worst = np.lexsort((sizes, -too_weak.sum(axis=1)))[0]
         kept[worst] = False
         too_weak[worst, :] = False
         too_weak[:, worst] = False
-    left = [scored[row] for row in np.flatnonzero(kept)]
-    if 2 * len(left) <= len(scored):
-        return []
-    if len(left) == len(scored):
-        return left
+    if kept.all():
+        return systems
     # A system that was set aside may have been the link between two that are left.
-    return [left[row] for row in linked_systems([of_system[system] for system in left])]
+    return _best_linked(of_system, [systems[row] for row in np.flatnonzero(kept)])
+
+
+def shared_gaps(a: Sample, b: Sample) -> Floats:
+    """The mean of `a` less that of `b`, on each group that both have."""
+    _, in_a, in_b = np.intersect1d(a.groups, b.groups, assume_unique=True, return_indices=True)
+    return np.asarray(np.round(a.means[in_a] - b.means[in_b], 12))
 
 
 def _table(of_system: list[Sample]) -> Floats:
@@ -144,6 +179,7 @@ def _normal_matrix(has: Mask) -> Floats:
 
 def _effective_overlap(inverse: NDArray[np.floating]) -> Floats:
     """For each two systems, how many shared groups would give their difference the precision that it has."""
+    # In units of one score's variance, a difference has this variance. On n shared groups it would have 2 / n.
     own = np.diag(inverse)
     variance = own[:, None] + own[None, :] - 2 * inverse
     np.fill_diagonal(variance, 1e-9)

@@ -189,7 +189,9 @@ def test_a_steady_lead_on_few_items_could_hide_rare_broken_texts():
 def test_intervals_hold_at_the_end_of_the_scale_with_rare_outliers(rng, items, values, chances):
     hits = []
     for scores in rng.choice(np.array(values, float), (600, items), p=chances):
-        standings = Standings(ItemScores(scores, scores, scores), np.zeros(items, int), np.arange(items), [0], (1, 10))
+        standings = Standings(
+            ItemScores(scores, scores, scores), np.zeros(items, int), np.arange(items), [[0]], (1, 10)
+        )
         low, high = standings.interval(0)
         hits.append(low <= np.dot(values, chances) <= high)
     assert np.mean(hits) >= 0.9

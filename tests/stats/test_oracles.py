@@ -19,7 +19,7 @@ from judges.stats.diagnosis import is_constant, shares
 from judges.stats.means import holm, mean, wilson
 from judges.stats.ppi import corrected_mean
 from judges.stats.ranking import win_rate
-from judges.stats.system_scores import SystemScores, linked_systems, samples
+from judges.stats.system_scores import SystemScores, linked_sets, samples
 
 GROUPS = np.arange(90) // 3
 NAN = np.nan
@@ -103,7 +103,7 @@ def test_the_mean_is_cluster_robust(votes):
 def test_paired_and_unpaired_differences(votes):
     a, b = votes[:2]
     both = samples(np.concatenate([a, b]), np.arange(180) // 90, np.arange(180) % 90)
-    paired = SystemScores(both, [0, 1])
+    paired = SystemScores(both, [[0, 1]])
     assert paired.difference(0, 1, paired).se == pytest.approx(stats.sem(a - b, nan_policy="omit"))
     assert paired.difference(0, 1, paired).p_value() == pytest.approx(stats.ttest_rel(a, b, nan_policy="omit").pvalue)
     apart = SystemScores(both, [])
@@ -124,14 +124,14 @@ def test_adjusted_means_are_two_way_least_squares(votes):
     oracle = sm.OLS(votes[0, keep], design[keep]).fit(
         cov_type="cluster", cov_kwds={"groups": GROUPS[keep], "use_correction": False}
     )
-    fit = SystemScores(samples(votes[0], systems, GROUPS), [0, 1, 2])
+    fit = SystemScores(samples(votes[0], systems, GROUPS), [[0, 1, 2]])
     assert fit.score(0).value == pytest.approx(oracle.params[2:].mean())
     for system in (1, 2):
         found = fit.difference(system, 0, fit)
         assert found.value == pytest.approx(oracle.params[system - 1])
         assert found.se * np.sqrt(found.df / (found.df + 1)) == pytest.approx(oracle.bse[system - 1])
-    assert linked_systems(fit.samples) == [0, 1, 2]
-    assert linked_systems(samples(votes[0], systems, np.arange(90))) == []
+    assert linked_sets(fit.samples) == [[0, 1, 2]]
+    assert linked_sets(samples(votes[0], systems, np.arange(90))) == []
 
 
 def test_correlations(votes):
