@@ -76,7 +76,8 @@ class Client:
                     raise Refused(fault.cause, _only_this_item(fault.message)) from None
             except Refused as refusal:
                 if self.concessions.changes == changes:
-                    await self.concessions.negotiate(job, caller.tally)
+                    with suppress(Transient):  # nothing was learned, so the refusal stands as this item's
+                        await self.concessions.negotiate(job, caller.tally)
                 current = self.concessions.request(job.calls, request.messages)
                 if self.concessions.changes == changes and request.dropped == current.dropped:
                     return await self._send_with_less_room(request, refusal, caller)

@@ -99,6 +99,16 @@ def test_a_refused_item_fails_alone_with_its_true_cause(serve, status, said, cau
     assert status != 429 or sum(BAD in asked.text for asked in server.asked) == 1
 
 
+def test_an_item_keeps_its_own_cause_where_the_neutral_request_gets_no_answer(serve):
+    def script(asked):
+        if asked.text == NEUTRAL_TEXT:
+            return error(503, "busy")
+        return error(400, "content_filter") if BAD in asked.text else honest(asked)
+
+    run(serve(script).entry())
+    assert ([failure["cause"] for failure in failures()], len(records())) == (["filtered"], 5)
+
+
 CONTEXT_ERRORS = {
     "sglang": (400, "Requested token count exceeds the model's maximum context length, with 4096 for the completion"),
     "tgi": (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096"),
