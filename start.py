@@ -47,6 +47,8 @@ def install(extra: str) -> None:
     worked = pip("--editable", str(ROOT) if extra == BASE else f"{ROOT}[{extra}]")
     if worked and extra == "dev":  # a test oracle that pins a scipy older than ours, and works without it
         worked = pip("--no-deps", "irrCAC==0.4.4")
+    if worked and extra == "dev":  # inspect-ai would lower boto3 and fsspec under every other test, so it lies apart
+        worked = pip("--upgrade", "--target", str(ENVIRONMENT / "inspect-ai"), "inspect-ai==0.3.298")
     if not worked:
         message = "The install failed; pip's message is above. Run the same command to try again."
         if extra in ("local", "ray"):
