@@ -85,7 +85,18 @@ class Sender:
         await self._retrying(caller)(self.backend.open, room)
 
     async def send(self, request: Request, caller: Caller) -> Sent:
-        sent: Sent = await self._retrying(caller)(self._within_budget, request, caller)
+        # Nearly every request is answered at once, and tenacity would take a tenth of its CPU time.
+        try:
+            return await self._within_budget(request, caller)
+        except Transient as fault:
+            return await self._send_again(request, fault, caller)
+
+    async def _send_again(self, request: Request, first_fault: Transient, caller: Caller) -> Sent:
+        async for attempt in self._retrying(caller):
+            with attempt:
+                if attempt.retry_state.attempt_number == 1:
+                    raise first_fault  # that try has been made; it counts, and is waited out, like any other
+                sent = await self._within_budget(request, caller)
         return sent
 
     def _retrying(self, caller: Caller) -> AsyncRetrying:

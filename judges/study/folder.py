@@ -36,6 +36,7 @@ class Study:
         if root.exists() and not root.is_dir():
             raise InputError(f"{root} is a file, and {option('study')} takes a folder.")
         self.root = root
+        self._lock_path = self.root / layout.LOCK
         self._lock_file: os.stat_result | None = None  # while the lock is held
         if is_unfinished(root):
             with self._locked():
@@ -169,8 +170,7 @@ class Study:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """The system frees the lock however the process ends."""
-        path = self.root / layout.LOCK
-        lock = FileLock(path, blocking=False)
+        lock = FileLock(self._lock_path, blocking=False)
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             lock.acquire()
@@ -181,7 +181,7 @@ class Study:
             fix = f"Work on a copy, with {option('study')}."
             raise InputError(f"Cannot write to {self.root}: {error.strerror}. {fix}") from None
         try:
-            self._lock_file = path.stat()
+            self._lock_file = self._lock_path.stat()
             yield
         finally:
             self._lock_file = None
@@ -190,7 +190,7 @@ class Study:
     def _check_in_place(self) -> None:
         """Open files follow a folder that is moved, so a run could go on and leave its results in two places."""
         try:
-            if self._lock_file and os.path.samestat(self._lock_file, (self.root / layout.LOCK).stat()):
+            if self._lock_file and os.path.samestat(self._lock_file, self._lock_path.stat()):
                 return
         except FileNotFoundError:
             pass
