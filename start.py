@@ -40,7 +40,7 @@ def install(extra: str) -> None:
     if stamp.exists() and stamp.read_text() == project_state():
         return
     what = "judge-panel" if extra == BASE else f"the [{extra}] extra"
-    wait = "about a minute" if extra == BASE else "a few minutes"
+    wait = "a minute or two" if extra == BASE else "a few minutes"
     print(f"Installing {what} into {ENVIRONMENT}. This takes {wait}, once.", file=sys.stderr, flush=True)
     if not list(PROGRAMS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
