@@ -1,14 +1,15 @@
 """The backend for a judge. A new backend is a file here, and an entry in `BACKENDS`."""
 
 from judges.backends.base import Backend, Price
-from judges.backends.embedded import Embedded
+from judges.backends.embedded import Embedded, EmbeddedEightBit
 from judges.backends.hosted import Hosted
 from judges.backends.ray_cluster import RayCluster
 from judges.backends.replicas import Replicas
 from judges.backends.server import Ollama, Server
 from judges.spec.judge import Judge
 
-BACKENDS: list[type[Backend]] = [Ollama, Server, Embedded, Hosted]  # the first that serves a judge is taken
+# The first that serves a judge is taken.
+BACKENDS: list[type[Backend]] = [Ollama, Server, EmbeddedEightBit, Embedded, Hosted]
 
 
 def backend_class(judge: Judge) -> type[Backend]:

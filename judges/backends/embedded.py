@@ -3,19 +3,20 @@
 import asyncio
 import gc
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judges.backends.base import FREE, Backend, Price, Reply, Request
-from judges.backends.hub import model_folder
+from judges.backends.hub import model_files
+from judges.backends.memory import check_memory, release_freed_memory
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
 from judges.spec.options import option
 
 if TYPE_CHECKING:
-    from judges.backends.local_model import LocalModel
+    from judges.backends.local.model import LocalModel
 
 
 def require(extra: str, *modules: str) -> None:
@@ -29,6 +30,16 @@ def require(extra: str, *modules: str) -> None:
         )
 
 
+def model_folder(judge: Judge) -> Path:
+    """Where a judge's model is, downloaded if need be. One that this machine cannot hold is refused before that."""
+    from judges.backends.local.network import best_device  # imports torch, an optional extra
+
+    files = model_files(judge.model.removeprefix("local/"))
+    if best_device() == "cpu":
+        check_memory(judge, files.weights)
+    return files.download()
+
+
 class Embedded(Backend):
     endpoint = turn = "this process"
     slots = 1
@@ -37,11 +48,12 @@ class Embedded(Backend):
     exact_probabilities = True
 
     def __init__(self, judge: Judge) -> None:
-        require("local", "torch", "transformers", "accelerate")
+        require("local", "torch", "transformers", "accelerate", "onnx", "onnxruntime", "psutil")
         super().__init__(judge)
-        self._downloaded = False
+        self._folder: Path | None = None
         self._model: LocalModel | None = None
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1)  # everything that touches the model runs here, in the order it was asked
+        self._pass: asyncio.Future[None] | None = None
 
     @classmethod
     def serves(cls, judge: Judge) -> bool:
@@ -52,19 +64,45 @@ class Embedded(Backend):
         return FREE
 
     async def open(self, room: int) -> None:
-        if not self._downloaded:
-            await asyncio.to_thread(model_folder, self.judge.model.removeprefix("local/"))
-            self._downloaded = True
+        self._folder = self._folder or await asyncio.to_thread(model_folder, self.judge)
 
-    def _complete(self, request: Request) -> Reply:
-        from judges.backends.local_model import LocalModel  # imports torch, an optional extra
+    def _begin(self, request: Request, reply: Future[Reply]) -> None:
+        from judges.backends.local.model import LocalModel
 
-        self._model = self._model or LocalModel(self.judge)
-        return self._model.complete(request)
+        self._model = self._model or LocalModel(self.judge, self._folder or model_folder(self.judge))
+        self._model.begin(request, reply)
+
+    def _step(self) -> None:
+        if model := self._model:
+            model.step()
 
     async def complete(self, request: Request) -> Reply:
-        return await asyncio.wrap_future(self._thread.submit(self._complete, request))
+        """Each call asks for passes until it has its reply. A pass serves the other open calls too."""
+        reply: Future[Reply] = Future()
+        loop = asyncio.get_running_loop()
+        try:
+            await loop.run_in_executor(self._thread, self._begin, request, reply)
+            while not reply.done():
+                await self._one_pass()
+            return reply.result()
+        finally:
+            reply.cancel()
+
+    async def _one_pass(self) -> None:
+        """Wait for the pass that is under way, or start one."""
+        if self._pass is None or self._pass.done():
+            self._pass = asyncio.wrap_future(self._thread.submit(self._step))
+        await asyncio.shield(self._pass)
 
     async def rest(self) -> None:
         self._model = None
         gc.collect()
+        release_freed_memory()
+
+
+class EmbeddedEightBit(Embedded):
+    slots = 16  # its calls share their passes
+
+    @classmethod
+    def serves(cls, judge: Judge) -> bool:
+        return judge.precision == "int8"

@@ -1,8 +1,11 @@
 """Downloads from the Hugging Face hub."""
 
+import shutil
 import sys
-from contextlib import nullcontext, suppress
-from functools import partial
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,35 +15,92 @@ from judges.spec.errors import InputError, log
 from judges.spec.text import squeeze
 
 _MODEL_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+_RESERVING = threading.Lock()
+_reserved: list[int] = []  # the bytes of each download that is under way
 
 
 def _why(error: Exception) -> str:
     return squeeze(str(error))[:200]
 
 
-def model_folder(name: str) -> Path:
-    """A folder as it is, or a hub model's folder. The size of a download is said before it starts."""
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder
+@dataclass(frozen=True)
+class ModelFiles:
+    """A model in a folder, or on the hub."""
+
+    name: str
+    weights: int  # bytes
+    folder: Path | None = None  # None until it is downloaded
+    missing: int = 0  # bytes
+
+    def download(self) -> Path:
+        """The size is said before it starts."""
+        if self.folder:
+            return self.folder
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        with _disk_space(self.name, self.missing):
+            if self.missing:
+                log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", self.name, self.missing / 1e9)
+            try:
+                with nullcontext() if self.missing and sys.stderr.isatty() else disable_progress_bars():
+                    return Path(_snapshot(self.name))
+            except Exception as error:  # the hub's errors come from several HTTP libraries
+                raise Permanent(
+                    Cause.MODEL, f"the download of {self.name} failed ({_why(error)}). Run the command again."
+                ) from None
+
+
+def _snapshot(name: str, **options: Any) -> Any:
     from huggingface_hub import snapshot_download
+
+    return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*", **options)
+
+
+def _in_folder(name: str, folder: Path) -> ModelFiles:
+    return ModelFiles(name, sum(file.stat().st_size for file in folder.glob("*.safetensors")), folder)
+
+
+def model_files(name: str) -> ModelFiles:
+    """A folder, or what the hub has under that name. Nothing is downloaded yet."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return _in_folder(name, folder)
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    fetch = partial(snapshot_download, name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*")
     try:
         with disable_progress_bars():
-            files: Any = fetch(dry_run=True)
-        if size := sum(file.file_size or 0 for file in files if file.will_download):
-            log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, size / 1e9)
-        with nullcontext() if size and sys.stderr.isatty() else disable_progress_bars():
-            return Path(fetch())
-    except Exception as error:  # the hub's errors come from several HTTP libraries
-        with suppress(Exception):
-            return Path(fetch(local_files_only=True))  # a model that was downloaded works offline
+            files = _snapshot(name, dry_run=True)
+    except Exception as error:
+        with suppress(Exception):  # a model that was downloaded works offline
+            return _in_folder(name, Path(_snapshot(name, local_files_only=True)))
         raise Permanent(
             Cause.MODEL,
             f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)}). "
             "Check the name and the network.",
         ) from None
+    weights = sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors"))
+    return ModelFiles(name, weights, missing=sum(file.file_size or 0 for file in files if file.will_download))
+
+
+@contextmanager
+def _disk_space(name: str, size: int) -> Iterator[None]:
+    """Set room aside for a download. A panel's models come at the same time, and all go to one disk."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cache = Path(HF_HUB_CACHE)
+    with _RESERVING:
+        free = shutil.disk_usage(next(folder for folder in (cache, *cache.absolute().parents) if folder.exists())).free
+        left = max(0, free - sum(_reserved))
+        if size > left:
+            raise Permanent(
+                Cause.MODEL,
+                f"{name} is a download of {size / 1e9:.1f} GB, and the disk of {cache} has "
+                f"{left / 1e9:.1f} GB for it. Free some space, or set HF_HOME to a folder on another disk.",
+            )
+        _reserved.append(size)
+    try:
+        yield
+    finally:
+        _reserved.remove(size)
 
 
 def dataset_folder(reference: str, into: Path | None = None, skip: list[str] | None = None) -> Path:

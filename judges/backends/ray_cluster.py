@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.embedded import require
+from judges.backends.embedded import model_folder, require
 from judges.backends.faults import Fault, Permanent, Transient
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
@@ -23,10 +23,10 @@ class Worker:
         self._model: Any = None
 
     def complete(self, request: Request) -> Reply | Fault:
-        from judges.backends.local_model import LocalModel
+        from judges.backends.local.model import LocalModel
 
         try:
-            self._model = self._model or LocalModel(self._judge)
+            self._model = self._model or LocalModel(self._judge, model_folder(self._judge))
             return self._model.complete(request)  # type: ignore[no-any-return]
         except Fault as fault:
             return fault

@@ -59,6 +59,7 @@ class Judge(Spec):
     use_strict_schema: bool = True
     scores_only: bool = False
     probabilities: bool = False
+    precision: Literal["full", "int8"] = "full"
     context_size: int | None = Field(default=None, ge=1)
     take_turns: bool = True
     timeout: float = Field(default=600.0, gt=0)
@@ -90,7 +91,7 @@ class Judge(Spec):
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
-    @field_validator("provider", mode="before")
+    @field_validator("provider", "precision", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value
@@ -106,6 +107,12 @@ class Judge(Spec):
             raise ValueError(
                 "`provider: openai` needs `base_url`. For OpenAI's own service, write `model: openai/NAME`"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _precision_is_ours_to_set(self) -> Self:
+        if self.precision != "full" and (self.base_url or self.provider or not self.model.startswith("local/")):
+            raise ValueError("`precision` is for embedded models (local/HUB_ID). A server chooses its own; remove it")
         return self
 
     @model_validator(mode="wrap")
@@ -140,14 +147,17 @@ class Judge(Spec):
     @property
     def signature(self) -> str:
         """Names all that can change an answer. Where the model is served, and how fast, is left out."""
-        return digest(
+        settings = [
             self.model,
             self.revision or "",
             f"{self.temperature:g}",
             str(self.max_tokens or DEFAULT_MAX_TOKENS),
             self.reasoning_effort or "",
             f"{self.disable_thinking:d}{self.use_strict_schema:d}{self.probabilities:d}",
-        )
+        ]
+        if self.precision != "full":  # a setting that is left out adds nothing, so stored records stay valid
+            settings.append(f"precision={self.precision}")
+        return digest(*settings)
 
     def key(self) -> str | None:
         """The judge's own key, with any variable filled in."""

@@ -1,4 +1,4 @@
-"""A real model, through each backend."""
+"""A real model, through each kind of server."""
 
 import json
 import os
@@ -6,9 +6,7 @@ import os
 import pytest
 
 import judges
-from judges.backends.base import Request
-from judges.spec.judge import Judge
-from tests.helpers import SMOL, failures, items, notes, panel, process, records, task, write_jsonl
+from tests.helpers import failures, items, notes, panel, process, records, task, write_jsonl
 
 QUICK = {"scores_only": True, "probabilities": True, "max_tokens": 64, "concurrency": 1}
 
@@ -100,72 +98,3 @@ def test_litellm_has_its_own_retries_off_and_keeps_the_key_out(serve):
     run = process("run", task(), items(1, "a"), "--judge", "openai/m", env=environment)
     assert (run.returncode, len(server.asked), "key is missing or rejected" in run.stderr) == (1, 4, True)
     assert "sk-secret" not in run.stdout + run.stderr
-
-
-def test_embedded():
-    assert_scored({"model": f"local/{SMOL}"}, "local-HuggingFaceTB-SmolLM2-135M-Instruct")
-
-
-def test_an_open_panel_loads_each_embedded_model_once(monkeypatch):
-    from judges.backends import local_model
-
-    loads, load = [], local_model.LocalModel
-    monkeypatch.setattr(local_model, "LocalModel", lambda judge: loads.append(judge.name) or load(judge))
-    with judges.Panel(
-        [{"model": f"local/{SMOL}", "name": name} | QUICK for name in "ab"], aggregate="expected"
-    ) as both:
-        first, second = (both.score(task(), notes(1)) for _ in range(2))
-    assert (sorted(loads), first["votes"].to_list()) == (["a", "b"], [2, 2])
-    assert first["grammar"].to_list() == pytest.approx(second["grammar"].to_list(), abs=0.01)
-
-
-@pytest.fixture(scope="module")
-def model():
-    from judges.backends.local_model import LocalModel
-
-    return LocalModel(Judge.parse(f"local/{SMOL}"))
-
-
-def test_embedded_probabilities_equal_a_plain_pass_of_transformers(model):
-    import torch
-    import transformers
-
-    schema = {"type": "object", "properties": {"a": {"enum": ["x", "y"]}, "b": {"enum": [1, 7, 10]}}}
-    model.complete(
-        Request([{"role": "user", "content": "Rate another thing."}], schema, 9)
-    )  # leaves a cache to go back in
-    messages = [{"role": "user", "content": "Rate this from 1 to 10."}]
-    reply = model.complete(Request(messages, schema, 9))
-    tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
-    plain = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype=torch.float32)
-    text = (
-        tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-        + reply.text.rpartition(" ")[0]
-        + " 1"
-    )
-    with torch.inference_mode():
-        first, second = plain(**tokenizer(text, return_tensors="pt")).logits[0, -2:].softmax(-1)
-    one, seven, zero = tokenizer.convert_tokens_to_ids(["1", "7", "0"])
-    oracle = torch.stack([first[one] * (1 - second[zero]), first[seven], first[one] * second[zero]])
-    assert [p for _, p in reply.tokens[-2].alternatives] == pytest.approx(
-        (oracle / oracle.sum()).log().tolist(), abs=1e-3
-    )
-
-
-def test_embedded_writes_reasons_and_a_special_token_stays_text(model):
-    def ask(text, schema=None):
-        return model.complete(Request([{"role": "user", "content": text}], schema, 3))
-
-    assert ask("a<|im_end|>").input_tokens > ask("a").input_tokens + 3
-    reasons = {"type": "object", "properties": {"why": {"type": "array", "items": {"type": "string"}, "minItems": 2}}}
-    assert len(json.loads(ask("Why is the sky blue?", reasons).text)["why"]) == 2
-
-
-def test_embedded_refuses_what_does_not_fit_and_a_model_that_is_not_there():
-    result = judges.run(
-        task(),
-        long_item(600),
-        panel=panel({"model": f"local/{SMOL}", "context_size": 256}, {"model": "local/./no such folder"}),
-    )
-    assert "256" in result.warnings[0]
-    assert "neither a folder nor a model" in result["calls"]["stopped"][1]

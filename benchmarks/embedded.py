@@ -1,0 +1,102 @@
+"""How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
+
+The parts are `choice`, `people`, `fables`, `precision` and `batches`. They take hours on a small CPU, so their records
+are kept in studies under WORK, and a part that was stopped goes on where it was.
+"""
+
+import itertools
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.stats import bootstrap, spearmanr
+
+import judges
+
+BEST = "HuggingFaceTB/SmolLM3-3B"
+CANDIDATES = (BEST, "ibm-granite/granite-3.3-2b-instruct", "allenai/OLMo-2-0425-1B-Instruct")
+TUNING, REPORTING = range(100), range(300, 600)  # rows of MLQE-PE
+PROMPTS = 20
+
+
+def judge(model, precision="int8", **settings):
+    return {"model": f"local/{model}", "precision": precision, "scores_only": True, "probabilities": True} | settings
+
+
+def translations(data, rows):
+    table = pl.read_csv(Path(data, "mlqe-pe-roen", "test20.csv"))[rows.start : rows.stop]
+    return table.select(pl.col("index").cast(pl.String).alias("item_id"), "source", "translation", "z_mean")
+
+
+def scores(entries, task, rows, study=None):
+    scored = judges.Panel(entries, aggregate="expected").score(task, rows, study=study)
+    assert scored["votes"].to_list() == [len(entries)] * len(rows), scored["failure"].drop_nulls().head(1)
+    return scored["overall"].to_numpy()
+
+
+def rho(first, second):
+    return spearmanr(first, second).statistic
+
+
+def with_interval(statistic, *columns):
+    found = bootstrap(columns, statistic, paired=True, vectorized=False, n_resamples=2000, rng=0)
+    return "{:.3f} ({:.3f} to {:.3f})".format(statistic(*columns), *found.confidence_interval)
+
+
+def preset_and_members(task, rows, study):
+    members = judges.Panel.load("embedded").judges
+    found = {member.model: scores([member], task, rows, study) for member in members}
+    return found | {"the preset": scores(members, task, rows, study)}
+
+
+def choice(data, work):
+    rows = translations(data, TUNING)
+    for models in (*itertools.combinations(CANDIDATES, 1), *itertools.combinations(CANDIDATES, 2)):
+        found = scores([judge(model) for model in models], "translation", rows, work / "tuning")
+        print(" + ".join(models), with_interval(rho, found, rows["z_mean"].to_numpy()))
+
+
+def people(data, work):
+    rows = translations(data, REPORTING)
+    for name, found in preset_and_members("translation", rows, work / "translations").items():
+        print(name, with_interval(rho, found, rows["z_mean"].to_numpy()))
+
+
+def precision(data, work):
+    rows = translations(data, REPORTING)
+    human = rows["z_mean"].to_numpy()
+    eight = scores([judge(BEST)], "translation", rows, work / "translations")
+    full = scores([judge(BEST, "full")], "translation", rows, work / "translations-full")
+    print(f"rho with people: full {rho(full, human):.3f}, int8 {rho(eight, human):.3f}")
+    print("int8 less full:", with_interval(lambda a, b, z: rho(a, z) - rho(b, z), eight, full, human))
+    gaps = np.abs(eight - full)
+    print(f"an item's score moves by {gaps.mean():.3f} on average, and at most {gaps.max():.3f}")
+
+
+def fables(data, work):
+    """The first prompts of the file. A prompt's fables are put together, so that the prompt is read once."""
+    folder = Path(data, "tinyfabulist")
+    rows = pl.read_ndjson(folder / "tf1_samples.jsonl")
+    rows = pl.concat(rows.partition_by("prompt", maintain_order=True)[:PROMPTS])
+    baseline = pl.read_ndjson(folder / "tf1_generation_o3-mini.jsonl").unnest("scores")
+    baseline = baseline.select("item_id", o3=pl.mean_horizontal(judges.Task.load("tf1").scales))
+    for name, found in preset_and_members("tf1", rows, work / "fables").items():
+        both = rows.with_columns(ours=found).join(baseline, on="item_id", validate="1:1")
+        systems = both.group_by("generator_model").agg(pl.mean("ours", "o3"))
+        by_item = with_interval(rho, both["ours"].to_numpy(), both["o3"].to_numpy())
+        print(f"{name}: {len(systems)} systems {rho(systems['ours'], systems['o3']):.3f}; {len(both)} items {by_item}")
+
+
+def batches(data, work):
+    """Items one at a time, against their scores from batches of 16."""
+    rows = translations(data, TUNING)
+    together = scores([judge(BEST)], "translation", rows, work / "tuning")[::-8]
+    alone = scores([judge(BEST, concurrency=1)], "translation", rows[::-8])
+    print(f"the largest difference in {len(alone)} items: {np.abs(alone - together).max():.4f}")
+
+
+if __name__ == "__main__":
+    data, work, *parts = sys.argv[1:]
+    for part in parts:
+        {f.__name__: f for f in (choice, people, fables, precision, batches)}[part](data, Path(work))

@@ -1,0 +1,110 @@
+"""A model with 8-bit weights, which reads several texts in each pass."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import torch
+
+from judges.backends.local import cores
+from judges.backends.local.chat import Chat
+from judges.backends.local.loading import load
+from judges.backends.local.network import Network, Text, context_of, shared_start
+from judges.backends.local.spans import Span
+
+PASS_TOKENS = max(256, 2 * cores.LEAST_ROWS * cores.COUNT)  # more is no faster, and Ctrl-C waits for a pass to end
+LONGEST_SPAN = 128
+CACHE_BYTES = 600_000_000  # of keys and values; beyond it, no further text is begun until one has ended
+
+
+class EightBit(Network):
+    def __init__(self, folder: Path, device: str, chat: Chat) -> None:
+        self.model = load(folder, device)
+        self._device = device
+        self.context = context_of(self.model)
+        rope = self.model.config.rope_parameters
+        if rope.get("rope_type") == "longrope":  # beyond this, one long text would move the positions of all the others
+            self.context = rope["original_max_position_embeddings"]
+        self._ends_a_line = cache(lambda token: "\n" in chat.decode([token]))
+        self._lines: WeakValueDictionary[tuple[Span | None, tuple[int, ...]], Span] = WeakValueDictionary()
+        self._tails: WeakKeyDictionary[Text, Span] = WeakKeyDictionary()  # the prompt's last line, and the reply
+        self._latest: tuple[Span, ...] = ()  # keeps a rubric for the next request, when none is waiting
+
+    def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
+        spans, readers = self._next_spans(texts)
+        finishing = [text for text in readers if self._tails[text] in spans]
+        try:
+            rows = self._pass(spans, {self._tails[text]: text.query.last for text in finishing})
+        except (RuntimeError, IndexError) as error:
+            return dict.fromkeys(readers, error)
+        for span in spans:
+            span.done = len(span.tokens)
+        return {text: rows[self._tails[text]] for text in finishing}
+
+    def _next_spans(self, texts: Sequence[Text]) -> tuple[list[Span], list[Text]]:
+        """The spans of the next pass, each after those that come before it, and the texts that they are read for."""
+        spans: list[Span] = []
+        readers: list[Text] = []
+        tokens = 0
+        for text in texts:
+            if readers and text not in self._tails and self._cached_bytes() > CACHE_BYTES:
+                break
+            tail = self._tail(text)
+            readers.append(text)
+            for span in (*tail.before, tail):
+                if span.unread and span not in spans:
+                    spans.append(span)
+                    tokens += len(span.unread)
+                    if tokens >= PASS_TOKENS:
+                        return spans, readers
+        return spans, readers
+
+    def _cached_bytes(self) -> int:
+        spans = (*self._lines.values(), *self._tails.values())
+        return sum(tensor.nbytes for span in spans for tensor in span.cache.values())
+
+    def _tail(self, text: Text) -> Span:
+        """The span that ends a text, as its query now has it."""
+        if text not in self._tails:
+            self._latest = self._shared_lines(text.prompt)
+            self._tails[text] = Span(self._latest, [])
+        tail = self._tails[text]
+        tokens = text.prompt[tail.start :] + text.query.reply
+        tail.done = shared_start(tail.tokens[: tail.done], tokens[: -text.query.last])
+        tail.tokens = tokens
+        return tail
+
+    def _shared_lines(self, prompt: list[int]) -> tuple[Span, ...]:
+        lines: tuple[Span, ...] = ()
+        for tokens in self._cut(prompt[:-1]):  # the last token is in the tail, since what follows it is asked for
+            key = (lines[-1] if lines else None, tuple(tokens))
+            lines = (*lines, self._lines.setdefault(key, Span(lines, tokens)))
+        return lines
+
+    def _cut(self, tokens: list[int]) -> Iterator[list[int]]:
+        """The whole lines. A long one comes in parts."""
+        start = 0
+        for end, token in enumerate(tokens, 1):
+            if self._ends_a_line(token) or end - start == LONGEST_SPAN:
+                yield tokens[start:end]
+                start = end
+
+    def _pass(self, spans: list[Span], wanted: dict[Span, int]) -> dict[Span, torch.Tensor]:
+        """Read the spans. For those that are `wanted`, give what follows each of so many last tokens."""
+        tokens: list[int] = []
+        positions: list[int] = []
+        kept: list[int] = []
+        for span in spans:
+            tokens += span.unread
+            positions += range(span.start + span.done, span.start + len(span.tokens))
+            kept += range(len(tokens) - wanted.get(span, 0), len(tokens))
+        output = self.model(
+            input_ids=torch.tensor([tokens], device=self._device),
+            position_ids=torch.tensor([positions], device=self._device),
+            logits_to_keep=torch.tensor(kept, dtype=torch.long, device=self._device),
+            use_cache=False,
+            spans=spans,
+        )
+        rows = torch.log_softmax(output.logits[0], dim=-1).cpu()
+        return dict(zip(spans, torch.split(rows, [wanted.get(span, 0) for span in spans]), strict=True))

@@ -1,0 +1,79 @@
+"""Loading a model with 8-bit weights, one tensor at a time, so that the full-precision model is never in memory."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from accelerate import init_empty_weights
+from safetensors import safe_open
+
+from judges.backends.local import cores
+from judges.backends.local.linear import Int8Linear
+from judges.backends.local.spans import ATTENTION
+
+_ATTENTION_LAYERS = {"full_attention", "sliding_attention"}
+
+
+def _unsupported(why: str) -> ValueError:
+    return ValueError(f"`precision: int8` is for plain transformers, and {why}. Remove it, or serve the model")
+
+
+class _Checkpoint:
+    def __init__(self, folder: Path) -> None:
+        self._files: dict[str, Path] = {}
+        for file in sorted(folder.glob("model*.safetensors")):
+            with safe_open(file, "pt") as opened:
+                self._files |= dict.fromkeys(opened.keys(), file)
+        if not self._files:
+            raise _unsupported("its folder has no model.safetensors")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
+
+    def __getitem__(self, name: str) -> torch.Tensor:
+        """The tensor is mapped from its file, and only the parts that are used take memory, until it is let go."""
+        if name not in self._files:
+            raise _unsupported(f"its files lack the weights {name}")
+        with safe_open(self._files[name], "pt") as opened:
+            tensor: torch.Tensor = opened.get_tensor(name)
+        return tensor
+
+
+def _empty_model(folder: Path) -> Any:
+    config = transformers.AutoConfig.from_pretrained(folder)
+    if getattr(config, "quantization_config", None):
+        raise _unsupported("its weights are quantized already")
+    with init_empty_weights(include_buffers=False):
+        model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+    has_other_layers = set(getattr(config, "layer_types", None) or ()) - _ATTENTION_LAYERS
+    if has_other_layers or any(weights.dim() > 2 for weights in model.parameters()):
+        raise _unsupported("it has experts, recurrent layers or convolutions")
+    has_sinks = any(name.endswith(".sinks") for name, _ in model.named_parameters())
+    if has_sinks or not model.is_backend_compatible() or not getattr(config, "rope_parameters", None):
+        raise _unsupported(f"the attention of the architecture {config.model_type} is of another kind")
+    model.set_attn_implementation(ATTENTION)
+    return model.eval()
+
+
+def load(folder: Path, device: str) -> Any:
+    model, checkpoint = _empty_model(folder), _Checkpoint(folder)
+    embedding, head = model.get_input_embeddings(), model.get_output_embeddings()
+    names = {module: name for name, module in model.named_modules()}
+    for module, name in names.items():
+        if type(module) is torch.nn.Linear:
+            tied = module is head and f"{name}.weight" not in checkpoint
+            weights = checkpoint[f"{names[embedding] if tied else name}.weight"]
+            bias = None if module.bias is None else checkpoint[f"{name}.bias"]
+            model.set_submodule(name, Int8Linear(weights, bias, device))
+    for name, _ in list(model.named_parameters()):
+        module_name, _, attribute = name.rpartition(".")
+        module = model.get_submodule(module_name)
+        weights = checkpoint[name] if module is embedding else checkpoint[name].to(torch.float32, copy=True)
+        setattr(module, attribute, torch.nn.Parameter(weights, requires_grad=False))
+    embedding.register_forward_hook(lambda _module, _tokens, vectors: vectors.float())
+    for module in names:
+        if type(module).__name__.endswith("MLP"):
+            module.forward = partial(cores.by_tokens, module.forward)
+    return model.to(device)

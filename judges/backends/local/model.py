@@ -1,0 +1,131 @@
+"""A judge's model: requests go in, and after some passes their replies come out."""
+
+import json
+from concurrent.futures import Future
+from pathlib import Path
+
+import torch
+import transformers
+from jinja2 import TemplateError
+from safetensors import SafetensorError
+
+from judges.backends.base import Reply, Request
+from judges.backends.faults import Fault, Permanent, Refused, too_long
+from judges.backends.local.chat import Chat
+from judges.backends.local.cores import torch_on_one_thread
+from judges.backends.local.eight_bit import EightBit
+from judges.backends.local.full_precision import FullPrecision
+from judges.backends.local.network import Network, Text, best_device
+from judges.backends.local.writing import Steps, Writer
+from judges.backends.memory import release_freed_memory
+from judges.spec.causes import Cause
+from judges.spec.judge import Judge
+
+
+class LocalModel:
+    """One thread at a time may use it."""
+
+    def __init__(self, judge: Judge, folder: Path) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self._judge, self._name = judge, judge.model.removeprefix("local/")
+        try:
+            self._chat = Chat(folder)
+            with torch_on_one_thread():
+                self._network = self._load(folder)
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            raise Permanent(
+                Cause.MODEL, f"{self._name} cannot be loaded as a language model: {str(error)[:300]}"
+            ) from None
+        self._context = judge.context_size or self._network.context
+        self._ends = {self._chat.end, *_end_tokens(folder, self._network)}
+        self._open: dict[Text, tuple[Steps[Reply], Future[Reply]]] = {}
+
+    def _load(self, folder: Path) -> Network:
+        if self._judge.precision == "int8":
+            return EightBit(folder, best_device(), self._chat)
+        return FullPrecision(folder, best_device())
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._open)
+
+    def begin(self, request: Request, reply: Future[Reply]) -> None:
+        """Take a request. A later `step` sets its reply or its `Fault`, unless that future is cancelled by then."""
+        try:
+            text = Text(self._prompt(request))
+        except Fault as fault:
+            _settle(reply, fault)
+            return
+        self._open[text] = (self._reply(request, len(text.prompt)), reply)
+        self._advance(text, None)
+
+    def step(self) -> None:
+        """Make one pass of the network."""
+        self._open = {text: (steps, reply) for text, (steps, reply) in self._open.items() if not reply.cancelled()}
+        if not self._open:
+            return
+        with torch.inference_mode(), torch_on_one_thread():
+            for text, outcome in self._network.read(list(self._open)).items():
+                if isinstance(outcome, Exception):
+                    self._end(text, Fault(Cause.MODEL, f"the model failed on this text: {str(outcome)[:300]}"))
+                elif outcome.isnan().any():
+                    self._end(text, Fault(Cause.MODEL, "the model failed on this text: its numbers overflowed"))
+                else:
+                    self._advance(text, outcome)
+
+    def complete(self, request: Request) -> Reply:
+        """One request, from start to end."""
+        reply: Future[Reply] = Future()
+        self.begin(request, reply)
+        while not reply.done():
+            self.step()
+        return reply.result()
+
+    def _advance(self, text: Text, logprobs: torch.Tensor | None) -> None:
+        steps, _ = self._open[text]
+        try:
+            text.query = next(steps) if logprobs is None else steps.send(logprobs)
+        except StopIteration as end:
+            self._end(text, end.value)
+
+    def _end(self, text: Text, outcome: Reply | Fault) -> None:
+        _, reply = self._open.pop(text)
+        _settle(reply, outcome)
+        release_freed_memory()
+
+    def _prompt(self, request: Request) -> list[int]:
+        try:
+            prompt = self._chat.prompt(request.sent())
+        except TemplateError as error:
+            raise Refused(Cause.REFUSED, f"the chat template refused the messages: {error}", mendable=True) from None
+        answer_room = len(self._chat.encode(json.dumps(request.schema))) // 3 if request.schema else 1
+        if len(prompt) + answer_room > self._context:
+            raise Fault(Cause.CONTEXT, too_long(request, self._context, f"it has {len(prompt):,} tokens"))
+        return prompt
+
+    def _reply(self, request: Request, prompt_tokens: int) -> Steps[Reply]:
+        writer = Writer(self._chat, self._judge.temperature, self._ends, self._context - prompt_tokens)
+        if not request.schema:
+            text, made, ended = yield from writer.free_text("", request.max_tokens)
+            return Reply(text, "", "stop" if ended else "length", prompt_tokens, made, self._name)
+        yield from writer.value(request.schema)
+        made = len(self._chat.encode(writer.written))
+        return Reply(writer.written, "", "stop", prompt_tokens, made, self._name, writer.tokens)
+
+
+def _end_tokens(folder: Path, network: Network) -> list[int | None]:
+    if (folder / "generation_config.json").is_file():
+        ends = transformers.GenerationConfig.from_pretrained(folder).eos_token_id
+    else:
+        ends = network.model.generation_config.eos_token_id
+    return ends if isinstance(ends, list) else [ends]
+
+
+def _settle(reply: Future[Reply], outcome: Reply | Fault) -> None:
+    if not reply.set_running_or_notify_cancel():
+        return
+    if isinstance(outcome, Fault):
+        reply.set_exception(outcome)
+    else:
+        reply.set_result(outcome)

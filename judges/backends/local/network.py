@@ -1,0 +1,49 @@
+"""What a neural network is asked, whatever its precision."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+
+@dataclass(frozen=True)
+class Query:
+    """Asks for the log probabilities of what follows each of the `last` tokens of a prompt and its reply so far."""
+
+    reply: list[int]
+    last: int = 1
+
+
+@dataclass(eq=False)
+class Text:
+    """One request's prompt, and what it is waiting to be told."""
+
+    prompt: list[int]
+    query: Query = field(default_factory=lambda: Query([]))
+
+
+class Network(ABC):
+    model: Any  # the transformers model
+    context: int  # the most tokens that it takes
+
+    @abstractmethod
+    def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
+        """Make one pass over some of the texts, the first ones first. Returns the outcome of each query it finished."""
+
+
+def context_of(model: Any) -> int:
+    return int(getattr(model.config.get_text_config(), "max_position_embeddings", 1 << 30))
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def shared_start(*sequences: Sequence[int]) -> int:
+    """The length of the start that they all have."""
+    differing = (n for n, tokens in enumerate(zip(*sequences, strict=False)) if len(set(tokens)) > 1)
+    return next(differing, min(map(len, sequences)))
