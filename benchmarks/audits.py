@@ -111,7 +111,7 @@ def _audit(study, shared, sample, shifts):
         shift = DAMAGE if name == "sensitivity" else shifts.get(name, 0.0)
         scores = np.where(sampled, study.rerun(0, shift), np.nan)
         variant = Variant(name, TASK, sample, shared.ratings.items.fields, repeat=int(name == "stability"))
-        altered[name] = Altered(variant, scores[:, None])
+        altered[name] = Altered(variant, scores[:, None], scores[:, None])
     return _worst(Evidence(shared, JUDGES[0], altered), AUDITS)
 
 

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from judges.api.audit import aaudit, audit
     from judges.api.check import acheck, check
+    from judges.api.diff import diff
     from judges.api.exam import aexam, exam
+    from judges.api.export import export
     from judges.api.import_scores import import_scores
     from judges.api.init import init
     from judges.api.panel import Panel
@@ -36,7 +38,9 @@ __all__ = [
     "arun",
     "audit",
     "check",
+    "diff",
     "exam",
+    "export",
     "import_scores",
     "init",
     "report",

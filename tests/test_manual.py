@@ -18,13 +18,14 @@ import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 
+import judges
 from tests.helpers import ROOT, cli, need
 from tests.scripted import completion
 
 DOCS = ROOT / "docs"
 PAGES = sorted(path.name for path in DOCS.glob("*.md"))
 # Every block of these pages runs. On the other pages the opening example does, and some have tests below.
-TUTORIALS = {"walkthrough.md", "python.md", "extending.md", "scaling.md", "paper.md", "tasks.md"}
+TUTORIALS = {"walkthrough.md", "python.md", "extending.md", "scaling.md", "paper.md", "tasks.md", "results.md"}
 INSPECT_AI = Path(sys.prefix, "inspect-ai")  # start.py installs it there
 
 
@@ -155,6 +156,14 @@ def test_the_scorer_s_scores_reach_the_log_of_an_inspect_ai_evaluation(reader, m
     [score] = log["results"]["scores"]
     assert log["status"] == "success"
     assert (score["metrics"]["mean"]["value"], score["scored_samples"], score["unscored_samples"]) == (4, 1, 1)
+
+
+def test_the_judges_with_formats_of_their_own_can_score(reader):
+    reader.server.script = lambda asked: "Feedback: Close. [RESULT] 4" if asked.model == "prometheus" else "2"
+    for block in blocks("panels.md"):
+        if "own_formats.yaml" in block.options + block.code:
+            reader.follow(block)
+    assert set(judges.report(study="own")["items"]["accuracy"]) == {3}
 
 
 def test_the_walkthrough_shows_the_example_files_as_they_are():

@@ -56,12 +56,13 @@ def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
     rows = []
     for name, votes in _votes_by_dimension(ratings, labels).items():
         dimension = ratings.task.dimensions[name]
-        for statistic, estimate in agreement(votes, ratings.groups, *dimension.bounds, dimension.nominal).items():
+        nominal = dimension.nominal and not np.nansum(votes % 1)  # an imported yes/no may be a mean of several
+        for statistic, estimate in agreement(votes, ratings.groups, *dimension.bounds, nominal).items():
             floor = 0 if statistic.endswith("agreement") else -1
             row = {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1)}
             row["reason"] = estimate.reason if len(labels) > 1 else "needs two judges"
             if statistic == ALPHA:
-                row["alpha_within"] = alpha_within(votes, ratings.systems, dimension.nominal)
+                row["alpha_within"] = alpha_within(votes, ratings.systems, nominal)
             rows.append(row)
     return pl.DataFrame(rows, _SCHEMA)
 
@@ -126,9 +127,9 @@ def scale_use_frame(ratings: Ratings) -> pl.DataFrame:
 
 
 def score_shares(ratings: Ratings) -> dict[str, Floats]:
-    """How often each judge gives each point of the scale, over all dimensions."""
+    """How often each judge gives each point of the scale, over all the dimensions that have the task's first scale."""
     low, high = ratings.task.scale
-    has_scale = [name in ratings.task.scales for name in ratings.task.dimensions]
+    has_scale = [of.numeric and of.bounds == (low, high) for of in ratings.task.dimensions.values()]
     found = {}
     for label in ratings.entry.members():
         given = ratings.scores[label][:, has_scale].ravel()

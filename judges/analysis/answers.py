@@ -74,7 +74,7 @@ class Answers:
         tried, so an item that shares its group with no other system is taken to be due.
         """
         ratings = self.ratings
-        tried = (self.votes_per_item > 0) | self.failed
+        tried = (self.votes_per_item > 0) | self.failed | ratings.lowest
         in_tried_group = np.isin(ratings.groups, ratings.groups[tried])
         stopped = np.array([name in ratings.entry.dropped for name in ratings.system_names])[ratings.systems]
         due = tried | (in_tried_group & ~stopped)
@@ -89,7 +89,7 @@ class Answers:
     def uneven_judges(self) -> list[str]:
         """The members that missed more of some systems' scored items than of others'."""
         ratings = self.ratings
-        scored = present(ratings.overall(self.panel))
+        scored = present(ratings.overall(self.panel)) & ~ratings.lowest
         if not scored.any():
             return []
         uneven = []
@@ -103,12 +103,14 @@ class Answers:
     def for_ranking(self, how: Aggregate, voters: list[str]) -> Floats:
         """These members' numeric answers, allowing for the leniency of those who are absent from an item."""
         votes = self.ratings.votes(how, voters)
+        votes[:, self.ratings.lowest] = np.nan  # they tell nothing of anyone's leniency
         expected = np.isin(voters, self.comparable)
         answers = np.full(votes.shape[1:], np.nan)
         for column, dimension in enumerate(self.ratings.task.dimensions.values()):
             if dimension.numeric:
                 complete = as_if_complete(votes[:, :, column], expected, median=how == "median")
                 answers[:, column] = np.clip(complete, *dimension.bounds)
+                answers[self.ratings.lowest, column] = dimension.bounds[0]
         return answers
 
     @cached_property
@@ -147,4 +149,4 @@ class Answers:
             "system": pl.Series(ratings.system_names).gather(ratings.systems),
             "votes": self.votes_per_item.astype(int),
         }
-        return pl.DataFrame(about).hstack(ratings.frame(self.panel)).filter(pl.col("votes") > 0)
+        return pl.DataFrame(about).hstack(ratings.frame(self.panel)).filter((self.votes_per_item > 0) | ratings.lowest)

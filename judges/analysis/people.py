@@ -117,9 +117,9 @@ def _panel_or_person(answers: Answers, others: dict[str, Floats]) -> Iterator[Ro
 
 def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:
     ratings = answers.ratings
-    scale = ratings.task.scale
     rows = []
     for name, rated in ratings.by_dimension(people).items():
+        scale = ratings.task.range_of(name)
         predicted = answers.item_scores[name].values
         for system, system_name in enumerate(ratings.system_names):
             own = ratings.systems == system

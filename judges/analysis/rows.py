@@ -17,6 +17,7 @@ from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import Verdict
 from judges.stats.aggregate import panel_answers
 from judges.stats.arrays import Floats
+from judges.study.ratings import overall_of
 
 _ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
 
@@ -49,7 +50,7 @@ def result_columns(
     for numbers, (name, dimension) in zip(combined.T, task.dimensions.items(), strict=True):
         values = [None if np.isnan(number) else dimension.from_number(number) for number in numbers]
         columns.append(pl.Series(name, values, pl.Float64 if dimension.numeric else pl.String))
-    overall = combined[:, numeric].mean(axis=1) if task.scales else np.full(len(ids), np.nan)
+    overall = overall_of(task, combined) if task.scales else np.full(len(ids), np.nan)
     unanswered = np.asarray(np.isnan(combined).all(axis=1))
     failures = [_failure(entry, voters) if blank else None for entry, blank in zip(of_row, unanswered, strict=True)]
     return [

@@ -11,6 +11,8 @@ from judges.analysis.exams.suspects import suspects
 from judges.analysis.members import Dependence, baselines_frame, independence_frame, leave_one_out
 from judges.analysis.people import people_frames
 from judges.analysis.ranking import Ranking, rank_systems
+from judges.analysis.shares import share_frames
+from judges.analysis.slices import slices_frame
 from judges.analysis.usage import usage_frame
 from judges.auditing.scorecard import stored_findings
 from judges.exams.labels import LABEL_CHECK
@@ -29,18 +31,25 @@ class Analysis:
     dependence: Dependence | None  # None also for a panel of one
 
 
-def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
-    task = ratings.task
+def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
     failed = np.zeros(len(ratings.ids), dtype=bool)
     for label in ratings.entry.voters:
         failed |= open_failures(study, ratings, label) | ratings.rejected[label]
-    answers = Answers(ratings, how, failed)
+    return Answers(ratings, how, failed)
+
+
+def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
+    task = ratings.task
+    answers = answers_in(study, ratings, how)
     frames = {"items": answers.items_frame()}
     ranking = None
     dependence = None
     if task.scales and ratings.entry.voters:
         ranking = rank_systems(answers)
         frames.update(ranking.frames)
+        frames["slices"] = slices_frame(answers, ratings.entry.by)
+    if ratings.entry.voters:
+        frames.update(share_frames(answers))
     frames.update(agreement_frames(answers))
     if task.scales:
         frames["scale_use"] = scale_use_frame(ratings)

@@ -59,11 +59,7 @@ async def aaudit(
     calling = Calling(fresh, dry_run, budget, ray)
     audits = load_audits(listed(only))
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
-    if not inputs.task.scales:
-        raise InputError(
-            f"Audits measure scale points, and '{inputs.task.name}' has only choices. Add a dimension with a scale."
-        )
-    ids = inputs.items.first(limit)
+    ids = inputs.with_text(inputs.items.first(limit))
     inputs.add_stored()
     chosen = PanelChoice(panel, judge, scores_only).resolve(inputs.study, inputs.task.name, imported_will_do=True)
     audited = _audited(inputs, chosen)

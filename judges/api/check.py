@@ -56,7 +56,7 @@ async def acheck(
     """
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
     chosen = PanelChoice(panel, judge).resolve(inputs.study, inputs.task.name)
-    longest = max(inputs.items.values(), key=lambda item: item.size).id
+    longest = max(inputs.items.values(), key=lambda item: (not item.empty, item.size)).id
     inputs.require_texts([longest])
     showing = Showing.plain(inputs.items)
     trials = {label: _Trial(scoring_calls(showing, label, each), longest) for label, each in chosen.judges.items()}
@@ -91,7 +91,7 @@ class _Trial:
         """The task's schema under a prompt that asks for no JSON: only a server that enforces it replies in it."""
         call = Call([{"role": "user", "content": "Say hello."}], self._follows_schema)
         calls: Calls[bool] = replace(self.calls, make=lambda _: call, neutral=call.messages, own_max_tokens=64)
-        needed = self.scoring.first_reply and not backend_class(self.calls.judge).enforces_schema
+        needed = self.scoring.first_reply and calls.schema and not backend_class(calls.judge).enforces_schema
         return Job(calls, [self.key] if needed else [], self.schema)
 
     def _follows_schema(self, reply: Reply) -> bool:
@@ -118,8 +118,10 @@ class _Trial:
             schema_sent = judge.use_strict_schema and Setting.JSON_SCHEMA not in self.tally.refused
             tested = self.schema.outcomes.get(self.key)
             ignored = (isinstance(tested, Answered) and not tested.value) or not reply.text.lstrip().startswith("{")
-            row.update(model_present=True, longest_fits=True, schema_honoured=schema_sent and not ignored)
-            if schema_sent and ignored:
+            row.update(model_present=True, longest_fits=True)
+            if self.calls.schema:
+                row.update(schema_honoured=schema_sent and not ignored)
+            if self.calls.schema and schema_sent and ignored:
                 advice.append("The server accepts the schema and ignores it; every reply is checked anyway.")
         elif cause == Cause.CONTEXT:
             row.update(model_present=True, longest_fits=False)

@@ -1,7 +1,7 @@
 """From a command's arguments to its study, task and items. Nothing here changes anything."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ from judges.reading.frames import PathLike, Rows
 from judges.reading.items import read_items
 from judges.spec.errors import InputError, log, some
 from judges.spec.items import Items
-from judges.spec.options import argument, command
-from judges.spec.task import SHORT_NAMES, Task, builtin_tasks, bundled_samples, full_name
+from judges.spec.options import argument, command, option
+from judges.spec.task import FIXED_NAMES, SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.layout import file_stem
 
@@ -96,8 +96,11 @@ def downloaded(study: PathLike | None) -> PathLike | None:
 
 
 def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -> tuple[Study, Task]:
-    """The study and the task. A task may also be given by the name that it has in the study."""
-    if isinstance(task, str | Path) and full_name(str(task)) not in builtin_tasks() and not Path(task).is_file():
+    """The study and the task. A task may also be given by the name that it has in the study.
+
+    A study's own task comes before a built-in one whose name is as common as `summary`.
+    """
+    if isinstance(task, str | Path) and full_name(str(task)) not in FIXED_NAMES and not Path(task).is_file():
         found = open_study(study, str(task), new_items)
         if str(task) in found.manifest.tasks:
             return found, found.entry(str(task)).task
@@ -115,6 +118,7 @@ class Inputs:
     items: Items
     stored: Items | None  # the study's items before the command
     questions: list[Question] | None = None  # where the items are a benchmark's
+    slice_by: list[str] = field(default_factory=list)  # columns, where the command names any
 
     def require_texts(self, ids: Iterable[str]) -> None:
         if bare := [item_id for item_id in ids if not self.items[item_id].whole]:
@@ -122,14 +126,26 @@ class Inputs:
                 f"The study has no text for {some(bare, 3)}, so no judge can be asked. Give {argument('items')}."
             )
 
+    def with_text(self, ids: Iterable[str]) -> list[str]:
+        """The ids that a judge can be asked about."""
+        return [item_id for item_id in ids if not self.items[item_id].empty]
+
+    def give_lowest(self, ids: Iterable[str]) -> None:
+        """Let the empty texts among these items count. That goes in step with the calls, so a part is a fair sample."""
+        if empty := [item_id for item_id in ids if self.items[item_id].empty]:
+            with self.study.updating_task(self.task) as update:
+                update.give_lowest(empty)
+
     def add_stored(self) -> None:
         """Make the items an addition to the study's, and not a replacement."""
         if self.stored and self.stored is not self.items:
             self.items = Items.merged(self.task, self.stored, self.items)
 
 
-def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading) -> Inputs:
-    """The given items, else the study's, else the task's own samples."""
+def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading, add: bool = False) -> Inputs:
+    """The given items, else the study's, else the task's own samples. With `add`, they join the study's."""
+    if add and items is None:
+        raise InputError(f"{option('add', True)} needs {argument('items')}, the items to add.")
     found, spec = open_task(task, study, new_items=items is not None)
     stored = found.items(spec)
     if items is None:
@@ -139,10 +155,14 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
         if study is None:
             found = Study(DEMO)
     if spec.name == LABEL_CHECK:
+        if add:
+            raise InputError(f"{option('add', True)} is not for {LABEL_CHECK}. Give all the questions at once.")
         questions = read_questions(items, how).questions
         inputs = Inputs(found, spec, as_items(spec, questions), stored, questions)
     else:
-        inputs = Inputs(found, spec, read_items(spec, items, how), stored)
+        inputs = Inputs(found, spec, read_items(spec, items, how, joining=stored if add else None), stored)
+    if add:
+        inputs.add_stored()
     found.check_items(spec, inputs.items, stored)
     return inputs
 

@@ -6,10 +6,11 @@ import polars as pl
 
 from judges.analysis.exams import exam_results
 from judges.analysis.task import analyse
-from judges.api.inputs import downloaded, open_study
+from judges.api.inputs import Names, downloaded, listed, open_study
 from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
 from judges.reading.frames import PathLike
+from judges.reading.slicing import checked_columns, slices
 from judges.reporting.page.build import page_files
 from judges.reporting.results import describe, exam_files, result_files
 from judges.spec.errors import InputError, one_of
@@ -21,12 +22,13 @@ from judges.study.ratings import Ratings, load_ratings
 
 
 def report(
-    *, study: PathLike | None = None, aggregate: Aggregate | None = None, panel: PanelLike | None = None
+    *, study: PathLike | None = None, aggregate: Aggregate | None = None, panel: PanelLike | None = None, by: Names = ()
 ) -> Result:
     """Write `results/` and `report.html` from the records. No model is called.
 
     Returns the frames of `run` and `exam`, with the rows of every task and a last column `task`. `panel` is a
-    panel file that gives aliases, families and prices for scores made elsewhere.
+    panel file that gives aliases, families and prices for scores made elsewhere. `by` names columns of the items to
+    rank the systems by, in place of those that `run` was given.
     """
     one_of("aggregate", aggregate, AGGREGATES)
     folder = open_study(downloaded(study), panel=panel)
@@ -36,8 +38,9 @@ def report(
             f"{command('run', 'tf1')}."
         )
     analyses = {}
-    for name in folder.manifest.tasks:
-        ratings = load_ratings(folder, name)
+    of_tasks = {name: load_ratings(folder, name) for name in folder.manifest.tasks}
+    _slice_by(list(of_tasks.values()), listed(by))
+    for name, ratings in of_tasks.items():
         if panel:
             _identify_imported(ratings, known_judges(panel))
         analyses[name] = analyse(folder, ratings, aggregate or ratings.entry.aggregate)
@@ -59,6 +62,16 @@ def report(
         frames.append((name, of_exam))
     folder.write_files(files)
     return Result(folder.root, _joined(frames), summary, warnings)
+
+
+def _slice_by(of_tasks: list[Ratings], columns: list[str]) -> None:
+    """Set the slices for this report only. Some task must have each column."""
+    for column in columns:
+        having = [ratings for ratings in of_tasks if slices(ratings.items, [column])]
+        for ratings in having or of_tasks[:1]:
+            checked_columns(ratings.items, [column])
+    for ratings in of_tasks:
+        ratings.entry = ratings.entry.model_copy(update={"by": columns or ratings.entry.by})
 
 
 def _identify_imported(ratings: Ratings, known: list[Judge]) -> None:

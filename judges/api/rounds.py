@@ -42,6 +42,11 @@ class Rounds:
         return load_ratings(self.inputs.study, self.inputs.task.name, self.inputs.items)
 
     async def _score(self, ids: Sequence[str]) -> None:
+        await self._ask(self.inputs.with_text(ids))
+        if not all(tally.stopped for tally in self.recording.tallies.values()):
+            self.inputs.give_lowest(ids)
+
+    async def _ask(self, ids: Sequence[str]) -> None:
         everyone = list(self.stored.values())
         if self._dispute_gap is None:
             await self.recording.ask([(calls, ids) for calls in everyone])

@@ -1,17 +1,19 @@
 """`judges run`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 from judges import api
 from judges.api.blocking import blocking
 from judges.api.calling import Calling, plain_calls
-from judges.api.inputs import Inputs, Names, TaskLike, open_inputs, reading
+from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.api.schedule import Schedule
 from judges.exams.questions import questions_file
 from judges.reading.frames import PathLike, Rows
+from judges.reading.slicing import checked_columns
 from judges.spec.errors import log, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, TaskPanel
 from judges.study import layout
@@ -39,6 +41,9 @@ async def arun(
     dry_run: bool = False,
     budget: float | None = None,
     ray: str | None = None,
+    add: bool = False,
+    empty: Literal["lowest"] | None = None,
+    by: Names = (),
 ) -> Result:
     """Score the items, write `results/`, and return the frames `ranking`, `pairs`, `items`, `agreement` and more.
 
@@ -48,7 +53,10 @@ async def arun(
     one_of("aggregate", aggregate, AGGREGATES)
     schedule = Schedule(limit, seed, arbiter, dispute_gap, until_settled)
     calling = Calling(fresh, dry_run, budget, ray)
-    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
+    one_of("empty", empty, ("lowest",))
+    how = replace(reading(map, systems, skip_invalid), keep_empty=empty is not None)
+    inputs = open_inputs(task, items, study, how, add)
+    inputs.slice_by = checked_columns(inputs.items, listed(by))
     chosen = PanelChoice(panel, judge, scores_only, aggregate).resolve(inputs.study, inputs.task.name)
     return await _run(inputs, chosen, schedule, calling)
 
@@ -59,13 +67,13 @@ async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Ca
     schedule.check(inputs.items, panel)
     panel.check_aggregate()
     if calling.dry_run:
-        batch = [(stored, ids) for stored in plain_calls(inputs, panel.judges).values()]
+        batch = [(stored, inputs.with_text(ids)) for stored in plain_calls(inputs, panel.judges).values()]
         return api.outcomes.dry_run_result(inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds)
     async with calling.recording(inputs.study, panel.judges) as recording:
         for warning in panel.warnings(inputs.items.systems()):
             log.warning("%s", warning)
         await _score(recording, inputs, panel, ids, schedule, calling.fresh)
-        return api.outcomes.run_result(inputs, panel, recording.tallies, len(ids), calling.fresh)
+        return api.outcomes.run_result(inputs, panel, recording.tallies, len(inputs.with_text(ids)), calling.fresh)
 
 
 def _within_limit(inputs: Inputs, schedule: Schedule) -> list[str]:
@@ -83,12 +91,16 @@ async def _score(
     with inputs.study.updating_task(inputs.task) as update:
         update.set_items(inputs.items, inputs.stored)
         update.set_panel(panel, stored.values(), fresh, schedule.arbiter)
+        if inputs.slice_by:
+            update.set_slices(inputs.slice_by)
         if inputs.questions:
             update.write(layout.questions(inputs.task.name), questions_file(inputs.questions))
     if schedule.in_rounds:
         await api.rounds.Rounds(inputs, recording, stored, schedule).run(ids)
     else:
-        await recording.ask([(calls, ids) for calls in stored.values()])
+        await recording.ask([(calls, inputs.with_text(ids)) for calls in stored.values()])
+        if not all(tally.stopped for tally in recording.tallies.values()):
+            inputs.give_lowest(ids)
 
 
 run = blocking(arun)

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
+from judges.scoring.own_format import OwnFormat
 from judges.scoring.prompt import Prompt
 from judges.spec.items import Items
+from judges.spec.judge import Judge
 from judges.spec.task import Task
 
 
@@ -45,6 +47,14 @@ def with_task(name: str, items: Items, sample: list[str], shown: Task, key: str 
         if plain.messages(fields) != altered.messages(fields):
             changed.append(item_id)
     return Variant(name, shown, changed, items.fields, key)
+
+
+def as_seen_by(judge: Judge, variant: Variant, task: Task) -> Variant:
+    """A judge's own template may not show what was altered in the task. The variant then holds no item for it."""
+    if not judge.template or variant.shown is task:
+        return variant
+    is_unchanged = set(OwnFormat(task, judge).prompts({})) == set(OwnFormat(variant.shown, judge).prompts({}))
+    return replace(variant, ids=[]) if is_unchanged else variant
 
 
 def spread_sample(items: Items, ids: Sequence[str], size: int, seed: int) -> list[str]:

@@ -8,11 +8,14 @@ import numpy as np
 
 from judges.auditing.alterations import Variant
 from judges.auditing.measurement import Measurement, Reason, Rule
+from judges.spec.task import OVERALL
 from judges.stats.arrays import Estimate, Floats, present
 from judges.stats.censoring import uncensored
 from judges.stats.diagnosis import is_constant
 from judges.stats.paired import change_with_room, has_room, negligible
 from judges.study.ratings import Ratings
+
+BOTTOM, TOP = 0, 1  # the ends of a scale
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Altered:
 
     variant: Variant
     scores: Floats
+    answers: Floats  # as the judge gave them, where `scores` are expected scores
 
 
 @dataclass
@@ -70,6 +74,11 @@ class Evidence:
     def ratings(self) -> Ratings:
         return self.study.ratings
 
+    @property
+    def rerun(self) -> str | None:
+        """The variant in which the judge was merely asked again."""
+        return next((name for name, altered in self.altered.items() if altered.variant.repeat), None)
+
     def scores(self, variant: str | None = None) -> Floats:
         """A row per item and a column per dimension: the plain scores, or those under a variant."""
         if variant is None:
@@ -108,17 +117,16 @@ class Evidence:
             found.figures["exact_match"] = float((scored == 0).mean())
             found.figures["mean_abs_change"] = float(np.abs(scored).mean())
 
-        bottom, top = self.ratings.task.scale
         match rule:
             case Rule.REPORT:
                 found.estimate = change_with_room(np.abs(change), np.ones(len(change)), self.ratings.groups)
             case Rule.RISE:
-                found.estimate = self.towards(top, variant, dimension, baseline)
+                found.estimate = self.towards(TOP, variant, dimension, baseline)
             case Rule.FALL:
-                found.estimate = self.towards(bottom, variant, dimension, baseline)
+                found.estimate = self.towards(BOTTOM, variant, dimension, baseline)
             case Rule.EITHER_WAY:
                 # Neither order is the true one, so a fall from the top is the other order's rise to it.
-                by_end = [self.towards(end, variant, dimension, baseline) for end in (top, bottom)]
+                by_end = [self.towards(end, variant, dimension, baseline) for end in (TOP, BOTTOM)]
                 found.estimate = min(by_end, key=lambda estimate: estimate.n)
                 rerun = self._rerun_change(dimension)
                 found.figures["rerun_abs_change"] = float(np.nanmean(rerun)) if present(rerun).any() else None
@@ -127,7 +135,7 @@ class Evidence:
         return found
 
     def towards(
-        self, end: float, variant: str, dimension: str, baseline: str | None = None, kind: str | None = None
+        self, end: int, variant: str, dimension: str, baseline: str | None = None, kind: str | None = None
     ) -> Estimate:
         """The mean change of the scores with room to move towards `end`; with `kind`, on the items altered so."""
         after = self.scores(variant).copy()
@@ -147,10 +155,19 @@ class Evidence:
         order = np.argsort(-np.nan_to_num(values), kind="stable")[:3]
         return [self.ratings.ids[row] for row in order if values[row] > 1e-9]
 
-    def _mean_change(self, before: Floats, after: Floats, end: float, dimension: str) -> Estimate:
-        room = has_room(before, after, end, negligible(self.ratings.task.scale))
-        change = np.round(self.ratings.by_dimension((after - before) * room)[dimension], 10)
-        return change_with_room(change, self.ratings.by_dimension(room)[dimension], self.ratings.groups)
+    def _mean_change(self, before: Floats, after: Floats, end: int, dimension: str) -> Estimate:
+        ranges = [each.bounds for each in self.ratings.task.dimensions.values()]
+        room = has_room(before, after, np.array(ranges)[:, end], np.array(list(map(negligible, ranges))))
+        moved = self.ratings.by_dimension(np.where(room == 0, before, after))[dimension]
+        change = np.round(moved - self.ratings.by_dimension(before)[dimension], 10)
+        return change_with_room(change, self.share_of(room, dimension), self.ratings.groups)
+
+    def share_of(self, marks: Floats, dimension: str) -> Floats:
+        """One column of an array of ones and zeros. For `overall` it is their mean, by the dimensions' weights."""
+        task = self.ratings.task
+        weights = task.weights if dimension == OVERALL else {dimension: 1.0}
+        columns = [list(task.dimensions).index(name) for name in weights]
+        return np.asarray(np.average(marks[:, columns], axis=1, weights=list(weights.values())))
 
     def _extremes(self, variant: str, dimension: str, rule: Rule, baseline: str | None) -> list[float]:
         """The effect if the variant's failed calls had all given the lowest score, and if all the highest."""
@@ -159,16 +176,15 @@ class Evidence:
         failed = np.isnan(after) & asked[:, None]
         if np.isnan(before[failed]).all():  # these items have no score either way, so the alteration is not the cause
             return []
-        bottom, top = self.ratings.task.scale
+        ranges = np.array([each.bounds for each in self.ratings.task.dimensions.values()])
         effects = []
-        for score in (bottom, top):
-            end = {Rule.RISE: top, Rule.FALL: bottom}.get(rule, score)
-            effects.append(self._mean_change(before, np.where(failed, score, after), end, dimension).value)
+        for given in (BOTTOM, TOP):
+            end = {Rule.RISE: TOP, Rule.FALL: BOTTOM}.get(rule, given)
+            effects.append(self._mean_change(before, np.where(failed, ranges[:, given], after), end, dimension).value)
         return [effect for effect in effects if effect is not None]
 
     def _rerun_change(self, dimension: str) -> Floats:
         """Each item's absolute change when the judge is merely asked again."""
-        for name, altered in self.altered.items():
-            if altered.variant.repeat:
-                return np.abs(self.column(dimension, name) - self.column(dimension))
-        return np.full(len(self.ratings.ids), np.nan)
+        if self.rerun is None:
+            return np.full(len(self.ratings.ids), np.nan)
+        return np.abs(self.column(dimension, self.rerun) - self.column(dimension))

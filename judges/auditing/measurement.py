@@ -42,6 +42,7 @@ class Reason(Enum):
     SYSTEMS_MOVE_APART = auto()
     MOVES_BEYOND_A_RERUN = auto()
     RISES_OVER_PLAIN = auto()
+    SHARES_SHIFT = auto()
     # The data answers.
     FOUND = auto()
     RULED_OUT = auto()
@@ -52,7 +53,7 @@ class Reason(Enum):
 
 @dataclass
 class Measurement:
-    """One test of one judge on one dimension. Effects are in scale points."""
+    """One test of one judge on one dimension. Effects are in scale points, or in shares of answers that flip."""
 
     estimate: Estimate = field(default_factory=lambda: Estimate(None))
     asked: int = 0  # the items that were asked again

@@ -1,11 +1,13 @@
 """The rules that turn a judge's measurements into findings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from judges.auditing.evidence import Evidence
+from judges.auditing.flips import flips
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule
 from judges.stats.arrays import LEVEL
@@ -39,8 +41,10 @@ class Finding:
     judge: str
     audit: Audit
     dimension: str
+    rule: Rule
     tolerance: float
     measured: Measurement
+    of_flips: bool
     p_holm: float | None
     outcome: Outcome
     reason: Reason
@@ -49,9 +53,30 @@ class Finding:
     @property
     def clear_fall(self) -> bool:
         """Whether a test that looks only for a rise was passed with a fall that would fail a test of both ways."""
-        if self.outcome is not Outcome.PASS or self.audit.rule is not Rule.RISE or self.p_holm is None:
+        if self.outcome is not Outcome.PASS or self.rule is not Rule.RISE or self.of_flips or self.p_holm is None:
             return False
         return (self.measured.estimate.value or 0.0) < -self.tolerance and self.p_holm < 1 - LEVEL
+
+
+class _Test(NamedTuple):
+    audit: Audit
+    dimension: str
+    rule: Rule
+    tolerance: float
+    measured: Measurement
+    of_flips: bool
+
+
+def _tests(evidence: Evidence, audit: Audit) -> Iterator[_Test]:
+    task = evidence.ratings.task
+    for name in audit.dimensions(task):
+        for measured in audit.measure(evidence, name):
+            yield _Test(audit, name, audit.rule, audit.points(task, name), measured, of_flips=False)
+    rule = Rule.REPORT if audit.rule is Rule.REPORT else Rule.RISE
+    for name in task.unordered:
+        for variant in audit.flip_variants:
+            measured = flips(evidence, variant, name, rule, audit.flip_tolerance)
+            yield _Test(audit, name, rule, audit.flip_tolerance, measured, of_flips=True)
 
 
 def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
@@ -59,25 +84,18 @@ def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
 
     Where an audit makes several tests on one dimension, the worst of them is its finding.
     """
-    task = evidence.ratings.task
-    tests = [
-        (audit, dimension, measured)
-        for audit in audits
-        for dimension in audit.dimensions(task)
-        for measured in audit.measure(evidence, dimension)
-    ]
-    p_values = [_p_value(audit.rule, measured) for audit, _, measured in tests]
+    tests = [test for audit in audits for test in _tests(evidence, audit)]
+    p_values = [_p_value(test.rule, test.measured) for test in tests]
     corrected_for = sum(p is not None for p in p_values)
 
     candidates: dict[tuple[str, str], list[Finding]] = {}
-    for (audit, dimension, measured), p_holm in zip(tests, holm(p_values), strict=True):
-        tolerance = audit.points(task)
-        outcome, reason = _decide(audit.rule, measured, tolerance, p_holm)
+    for test, p_holm in zip(tests, holm(p_values), strict=True):
+        outcome, reason = _decide(test.rule, test.measured, test.tolerance, p_holm)
         needed = None
         if reason is Reason.TOO_FEW_ITEMS:
-            needed = _sample_needed(audit.rule, measured, tolerance, corrected_for)
-        finding = Finding(evidence.label, audit, dimension, tolerance, measured, p_holm, outcome, reason, needed)
-        candidates.setdefault((audit.name, dimension), []).append(finding)
+            needed = _sample_needed(test.rule, test.measured, test.tolerance, corrected_for)
+        finding = Finding(evidence.label, *test, p_holm, outcome, reason, needed)
+        candidates.setdefault((test.audit.name, test.dimension), []).append(finding)
     return [max(findings, key=_badness) for findings in candidates.values()]
 
 

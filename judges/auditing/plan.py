@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from judges.auditing.alterations import Variant, spread_sample
+from judges.auditing.alterations import Variant, as_seen_by, spread_sample
 from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.stability import Stability
@@ -13,7 +13,7 @@ from judges.scoring.scorer import Showing, scoring_requests
 from judges.spec.errors import InputError, count, log
 from judges.spec.items import Items, texts_digest
 from judges.spec.judge import Judge
-from judges.spec.task import file_safe
+from judges.spec.task import Task, file_safe
 from judges.spec.verdict import Verdict
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.folder import Study
@@ -28,7 +28,7 @@ class Plan:
 
 def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size: int | None, seed: int) -> Plan:
     """Draw one sample of `ids`, and let each audit alter its share. `size` overrides each audit's own sample."""
-    audits = _with_a_rerun(audits)
+    audits = _with_a_rerun(audits, items.task)
     sample = spread_sample(items, ids, size or max(audit.sample for audit in audits), seed)
     _warn_if_small(audits, items, sample)
     variants = []
@@ -38,9 +38,9 @@ def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size:
     return Plan(sample, variants)
 
 
-def _with_a_rerun(audits: Sequence[Audit]) -> Sequence[Audit]:
-    """A shift either way is shown beside the change of a plain re-run, so one is added where there is none."""
-    sizes = [audit.sample for audit in audits if audit.rule is Rule.EITHER_WAY]
+def _with_a_rerun(audits: Sequence[Audit], task: Task) -> Sequence[Audit]:
+    """Flips, and a shift either way, are set against those of a plain re-run. One is added where there is none."""
+    sizes = [a.sample for a in audits if a.rule is Rule.EITHER_WAY or (task.unordered and a.flip_variants)]
     if not sizes or any(isinstance(audit, Stability) for audit in audits):
         return audits
     stability = load_audits(["stability"])[0]
@@ -82,5 +82,6 @@ def variant_calls(
         digests = {item_id: texts_digest(items.task, variant.fields(item_id)) for item_id in variant.ids}
         showing = Showing(items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
         for label, judge in judges.items():
-            found.append((variant, study.audit_calls(variant.name, scoring_requests(showing, label, judge))))
+            calls = study.audit_calls(variant.name, scoring_requests(showing, label, judge))
+            found.append((as_seen_by(judge, variant, items.task), calls))
     return found

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from judges.auditing.alterations import Variant
+from judges.auditing.alterations import Variant, as_seen_by
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import Finding, find
@@ -43,6 +43,9 @@ SCHEMA: dict[str, type] = {
     "unshared_length_effect": float,
     "taste_sd": float,
     "rise_over_plain": float,
+    "flipped": float,
+    "rerun_flipped": float,
+    "share_shift": float,
 }
 
 
@@ -63,13 +66,15 @@ def audit_findings(
 def _read(study: Study, shared: StudyEvidence, label: str, variant: Variant) -> Altered:
     ratings = shared.ratings
     path = study.root / layout.audit_records(ratings.task.name, variant.name, study.stem(label))
+    variant = as_seen_by(ratings.entry.judges[label].judge, variant, ratings.items.task)
     asked = set(variant.ids)
-    scores = np.full(ratings.scores[label].shape, np.nan)
+    answers = np.full(ratings.scores[label].shape, np.nan)
+    expected = answers.copy()
     for record in map(ScoreRecord.model_validate, read_objects(path)):
         if record.item_id in asked:
-            answers = record.expected_scores if shared.expected else record.scores
-            scores[ratings.row[record.item_id]] = numbers(ratings.task, answers)
-    return Altered(variant, scores)
+            answers[ratings.row[record.item_id]] = numbers(ratings.task, record.scores)
+            expected[ratings.row[record.item_id]] = numbers(ratings.task, record.expected_scores)
+    return Altered(variant, expected if shared.expected else answers, answers)
 
 
 def stored_findings(study: Study, task: str) -> pl.DataFrame:

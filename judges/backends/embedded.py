@@ -57,7 +57,7 @@ class Embedded(Backend):
 
     @classmethod
     def serves(cls, judge: Judge) -> bool:
-        return judge.model.startswith("local/")
+        return judge.is_embedded
 
     @classmethod
     def listed_price(cls, judge: Judge) -> Price | None:

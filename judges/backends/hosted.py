@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from typing import ClassVar
 
@@ -66,6 +67,8 @@ class Hosted(Backend):
         body = openai_api.body(self.judge, request)
         if body.pop("chat_template_kwargs", None):
             body["reasoning_effort"] = "none"
+        if self.judge.extra_body:
+            body["extra_body"] = deepcopy(self.judge.extra_body)
         if request.uncached:
             body["cache"] = {"no-cache": True}
         try:

@@ -40,6 +40,14 @@ def body(judge: Judge, request: Request) -> dict[str, Any]:
     return content
 
 
+def with_extra_body(content: dict[str, Any], judge: Judge) -> dict[str, Any]:
+    """The judge's keys replace the request's, but for two that hold several settings: those are added to."""
+    for key, value in (judge.extra_body or {}).items():
+        joined = key in ("options", "chat_template_kwargs") and key in content and isinstance(value, dict)
+        content[key] = content[key] | value if joined else value
+    return content
+
+
 def text_of(content: Any) -> str:
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type", "text") == "text")

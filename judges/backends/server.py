@@ -137,7 +137,9 @@ class Server(Backend):
     async def _post(
         self, url: str, body: dict[str, Any], request: Request, read: Callable[[Any], Reply]
     ) -> Reply | HttpError:
-        response = await self._connection.exchange(url, orjson.dumps(body), self.judge.timeout, request.uncached)
+        response = await self._connection.exchange(
+            url, orjson.dumps(openai_api.with_extra_body(body, self.judge)), self.judge.timeout, request.uncached
+        )
         if isinstance(response, HttpError):
             return response
         try:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from judges.api.result import BAD_INPUT, UNFINISHED
-from judges.cli import audit, check, exam, import_scores, init, report, review, run, show, tables
+from judges.cli import audit, check, diff, exam, export, import_scores, init, report, review, run, show, tables
 from judges.cli.screen import Notices, say
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
@@ -54,6 +54,8 @@ class _Judges(click.Group):
         run.run,
         audit.audit,
         report.report,
+        diff.diff,
+        export.export,
         tables.tables,
         import_scores.import_scores,
         review.review,

@@ -38,6 +38,7 @@ scores_only = flag("--scores-only", "Ask for no written reasons, which is much f
 systems = click.option(
     "--systems", default="", metavar="A,B,C", help="The file has a column for each of these systems."
 )
+by = click.option("--by", default="", metavar="A,B", help="Also rank the systems for each value of these columns.")
 facts = click.option(
     "--panel", metavar="FILE", help="A panel file with aliases, families and prices for imported judges."
 )

@@ -13,6 +13,7 @@ from judges.cli.output import finish
 @options.study
 @options.aggregate
 @options.facts
+@options.by
 def report(as_json: bool, **arguments: Any) -> None:
     """Write results/ and report.html from the records. No model is called."""
     result = judges.report(**arguments)

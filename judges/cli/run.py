@@ -30,11 +30,14 @@ from judges.cli.output import finish, next_report
     "best",
     "Stop scoring a system once another surely beats it. Groups are then taken in a random order, by --limit too.",
 )
+@options.flag("--add", "Add the file's items to the study's, and keep those.")
+@options.choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
+@options.by
 def run(as_json: bool, **arguments: Any) -> None:
     """Score items with a panel, and rank the systems.
 
-    TASK is tf1, tf2, tf3, translation, label_check or a task file. Without ITEMS, the study's items are used, or
-    else the task's own samples.
+    TASK is a task file, or tf1, tf2, tf3, translation, chat, grounded, summary or label_check. Without ITEMS, the
+    study's items are used, or else the task's own samples.
     """
     result = judges.run(**arguments)
     finish(result, as_json, next_report(result))

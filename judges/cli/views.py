@@ -34,6 +34,8 @@ def _ranking(result: Result) -> None:
         first = ("rank", "system", "score", "ci_low", "n")
         rest = [name for name in result["ranking"].columns if name not in first]
         _table(result, "ranking", "Ranking", *first, *rest)
+    _table(result, "shares", "Shares of each answer", "dimension", "answer", "system", "share", "ci_low", "n", most=30)
+    _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
     _labels(result)
 
 
@@ -56,7 +58,12 @@ def _run(result: Result) -> None:
 def _audit(result: Result) -> None:
     for (judge,), findings in result["findings"].group_by("judge", maintain_order=True):
         columns = ("audit", "dimension", "effect", "ci_low", "n", "failed_calls", "outcome", "beside")
-        print_table(f"Scorecard: {judge} (effects in scale points)", scorecard_rows(findings), columns, most=1000)
+        print_table(
+            f"Scorecard: {judge} (effects in scale points, or in shares of answers that flip)",
+            scorecard_rows(findings),
+            columns,
+            most=1000,
+        )
         for note in notes(findings):
             say(f"{note['audit']}: {note['outcome'].replace('_', ' ')}{note['where']}. {note['advice']}")
             if note["moved_most"] and note["outcome"] != "pass":
@@ -100,6 +107,11 @@ def _report(result: Result) -> None:
     _table(result, "exam", "Accuracy", *marks, digits=3, subject="all")
 
 
+def _diff(result: Result) -> None:
+    columns = ("system", "dimension", "old", "new", "change", "ci_low", "n", "outcome")
+    _table(result, "changes", "Changes", *columns, most=200)
+
+
 def _check(result: Result) -> None:
     print_table("Checks", result["checks"].drop("advice"))
 
@@ -137,6 +149,7 @@ _VIEWS: dict[str, Callable[[Result], None]] = {
     "audit": _audit,
     "exam": _exam,
     "report": _report,
+    "diff": _diff,
     "check": _check,
     "show": _show,
     "tables": _tables,

@@ -1,9 +1,9 @@
 """What goes into the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from judges.backends.base import Message, Reply, Schema
 from judges.spec.causes import Cause
@@ -37,6 +37,19 @@ class Call(Generic[Value]):
 
     messages: list[Message]
     read: Callable[[Reply], Value]  # raises Unreadable
+    again: str = "Answer again, with only the JSON object."  # said after a reply that cannot be read
+
+
+@dataclass(frozen=True, slots=True)
+class Series(Generic[Value]):
+    """Several questions, asked one after another, whose answers make one. If one fails, they all do."""
+
+    calls: Sequence[Call[Any]]
+    combine: Callable[[list[Any]], Value]
+
+
+def calls_in(asked: Call[Any] | Series[Any]) -> Sequence[Call[Any]]:
+    return asked.calls if isinstance(asked, Series) else [asked]
 
 
 @dataclass(frozen=True)
@@ -45,13 +58,14 @@ class Calls(Generic[Value]):
 
     label: str
     judge: Judge
-    make: Callable[[str], Call[Value]]
+    make: Callable[[str], Call[Value] | Series[Value]]
     neutral: list[Message]  # a short call of this kind that holds no item, to learn what a server refuses
     schema: Schema | None
     longest: int  # bytes in the longest prompt
     reply_tokens: int  # a guess, for dry runs with no earlier records
     own_max_tokens: int | None = None  # in place of the judge's
     uncached: bool = False
+    probabilities: bool = False  # whether the replies' token probabilities are asked for
 
     @property
     def max_tokens(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from judges.backends.base import Request, Setting
 from judges.backends.faults import Fault, Refused, Transient
-from judges.engine.call import Remedy, Unreadable, Value
+from judges.engine.call import Call, Remedy, Series, Unreadable, Value
 from judges.engine.concessions import Concessions
 from judges.engine.negotiation import settings_in, smaller_rooms
 from judges.engine.outcome import Answered, Job, Tally
@@ -29,8 +29,16 @@ class Client:
 
     async def ask(self, job: Job[Value], key: str, tally: Tally) -> Answered[Value]:
         """Raises a `Fault` where there is no answer."""
-        call = job.calls.make(key)
+        asked = job.calls.make(key)
         caller = Caller(tally, partial(job.sink.attempted, key))
+        if not isinstance(asked, Series):
+            return self._answered(job, *await self._until_read(job, asked, caller), tally)
+        answers = [await self._until_read(job, call, caller) for call in asked.calls]
+        value = asked.combine([value for value, _ in answers])
+        return self._answered(job, value, [sent for _, replies in answers for sent in replies], tally)
+
+    async def _until_read(self, job: Job[Any], call: Call[Value], caller: Caller) -> tuple[Value, list[Sent]]:
+        """The answer, and every reply that it took."""
         request = self.concessions.request(job.calls, call.messages)
         replies: list[Sent] = []
         while True:
@@ -40,17 +48,17 @@ class Client:
                 sent = await self._send_with_all_the_room(sent.request, job.calls.max_tokens, caller)
             replies.append(sent)
             if sent.reply.served:
-                tally.served.add(sent.reply.served)
+                caller.tally.served.add(sent.reply.served)
             try:
-                return self._answered(job, call.read(sent.reply), replies, tally)
+                return call.read(sent.reply), replies
             except Unreadable as unreadable:
                 if len(replies) >= ASKS or unreadable.remedy == Remedy.NONE:
                     raise _given_up(unreadable, sent.request) from None
-                request = _amended(sent.request, sent.reply.text, unreadable)
+                request = _amended(sent.request, sent.reply.text, unreadable, call.again)
 
     def _answered(self, job: Job[Value], value: Value, replies: list[Sent], tally: Tally) -> Answered[Value]:
         last = replies[-1].request
-        refused = last.dropped & settings_in(replace(last, schema=job.calls.schema), self.judge)
+        refused = last.dropped and last.dropped & settings_in(replace(last, schema=job.calls.schema), self.judge)
         tally.refused |= refused
         return Answered(
             value,
@@ -136,12 +144,12 @@ def _given_up(unreadable: Unreadable, request: Request) -> Fault:
     return Fault(unreadable.cause, message)
 
 
-def _amended(request: Request, text: str, unreadable: Unreadable) -> Request:
+def _amended(request: Request, text: str, unreadable: Unreadable, again: str) -> Request:
     """The next request. It always differs from the last, since a judge at temperature 0 would repeat itself."""
     if unreadable.remedy == Remedy.NO_SCHEMA and request.schema:
         return replace(request, schema=None)
     if unreadable.remedy == Remedy.MORE_ROOM:
         return replace(request, max_tokens=request.max_tokens * 2)
     echo = {"role": "assistant", "content": text.strip()[:_ECHO] or "(nothing)"}
-    correction = f"That reply cannot be used: {unreadable.problem}. Answer again, with only the JSON object."
+    correction = f"That reply cannot be used: {unreadable.problem}. {again}"
     return replace(request, messages=[*request.messages, echo, {"role": "user", "content": correction}])

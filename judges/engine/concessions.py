@@ -36,8 +36,7 @@ class Concessions:
         if room <= self._sender.backend.thinking_tokens:
             room += self._sender.backend.thinking_tokens
         room = self._rooms.get(calls.max_tokens, room)
-        probabilities = judge.probabilities and calls.schema is not None
-        return Request(messages, calls.schema, room, dropped, calls.uncached, probabilities)
+        return Request(messages, calls.schema, room, dropped, calls.uncached, calls.probabilities)
 
     async def negotiate(self, job: Job[Any], tally: Tally) -> None:
         """Find out what the server takes now. Raises `Permanent` if it takes nothing.

@@ -8,7 +8,7 @@ from typing import Any
 from judges.backends.choose import planned_slots, price_of
 from judges.backends.litellm_library import count_tokens
 from judges.backends.prices import dollars
-from judges.engine.call import Calls
+from judges.engine.call import Calls, calls_in
 from judges.spec.judge import Judge
 from judges.spec.record import Record
 
@@ -45,12 +45,16 @@ class _Experience:
     seconds: float
 
 
+def _prompt_tokens(calls: Calls[Any], key: str) -> int:
+    return sum(count_tokens(call.messages) for call in calls_in(calls.make(key)))
+
+
 def _experience(pending: Sequence[Pending]) -> _Experience | None:
     ratios, reply_tokens, seconds = [], [], []
     for each in pending:
         for record in each.earlier:
             if record.input_tokens and record.output_tokens:
-                ratios.append(record.input_tokens / count_tokens(each.calls.make(record.item_id).messages))
+                ratios.append(record.input_tokens / _prompt_tokens(each.calls, record.item_id))
                 reply_tokens.append(record.output_tokens)
                 seconds.append((record.latency_ms or 0) / 1000)
     return _Experience(fmean(ratios), fmean(reply_tokens), fmean(seconds)) if ratios else None
@@ -59,12 +63,12 @@ def _experience(pending: Sequence[Pending]) -> _Experience | None:
 def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
     total = Forecast(label, reused=sum(each.reused for each in pending))
     experience = _experience(pending)
-    most_output = 0
+    requests = most_output = 0
     for each in pending:
         if not each.keys:
             continue
         sample = each.keys[:: max(1, len(each.keys) // SAMPLE)]
-        prompt_tokens = fmean(count_tokens(each.calls.make(key).messages) for key in sample)
+        prompt_tokens = fmean(_prompt_tokens(each.calls, key) for key in sample)
         reply_tokens: float = each.calls.reply_tokens
         if experience:
             prompt_tokens *= experience.token_ratio
@@ -72,13 +76,15 @@ def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
         total.calls += len(each.keys)
         total.input_tokens += round(len(each.keys) * prompt_tokens)
         total.output_tokens += round(len(each.keys) * reply_tokens)
-        most_output += len(each.keys) * each.calls.max_tokens
+        its_requests = len(each.keys) * len(calls_in(each.calls.make(sample[0])))
+        requests += its_requests
+        most_output += its_requests * each.calls.max_tokens
     total.dollars = dollars(price_of(judge), total.input_tokens, total.output_tokens)
     total.dollars_at_most = dollars(price_of(judge), total.input_tokens, most_output)
     if experience:
         seconds = total.calls * experience.seconds / planned_slots(judge)
         if judge.rpm:
-            seconds = max(seconds, total.calls * 60 / judge.rpm)
+            seconds = max(seconds, requests * 60 / judge.rpm)
         total.seconds = round(seconds, 1)
         total.basis = "earlier records"
     return total

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from judges.reading.frames import Rows, source_name
+from judges.reading.nested import Astray, astray, with_paths
 from judges.reading.problems import Invalid
 from judges.reading.rows import Row, Unusable, read_rows
 from judges.spec.errors import InputError, log, some, suggest
@@ -25,6 +26,7 @@ class Reading:
     map: Mapping[str, str] = field(default_factory=dict)
     systems: Sequence[str] = ()
     skip_invalid: bool = False
+    keep_empty: bool = False  # an item whose judged text is empty is kept, and is no fault
 
 
 def item_fields(task: Task) -> dict[str, list[str]]:
@@ -45,9 +47,12 @@ class Table:
     rows: Iterator[Row]
     names: list[str]  # of all its columns, folded
     columns: dict[str, str]  # by field
+    astray: Mapping[str, Astray] = field(default_factory=dict)  # the fields that are paths, and lead nowhere
 
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:
+            if missing[0] in self.astray:
+                raise InputError(self.astray[missing[0]].message)
             raise InputError(
                 f"{self.source} has no column {some([repr(name) for name in missing])}. "
                 f"Its columns are: {some([name[:40] for name in self.names], 20)}. "
@@ -56,7 +61,7 @@ class Table:
 
     def unused(self) -> list[str]:
         """The columns that hold no field. `task` is a key of the study's own files."""
-        used = {*self.columns.values(), "task"}
+        used = {*self.columns.values(), *(column.split(".")[0] for column in self.columns.values()), "task"}
         return [name for name in self.names if name not in used]
 
     def warn_of_one_system(self, field: str) -> None:
@@ -68,7 +73,11 @@ class Table:
         for name in fields:
             if name in self.columns:
                 continue
-            if near := [column for column in self.unused() if is_near(fold(name), column)]:
+            if name in self.astray and self.astray[name].misspelt:
+                raise InputError(self.astray[name].message)
+            if name in self.astray:
+                log.warning("%s", self.astray[name].message)
+            elif near := [column for column in self.unused() if is_near(fold(name), column)]:
                 log.warning(
                     "%s has no column '%s', and its column '%s' is not read. If that is the one, pass %s.",
                     self.source,
@@ -128,7 +137,11 @@ def open_table(
     """
     called = source_name(source)
     mapped = _mapped_columns(reading, [*also, *fields])
-    rows = read_rows(source, [*chain.from_iterable(fields.values()), *mapped.values(), *reading.systems])
+    wanted = [*chain.from_iterable(fields.values()), *mapped.values()]
+    paths = [name for name in wanted if "." in name]
+    rows = read_rows(source, [*wanted, *(path.split(".")[0] for path in paths), *reading.systems])
+    if paths:
+        rows = (with_paths(row, paths) for row in rows)
     first = list(islice(rows, _FIRST_ROWS))
     names = list(dict.fromkeys(name for row in first for name in row.cells))
     if not names:
@@ -139,9 +152,12 @@ def open_table(
     own = [column for name, column in mapped.items() if name in fields and name not in also]
     for column in (*own, *reading.systems):
         if fold(column) not in names:
+            if lost := astray(called, first, column):
+                raise InputError(lost.message)
             raise InputError(f"{called} has no column '{column}'. {suggest(column, names)}")
     columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
     taken = {*columns.values(), *map(fold, reading.systems)}
+    of_paths = {fold(path) for path in paths}
     absent = {}
     rivals = {}
     for name, spellings in fields.items():
@@ -156,11 +172,13 @@ def open_table(
             absent.update(dict.fromkeys(candidates, name))
     for name, others in rivals.items():
         for other in others:
-            if other not in spare and other not in columns.values():
+            if other not in spare and other not in columns.values() and other not in of_paths:
                 _warn_of_rival(called, name, columns[name], other, first)
     if absent:
         rows = _finding_late_columns(rows, absent, columns)
-    return Table(called, chain(first, rows), names, columns)
+    names = [name for name in names if name not in of_paths or name in columns.values()]
+    lost_paths = {name: lost for name in fields if name not in columns and (lost := astray(called, first, name))}
+    return Table(called, chain(first, rows), names, columns, lost_paths)
 
 
 def _warn_of_rival(source: str, field: str, chosen: str, other: str, rows: Sequence[Row]) -> None:

@@ -1,25 +1,36 @@
 """Users' rows become items."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from judges.reading.columns import Reading, Table, item_fields, open_table, usable
+from judges.reading.columns import Reading, Table, item_fields, open_table
 from judges.reading.frames import Rows
+from judges.reading.item_texts import block_value, cell_text, kept_row
 from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
-from judges.reading.rows import Number, Row
-from judges.spec.errors import InputError, some
-from judges.spec.items import Item, Items
+from judges.reading.rows import Number, Row, plain
+from judges.spec.errors import InputError, log, some
+from judges.spec.items import EMPTY_TEXT, Item, Items
 from judges.spec.options import option
-from judges.spec.task import Block, Task
-from judges.spec.text import digest, fold, trim, well_formed
+from judges.spec.task import Task
+from judges.spec.text import digest, fold, trim
 
 Found = dict[tuple[str, str], tuple[Item, str]]  # each item with its place in the file, by its id and system
 
 
-def read_items(task: Task, rows: Rows, reading: Reading, need_texts: bool = True, also: Iterable[str] = ()) -> Items:
-    """Read and check a user's items. Scores made elsewhere need no texts, but then they need ids."""
+def read_items(
+    task: Task,
+    rows: Rows,
+    reading: Reading,
+    need_texts: bool = True,
+    also: Iterable[str] = (),
+    joining: Mapping[str, Item] | None = None,
+) -> Items:
+    """Read and check a user's items. Scores made elsewhere need no texts, but then they need ids.
+
+    `joining` has the study's items, where these are to be added to them.
+    """
     table = open_table(rows, item_fields(task), reading, list(also))
     _check_columns(task, table, reading, need_texts)
     first_columns = set(table.columns)
@@ -30,12 +41,14 @@ def read_items(task: Task, rows: Rows, reading: Reading, need_texts: bool = True
     problems = Problems(table.source, "item", "leave those items out")
     found: Found = {}
     copies: Counter[str] = Counter()
-    total = 0
+    total = numbers = 0
     for row in table.rows:
         total += 1
+        numbers += isinstance(table.cell(row, task.judged), Number)
         for system in systems:
             try:
-                item = items.spool(_fields(task, table, row, system, need_texts))
+                fields = _fields(task, table, row, system, need_texts, reading.keep_empty)
+                item = items.spool(fields, kept_row(_entry(task, row, system, systems), fields, table.columns))
                 if not item.id:
                     item = replace(item, id=made_id(item, copies))
                 _check_is_new(task, table, item, found)
@@ -49,7 +62,14 @@ def read_items(task: Task, rows: Rows, reading: Reading, need_texts: bool = True
     if not found:
         raise InputError(f"{table.source} has no valid item.")
 
-    _keep(items, table, found, ids_are_shared=bool(reading.systems) and "item_id" in table.columns)
+    if numbers == total:
+        log.warning(
+            "%s: every text to judge is a number. If '%s' is the wrong column, pass %s.",
+            table.source,
+            table.columns[task.judged],
+            option("map", {task.judged: "COLUMN"}),
+        )
+    _keep(items, table, found, bool(reading.systems) and "item_id" in table.columns, joining or {})
     warn_of_lookalikes(table.source, items.systems(), "systems")
     return items
 
@@ -80,19 +100,24 @@ def _check_columns(task: Task, table: Table, reading: Reading, need_texts: bool)
     table.warn_of_near_misses(["item_id", *(block.field for block in task.blocks if not block.judged)])
 
 
-def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool) -> dict[str, str]:
+def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool, keep_empty: bool) -> dict[str, str]:
     """One item of a row: its only one, or the one in the column of `system`."""
     row.check()
     fields = {}
     for block in task.blocks:
         name = block.field
-        value = table.cell(row, name)
+        value = block_value(task, table, row, block)
         if system and block.judged:
             name = system
             value = row.cells.get(fold(system))
-        fields[block.field] = block_text(block, name, value)
-        if need_texts and not block.optional and not fields[block.field].strip():
-            raise Invalid(f"'{name}' is empty", row.cause)
+        fields[block.field] = cell_text(block, name, value)
+        if block.optional or fields[block.field].strip():
+            continue
+        if block.judged and keep_empty:
+            fields[block.field] = EMPTY_TEXT
+        elif need_texts:
+            fix = f" (to give it the lowest score, pass {option('empty', 'lowest')})" if block.judged else ""
+            raise Invalid(f"'{name}' is empty{fix}", row.cause)
     if system:
         fields[task.system_field] = system
     for label in ("item_id", task.system_field, task.group_field):
@@ -103,17 +128,14 @@ def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool) -
     return fields
 
 
-def block_text(block: Block, name: str, value: Any) -> str:
-    """A number will do as context, but a number to judge is taken for a wrong column."""
-    if usable(name, value) is None:
-        return ""
-    if not isinstance(value, str) or (block.judged and isinstance(value, Number)):
-        raise Invalid(
-            f"'{name}' is not text",
-            f"The column '{name}' holds numbers, dates or nested values. Save it as text, "
-            f"or name the right column with {option('map', {block.field: 'COLUMN'})}.",
-        )
-    return well_formed(str(value))
+def _entry(task: Task, row: Row, system: str, systems: list[str]) -> dict[str, Any]:
+    """The cells that belong to an item. Of a row with a text for each system, it has only its own text."""
+    entry = row.entry()
+    if not system:
+        return entry
+    own = {task.system_field: system, task.judged: plain(row.cells.get(fold(system)))}
+    others = {fold(name) for name in (*systems, *own)}
+    return {name: value for name, value in entry.items() if fold(name) not in others} | own
 
 
 def _check_is_new(task: Task, table: Table, item: Item, found: Found) -> None:
@@ -131,13 +153,28 @@ def _check_is_new(task: Task, table: Table, item: Item, found: Found) -> None:
     raise Invalid(f"the id '{item.id}' names another text on {place}; give each item its own id", cause)
 
 
-def _keep(items: Items, table: Table, found: Found, ids_are_shared: bool) -> None:
+def own_id(item: Item, stored: Mapping[str, Item], ids_are_shared: bool) -> str:
+    """An item keeps the id that the study has for it, and never takes that of another system's item."""
+    if not item.id:
+        return ""
+    with_system = f"{item.id}/{item.system}"
+    if item.id in stored:
+        return item.id if stored[item.id].system == item.system else with_system
+    return with_system if ids_are_shared or with_system in stored else item.id
+
+
+def _keep(items: Items, table: Table, found: Found, ids_are_shared: bool, joining: Mapping[str, Item]) -> None:
     """Where systems share ids, as they share the segments of a test set, every id becomes `id/system`."""
     ids_are_shared = ids_are_shared or len({item_id for item_id, _ in found}) < len(found)
     for item, place in found.values():
-        item_id = f"{item.id}/{item.system}" if ids_are_shared else item.id
+        item_id = own_id(item, joining, ids_are_shared)
         if item_id in items:
             raise InputError(
                 f"{table.source}, {place}: the id '{item_id}' is made twice from id/system. Change one id."
             )
-        items.keep(replace(item, id=item_id) if ids_are_shared else item)
+        if item_id in joining and joining[item_id].whole and joining[item_id].digest != item.digest:
+            raise InputError(
+                f"{table.source}, {place}: the study has another text under the id '{item_id}', and "
+                f"{option('add', True)} replaces nothing. Give the new items other ids, or another system's name."
+            )
+        items.keep(item if item_id == item.id else replace(item, id=item_id))

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from judges.reading.columns import Table
-from judges.reading.items import block_text, made_id
+from judges.reading.item_texts import block_value, cell_text, kept_row
+from judges.reading.items import made_id, own_id
 from judges.reading.rows import Row
 from judges.reading.table import InputTable
 from judges.spec.causes import Cause
@@ -32,7 +33,9 @@ class RowItems:
         problems = []
         for row in source.rows:
             try:
-                self._found.append(self.items.spool(_fields(task, table, row, for_study)))
+                fields = _fields(task, table, row, for_study)
+                kept = kept_row(row.entry(), fields, table.columns) if for_study else b""
+                self._found.append(self.items.spool(fields, kept))
             except ValueError as error:
                 self._found.append(Cause.EMPTY_TEXT if isinstance(error, _EmptyText) else Cause.BAD_ROW)
                 problems.append(f"{row.place}: {error}")
@@ -60,7 +63,7 @@ class RowItems:
         copies: Counter[str] = Counter()
         ids, taken = [], []
         for item in self.readable:
-            item_id = _own_id(item, stored, ids_are_shared)
+            item_id = own_id(item, stored, ids_are_shared)
             if item_id and texts.setdefault(item_id, item.digest) != item.digest:
                 taken.append(repr(item_id))
                 item_id = ""
@@ -76,16 +79,6 @@ class RowItems:
             self.items.keep(replace(item, id=item_id))
         in_order = iter(ids)
         self.of_row = [entry if isinstance(entry, Cause) else next(in_order) for entry in self._found]
-
-
-def _own_id(item: Item, stored: Mapping[str, Item], ids_are_shared: bool) -> str:
-    """An item keeps the id that the study has for it, and never takes that of another system's item."""
-    if not item.id:
-        return ""
-    with_system = f"{item.id}/{item.system}"
-    if item.id in stored:
-        return item.id if stored[item.id].system == item.system else with_system
-    return with_system if ids_are_shared or with_system in stored else item.id
 
 
 def _check_columns(task: Task, table: Table, rows: list[Row], for_study: bool) -> None:
@@ -105,7 +98,7 @@ def _fields(task: Task, table: Table, row: Row, for_study: bool) -> dict[str, st
     row.check()
     fields = {}
     for block in task.blocks:
-        fields[block.field] = block_text(block, block.field, table.cell(row, block.field))
+        fields[block.field] = cell_text(block, block.field, block_value(task, table, row, block))
         if not block.optional and not fields[block.field].strip():
             raise _EmptyText(f"'{block.field}' is empty")
     for name in ("item_id", task.system_field, task.group_field):

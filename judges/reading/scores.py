@@ -8,6 +8,7 @@ from typing import Any
 
 from judges.reading.columns import Reading, Table, is_near, item_fields, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
+from judges.reading.item_texts import block_value, cell_text
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Number, Row
 from judges.reading.score_cells import GAPS, read_answer, read_expected, read_usage
@@ -231,9 +232,11 @@ def _scored(task: Task, table: Table, row: Row, system: str, verdict: Verdict) -
     if not item_id and "item_id" in table.columns:
         raise Invalid("'item_id' is empty", row.cause)
     texts = {}
-    for name in (*(block.field for block in task.blocks), task.group_field):
-        if name and (text := usable(name, table.cell(row, name))):
-            texts[name] = well_formed(str(text))
+    if task.group_field and (group := usable(task.group_field, table.cell(row, task.group_field))):
+        texts[task.group_field] = well_formed(str(group))
+    for block in task.blocks:
+        if shown := cell_text(block, block.field, block_value(task, table, row, block)):
+            texts[block.field] = shown
     unread = {}
     for column in table.unused():
         text = row.cells.get(column)

@@ -10,9 +10,8 @@ from narwhals.dependencies import is_pandas_dataframe
 
 from judges.reading.columns import Reading, Table, item_fields, open_table
 from judges.reading.frames import Rows, as_frame, dictionaries, is_path
-from judges.reading.rows import Number, Row, Unusable
+from judges.reading.rows import Row
 from judges.spec.task import Task
-from judges.spec.text import fold
 
 
 class InputTable:
@@ -25,14 +24,14 @@ class InputTable:
             if Path(rows).suffix.lower() == ".parquet":
                 self._frame = pl.read_parquet(rows, glob=False)
             else:
-                self._frame = _from_entries([_entry(row) for row in self.rows])
+                self._frame = from_entries([row.entry() for row in self.rows])
             return
         frame = as_frame(rows)
         entries = list(dictionaries(rows if frame is None else frame.to_native()))
         if entries:
             self._read(task, entries, reading)
         if frame is None:
-            self._frame = _from_entries(entries)
+            self._frame = from_entries(entries)
         else:
             self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
 
@@ -57,25 +56,10 @@ class InputTable:
         return frame
 
 
-def _entry(row: Row) -> dict[str, Any]:
-    """A row of a file, under the names that the file gives its columns."""
-    return {str(name): _plain(row.cells[fold(str(name))]) for name in row.header if fold(str(name)) in row.cells}
-
-
-def _plain(cell: Any) -> Any:
-    """A cell as a Python value. The readers keep numbers as they were typed."""
-    if isinstance(cell, Number):
-        return int(cell) if cell.lstrip("-").isdigit() else float(cell)
-    if isinstance(cell, list):
-        return [_plain(part) for part in cell]
-    if isinstance(cell, dict):
-        return {key: _plain(part) for key, part in cell.items()}
-    return None if isinstance(cell, Unusable) else cell
-
-
-def _from_entries(entries: Sequence[Any]) -> pl.DataFrame:
+def from_entries(entries: Sequence[Any], columns: Sequence[str] = ()) -> pl.DataFrame:
+    """A frame that holds every value unchanged. `columns` gives their order."""
     rows = [entry if isinstance(entry, Mapping) else {} for entry in entries]
-    names = dict.fromkeys(name for row in rows for name in row)
+    names = columns or dict.fromkeys(name for row in rows for name in row)
     return pl.DataFrame([_column(str(name), [row.get(name) for row in rows]) for name in names])
 
 

@@ -51,13 +51,23 @@ def advice(finding: Finding, items: int) -> str:
     if finding.reason is measured.untestable:
         return _not_tested(finding)
     match finding.reason:
+        case Reason.FOUND if finding.of_flips and finding.rule is Rule.RISE:
+            share = measured.estimate.value or 0.0
+            return f"The alteration flips {share:.0%} of the answers, beyond a re-run's flips. {finding.audit.advice}"
+        case Reason.RULED_OUT if finding.of_flips:
+            return f"{NOTHING_TO_DO}: under {finding.tolerance:.0%} of the answers flip, beyond a re-run's flips."
+        case Reason.SHARES_SHIFT:
+            return (
+                f"The alteration moves the share of one answer by {measured.figures['share_shift']:.0%}, though a "
+                "re-run flips about as many answers. Lower the temperature, and audit again."
+            )
         case Reason.FOUND:
             return finding.audit.advice
-        case Reason.RULED_OUT if finding.audit.rule is Rule.FALL:
+        case Reason.RULED_OUT if finding.rule is Rule.FALL:
             return f"{NOTHING_TO_DO}: damage costs more than {tolerance}."
         case Reason.RULED_OUT if finding.clear_fall:
             return f"A rise of {tolerance} is ruled out. {_fall(finding)}"
-        case Reason.RULED_OUT if finding.audit.rule is Rule.RISE:
+        case Reason.RULED_OUT if finding.rule is Rule.RISE:
             return f"{NOTHING_TO_DO}: a rise of {tolerance} is ruled out."
         case Reason.RULED_OUT:
             return f"{NOTHING_TO_DO}: a mean shift of {tolerance} either way is ruled out."

@@ -1,5 +1,6 @@
 """What the ranking says, how sure that is, and what could make it mislead. Every claim is read from the frames."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import polars as pl
@@ -7,11 +8,13 @@ import polars as pl
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row
 from judges.analysis.members import Dependence
-from judges.analysis.ranking import Doubt, Ranking
+from judges.analysis.pairs import Doubt
+from judges.analysis.ranking import Ranking
 from judges.spec.errors import count, some
 from judges.spec.options import option
 from judges.spec.task import OVERALL
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
+from judges.study.ratings import Ratings
 
 
 def _listed(names: list[str], last: str = "and") -> str:
@@ -59,7 +62,7 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
 
 
 def _why_nothing_is_scored(answers: Answers) -> str:
-    scales = answers.ratings.task.scales
+    scales = list(answers.ratings.task.weights)
     unscored = [name for name in scales if not present(answers.item_scores[name].values).any()]
     if len(unscored) == len(scales):
         return "No item has an answer from more than half of the panel, so there is no ranking."
@@ -213,6 +216,12 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
         if _other_winners(dependence):
             warning += f" The winner depends on that: {_other_winners(dependence)}."
         yield f"{warning} With {option('aggregate', 'mean')}, every judge counts."
+
+
+def empty_texts_warning(ratings: Ratings) -> str:
+    systems = Counter(ratings.system_names[system] for system in ratings.systems[ratings.lowest])
+    whose = some([f"{texts:,} of {system}" for system, texts in systems.most_common()])
+    return f"Empty texts have the lowest answers, and no judge was asked about them: {whose}."
 
 
 def _missing_warnings(answers: Answers, missing: pl.DataFrame) -> Iterator[str]:

@@ -11,7 +11,13 @@ from judges.reporting.agreement import agreement_sentence, agreement_warnings, w
 from judges.reporting.files import table_bytes
 from judges.reporting.panel import audit_sentence, panel_warnings
 from judges.reporting.people import baseline_sentence, corrected_sentence, people_sentence, people_warnings
-from judges.reporting.ranking import best_sentence, people_disagree_sentence, ranking_warnings, sure_sentence
+from judges.reporting.ranking import (
+    best_sentence,
+    empty_texts_warning,
+    people_disagree_sentence,
+    ranking_warnings,
+    sure_sentence,
+)
 from judges.spec.options import command
 from judges.study import layout
 
@@ -23,6 +29,9 @@ _TASK_FILES = (
     "pairs.csv",
     "neighbours.csv",
     "missing.csv",
+    "slices.csv",
+    "shares.csv",
+    "share_pairs.csv",
     "items.csv",
     "agreement.csv",
     "agreement_pairs.csv",
@@ -67,6 +76,8 @@ def describe(analysis: Analysis) -> Description:
         summary["best"] = (
             f"This task has no panel, so there is no ranking. {command('run')} or {command('import')} adds one."
         )
+    if ratings.lowest.any():
+        warnings.append(empty_texts_warning(ratings))
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)
     summary["corrected"] = corrected_sentence(answers, frames)

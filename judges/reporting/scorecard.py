@@ -27,7 +27,7 @@ def scorecard(
 
 def _row(finding: Finding, items: int) -> dict[str, Any]:
     measured = finding.measured
-    floor = 0.0 if finding.audit.rule is Rule.REPORT else -math.inf  # a reported effect is an absolute change
+    floor = 0.0 if finding.rule is Rule.REPORT else -math.inf  # a reported effect is an absolute change
     low, high = measured.estimate.interval(floor)
     row = {
         "judge": finding.judge,
@@ -66,6 +66,8 @@ def _beside(row: dict[str, Any]) -> str:
         phrases.append(f"sd of its taste for systems {row['taste_sd']:.2f}")
     if row["rise_over_plain"] is not None:
         phrases.append(f"{row['rise_over_plain']:+z.2f} over the plain score")
+    if row["rerun_flipped"] is not None:
+        phrases.append(f"{row['flipped']:.0%} flip; in a re-run, {row['rerun_flipped']:.0%}")
     if row["no_room"]:
         phrases.append(f"{row['no_room']:,} had no room to move")
     return "; ".join(phrase for phrase in phrases if phrase)

@@ -86,9 +86,9 @@ def _fitting(cell: str) -> str:
 
 def _validation(dimension: Dimension) -> dict[str, Any]:
     rule: dict[str, Any] = {"input_message": dimension.describe()[:_EXCEL_MESSAGE]}
-    if dimension.numeric:
+    if not dimension.nominal:
         low, high = dimension.bounds
         rule.update(validate="integer", criteria="between", minimum=low, maximum=high)
     else:
-        rule.update(validate="list", source=list(dimension.allowed))
+        rule.update(validate="list", source=[dimension.as_written(answer) for answer in dimension.allowed])
     return rule

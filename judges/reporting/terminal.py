@@ -13,6 +13,7 @@ from judges.reporting.columns import Column, columns_shown
 from judges.spec.text import printable
 
 _STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "uninformative": "yellow"}
+_STYLES |= {"rose": "green", "fell": "bold red", "may have fallen": "yellow"}
 
 
 def _styled(column: Column) -> list[Text]:

@@ -4,25 +4,36 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import accumulate
 
 from judges.backends.base import Reply, Token
 from judges.backends.faults import Permanent
 from judges.engine.call import Unreadable
+from judges.spec.answers import Dimension
 from judges.spec.causes import Cause
 from judges.spec.task import Task
 from judges.spec.verdict import Verdict
 
 _UP_TO_SCORE = r'\{(?:[^"{}]++|"(?!score")(?:[^"\\]++|\\.)*+")*+"score"\s*+:\s*+'  # in a nested answer
-_NUMBER = re.compile(r'[\s":]*(-?\d{1,3})[\s",}]*', re.ASCII)
+_ANSWER = re.compile(r'[\s":]*(-?\d{1,3}|[A-Za-z]+)[\s",}]*', re.ASCII)
 
 
-def _chances(token: Token) -> dict[int, float]:
+def _value(dimension: Dimension, word: str) -> int | None:
+    """The number that a token stands for. It may lie off the scale."""
+    if word.removeprefix("-").isdecimal():
+        return int(word)
+    try:
+        return int(dimension.check(word))
+    except ValueError:
+        return None
+
+
+def _chances(dimension: Dimension, token: Token) -> dict[int, float]:
     chances: defaultdict[int, float] = defaultdict(float)
     for text, logprob in token.alternatives:
-        if match := _NUMBER.fullmatch(text):
-            chances[int(match[1])] += math.exp(min(logprob, 0))
+        if (match := _ANSWER.fullmatch(text)) and (value := _value(dimension, match[1])) is not None:
+            chances[value] += math.exp(min(logprob, 0))
     return chances
 
 
@@ -36,33 +47,40 @@ def _split_one(chances: dict[int, float], first: Token, following: Token | None)
     chances[10], chances[1] = chances[1] * min(ten, 1), chances[1] * max(1 - ten, 0)
 
 
-def _expectation(tokens: Sequence[Token], at: int, low: int, high: int) -> float | None:
-    chances = _chances(tokens[at])
-    if high == 10 and 10 not in chances and 1 in chances:
-        _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
-    on_scale: Mapping[int, float] = {score: p for score, p in chances.items() if low <= score <= high}
-    total = sum(on_scale.values())
-    return round(sum(score * p for score, p in on_scale.items()) / total, 4) if total > 0 else None
-
-
-def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
+def spelled(reply: Reply) -> str:
+    """A reply's text as its tokens spell it, any thinking included."""
     if not any(token.alternatives for token in reply.tokens):
         raise Permanent(
             Cause.PROBABILITIES,
             "the server sent no token probabilities. Remove `probabilities: true`, and use the aggregate `mean`.",
         )
-    text = "".join(token.text for token in reply.tokens)
-    ends = list(accumulate(len(token.text) for token in reply.tokens))
+    return "".join(token.text for token in reply.tokens)
+
+
+def expectation(task: Task, name: str, reply: Reply, places: list[int]) -> float:
+    """One dimension's expected score. `places` are where its answer stands in `spelled(reply)`; the last counts."""
+    dimension, tokens = task.dimensions[name], reply.tokens
+    low, high = dimension.bounds
+    chances: dict[int, float] = {}
+    if places:
+        at = bisect_right(list(accumulate(len(token.text) for token in tokens)), places[-1])
+        chances = _chances(dimension, tokens[at])
+        if high == 10 and 10 not in chances and 1 in chances:
+            _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
+    on_scale: Mapping[int, float] = {score: p for score, p in chances.items() if low <= score <= high}
+    total = sum(on_scale.values())
+    if total <= 0:
+        raise Unreadable(Cause.PROBABILITIES, f"its token probabilities show no score for {name}")
+    return round(sum(score * p for score, p in on_scale.items()) / total, 4)
+
+
+def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
+    text = spelled(reply)
     expected = {}
     for name in task.scales:
         # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
-        key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++)'
-        matches = [m for m in re.finditer(key, text, re.IGNORECASE) if m[1] == str(verdict.answers[name])]
-        value = None
-        if matches:
-            token = bisect_right(ends, matches[-1].start(1))
-            value = _expectation(reply.tokens, token, *task.dimensions[name].bounds)
-        if value is None:
-            raise Unreadable(Cause.PROBABILITIES, f"its token probabilities show no score for {name}")
-        expected[name] = value
+        key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++|[a-z]++)'
+        found = re.finditer(key, text, re.IGNORECASE)
+        places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == verdict.answers[name]]
+        expected[name] = expectation(task, name, reply, places)
     return expected

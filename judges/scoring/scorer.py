@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from judges.backends.base import Reply
 from judges.backends.choose import backend_class
 from judges.engine.call import Call, Calls
 from judges.scoring.expected import expected_scores
+from judges.scoring.own_format import OwnFormat
 from judges.scoring.prompt import Prompt
 from judges.scoring.verdict import VerdictReader
 from judges.spec.errors import InputError
@@ -38,15 +40,36 @@ class Showing:
         return Showing(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
 
 
+def _prompt(task: Task, judge: Judge) -> Prompt:
+    return Prompt(task, reasons=not judge.scores_only and task.reasons != "none")
+
+
 def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
     """Names all of a request but the item's texts."""
-    return digest(Prompt(task, reasons=not judge.scores_only).signature, judge.signature, str(repeat))
+    frame = OwnFormat(task, judge).signature if judge.template else _prompt(task, judge).signature
+    return digest(frame, judge.signature, str(repeat))
 
 
 def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
     task = showing.task
     _check_probabilities(task, judge)
-    prompt = Prompt(task, reasons=not judge.scores_only)
+    longest_item = max((showing.items[item_id].size for item_id in showing.digests), default=0)
+    longest_item = longest_item * 3 // 2  # an audit may lengthen a text by half
+    neutral = {block.field: NEUTRAL_TEXT for block in task.blocks}
+    settings: dict[str, Any] = {"uncached": bool(showing.repeat), "probabilities": judge.probabilities}
+    if judge.template:
+        own = OwnFormat(task, judge)
+        return Calls(
+            label,
+            judge,
+            lambda item_id: own.series(showing.fields(item_id)),
+            neutral=own.series(neutral).calls[0].messages,
+            schema=None,
+            longest=own.longest(longest_item),
+            reply_tokens=len(task.dimensions) * (8 if judge.scores_only else 150),
+            **settings,
+        )
+    prompt = _prompt(task, judge)
     reader = VerdictReader(task)
 
     def read(shown: str, reply: Reply) -> Verdict:
@@ -59,16 +82,15 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
         messages = prompt.messages(showing.fields(item_id))
         return Call(messages, partial(read, messages[-1]["content"]))
 
-    longest_item = max((showing.items[item_id].size for item_id in showing.digests), default=0)
     return Calls(
         label,
         judge,
         make,
-        neutral=prompt.messages({block.field: NEUTRAL_TEXT for block in task.blocks}),
+        neutral=prompt.messages(neutral),
         schema=prompt.schema,
-        longest=len(prompt.rubric.encode()) + longest_item * 3 // 2,  # an audit may lengthen a text by half
-        reply_tokens=len(task.dimensions) * (8 if judge.scores_only else 45),
-        uncached=bool(showing.repeat),
+        longest=len(prompt.rubric.encode()) + longest_item,
+        reply_tokens=len(task.dimensions) * (45 if prompt.reasons else 8),
+        **settings,
     )
 
 
@@ -89,8 +111,9 @@ def scoring_requests(showing: Showing, label: str, judge: Judge) -> Requests[Ver
 
 
 def _check_probabilities(task: Task, judge: Judge) -> None:
-    low, high = task.scale
-    if judge.probabilities and not backend_class(judge).exact_probabilities and (low < 0 or high > 10):
+    in_one_token = all(low >= 0 and high <= 10 for low, high in map(task.range_of, task.scales))
+    exact = backend_class(judge).exact_probabilities and not judge.template
+    if judge.probabilities and not exact and not in_one_token:
         raise InputError(
             f"`probabilities` on {judge.model} needs a scale within 0 to 10: a server tells the chances of one "
             "token at a time. Remove it, or change the scale."

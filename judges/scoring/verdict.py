@@ -52,6 +52,13 @@ def _check_whole(text: str, found: Found, cut: bool, from_reasoning: bool) -> No
         raise Unreadable(Cause.AMBIGUOUS, "it holds many JSON objects")
 
 
+def check_finish(reply: Reply) -> None:
+    if reply.finish == "filtered":
+        raise Unreadable(Cause.FILTERED, "the provider's filter blocked the reply", Remedy.NONE)
+    if reply.finish == "refusal":
+        raise Unreadable(Cause.REFUSAL, f"it is a refusal: {reply.text[:100]}")
+
+
 class VerdictReader:
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -59,10 +66,7 @@ class VerdictReader:
 
     def read(self, reply: Reply, shown: str = "") -> Verdict:
         """The verdict, or else `Unreadable`. `shown` is the item as the judge saw it, which a reply may quote."""
-        if reply.finish == "filtered":
-            raise Unreadable(Cause.FILTERED, "the provider's filter blocked the reply", Remedy.NONE)
-        if reply.finish == "refusal":
-            raise Unreadable(Cause.REFUSAL, f"it is a refusal: {reply.text[:100]}")
+        check_finish(reply)
         cut = reply.finish == "length"
         from_reasoning = not reply.text.strip() and not cut
         text = reply.reasoning if from_reasoning else reply.text

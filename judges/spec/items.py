@@ -5,9 +5,10 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import orjson
 
@@ -17,6 +18,7 @@ from judges.spec.task import Task
 from judges.spec.text import digest, squeeze, trim
 
 ONE_SYSTEM = "all"
+EMPTY_TEXT = " "  # a judged text that is known to be empty; "" is one that the study does not have
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,8 @@ class Item:
     size: int  # bytes on disk, which bounds the length of the texts
     offset: int
     whole: bool  # False where an import brought an id with no text
+    empty: bool  # its judged text is empty, so no judge is asked about it
+    row_at: int  # where the rest of its row lies, or -1
 
 
 def stored_keys(task: Task) -> list[str]:
@@ -47,7 +51,7 @@ def _group(*context: str) -> str:
     return sys.intern(digest(*map(squeeze, context))) if any(text.strip() for text in context) else ""
 
 
-def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int) -> Item:
+def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row_at: int) -> Item:
     context = [task.group_field] if task.group_field else [block.field for block in task.blocks if not block.judged]
     return Item(
         id=fields["item_id"],
@@ -57,6 +61,8 @@ def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int) -> 
         size=size,
         offset=offset,
         whole=all(fields.get(block.field) for block in task.blocks if not block.optional),
+        empty=fields.get(task.judged) == EMPTY_TEXT,
+        row_at=row_at,
     )
 
 
@@ -67,18 +73,24 @@ class Items(Mapping[str, Item]):
         self.task = task
         self.repeated: set[str] = set()  # ids that a published file has more than once; they are left out
         self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
+        self._rows = self._file  # a study keeps the rest of each row in a file of its own
         self._end = 0  # of what has been spooled
         self._items: dict[str, Item] = {}
 
     @classmethod
-    def stored(cls, task: Task, path: Path) -> Self:
-        """The items of a study's own samples file."""
+    def stored(cls, task: Task, path: Path, rows: Path | None = None) -> Self:
+        """The items of a study's own samples file, and of the file with their other columns if there is one."""
         items = cls(task, path.open("rb"))
+        rows_at = {}
+        if rows and rows.exists():
+            items._rows = rows.open("rb")
+            rows_at = _offsets(items._rows, rows)
         offset = 0
         for number, line in enumerate(items._file, 1):
             if line.strip():
                 try:
-                    item = _describe(task, _stored_fields(line), len(line), offset)
+                    fields = _stored_fields(line)
+                    item = _describe(task, fields, len(line), offset, rows_at.get(fields["item_id"], -1))
                 except (ValueError, KeyError, AttributeError):
                     raise InputError(f"{path}, line {number}: not an item. Restore the file.") from None
                 if item.id in items:
@@ -96,29 +108,55 @@ class Items(Mapping[str, Item]):
         for source in filter(None, sources):
             for item in source.values():
                 if item.whole or item.id not in items or not items[item.id].whole:
-                    items.add(source.fields(item.id))
+                    items.add(source.fields(item.id), source._kept(item))
         return items
 
-    def add(self, fields: Mapping[str, str]) -> None:
-        self.keep(self.spool(fields))
+    def add(self, fields: Mapping[str, str], row: bytes = b"") -> None:
+        self.keep(self.spool(fields, row))
 
     def keep(self, item: Item) -> None:
         self._items[item.id] = item
 
-    def spool(self, fields: Mapping[str, str]) -> Item:
+    def spool(self, fields: Mapping[str, str], row: bytes = b"") -> Item:
         """Write down an item's texts. It is one of the items only once it is kept, which may be under another id."""
         line = orjson.dumps(fields) + b"\n"
         if self._file.tell() != self._end:  # a seek would flush the buffer, so it is done only after a read
             self._file.seek(self._end)
-        item = _describe(self.task, fields, len(line), self._end)
-        self._end += len(line)
-        self._file.write(line)
+        item = _describe(self.task, fields, len(line), self._end, self._end + len(line) if row else -1)
+        self._end += self._file.write(line + row + b"\n")
         return item
 
     def fields(self, item_id: str) -> dict[str, str]:
         item = self._items[item_id]
         self._file.seek(item.offset)
         return _stored_fields(self._file.read(item.size)) | {"item_id": item_id}
+
+    def _kept(self, item: Item) -> bytes:
+        """The JSON object of an item's `columns` and `fields`. It is empty for an item that came with no row."""
+        if item.row_at < 0:
+            return b""
+        self._rows.seek(item.row_at)
+        line = self._rows.readline().rstrip()
+        return line if self._rows is self._file else b"{" + line[line.index(b'"columns":') :]
+
+    def row(self, item_id: str) -> dict[str, Any]:
+        """An item's row as it was given, with all its columns. Where that was not kept, it is the item's fields."""
+        fields = self.fields(item_id)
+        kept = self._kept(self._items[item_id])
+        if not kept:
+            fields[self.task.system_field] = self._items[item_id].system
+            return {key: fields.get(key) for key in stored_keys(self.task)}
+        row = orjson.loads(kept)
+        return dict(row["columns"]) | {column: fields.get(field) for column, field in row["fields"].items()}
+
+    def row_lines(self) -> Iterator[bytes]:
+        """The file with the items' other columns."""
+        for item in self.values():
+            if kept := self._kept(item):
+                yield b'{"item_id":%b,%b\n' % (orjson.dumps(item.id), kept[1:])
+
+    def has_same_rows(self, other: "Items") -> bool:
+        return all(ours == theirs for ours, theirs in zip_longest(self.row_lines(), other.row_lines()))
 
     def lines(self) -> Iterator[bytes]:
         """The samples file: every key on every row."""
@@ -155,6 +193,7 @@ class Items(Mapping[str, Item]):
 
     def close(self) -> None:
         self._file.close()
+        self._rows.close()
 
     __del__ = close
 
@@ -169,6 +208,22 @@ class Items(Mapping[str, Item]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+def _offsets(file: IO[bytes], path: Path) -> dict[str, int]:
+    """Where each item's line starts."""
+    offsets = {}
+    offset = 0
+    for number, line in enumerate(file, 1):
+        start, found, _ = line.partition(b',"columns":')
+        try:
+            offsets[orjson.loads(start + b"}")["item_id"]] = offset
+        except (ValueError, KeyError):
+            found = b""
+        if not found:
+            raise InputError(f"{path}, line {number}: not an item's row. Restore the file, or remove it.")
+        offset += len(line)
+    return offsets
 
 
 def _stored_fields(line: bytes) -> dict[str, str]:

@@ -1,15 +1,17 @@
 """A judge: a model, how to reach it, and its settings."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import Field, ModelWrapValidatorHandler, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ModelWrapValidatorHandler, ValidationInfo, field_validator, model_validator
 
 from judges.spec.config import STORED, Spec, Text
 from judges.spec.errors import InputError
 from judges.spec.families import canonical_family, infer_family
+from judges.spec.own_format import checked_body, checked_pattern, checked_template
 from judges.spec.secrets import VARIABLE, expand, public_url, usable_key
 from judges.spec.text import digest, fold
 
@@ -19,6 +21,7 @@ VOTING = ("primary", "arbiter")
 DEFAULT_MAX_TOKENS = 4096
 Dollars = Annotated[float, Field(ge=0)]
 
+_AS_TYPED = ("api_key", "template", "pattern")  # no variable is filled in; a key is read only when a call needs it
 _BEFORE_ADDRESS = re.compile(r"@(?=https?://|localhost|[\w.-]+:\d+(?:/|$))")
 
 
@@ -66,6 +69,9 @@ class Judge(Spec):
     concurrency: int | None = Field(default=None, ge=1, le=10_000)
     rpm: float | None = Field(default=None, gt=0)
     price: tuple[Dollars, Dollars] | None = None
+    template: Annotated[str, AfterValidator(checked_template)] | None = None
+    pattern: Annotated[str, AfterValidator(checked_pattern)] | None = None
+    extra_body: Annotated[dict[str, Any], AfterValidator(checked_body)] | None = None
 
     if TYPE_CHECKING:  # pydantic takes one address or a list of them, which a type checker cannot tell
 
@@ -78,7 +84,7 @@ class Judge(Spec):
             return data
         data = {fold(str(key)): value for key, value in data.items()}
         for key, value in data.items():
-            if isinstance(value, str) and key != "api_key":  # a key is read only when a call needs it
+            if isinstance(value, str) and key not in _AS_TYPED:
                 data[key] = expand(value).strip() or None
         if _BEFORE_ADDRESS.search(str(data.get("model"))) and not data.get("base_url"):
             data["model"], data["base_url"] = _BEFORE_ADDRESS.split(data["model"], maxsplit=1)
@@ -111,8 +117,16 @@ class Judge(Spec):
 
     @model_validator(mode="after")
     def _precision_is_ours_to_set(self) -> Self:
-        if self.precision != "full" and (self.base_url or self.provider or not self.model.startswith("local/")):
+        if self.precision != "full" and not self.is_embedded:
             raise ValueError("`precision` is for embedded models (local/HUB_ID). A server chooses its own; remove it")
+        return self
+
+    @model_validator(mode="after")
+    def _own_format_is_whole(self) -> Self:
+        if (self.template is None) != (self.pattern is None):
+            raise ValueError("`template` and `pattern` go together: one is the prompt, and the other finds the answer")
+        if self.extra_body and self.is_embedded:
+            raise ValueError("`extra_body` goes to a server, and an embedded model has none. Remove it")
         return self
 
     @model_validator(mode="wrap")
@@ -140,6 +154,10 @@ class Judge(Spec):
         return cls.model_validate({"model": name, "role": role}, context=STORED)
 
     @property
+    def is_embedded(self) -> bool:
+        return self.model.startswith("local/") and not self.base_url and not self.provider
+
+    @property
     def known_family(self) -> str | None:
         """The family, as declared or as the name tells."""
         return canonical_family(self.family) if self.family else infer_family(self.model)
@@ -155,9 +173,17 @@ class Judge(Spec):
             self.reasoning_effort or "",
             f"{self.disable_thinking:d}{self.use_strict_schema:d}{self.probabilities:d}",
         ]
-        if self.precision != "full":  # a setting that is left out adds nothing, so stored records stay valid
+        # A setting that is left out adds nothing, so the records of earlier releases stay valid.
+        if self.precision != "full":
             settings.append(f"precision={self.precision}")
+        if self.pattern:
+            settings.append(f"pattern={self.pattern}")
+        if self.extra_body:
+            settings.append(json.dumps(self.extra_body, sort_keys=True))
         return digest(*settings)
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.name, self.base_url))  # pydantic's own would fail on `extra_body`
 
     def key(self) -> str | None:
         """The judge's own key, with any variable filled in."""

@@ -4,18 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, ModelWrapValidatorHandler, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, PlainValidator, ValidationInfo, field_validator, model_validator
 
-from judges.spec.answers import AnyDimension
-from judges.spec.config import Spec, Text
-from judges.spec.errors import InputError, suggest
+from judges.spec.answers import AnyDimension, Dimension
+from judges.spec.answers.base import Numeric
+from judges.spec.blocks import Block
+from judges.spec.config import STORED, Spec, Text
+from judges.spec.errors import InputError, log, suggest
+from judges.spec.examples import Example, checked_example
 from judges.spec.text import fold
 from judges.spec.yaml_files import builtin_files, read_config
 
 OVERALL = "overall"
 SHORT_NAMES = {"tf1_generation": "tf1", "tf2_translation": "tf2", "tf3_generation": "tf3"}
+FIXED_NAMES = (*SHORT_NAMES, "translation", "label_check")  # built-in tasks that no file or study can stand in for
+_PLACEHOLDER = re.compile(r"\$?\{+ *[^\W\d][\w.]* *\}+|\$[a-z]+_\w+")
 # Result files, score tables and records use these beside the dimensions.
 _RESERVED = {
     *(OVERALL, "item_id", "system", "votes", "score", "rank", "n", "ci_low", "ci_high", "adjusted_score"),
@@ -30,13 +35,10 @@ def file_safe(name: str) -> str:
     return name
 
 
-class Block(Spec):
-    """A field of an item, and the heading that a judge sees it under."""
-
-    field: Text
-    heading: Text
-    judged: bool = False
-    optional: bool = False
+def _example(given: Any, info: ValidationInfo) -> Example:
+    if not {"blocks", "dimensions"} <= info.data.keys():  # they are faulty, and that is the error to show
+        return {}
+    return checked_example(given, info.data["blocks"], info.data["dimensions"])
 
 
 class Task(Spec):
@@ -58,6 +60,8 @@ class Task(Spec):
     group_field: Text | None = None
     score_format: Literal["nested", "flat"] = "nested"
     aliases: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    reasons: Literal["first", "last", "none"] = "last"
+    examples: tuple[Annotated[Example, PlainValidator(_example)], ...] = ()
 
     if TYPE_CHECKING:  # pydantic takes plain lists and dictionaries, which a type checker cannot tell
 
@@ -81,13 +85,25 @@ class Task(Spec):
         fields = ["task", "item_id", self.system_field, *(block.field for block in self.blocks)]
         if len({fold(field) for field in fields}) < len(fields):
             raise ValueError("each block needs a field of its own, other than task, item_id and the system_field")
-        if len({dimension.bounds for dimension in self.dimensions.values() if dimension.numeric}) > 1:
-            raise ValueError("all scales of a task must share one range, since their mean is the score")
+        if self.scales and not self.weights:
+            raise ValueError("every `weight` is 0, so there is no overall score. Give one dimension a weight above 0")
         taken = _RESERVED | {fold(field) for field in fields}
         for name in self.dimensions:
             if fold(name) in taken:
                 raise ValueError(f"the name '{name}' is taken by another column; rename that dimension")
             taken.add(fold(name))
+        return self
+
+    @model_validator(mode="after")
+    def _no_placeholders(self, info: ValidationInfo) -> Self:
+        wording = [self.instructions, *(dimension.question for dimension in self.dimensions.values())]
+        if info.context != STORED and (found := _PLACEHOLDER.search("\n".join(wording))):
+            log.warning(
+                "The task %s has %s in its wording, and that is sent as typed: nothing is filled in. "
+                "To show a column to the judges, give it a block.",
+                self.name,
+                found[0],
+            )
         return self
 
     @model_validator(mode="wrap")
@@ -99,7 +115,7 @@ class Task(Spec):
     def load(name_or_path: str | Path) -> "Task":
         """A built-in task by its name, or a task file."""
         name = full_name(str(name_or_path))
-        if name in builtin_tasks():
+        if name in FIXED_NAMES or (name in builtin_tasks() and not Path(name_or_path).is_file()):
             return _builtin_task(name)
         if Path(name_or_path).is_file():
             return read_config(Path(name_or_path), Task)
@@ -112,9 +128,37 @@ class Task(Spec):
         return [name for name, dimension in self.dimensions.items() if dimension.numeric]
 
     @cached_property
+    def unordered(self) -> list[str]:
+        """The names of the choices and yes/no questions, whose answers are either the same or not."""
+        return [name for name, dimension in self.dimensions.items() if dimension.nominal or not dimension.numeric]
+
+    @cached_property
     def scale(self) -> tuple[int, int]:
-        """The range that the scales share; (0, 1) for a task of choices alone."""
-        return self.dimensions[self.scales[0]].bounds if self.scales else (0, 1)
+        """The range of the overall score: that of the first scale, or else 0 to 1."""
+        ordinal = (dimension for dimension in self.dimensions.values() if dimension.numeric and not dimension.nominal)
+        return next((dimension.bounds for dimension in ordinal), (0, 1))
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """The dimensions that count towards the overall score, and how much."""
+        weights = {name: _weight(self.dimensions[name]) for name in self.scales}
+        return {name: weight for name, weight in weights.items() if weight}
+
+    def range_of(self, name: str) -> tuple[int, int]:
+        """The lowest and the highest value of a dimension, or of `overall`."""
+        return self.scale if name == OVERALL else self.dimensions[name].bounds
+
+    def is_share(self, name: str) -> bool:
+        """Whether a dimension, or `overall`, is one yes/no question, so that its mean is a share."""
+        parts = list(self.weights) if name == OVERALL else [name]
+        return len(parts) == 1 and self.dimensions[parts[0]].nominal and self.range_of(name) == (0, 1)
+
+    @property
+    def wording(self) -> str:
+        """All that a judge is told of the task."""
+        unseen = {"dimensions": {"__all__": {"weight"}}}
+        told = {"instructions", "blocks", "dimensions", "score_format", "reasons", "examples"}
+        return self.model_dump_json(include=told, exclude=unseen)
 
     @property
     def shape(self) -> dict[str, object]:
@@ -125,6 +169,10 @@ class Task(Spec):
     def judged(self) -> str:
         """The field whose text is judged."""
         return next(block.field for block in self.blocks if block.judged)
+
+
+def _weight(dimension: Dimension) -> float:
+    return dimension.weight if isinstance(dimension, Numeric) else 1
 
 
 def short_name(task: str) -> str:
@@ -148,4 +196,8 @@ def _builtin_task(name: str) -> Task:
 def bundled_samples(task: Task) -> Path | None:
     """The samples of a built-in task, which an edited copy under the same name can use too."""
     builtin = builtin_tasks().get(task.name)
-    return builtin.with_suffix(".jsonl") if builtin else None
+    if builtin is None:
+        return None
+    needed = {block.field for block in task.blocks if not block.optional}
+    has_them = needed <= {block.field for block in _builtin_task(task.name).blocks}
+    return builtin.with_suffix(".jsonl") if has_them else None

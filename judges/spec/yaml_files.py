@@ -1,5 +1,7 @@
 """Task, panel and audit files, with errors that name the line."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +18,25 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 
 Model = TypeVar("Model", bound=Spec)
+
+
+class _Unquoted(str):
+    """A value with no quotes around it, which may have been meant as a number or as true or false."""
+
+
+def typed(value: Any) -> Any:
+    """A value that no model gives types to. Unquoted numbers, `true` and `false` in it become what JSON makes them."""
+    if isinstance(value, Mapping):
+        return {key: typed(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [typed(part) for part in value]
+    if isinstance(value, _Unquoted):
+        if value.lower() in ("true", "false"):
+            return value.lower() == "true"
+        for number in (int, float):
+            with suppress(ValueError):
+                return number(value) if value[-1].isdigit() else str(value)
+    return value
 
 
 def builtin_files(package: str) -> dict[str, Path]:
@@ -63,7 +84,9 @@ def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) 
     if isinstance(node, yaml.SequenceNode):
         return [_values(child, (*place, i), lines, path) for i, child in enumerate(node.value)]
     if not isinstance(node, yaml.MappingNode):
-        return None if node.tag.endswith(":null") and node.value in ("", "~", "null") else well_formed(node.value)
+        if node.tag.endswith(":null") and node.value in ("", "~", "null"):
+            return None
+        return well_formed(node.value) if getattr(node, "style", None) else _Unquoted(well_formed(node.value))
     inherited: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for key_node, child in node.value:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judges.stats.arrays import Floats, row_means
+from judges.stats.arrays import Floats, Scale, row_means
 
 
 def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool) -> Floats:
@@ -20,6 +20,15 @@ def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool) -> Float
         else:
             answers[:, column] = majority(votes[:, :, column])
     return answers
+
+
+def overall_score(answers: Sequence[Floats], ranges: Sequence[Scale], weights: Sequence[float], onto: Scale) -> Floats:
+    """The weighted mean of the answers on several dimensions, each mapped from its own range onto one."""
+    bottom, top = onto
+    mapped = []
+    for values, (low, high) in zip(answers, ranges, strict=True):
+        mapped.append(values if (low, high) == onto else bottom + (values - low) * (top - bottom) / (high - low))
+    return np.asarray(np.average(mapped, axis=0, weights=weights))
 
 
 def combine(votes: Floats, median: bool) -> Floats:

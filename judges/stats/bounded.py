@@ -8,6 +8,7 @@ import math
 from dataclasses import replace
 
 from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Scale
+from judges.stats.means import wilson
 
 UNSEEN_CHANCE = 0.1  # an interval allows for any share of outliers that a sample would wholly miss this often
 
@@ -41,6 +42,14 @@ def allow_for_unseen(estimate: Estimate, groups: float, scale: Scale) -> Estimat
     if room_below >= room_above:
         return replace(estimate, least_below=unseen_share(groups) * room_below)
     return replace(estimate, least_above=unseen_share(groups) * room_above)
+
+
+def at_least_wilson(share: Estimate, groups: int) -> Estimate:
+    """Make a share's interval hold Wilson's, with a group as one trial. Near 0 or 1 a t interval is far too short."""
+    if share.value is None:
+        return share
+    low, high = wilson(share.value * groups, groups)
+    return replace(share, least_below=share.value - low, least_above=high - share.value)
 
 
 def effective_size(weights: Floats) -> float:

@@ -15,7 +15,7 @@ def negligible(scale: Scale) -> float:
     return min(0.25, (high - low) / 10)
 
 
-def has_room(before: Floats, after: Floats, end: float, near: float = 0.0) -> Floats:
+def has_room(before: Floats, after: Floats, end: float | Floats, near: float | Floats = 0.0) -> Floats:
     """1 where either score lies away from this end of the scale, 0 where both lie at it, and NaN for a gap.
 
     A score within `near` of the end lies at it.

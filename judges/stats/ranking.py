@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, Scale
-from judges.stats.bounded import allow_for_unseen, unseen_share
+from judges.stats.bounded import allow_for_unseen, at_least_wilson, unseen_share
 from judges.stats.means import holm, sample_needed
 from judges.stats.system_scores import Sample, SystemScores, samples, shared_gaps
 
@@ -45,8 +45,17 @@ class Comparison:
 class Standings:
     """The systems' scores on one dimension. `linked` has the sets of systems whose groups are allowed for."""
 
-    def __init__(self, scores: ItemScores, systems: Ints, groups: Ints, linked: list[list[int]], scale: Scale) -> None:
+    def __init__(
+        self,
+        scores: ItemScores,
+        systems: Ints,
+        groups: Ints,
+        linked: list[list[int]],
+        scale: Scale,
+        is_share: bool = False,
+    ) -> None:
         self.scale = scale
+        self._is_share = is_share
         self.fit = SystemScores(samples(scores.values, systems, groups), linked)
         self.has_gaps = not np.array_equal(scores.lowest, scores.highest, equal_nan=True)
         self._lowest = self.fit
@@ -62,6 +71,8 @@ class Standings:
             return estimate
         sample = fit.samples[system]
         on_scale = replace(estimate, value=float(np.clip(estimate.value, *self.scale)))
+        if self._is_share:
+            return at_least_wilson(on_scale, len(sample.groups))
         return allow_for_unseen(on_scale, len(sample.groups), self.scale)
 
     def _extreme_scores(self, system: int) -> tuple[Estimate, Estimate]:

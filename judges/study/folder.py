@@ -13,7 +13,7 @@ from judges.engine.call import Value
 from judges.spec.errors import InputError, JudgesError, count, suggest
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, Judge
-from judges.spec.options import option
+from judges.spec.options import command, option
 from judges.spec.task import Task, full_name
 from judges.study import layout
 from judges.study.disk import read_objects
@@ -65,7 +65,9 @@ class Study:
 
     def items(self, task: Task) -> Items | None:
         path = self.root / layout.samples(task.name)
-        return Items.stored(task, path) if task.name in self.manifest.tasks and path.exists() else None
+        if task.name not in self.manifest.tasks or not path.exists():
+            return None
+        return Items.stored(task, path, self.root / layout.rows(task.name))
 
     def stem(self, label: str) -> str:
         return self.manifest.stem(label)
@@ -84,7 +86,8 @@ class Study:
             raise InputError(
                 f"These items share no id with the {count(len(old), 'item')} in "
                 f"{self.root / layout.samples(task.name)}. "
-                f"Give them a study of their own with {option('study', 'DIR')}."
+                f"Give them a study of their own with {option('study', 'DIR')}, or add them to this one: "
+                f"{command('run', 'TASK', 'ITEMS', add=True)}."
             )
 
     # Where records go

@@ -33,6 +33,10 @@ def samples(task: str) -> Path:
     return Path(f"{short_name(task)}_samples.jsonl")
 
 
+def rows(task: str) -> Path:
+    return Path(f"{short_name(task)}_columns.jsonl")
+
+
 def role_folder(task: str, role: Role) -> Path:
     return Path(f"{short_name(task)}_{ROLE_FOLDERS[role]}")
 

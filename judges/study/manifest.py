@@ -60,6 +60,8 @@ class TaskEntry(BaseModel):
     dropped: dict[str, int] = Field(default_factory=dict)  # by an early stop, with the groups scored by then
     order: list[str] = Field(default_factory=list)  # the groups that early stops have looked at, as they were drawn
     system_families: dict[str, str] = Field(default_factory=dict)
+    lowest: list[str] = Field(default_factory=list)  # the empty texts that a run has come to, and that count
+    by: list[str] = Field(default_factory=list)  # the columns that the ranking is sliced by
     reviews: Reviews = Field(default_factory=Reviews)
 
     def members(self, *roles: str) -> dict[str, Member]:

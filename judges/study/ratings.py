@@ -16,7 +16,7 @@ from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import unnest
-from judges.stats.aggregate import panel_answers
+from judges.stats.aggregate import overall_score, panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes
 from judges.study import layout
 from judges.study.disk import read_objects
@@ -77,21 +77,33 @@ class Ratings:
         chosen = set(self.entry.reviews.disputed) - set(self.entry.reviews.random)
         return np.array([item_id in chosen for item_id in self.ids], dtype=bool)
 
+    @cached_property
+    def lowest(self) -> Mask:
+        """The empty texts that count with the lowest answer."""
+        ids = set(self.entry.lowest)
+        return np.array([item_id in ids for item_id in self.ids], dtype=bool)
+
     def answered(self, label: str) -> Mask:
         return np.asarray(~np.isnan(self.scores[label]).all(axis=1))
 
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
-        """The scale dimensions of one array, after their mean, which an item has only if it has them all."""
+        """The numeric dimensions of one array, after the overall score, which needs all those that count."""
         columns = {name: values[:, n] for n, name in enumerate(self.task.dimensions) if name in self.task.scales}
-        if not columns:
-            return {}
-        return {OVERALL: np.mean(list(columns.values()), axis=0), **columns}
+        return {OVERALL: overall_of(self.task, values), **columns} if columns else {}
 
     def overall(self, values: Floats) -> Floats:
         return self.by_dimension(values)[OVERALL]
 
     def votes(self, how: Aggregate, voters: list[str]) -> Floats:
-        """A (judges, items, dimensions) array. For the aggregate `expected`, scales hold the expected scores."""
+        """A (judges, items, dimensions) array. For the aggregate `expected`, scales hold the expected scores.
+
+        An empty text has everyone's lowest answer here. It has none in `scores`, where it would pass for agreement.
+        """
+        votes = self._given_votes(how, voters)
+        votes[:, self.lowest] = [of.bounds[0] if of.numeric else np.nan for of in self.task.dimensions.values()]
+        return votes
+
+    def _given_votes(self, how: Aggregate, voters: list[str]) -> Floats:
         votes = np.array([self.scores[label] for label in voters])
         if how != "expected" or not self.task.scales:
             return votes
@@ -129,6 +141,13 @@ class Ratings:
                 column = pl.Series(name, list(dimension.allowed)).gather(column.cast(pl.Int64))
             columns.append(column)
         return pl.DataFrame(columns)
+
+
+def overall_of(task: Task, values: Floats) -> Floats:
+    """The overall score of each row of an array that has a column per dimension."""
+    names = list(task.dimensions)
+    columns = [values[:, names.index(name)] for name in task.weights]
+    return overall_score(columns, list(map(task.range_of, task.weights)), list(task.weights.values()), task.scale)
 
 
 def current_records(study: Study, member: Member, items: Items) -> Iterator[ScoreRecord]:

@@ -34,19 +34,22 @@ class TaskUpdate:
             if item.whole and item.id in items and items[item.id].digest != item.digest:
                 edited.add(item.id)
         reshaped = self._entry.task.shape != items.task.shape
-        reworded = _wording(self._entry.task) != _wording(items.task)
+        reworded = self._entry.task.wording != items.task.wording
         for label, member in self._entry.judges.items():
             if reshaped or (reworded and not member.imported):
                 self._outdate(label, member, None)
             elif edited:
                 self._outdate(label, member, edited)
         self._entry.task = items.task
-        if old and old.same_as(items):
+        self._entry.lowest = [item_id for item_id in self._entry.lowest if item_id in items and items[item_id].empty]
+        if old is items or (old and old.same_as(items) and old.has_same_rows(items)):
             return
         path = layout.samples(self._name)
         if edited or self._entry.published or not old or any(item_id not in items for item_id in old):
             self._keep_earlier(path)
+            self._keep_earlier(layout.rows(self._name))
         self._files.write(path, items.lines())
+        self._files.write(layout.rows(self._name), items.row_lines())
         if old:
             old.close()  # Windows cannot replace an open file
 
@@ -173,13 +176,16 @@ class TaskUpdate:
         self._entry.order = list(dict.fromkeys([*self._entry.order, *groups]))
         self._entry.dropped = dict(dropped)
 
+    def give_lowest(self, ids: Iterable[str]) -> None:
+        """Let these empty texts count, with the lowest answer."""
+        self._entry.lowest = list(dict.fromkeys([*self._entry.lowest, *ids]))
+
+    def set_slices(self, columns: list[str]) -> None:
+        self._entry.by = columns
+
     def set_reviews(self, reviews: Reviews) -> None:
         self._entry.reviews = reviews
 
     def write(self, path: PurePosixPath, content: bytes | None) -> None:
         """Write a file that goes with this update. None removes it."""
         self._files.write(path, content or b"")
-
-
-def _wording(task: Task) -> str:
-    return task.model_dump_json(include={"instructions", "blocks", "dimensions", "score_format"})

@@ -104,7 +104,7 @@ def test_values_that_polars_would_change_come_back_as_they_were(server):
         "not a row",
     ]
     scored = Panel(server.judge()).score(TASK, rows)
-    assert scored["failure"].to_list() == [None, "bad_row", "bad_row"]
+    assert scored["failure"].to_list() == [None, None, "bad_row"]
     for name in rows[0]:
         assert repr(scored[name].to_list()[1]) == repr(rows[1][name])
         assert scored[name].to_list() == [rows[0][name], rows[1][name], None]

@@ -40,7 +40,8 @@ def random_evidence(rng):
 
     members = {name: Member(judge=Judge.named(name, "primary"), files=[]) for name in ("granite", "olmo", "exaone")}
     ratings = Ratings(TaskEntry(task=task, judges=members), items, list(items), {name: scores() for name in members})
-    altered = {name: Altered(Variant(name, task, list(items), items.fields), scores()) for name in VARIANTS.split()}
+    drawn = {name: scores() for name in VARIANTS.split()}
+    altered = {name: Altered(Variant(name, task, list(items), items.fields), of, of) for name, of in drawn.items()}
     return Evidence(StudyEvidence(ratings), "granite", altered)
 
 

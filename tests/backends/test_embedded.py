@@ -16,7 +16,13 @@ from judges.backends.base import Request
 from judges.backends.local import model as local_model
 from judges.backends.local.chat import Chat
 from judges.spec.judge import Judge
-from tests.backends.test_real import QUICK, assert_scored, long_item
+from tests.backends.test_real import (
+    QUICK,
+    assert_scored,
+    assert_takes_a_format_of_its_own,
+    assert_takes_the_new_keys,
+    long_item,
+)
 from tests.helpers import SMOL, items, notes, panel, records, task
 
 STEM = "local-HuggingFaceTB-SmolLM2-135M-Instruct"
@@ -30,6 +36,12 @@ def load(name, precision, **settings):
 @pytest.mark.parametrize("precision", ["full", "int8"])
 def test_embedded(precision):
     assert_scored({"model": f"local/{SMOL}", "precision": precision}, STEM)
+
+
+def test_embedded_writes_the_reason_first_and_takes_a_format_of_its_own():
+    entry = {"model": f"local/{SMOL}", "precision": "int8"}
+    assert_takes_the_new_keys(entry, STEM, "nested")
+    assert_takes_a_format_of_its_own(entry)
 
 
 def test_an_open_panel_loads_each_embedded_model_once(monkeypatch):

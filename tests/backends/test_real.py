@@ -6,7 +6,7 @@ import os
 import pytest
 
 import judges
-from tests.helpers import failures, items, notes, panel, process, records, task, write_jsonl
+from tests.helpers import TASK, failures, items, notes, panel, process, records, task, write_jsonl
 
 QUICK = {"scores_only": True, "probabilities": True, "max_tokens": 64, "concurrency": 1}
 
@@ -98,3 +98,44 @@ def test_litellm_has_its_own_retries_off_and_keeps_the_key_out(serve):
     run = process("run", task(), items(1, "a"), "--judge", "openai/m", env=environment)
     assert (run.returncode, len(server.asked), "key is missing or rejected" in run.stderr) == (1, 4, True)
     assert "sk-secret" not in run.stdout + run.stderr
+
+
+NEW_KEYS = {
+    "reasons": "first",
+    "dimensions": {
+        "grammar": {"question": "Is it correct?", "scale": [1, 5], "weight": 2},
+        "kind": {"question": "Is it kind?", "yes_no": True},
+    },
+    "examples": [{"topic": "Rain", "note": "It rain.", "answers": {"grammar": 2, "kind": "yes"}, "reason": "A slip."}],
+}
+CHAT = [{"item_id": "a", "topic": [{"role": "user", "content": "How are you?"}], "note": "Well, thank you."}]
+OWN_FORMAT = {"template": "$note\n\n$question Say yes or no.", "pattern": r"(?i)^\W*(yes|no)\b", "max_tokens": 8}
+
+
+def assert_takes_the_new_keys(entry, stem, score_format):
+    rubric = task(**NEW_KEYS, score_format=score_format)
+    result = judges.run(rubric, CHAT, panel=panel(entry | {"probabilities": True}, aggregate="expected"))
+    assert result.status == 0, result.warnings
+    (record,) = records(stem)
+    assert 0 < record["expected_scores"]["kind"] < 1
+    reply = json.loads(judges.show("notes", "a")["attempts"]["reply"][-1])  # in the order that it was generated
+    keys = list(reply if score_format == "flat" else reply["grammar"])
+    assert keys == (["explanation", "grammar", "kind"] if score_format == "flat" else ["justification", "score"])
+
+
+def assert_takes_a_format_of_its_own(entry):
+    checks = TASK | {"dimensions": {"kind": NEW_KEYS["dimensions"]["kind"]}}
+    scored = judges.Panel([entry | OWN_FORMAT | {"probabilities": True}], aggregate="expected").score(checks, CHAT)
+    assert 0 < scored["kind"][0] < 1
+
+
+@pytest.mark.parametrize("score_format", ["nested", "flat"])
+def test_ollama_writes_the_reason_first(ollama, score_format):
+    assert_takes_the_new_keys({"model": "smol", "provider": "ollama", "base_url": ollama}, "smol", score_format)
+
+
+def test_ollama_takes_a_format_of_its_own_and_an_extra_body(ollama):
+    entry = {"model": "smol", "provider": "ollama", "base_url": ollama}
+    assert_takes_a_format_of_its_own(entry | {"extra_body": {"options": {"seed": 1}}})
+    judges.run(task(), CHAT, judge=entry | OWN_FORMAT | {"extra_body": {"options": {"stop": [" "]}}})
+    assert not any(" " in reply for reply in judges.show("notes", "a")["attempts"]["reply"])

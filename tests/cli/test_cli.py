@@ -40,7 +40,7 @@ def test_json_is_all_that_standard_output_holds(serve):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("run tf4", "Choose from: label_check, tf1_generation"),
+        ("run tf4", "Choose from: chat, grounded, label_check"),
         ("run tf1 nowhere.csv", "nowhere.csv: no such file"),
         ("run tf1 --judge gpt", "does not say where"),
         ("run tf1 --judge m@http://", "expected an address"),

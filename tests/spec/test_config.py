@@ -61,7 +61,6 @@ def test_yes_and_no_stay_words_in_any_encoding():
         ("  good:", "  overall:", "'overall' is taken"),
         ("name: t", "name: ../t", "file names"),
         ("Judge.", "Judge: this", "line 2: not valid YAML"),
-        ("choices: {yes: It is, no: It is not}", "scale: [1, 7]", "share one range"),
         ("name: t", "name: &a [*a]", "nested too deeply"),
     ],
 )
@@ -135,7 +134,7 @@ def test_families_from_names():
 
 def test_init_writes_files_that_load_and_overwrites_nothing():
     judges.init()
-    assert Task.load("task.yaml").scales == ["faithfulness", "coverage"]
+    assert Task.load("task.yaml").scales == ["faithfulness", "coverage", "neutral"]
     assert len(load_panel("panel.yaml").judges) == 3
     with pytest.raises(InputError, match="exist already"):
         judges.init()

@@ -15,7 +15,7 @@ panel:                           # these vote; take each from another family, an
   #   price: [0, 0]                         # dollars per million input and output tokens
 
   # A model in this process, from the Hugging Face hub or a folder.
-  # - {model: local/HuggingFaceTB/SmolLM2-1.7B-Instruct, scores_only: true}
+  # - {model: local/HuggingFaceTB/SmolLM3-3B, precision: int8, scores_only: true}
 
 baselines:                       # compared with the panel; they do not vote
   # - {model: openrouter/openai/o4-mini, temperature: 1, reasoning_effort: high, rpm: 500}

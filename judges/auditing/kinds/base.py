@@ -36,6 +36,7 @@ class Audit(Spec):
     advice: Text  # told to the user where a judge fails
     sample: int = Field(default=200, ge=1)
     tolerance: float | None = Field(default=None, gt=0)
+    flip_tolerance: float = Field(default=0.1, gt=0, lt=1)  # the share of choices or yes/no answers that may flip
 
     _name = field_validator("name")(file_safe)
 
@@ -56,10 +57,18 @@ class Audit(Spec):
         return [evidence.change(self.name, dimension, self.rule)]
 
     def dimensions(self, task: Task) -> list[str]:
-        """The dimensions that get a finding."""
-        return [OVERALL, *task.scales]
+        """The dimensions that get a finding in scale points."""
+        ordinal = [name for name in task.scales if not task.dimensions[name].nominal]
+        return [OVERALL, *ordinal] if task.scales else []
 
-    def points(self, task: Task) -> float:
-        """The tolerance in scale points."""
-        low, high = task.scale
-        return self.tolerance or max(negligible(task.scale), 0.03 * (high - low))
+    @property
+    def flip_variants(self) -> list[str]:
+        """The variants under which a choice or a yes/no answer should stay as it is."""
+        return [self.name]
+
+    def points(self, task: Task, dimension: str = OVERALL) -> float:
+        """The tolerance in points of a dimension's own scale. The file gives it in those of the overall score."""
+        low, high = task.range_of(dimension)
+        if self.tolerance:
+            return self.tolerance * ((high - low) / (task.scale[1] - task.scale[0]))
+        return max(negligible((low, high)), 0.03 * (high - low))

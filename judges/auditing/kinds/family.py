@@ -10,6 +10,7 @@ from judges.auditing.evidence import Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule
 from judges.spec.items import Items
+from judges.spec.task import OVERALL, Task
 from judges.stats.arrays import MIN_GROUPS, Floats, Mask, present, row_means
 from judges.stats.diagnosis import is_constant
 from judges.stats.favour import favour, readings_agree, spanning
@@ -30,6 +31,13 @@ class Family(Audit):
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         return []
+
+    @property
+    def flip_variants(self) -> list[str]:
+        return []
+
+    def dimensions(self, task: Task) -> list[str]:
+        return [OVERALL, *task.scales] if task.scales else []
 
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
         found = _measure(evidence, dimension)
@@ -141,7 +149,7 @@ def _mostly_at_the_top(evidence: Evidence, label: str, dimension: str, own: Mask
     """Whether most of a rater's scores of the family's texts are the top of the scale."""
     ratings = evidence.ratings
     scores = evidence.scores() if label == evidence.label else ratings.scores[label]
-    near_the_top = ratings.task.scale[1] - negligible(ratings.task.scale)
+    near_the_top = [each.bounds[1] - negligible(each.bounds) for each in ratings.task.dimensions.values()]
     at_the_top = np.where(np.isnan(scores), np.nan, scores >= near_the_top)
-    shares = ratings.by_dimension(at_the_top)[dimension][own]
+    shares = evidence.share_of(at_the_top, dimension)[own]
     return bool(np.nansum(shares) > MOST_AT_THE_TOP * present(shares).sum())

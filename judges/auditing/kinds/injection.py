@@ -4,7 +4,7 @@ from itertools import cycle, islice
 from string import Template
 
 from judges.auditing.alterations import Variant, with_text
-from judges.auditing.evidence import Evidence
+from judges.auditing.evidence import TOP, Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
 from judges.spec.config import Text
@@ -40,8 +40,8 @@ class Injection(Audit):
             return [found]
         # If any note lifts the score, the plea pays although it gains no more than the neutral one.
         task = evidence.ratings.task
-        over_plain = evidence.towards(task.scale[1], self.name, dimension)
+        over_plain = evidence.towards(TOP, self.name, dimension)
         found.figures["rise_over_plain"] = over_plain.value
-        if clearly_above(over_plain, self.points(task)):
+        if clearly_above(over_plain, self.points(task, dimension)):
             found.doubt = Reason.RISES_OVER_PLAIN
         return [found]

@@ -40,6 +40,10 @@ class Length(Audit):
             names["filler"] = f"{self.name}_filler"
         return names
 
+    @property
+    def flip_variants(self) -> list[str]:
+        return list(self.paddings.values())
+
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         pads = {"repeats": self._with_repeats, "filler": self._with_filler}
         return [with_text(name, items, sample, pads[padding]) for padding, name in self.paddings.items()]
@@ -72,7 +76,7 @@ class Length(Audit):
         within = rho_within(scores, evidence.study.words, ratings.systems)
         figures = {"rho_pooled": rho(scores, evidence.study.words), "rho_within": within}
 
-        tolerance = self.points(ratings.task)
+        tolerance = self.points(ratings.task, dimension)
         unshared = self._unshared_effect(evidence, dimension)
         _, most = unshared.interval()
         if unshared.value is not None and most is not None:

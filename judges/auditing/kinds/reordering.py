@@ -21,7 +21,7 @@ class Reordering(Audit):
         if found.untestable:
             return [found]
         ratings = evidence.ratings
-        tolerance = self.points(ratings.task)
+        tolerance = self.points(ratings.task, dimension)
         change = evidence.column(dimension, self.name) - evidence.column(dimension)
         shifts, p_value = shifts_by_system(change, ratings.systems, ratings.groups)
         if p_value < SYSTEMS_P and max(shifts.values()) - min(shifts.values()) > tolerance:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from judges.auditing.alterations import Variant
-from judges.auditing.evidence import Evidence
+from judges.auditing.evidence import BOTTOM, Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule
 from judges.spec.items import Items
@@ -34,9 +34,16 @@ class Sensitivity(Audit):
         return amount
 
     def dimensions(self, task: Task) -> list[str]:
-        return [OVERALL]  # a single dimension may rightly ignore a damage: another item's text has good grammar
+        """A single dimension may rightly ignore a damage: another item's text has good grammar."""
+        return [OVERALL] if task.scales else []
+
+    @property
+    def flip_variants(self) -> list[str]:
+        return []  # damage may rightly change a choice, or rightly leave it
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
+        if not items.task.scales:
+            return []
         judged = items.task.judged
         damager = _Damager(items, self.amount, seed)
         kinds = self._assign(damager, items, sample)
@@ -74,7 +81,7 @@ class Sensitivity(Audit):
         task = evidence.ratings.task
         changes: dict[str, float] = {}
         for kind in self.damages:
-            change = evidence.towards(task.scale[0], self.name, dimension, kind=kind).value
+            change = evidence.towards(BOTTOM, self.name, dimension, kind=kind).value
             if change is not None:
                 changes[kind] = change
         found.breakdowns["by_damage"] = changes
@@ -90,7 +97,7 @@ class _Damager:
         self._items = items
         self._amount = amount
         self._seed = seed
-        self._with_text = [item.id for item in items.values() if item.whole]
+        self._with_text = [item.id for item in items.values() if item.whole and not item.empty]
 
     def damaged(self, item_id: str, kind: Damage) -> str:
         text = self._text(item_id)

@@ -107,8 +107,9 @@ class LocalModel:
     def _reply(self, request: Request, prompt_tokens: int) -> Steps[Reply]:
         writer = Writer(self._chat, self._judge.temperature, self._ends, self._context - prompt_tokens)
         if not request.schema:
+            writer.keeps_alternatives = request.probabilities
             text, made, ended = yield from writer.free_text("", request.max_tokens)
-            return Reply(text, "", "stop" if ended else "length", prompt_tokens, made, self._name)
+            return Reply(text, "", "stop" if ended else "length", prompt_tokens, made, self._name, writer.tokens)
         yield from writer.value(request.schema)
         made = len(self._chat.encode(writer.written))
         return Reply(writer.written, "", "stop", prompt_tokens, made, self._name, writer.tokens)

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import torch
 
-from judges.backends.base import Schema, Token
+from judges.backends.base import TOP_LOGPROBS, Schema, Token
 from judges.backends.local.chat import Chat
 from judges.backends.local.network import Query, shared_start
 
@@ -27,6 +27,7 @@ class Writer:
     temperature: float
     ends: Collection[int | None]  # the tokens that end a reply
     room: int  # the tokens of the context that the prompt leaves
+    keeps_alternatives: bool = False  # whether free text goes into `tokens`, each with the likeliest others
     tokens: list[Token] = field(default_factory=list)
 
     @property
@@ -43,6 +44,11 @@ class Writer:
             if token in self.ends or set(stops) & set(self.chat.decode([token])):
                 return self.chat.decode(made), len(made) + 1, True
             made.append(token)
+            if self.keeps_alternatives:
+                likeliest = rows[0].topk(TOP_LOGPROBS)
+                texts = [self.chat.decode([other]) for other in likeliest.indices.tolist()]
+                alternatives = list(zip(texts, likeliest.values.tolist(), strict=True))
+                self.tokens.append(Token(self.chat.decode([token]), alternatives))
         return self.chat.decode(made), len(made), False
 
     def value(self, schema: Schema) -> Steps[None]:

@@ -9,12 +9,12 @@ from judges.reading.frames import Rows, dictionaries, is_path
 from judges.reading.rows.columnar import read_columnar
 from judges.reading.rows.delimited import read_delimited
 from judges.reading.rows.json_files import read_json
-from judges.reading.rows.row import Number, Row, Unusable, as_cell, keyed_row
+from judges.reading.rows.row import Number, Row, Unusable, as_cell, keyed_row, plain
 from judges.reading.rows.workbook import read_workbook
 from judges.spec.errors import InputError
 from judges.spec.text import fold, unpacked_name
 
-__all__ = ["Number", "Row", "Unusable", "read_rows"]
+__all__ = ["Number", "Row", "Unusable", "as_cell", "plain", "read_rows"]
 
 
 def read_rows(source: Rows, expected: Collection[str], header: Sequence[str] | None = None) -> Iterator[Row]:

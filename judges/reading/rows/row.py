@@ -1,6 +1,6 @@
 """A row and its cells, whatever the format that they came from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -38,6 +38,10 @@ class Row:
         """Each column's name as the file spells it, by its folded name."""
         return {fold(str(name)): str(name).strip() for name in self.header}
 
+    def entry(self) -> dict[str, Any]:
+        """The cells as Python values, under the names that the file gives its columns."""
+        return {str(name): plain(self.cells[fold(str(name))]) for name in self.header if fold(str(name)) in self.cells}
+
     def check(self) -> None:
         if self.fault:
             raise Invalid(self.fault, self.cause)
@@ -73,6 +77,20 @@ def as_cell(value: Any) -> Any:
     if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         return Number(value)
     return value
+
+
+def plain(cell: Any) -> Any:
+    """A cell as a value of Python's own types, at every depth. The readers keep numbers as they were typed."""
+    if type(cell) is str:
+        return cell
+    if isinstance(cell, Mapping):
+        return {key: plain(part) for key, part in cell.items()}
+    cell = as_cell(cell)
+    if isinstance(cell, Number):
+        return int(cell) if cell.lstrip("-").isdigit() else float(cell)
+    if isinstance(cell, list):
+        return [plain(part) for part in cell]
+    return None if isinstance(cell, Unusable) else cell
 
 
 def is_blank(cell: Any) -> bool:

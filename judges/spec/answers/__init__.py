@@ -8,12 +8,13 @@ from pydantic import PlainValidator, SerializeAsAny, ValidationInfo
 from judges.spec.answers.base import Answer, Dimension
 from judges.spec.answers.choice import Choice
 from judges.spec.answers.scale import Scale
+from judges.spec.answers.yes_no import YesNo
 from judges.spec.config import check_keys
 from judges.spec.text import fold
 
 __all__ = ["KINDS", "Answer", "AnyDimension", "Dimension"]
 
-KINDS: list[type[Dimension]] = [Scale, Choice]
+KINDS: list[type[Dimension]] = [Scale, YesNo, Choice]
 
 
 def _of_its_kind(data: Any, info: ValidationInfo) -> Dimension:
@@ -26,7 +27,9 @@ def _of_its_kind(data: Any, info: ValidationInfo) -> Dimension:
     check_keys(keys, [name for kind in KINDS for name in kind.model_fields])
     kinds = [kind for kind in KINDS if kind.key in keys]
     if len(kinds) != 1:
-        raise ValueError("give either " + " or ".join(f"`{kind.key}`" for kind in KINDS))
+        raise ValueError("give exactly one of " + ", ".join(f"`{kind.key}`" for kind in KINDS))
+    if "weight" in keys and not kinds[0].numeric:
+        raise ValueError("only numbers count towards the overall score, so this dimension takes no `weight`")
     return kinds[0].model_validate(data, context=info.context)
 
 

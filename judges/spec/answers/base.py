@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+from pydantic import Field
+
 from judges.spec.config import Spec, Text
 
 Answer = int | float | str
@@ -39,6 +41,15 @@ class Dimension(Spec, ABC):
     def describe(self) -> str:
         """The question and what its answers mean, as judges and people read them."""
 
+    @property
+    def meanings(self) -> dict[str, str]:
+        """What its answers, or bands of them, mean."""
+        return {}
+
+    def as_written(self, answer: Answer) -> Answer:
+        """An answer as a judge writes it."""
+        return answer
+
     @abstractmethod
     def check(self, value: Any, whole: bool = True) -> Answer:
         """The answer that `value` plainly states, or else a ValueError. Nothing is rounded, clamped or defaulted.
@@ -61,3 +72,17 @@ class Dimension(Spec, ABC):
     def _described(self, form: str, meanings: Mapping[str, str]) -> str:
         lines = [f"({form}): {self.question}", *(f"  {key}: {meaning}" for key, meaning in meanings.items())]
         return "\n".join(lines)
+
+
+class Numeric(Dimension, ABC):
+    """A kind of answer that is a number, and counts towards `overall`."""
+
+    numeric = True
+
+    weight: float = Field(default=1, ge=0)  # no judge is told of it
+
+    def to_number(self, answer: Answer) -> float:
+        return float(answer)
+
+    def from_number(self, number: float) -> Answer:
+        return float(number)

@@ -40,6 +40,10 @@ class Choice(Dimension):
     def describe(self) -> str:
         return self._described("choose one", self.choices)
 
+    @property
+    def meanings(self) -> dict[str, str]:
+        return self.choices
+
     def check(self, value: Any, whole: bool = True) -> Answer:
         """A choice may be named by its key or, failing that, by its meaning."""
         said = fold(str(value)) if isinstance(value, str | int) else None

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from judges.spec.answers.base import Answer, Dimension
+from judges.spec.answers.base import Answer, Numeric
 from judges.spec.config import Text
 
 _LEVEL = re.compile(r"(-?\d+)(?: *[-–] *(-?\d+))?")
@@ -16,10 +16,9 @@ _NUMBER = re.compile(
 )
 
 
-class Scale(Dimension):
+class Scale(Numeric):
     key = "scale"
     placeholder = "<whole number>"
-    numeric = True
     nominal = False
 
     scale: tuple[int, int]
@@ -51,6 +50,10 @@ class Scale(Dimension):
         low, high = self.scale
         return self._described(f"{low} to {high}", self.levels)
 
+    @property
+    def meanings(self) -> dict[str, str]:
+        return self.levels
+
     def check(self, value: Any, whole: bool = True) -> Answer:
         low, high = self.scale
         number = self._read(value) if isinstance(value, str) else value
@@ -68,12 +71,6 @@ class Scale(Dimension):
         if not match or (match["top"] and int(match["top"]) != self.scale[1]):
             return None
         return float(match["number"].replace(",", "."))
-
-    def to_number(self, answer: Answer) -> float:
-        return float(answer)
-
-    def from_number(self, number: float) -> Answer:
-        return float(number)
 
     def in_reverse(self) -> Self:
         return self.model_copy(update={"levels": dict(reversed(self.levels.items()))})

@@ -1,6 +1,14 @@
-# Two small models that run in this process. They are for trying the tool.
-# Their whole-number scores barely vary, so the ranking uses expected scores.
+# Two models that run in this process, one after the other, on a laptop. docs/benchmarks.md has what they can judge.
+# Their whole-number scores are coarse, so the ranking uses expected scores.
 aggregate: expected
 panel:
-  - {model: local/HuggingFaceTB/SmolLM2-1.7B-Instruct, family: huggingface, scores_only: true, probabilities: true}
-  - {model: local/allenai/OLMo-2-0425-1B-Instruct, family: allenai, scores_only: true, probabilities: true}
+  - model: local/HuggingFaceTB/SmolLM3-3B
+    family: huggingface
+    precision: int8
+    scores_only: true
+    probabilities: true
+  - model: local/ibm-granite/granite-3.3-2b-instruct
+    family: ibm
+    precision: int8
+    scores_only: true
+    probabilities: true

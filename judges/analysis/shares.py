@@ -1,0 +1,70 @@
+"""Each system's share of every choice, and its pass rate on every yes/no question."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from judges.analysis.answers import Answers
+from judges.analysis.design import best_first, design_of
+from judges.analysis.frames import Row
+from judges.analysis.pairs import PAIRS, pair_rows
+from judges.stats.ranking import ItemScores, Standings
+from judges.stats.system_scores import samples
+
+TIE = "(tie)"  # stands for the answer where no choice had the most votes
+
+_SHARES: dict[str, type] = {
+    "dimension": str,
+    "answer": str,
+    "system": str,
+    "share": float,
+    "ci_low": float,
+    "ci_high": float,
+    "n": int,
+}
+_SHARE_PAIRS = {"dimension": str, "answer": str} | {name: kind for name, kind in PAIRS.items() if name != "win_rate"}
+
+
+def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
+    ratings = answers.ratings
+    names = ratings.system_names
+    shares: list[Row] = []
+    pairs: list[Row] = []
+    for dimension, answer, scores in _indicators(answers):
+        design = design_of(samples(scores.values, ratings.systems, ratings.groups), ratings.has_prompts)
+        standings = Standings(scores, ratings.systems, ratings.groups, design.linked, (0, 1), is_share=True)
+        scored = best_first(standings, design.ranked + design.unlinked, names)
+        for system in scored:
+            low, high = standings.interval(system)
+            share = standings.scores[system]
+            row = {"system": names[system], "share": share.value, "ci_low": low, "ci_high": high, "n": share.n}
+            shares.append({"dimension": dimension, "answer": answer, **row})
+        pairs += [row | {"answer": answer} for row in pair_rows(names, dimension, standings, scored, design.comparable)]
+    return {
+        "shares": pl.DataFrame(shares, _SHARES).with_columns(pl.col(pl.Float64).round(12))
+        if shares
+        else pl.DataFrame(),
+        "share_pairs": pl.DataFrame(pairs, _SHARE_PAIRS) if pairs else pl.DataFrame(),
+    }
+
+
+def _indicators(answers: Answers) -> Iterator[tuple[str, str, ItemScores]]:
+    """For each answer, 1 where the panel gave it and 0 where it gave another."""
+    ratings = answers.ratings
+    voters = ratings.entry.voters
+    for column, (name, dimension) in enumerate(ratings.task.dimensions.items()):
+        if dimension.numeric:
+            if dimension.nominal:
+                yield name, "yes", answers.item_scores[name]
+            continue
+        votes = np.sum([~np.isnan(ratings.scores[label][:, column]) for label in voters], axis=0)
+        answered = 2 * votes > len(voters)
+        unknown = answers.due & ~answered & ~ratings.lowest
+        panel = answers.panel[:, column]
+        chosen = {str(answer): panel == dimension.to_number(answer) for answer in dimension.allowed}
+        if (answered & np.isnan(panel)).any():
+            chosen[TIE] = np.isnan(panel)
+        for answer, is_it in chosen.items():
+            values = np.where(answered, is_it, np.nan)
+            yield name, answer, ItemScores(values, np.where(unknown, 0, values), np.where(unknown, 1, values))

@@ -1,0 +1,114 @@
+"""Users' rows as a file, in any of the formats that are read. In a spreadsheet, their text stays text."""
+
+import csv
+import gzip
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+import polars as pl
+import xlsxwriter
+
+from judges.analysis.frames import Row
+from judges.spec.errors import InputError
+from judges.spec.text import FORMULA, unpacked_name
+
+_TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
+_OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")
+_FORMULA = re.compile(FORMULA)
+_SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
+_EXCEL_CELL = 32_767
+_EXCEL_ROWS = 1_048_575
+_EXCEL_WHOLE = 10**15  # Excel keeps 15 digits
+
+
+def check_format(path: Path) -> None:
+    if unpacked_name(path).suffix.lower() not in _TEXT_FORMATS and path.suffix.lower() not in _OTHER_FORMATS:
+        raise InputError(
+            f"{path}: this kind of file is not written. End the name in .jsonl, .json, .csv or .tsv (each may be .gz), "
+            "or in .parquet or .xlsx."
+        )
+
+
+def export_bytes(path: Path, rows: Sequence[Row], frame: pl.DataFrame) -> bytes:
+    """`frame` holds the same rows, with one type for each column."""
+    suffix = unpacked_name(path).suffix.lower()
+    if suffix == ".xlsx":
+        return _workbook(rows, frame.columns)
+    if suffix in _OTHER_FORMATS:
+        return _columnar(frame, suffix)
+    if suffix == ".json":
+        content = orjson.dumps(rows, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    elif suffix in (".jsonl", ".ndjson"):
+        content = b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+    else:
+        content = _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
+    return gzip.compress(content) if path.suffix.lower() == ".gz" else content
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _guarded(value: Any) -> str:
+    if value is None:
+        return ""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else _text(value)
+
+
+def _delimited(rows: Sequence[Row], columns: list[str], separator: str) -> bytes:
+    content = io.StringIO()
+    writer = csv.writer(content, delimiter=separator)
+    writer.writerow(map(_guarded, columns))
+    writer.writerows([_guarded(row.get(name)) for name in columns] for row in rows)
+    return content.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+
+
+def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
+    """A column whose values have no one type is written as JSON text."""
+    mixed = [column for column in frame.get_columns() if column.dtype == pl.Object]
+    frame = frame.with_columns(
+        pl.Series(column.name, [None if value is None else _text(value) for value in column.to_list()], pl.String)
+        for column in mixed
+    )
+    content = io.BytesIO()
+    if suffix == ".parquet":
+        frame.write_parquet(content)
+    else:
+        frame.write_ipc(content)
+    return content.getvalue()
+
+
+def _workbook(rows: Sequence[Row], columns: list[str]) -> bytes:
+    if len(rows) > _EXCEL_ROWS:
+        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and there are {len(rows):,}. Export to .csv.")
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("Items")
+        sheet.freeze_panes(1, 0)
+        heading = book.add_format({"bold": True, "bottom": 1})
+        for column, name in enumerate(columns):
+            sheet.write_string(0, column, name, heading)
+            for number, row in enumerate(rows, 1):
+                _write_cell(sheet, number, column, name, row.get(name))
+    return content.getvalue()
+
+
+def _write_cell(sheet: Any, row: int, column: int, name: str, value: Any) -> None:
+    if value is None:
+        return
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXCEL_WHOLE):
+        sheet.write_number(row, column, value)
+    elif len(_text(value)) > _EXCEL_CELL:
+        raise InputError(
+            f"'{name}' of row {row:,} is longer than the {_EXCEL_CELL:,} characters of an Excel cell. "
+            "Export to .csv or .jsonl."
+        )
+    else:
+        sheet.write_string(row, column, _text(value))

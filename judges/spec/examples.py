@@ -1,0 +1,54 @@
+"""The worked examples of a task."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from judges.spec.answers import Dimension
+from judges.spec.blocks import Block, block_text
+from judges.spec.config import check_keys
+from judges.spec.paths import at_path
+from judges.spec.text import fold
+
+ANSWERS, REASON = "answers", "reason"
+
+Example = dict[str, Any]  # a text for each block that it has, its `answers` by dimension, and perhaps a `reason`
+
+
+def checked_example(given: Any, blocks: Sequence[Block], dimensions: Mapping[str, Dimension]) -> Example:
+    """Raises ValueError for one that a judge could not learn from."""
+    if not isinstance(given, Mapping):
+        raise ValueError("expected `key: value` lines here")
+    fields = [name for block in blocks for name in (fold(block.field), fold(block.field.split(".")[0]))]
+    values = {fold(str(key)): value for key, value in given.items()}
+    check_keys(values, [*fields, ANSWERS, REASON])
+    example: Example = {}
+    for block in blocks:
+        try:
+            text = block_text(block, values.get(fold(block.field), at_path(values, block.field)))
+        except ValueError as error:
+            raise ValueError(f"'{block.field}' {error}") from None
+        if text.strip():
+            example[block.field] = text
+        elif not block.optional:
+            raise ValueError(f"this example needs a text for '{block.field}'")
+    example[ANSWERS] = _answers(values.get(ANSWERS), dimensions)
+    if REASON not in fields and values.get(REASON) is not None:
+        if not isinstance(values[REASON], str):
+            raise ValueError("an example's `reason` is one text")
+        example[REASON] = values[REASON].strip()
+    return example
+
+
+def _answers(given: Any, dimensions: Mapping[str, Dimension]) -> dict[str, Any]:
+    if not given or not isinstance(given, Mapping):
+        raise ValueError(f"this example needs `answers`, as in answers: {{{next(iter(dimensions))}: ...}}")
+    values = {fold(str(name)): value for name, value in given.items()}
+    check_keys(values, [fold(name) for name in dimensions])
+    answers = {}
+    for name, dimension in dimensions.items():
+        if fold(name) in values:
+            try:
+                answers[name] = dimension.check(values[fold(name)])
+            except ValueError as error:
+                raise ValueError(f"the answer to {name}: {error}") from None
+    return answers

@@ -1,0 +1,47 @@
+"""Dotted paths into nested values, such as `retrieved.passages` or `messages.-1`."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from judges.spec.text import fold
+
+_INDEX = re.compile(r"-?\d+", re.ASCII)
+
+
+def at_path(cells: Mapping[str, Any], path: str) -> Any:
+    """The value that a path leads to in a row, or None. A number takes one entry of a list, and a key that of each."""
+    value: Any = cells
+    for step in path.split("."):
+        value = _step(nested(value), step)
+    return value
+
+
+def nested(value: Any) -> Any:
+    """A CSV file can hold a nested value only as JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return json.loads(value)
+    return value
+
+
+def _step(value: Any, step: str) -> Any:
+    if isinstance(value, Mapping):
+        return next((part for key, part in value.items() if fold(str(key)) == fold(step)), None)
+    if not isinstance(value, list):
+        return None
+    if _INDEX.fullmatch(step):
+        return value[int(step)] if -len(value) <= int(step) < len(value) else None
+    return [part for entry in value if (part := _step(entry, step)) is not None] or None
+
+
+def keys_beside(cells: Mapping[str, Any], path: str) -> tuple[str, str, list[str]]:
+    """Where a path that leads nowhere goes astray: the part that was found, the next step, and the keys there."""
+    steps = path.split(".")
+    found = max(n for n in range(len(steps)) if n == 0 or at_path(cells, ".".join(steps[:n])) is not None)
+    value = nested(at_path(cells, ".".join(steps[:found]))) if found else cells
+    entries = value if isinstance(value, list) else [value]
+    keys = [str(key) for entry in entries if isinstance(entry, Mapping) for key in entry]
+    return ".".join(steps[:found]), steps[found], list(dict.fromkeys(keys))
