@@ -35,7 +35,7 @@ def _week(study, chosen, systems):
 def gate(scenario, runs, systems=1, fall=0.0):
     """How often the gate fails, and how often it is undecided. Every system falls by `fall`, in latent quality.
 
-    The later study has the same prompts and new texts. Whatever flatters a system in the scenario flatters the earlier one.
+    The later study has the same prompts and new texts. Whatever flatters a system flatters the earlier study.
     """
     failed, undecided = [], []
     for seed in range(runs):
@@ -72,9 +72,8 @@ if __name__ == "__main__":
     for item_sd in (1.0, 0.7):
         scenario = replace(SCENARIOS["ordinary"], item_sd=item_sd)
         for systems, fall in ((1, 0.3), (1, 0.4), (5, 0.3)):
-            print(
-                f"texts vary by {item_sd}, {systems} fall by {fall}: found {gate(scenario, runs, systems, fall)[0]:.1%}"
-            )
+            found, _ = gate(scenario, runs, systems, fall)
+            print(f"texts vary by {item_sd}, {systems} fall by {fall}: found {found:.1%}", flush=True)
     for groups, samples in ((20, 1), (100, 1), (400, 1), (50, 5)):
         rates = (0.002, 0.01, 0.03, 0.1, 0.5, 0.9, 0.97, 0.99)
         print(f"{groups} groups of {samples}:", *(f"{r}: {rate_coverage(r, groups, samples):.1%}" for r in rates))
