@@ -1,5 +1,6 @@
 """How far the judges agree, why not, and how each uses the scale."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from enum import StrEnum
@@ -56,8 +57,9 @@ def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
     rows = []
     for name, votes in _votes_by_dimension(ratings, labels).items():
         dimension = ratings.task.dimensions[name]
+        low = math.floor(np.nanmin(votes, initial=dimension.bounds[0]))  # a sum of errors has no lower limit
         nominal = dimension.nominal and not np.nansum(votes % 1)  # an imported yes/no may be a mean of several
-        for statistic, estimate in agreement(votes, ratings.groups, *dimension.bounds, nominal).items():
+        for statistic, estimate in agreement(votes, ratings.groups, low, dimension.bounds[1], nominal).items():
             floor = 0 if statistic.endswith("agreement") else -1
             row = {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1)}
             row["reason"] = estimate.reason if len(labels) > 1 else "needs two judges"
@@ -133,7 +135,7 @@ def score_shares(ratings: Ratings) -> dict[str, Floats]:
     found = {}
     for label in ratings.entry.members():
         given = ratings.scores[label][:, has_scale].ravel()
-        points = np.floor(given[present(given)] - low + 0.5).astype(int)
+        points = np.floor(np.maximum(given[present(given)], low) - low + 0.5).astype(int)
         if len(points):
             found[label] = np.bincount(points, minlength=high - low + 1) / len(points)
     return found

@@ -1,16 +1,19 @@
 """The panel's answers to a task, and what is missing from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from judges.analysis.references import PEOPLE, Reference, references
+from judges.spec.judge import Judge
 from judges.spec.panel import Aggregate
-from judges.stats.aggregate import combine
+from judges.stats.aggregate import combine, majority
 from judges.stats.arrays import Floats, Mask, means_by, present, row_means
 from judges.stats.leniency import as_if_complete
 from judges.stats.ranking import ItemScores
+from judges.study.manifest import Member
 from judges.study.ratings import Ratings
 
 UNEVEN_COVERAGE = 0.05  # between the shares of two systems' items that one judge scored
@@ -23,6 +26,7 @@ class Answers:
     ratings: Ratings
     how: Aggregate
     failed: Mask  # the items on which a member's call failed
+    raters: tuple[str, ...] = ()  # the people whose mean stands in for a panel, in a study that has none
 
     @cached_property
     def panel(self) -> Floats:
@@ -57,9 +61,29 @@ class Answers:
 
     @cached_property
     def people(self) -> Floats | None:
-        """The mean of the people's ratings, if the task has any people."""
-        raters = [self.ratings.scores[label] for label in self.ratings.entry.members("human")]
+        """The mean of the people's ratings, if any rated on the task's scale."""
+        people = self.ratings.entry.members("human")
+        raters = [self.ratings.scores[label] for label, member in people.items() if not member.scale]
         return row_means(np.array(raters)) if raters else None
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        return references(self.ratings) if self.ratings.task.scales else []
+
+    def of_the_people(self) -> "Answers | None":
+        """The people's mean as a panel of one, if any rated on the task's scale."""
+        if self.people_at_random is None:
+            return None
+        ratings = self.ratings
+        raters = tuple(label for label, member in ratings.entry.members("human").items() if not member.scale)
+        values = self.people_at_random.copy()
+        chosen = np.array([ratings.scores[label] for label in raters])
+        for column, dimension in enumerate(ratings.task.dimensions.values()):
+            if not dimension.numeric:
+                values[:, column] = majority(chosen[:, :, column], quorum=False)
+        member = Member(judge=Judge.named(PEOPLE, "primary"), files=[])
+        entry = ratings.entry.model_copy(update={"judges": {PEOPLE: member}, "lowest": [], "dropped": {}})
+        return Answers(replace(ratings, entry=entry, scores={PEOPLE: values}), "mean", self.failed, raters)
 
     @cached_property
     def people_at_random(self) -> Floats | None:
@@ -75,10 +99,14 @@ class Answers:
         """
         ratings = self.ratings
         tried = (self.votes_per_item > 0) | self.failed | ratings.lowest
+        if self.raters:  # people are given a sample, and do not fail
+            return np.asarray(tried)
         in_tried_group = np.isin(ratings.groups, ratings.groups[tried])
         stopped = np.array([name in ratings.entry.dropped for name in ratings.system_names])[ratings.systems]
         due = tried | (in_tried_group & ~stopped)
         imported = all(ratings.entry.judges[label].imported for label in ratings.entry.voters)
+        if not imported:  # a system may have been added, with people's ratings, since the judges were asked
+            due &= np.isin(ratings.systems, ratings.systems[tried])
         if imported and not ratings.entry.published:
             items = pl.DataFrame({"system": ratings.systems, "group": ratings.groups})
             systems_in_group = items.select(pl.col("system").n_unique().over("group")).to_series()
@@ -109,7 +137,9 @@ class Answers:
         for column, dimension in enumerate(self.ratings.task.dimensions.values()):
             if dimension.numeric:
                 complete = as_if_complete(votes[:, :, column], expected, median=how == "median")
-                answers[:, column] = np.clip(complete, *dimension.bounds)
+                answers[:, column] = np.clip(
+                    complete, np.nanmin(votes[:, :, column], initial=dimension.bounds[0]), dimension.bounds[1]
+                )
                 answers[self.ratings.lowest, column] = dimension.bounds[0]
         return answers
 

@@ -7,9 +7,12 @@ import numpy as np
 
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row
+from judges.analysis.spans import marked_by, merged
+from judges.spec.answers.errors import Errors
 from judges.spec.causes import Cause
 from judges.spec.task import OVERALL
 from judges.spec.text import fold
+from judges.spec.verdict import answer_text
 from judges.study.folder import Study
 from judges.study.ratings import Ratings, current_records
 
@@ -57,6 +60,10 @@ def _added_columns(study: Study, answers: Answers) -> dict[str, list[object]]:
         reasons = [_reasons(of_item, name, voters) for of_item in verdicts]
         if any(reasons):
             columns[f"{name}_reason"] = list(reasons)
+    for name, dimension in task.dimensions.items():
+        if isinstance(dimension, Errors):
+            marked = [marked_by(ratings, voters, name, row) for row in range(len(ratings.ids))]
+            columns[f"{name}_spans"] = [merged(dimension, errors) if errors else None for errors in marked]
     columns["verdicts"] = list(verdicts)
     return columns
 
@@ -64,7 +71,7 @@ def _added_columns(study: Study, answers: Answers) -> dict[str, list[object]]:
 def _verdicts(study: Study, ratings: Ratings) -> list[list[Row]]:
     """As `Panel.score` gives them: where a task has choices, every answer is text."""
     task = ratings.task
-    as_text = len(task.scales) < len(task.dimensions)
+    as_text = len(task.scales) < len(task.dimensions) or bool(task.with_spans)
     found: list[list[Row]] = [[] for _ in ratings.ids]
     for label, member in ratings.entry.members().items():
         answered = ratings.answered(label)
@@ -72,10 +79,13 @@ def _verdicts(study: Study, ratings: Ratings) -> list[list[Row]]:
         for item_id, record in latest.items():
             if not answered[ratings.row[item_id]]:
                 continue
-            verdict = record.verdict(task)
+            verdict = record.verdict(task.on_other_scale(member.scale, member.whole_item) if member.scale else task)
             for name, answer in verdict.answers.items():
                 if answer is not None:
-                    given = {"answer": str(answer) if as_text else answer, "reason": verdict.reasons.get(name) or None}
+                    given = {
+                        "answer": answer_text(answer) if as_text else answer,
+                        "reason": verdict.reasons.get(name) or None,
+                    }
                     found[ratings.row[item_id]].append({"judge": label, "dimension": name, **given})
     return found
 

@@ -61,9 +61,10 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
 def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
     """The best outside opinion, by dimension: the people where they rated a fair sample, else the first baseline."""
     ratings = answers.ratings
-    people = answers.people_at_random
-    if people is not None and present(ratings.overall(people)).any():
-        return "people", ratings.by_dimension(people)
+    for people in answers.references:
+        at_random = {name: np.where(ratings.disputed, np.nan, rated) for name, rated in people.mean.items()}
+        if present(at_random[OVERALL]).any():
+            return people.name, at_random
     baselines = list(ratings.entry.members("baseline"))
     if baselines:
         return baselines[0], ratings.by_dimension(ratings.scores[baselines[0]])
@@ -82,7 +83,7 @@ def independence_frame(answers: Answers) -> pl.DataFrame:
                 "dimension": name,
                 "judges": len(members),
                 "effective_judges": effective_judges(scores),
-                "effective_by_errors": effective_judges(errors(scores, reference[name])) if reference else None,
+                "effective_by_errors": effective_judges(errors(scores, reference[name])) if name in reference else None,
             }
         )
     return as_frame(rows)

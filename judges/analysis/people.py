@@ -10,26 +10,28 @@ from judges.analysis.answers import Answers
 from judges.analysis.frames import Row, as_frame
 from judges.analysis.members import PANEL
 from judges.analysis.ranking import Ranking
+from judges.analysis.references import Reference
 from judges.spec.task import OVERALL
-from judges.stats.arrays import MIN_GROUPS, Floats, present, row_means
+from judges.stats.arrays import MIN_GROUPS, Floats, present
 from judges.stats.correlation import rho, rho_within, spearman, system_rho
 from judges.stats.means import mean
 from judges.stats.ppi import corrected_mean
-from judges.study.ratings import Ratings
 
 
 def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.DataFrame]:
-    ratings = answers.ratings
-    if answers.people is None or answers.people_at_random is None:
+    """Ratings on another scale give correlations, and nothing that needs the task's own scale."""
+    if not answers.references:
         return {}
-    raters = list(ratings.entry.members("human"))
-    others = _other_people(ratings, raters)
+    first = answers.references[0]
     frames = {}
-    if others:
-        frames["people_agreement"] = agreement_frame(ratings, raters)
-    frames["people"] = as_frame(_against_people(answers, answers.people, others))
+    if first.scale is None and len(first.raters) > 1:
+        frames["people_agreement"] = agreement_frame(answers.ratings, list(first.raters))
+    frames["people"] = as_frame(row for reference in answers.references for row in _against_people(answers, reference))
     if ranking:
-        frames["panel_or_person"] = as_frame(_panel_or_person(answers, others))
+        frames["panel_or_person"] = as_frame(
+            row for each in answers.references for row in _panel_or_person(answers, each)
+        )
+    if ranking and answers.people_at_random is not None:
         frames["corrected"] = corrected_frame(answers, answers.people_at_random, ranking)
     return frames
 
@@ -56,30 +58,22 @@ def has_items_to_predict(answers: Answers) -> bool:
     )
 
 
-def _other_people(ratings: Ratings, raters: list[str]) -> dict[str, Floats]:
-    """For each person, the mean of the others' ratings."""
-    if len(raters) < 2:
-        return {}
-    return {
-        label: row_means(np.array([ratings.scores[other] for other in raters if other != label])) for label in raters
-    }
-
-
-def _against_people(answers: Answers, people: Floats, others: dict[str, Floats]) -> Iterator[Row]:
+def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
     ratings = answers.ratings
-    contests = []
-    if ratings.entry.voters:
-        contests.append((PANEL, "people", answers.panel, people))
+    judges = {PANEL: answers.panel} if ratings.entry.voters else {}
     for label, member in ratings.entry.members().items():
         if member.judge.role != "human" and label not in answers.partial_arbiters:
-            contests.append((label, "people", ratings.scores[label], people))
-    for label, rest in others.items():
-        contests.append((label, "other people", ratings.scores[label], rest))
+            judges[label] = ratings.scores[label]
+    contests = [
+        (label, reference.name, ratings.by_dimension(values), reference.mean) for label, values in judges.items()
+    ]
+    contests += [(label, "other people", reference.raters[label], rest) for label, rest in reference.others.items()]
     for sample, chosen in (("random", ~ratings.disputed), ("disputed", ratings.disputed)):
         for label, against, ours, theirs in contests:
-            reference = ratings.by_dimension(np.where(chosen[:, None], theirs, np.nan))
-            for name, scores in ratings.by_dimension(ours).items():
-                estimate = spearman(scores, reference[name], ratings.groups)
+            same_scale = reference.scale is None or label in reference.raters
+            for name in [name for name in ours if name in theirs]:
+                scores, rated = ours[name], np.where(chosen, theirs[name], np.nan)
+                estimate = spearman(scores, rated, ratings.groups)
                 if estimate.n:
                     yield {
                         "judge": label,
@@ -87,31 +81,31 @@ def _against_people(answers: Answers, people: Floats, others: dict[str, Floats])
                         "sample": sample,
                         "dimension": name,
                         **estimate.columns("item_rho", -1, 1),
-                        "system_rho": system_rho(scores, reference[name], ratings.systems, ratings.groups),
-                        "offset": mean(scores - reference[name]).value,
-                        "reason": estimate.reason,
-                        "rho_within": rho_within(scores, reference[name], ratings.systems),
+                        "system_rho": system_rho(scores, rated, ratings.systems, ratings.groups),
+                        "offset": mean(scores - rated).value if same_scale else None,
+                        "reason": estimate.reason or (None if same_scale else "no offset: another scale"),
+                        "rho_within": rho_within(scores, rated, ratings.systems),
                     }
 
 
-def _panel_or_person(answers: Answers, others: dict[str, Floats]) -> Iterator[Row]:
+def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
     """Each person and the panel, against the same other people on the same items."""
     ratings = answers.ratings
     panel = ratings.by_dimension(answers.panel)
-    for label, rest in others.items():
-        person = ratings.by_dimension(ratings.scores[label])
-        for name, rated in ratings.by_dimension(rest).items():
-            common = present(panel[name], person[name], rated) & ~ratings.disputed
-            reference = np.where(common, rated, np.nan)
+    for label, rest in reference.others.items():
+        person = reference.raters[label]
+        for name in [name for name in rest if name in person]:
+            common = present(panel[name], person[name], rest[name]) & ~ratings.disputed
+            rated = np.where(common, rest[name], np.nan)
             if common.any():
                 yield {
                     "person": label,
                     "dimension": name,
                     "n": int(common.sum()),
-                    "person_rho": rho(person[name], reference),
-                    "panel_rho": rho(panel[name], reference),
-                    "person_rho_within": rho_within(person[name], reference, ratings.systems),
-                    "panel_rho_within": rho_within(panel[name], reference, ratings.systems),
+                    "person_rho": rho(person[name], rated),
+                    "panel_rho": rho(panel[name], rated),
+                    "person_rho_within": rho_within(person[name], rated, ratings.systems),
+                    "panel_rho_within": rho_within(panel[name], rated, ratings.systems),
                 }
 
 

@@ -49,8 +49,11 @@ def first_systems(ratings: Ratings, overall: Floats) -> list[str]:
     of_system = samples(overall, ratings.systems, ratings.groups)
     design = design_of(of_system, ratings.has_prompts)
     fit = SystemScores(of_system, design.linked)
+    lowest = np.nanmin(overall, initial=ratings.task.scale[0])
     scores = {
-        ratings.system_names[system]: round(float(np.clip(fit.score(system).value or 0, *ratings.task.scale)), 10)
+        ratings.system_names[system]: round(
+            float(np.clip(fit.score(system).value or 0, lowest, ratings.task.scale[1])), 10
+        )
         for system in design.ranked
     }
     best = max(scores.values(), default=None)

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from judges.analysis.spans import MERGED, merged
 from judges.backends.faults import Fault
 from judges.spec.answers import Answer
+from judges.spec.answers.errors import Errors
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
 from judges.spec.panel import TaskPanel
 from judges.spec.task import OVERALL, Task
-from judges.spec.verdict import Verdict
+from judges.spec.verdict import Verdict, answer_text
 from judges.stats.aggregate import panel_answers
 from judges.stats.arrays import Floats
 from judges.study.ratings import overall_of
@@ -34,7 +36,7 @@ class JudgeAnswers:
 def added_columns(task: Task) -> list[str]:
     if clash := task.dimensions.keys() & _ABOUT_THE_ROW:
         raise InputError(f"The result has a column '{min(clash)}' of its own. Rename that dimension.")
-    return [*task.dimensions, *_ABOUT_THE_ROW]
+    return [*task.dimensions, *_ABOUT_THE_ROW, *(f"{name}_spans" for name in task.with_spans)]
 
 
 def result_columns(
@@ -59,7 +61,16 @@ def result_columns(
         pl.Series("votes", [sum(item_id in voter.verdicts for voter in voters) for item_id in ids], pl.Int64),
         pl.Series("failure", failures, pl.String),
         _verdicts(task, ids, answers),
+        *(_spans(name, each, ids, voters) for name, each in task.dimensions.items() if isinstance(each, Errors)),
     ]
+
+
+def _spans(name: str, dimension: Errors, ids: Sequence[str | None], voters: Sequence[JudgeAnswers]) -> pl.Series:
+    rows = []
+    for item_id in ids:
+        given = [voter.verdicts[item_id].answers[name] for voter in voters if item_id in voter.verdicts]
+        rows.append(merged(dimension, [errors for errors in given if isinstance(errors, list)]) if given else None)
+    return pl.Series(f"{name}_spans", rows, pl.List(pl.Struct(MERGED)))
 
 
 def _votes(task: Task, ids: Sequence[str | None], voter: JudgeAnswers, expected: bool) -> Floats:
@@ -86,8 +97,8 @@ def _failure(entry: str | Cause, voters: Sequence[JudgeAnswers]) -> str:
 
 
 def _verdicts(task: Task, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> pl.Series:
-    """A column holds one type, so where a task has choices, its scores are given as text too."""
-    all_numbers = len(task.scales) == len(task.dimensions)
+    """A column holds one type, so where a task has choices or errors, its scores are given as text too."""
+    all_numbers = len(task.scales) == len(task.dimensions) and not task.with_spans
     rows = []
     for item_id in ids:
         row = []
@@ -96,7 +107,7 @@ def _verdicts(task: Task, ids: Sequence[str | None], answers: Mapping[str, Judge
                 continue
             verdict = judge.verdicts[item_id]
             for name, given in verdict.answers.items():
-                answer: Answer | None = given if all_numbers else str(given)
+                answer: Answer | None = given if all_numbers or given is None else answer_text(given)
                 reason = verdict.reasons.get(name) or None
                 row.append({"judge": label, "dimension": name, "answer": answer, "reason": reason})
         rows.append(row)

@@ -102,4 +102,5 @@ class Settling:
             scores[label] = np.where(missing, stand_in, ratings.scores[label])
             expected[label] = np.where(missing, stand_in, ratings.expected[label])
         filled = replace(ratings, scores=scores, expected=expected)
-        return filled.overall(filled.panel(entry.aggregate))
+        # The guarantee needs bounded scores, so a sum of errors counts only down to the end of its range.
+        return np.maximum(filled.overall(filled.panel(entry.aggregate)), ratings.task.scale[0])

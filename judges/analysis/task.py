@@ -8,11 +8,14 @@ import polars as pl
 from judges.analysis.agreement import agreement_frames, scale_use_frame
 from judges.analysis.answers import Answers
 from judges.analysis.exams.suspects import suspects
-from judges.analysis.members import Dependence, baselines_frame, independence_frame, leave_one_out
+from judges.analysis.measures import measures_frame
+from judges.analysis.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
 from judges.analysis.people import people_frames
 from judges.analysis.ranking import Ranking, rank_systems
+from judges.analysis.references import PEOPLE
 from judges.analysis.shares import share_frames
 from judges.analysis.slices import slices_frame
+from judges.analysis.spans import error_types_frame, spans_frame
 from judges.analysis.usage import usage_frame
 from judges.auditing.scorecard import stored_findings
 from judges.exams.labels import LABEL_CHECK
@@ -27,7 +30,8 @@ from judges.study.summary import open_failures
 class Analysis:
     answers: Answers
     frames: dict[str, pl.DataFrame]
-    ranking: Ranking | None  # None for a task with no scale or no panel
+    ranked: Answers  # whose answers the ranking is of: the panel's or, in a study with no panel, the people's
+    ranking: Ranking | None  # None for a task with no scale, or with neither
     dependence: Dependence | None  # None also for a panel of one
 
 
@@ -41,19 +45,25 @@ def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
 def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     task = ratings.task
     answers = answers_in(study, ratings, how)
-    frames = {"items": answers.items_frame()}
+    ranked = answers if ratings.entry.voters else answers.of_the_people() or answers
+    frames = {"items": ranked.items_frame()}
     ranking = None
     dependence = None
-    if task.scales and ratings.entry.voters:
-        ranking = rank_systems(answers)
+    if task.scales and ranked.ratings.entry.voters:
+        ranking = rank_systems(ranked)
         frames.update(ranking.frames)
-        frames["slices"] = slices_frame(answers, ratings.entry.by)
-    if ratings.entry.voters:
-        frames.update(share_frames(answers))
+        frames["slices"] = slices_frame(ranked, ratings.entry.by)
+    if ranked.ratings.entry.voters:
+        frames.update(share_frames(ranked))
+    if task.with_spans:
+        people = list(ratings.entry.members("human"))
+        frames["spans"] = spans_frame(ratings, ratings.entry.voters or people)
+        frames["error_types"] = error_types_frame(ratings, {PANEL: ratings.entry.voters, PEOPLE: people})
     frames.update(agreement_frames(answers))
     if task.scales:
         frames["scale_use"] = scale_use_frame(ratings)
-        frames.update(people_frames(answers, ranking))
+        frames.update(people_frames(answers, ranking if ranked is answers else None))
+        frames["measures"] = measures_frame(answers)
         frames["baselines"] = baselines_frame(answers)
     if task.scales and len(answers.comparable) > 1:
         frames["independence"] = independence_frame(answers)
@@ -63,4 +73,4 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
         classes = dict(frames["items"].select("item_id", next(iter(task.dimensions))).rows())
         frames.update(suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes))
     frames["findings"] = stored_findings(study, task.name)
-    return Analysis(answers, frames, ranking, dependence)
+    return Analysis(answers, frames, ranked, ranking, dependence)

@@ -30,7 +30,7 @@ def conclude(
     """
     ratings = load_ratings(study, task_name, items)
     described = describe(analyse(study, ratings, ratings.entry.aggregate))
-    files = result_files(ratings.task.name, described.frames)
+    files = result_files(ratings.task, described)
     if not ratings.entry.published:
         files |= summary_files(study, ratings, reused or {})
     study.write_files(files)

@@ -93,7 +93,7 @@ def _difference(old: TaskEntry, new: TaskEntry) -> str | None:
     if old.task.wording != new.task.wording:
         first, second = old.task.model_dump(), new.task.model_dump()
         return f"their rubrics differ, in {some([key for key in first if first[key] != second[key]] or ['order'])}"
-    if old.task.weights != new.task.weights:
+    if old.task.dimensions != new.task.dimensions:
         return "their rubrics differ, in the weights"
     if old.task.group_field != new.task.group_field:
         return "their tasks group the items in different ways"

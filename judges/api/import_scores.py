@@ -1,6 +1,6 @@
 """`judges import`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
@@ -10,17 +10,20 @@ from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
 from judges.reading.frames import PathLike, Rows, source_name
 from judges.reading.items import read_items
-from judges.reading.matching import place_scores
+from judges.reading.matching import place_scores, place_spans
 from judges.reading.problems import warn_of_lookalikes
-from judges.reading.scores import SCORE_FIELDS, read_scores
+from judges.reading.scores import SCORE_FIELDS, rates_whole_items, read_scores
+from judges.reading.wmt import is_wmt_table, read_wmt
 from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.spec.options import option
-from judges.spec.task import Task
+from judges.spec.task import OVERALL, Task
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
 from judges.study.published import identify
+
+UNNAMED_SCALE = "their own"
 
 
 def import_scores(
@@ -35,11 +38,13 @@ def import_scores(
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
+    scale: str | None = None,
 ) -> Result:
     """Add scores made elsewhere, by models or by people. Returns the frame `imported`, and those of `run`.
 
     Scores may be fractional, and cells may be empty. `panel` gives the judges' aliases, families and prices.
-    A judge's earlier scores for the same items move aside.
+    A judge's earlier scores for the same items move aside. `scale` names the scale that people rated on, such as
+    "0-100" or "z", where that is not the task's.
     """
     one_of("role", role, ROLES)
     how = reading(map, systems, skip_invalid)
@@ -49,17 +54,34 @@ def import_scores(
     stored = folder.items(spec)
     given = None
     if items is not None:
-        given = read_items(spec, items, how, need_texts=False, also=["item_id", *spec.dimensions, *SCORE_FIELDS])
+        given = read_items(
+            spec, items, how, need_texts=False, also=["item_id", OVERALL, *spec.dimensions, *SCORE_FIELDS]
+        )
         folder.check_items(spec, given, stored)
     merged = Items.merged(spec, stored, given)
-    found = read_scores(spec, file, how, name, bool(given))
-    placed = place_scores(file, found, merged, entry.reviews.codes, skip_invalid, not given)
+    file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
+    whole_item = rates_whole_items(spec, file, how)
+    scale = _other_scale(spec, role, scale, whole_item)
+    if not scale and is_wmt_table(spec, file):
+        placed = read_wmt(file, how, merged, name)
+    else:
+        found = read_scores(spec.on_other_scale(scale, whole_item) if scale else spec, file, how, name, bool(given))
+        placed = place_scores(file, found, merged, entry.reviews.codes, skip_invalid, not given)
+        if spec.with_spans and not scale:
+            place_spans(file, placed, merged, skip_invalid)
     if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
         raise InputError(
             f"{source_name(file)} shares no id with the items in {folder.root}. "
             f"Give it a study of its own with {option('study', 'DIR')}."
         )
     judges = _identified(placed, role, entry.judges, panel)
+    for judge in judges.values():
+        earlier = entry.judges.get(judge.model)
+        if earlier and (earlier.scale, earlier.whole_item) != (scale, whole_item):
+            raise InputError(
+                f"The study has ratings by {judge.model} on another scale, or of other dimensions. "
+                f"Give these another {option('name')}, or the same {option('scale')}."
+            )
     for new in {judge.model for judge in judges.values()} - entry.judges.keys():
         warn_of_lookalikes(folder.root, [*entry.judges, new], "judges")
 
@@ -67,8 +89,8 @@ def import_scores(
     with folder.updating_task(spec) as update:
         update.set_items(merged, stored)
         for label, judge in judges.items():
-            update.add_scores(merged, judge, placed[label])
-        has_expected = all(scored.verdict.expected for scored in found if not scored.is_blank)
+            update.add_scores(merged, judge, placed[label], scale, whole_item)
+        has_expected = all(scored.verdict.expected for scores in placed.values() for scored in scores.values())
         if entry.aggregate == "expected" and role in VOTING and not has_expected:
             update.set_aggregate("median")
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
@@ -79,6 +101,18 @@ def import_scores(
     frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | conclusion.frames
     done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
     return Result(folder.root, frames, [*conclusion.sentences, done], notes + conclusion.warnings)
+
+
+def _other_scale(task: Task, role: Role, scale: str | None, whole_item: bool) -> str | None:
+    """A rating of the whole item is taken to be on a scale of its own."""
+    scale = str(scale or "").strip() or (UNNAMED_SCALE if whole_item else None)
+    if scale and role != "human":
+        raise InputError(
+            f"Only people's ratings may be on another scale, or of the whole item. Pass {option('role', 'human')}."
+        )
+    if scale and not task.scales:
+        raise InputError(f"The task {task.name} has only choices, so it has no score to set such ratings against.")
+    return scale
 
 
 def _entry(study: Study, task: Task) -> TaskEntry:

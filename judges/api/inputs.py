@@ -13,7 +13,8 @@ from judges.exams.questions import Question
 from judges.reading.columns import Reading
 from judges.reading.frames import PathLike, Rows
 from judges.reading.items import read_items
-from judges.spec.errors import InputError, log, some
+from judges.reading.rows.lines import Files, Lines
+from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.items import Items
 from judges.spec.options import argument, command, option
 from judges.spec.task import FIXED_NAMES, SHORT_NAMES, Task, bundled_samples, full_name
@@ -142,11 +143,25 @@ class Inputs:
             self.items = Items.merged(self.task, self.stored, self.items)
 
 
-def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading, add: bool = False) -> Inputs:
+def open_inputs(
+    task: TaskLike,
+    items: Rows | None,
+    study: PathLike | None,
+    how: Reading,
+    add: bool = False,
+    lines: Mapping[str, Files] | None = None,
+) -> Inputs:
     """The given items, else the study's, else the task's own samples. With `add`, they join the study's."""
-    if add and items is None:
-        raise InputError(f"{option('add', True)} needs {argument('items')}, the items to add.")
-    found, spec = open_task(task, study, new_items=items is not None)
+    if lines and items is not None:
+        raise InputError(f"Give either {argument('items')} or {option('lines')}, and not both.")
+    if (add or how.constant) and items is None and not lines:
+        raise InputError(f"{option('add' if add else 'constant')} needs {argument('items')} or {option('lines')}.")
+    found, spec = open_task(task, study, new_items=items is not None or bool(lines))
+    context = [block.field for block in spec.blocks if not block.judged]
+    if unknown := [name for name in how.constant if name not in context]:
+        raise InputError(f"{option('constant')}: '{unknown[0]}' is no context field. {suggest(unknown[0], context)}")
+    if lines:
+        items = Lines(spec, lines, how.constant)
     stored = found.items(spec)
     if items is None:
         if stored is not None:

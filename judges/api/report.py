@@ -52,7 +52,7 @@ def report(
     warnings: list[str] = []
     for name, analysis in analyses.items():
         described = describe(analysis)
-        files |= result_files(name, described.frames)
+        files |= result_files(analysis.answers.ratings.task, described)
         frames.append((name, described.frames))
         prefix = f"{name}: " if len(analyses) > 1 else ""
         summary += [prefix + sentence for sentence in described.summary.values()]
@@ -93,6 +93,8 @@ def _joined(frames: Iterable[tuple[str, Mapping[str, pl.DataFrame]]]) -> dict[st
     joined = {}
     for kind, same_kind in parts.items():
         frame = pl.concat(same_kind, how="diagonal_relaxed")
-        last = ["raw_score", "unscored", "task"] if kind == "ranking" else ["task"]  # after every task's dimensions
+        last = (
+            ["raw_score", "unscored", "signature", "task"] if kind == "ranking" else ["task"]
+        )  # after every task's dimensions
         joined[kind] = frame.select(pl.exclude(last), *last)
     return joined

@@ -13,6 +13,7 @@ from judges.api.result import Result
 from judges.api.schedule import Schedule
 from judges.exams.questions import questions_file
 from judges.reading.frames import PathLike, Rows
+from judges.reading.rows.lines import Files
 from judges.reading.slicing import checked_columns
 from judges.spec.errors import log, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, TaskPanel
@@ -44,6 +45,8 @@ async def arun(
     add: bool = False,
     empty: Literal["lowest"] | None = None,
     by: Names = (),
+    lines: Mapping[str, Files] | None = None,
+    constant: Mapping[str, str] | None = None,
 ) -> Result:
     """Score the items, write `results/`, and return the frames `ranking`, `pairs`, `items`, `agreement` and more.
 
@@ -54,8 +57,8 @@ async def arun(
     schedule = Schedule(limit, seed, arbiter, dispute_gap, until_settled)
     calling = Calling(fresh, dry_run, budget, ray)
     one_of("empty", empty, ("lowest",))
-    how = replace(reading(map, systems, skip_invalid), keep_empty=empty is not None)
-    inputs = open_inputs(task, items, study, how, add)
+    how = replace(reading(map, systems, skip_invalid), keep_empty=empty is not None, constant=dict(constant or {}))
+    inputs = open_inputs(task, items, study, how, add, lines)
     inputs.slice_by = checked_columns(inputs.items, listed(by))
     chosen = PanelChoice(panel, judge, scores_only, aggregate).resolve(inputs.study, inputs.task.name)
     return await _run(inputs, chosen, schedule, calling)

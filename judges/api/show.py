@@ -13,6 +13,7 @@ from judges.exams.questions import LETTERS, stored_questions
 from judges.reading.frames import PathLike
 from judges.spec.errors import InputError, some
 from judges.spec.record import Record
+from judges.spec.verdict import answer_text
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import current_records
@@ -81,11 +82,12 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
         for record in current_records(study, member, items):
             if record.item_id != key:
                 continue
-            verdict = record.verdict(entry.task)
+            task = entry.task.on_other_scale(member.scale, member.whole_item) if member.scale else entry.task
+            verdict = record.verdict(task)
             for dimension, answer in verdict.answers.items():
                 if answer is not None:
                     expected = (verdict.expected or {}).get(dimension)
-                    scores.append((label, dimension, str(answer), expected, verdict.reasons.get(dimension)))
+                    scores.append((label, dimension, answer_text(answer), expected, verdict.reasons.get(dimension)))
     return {
         "item": pl.DataFrame([items.fields(key)]),
         "attempts": pl.DataFrame(attempts, _ATTEMPTS),

@@ -13,6 +13,7 @@ from judges.cli import audit, check, diff, exam, export, import_scores, init, re
 from judges.cli.screen import Notices, say
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
+from judges.spec.version import VERSION
 
 
 class _Judges(click.Group):
@@ -66,7 +67,7 @@ class _Judges(click.Group):
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.version_option(package_name="judge-panel")
+@click.version_option(VERSION)
 def main() -> None:
     """Score text with a panel of open-weight judges, and learn how far the result can be trusted.
 

@@ -23,6 +23,22 @@ def _columns(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def _files(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for pair in pairs:
+        field, _, file = pair.partition("=")
+        if not file:
+            raise click.BadParameter("write it as FIELD=FILE, such as source=src.txt")
+        files.setdefault(field, []).append(file)
+    return files
+
+
+def _texts(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as FIELD=TEXT, such as target_language=German")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
 def flag(name: str, text: str) -> Callable[[Any], Any]:
     return click.option(name, is_flag=True, help=text)
 
@@ -39,6 +55,22 @@ systems = click.option(
     "--systems", default="", metavar="A,B,C", help="The file has a column for each of these systems."
 )
 by = click.option("--by", default="", metavar="A,B", help="Also rank the systems for each value of these columns.")
+lines = _all(
+    click.option(
+        "--lines",
+        multiple=True,
+        metavar="FIELD=FILE",
+        callback=_files,
+        help="In place of ITEMS, a text on each line. Repeat it for each field and each system, or give a pattern.",
+    ),
+    click.option(
+        "--constant",
+        multiple=True,
+        metavar="FIELD=TEXT",
+        callback=_texts,
+        help="Give every item this context. Repeatable.",
+    ),
+)
 facts = click.option(
     "--panel", metavar="FILE", help="A panel file with aliases, families and prices for imported judges."
 )

@@ -33,11 +33,12 @@ from judges.cli.output import finish, next_report
 @options.flag("--add", "Add the file's items to the study's, and keep those.")
 @options.choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
 @options.by
+@options.lines
 def run(as_json: bool, **arguments: Any) -> None:
     """Score items with a panel, and rank the systems.
 
-    TASK is a task file, or tf1, tf2, tf3, translation, chat, grounded, summary or label_check. Without ITEMS, the
-    study's items are used, or else the task's own samples.
+    TASK is a task file, or tf1, tf2, tf3, translation, mqm, chat, grounded, summary or label_check. Without ITEMS,
+    the study's items are used, or else the task's own samples.
     """
     result = judges.run(**arguments)
     finish(result, as_json, next_report(result))

@@ -101,6 +101,7 @@ def _report(result: Result) -> None:
     correlations = ("item_rho", "ci_low", "rho_within", "n", "system_rho")
     _table(result, "baselines", "Against baselines", "judge", "baseline", *correlations, dimension="overall")
     _table(result, "people", "Against people", "judge", "against", "sample", *correlations, dimension="overall")
+    _table(result, "measures", "Orders and spans against people's")
     estimates = ("system", "estimate", "ci_low", "n", "worth")
     _table(result, "corrected", "On the people's scale", *estimates, dimension="overall")
     marks = ("judge", "subset", "accuracy", "ci_low", "n", "unanswered")

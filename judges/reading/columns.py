@@ -26,6 +26,7 @@ class Reading:
     map: Mapping[str, str] = field(default_factory=dict)
     systems: Sequence[str] = ()
     skip_invalid: bool = False
+    constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
     keep_empty: bool = False  # an item whose judged text is empty is kept, and is no fault
 
 
@@ -140,6 +141,8 @@ def open_table(
     wanted = [*chain.from_iterable(fields.values()), *mapped.values()]
     paths = [name for name in wanted if "." in name]
     rows = read_rows(source, [*wanted, *(path.split(".")[0] for path in paths), *reading.systems])
+    if reading.constant:
+        rows = _with_constants(rows, reading.constant)
     if paths:
         rows = (with_paths(row, paths) for row in rows)
     first = list(islice(rows, _FIRST_ROWS))
@@ -179,6 +182,14 @@ def open_table(
     names = [name for name in names if name not in of_paths or name in columns.values()]
     lost_paths = {name: lost for name in fields if name not in columns and (lost := astray(called, first, name))}
     return Table(called, chain(first, rows), names, columns, lost_paths)
+
+
+def _with_constants(rows: Iterator[Row], constant: Mapping[str, str]) -> Iterator[Row]:
+    """A row's own text comes first."""
+    for row in rows:
+        if row.cells:
+            row.cells.update({fold(name): text for name, text in constant.items() if not row.cells.get(fold(name))})
+        yield row
 
 
 def _warn_of_rival(source: str, field: str, chosen: str, other: str, rows: Sequence[Row]) -> None:

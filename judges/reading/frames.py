@@ -1,7 +1,8 @@
 """Rows that are already in memory: a list of dictionaries, a data frame or a Hugging Face `Dataset`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeGuard
 
@@ -17,9 +18,17 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
+class MadeRows(ABC):
+    """Rows that this package puts together from several files. As a text, it is what a message calls them."""
+
+    @abstractmethod
+    def rows(self) -> Iterator[Any]:
+        """Each as a `Row`."""
+
+
 PathLike = str | Path
 InMemory = Iterable[Mapping[str, Any]] | Mapping[str, Sequence[Any]] | Frame
-Rows = PathLike | InMemory
+Rows = PathLike | InMemory | MadeRows
 
 
 def is_path(rows: object) -> TypeGuard[PathLike]:
@@ -28,7 +37,7 @@ def is_path(rows: object) -> TypeGuard[PathLike]:
 
 def source_name(rows: Rows) -> str:
     """What a message calls these rows."""
-    return str(rows) if is_path(rows) else "The table"
+    return str(rows) if is_path(rows) or isinstance(rows, MadeRows) else "The table"
 
 
 def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:

@@ -11,7 +11,7 @@ from judges.reading.item_texts import block_value, cell_text, kept_row
 from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
 from judges.reading.rows import Number, Row, plain
 from judges.spec.errors import InputError, log, some
-from judges.spec.items import EMPTY_TEXT, Item, Items
+from judges.spec.items import COPY, EMPTY_TEXT, Item, Items
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import digest, fold, trim
@@ -120,6 +120,8 @@ def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool, k
             raise Invalid(f"'{name}' is empty{fix}", row.cause)
     if system:
         fields[task.system_field] = system
+    if row.copy:
+        fields[COPY] = str(row.copy)
     for label in ("item_id", task.system_field, task.group_field):
         if label and label not in fields:
             fields[label] = table.label(row, label)

@@ -62,6 +62,24 @@ def place_scores(
     return placed
 
 
+def place_spans(source: Rows, placed: dict[str, dict[str, Scored]], items: Items, skip: bool) -> None:
+    """Find each imported error in its item's text. A row with an error that is not there is refused, or left out."""
+    task = items.task
+    problems = Problems(source_name(source), "row", "leave those rows out")
+    total = sum(map(len, placed.values()))
+    for scores in placed.values():
+        for item_id, scored in list(scores.items()):
+            text = items.fields(item_id).get(task.judged, "")
+            given = scored.verdict.answers
+            try:
+                answers = {name: each and task.dimensions[name].placed(each, text) for name, each in given.items()}
+                scores[item_id] = replace(scored, verdict=replace(scored.verdict, answers=answers))
+            except ValueError as error:
+                problems.add(scored.place, error)
+                del scores[item_id]
+    problems.settle(total, skip)
+
+
 def _combined(item_id: str, earlier: Scored, later: Scored) -> Scored:
     """One judge's answers for an item may come on several rows, if no dimension comes twice."""
     answers = dict(earlier.verdict.answers)

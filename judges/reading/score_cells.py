@@ -8,6 +8,7 @@ from judges.reading.columns import usable
 from judges.reading.problems import Invalid
 from judges.reading.rows import Row
 from judges.spec.answers import Answer, Dimension
+from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.verdict import unnest
 
@@ -33,7 +34,8 @@ def read_answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
             return answer
         cause = (
             "Many answers are not among those that the task allows, so the file probably uses another scale or other "
-            "labels. Convert all of them, or import them under a task that has that scale."
+            "labels. Convert all of them, or import them under a task that has that scale. For people's ratings, "
+            f"name their scale, as in {option('scale', '0-100')}."
         )
         raise Invalid(str(error), cause) from None
 
@@ -62,4 +64,6 @@ def read_usage(row: Row) -> dict[str, float | None]:
 def read_expected(task: Task, given: Any) -> Mapping[str, float] | None:
     if not isinstance(given, dict):
         return None
-    return {name: float(task.dimensions[name].check(given.get(name), whole=False)) for name in task.scales}
+    return {
+        name: of.to_number(of.check(given.get(name), whole=False)) for name, of in task.dimensions.items() if of.numeric
+    }

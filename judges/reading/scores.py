@@ -10,12 +10,12 @@ from judges.reading.columns import Reading, Table, is_near, item_fields, open_ta
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.item_texts import block_value, cell_text
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
-from judges.reading.rows import Number, Row
+from judges.reading.rows import Number, Row, read_rows
 from judges.reading.score_cells import GAPS, read_answer, read_expected, read_usage
 from judges.spec.answers import Answer
 from judges.spec.errors import InputError, count, log, some, suggest
 from judges.spec.options import option
-from judges.spec.task import Task, full_name
+from judges.spec.task import OVERALL, Task, full_name
 from judges.spec.text import fold, squeeze, trim, unguard_cell, unpacked_name, well_formed
 from judges.spec.verdict import Verdict, reasons_in
 
@@ -47,6 +47,16 @@ class Scored:
 def text_key(text: str) -> int:
     """Equal for texts that differ only in spacing, or in the ' that guards a cell of a spreadsheet."""
     return hash(squeeze(unguard_cell(text)))
+
+
+def rates_whole_items(task: Task, source: Rows, reading: Reading) -> bool:
+    """Whether a table has one rating an item, in a column `overall`, and none for the task's dimensions."""
+    mapped = set(map(fold, reading.map))
+    if OVERALL in mapped or reading.systems:
+        return OVERALL in mapped
+    names = {fold(name) for name in (*task.dimensions, "scores")}
+    columns = {name for row in islice(read_rows(source, [OVERALL, "item_id", *names]), 100) for name in row.cells}
+    return OVERALL in columns and not names & (columns | mapped)
 
 
 def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, with_items: bool) -> list[Scored]:

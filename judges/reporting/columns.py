@@ -15,6 +15,7 @@ _HEADINGS = {
     "system_a": "system",
     "system_b": "against",
     "worth": "effective n",
+    "span_f1": "span F1",
     "alpha_within": "alpha within a system",
     "rho_within": "rho within a system",
 }
@@ -65,6 +66,8 @@ def without_idle_columns(frame: pl.DataFrame) -> pl.DataFrame:
     if "adjusted_score" not in frame.columns:
         return frame
     idle = ["adjusted_score"]  # where it has a value, that is the score
+    if frame.schema.get("signature") == pl.String:
+        idle.append("signature")  # it is said once, under the table
     if (frame["raw_score"] - frame["score"]).abs().lt(0.005).all():
         idle.append("raw_score")
     if frame["unscored"].eq(0).all():

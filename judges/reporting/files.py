@@ -5,19 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from judges.reporting import latex
 from judges.reporting.columns import shown, without_idle_columns
 from judges.spec.text import FORMULA
-
-_TEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-}
 
 
 def _cells(frame: pl.DataFrame, digits: int) -> list[list[str]]:
@@ -33,20 +23,25 @@ def to_csv(frame: pl.DataFrame) -> str:
     return frame.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA})", "'$1")).write_csv()
 
 
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
 def to_markdown(frame: pl.DataFrame, digits: int) -> str:
-    special = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])")
-    header, *rows = ([special.sub(r"\\\g<0>", cell) for cell in row] for row in _cells(frame, digits))
+    header, *rows = (list(map(markdown_text, row)) for row in _cells(frame, digits))
     rule = ["---:" if dtype.is_numeric() else "---" for dtype in frame.dtypes]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
 def to_latex(frame: pl.DataFrame, digits: int) -> str:
-    escapes = str.maketrans({c: f"\\{c}" for c in "&%$#_{}"} | _TEX)
-    header, *rows = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in _cells(frame, digits))
-    columns = "".join("r" if dtype.is_numeric() else "l" for dtype in frame.dtypes)
-    return "\n".join(
-        [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""]
-    )
+    _, *rows = _cells(frame, digits)
+    numeric = [dtype.is_numeric() for dtype in frame.dtypes]
+    cells = [
+        [latex.number(c) if is_number else latex.escaped(c) for c, is_number in zip(row, numeric, strict=True)]
+        for row in rows
+    ]
+    alignment = "".join("r" if is_number else "l" for is_number in numeric)
+    return latex.tabular(alignment, list(map(latex.heading, frame.columns)), cells)
 
 
 def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 3) -> bytes | None:

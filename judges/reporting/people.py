@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import polars as pl
 
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row
 from judges.analysis.members import PANEL
 from judges.analysis.people import has_items_to_predict, has_unchecked_ratings
-from judges.spec.errors import count
-from judges.spec.options import command
+from judges.spec.errors import count, some
+from judges.spec.options import command, option
 from judges.spec.task import OVERALL
+from judges.stats.arrays import present
+
+UNLIKE_SPREADS = 8  # times
 
 Frames = Mapping[str, pl.DataFrame]
 
@@ -72,7 +76,26 @@ def _panel_and_person(contest: pl.DataFrame, panel: str, person: str) -> list[st
     return [f"{(rows[name] * rows['n']).sum() / sum(rows['n']):z.2f}" for name in (panel, person)]
 
 
+def measures_sentence(frames: Frames) -> str:
+    rows = frames.get("measures", pl.DataFrame())
+    if rows.is_empty() or rows["judge"][0] != PANEL:
+        return ""
+    row = rows.row(0, named=True)
+    clauses = []
+    if row["pairs"] > 1:
+        right = round(row["pairwise_accuracy"] * row["pairs"])
+        clauses.append(f"orders {right:,} of {row['pairs']:,} pairs of systems as the people do")
+    if row["span_f1"] is not None:
+        clauses.append(f"marks their spans with an F1 of {row['span_f1']:.2f}, by character")
+    return f"The panel {', and '.join(clauses)}." if clauses else ""
+
+
 def corrected_sentence(answers: Answers, frames: Frames) -> str:
+    if answers.references and answers.people is None:
+        return (
+            "The people rated on another scale than the task's, so their ratings give correlations only. Offsets, "
+            "agreement among them, their own ranking and means on their scale need ratings on the task's scale."
+        )
     rows = _overall(frames, "corrected")
     if rows is None:
         return ""
@@ -98,6 +121,15 @@ def corrected_sentence(answers: Answers, frames: Frames) -> str:
 
 
 def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
+    for reference in answers.references:
+        spreads = [
+            np.nanstd(rated[OVERALL]) for rated in reference.raters.values() if present(rated[OVERALL]).sum() > 9
+        ]
+        if reference.scale and spreads and max(spreads) > UNLIKE_SPREADS * min(spreads) > 0:
+            yield (
+                f"The ratings of {some(list(reference.raters))} are averaged, though their spreads are too unlike for "
+                f"one scale. Import each scale under a name of its own, with {option('scale')}."
+            )
     if "corrected" not in frames:
         return
     ratings = answers.ratings

@@ -44,7 +44,9 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
         return _why_nothing_is_scored(answers)
     best = ranked[0]
     low, high = answers.ratings.task.scale
-    score = f"{best['score']:.2f} on a scale of {low} to {high}"
+    score = f"{best['score']:z.2f} on a scale of {low} to {high}"
+    if answers.ratings.task.with_spans and high == 0:
+        score = f"{best['score']:z.2f}, where 0 is no error"
     if best["ci_low"] is not None:
         score += f" (95% interval {best['ci_low']:.2f} to {best['ci_high']:.2f})"
     else:
@@ -236,9 +238,10 @@ def _missing_warnings(answers: Answers, missing: pl.DataFrame) -> Iterator[str]:
             "Scores leave them out. Intervals and p-values allow for their being anywhere on the scale."
         )
     not_asked = int(missing["not_asked"].sum())
+    who = "People did not rate" if answers.raters else "The panel was not asked about"
     if not_asked and not answers.ratings.entry.dropped:
         yield (
-            f"The panel was not asked about {not_asked:,} of {count(int(missing['items'].sum()), 'item')}, "
+            f"{who} {not_asked:,} of {count(int(missing['items'].sum()), 'item')}, "
             "so the results describe only the others."
         )
     if answers.uneven_judges:

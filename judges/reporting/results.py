@@ -8,9 +8,17 @@ import polars as pl
 
 from judges.analysis.task import Analysis
 from judges.reporting.agreement import agreement_sentence, agreement_warnings, with_readings
-from judges.reporting.files import table_bytes
+from judges.reporting.columns import without_idle_columns
+from judges.reporting.files import markdown_text, table_bytes, to_markdown
+from judges.reporting.latex import ranking_table
 from judges.reporting.panel import audit_sentence, panel_warnings
-from judges.reporting.people import baseline_sentence, corrected_sentence, people_sentence, people_warnings
+from judges.reporting.people import (
+    baseline_sentence,
+    corrected_sentence,
+    measures_sentence,
+    people_sentence,
+    people_warnings,
+)
 from judges.reporting.ranking import (
     best_sentence,
     empty_texts_warning,
@@ -18,14 +26,14 @@ from judges.reporting.ranking import (
     ranking_warnings,
     sure_sentence,
 )
+from judges.reporting.signature import signature
 from judges.spec.options import command
+from judges.spec.task import Task
 from judges.study import layout
 
 # A file is listed even where a task has no such frame, so that an outdated one is removed.
 _TASK_FILES = (
     "ranking.csv",
-    "ranking.md",
-    "ranking.tex",
     "pairs.csv",
     "neighbours.csv",
     "missing.csv",
@@ -43,6 +51,9 @@ _TASK_FILES = (
     "people.csv",
     "people_agreement.csv",
     "panel_or_person.csv",
+    "measures.csv",
+    "spans.csv",
+    "error_types.csv",
     "corrected.csv",
     "usage.csv",
     "suspects.csv",
@@ -55,6 +66,7 @@ class Description:
     frames: dict[str, pl.DataFrame]  # the analysis's, with the columns that hold sentences
     summary: dict[str, str]  # by topic
     warnings: list[str]
+    signature: str
 
 
 def describe(analysis: Analysis) -> Description:
@@ -64,14 +76,19 @@ def describe(analysis: Analysis) -> Description:
     if len(frames.get("diagnosis", ())):
         frames["diagnosis"] = with_readings(answers, frames)
     summary = {}
+    signed = signature(analysis.ranked)
     warnings = list(ratings.warnings)
     if analysis.ranking:
-        summary["best"] = best_sentence(answers, analysis.ranking)
-        summary["sure"] = sure_sentence(answers, analysis.ranking, analysis.dependence)
+        if "signature" not in ratings.task.scales:  # a dimension of that name keeps its column
+            frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
+        summary["best"] = best_sentence(analysis.ranked, analysis.ranking)
+        summary["sure"] = sure_sentence(analysis.ranked, analysis.ranking, analysis.dependence)
+        if analysis.ranked.raters:
+            summary["best"] = f"The study has no judges yet, so this is the people's ranking. {summary['best']}"
         if disagreement := people_disagree_sentence(analysis.ranking, frames.get("corrected")):
             summary["best"] = f"By the panel's scores, {summary['best']}"
             summary["sure"] += f" {disagreement}"
-        warnings += ranking_warnings(answers, analysis.ranking, analysis.dependence)
+        warnings += ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
     elif not ratings.entry.voters:
         summary["best"] = (
             f"This task has no panel, so there is no ranking. {command('run')} or {command('import')} adds one."
@@ -80,21 +97,38 @@ def describe(analysis: Analysis) -> Description:
         warnings.append(empty_texts_warning(ratings))
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)
+    summary["measures"] = measures_sentence(frames)
     summary["corrected"] = corrected_sentence(answers, frames)
     summary["baseline"] = baseline_sentence(answers, frames)
     summary["audit"] = audit_sentence(ratings.entry.voters, frames["findings"])
+    if analysis.ranking:
+        summary["signature"] = f"Signature: {signed}"
     warnings += agreement_warnings(answers, frames)
     warnings += people_warnings(answers, frames)
     warnings += panel_warnings(ratings)
-    return Description(frames, {topic: said for topic, said in summary.items() if said}, warnings)
+    return Description(frames, {topic: said for topic, said in summary.items() if said}, warnings, signed)
 
 
-def result_files(task_name: str, frames: Mapping[str, pl.DataFrame]) -> dict[PurePosixPath, bytes | None]:
-    files = {}
+def _printable_rankings(task: Task, described: Description) -> dict[str, bytes | None]:
+    frames = described.frames
+    if "ranking" not in frames:
+        return dict.fromkeys(("md", "tex"))
+    ranking = frames["ranking"]
+    markdown = to_markdown(without_idle_columns(ranking), 3) + f"\nSignature: {markdown_text(described.signature)}\n"
+    return {
+        "md": markdown.encode(),
+        "tex": ranking_table(ranking, frames["pairs"], task.scales, described.signature).encode(),
+    }
+
+
+def result_files(task: Task, described: Description) -> dict[PurePosixPath, bytes | None]:
+    frames = described.frames
+    rankings = _printable_rankings(task, described)
+    files = {PurePosixPath("results", f"{task.name}_ranking.{suffix}"): content for suffix, content in rankings.items()}
     for file in map(PurePosixPath, _TASK_FILES):
-        files[PurePosixPath("results", f"{task_name}_{file}")] = table_bytes(frames.get(file.stem), file.suffix)
+        files[PurePosixPath("results", f"{task.name}_{file}")] = table_bytes(frames.get(file.stem), file.suffix)
     findings = frames["findings"]
-    files[layout.findings(task_name)] = table_bytes(findings) if len(findings) else None
+    files[layout.findings(task.name)] = table_bytes(findings) if len(findings) else None
     return files
 
 

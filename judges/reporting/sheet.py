@@ -86,7 +86,10 @@ def _fitting(cell: str) -> str:
 
 def _validation(dimension: Dimension) -> dict[str, Any]:
     rule: dict[str, Any] = {"input_message": dimension.describe()[:_EXCEL_MESSAGE]}
-    if not dimension.nominal:
+    if dimension.has_spans:  # a cell cannot mark spans, so it takes the value
+        message = "Minus the sum of the errors' weights, or 0 for no error."
+        rule.update(validate="decimal", criteria="<=", value=0, input_message=message)
+    elif not dimension.nominal:
         low, high = dimension.bounds
         rule.update(validate="integer", criteria="between", minimum=low, maximum=high)
     else:

@@ -24,7 +24,7 @@ def _value(dimension: Dimension, word: str) -> int | None:
     if word.removeprefix("-").isdecimal():
         return int(word)
     try:
-        return int(dimension.check(word))
+        return int(dimension.to_number(dimension.check(word)))
     except ValueError:
         return None
 
@@ -75,12 +75,15 @@ def expectation(task: Task, name: str, reply: Reply, places: list[int]) -> float
 
 
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
-    text = spelled(reply)
+    """A list of errors has no one token to weigh, so its expected score is its value."""
     expected = {}
     for name in task.scales:
+        if name in task.with_spans:
+            expected[name] = task.dimensions[name].to_number(verdict.answers[name] or [])
+            continue
         # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
         key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++|[a-z]++)'
-        found = re.finditer(key, text, re.IGNORECASE)
+        found = re.finditer(key, spelled(reply), re.IGNORECASE)
         places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == verdict.answers[name]]
         expected[name] = expectation(task, name, reply, places)
     return expected

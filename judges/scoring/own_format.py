@@ -56,6 +56,8 @@ class OwnFormat:
 
     def _check(self) -> None:
         whose = f"The template of {self._judge.model}"
+        if self._task.with_spans:
+            raise InputError(f"{whose} cannot ask for {self._task.with_spans[0]}: a pattern reads no list of errors.")
         names = self._template.get_identifiers()
         fields = [block.field for block in self._task.blocks]
         rubric = next(iter(self._rubrics.values()))
@@ -119,12 +121,12 @@ class OwnFormat:
         if not matches:
             raise Unreadable(Cause.INVALID, "it has no answer in the form that was asked for")
         try:
-            answers = {_answer(dimension, match) for match in matches}
+            answers = [_answer(dimension, match) for match in matches]
         except ValueError as error:
             raise Unreadable(Cause.INVALID, well_formed(str(error))) from None
-        if len(answers) > 1:
+        if any(answer != answers[0] for answer in answers):
             raise Unreadable(Cause.AMBIGUOUS, "it holds more than one answer")
-        answer = answers.pop()
+        answer = answers[0]
         reason = (text[: matches[-1].start()] + text[matches[-1].end() :]).strip()
         return _Answered(answer, reason if any(map(str.isalpha, reason)) else "", self._expected(name, reply, answer))
 

@@ -72,15 +72,16 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
     prompt = _prompt(task, judge)
     reader = VerdictReader(task)
 
-    def read(shown: str, reply: Reply) -> Verdict:
-        verdict = reader.read(reply, shown)
+    def read(shown: str, judged: str, reply: Reply) -> Verdict:
+        verdict = reader.read(reply, shown, judged)
         if judge.probabilities and task.scales:
             return replace(verdict, expected=expected_scores(showing.items.task, reply, verdict))
         return verdict
 
     def make(item_id: str) -> Call[Verdict]:
-        messages = prompt.messages(showing.fields(item_id))
-        return Call(messages, partial(read, messages[-1]["content"]))
+        fields = showing.fields(item_id)
+        messages = prompt.messages(fields)
+        return Call(messages, partial(read, messages[-1]["content"], fields.get(task.judged, "")))
 
     return Calls(
         label,
@@ -89,7 +90,7 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
         neutral=prompt.messages(neutral),
         schema=prompt.schema,
         longest=len(prompt.rubric.encode()) + longest_item,
-        reply_tokens=len(task.dimensions) * (45 if prompt.reasons else 8),
+        reply_tokens=len(task.dimensions) * (45 if prompt.reasons else 8) + 60 * len(task.with_spans),
         **settings,
     )
 
@@ -111,7 +112,8 @@ def scoring_requests(showing: Showing, label: str, judge: Judge) -> Requests[Ver
 
 
 def _check_probabilities(task: Task, judge: Judge) -> None:
-    in_one_token = all(low >= 0 and high <= 10 for low, high in map(task.range_of, task.scales))
+    ranges = [task.range_of(name) for name in task.scales if name not in task.with_spans]
+    in_one_token = all(low >= 0 and high <= 10 for low, high in ranges)
     exact = backend_class(judge).exact_probabilities and not judge.template
     if judge.probabilities and not exact and not in_one_token:
         raise InputError(

@@ -64,15 +64,19 @@ class VerdictReader:
         self._task = task
         self._names = {fold(name): name for name in task.dimensions}
 
-    def read(self, reply: Reply, shown: str = "") -> Verdict:
-        """The verdict, or else `Unreadable`. `shown` is the item as the judge saw it, which a reply may quote."""
+    def read(self, reply: Reply, shown: str = "", judged: str = "") -> Verdict:
+        """The verdict, or else `Unreadable`. `shown` is the item as the judge saw it, which a reply may quote.
+
+        `judged` is its judged text, where marked errors must lie.
+        """
         check_finish(reply)
         cut = reply.finish == "length"
         from_reasoning = not reply.text.strip() and not cut
         text = reply.reasoning if from_reasoning else reply.text
         found = find_objects(text)
         _check_whole(text, found, cut, from_reasoning)
-        verdicts = [verdict for source in _own_objects(text, found, shown) if (verdict := self._verdict(source))]
+        sources = _own_objects(text, found, shown)
+        verdicts = [verdict for source in sources if (verdict := self._verdict(source, judged))]
         if not verdicts:
             raise self._no_verdict(text[found.start :].strip(), cut)
         if any(verdict.answers != verdicts[0].answers for verdict in verdicts):
@@ -86,7 +90,7 @@ class VerdictReader:
             return Unreadable(Cause.REFUSAL, f"it is a refusal: {text[:100]}")
         return Unreadable(Cause.INVALID, f"it holds no JSON object of its own with {', '.join(self._task.dimensions)}")
 
-    def _verdict(self, source: str) -> Verdict | None:
+    def _verdict(self, source: str, judged: str) -> Verdict | None:
         """None for an object that is about something else."""
         try:
             values = parse_object(source)
@@ -106,9 +110,9 @@ class VerdictReader:
             values |= wrapped[0]
         values = {self._names.get(key, key): value for key, value in values.items()}
         reasons = {name: well_formed(text) for name, text in reasons_in(self._task, values).items()}
-        return Verdict(self._answers(values), reasons)
+        return Verdict(self._answers(values, judged), reasons)
 
-    def _answers(self, values: dict[str, Any]) -> dict[str, Answer]:
+    def _answers(self, values: dict[str, Any], judged: str) -> dict[str, Answer]:
         """Every problem is named, so that the judge can mend them all in one more reply."""
         answers, problems = {}, []
         for name, dimension in self._task.dimensions.items():
@@ -116,7 +120,7 @@ class VerdictReader:
                 problems.append(f"{name} is missing")
                 continue
             try:
-                answers[name] = dimension.check(unnest(values[name]))
+                answers[name] = dimension.placed(dimension.check(unnest(values[name])), judged)
             except ValueError as error:
                 problems.append(f"{name}: {error}")
         if problems:

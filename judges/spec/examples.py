@@ -31,7 +31,7 @@ def checked_example(given: Any, blocks: Sequence[Block], dimensions: Mapping[str
             example[block.field] = text
         elif not block.optional:
             raise ValueError(f"this example needs a text for '{block.field}'")
-    example[ANSWERS] = _answers(values.get(ANSWERS), dimensions)
+    example[ANSWERS] = _answers(values.get(ANSWERS), dimensions, next(example[b.field] for b in blocks if b.judged))
     if REASON not in fields and values.get(REASON) is not None:
         if not isinstance(values[REASON], str):
             raise ValueError("an example's `reason` is one text")
@@ -39,7 +39,7 @@ def checked_example(given: Any, blocks: Sequence[Block], dimensions: Mapping[str
     return example
 
 
-def _answers(given: Any, dimensions: Mapping[str, Dimension]) -> dict[str, Any]:
+def _answers(given: Any, dimensions: Mapping[str, Dimension], judged: str) -> dict[str, Any]:
     if not given or not isinstance(given, Mapping):
         raise ValueError(f"this example needs `answers`, as in answers: {{{next(iter(dimensions))}: ...}}")
     values = {fold(str(name)): value for name, value in given.items()}
@@ -49,6 +49,7 @@ def _answers(given: Any, dimensions: Mapping[str, Dimension]) -> dict[str, Any]:
         if fold(name) in values:
             try:
                 answers[name] = dimension.check(values[fold(name)])
+                dimension.placed(answers[name], judged)
             except ValueError as error:
                 raise ValueError(f"the answer to {name}: {error}") from None
     return answers

@@ -18,6 +18,7 @@ from judges.spec.task import Task
 from judges.spec.text import digest, squeeze, trim
 
 ONE_SYSTEM = "all"
+COPY = "_copy"  # the field that makes a later segment with the same context a group of its own
 EMPTY_TEXT = " "  # a judged text that is known to be empty; "" is one that the study does not have
 
 
@@ -53,6 +54,8 @@ def _group(*context: str) -> str:
 
 def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row_at: int) -> Item:
     context = [task.group_field] if task.group_field else [block.field for block in task.blocks if not block.judged]
+    if fields.get(COPY):
+        context.append(COPY)
     return Item(
         id=fields["item_id"],
         system=sys.intern(trim(fields.get(task.system_field, "")) or ONE_SYSTEM),
@@ -74,6 +77,7 @@ class Items(Mapping[str, Item]):
         self.repeated: set[str] = set()  # ids that a published file has more than once; they are left out
         self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
         self._rows = self._file  # a study keeps the rest of each row in a file of its own
+        self._has_copies = False
         self._end = 0  # of what has been spooled
         self._items: dict[str, Item] = {}
 
@@ -90,6 +94,7 @@ class Items(Mapping[str, Item]):
             if line.strip():
                 try:
                     fields = _stored_fields(line)
+                    items._has_copies |= COPY in fields
                     item = _describe(task, fields, len(line), offset, rows_at.get(fields["item_id"], -1))
                 except (ValueError, KeyError, AttributeError):
                     raise InputError(f"{path}, line {number}: not an item. Restore the file.") from None
@@ -120,6 +125,7 @@ class Items(Mapping[str, Item]):
     def spool(self, fields: Mapping[str, str], row: bytes = b"") -> Item:
         """Write down an item's texts. It is one of the items only once it is kept, which may be under another id."""
         line = orjson.dumps(fields) + b"\n"
+        self._has_copies |= bool(fields.get(COPY))
         if self._file.tell() != self._end:  # a seek would flush the buffer, so it is done only after a read
             self._file.seek(self._end)
         item = _describe(self.task, fields, len(line), self._end, self._end + len(line) if row else -1)
@@ -160,7 +166,7 @@ class Items(Mapping[str, Item]):
 
     def lines(self) -> Iterator[bytes]:
         """The samples file: every key on every row."""
-        keys = stored_keys(self.task)
+        keys = stored_keys(self.task) + ([COPY] if self._has_copies else [])
         for item in self.values():
             fields = self.fields(item.id) | {self.task.system_field: item.system}
             yield orjson.dumps({"task": self.task.name} | {key: fields.get(key, "") for key in keys}) + b"\n"

@@ -1,5 +1,6 @@
 """A task: what to ask about an item."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
@@ -10,6 +11,7 @@ from pydantic import Field, ModelWrapValidatorHandler, PlainValidator, Validatio
 
 from judges.spec.answers import AnyDimension, Dimension
 from judges.spec.answers.base import Numeric
+from judges.spec.answers.other_scale import OtherScale
 from judges.spec.blocks import Block
 from judges.spec.config import STORED, Spec, Text
 from judges.spec.errors import InputError, log, suggest
@@ -128,6 +130,11 @@ class Task(Spec):
         return [name for name, dimension in self.dimensions.items() if dimension.numeric]
 
     @cached_property
+    def with_spans(self) -> list[str]:
+        """The names of the dimensions whose answers are marked errors."""
+        return [name for name, dimension in self.dimensions.items() if dimension.has_spans]
+
+    @cached_property
     def unordered(self) -> list[str]:
         """The names of the choices and yes/no questions, whose answers are either the same or not."""
         return [name for name, dimension in self.dimensions.items() if dimension.nominal or not dimension.numeric]
@@ -156,9 +163,15 @@ class Task(Spec):
     @property
     def wording(self) -> str:
         """All that a judge is told of the task."""
-        unseen = {"dimensions": {"__all__": {"weight"}}}
-        told = {"instructions", "blocks", "dimensions", "score_format", "reasons", "examples"}
-        return self.model_dump_json(include=told, exclude=unseen)
+        told = self.model_dump(include={"instructions", "blocks", "score_format", "reasons", "examples"})
+        return json.dumps([told, {name: dimension.as_told() for name, dimension in self.dimensions.items()}])
+
+    def on_other_scale(self, scale: str, whole_item: bool) -> "Task":
+        """The task as people rated it: on another scale, and perhaps only the item as a whole."""
+        weights = {OVERALL: 1.0} if whole_item else {name: _weight(self.dimensions[name]) for name in self.scales}
+        dimensions = {name: OtherScale(question=name, scale=scale, weight=weight) for name, weight in weights.items()}
+        settings: dict[str, Any] = {key: getattr(self, key) for key in Task.model_fields} | {"dimensions": dimensions}
+        return Task.model_construct(**settings)
 
     @property
     def shape(self) -> dict[str, object]:

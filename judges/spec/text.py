@@ -28,8 +28,8 @@ def unpacked_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def open_text(path: Path) -> TextIO:
-    """Open a user's file in the encoding that it was saved in. Every kind of line end reads as a newline."""
+def open_text(path: Path, newline: str | None = None) -> TextIO:
+    """Open a user's file in the encoding that it was saved in. By default every kind of line end reads as a newline."""
     opener = gzip.open if path.suffix.lower() == ".gz" else io.open
     with opener(path, "rb") as file:
         found = chardet.detect(file.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)[
@@ -38,7 +38,7 @@ def open_text(path: Path) -> TextIO:
     encoding = "utf-8" if found in (None, "ascii") else str(found)
     if not encoding.lower().startswith("utf"):
         log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
-    return opener(path, "rt", encoding=encoding)
+    return opener(path, "rt", encoding=encoding, newline=newline)
 
 
 def well_formed(text: str) -> str:

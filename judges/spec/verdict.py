@@ -1,5 +1,6 @@
 """A verdict, and its shape in a reply and in a record."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,10 @@ class Verdict:
     answers: Mapping[str, Answer | None]
     reasons: Mapping[str, str] = field(default_factory=dict)
     expected: Mapping[str, float] | None = None
+
+
+def answer_text(answer: Answer) -> str:
+    return json.dumps(answer, ensure_ascii=False) if isinstance(answer, list) else str(answer)
 
 
 def unnest(value: Any) -> Any:

@@ -43,12 +43,13 @@ def combine(votes: Floats, median: bool) -> Floats:
     return _with_quorum(votes, (lower + upper) / 2)
 
 
-def majority(votes: Floats) -> Floats:
+def majority(votes: Floats, quorum: bool = True) -> Floats:
     """The choice with the most of the (judges, items) votes. A tie is NaN."""
     choices = range(int(np.nanmax(votes, initial=0)) + 1)
     counts = np.array([(votes == choice).sum(axis=0) for choice in choices])
     has_one_winner = (counts == counts.max(axis=0)).sum(axis=0) == 1
-    return _with_quorum(votes, np.where(has_one_winner, counts.argmax(axis=0), np.nan))
+    winners = np.where(has_one_winner & counts.any(axis=0), counts.argmax(axis=0), np.nan)
+    return _with_quorum(votes, winners) if quorum else winners
 
 
 def spread(votes: Floats) -> Floats:

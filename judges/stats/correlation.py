@@ -43,14 +43,19 @@ def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
 
 
 def system_rho(a: Floats, b: Floats, systems: Ints, groups: Ints) -> float | None:
-    """Spearman's rho between the systems' means, over the items that both sides scored. Groups weigh the same."""
+    """Spearman's rho between the systems' means."""
+    return rho(*system_means(a, b, systems, groups))
+
+
+def system_means(a: Floats, b: Floats, systems: Ints, groups: Ints) -> tuple[Floats, Floats]:
+    """Each side's mean for each system, over the items that both sides scored. Groups weigh the same."""
     both = present(a, b)
     if not both.any():
-        return None
+        return np.zeros(0), np.zeros(0)
     cells, cell_of = np.unique(groups[both] * (systems.max() + 1) + systems[both], return_inverse=True)
     system_of_cell = cells % (systems.max() + 1)
     first, second = (means_by(means_by(side[both], cell_of), system_of_cell) for side in (a, b))
-    return rho(first, second)
+    return first, second
 
 
 def rho_within(a: Floats, b: Floats, systems: Ints) -> float | None:

@@ -54,7 +54,9 @@ class Standings:
         scale: Scale,
         is_share: bool = False,
     ) -> None:
-        self.scale = scale
+        # A sum of errors has no lower limit, so its scale reaches down to the worst text there is.
+        worst = float(np.nanmin(scores.values, initial=scale[0]))
+        self.scale = (worst if worst < scale[0] - 1e-9 else scale[0], scale[1])
         self._is_share = is_share
         self.fit = SystemScores(samples(scores.values, systems, groups), linked)
         self.has_gaps = not np.array_equal(scores.lowest, scores.highest, equal_nan=True)

@@ -15,6 +15,7 @@ from judges.spec.items import Items
 from judges.spec.judge import ROLES, Judge
 from judges.spec.options import command, option
 from judges.spec.task import Task, full_name
+from judges.spec.version import VERSION
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.exam_update import ExamUpdate
@@ -143,6 +144,7 @@ class Study:
             before = self.manifest.model_copy(deep=True)
             try:
                 yield files
+                self.manifest.version = VERSION
                 content = self.manifest.model_dump(mode="json", exclude_none=True)
                 files.write(layout.MANIFEST, orjson.dumps(content, option=orjson.OPT_INDENT_2) + b"\n")
             except BaseException:

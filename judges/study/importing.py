@@ -14,13 +14,13 @@ from judges.study.records import fingerprint
 Keys = dict[str, Any]  # a record as it is stored, since a published one may have keys of its own that must be kept
 
 
-def imported_record(items: Items, label: str, item_id: str, scored: Scored) -> Keys:
+def imported_record(items: Items, task: Task, label: str, item_id: str, scored: Scored) -> Keys:
     item = items[item_id]
     record = ScoreRecord(
         item_id=item_id,
         judge_model=label,
         task=items.task.name,
-        scores=stored_scores(items.task, scored.verdict),
+        scores=stored_scores(task, scored.verdict),
         generator_model=item.system,
         expected_scores=dict(scored.verdict.expected or {}) or None,
         timestamp=now(),

@@ -37,6 +37,8 @@ class Member(BaseModel):
     audits: list[Name] = Field(default_factory=list)  # those whose records are current
     served: list[str] = Field(default_factory=list)  # the model names that the server replied under
     notes: list[str] = Field(default_factory=list)
+    scale: str | None = None  # for a person who rated on another scale than the task's
+    whole_item: bool = False  # that person gave one rating an item, under `overall`
 
     @property
     def imported(self) -> bool:
@@ -80,6 +82,7 @@ class ExamEntry(BaseModel):
 
 class Manifest(BaseModel):
     format_version: int
+    version: str | None = None  # the release that last changed the study
     tasks: dict[Name, TaskEntry] = Field(default_factory=dict)
     exams: dict[Name, ExamEntry] = Field(default_factory=dict)
     stems: dict[str, Inside] = Field(default_factory=dict)  # each judge's part of its file names

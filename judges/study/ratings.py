@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Items
 from judges.spec.options import option
@@ -40,6 +41,8 @@ class Ratings:
     usage: dict[str, Floats] = field(default_factory=dict)  # columns as in USAGE
     rejected: dict[str, Mask] = field(default_factory=dict)  # items whose record is an error, or off the scale
     warnings: list[str] = field(default_factory=list)
+    spans: dict[tuple[str, str], dict[int, list[Marked]]] = field(default_factory=dict)  # by judge, dimension and row
+    other_scale: dict[str, dict[str, Floats]] = field(default_factory=dict)  # by person; `scores` has none of theirs
 
     @property
     def task(self) -> Task:
@@ -84,7 +87,10 @@ class Ratings:
         return np.array([item_id in ids for item_id in self.ids], dtype=bool)
 
     def answered(self, label: str) -> Mask:
-        return np.asarray(~np.isnan(self.scores[label]).all(axis=1))
+        values = (
+            np.transpose(list(self.other_scale[label].values())) if label in self.other_scale else self.scores[label]
+        )
+        return np.asarray(~np.isnan(values).all(axis=1))
 
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
         """The numeric dimensions of one array, after the overall score, which needs all those that count."""
@@ -176,6 +182,14 @@ def numbers(task: Task, scores: Any) -> list[float]:
     return row
 
 
+def _on_other_scale(study: Study, ratings: Ratings, member: Member, scale: str) -> dict[str, Floats]:
+    task = ratings.task.on_other_scale(scale, member.whole_item)
+    values = np.full((len(ratings.ids), len(task.dimensions)), np.nan)
+    for record in current_records(study, member, ratings.items):
+        values[ratings.row[record.item_id]] = numbers(task, record.scores)
+    return {OVERALL: overall_of(task, values), **dict(zip(task.dimensions, values.T, strict=True))}
+
+
 def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings:
     entry = study.entry(name)
     task = entry.task
@@ -195,6 +209,10 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         expected = ratings.expected[label] = np.full(shape, np.nan)
         usage = ratings.usage[label] = np.full((len(ratings.ids), len(USAGE)), np.nan)
         rejected = ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
+        ratings.spans |= {(label, name): {} for name in task.with_spans}
+        if member.scale:
+            ratings.other_scale[label] = _on_other_scale(study, ratings, member, member.scale)
+            continue
         faults: Counter[str] = Counter()
         for record in current_records(study, member, items):
             row = ratings.row[record.item_id]
@@ -206,6 +224,12 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
                 scores[row] = numbers(task, record.scores)
                 if record.expected_scores:
                     expected[row] = numbers(task, record.expected_scores)
+                for name in task.with_spans:
+                    column = list(task.dimensions).index(name)
+                    if isinstance(errors := unnest(record.scores.get(name)), list):
+                        ratings.spans[label, name][row] = errors
+                    if record.expected_scores:  # by the weights as they are now
+                        expected[row, column] = scores[row, column]
                 usage[row] = [record.input_tokens, record.output_tokens, record.latency_ms]
             except ValueError:
                 faults["Records off the scale"] += 1

@@ -140,9 +140,17 @@ class TaskUpdate:
     def set_findings(self, content: bytes | None) -> None:
         self._files.write(layout.findings(self._name), content or b"")
 
-    def add_scores(self, items: Items, judge: Judge, scores: Mapping[str, Scored]) -> None:
+    def add_scores(
+        self,
+        items: Items,
+        judge: Judge,
+        scores: Mapping[str, Scored],
+        scale: str | None = None,
+        whole_item: bool = False,
+    ) -> None:
         """Add scores that were made elsewhere. The judge's earlier ones for the same items move aside."""
         label = judge.model
+        task = items.task.on_other_scale(scale, whole_item) if scale else items.task
         path = layout.records(self._name, judge.role, self._manifest.stem(label))
         member = self._entry.judges.get(label)
         earlier = [PurePosixPath(file) for file in member.files] if member else []
@@ -164,9 +172,9 @@ class TaskUpdate:
                 set_aside(self._files, file, lambda record: record.item_id not in replaced)
             else:
                 set_aside(self._files, file)
-        records |= {item_id: imported_record(items, label, item_id, scored) for item_id, scored in scores.items()}
-        self._files.write(path, imported_lines(items.task, list(records.values())))
-        self._entry.judges[label] = Member(judge=judge, files=[str(path)])
+        records |= {item_id: imported_record(items, task, label, item_id, scored) for item_id, scored in scores.items()}
+        self._files.write(path, imported_lines(task, list(records.values())))
+        self._entry.judges[label] = Member(judge=judge, files=[str(path)], scale=scale, whole_item=whole_item)
 
     def set_aggregate(self, aggregate: Aggregate) -> None:
         self._entry.aggregate = aggregate

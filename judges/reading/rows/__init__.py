@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from judges.reading.frames import Rows, dictionaries, is_path
+from judges.reading.frames import MadeRows, Rows, dictionaries, is_path
 from judges.reading.rows.columnar import read_columnar
 from judges.reading.rows.delimited import read_delimited
 from judges.reading.rows.json_files import read_json
@@ -23,6 +23,9 @@ def read_rows(source: Rows, expected: Collection[str], header: Sequence[str] | N
     The `expected` column names find the header, the separator and the sheet. `header` names the columns of a CSV file
     that has no header of its own.
     """
+    if isinstance(source, MadeRows):
+        yield from source.rows()
+        return
     if not is_path(source):
         yield from _read_memory(source)
         return

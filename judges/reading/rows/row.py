@@ -33,6 +33,7 @@ class Row:
     fault: str | None = None  # why the row cannot be read
     header: Iterable[Any] = ()  # the column names, as the file spells them
     cause: str = ""  # what is wrong with the file, if many rows like this one prove invalid
+    copy: int = 0  # how many earlier segments of parallel files have this one's context
 
     def spelled(self) -> dict[str, str]:
         """Each column's name as the file spells it, by its folded name."""

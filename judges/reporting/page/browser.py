@@ -86,7 +86,11 @@ def _reasons(study: Study, ratings: Ratings, ids: set[str]) -> dict[tuple[str, s
         for record in current_records(study, member, ratings.items):
             if record.item_id not in ids:
                 continue
-            written = record.verdict(ratings.task).reasons
+            written = dict(record.verdict(ratings.task).reasons)
+            for name in ratings.task.with_spans:
+                errors = ratings.spans[label, name].get(ratings.row[record.item_id], [])
+                listed = [f"{error['severity']} {error['category']} “{error['span']}”" for error in errors]
+                written[name] = "; ".join(filter(None, [*listed, written.get(name)]))
             if any(written.values()):
                 found[record.item_id, label] = [written.get(name, "")[:MAX_REASON] for name in ratings.task.dimensions]
     return found

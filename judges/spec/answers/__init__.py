@@ -7,6 +7,7 @@ from pydantic import PlainValidator, SerializeAsAny, ValidationInfo
 
 from judges.spec.answers.base import Answer, Dimension
 from judges.spec.answers.choice import Choice
+from judges.spec.answers.errors import Errors
 from judges.spec.answers.scale import Scale
 from judges.spec.answers.yes_no import YesNo
 from judges.spec.config import check_keys
@@ -14,7 +15,7 @@ from judges.spec.text import fold
 
 __all__ = ["KINDS", "Answer", "AnyDimension", "Dimension"]
 
-KINDS: list[type[Dimension]] = [Scale, YesNo, Choice]
+KINDS: list[type[Dimension]] = [Scale, YesNo, Choice, Errors]
 
 
 def _of_its_kind(data: Any, info: ValidationInfo) -> Dimension:

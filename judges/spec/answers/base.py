@@ -8,7 +8,8 @@ from pydantic import Field
 
 from judges.spec.config import Spec, Text
 
-Answer = int | float | str
+Marked = dict[str, Any]  # one error: its `span`, `category` and `severity`, and once it is placed, `start` and `end`
+Answer = int | float | str | list[Marked]
 
 
 class Dimension(Spec, ABC):
@@ -20,6 +21,7 @@ class Dimension(Spec, ABC):
     numeric: ClassVar[bool]
     # Two raters' nominal answers are the same or they are not. Ordinal ones are nearer or further apart.
     nominal: ClassVar[bool]
+    has_spans: ClassVar[bool] = False  # its answer is a list of marked places in the judged text
 
     question: Text
 
@@ -57,6 +59,14 @@ class Dimension(Spec, ABC):
         With `whole=False` it may be a fraction, as an imported mean is.
         """
 
+    def placed(self, answer: Answer, text: str) -> Answer:
+        """A checked answer, with whatever it quotes found in the judged text, or else a ValueError."""
+        return answer
+
+    def as_told(self) -> dict[str, Any]:
+        """Its settings, but for those that no judge is told of."""
+        return self.model_dump(exclude={"weight"})
+
     @abstractmethod
     def to_number(self, answer: Answer) -> float:
         """How an answer is held in an array."""
@@ -82,6 +92,7 @@ class Numeric(Dimension, ABC):
     weight: float = Field(default=1, ge=0)  # no judge is told of it
 
     def to_number(self, answer: Answer) -> float:
+        assert not isinstance(answer, list)
         return float(answer)
 
     def from_number(self, number: float) -> Answer:

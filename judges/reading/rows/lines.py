@@ -1,0 +1,118 @@
+"""Parallel files: a text on each line, and a file for each field or system."""
+
+import glob
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from judges.reading.frames import MadeRows
+from judges.reading.rows.row import Number, Row, keyed_row
+from judges.spec.errors import InputError, count, suggest
+from judges.spec.options import option
+from judges.spec.task import Task
+from judges.spec.text import fold, open_text, squeeze, unpacked_name
+
+Files = str | Path | Sequence[str | Path]
+
+
+class Lines(MadeRows):
+    """They are read like a table with a row for each line of each system's file."""
+
+    def __init__(self, task: Task, given: Mapping[str, Files], constant: Collection[str] = ()) -> None:
+        self._task = task
+        patterns: dict[str, list[str | Path]] = {}
+        for name, its in given.items():
+            patterns.setdefault(_field(task, name), []).extend([its] if isinstance(its, str | Path) else its)
+        files = {field: _matching(its) for field, its in patterns.items() if its}
+        for block in task.blocks:
+            if not block.optional and block.field not in files and block.field not in constant:
+                raise InputError(f"The task needs '{block.field}' too. Add {option('lines', {block.field: 'FILE'})}.")
+        judged = files.pop(task.judged)
+        for field, paths in files.items():
+            if len(paths) > 1:
+                raise InputError(
+                    f"{option('lines')}: '{field}' has {len(paths)} files, and takes one. Only '{task.judged}' has a "
+                    "file for each system."
+                )
+        self._context = {field: paths[0] for field, paths in files.items()}
+        # A pattern such as *.txt takes in the source's file too. One that is named outright is meant.
+        named = {Path(name).resolve() for name in patterns[task.judged]}
+        context = {path.resolve() for path in self._context.values()} - named
+        judged = [path for path in judged if path.resolve() not in context] or judged
+        self._systems = _by_system(judged)
+
+    def __str__(self) -> str:
+        return f"The table from {option('lines')}"
+
+    def rows(self) -> Iterator[Row]:
+        paths = [*self._context.values(), *self._systems.values()]
+        texts = {path: _lines(path) for path in paths}
+        first = paths[0]
+        for path in paths:
+            if len(texts[path]) != len(texts[first]):
+                raise InputError(
+                    f"{path} has {count(len(texts[path]), 'line')}, and {first} has {len(texts[first]):,}. "
+                    "Parallel files need one line for each segment, with no line break inside a text."
+                )
+        seen: Counter[tuple[str, ...]] = Counter()
+        for number in range(len(texts[first])):
+            context = {field: texts[path][number] for field, path in self._context.items()}
+            grouping = [context.get(self._task.group_field, "")] if self._task.group_field else context.values()
+            key = tuple(map(squeeze, grouping))
+            # A test set may have one sentence twice. Those are two segments, and each weighs as much as any other.
+            is_a_segment = self._task.group_field in (None, *(block.field for block in self._task.blocks))
+            copy = seen[key] if is_a_segment and any(key) else 0
+            seen[key] += 1
+            for system, path in self._systems.items():
+                about = {
+                    "item_id": f"{number + 1}/{system}",
+                    self._task.system_field: system,
+                    "line": Number(number + 1),
+                }
+                row = keyed_row(
+                    f"line {number + 1} of {path}", about | context | {self._task.judged: texts[path][number]}
+                )
+                yield replace(row, copy=copy)
+
+
+def _field(task: Task, name: str) -> str:
+    fields = [block.field for block in task.blocks] + ([task.group_field] if task.group_field else [])
+    for field in fields:
+        if fold(name) in map(fold, (field, *task.aliases.get(field, ()))):
+            return field
+    raise InputError(f"{option('lines')}: the task has no field '{name}'. {suggest(name, dict.fromkeys(fields))}")
+
+
+def _matching(patterns: Sequence[str | Path]) -> list[Path]:
+    paths = []
+    for pattern in patterns:
+        path = Path(pattern).expanduser()
+        names = [str(path)] if path.is_file() else sorted(glob.glob(str(path)))  # noqa: PTH207 - it may be absolute
+        found = [Path(name) for name in names if Path(name).is_file()]
+        if not found:
+            hint = f" For the files in a folder, write {path / '*'}." if path.is_dir() else ""
+            raise InputError(f"{option('lines')}: no file is named {pattern}.{hint}")
+        paths += found
+    return list({path.resolve(): path for path in paths}.values())
+
+
+def _by_system(paths: list[Path]) -> dict[str, Path]:
+    """A file's stem names its system. Where stems are alike, the whole name does, or else the folder's."""
+    namings = (
+        [unpacked_name(path).stem for path in paths],
+        [path.name for path in paths],
+        [path.resolve().parent.name for path in paths],
+        [path.as_posix() for path in paths],
+    )
+    names = next(names for names in namings if len(set(names)) == len(paths))
+    return dict(zip(names, paths, strict=True))
+
+
+def _lines(path: Path) -> list[str]:
+    """Only a line feed ends a line. Python's own rule also takes a lone carriage return, which would shift the rest."""
+    try:
+        with open_text(path, newline="\n") as file:
+            return [line.removesuffix("\n").removesuffix("\r") for line in file]
+    except UnicodeError:
+        raise InputError(f"{path} mixes encodings, or is cut off in a character. Save it as UTF-8.") from None

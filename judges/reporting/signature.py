@@ -1,0 +1,48 @@
+"""One line that says how a ranking was made, to be quoted beside it."""
+
+import json
+
+from judges.analysis.answers import Answers
+from judges.spec.text import digest
+from judges.spec.version import VERSION
+from judges.study.manifest import Member
+
+# What can change an answer. Where a model is served is no part of that, and may be private.
+_SHOWN = (
+    *("revision", "temperature", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
+    *("scores_only", "probabilities", "precision"),
+)
+_DIGESTED = ("template", "pattern", "extra_body")
+
+
+def signature(answers: Answers) -> str:
+    ratings = answers.ratings
+    entry = ratings.entry
+    rubric = entry.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
+    parts = {"judge-panel": VERSION, "task": f"{entry.task.name}@{digest(rubric)[:8]}"}
+    if answers.raters:
+        parts |= {"people": str(len(answers.raters)), "aggregate": "mean"}
+    else:
+        parts["judges"] = "+".join(sorted(_judge(entry.judges[label]) for label in entry.voters))
+        parts["aggregate"] = answers.how
+    if answers.partial_arbiters:
+        parts["arbiter"] = "disputes"
+    if ratings.lowest.any():
+        parts["empty"] = "lowest"
+    if entry.dropped:
+        parts["until_settled"] = "best"
+    return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+
+def _judge(member: Member) -> str:
+    if member.imported:
+        return f"{member.judge.model}(imported)"
+    changed = member.judge.model_dump(exclude_defaults=True)
+    settings = [f"temperature={member.judge.temperature:g}"]
+    for name in _SHOWN:
+        if name in changed and name != "temperature":
+            settings.append(name if changed[name] is True else f"{name}={changed[name]}")
+    settings += [
+        f"{name}@{digest(json.dumps(changed[name], sort_keys=True))[:8]}" for name in _DIGESTED if name in changed
+    ]
+    return f"{member.judge.model}({','.join(settings)})"
