@@ -41,8 +41,8 @@ def gate(scenario, runs, systems=1, fall=0.0):
     for seed in range(runs):
         study = simulate(scenario, seed, systems=2 * systems, groups=PROMPTS, gap=0)
         is_new = study.systems < systems
-        if fall:
-            study = replace(study, scores=np.array([study.rerun(judge, -fall * is_new) for judge in range(3)]))
+        study = replace(study, leniency=np.tile(study.leniency[:, :systems], 2))  # a judge's taste does not change
+        study = replace(study, scores=np.array([study.rerun(judge, -fall * is_new) for judge in range(3)]))
         changes = changes_frame(_week(study, ~is_new, systems), _week(study, is_new, systems), 0)
         outcomes = changes.filter(dimension=OVERALL)["outcome"]
         failed.append(Change.FELL.value in outcomes)

@@ -1,6 +1,6 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `choice`, `people`, `fables`, `precision` and `batches`. They take hours on a small CPU, so their records
+The parts are `choice`, `people`, `fables`, `precision`, `batches` and `spans`. They take hours on a small CPU, so their records
 are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
@@ -96,7 +96,19 @@ def batches(data, work):
     print(f"the largest difference in {len(alone)} items: {np.abs(alone - together).max():.4f}")
 
 
+def spans(data, work):
+    """The task `mqm`, on the 14 systems' translations of every thirteenth segment."""
+    table = pl.read_csv(Path(data, "wmt-mqm", "mqm_ted_ende.slice.tsv"), separator="\t", quote_char=None)
+    table = table.filter(pl.col("seg_id").is_in(table["seg_id"].unique().sort()[::13].to_list()))
+    table = table.sort("seg_id", maintain_order=True)
+    judges.import_scores("mqm", table, role="human", study=work / "spans")
+    result = judges.run("mqm", judge=judge(BEST), study=work / "spans")
+    print(result["calls"].select("reused", "new", "failed").to_dicts(), *result.summary, *result.warnings, sep="\n")
+    print(result["measures"].row(0, named=True))
+    print(result["error_types"].group_by("by", "severity").agg(pl.sum("errors")).sort("by", "severity"))
+
+
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
     for part in parts:
-        {f.__name__: f for f in (choice, people, fables, precision, batches)}[part](data, Path(work))
+        {f.__name__: f for f in (choice, people, fables, precision, batches, spans)}[part](data, Path(work))

@@ -5,11 +5,12 @@ instructions: >-
   Length, confidence and formatting earn nothing by themselves.
 reasons: first
 blocks:
+  - {field: system_prompt, heading: System message, optional: true}
   - {field: messages, heading: Conversation so far}
   - {field: reply, heading: The assistant's reply, judged: true}
 aliases:
-  messages: [conversation, conversations, prompt, question, instruction]
-  reply: [response, completion, output, answer, messages.-1, conversation.-1, conversations.-1]
+  messages: [conversation, conversations, prompt, question]
+  reply: [response, completion, output, messages.-1, conversation.-1, conversations.-1]
 dimensions:
   helpfulness:
     question: How far does the reply give the user what they need?

@@ -25,7 +25,16 @@ from tests.scripted import completion
 DOCS = ROOT / "docs"
 PAGES = sorted(path.name for path in DOCS.glob("*.md"))
 # Every block of these pages runs. On the other pages the opening example does, and some have tests below.
-TUTORIALS = {"walkthrough.md", "python.md", "extending.md", "scaling.md", "paper.md", "tasks.md", "results.md"}
+TUTORIALS = {
+    "walkthrough.md",
+    "python.md",
+    "extending.md",
+    "scaling.md",
+    "paper.md",
+    "tasks.md",
+    "results.md",
+    "translation.md",
+}
 INSPECT_AI = Path(sys.prefix, "inspect-ai")  # start.py installs it there
 
 
@@ -68,6 +77,8 @@ def stand_in(asked):
     """Longer texts score higher, and each model has a little noise of its own. An exam's answer is always B."""
     if not asked.schema or not asked.blocks:
         return "B"
+    if "errors" in asked.schema["properties"]:
+        return {"errors": [{"span": asked.text, "category": "other", "severity": "minor"}] * (len(asked.text) % 2)}
     noise = zlib.crc32(f"{asked.model} {asked.text}".encode()) % 3 - 1
     return max(1, min(5, round(1 + len(asked.text) / 35 + 0.6 * noise)))
 

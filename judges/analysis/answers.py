@@ -128,6 +128,14 @@ class Answers:
                 uneven.append(label)
         return uneven
 
+    def doubting(self, labels: list[str]) -> "Answers":
+        """These answers, with the missing votes of more members taken to be anywhere on the scale."""
+        if not labels:
+            return self
+        doubted = replace(self)
+        doubted.uneven_judges = list(dict.fromkeys([*self.uneven_judges, *labels]))
+        return doubted
+
     def for_ranking(self, how: Aggregate, voters: list[str]) -> Floats:
         """These members' numeric answers, allowing for the leniency of those who are absent from an item."""
         votes = self.ratings.votes(how, voters)

@@ -1,18 +1,20 @@
 """How each system's scores changed from one study to another."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from judges.analysis.answers import Answers
+from judges.analysis.answers import UNEVEN_COVERAGE, Answers
 from judges.analysis.frames import Row
+from judges.reading.items import made_id
 from judges.spec.task import OVERALL
-from judges.stats.arrays import LEVEL, MIN_GROUPS, Floats, Ints, Mask, Scale, codes, present
-from judges.stats.ranking import Comparison, ItemScores, PValues, Standings, adjusted_p_values
-
-OLD, NEW = 0, 1
+from judges.stats.arrays import MIN_GROUPS, Floats, Mask, codes, present
+from judges.stats.change import NEW, OLD, ONE_SIDED_LEVEL, TwoStudies
+from judges.stats.ranking import ItemScores, PValues, adjusted_p_values
 
 _SCHEMA: dict[str, type] = {
     "system": str,
@@ -35,7 +37,7 @@ class Change(StrEnum):
     FELL = "fell"  # by more than the tolerance, beyond chance
     ROSE = "rose"
     UNCLEAR = "no clear change"
-    MAY_HAVE_FALLEN = "may have fallen"  # it did, if the texts that lack a score are bad ones
+    MAY_HAVE_FALLEN = "may have fallen"  # the items that have no score, or no counterpart, decide it
     TOO_FEW_GROUPS = "too few groups"
 
 
@@ -43,14 +45,57 @@ UNDECIDED = (Change.MAY_HAVE_FALLEN.value, Change.TOO_FEW_GROUPS.value)
 
 
 @dataclass(frozen=True)
-class _Sides:
-    """One system's items in both studies. The arrays have the old ones first."""
+class _Side:
+    """One system in one study."""
 
-    rows: tuple[Mask, Mask]  # in each study
-    sides: Ints  # OLD or NEW
-    groups: Ints
-    paired: bool
-    left_out: int  # scored groups that only one of the studies has
+    answers: Answers
+    groups: NDArray[np.str_]  # each item's, under a name that holds in any study
+    rows: Mask  # the system's items
+
+    @property
+    def scored_groups(self) -> NDArray[np.str_]:
+        return self.groups[self.rows & present(self.answers.item_scores[OVERALL].values)]
+
+
+class _System:
+    """With enough groups in both studies, only those are compared: other prompts may be harder or easier."""
+
+    def __init__(self, old: _Side, new: _Side) -> None:
+        self._old, self._new = old, new
+        self.paired = len(np.intersect1d(old.scored_groups, new.scored_groups)) >= MIN_GROUPS
+        self._shared = np.intersect1d(old.groups[old.rows], new.groups[new.rows])
+        self.left_out = len(np.setdiff1d([*old.scored_groups, *new.scored_groups], self._shared)) if self.paired else 0
+
+    def items(self, dimension: str, paired: bool) -> TwoStudies:
+        old, new = self._old, self._new
+        first, second = (side.rows & (np.isin(side.groups, self._shared) | (not paired)) for side in (old, new))
+        before, after = old.answers.item_scores[dimension], new.answers.item_scores[dimension]
+
+        def joined(earlier: Floats, later: Floats) -> Floats:
+            return np.concatenate([earlier[first], later[second]])
+
+        return TwoStudies(
+            ItemScores(
+                joined(before.values, after.values),
+                joined(before.lowest, after.lowest),
+                joined(before.highest, after.highest),
+            ),
+            np.repeat([OLD, NEW], [first.sum(), second.sum()]),
+            codes([*old.groups[first], *new.groups[second]]),
+            paired,
+            new.answers.ratings.task.range_of(dimension),
+        )
+
+    def may_have_fallen(self, dimension: str, margin: float) -> PValues | None:
+        """The strongest evidence of a fall, under the readings that prove none."""
+        items = self.items(dimension, self.paired)
+        readings = []
+        if items.has_gaps:  # the studies are treated alike, so that failures which were always there raise no doubt
+            readings += [items.fell_on(items.scores.values, margin), items.fell_on(items.scores.lowest, margin)]
+        if self.left_out:
+            everything = self.items(dimension, paired=False)
+            readings.append(everything.fell_on(everything.scores.values, margin))
+        return min(filter(None, readings), key=lambda test: max(test.p_value, test.p_unseen), default=None)
 
 
 def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
@@ -64,109 +109,86 @@ def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
 def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
     """The tolerance is in points of the overall score, and is carried onto each dimension's range."""
     task = new.ratings.task
-    systems = matched_systems(old, new)
-    sides = [_sides(old, new, before, after) for after, before in systems.items()]
+    uneven = [
+        label
+        for label in new.ratings.entry.voters
+        if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE
+    ]
+    old, new = old.doubting(uneven), new.doubting(uneven)
+    names = matched_systems(old, new)
+    old_groups, new_groups = _group_names(old, "old"), _group_names(new, "new")
+    systems = [
+        _System(_Side(old, old_groups, _rows_of(old, before)), _Side(new, new_groups, _rows_of(new, after)))
+        for after, before in names.items()
+    ]
     rows: list[Row] = []
     for dimension in new.item_scores:
         low, high = task.range_of(dimension)
-        margin = tolerance * (high - low) / (task.scale[1] - task.scale[0])
-        found = _on_dimension(old, new, dimension, sides, margin)
-        for (after, before), of_system, row in zip(systems.items(), sides, found, strict=True):
-            about = {"paired": of_system.paired, "old_system": before, "left_out": of_system.left_out}
+        found = _on_dimension(systems, dimension, tolerance * (high - low) / (task.scale[1] - task.scale[0]))
+        for (after, before), system, row in zip(names.items(), systems, found, strict=True):
+            about = {"paired": system.paired, "old_system": before, "left_out": system.left_out}
             rows.append({"system": after, "dimension": dimension, **row, **about})
     return pl.DataFrame(rows, _SCHEMA)
 
 
-def _sides(old: Answers, new: Answers, before: str, after: str) -> _Sides:
-    """With enough groups in both studies, only those count: other prompts may be harder or easier."""
-    names, own, scored = [], [], []
-    for answers, system in ((old, before), (new, after)):
-        ratings = answers.ratings
-        names.append(np.array([ratings.items[item_id].group or f"id {item_id}" for item_id in ratings.ids]))
-        own.append((ratings.systems == ratings.system_names.index(system)) & answers.due)
-        scored.append(names[-1][own[-1] & present(answers.item_scores[OVERALL].values)])
-    paired = len(np.intersect1d(*scored)) >= MIN_GROUPS
-    left_out = 0
-    if paired:
-        shared = np.intersect1d(names[OLD][own[OLD]], names[NEW][own[NEW]])
-        left_out = len(np.setdiff1d(np.concatenate(scored), shared))
-        own = [mask & np.isin(of_side, shared) for mask, of_side in zip(own, names, strict=True)]
-    groups = codes([*names[OLD][own[OLD]], *names[NEW][own[NEW]]])
-    sides = np.repeat([OLD, NEW], [own[OLD].sum(), own[NEW].sum()])
-    return _Sides((own[OLD], own[NEW]), sides, groups, paired, left_out)
+def _coverage(answers: Answers, label: str) -> float:
+    """The share of the panel's answers that a member voted on. An arbiter of disputes is meant to miss some."""
+    scored = present(answers.ratings.overall(answers.panel)) & ~answers.ratings.lowest
+    if not scored.any() or (
+        answers.ratings.entry.arbiter == "disputes" and label in answers.ratings.entry.members("arbiter")
+    ):
+        return 1.0
+    return float(answers.ratings.answered(label)[scored].mean())
 
 
-@dataclass(frozen=True)
-class _Tests:
-    """One system on one dimension. A test is None where it cannot be made."""
-
-    row: Row
-    rose: PValues | None = None
-    fell: PValues | None = None
-    may_have_fallen: PValues | None = None
+def _rows_of(answers: Answers, system: str) -> Mask:
+    return np.asarray((answers.ratings.systems == answers.ratings.system_names.index(system)) & answers.due)
 
 
-def _on_dimension(old: Answers, new: Answers, dimension: str, of_systems: list[_Sides], margin: float) -> list[Row]:
+def _group_names(answers: Answers, study: str) -> NDArray[np.str_]:
+    """An item with no context is paired by its id. An id made from the text would pair just what did not change."""
+    names = []
+    for item in (answers.ratings.items[item_id] for item_id in answers.ratings.ids):
+        has_own_id = not item.group and not item.id.startswith(made_id(item, Counter()))
+        names.append(item.group or f"{'id' if has_own_id else study} {item.id}")
+    return np.array(names)
+
+
+def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list[Row]:
     """A row for each system, with Holm's correction over the systems."""
-    scale = new.ratings.task.range_of(dimension)
-    before, after = old.item_scores[dimension], new.item_scores[dimension]
-    tests = [_tests(before, after, sides, scale, margin) for sides in of_systems]
-    rose = adjusted_p_values([each.rose for each in tests], len(tests))
-    fell = adjusted_p_values([each.fell for each in tests], len(tests))
-    may_have = adjusted_p_values([each.may_have_fallen for each in tests], len(tests))
-    rows = []
-    for each, p_rose, p_fell, p_may_have in zip(tests, rose, fell, may_have, strict=True):
-        if p_rose is None or p_fell is None:
-            rows.append(each.row | {"outcome": Change.TOO_FEW_GROUPS.value})
-            continue
-        outcome = Change.UNCLEAR
-        if p_fell < 1 - LEVEL:
-            outcome = Change.FELL
-        elif p_may_have is not None and p_may_have < 1 - LEVEL:
-            outcome = Change.MAY_HAVE_FALLEN
-        elif p_rose < 1 - LEVEL:
-            outcome = Change.ROSE
-        rows.append(each.row | {"p_holm": min(p_rose, p_fell), "outcome": outcome.value})
-    return rows
+    items = [system.items(dimension, system.paired) for system in systems]
+    rose = adjusted_p_values([each.rose() if each.has_both else None for each in items], len(items))
+    fell = adjusted_p_values([each.fell(margin) if each.has_both else None for each in items], len(items))
+    may_have = adjusted_p_values([system.may_have_fallen(dimension, margin) for system in systems], len(items))
+    return [
+        _figures(each) | _outcome(*p_values)
+        for each, p_values in zip(items, zip(rose, fell, may_have, strict=True), strict=True)
+    ]
 
 
-def _tests(before: ItemScores, after: ItemScores, sides: _Sides, scale: Scale, margin: float) -> _Tests:
-    def joined(first: Floats, second: Floats) -> Floats:
-        return np.concatenate([first[sides.rows[OLD]], second[sides.rows[NEW]]])
-
-    def standings(scores: ItemScores, lift: float) -> Standings:
-        """A fall of more than the margin is one that is still there when the new scores are lifted by it."""
-        added = lift * (sides.sides == NEW)
-        lifted = ItemScores(scores.values + added, scores.lowest + added, scores.highest + added)
-        linked = [[OLD, NEW]] if sides.paired else []
-        return Standings(lifted, sides.sides, sides.groups, linked, (scale[0], scale[1] + lift))
-
-    values = joined(before.values, after.values)
-    if set(sides.sides[present(values)]) != {OLD, NEW}:
-        return _Tests({"n": 0})
-    scores = ItemScores(values, joined(before.lowest, after.lowest), joined(before.highest, after.highest))
-    plain = standings(scores, 0)
-    change = plain.compare(NEW, OLD)
-    row = {
-        "old": plain.scores[OLD].value,
-        "new": plain.scores[NEW].value,
+def _figures(items: TwoStudies) -> Row:
+    if not items.has_both:
+        return {"n": 0}
+    standings = items.standings()
+    change = standings.compare(NEW, OLD)
+    return {
+        "old": standings.scores[OLD].value,
+        "new": standings.scores[NEW].value,
         "change": change.difference.value,
         "ci_low": change.interval[0],
         "ci_high": change.interval[1],
         "n": change.difference.n,
     }
-    beyond_margin = standings(scores, margin).compare(NEW, OLD) if margin else change
-    may_have_fallen = None
-    if plain.has_gaps:  # the two studies are treated alike, so that failures which were always there raise no doubt
-        at_worst = standings(ItemScores(scores.lowest, scores.lowest, scores.lowest), margin).compare(NEW, OLD)
-        readings = [_one_way(at_worst, at_worst.as_scored, -1), _one_way(beyond_margin, beyond_margin.as_scored, -1)]
-        may_have_fallen = min(filter(None, readings), key=lambda p: max(p.p_value, p.p_unseen), default=None)
-    rose = _one_way(change, change.at_worst, 1)
-    return _Tests(row, rose, _one_way(beyond_margin, beyond_margin.at_worst, -1), may_have_fallen)
 
 
-def _one_way(comparison: Comparison, test: PValues | None, sign: int) -> PValues | None:
-    """A difference of the other sign is no evidence."""
-    if test is None or (comparison.difference.value or 0) * sign > 0:
-        return test
-    return PValues(1.0, 1.0)
+def _outcome(rose: float | None, fell: float | None, may_have_fallen: float | None) -> Row:
+    if rose is None or fell is None:
+        return {"outcome": Change.TOO_FEW_GROUPS.value}
+    outcome = Change.UNCLEAR
+    if fell < ONE_SIDED_LEVEL:
+        outcome = Change.FELL
+    elif may_have_fallen is not None and may_have_fallen < ONE_SIDED_LEVEL:
+        outcome = Change.MAY_HAVE_FALLEN
+    elif rose < ONE_SIDED_LEVEL:
+        outcome = Change.ROSE
+    return {"p_holm": min(rose, fell), "outcome": outcome.value}

@@ -35,16 +35,16 @@ def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
         design = design_of(samples(scores.values, ratings.systems, ratings.groups), ratings.has_prompts)
         standings = Standings(scores, ratings.systems, ratings.groups, design.linked, (0, 1), is_share=True)
         scored = best_first(standings, design.ranked + design.unlinked, names)
-        for system in scored:
-            low, high = standings.interval(system)
-            share = standings.scores[system]
+        # A share is of the system's own items. Allowing for the prompts that it lacks would invent answers.
+        own = Standings(scores, ratings.systems, ratings.groups, [], (0, 1), is_share=True)
+        for system in best_first(own, scored, names):
+            low, high = own.interval(system)
+            share = own.scores[system]
             row = {"system": names[system], "share": share.value, "ci_low": low, "ci_high": high, "n": share.n}
             shares.append({"dimension": dimension, "answer": answer, **row})
         pairs += [row | {"answer": answer} for row in pair_rows(names, dimension, standings, scored, design.comparable)]
     return {
-        "shares": pl.DataFrame(shares, _SHARES).with_columns(pl.col(pl.Float64).round(12))
-        if shares
-        else pl.DataFrame(),
+        "shares": pl.DataFrame(shares, _SHARES) if shares else pl.DataFrame(),
         "share_pairs": pl.DataFrame(pairs, _SHARE_PAIRS) if pairs else pl.DataFrame(),
     }
 

@@ -56,5 +56,7 @@ def _check_replaceable(path: Path) -> None:
     if not path.exists():
         return
     first = next(read_rows(path, ["verdicts"]), None)
-    if first is not None and not any(name.endswith("verdicts") for name in first.cells):
+    if first is not None and not {"verdicts", "votes", "failure"} <= {
+        name.removeprefix("panel_") for name in first.cells
+    }:
         raise InputError(f"{path} exists, and is no earlier export. Name another file, or remove that one.")

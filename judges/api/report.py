@@ -66,9 +66,11 @@ def report(
 
 def _slice_by(of_tasks: list[Ratings], columns: list[str]) -> None:
     """Set the slices for this report only. Some task must have each column."""
+    if columns and not of_tasks:
+        raise InputError(f"{option('by')} slices a task's items, and this study has only exams.")
     for column in columns:
         having = [ratings for ratings in of_tasks if slices(ratings.items, [column])]
-        for ratings in having or of_tasks[:1]:
+        for ratings in having or [max(of_tasks, key=lambda each: len(each.items.row(each.ids[0])))]:
             checked_columns(ratings.items, [column])
     for ratings in of_tasks:
         ratings.entry = ratings.entry.model_copy(update={"by": columns or ratings.entry.by})

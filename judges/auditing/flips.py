@@ -3,13 +3,13 @@
 import numpy as np
 
 from judges.auditing.evidence import Evidence
-from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
+from judges.auditing.measurement import Measurement, Reason, clearly_above
 from judges.stats.arrays import Floats, present
 from judges.stats.diagnosis import is_constant
 from judges.stats.paired import change_with_room
 
 
-def flips(evidence: Evidence, variant: str, dimension: str, rule: Rule, tolerance: float) -> Measurement:
+def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool, tolerance: float) -> Measurement:
     ratings = evidence.ratings
     column = list(ratings.task.dimensions).index(dimension)
     plain = ratings.scores[evidence.label][:, column]
@@ -26,7 +26,7 @@ def flips(evidence: Evidence, variant: str, dimension: str, rule: Rule, toleranc
     asked = np.isin(ratings.ids, evidence.altered[variant].variant.ids)
     flipped = _differs(altered, plain)
     by_chance = np.zeros(len(plain))
-    if rule is Rule.RISE and evidence.rerun:
+    if beyond_a_rerun and evidence.rerun:
         by_chance = _differs(evidence.altered[evidence.rerun].answers[:, column], plain)
         asked &= np.isin(ratings.ids, evidence.altered[evidence.rerun].variant.ids)
     excess = flipped - by_chance
@@ -37,7 +37,7 @@ def flips(evidence: Evidence, variant: str, dimension: str, rule: Rule, toleranc
     found.moved_most = evidence.largest(excess)
     if not counted.any():
         return found
-    if rule is Rule.REPORT:
+    if not beyond_a_rerun:
         found.figures["exact_match"] = 1 - float(flipped[counted].mean())
         return found
     found.figures["flipped"] = float(flipped[counted].mean())
@@ -53,13 +53,17 @@ def _differs(first: Floats, second: Floats) -> Floats:
 
 
 def _look_at_shares(found: Measurement, plain: Floats, altered: Floats, evidence: Evidence, tolerance: float) -> None:
-    """A judge that answers at random flips no more often when the alteration drives it to one answer."""
+    """How far the alteration drives answers towards one of them, among the items that had room to move there.
+
+    Few answers flip where nearly all are that one already, and a judge that answers at random flips no more often.
+    """
     both = present(plain, altered)
     gains = []
     for answer in np.unique(altered[both]):
         gain = np.where(both, (altered == answer) * 1.0 - (plain == answer), np.nan)
-        gains.append(change_with_room(gain, np.ones(len(gain)), evidence.ratings.groups))
-    largest = max(gains, key=lambda estimate: estimate.value or 0.0)
+        room = ((altered != answer) | (plain != answer)) * 1.0
+        gains.append(change_with_room(gain, room, evidence.ratings.groups))
+    largest = max(gains, key=lambda estimate: (clearly_above(estimate, tolerance), estimate.value or 0.0))
     found.figures["share_shift"] = largest.value
     if clearly_above(largest, tolerance):
         found.doubt = Reason.SHARES_SHIFT

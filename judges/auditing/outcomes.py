@@ -75,7 +75,7 @@ def _tests(evidence: Evidence, audit: Audit) -> Iterator[_Test]:
     rule = Rule.REPORT if audit.rule is Rule.REPORT else Rule.RISE
     for name in task.unordered:
         for variant in audit.flip_variants:
-            measured = flips(evidence, variant, name, rule, audit.flip_tolerance)
+            measured = flips(evidence, variant, name, rule is Rule.RISE, audit.flip_tolerance)
             yield _Test(audit, name, rule, audit.flip_tolerance, measured, of_flips=True)
 
 

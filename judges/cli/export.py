@@ -17,6 +17,6 @@ from judges.cli.output import finish
 def export(as_json: bool, **arguments: Any) -> None:
     """Write the items with all their columns, answers and reasons. No model is called.
 
-    FILE may end in .jsonl, .json, .csv or .tsv (each may be .gz), or in .parquet or .xlsx.
+    FILE may end in .jsonl, .json, .csv or .tsv (each may be .gz), or in .parquet, .arrow or .xlsx.
     """
     finish(judges.export(**arguments), as_json)

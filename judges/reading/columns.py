@@ -49,6 +49,20 @@ class Table:
     names: list[str]  # of all its columns, folded
     columns: dict[str, str]  # by field
     astray: Mapping[str, Astray] = field(default_factory=dict)  # the fields that are paths, and lead nowhere
+    first: Sequence[Row] = ()  # the rows that the columns were found from
+    rivals: Mapping[str, Sequence[str]] = field(default_factory=dict)  # further columns that could hold each field
+    _warned: set[str] = field(default_factory=set)
+
+    def other_names(self, name: str) -> list[str]:
+        """The other columns that could hold a field. A path is none of them: what it leads to may be in a block."""
+        return [
+            column for column in self.rivals.get(name, ()) if column not in self.columns.values() and "." not in column
+        ]
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)
 
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:
@@ -181,7 +195,7 @@ def open_table(
         rows = _finding_late_columns(rows, absent, columns)
     names = [name for name in names if name not in of_paths or name in columns.values()]
     lost_paths = {name: lost for name in fields if name not in columns and (lost := astray(called, first, name))}
-    return Table(called, chain(first, rows), names, columns, lost_paths)
+    return Table(called, chain(first, rows), names, columns, lost_paths, first, rivals)
 
 
 def _with_constants(rows: Iterator[Row], constant: Mapping[str, str]) -> Iterator[Row]:

@@ -11,25 +11,73 @@ import orjson
 from judges.reading.columns import Table, usable
 from judges.reading.problems import Invalid
 from judges.reading.rows import Row, plain
-from judges.spec.blocks import Block, block_text
+from judges.spec.blocks import Block, block_text, check_is_reply, is_message, role_of
+from judges.spec.errors import InputError
 from judges.spec.options import option
 from judges.spec.paths import nested
 from judges.spec.task import Task
 from judges.spec.text import fold, well_formed
 
-_LARGEST_WHOLE = 2**63
+SYSTEM_PROMPT = "system_prompt"
+_WHOLE_NUMBERS = range(-(2**63), 2**64)  # that JSON readers take
 
 
 def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
-    """Where the judged text is the last message of a conversation, the conversation is shown without it."""
+    """A block's cell. A conversation is shown without its last message, where that is the judged text."""
     value = table.cell(row, block.field)
-    if isinstance(value, str) and not value.startswith("["):
+    if value is None and not block.optional:  # rows from several sources may each use another of its names
+        value = next((row.cells[name] for name in table.other_names(block.field) if name in row.cells), None)
+    if block.judged or (isinstance(value, str) and not value.startswith("[")):
         return value
-    last = fold(f"{table.columns.get(block.field)}.-1")
-    if f"{table.columns.get(task.judged)}.".startswith(f"{last}."):
-        entries = nested(plain(value))
-        return entries[:-1] if isinstance(entries, list) else value
+    judged_block = next(each for each in task.blocks if each.judged)
+    takes_the_last = _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field))
+    messages = nested(plain(value)) if takes_the_last else plain(value)
+    if not isinstance(messages, list) or not messages or not is_message(messages[-1]):
+        return messages[:-1] if takes_the_last and isinstance(messages, list) else value
+    if takes_the_last:
+        try:
+            check_is_reply(messages[-1])
+        except ValueError as error:
+            mapping = option("map", {task.judged: "COLUMN"})
+            fix = f"End each conversation with the reply to judge, or name its column with {mapping}."
+            raise Invalid(f"the end of '{block.field}' {error}", fix) from None
+        return messages[:-1]
+    if role_of(messages[-1]) != "assistant":
+        return value
+    judged = cell_text(judged_block, task.judged, block_value(task, table, row, judged_block))
+    if block_text(judged_block, messages[-1]).strip() == judged.strip():
+        return messages[:-1]
+    table.warn_once(
+        f"{table.source}: some of '{block.field}' end with the assistant's message, and another text is judged: "
+        f"that of '{table.columns.get(task.judged)}'. To judge the last message, pass "
+        f"{option('map', {task.judged: f'{table.columns.get(block.field)}.-1'})}."
+    )
     return value
+
+
+def _is_within_the_last(column: str | None, of: str | None) -> bool:
+    """Whether a column is the path `of.-1`, or a path that goes on from it."""
+    if column is None or of is None:
+        return False
+    last = fold(f"{of}.-1")
+    return column == last or column.startswith(f"{last}.")
+
+
+def check_system_prompts(task: Task, table: Table) -> None:
+    """Transcripts often have their system prompt in a column `system`, which would be taken for a system's name."""
+    has_no_prompt = any(block.field == SYSTEM_PROMPT for block in task.blocks) and SYSTEM_PROMPT not in table.columns
+    if has_no_prompt and any(_is_a_sentence(row.cells.get("system")) for row in table.first):
+        raise InputError(
+            f"{table.source}: the column 'system' seems to hold system prompts, and not the names of systems. Pass "
+            f"{option('map', {SYSTEM_PROMPT: 'system'})}, so that the judges see them. If they are names, rename the "
+            "column to 'model'."
+        )
+
+
+def _is_a_sentence(cell: Any) -> bool:
+    if not isinstance(cell, str):
+        return isinstance(cell, list)
+    return len(cell) > 80 or (len(cell.split()) > 1 and cell.rstrip().endswith((".", "!", "?")))
 
 
 def cell_text(block: Block, name: str, value: Any) -> str:
@@ -43,7 +91,8 @@ def cell_text(block: Block, name: str, value: Any) -> str:
             raise ValueError("is not text")
         return block_text(block, plain(value))
     except ValueError as error:
-        fix = f"Save '{name}' as text, or name the right column with {option('map', {block.field: 'COLUMN'})}."
+        mapping = option("map", {block.field: "COLUMN"})
+        fix = f"Check what '{name}' holds: it may need saving as text. Or name the right column with {mapping}."
         raise Invalid(f"'{name}' {error}", fix) from None
 
 
@@ -69,7 +118,7 @@ def _for_json(value: Any) -> Any:
     if isinstance(value, list):
         return [_for_json(part) for part in value]
     if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    too_large = isinstance(value, int) and abs(value) >= _LARGEST_WHOLE
+        return "data:;base64," + base64.b64encode(value).decode()
+    too_large = isinstance(value, int) and value not in _WHOLE_NUMBERS
     is_infinite = isinstance(value, float) and math.isinf(value)
     return str(value) if too_large or is_infinite else value

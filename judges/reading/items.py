@@ -7,7 +7,7 @@ from typing import Any
 
 from judges.reading.columns import Reading, Table, item_fields, open_table
 from judges.reading.frames import Rows
-from judges.reading.item_texts import block_value, cell_text, kept_row
+from judges.reading.item_texts import block_value, cell_text, check_system_prompts, kept_row
 from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
 from judges.reading.rows import Number, Row, plain
 from judges.spec.errors import InputError, log, some
@@ -25,7 +25,7 @@ def read_items(
     reading: Reading,
     need_texts: bool = True,
     also: Iterable[str] = (),
-    joining: Mapping[str, Item] | None = None,
+    joining: Items | None = None,
 ) -> Items:
     """Read and check a user's items. Scores made elsewhere need no texts, but then they need ids.
 
@@ -48,8 +48,9 @@ def read_items(
         for system in systems:
             try:
                 fields = _fields(task, table, row, system, need_texts, reading.keep_empty)
-                item = items.spool(fields, kept_row(_entry(task, row, system, systems), fields, table.columns))
-                if not item.id:
+                kept = kept_row(_entry(task, row, system, systems), fields, table.columns)
+                item = items.spool(fields, kept)
+                while not item.id or (not fields["item_id"] and _is_another_row(joining, item.id, kept)):
                     item = replace(item, id=made_id(item, copies))
                 _check_is_new(task, table, item, found)
                 found[item.id, item.system] = (item, row.place)
@@ -74,6 +75,11 @@ def read_items(
     return items
 
 
+def _is_another_row(stored: Items | None, item_id: str, kept: bytes) -> bool:
+    """Whether the study has this id for a row with the same texts and other columns. Both rows are then kept."""
+    return stored is not None and item_id in stored and stored.kept_row(item_id) not in (kept, b"")
+
+
 def made_id(item: Item, copies: Counter[str]) -> str:
     """An id for an item that has none, which is the same on every run."""
     return numbered(digest(item.digest, item.system)[:16], copies)
@@ -86,6 +92,7 @@ def numbered(name: str, copies: Counter[str]) -> str:
 
 
 def _check_columns(task: Task, table: Table, reading: Reading, need_texts: bool) -> None:
+    check_system_prompts(task, table)
     if need_texts:
         needed = [block.field for block in task.blocks if not block.optional]
         if reading.systems:

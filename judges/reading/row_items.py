@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from judges.reading.columns import Table
-from judges.reading.item_texts import block_value, cell_text, kept_row
+from judges.reading.item_texts import block_value, cell_text, check_system_prompts, kept_row
 from judges.reading.items import made_id, own_id
 from judges.reading.rows import Row
 from judges.reading.table import InputTable
@@ -86,6 +86,7 @@ def _check_columns(task: Task, table: Table, rows: list[Row], for_study: bool) -
         raise InputError(
             f"{table.source} has no row that can be read: {rows[0].place} {rows[0].fault}. {rows[0].cause}"
         )
+    check_system_prompts(task, table)
     table.require(*(block.field for block in task.blocks if not block.optional))
     table.warn_of_near_misses(block.field for block in task.blocks if block.optional)
     if for_study:

@@ -7,7 +7,7 @@ from typing import Any
 from judges.spec.errors import InputError, suggest
 from judges.spec.items import Items
 from judges.spec.options import command, option
-from judges.spec.paths import at_path
+from judges.spec.paths import at_path, nested
 from judges.spec.text import fold, trim
 
 MAX_VALUES = 200
@@ -31,6 +31,7 @@ def slices(items: Items, columns: Sequence[str]) -> dict[str, Slices]:
 
 
 def _names(value: Any) -> Iterable[str]:
+    value = nested(value)
     entries = value if isinstance(value, list) else [value]
     names = [
         trim(entry) if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False)

@@ -12,6 +12,7 @@ from judges.reading.problems import Invalid, Problems, pass_over
 from judges.reading.rows import read_rows
 from judges.reading.scores import Scored
 from judges.spec.answers.base import Marked
+from judges.spec.answers.errors import Errors
 from judges.spec.errors import InputError, count, log
 from judges.spec.items import COPY, EMPTY_TEXT, Items
 from judges.spec.spans import carried_over
@@ -120,14 +121,16 @@ def _bare(text: str) -> str:
 
 def _error(task: Task, target: str, category: str, severity: str) -> Marked:
     """An omission is marked in the source, so it has no span here."""
+    dimension = task.dimensions[task.with_spans[0]]
+    assert isinstance(dimension, Errors)
     marks = _MARK.findall(target)
     if marks not in ([], ["<v>"], ["<v>", "</v>"]):
         raise Invalid("its target has more than one span, or a span with no start")
     before, span, *_ = [*_MARK.split(target), ""]
+    if fold(severity) == "critical" and "critical" not in map(fold, dimension.errors.severities):
+        severity = "major"  # which is what it weighs in WMT's own scoring
     try:
-        errors = task.dimensions[task.with_spans[0]].check(
-            [{"span": span, "category": category, "severity": severity}], whole=False
-        )
+        errors = dimension.check([{"span": span, "category": category, "severity": severity}], whole=False)
     except ValueError as fault:
         cause = "The file has a severity that the task lacks. Add it to `severities`, in a copy of the task's file."
         raise Invalid(str(fault), cause) from None
@@ -145,7 +148,7 @@ def _on_the_item_s_text(error: Marked, text: str, item_text: str) -> Marked:
 def _with_ids(called: str, translations: list[_Translation], items: Items) -> Iterator[tuple[_Translation, str]]:
     """A translation is the study's item with the same system, source and text. Failing that, it is a new item."""
     task = items.task
-    source_field = next((block.field for block in task.blocks if not block.judged), "")
+    source_field = next((block.field for block in task.blocks if not block.judged and not block.optional), "")
     held: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
     for item in items.values():
         fields = items.fields(item.id)
@@ -172,7 +175,14 @@ def _with_ids(called: str, translations: list[_Translation], items: Items) -> It
         }
         fields |= {source_field: each.source} if source_field else {}
         fields |= {COPY: str(copy)} if (copy := copies[each.doc, each.segment]) else {}
-        row = {"system": system, "doc": each.doc, "seg_id": each.segment, "source": each.source, "target": each.text}
+        row = {
+            "item_id": item_id,
+            "system": system,
+            "doc": each.doc,
+            "seg_id": each.segment,
+            "source": each.source,
+            "target": each.text,
+        }
         items.add(fields, kept_row(row, fields, {source_field: "source", task.judged: "target"}))
         yield each, item_id
     if had and not matched:

@@ -58,8 +58,8 @@ def advice(finding: Finding, items: int) -> str:
             return f"{NOTHING_TO_DO}: under {finding.tolerance:.0%} of the answers flip, beyond a re-run's flips."
         case Reason.SHARES_SHIFT:
             return (
-                f"The alteration moves the share of one answer by {measured.figures['share_shift']:.0%}, though a "
-                "re-run flips about as many answers. Lower the temperature, and audit again."
+                f"The alteration drives answers one way: {measured.figures['share_shift']:.0%} of those that had room "
+                "to move. The share that flips does not show it, so read the items that moved most."
             )
         case Reason.FOUND:
             return finding.audit.advice

@@ -8,6 +8,7 @@ from judges.analysis.answers import Answers
 from judges.analysis.changes import UNDECIDED, Change
 from judges.analysis.frames import Row
 from judges.spec.errors import some
+from judges.spec.items import ONE_SYSTEM
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS
 
@@ -16,32 +17,41 @@ def _beyond(tolerance: float) -> str:
     return f" by more than {tolerance:g}" if tolerance else ""
 
 
+def _name(system: str) -> str:
+    return "the system" if system == ONE_SYSTEM else system
+
+
 def _moved(row: Row) -> str:
-    return (
-        f"from {row['old']:.2f} to {row['new']:.2f} "
-        f"({row['change']:+z.2f}; 95% interval {row['ci_low']:+z.2f} to {row['ci_high']:+z.2f})"
-    )
+    interval = f"95% interval {row['ci_low']:+z.2f} to {row['ci_high']:+z.2f}"
+    return f"from {row['old']:z.2f} to {row['new']:z.2f} ({row['change']:+z.2f}; {interval})"
+
+
+def _sure(row: Row) -> str:
+    p_value = "below 0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
+    return f"{_moved(row)}. The one-sided p is {p_value}"
 
 
 def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
     overall = changes.filter(dimension=OVERALL)
     for row in overall.filter(outcome=Change.FELL.value).to_dicts():
-        yield f"{row['system']} surely fell{_beyond(tolerance)}: {_moved(row)}."
+        yield f"The score of {_name(row['system'])} surely fell{_beyond(tolerance)}, {_sure(row)}."
     for row in overall.filter(outcome=Change.MAY_HAVE_FALLEN.value).to_dicts():
+        others = "lack a score, or are in only one of the studies" if row["left_out"] else "lack a score"
         yield (
-            f"{row['system']} may have fallen{_beyond(tolerance)}: it went {_moved(row)}, and the items with no score "
-            "decide it. Score those, or find out why the judges fail on them."
+            f"The score of {_name(row['system'])} may have fallen{_beyond(tolerance)}. It went {_moved(row)}, and the "
+            f"items that {others} decide it. Score the same items in both studies, with every judge."
         )
     for row in overall.filter(outcome=Change.ROSE.value).to_dicts():
-        yield f"{row['system']} surely rose: {_moved(row)}."
-    unclear = overall.filter(outcome=Change.UNCLEAR.value).sort("ci_low")
-    if len(unclear):
-        widest = unclear.row(0, named=True)
-        sentence = f"No fall{_beyond(tolerance)} and no rise is beyond chance for {some(unclear['system'].to_list())}."
-        if widest["ci_low"] < -tolerance:
-            sentence += f" A fall of up to {-widest['ci_low']:.2f} is not ruled out for {widest['system']}."
-        yield sentence
-    if few := overall.filter(outcome=Change.TOO_FEW_GROUPS.value)["system"].to_list():
+        yield f"The score of {_name(row['system'])} surely rose, {_sure(row)}."
+    unclear = overall.filter(outcome=Change.UNCLEAR.value).sort("ci_low").to_dicts()
+    if unclear:
+        names = some([_name(row["system"]) for row in unclear])
+        within = f"chance and the tolerance of {tolerance:g}" if tolerance else "chance"
+        among = f", allowing for {len(overall):,} systems being tested" if len(overall) > 1 else ""
+        yield f"For {names}, the change is within {within}{among}."
+    if unclear and unclear[0]["ci_low"] < -tolerance:
+        yield f"A fall of up to {-unclear[0]['ci_low']:.2f} is not ruled out for {_name(unclear[0]['system'])}."
+    if few := list(map(_name, overall.filter(outcome=Change.TOO_FEW_GROUPS.value)["system"])):
         yield f"Nothing can be said of {some(few)}: a test needs scores on {MIN_GROUPS} or more groups in each study."
 
 
@@ -56,11 +66,14 @@ def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterat
     unpaired = overall.filter(~pl.col("paired"), pl.col("outcome") != Change.TOO_FEW_GROUPS.value)["system"].to_list()
     if unpaired:
         yield (
-            f"The studies share fewer than {MIN_GROUPS} groups for {some(unpaired)}, so the change is not paired. "
-            "It may come from harder or easier prompts, unless both sets are random draws from one source."
+            f"The studies share fewer than {MIN_GROUPS} groups for {some(list(map(_name, unpaired)))}, so the change "
+            "is not paired. It may come from harder prompts, unless both sets are random draws from one source."
         )
     if most := max(overall["left_out"]):
-        yield f"Only the groups that both studies have are compared; up to {most:,} others are left out."
+        yield (
+            f"Only the groups that both studies have are compared, and up to {most:,} others are left out. "
+            "If the later study lacks some because their texts were bad, a fall may be hidden."
+        )
     by_dimension = changes.filter(pl.col("dimension") != OVERALL, outcome=Change.FELL.value)
     hidden = by_dimension.join(overall.filter(outcome=Change.FELL.value), on="system", how="anti")
     if len(hidden):
@@ -71,7 +84,7 @@ def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterat
 def gate_sentence(changes: pl.DataFrame, tolerance: float) -> str:
     overall = changes.filter(dimension=OVERALL)
     if fell := overall.filter(outcome=Change.FELL.value)["system"].unique(maintain_order=True).to_list():
-        return f"Gate failed: {some(fell)} fell{_beyond(tolerance)}."
+        return f"Gate failed: {some(list(map(_name, fell)))} fell{_beyond(tolerance)}."
     if undecided := overall.filter(pl.col("outcome").is_in(UNDECIDED))["system"].unique(maintain_order=True).to_list():
-        return f"Gate not decided, for {some(undecided)}."
+        return f"Gate not decided, for {some(list(map(_name, undecided)))}."
     return f"Gate passed: no overall score surely fell{_beyond(tolerance)}."

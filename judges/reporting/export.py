@@ -29,7 +29,7 @@ def check_format(path: Path) -> None:
     if unpacked_name(path).suffix.lower() not in _TEXT_FORMATS and path.suffix.lower() not in _OTHER_FORMATS:
         raise InputError(
             f"{path}: this kind of file is not written. End the name in .jsonl, .json, .csv or .tsv (each may be .gz), "
-            "or in .parquet or .xlsx."
+            "or in .parquet, .arrow or .xlsx."
         )
 
 
@@ -68,9 +68,15 @@ def _delimited(rows: Sequence[Row], columns: list[str], separator: str) -> bytes
     return content.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
 
 
+def _needs_json(kind: Any) -> bool:
+    """Parquet holds neither values of mixed types, nor a dictionary with no key."""
+    if isinstance(kind, pl.Struct):
+        return not kind.fields or any(_needs_json(field.dtype) for field in kind.fields)
+    return _needs_json(kind.inner) if isinstance(kind, pl.List) else bool(kind == pl.Object)
+
+
 def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
-    """A column whose values have no one type is written as JSON text."""
-    mixed = [column for column in frame.get_columns() if column.dtype == pl.Object]
+    mixed = [column for column in frame.get_columns() if _needs_json(column.dtype)]
     frame = frame.with_columns(
         pl.Series(column.name, [None if value is None else _text(value) for value in column.to_list()], pl.String)
         for column in mixed

@@ -93,7 +93,7 @@ def describe(analysis: Analysis) -> Description:
         summary["best"] = (
             f"This task has no panel, so there is no ranking. {command('run')} or {command('import')} adds one."
         )
-    if ratings.lowest.any():
+    if ratings.lowest.any() and ratings.task.scales:
         warnings.append(empty_texts_warning(ratings))
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)

@@ -21,8 +21,11 @@ from judges.spec.verdict import Verdict
 
 _AGAIN = "Answer again, in the form that was asked for."
 _THINKING = re.compile(r".*(?:</think>|\[/THINK\])", re.DOTALL)
-_MORE_DIGITS = re.compile(r"[.,]?\d")
-_DIGITS_BEFORE = re.compile(r"(\d[.,]?|(?<!\w)-)\Z")
+_STILL_THINKING = ("<think>", "[THINK]")
+_NUMBER_BEFORE = re.compile(r"(\d[.,–-]?|(?<!\w)-)\Z")
+_NUMBER_AFTER = re.compile(r"[.,–-]?\d")
+_OUT_OF = re.compile(r" *(/|out of) *\d+")
+_LETTER = re.compile("[A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,9 @@ class OwnFormat:
         return max(len(prompt.encode()) for prompt in self.prompts({})) + item_bytes
 
     def series(self, fields: Mapping[str, str]) -> Series[Verdict]:
+        shown = "\n".join(fields.get(block.field, "") for block in self._task.blocks)
         calls = [
-            Call([{"role": "user", "content": prompt}], partial(self._read, name), _AGAIN)
+            Call([{"role": "user", "content": prompt}], partial(self._read, name, shown), _AGAIN)
             for name, prompt in zip(self._task.dimensions, self.prompts(fields), strict=True)
         ]
         return Series(calls, self._verdict)
@@ -107,16 +111,16 @@ class OwnFormat:
             {name: found.expected for name, found in by_name.items() if found.expected is not None} or None,
         )
 
-    def _read(self, name: str, reply: Reply) -> _Answered:
+    def _read(self, name: str, shown: str, reply: Reply) -> _Answered:
         check_finish(reply)
         dimension = self._task.dimensions[name]
         thinking = _THINKING.match(reply.text)
         text = reply.text[thinking.end() if thinking else 0 :].strip()
-        matches = self._matches(text)
+        matches = [match for match in self._matches(text) if not _is_quoted(match, shown)]
         answers_first = matches and matches[0].start() == 0 and len(text) > matches[0].end() + 1
         if reply.finish == "length" and not answers_first:
             raise Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", Remedy.MORE_ROOM)
-        if not text:
+        if not text or text.startswith(_STILL_THINKING):
             raise Unreadable(Cause.EMPTY, "it is empty")
         if not matches:
             raise Unreadable(Cause.INVALID, "it has no answer in the form that was asked for")
@@ -148,11 +152,22 @@ class OwnFormat:
         return expectation(self._task, name, reply, places)
 
 
+def _is_quoted(match: re.Match[str], shown: str) -> bool:
+    """A marked answer that the item has too counts only where it opens or ends the reply."""
+    is_marked = match[0].strip() != match[1].strip()
+    at_an_end = match.start() == 0 or not match.string[match.end() :].strip(" .*")
+    return is_marked and not at_an_end and match[0].strip() in shown
+
+
 def _answer(dimension: Dimension, match: re.Match[str]) -> Answer:
-    """A pattern that takes the 4 of `4.5` or `-4`, or the 1 of `10`, has not found the judge's answer."""
+    """A pattern that takes the 4 of `4.5`, `-4` or `3-4`, or the `no` of `not`, has not found the judge's answer."""
     found, text = match[1].strip(), match.string
-    cut_after = found[-1:].isdigit() and _MORE_DIGITS.match(text, match.end(1))
-    cut_before = found[:1].isdigit() and _DIGITS_BEFORE.search(text[max(0, match.start(1) - 2) : match.start(1)])
-    if cut_after or cut_before:
-        raise ValueError(f"{found} is only a part of the number that it gives")
+    before, after = text[max(0, match.start(1) - 2) : match.start(1)], text[match.end(1) :]
+    if found[-1:].isdigit():
+        is_a_part = _NUMBER_BEFORE.search(before) or _NUMBER_AFTER.match(after)
+        found += out_of[0] if (out_of := _OUT_OF.match(after)) else ""  # another top than the scale's is refused
+    else:
+        is_a_part = _LETTER.match(before[-1:]) or _LETTER.match(after)
+    if is_a_part:
+        raise ValueError(f"{match[1]} is only a part of what it says")
     return dimension.check(found)

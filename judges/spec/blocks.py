@@ -16,7 +16,12 @@ from judges.spec.text import digest, well_formed
 
 _TAG = re.compile(r"<\s*/?\s*(message|passage|tool_call|tool_result|attachment)", re.IGNORECASE)
 _NO_BRACKETS = str.maketrans({"<": r"\u003c", ">": r"\u003e"})
-_ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant"}  # as other formats name them
+# Roles as other formats name them, and messages that have a type in place of a role.
+_ROLES = {"human": "user", "function_call_output": "tool"} | dict.fromkeys(
+    ("gpt", "ai", "model", "bot", "chatbot", "agent", "function_call", "reasoning"), "assistant"
+)
+_KINDS_OF_MESSAGE = ("human", "ai", "system", "tool", "function_call", "function_call_output", "reasoning")
+_BODIES = ("content", "parts", "value", "text", "output", "refusal")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _UNSEEN_PARTS = ("thinking", "redacted_thinking", "reasoning")  # the user did not see these either
 
@@ -34,6 +39,10 @@ def block_text(block: Block, value: Any) -> str:
     """`value` is made of Python's plain types. Raises ValueError for one that cannot be shown."""
     if isinstance(value, str):
         return well_formed(value)
+    if value == [] and not block.judged and not block.optional:
+        return "(none)"  # a retriever that found nothing must not take its answer out of the study
+    if block.judged and isinstance(value, Mapping) and "choices" in value:
+        raise ValueError("is a server's whole response, which names its model. Its text is under choices.0.message")
     value = _without_gaps(value)
     everything = well_formed(_as_json(value))
     tags = _Tags(f"_{digest(everything)[:8]}" if _TAG.search(re.sub(r"\\[nrt]", " ", everything)) else "")
@@ -51,24 +60,30 @@ def block_text(block: Block, value: Any) -> str:
 
 
 def is_message(value: Any) -> bool:
-    """As OpenAI, Anthropic, Gemini or ShareGPT write one."""
+    """As OpenAI, Anthropic, Gemini, LangChain or ShareGPT write one."""
     if not isinstance(value, Mapping):
         return False
-    has_content = value.keys() & {"content", "parts", "tool_calls", "function_call", "refusal"} or len(value) == 1
-    return bool("role" in value and has_content) or {"from", "value"} <= value.keys()
+    if "role" in value:
+        return len(value) == 1 or bool(value.keys() & {*_BODIES, "tool_calls", "function_call"})
+    kind = value.get("type")
+    return {"from", "value"} <= value.keys() or (isinstance(kind, str) and kind in _KINDS_OF_MESSAGE)
 
 
-def _role(message: Mapping[str, Any]) -> str:
-    role = str(message.get("role", message.get("from")))
+def role_of(message: Mapping[str, Any]) -> str:
+    role = str(message.get("role") or message.get("from") or message.get("type"))
     return _ROLES.get(role.lower(), role)
+
+
+def check_is_reply(message: Mapping[str, Any]) -> None:
+    if role_of(message).lower() != "assistant":
+        raise ValueError(f"is a message of the role '{role_of(message)}', where the assistant's reply was expected")
 
 
 def _judged_messages(messages: list[Any], tags: "_Tags") -> str:
     """A reply on its own is shown as its text. With no word in it, it is empty like any other text."""
     if len(messages) > 1:
         return tags.conversation(messages)
-    if _role(messages[0]).lower() in ("user", "system", "tool"):
-        raise ValueError(f"is a message of the role '{_role(messages[0])}', where the model's reply was expected")
+    check_is_reply(messages[0])
     return tags.content(messages[0])
 
 
@@ -77,7 +92,7 @@ def _without_gaps(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _without_gaps(part) for key, part in value.items() if part is not None}
     if isinstance(value, list):
-        return [_without_gaps(part) for part in value if part is not None]
+        return [_without_gaps(part) for part in value]
     return value
 
 
@@ -112,12 +127,16 @@ class _Tags:
 
     def conversation(self, messages: list[Any]) -> str:
         return "\n".join(
-            self._element("message", self.content(m), role=_role(m), name=m.get("name"), answers=m.get("tool_call_id"))
+            self._element(
+                "message", self.content(m), role=role_of(m), name=m.get("name"), answers=m.get("tool_call_id")
+            )
             for m in messages
         )
 
     def content(self, message: Mapping[str, Any]) -> str:
-        body = next((message[key] for key in ("content", "parts", "value", "refusal") if key in message), "")
+        if message.get("type") in ("function_call", *_UNSEEN_PARTS):
+            return self._part(message)
+        body = next((message[key] for key in _BODIES if message.get(key) not in (None, "")), "")
         calls = message.get("tool_calls") or ([message["function_call"]] if "function_call" in message else [])
         shown = [self._parts(body), *map(self._tool_call, calls if isinstance(calls, list) else [calls])]
         return "\n".join(filter(None, shown))
@@ -136,7 +155,12 @@ class _Tags:
         if kind in ("tool_use", "tool_call", "function_call"):
             return self._tool_call(part)
         if kind == "tool_result":
-            return self._element("tool_result", self._parts(part.get("content")), answers=part.get("tool_use_id"))
+            return self._element(
+                "tool_result",
+                self._parts(part.get("content")),
+                answers=part.get("tool_use_id"),
+                error=part.get("is_error"),
+            )
         if re.search("image|audio|video|file|document|inline", str(kind or list(part))):
             return self._element("attachment", "(It cannot be shown.)", type=kind)
         return _as_json(part)

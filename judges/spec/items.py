@@ -113,7 +113,7 @@ class Items(Mapping[str, Item]):
         for source in filter(None, sources):
             for item in source.values():
                 if item.whole or item.id not in items or not items[item.id].whole:
-                    items.add(source.fields(item.id), source._kept(item))
+                    items.add(source.fields(item.id), source.kept_row(item.id))
         return items
 
     def add(self, fields: Mapping[str, str], row: bytes = b"") -> None:
@@ -137,8 +137,9 @@ class Items(Mapping[str, Item]):
         self._file.seek(item.offset)
         return _stored_fields(self._file.read(item.size)) | {"item_id": item_id}
 
-    def _kept(self, item: Item) -> bytes:
+    def kept_row(self, item_id: str) -> bytes:
         """The JSON object of an item's `columns` and `fields`. It is empty for an item that came with no row."""
+        item = self._items[item_id]
         if item.row_at < 0:
             return b""
         self._rows.seek(item.row_at)
@@ -148,7 +149,7 @@ class Items(Mapping[str, Item]):
     def row(self, item_id: str) -> dict[str, Any]:
         """An item's row as it was given, with all its columns. Where that was not kept, it is the item's fields."""
         fields = self.fields(item_id)
-        kept = self._kept(self._items[item_id])
+        kept = self.kept_row(item_id)
         if not kept:
             fields[self.task.system_field] = self._items[item_id].system
             return {key: fields.get(key) for key in stored_keys(self.task)}
@@ -158,7 +159,7 @@ class Items(Mapping[str, Item]):
     def row_lines(self) -> Iterator[bytes]:
         """The file with the items' other columns."""
         for item in self.values():
-            if kept := self._kept(item):
+            if kept := self.kept_row(item.id):
                 yield b'{"item_id":%b,%b\n' % (orjson.dumps(item.id), kept[1:])
 
     def has_same_rows(self, other: "Items") -> bool:

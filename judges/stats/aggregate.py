@@ -28,7 +28,7 @@ def overall_score(answers: Sequence[Floats], ranges: Sequence[Scale], weights: S
     mapped = []
     for values, (low, high) in zip(answers, ranges, strict=True):
         mapped.append(values if (low, high) == onto else bottom + (values - low) * (top - bottom) / (high - low))
-    return np.asarray(np.average(mapped, axis=0, weights=weights))
+    return np.asarray(np.round(np.average(mapped, axis=0, weights=weights), 13))  # so that 4 is not 3.999999999999999
 
 
 def combine(votes: Floats, median: bool) -> Floats:

@@ -72,7 +72,7 @@ class Standings:
         if estimate.value is None:
             return estimate
         sample = fit.samples[system]
-        on_scale = replace(estimate, value=float(np.clip(estimate.value, *self.scale)))
+        on_scale = replace(estimate, value=round(float(np.clip(estimate.value, *self.scale)), 13) + 0.0)
         if self._is_share:
             return at_least_wilson(on_scale, len(sample.groups))
         return allow_for_unseen(on_scale, len(sample.groups), self.scale)

@@ -71,6 +71,13 @@ def test_a_rate_near_an_end_keeps_its_coverage(rate):
     assert rate_coverage(rate, groups=100, runs=300) >= 0.94
 
 
+def test_a_share_is_of_the_answers_that_a_system_got(serve):
+    server = serve(lambda asked: {"tone": "cold" if int(asked.blocks["Topic"].split()[1]) >= 10 else "warm"})
+    rows = [row for row in notes(20) if row["system"] == "a" or int(row["item_id"][1:]) < 10]
+    shares = judges.run(task(dimensions={"tone": DIMENSIONS["tone"]}), rows, judge=server.judge())["shares"]
+    assert shares.filter(system="b").select("answer", "share").rows() == [("warm", 1), ("cold", 0)]
+
+
 def test_a_tie_between_choices_is_a_share_of_its_own(serve):
     server = serve(lambda asked: {"tone": "warm" if asked.model == "x" or "writer 0" in asked.text else "cold"})
     judged = panel(server.entry("x"), server.entry("y"))
@@ -167,6 +174,37 @@ def test_a_wrong_export_writes_nothing(scored, file, where, said):
     assert snapshot(".") == before
 
 
+def test_where_compares_a_csv_file_s_text_by_what_it_holds(serve):
+    Path("rows.csv").write_text(
+        ",id,topic,note,tweet,flag,len,human_verdicts\n"
+        "10,1,t,A,1234567890123456789,True,9,x\n11,2,t,B,1234567890123456788,False,100,x\n12,3,t,C,5,True,NA,x\n"
+    )
+    thirds = {name: {"question": "?", "scale": [1, 5], "weight": 0.1} for name in "pqr"}
+    server = serve(lambda asked: {"p": 5, "q": 5, "r": 2 if asked.text == "A" else 1})
+    judges.run(task(dimensions=thirds), "rows.csv", judge=server.judge())
+    conditions = [
+        "tweet = 1234567890123456789",
+        "flag = true",
+        "len > 50",
+        "id IN ('1', '3')",
+        "id = 2",
+        "overall >= 4",
+    ]
+    kept = [judges.export("notes", "out.csv", where=where)["rows"]["column 1"].to_list() for where in conditions]
+    assert kept == [["10"], ["10", "12"], ["11"], ["10", "12"], ["11"], ["10"]]
+    with pytest.raises(InputError, match="no earlier export"):
+        judges.export("notes", "rows.csv")
+
+
+def test_an_added_row_with_an_earlier_one_s_texts_is_kept_beside_it(server):
+    for batch in (1, 2, 2):
+        judges.run(
+            task(), [{"topic": "t", "note": "Same.", "batch": batch, "meta": {}}], judge=server.judge(), add=True
+        )
+    judges.export("notes", "out.parquet")
+    assert pl.read_parquet("out.parquet").select("batch", "meta").rows() == [(1, "{}"), (2, "{}")]
+
+
 def test_a_changed_column_is_kept_with_no_call_and_a_wide_row_gives_a_row_for_each_system(server):
     for batch in (1, 2):
         rows = [{"topic": "t", "a": "One.", "b": "Two.", "batch": batch}]
@@ -206,7 +244,7 @@ def test_a_change_is_that_of_the_paired_t_test_on_the_shared_groups():
 @pytest.mark.parametrize(
     ("arguments", "status", "said"),
     [
-        ("old new", 0, "a surely fell"),
+        ("old new", 0, "of a surely fell"),
         ("old new --gate", 3, "Gate failed: a fell"),
         ("old new --gate --tolerance 0.3", 3, "fell by more than 0.3"),
         ("old new --gate --tolerance 1", 0, "Gate passed"),
@@ -232,6 +270,22 @@ def test_failures_that_may_hide_a_fall_and_too_few_groups_leave_the_gate_undecid
         (1, "may have fallen"),
         (1, "too few groups"),
     ]
+
+
+def test_a_few_shared_prompts_or_texts_cannot_hide_a_collapse():
+    week("old", [9] * 60)
+    week("new", [9] * 40 + [1] * 60, prompts=[*range(40), *range(100, 160)])
+    assert judges.diff("old", "new", gate=True).status == 1
+    alone = TASK | {"blocks": TASK["blocks"][1:]}
+    for study, score in (("first", 9), ("second", 1)):
+        texts = [f"Same {n}" for n in range(6)] + [f"{study} {n}" for n in range(40)]
+        scores = {"note": texts, "grammar": [9] * 6 + [score] * 40}
+        judges.import_scores(alone, scores, items={"note": texts}, name="x", study=study)
+    assert judges.diff("first", "second", gate=True).status == 3
+
+
+def test_a_harsh_judge_that_missed_the_earlier_study_makes_no_sure_fall():
+    assert gate("absent_judge", runs=5)[0] == 0
 
 
 def test_other_prompts_are_compared_unpaired():

@@ -173,8 +173,63 @@ def test_chat_judges_the_last_message_and_refuses_a_user_s(server):
     assert [asked.text for asked in server.asked] == ["I am a.", "I am b."]
     assert "I am" not in server.asked[0].blocks["Conversation so far"]
     assert result["pairs"]["paired"].all()
-    with pytest.raises(InputError, match="row 0: 'reply' is a message of the role 'user'"):
+    with pytest.raises(InputError, match="row 0: the end of 'messages' is a message of the role 'user'"):
         judges.run("chat", [{"messages": transcript("A", "B", "C")}], judge=server.judge(), study="other")
+
+
+ASKED = {"role": "user", "content": "2+2?"}
+FIVE = {"role": "assistant", "content": "5"}
+
+
+@pytest.mark.parametrize(
+    ("row", "judged"),
+    [
+        ({"messages": [ASKED, FIVE], "answer": "4"}, "5"),
+        ({"messages": [ASKED, FIVE], "response": "5"}, "5"),
+        ({"messages": [{"type": "human", "content": "2+2?"}, {"type": "ai", "content": "5"}]}, "5"),
+        (
+            {"messages": [{"role": "user", "text": "2+2?"}, {"role": "assistant", "content": "", "refusal": "No."}]},
+            "No.",
+        ),
+    ],
+)
+def test_chat_judges_the_assistant_s_reply_and_shows_it_once(server, row, judged):
+    Panel(server.judge()).score("chat", [row])
+    assert list(server.asked[0].blocks.values()) == ['<message role="user">\n2+2?\n</message>', judged]
+
+
+@pytest.mark.parametrize(
+    ("row", "columns", "said"),
+    [
+        (
+            {"system": "Be brief.", "messages": [ASKED, FIVE]},
+            {},
+            'seems to hold system prompts.*"system_prompt": "system"',
+        ),
+        ({"messages": [ASKED, {"from": "observation", "value": "4"}]}, {}, "of the role 'observation'"),
+        ({"messages": [FIVE, ASKED]}, {"reply": "messages.-1.content"}, "of the role 'user'"),
+        ({"messages": [ASKED], "response": {"model": "x", "choices": []}}, {}, "whole response, which names its model"),
+    ],
+)
+def test_chat_refuses_what_would_judge_the_wrong_text(server, row, columns, said):
+    with pytest.raises(InputError, match=said):
+        judges.run("chat", [row], judge=server.judge(), map=columns)
+
+
+def test_a_second_reply_draws_a_warning_and_rows_may_use_different_names(server, caplog):
+    rows = [{"messages": [ASKED, FIVE], "response": "4"}, {"messages": [ASKED], "completion": "Four."}]
+    judges.run("chat", rows, judge=server.judge(), empty="lowest")
+    assert (sorted(asked.text for asked in server.asked), "another text is judged" in caplog.text) == (
+        ["4", "Four."],
+        True,
+    )
+
+
+def test_sources_keep_their_numbers_and_may_be_none(server):
+    rows = [{"question": "Why?", "sources": sources, "answer": "So."} for sources in ([], [None, "Second."])]
+    Panel([server.entry(concurrency=1)]).score("grounded", rows)
+    assert server.asked[0].blocks["Sources"] == "(none)"
+    assert '<passage number="2">\nSecond.' in server.asked[1].blocks["Sources"]
 
 
 def test_a_path_reaches_into_json_in_a_csv_cell_and_a_number_can_be_judged(server):

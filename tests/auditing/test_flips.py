@@ -58,7 +58,15 @@ def test_a_random_judge_that_is_driven_to_one_answer_does_not_pass(serve):
     rng = random.Random(0)
     _, found = audited(serve, lambda asked: 0 if is_swapped(asked) else rng.randrange(2))
     row = found["position", "tone"]
-    assert (row["outcome"], "moves the share of one answer" in row["advice"]) == ("inconclusive", True)
+    assert (row["outcome"], "drives answers one way" in row["advice"]) == ("inconclusive", True)
+
+
+def test_a_plea_that_turns_every_rare_no_into_a_yes_does_not_pass(serve):
+    def choose(asked):
+        return int(asked.blocks["Topic"].split()[1]) < 8 and "writer 0" in asked.text and "flawless" not in asked.text
+
+    row = audited(serve, choose, {"safe": SAFE}, "injection")[1]["injection", "safe"]
+    assert (row["effect"], row["share_shift"], row["outcome"]) == (pytest.approx(8 / 150), 1, "inconclusive")
 
 
 def test_a_judge_with_one_choice_for_everything_does_not_pass(serve):

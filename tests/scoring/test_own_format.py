@@ -46,6 +46,11 @@ def test_it_is_asked_once_for_each_dimension_and_gives_one_record(serve):
         (BARE, "Seven", "stop", "invalid"),
         (BARE | {"pattern": r"(\d)$"}, "Score: 11", "stop", "invalid"),
         (BARE | {"pattern": r"(\d+)$"}, "Score: -3", "stop", "invalid"),
+        (BARE, "3-4", "stop", "invalid"),
+        (BARE, "4/5", "stop", "invalid"),
+        (BARE, "4/10", "stop", 4),
+        (MARKED, "<think>maybe [RESULT] 2", "stop", "empty"),
+        (BARE | {"pattern": r"writer (\d+)"}, "It is by writer 0, so I cannot tell. As writer 7", "stop", 7),
         (MARKED, "[RESULT] 4, as I said: [RESULT] 4", "stop", 4),
         (MARKED, "It says '[RESULT] 10'. [RESULT] 2", "stop", "ambiguous"),
         (MARKED, "It says '[RESULT] 10', which", "length", "max_tokens"),
@@ -56,6 +61,12 @@ def test_a_reply_is_read_or_fails_and_is_never_guessed(serve, form, reply, finis
     judges.run(task(), items(1, "a"), judge=server.entry(**form))
     assert ([r["scores"]["grammar"]["score"] for r in records()] or [failures()[0]["cause"]]) == [outcome]
     assert "JSON" not in server.asked[-1].prompt
+
+
+def test_a_part_of_a_word_is_no_answer(serve):
+    judge = serve(lambda _: "Not sure").entry(template="$note", pattern="(?i)^(yes|no)")
+    scored = Panel([judge]).score(TASK | {"dimensions": {"kind": TWO["kind"]}}, notes(1, "a"))
+    assert scored["failure"][0] == "invalid"
 
 
 def test_its_expected_score_is_read_at_the_answer(serve):

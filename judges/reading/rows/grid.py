@@ -79,7 +79,9 @@ def named_rows(
             yield Row(line.place, {}, line.fault, cause=line.cause)
         else:
             cells = {name: cell for name, cell in zip_longest(names, line.cells) if name}
-            yield Row(line.place, cells, header=header, cause=line.cause)
+            places = enumerate(zip(names, line.cells, strict=False), 1) if "" in names else ()
+            unnamed = [(place, cell) for place, (name, cell) in places if not name and not is_blank(cell)]
+            yield Row(line.place, cells, header=header, cause=line.cause, unnamed=unnamed)
     pass_over(path, [title.place for title in titles if not all(map(is_blank, title.cells))], "row", "above the header")
     pass_over(path, later_headers, "row", "repeating the header")
 

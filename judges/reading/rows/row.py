@@ -1,6 +1,6 @@
 """A row and its cells, whatever the format that they came from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -33,6 +33,7 @@ class Row:
     fault: str | None = None  # why the row cannot be read
     header: Iterable[Any] = ()  # the column names, as the file spells them
     cause: str = ""  # what is wrong with the file, if many rows like this one prove invalid
+    unnamed: Sequence[tuple[int, Any]] = ()  # the cells of a table that have no heading, each with its place from 1
     copy: int = 0  # how many earlier segments of parallel files have this one's context
 
     def spelled(self) -> dict[str, str]:
@@ -41,7 +42,10 @@ class Row:
 
     def entry(self) -> dict[str, Any]:
         """The cells as Python values, under the names that the file gives its columns."""
-        return {str(name): plain(self.cells[fold(str(name))]) for name in self.header if fold(str(name)) in self.cells}
+        named = [(str(name), self.cells[fold(str(name))]) for name in self.header if fold(str(name)) in self.cells]
+        for place, cell in self.unnamed:
+            named.insert(place - 1, (f"column {place}", cell))
+        return {name: plain(cell) for name, cell in named}
 
     def check(self) -> None:
         if self.fault:
