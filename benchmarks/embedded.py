@@ -1,7 +1,7 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `choice`, `people`, `fables`, `precision`, `batches` and `spans`. They take hours on a small CPU, so their records
-are kept in studies under WORK, and a part that was stopped goes on where it was.
+The parts are `choice`, `people`, `fables`, `precision`, `batches` and `spans`. They take hours on a small CPU, so their
+records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
 import itertools
