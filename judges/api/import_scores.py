@@ -14,7 +14,7 @@ from judges.reading.matching import place_scores, place_spans
 from judges.reading.problems import warn_of_lookalikes
 from judges.reading.scores import SCORE_FIELDS, rates_whole_items, read_scores
 from judges.reading.wmt import is_wmt_table, read_wmt
-from judges.spec.errors import InputError, count, one_of, some
+from judges.spec.errors import InputError, count, log, one_of, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.spec.options import option
@@ -23,7 +23,7 @@ from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
 from judges.study.published import identify
 
-UNNAMED_SCALE = "their own"
+UNNAMED_SCALE = "own scale"
 
 
 def import_scores(
@@ -62,14 +62,24 @@ def import_scores(
     file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
     whole_item = rates_whole_items(spec, file, how)
     scale = _other_scale(spec, role, scale, whole_item)
-    if not scale and is_wmt_table(spec, file):
+    is_wmt = not scale and is_wmt_table(spec, file)
+    if is_wmt:
         placed = read_wmt(file, how, merged, name)
+        if role != "human":
+            log.warning(
+                "WMT's raters are imported with the role %s. For people, pass %s.", role, option("role", "human")
+            )
     else:
         found = read_scores(spec.on_other_scale(scale, whole_item) if scale else spec, file, how, name, bool(given))
         placed = place_scores(file, found, merged, entry.reviews.codes, skip_invalid, not given)
         if spec.with_spans and not scale:
             place_spans(file, placed, merged, skip_invalid)
-    if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
+    if (
+        stored
+        and not given
+        and not is_wmt
+        and not any(item_id in stored for scores in placed.values() for item_id in scores)
+    ):
         raise InputError(
             f"{source_name(file)} shares no id with the items in {folder.root}. "
             f"Give it a study of its own with {option('study', 'DIR')}."

@@ -153,7 +153,10 @@ def open_inputs(
 ) -> Inputs:
     """The given items, else the study's, else the task's own samples. With `add`, they join the study's."""
     if lines and items is not None:
-        raise InputError(f"Give either {argument('items')} or {option('lines')}, and not both.")
+        raise InputError(
+            f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the field "
+            "again for each file, or give a pattern in quotes."
+        )
     if (add or how.constant) and items is None and not lines:
         raise InputError(f"{option('add' if add else 'constant')} needs {argument('items')} or {option('lines')}.")
     found, spec = open_task(task, study, new_items=items is not None or bool(lines))
@@ -176,6 +179,8 @@ def open_inputs(
         inputs = Inputs(found, spec, as_items(spec, questions), stored, questions)
     else:
         inputs = Inputs(found, spec, read_items(spec, items, how, joining=stored if add else None), stored)
+    if lines and stored:
+        inputs.items = inputs.items.under_ids_of(stored)
     if add:
         inputs.add_stored()
     found.check_items(spec, inputs.items, stored)

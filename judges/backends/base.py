@@ -37,6 +37,7 @@ class Request:
     dropped: frozenset[Setting] = frozenset()
     uncached: bool = False
     probabilities: bool = False
+    quotable: str = ""  # the text that marked errors lie in, for a backend that can hold a model to it
 
     def sent(self) -> list[Message]:
         """The messages as they go out."""

@@ -38,6 +38,7 @@ class Call(Generic[Value]):
     messages: list[Message]
     read: Callable[[Reply], Value]  # raises Unreadable
     again: str = "Answer again, with only the JSON object."  # said after a reply that cannot be read
+    quotable: str = ""  # as in a `Request`
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ class Client:
 
     async def _until_read(self, job: Job[Any], call: Call[Value], caller: Caller) -> tuple[Value, list[Sent]]:
         """The answer, and every reply that it took."""
-        request = self.concessions.request(job.calls, call.messages)
+        request = self.concessions.request(job.calls, call.messages, call.quotable)
         replies: list[Sent] = []
         while True:
             sent = await self._send(job, request, caller)
@@ -86,7 +86,7 @@ class Client:
                 if self.concessions.changes == changes:
                     with suppress(Transient):  # nothing was learned, so the refusal stands as this item's
                         await self.concessions.negotiate(job, caller.tally)
-                current = self.concessions.request(job.calls, request.messages)
+                current = self.concessions.request(job.calls, request.messages, request.quotable)
                 if self.concessions.changes == changes and request.dropped == current.dropped:
                     return await self._send_with_less_room(request, refusal, caller)
                 request = replace(current, schema=request.schema)

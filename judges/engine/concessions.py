@@ -28,7 +28,7 @@ class Concessions:
         self._last_start = 0.0
         self._last_failure: Permanent | None = None
 
-    def request(self, calls: Calls[Any], messages: list[Message]) -> Request:
+    def request(self, calls: Calls[Any], messages: list[Message], quotable: str = "") -> Request:
         """The request for some messages, by what is known of the server now."""
         judge = calls.judge
         dropped = self.settings if judge.use_strict_schema else self.settings | {Setting.JSON_SCHEMA}
@@ -36,7 +36,7 @@ class Concessions:
         if room <= self._sender.backend.thinking_tokens:
             room += self._sender.backend.thinking_tokens
         room = self._rooms.get(calls.max_tokens, room)
-        return Request(messages, calls.schema, room, dropped, calls.uncached, calls.probabilities)
+        return Request(messages, calls.schema, room, dropped, calls.uncached, calls.probabilities, quotable)
 
     async def negotiate(self, job: Job[Any], tally: Tally) -> None:
         """Find out what the server takes now. Raises `Permanent` if it takes nothing.

@@ -8,6 +8,7 @@ from judges.reading.columns import usable
 from judges.reading.problems import Invalid
 from judges.reading.rows import Row
 from judges.spec.answers import Answer, Dimension
+from judges.spec.answers.other_scale import OtherScale
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.verdict import unnest
@@ -37,6 +38,8 @@ def read_answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
             "labels. Convert all of them, or import them under a task that has that scale. For people's ratings, "
             f"name their scale, as in {option('scale', '0-100')}."
         )
+        if isinstance(dimension, OtherScale):
+            cause = f"Many ratings are no numbers on that scale. Check the column, and {option('scale')}."
         raise Invalid(str(error), cause) from None
 
 

@@ -61,6 +61,8 @@ def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterat
         yield from answers.ratings.warnings
         if alone := [name for name in answers.ratings.system_names if name not in overall[column]]:
             yield f"Not compared, since only the {which} study has it: {some(alone)}."
+    if blocks := sorted({*old.ratings.optional_shown} ^ {*new.ratings.optional_shown}):
+        yield f"The judges saw {some(blocks)} in only one of the studies, which alone may move their scores."
     for row in overall.filter(pl.col("system") != pl.col("old_system")).to_dicts():
         yield f"Each study has one system, so {row['system']} is compared with {row['old_system']}."
     unpaired = overall.filter(~pl.col("paired"), pl.col("outcome") != Change.TOO_FEW_GROUPS.value)["system"].to_list()

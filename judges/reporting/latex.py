@@ -73,6 +73,8 @@ def letters(systems: list[str], pairs: pl.DataFrame) -> dict[str, str]:
     tested = pairs.filter(pl.col("system_a").is_in(systems), pl.col("system_b").is_in(systems), dimension=OVERALL)
     if len(systems) < 2 or len(tested) < len(systems) * (len(systems) - 1) // 2:
         return {}
+    if tested["p_holm"].has_nulls():
+        return {}
     sets = {frozenset(systems)}
     for a, b in tested.filter(pl.col("reason").is_null()).select("system_a", "system_b").rows():
         whole = {each for each in sets if not {a, b} <= each}

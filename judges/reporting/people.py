@@ -86,7 +86,7 @@ def measures_sentence(frames: Frames) -> str:
         right = round(row["pairwise_accuracy"] * row["pairs"])
         clauses.append(f"orders {right:,} of {row['pairs']:,} pairs of systems as the people do")
     if row["span_f1"] is not None:
-        clauses.append(f"marks their spans with an F1 of {row['span_f1']:.2f}, by character")
+        clauses.append(f"marks the people's spans with an F1 of {row['span_f1']:.2f}, by character")
     return f"The panel {', and '.join(clauses)}." if clauses else ""
 
 

@@ -48,7 +48,7 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
     if answers.ratings.task.with_spans and high == 0:
         score = f"{best['score']:z.2f}, where 0 is no error"
     if best["ci_low"] is not None:
-        score += f" (95% interval {best['ci_low']:.2f} to {best['ci_high']:.2f})"
+        score += f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
     else:
         score += f", from only {count(ranking.groups[best['system']], 'group')}, which is too few to rely on"
     if len(table) == 1:

@@ -100,7 +100,8 @@ def describe(analysis: Analysis) -> Description:
     summary["measures"] = measures_sentence(frames)
     summary["corrected"] = corrected_sentence(answers, frames)
     summary["baseline"] = baseline_sentence(answers, frames)
-    summary["audit"] = audit_sentence(ratings.entry.voters, frames["findings"])
+    if not analysis.ranked.raters:
+        summary["audit"] = audit_sentence(ratings.entry.voters, frames["findings"])
     if analysis.ranking:
         summary["signature"] = f"Signature: {signed}"
     warnings += agreement_warnings(answers, frames)

@@ -20,6 +20,8 @@ def signature(answers: Answers) -> str:
     entry = ratings.entry
     rubric = entry.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
     parts = {"judge-panel": VERSION, "task": f"{entry.task.name}@{digest(rubric)[:8]}"}
+    if ratings.optional_shown and not answers.raters:
+        parts["with"] = "+".join(ratings.optional_shown)
     if answers.raters:
         parts |= {"people": str(len(answers.raters)), "aggregate": "mean"}
     else:

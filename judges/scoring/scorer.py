@@ -81,7 +81,8 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
     def make(item_id: str) -> Call[Verdict]:
         fields = showing.fields(item_id)
         messages = prompt.messages(fields)
-        return Call(messages, partial(read, messages[-1]["content"], fields.get(task.judged, "")))
+        judged = fields.get(task.judged, "")
+        return Call(messages, partial(read, messages[-1]["content"], judged), quotable=judged)
 
     return Calls(
         label,

@@ -116,6 +116,21 @@ class Items(Mapping[str, Item]):
                     items.add(source.fields(item.id), source.kept_row(item.id))
         return items
 
+    def under_ids_of(self, stored: "Items") -> "Items":
+        """These items, each under the id of any stored one with the same system, group and judged text."""
+
+        def about(items: Items, item: Item) -> tuple[str, str, str]:
+            return item.system, item.group, digest(squeeze(items.fields(item.id).get(self.task.judged, "")))
+
+        known = {about(stored, item): item.id for item in stored.values() if item.group}
+        ids = {item.id: known.pop(about(self, item), None) for item in self.values()}
+        taken = set(ids.values())
+        renamed = Items(self.task)
+        for item_id, known_id in ids.items():
+            own_id = f"line {item_id}" if item_id in taken else item_id
+            renamed.add(self.fields(item_id) | {"item_id": known_id or own_id}, self.kept_row(item_id))
+        return renamed
+
     def add(self, fields: Mapping[str, str], row: bytes = b"") -> None:
         self.keep(self.spool(fields, row))
 

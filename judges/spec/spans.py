@@ -13,13 +13,14 @@ def places(span: str, text: str) -> list[Place]:
     forms = dict.fromkeys([span, *(unicodedata.normalize(form, span) for form in ("NFC", "NFD"))])
     patterns = [re.escape(form) for form in forms]
     patterns += [r"\s+".join(map(re.escape, form.split())) for form in forms if form.strip()]
+    patterns += [re.sub("['‘’]", "['‘’]", re.sub('["“”„]', '["“”„]', pattern)) for pattern in patterns]
     for pattern in patterns:
         if found := [match.span(1) for match in re.finditer(f"(?=({pattern}))", text)]:
-            return [place for place in found if not any(_cuts_a_word(text, end) for end in place)] or found
+            return [place for place in found if not any(cuts_a_word(text, end) for end in place)] or found
     return []
 
 
-def _cuts_a_word(text: str, offset: int) -> bool:
+def cuts_a_word(text: str, offset: int) -> bool:
     return 0 < offset < len(text) and _is_in_words(text[offset - 1]) and _is_in_words(text[offset])
 
 

@@ -70,6 +70,18 @@ class Ratings:
         return any(item.group for item in self.items.values())
 
     @cached_property
+    def optional_shown(self) -> list[str]:
+        """The optional blocks that any item has a text for."""
+        unseen = [block.field for block in self.task.blocks if block.optional]
+        optional = list(unseen)
+        for item_id in self.ids:
+            if not unseen:
+                break
+            fields = self.items.fields(item_id)
+            unseen = [name for name in unseen if not fields.get(name, "").strip()]
+        return [name for name in optional if name not in unseen]
+
+    @cached_property
     def families(self) -> dict[str, str | None]:
         judges = [member.judge for member in self.entry.judges.values()]
         return system_families(self.system_names, judges, self.entry.system_families)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+import orjson
+
 from judges.reading.scores import Scored
 from judges.spec.errors import count, log, some
 from judges.spec.items import Items
@@ -11,10 +13,12 @@ from judges.spec.judge import VOTING, Judge
 from judges.spec.options import option
 from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.task import Task
+from judges.spec.text import squeeze
 from judges.study import layout
 from judges.study.disk import read_lines, read_objects
 from judges.study.importing import Keys, imported_lines, imported_record
 from judges.study.manifest import Manifest, Member, Reviews, TaskEntry
+from judges.study.records import fingerprint
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh, tell_moved
 from judges.study.transaction import Transaction
@@ -38,14 +42,22 @@ class TaskUpdate:
         for label, member in self._entry.judges.items():
             if reshaped or (reworded and not member.imported):
                 self._outdate(label, member, None)
+            elif edited and member.judge.role == "human":
+                self._keep_ratings(label, member, items, old or items, edited)
             elif edited:
                 self._outdate(label, member, edited)
         self._entry.task = items.task
         self._entry.lowest = [item_id for item_id in self._entry.lowest if item_id in items and items[item_id].empty]
         if old is items or (old and old.same_as(items) and old.has_same_rows(items)):
             return
+        if leaving := [item_id for item_id in old or () if item_id not in items]:
+            log.warning(
+                "These items leave out %s of the study's, whose records no longer count. To keep them, pass %s.",
+                f"{len(leaving):,}",
+                option("add", True),
+            )
         path = layout.samples(self._name)
-        if edited or self._entry.published or not old or any(item_id not in items for item_id in old):
+        if edited or self._entry.published or not old or leaving:
             self._keep_earlier(path)
             self._keep_earlier(layout.rows(self._name))
         self._files.write(path, items.lines())
@@ -59,6 +71,19 @@ class TaskUpdate:
             moved = set_aside(self._files, path, lambda record: ids is not None and record.item_id not in ids)
             tell_moved(self._files, label, path, moved)
         self._retire_audits(label, member)
+
+    def _keep_ratings(self, label: str, member: Member, items: Items, old: Items, edited: set[str]) -> None:
+        """Adding or removing an optional block, such as a reference, outdates no person's rating."""
+        same = {item_id for item_id in edited if _differ_in_optional_blocks_only(items, old, item_id)}
+        for path in map(PurePosixPath, member.files):
+            records = list(read_objects(self._files.current(path)))
+            renewed = [record for record in records if record.get("item_id") in same and record.get("fingerprint")]
+            for record in renewed:
+                record["fingerprint"] = fingerprint(None, items[record["item_id"]].digest)
+            if renewed:
+                self._files.write(path, (orjson.dumps(record) + b"\n" for record in records))
+        if edited - same:
+            self._outdate(label, member, edited - same)
 
     def _keep_earlier(self, path: PurePosixPath) -> None:
         earlier = self._files.current(path)
@@ -162,7 +187,7 @@ class TaskUpdate:
         replaced = records.keys() & scores.keys()
         if replaced:
             log.warning(
-                "%s: %s are replaced, and move to superseded/. For another judge or rater, give another %s.",
+                "%s: these scores replace %s, now in superseded/. For another rater's, give another %s.",
                 label,
                 count(len(replaced), "earlier record"),
                 option("name"),
@@ -197,3 +222,12 @@ class TaskUpdate:
     def write(self, path: PurePosixPath, content: bytes | None) -> None:
         """Write a file that goes with this update. None removes it."""
         self._files.write(path, content or b"")
+
+
+def _differ_in_optional_blocks_only(items: Items, old: Items, item_id: str) -> bool:
+    new_fields, old_fields = items.fields(item_id), old.fields(item_id)
+    for block in items.task.blocks:
+        before, after = (squeeze(fields.get(block.field, "")) for fields in (old_fields, new_fields))
+        if before != after and not (block.optional and "" in (before, after)):
+            return False
+    return True

@@ -286,6 +286,38 @@ def test_a_faulty_row_of_wmt_s_table_is_refused_and_skipping_it_drops_the_whole_
     assert result["items"]["item_id"].to_list() == ["2/A"]
 
 
+def rated(*segments):
+    rows = [f"A\td\t{n}\tr\t{source}\t<v>{source}!</v>\tOther\t{severity}\n" for n, source, severity in segments]
+    Path("wmt.tsv").write_text(HEADER + "".join(rows), encoding="utf-8")
+    return judges.import_scores("mqm", "wmt.tsv", role="human")
+
+
+def test_a_table_in_two_parts_keeps_a_repeated_sentence_as_two_segments():
+    rated((1, "Thanks", "Major"), (2, "Bye", "Minor"))
+    for _ in range(2):
+        result = rated((9, "Thanks", "Minor"))
+        assert result["ranking"].select("score", "n").row(0) == (pytest.approx(-7 / 3), 3)
+
+
+def test_parallel_files_find_imported_items_and_a_reference_leaves_the_ratings_valid(serve):
+    rated((7, "Thanks", "Major"), (8, "Bye", "Minor"), (9, "Thanks", "Minor"))
+    parallel(src="Thanks\nBye\nThanks\n", A="Thanks!\nBye!\nThanks!\n", ref="a\nb\nc\n")
+    lines, judge = {"source": "src.txt", "translation": "A.txt"}, serve(lambda _: {"errors": []}).judge()
+    for more in ({}, {"reference": "ref.txt"}):
+        result = judges.run("mqm", lines=lines | more, judge=judge)
+        assert (result["items"]["item_id"].to_list(), result["measures"]["n"][0]) == (["7/A", "8/A", "9/A"], 3)
+        assert ("|with:reference|" in result["ranking"]["signature"][0]) == bool(more)
+
+
+def test_one_shared_sentence_renames_no_system(serve):
+    parallel(src="Hello\nOne\n", alpha="Hello!\nEins\n")
+    judges.run(
+        "mqm", lines={"source": "src.txt", "translation": "alpha.txt"}, judge=serve(lambda _: {"errors": []}).judge()
+    )
+    with pytest.raises(InputError, match="No translation in"):
+        rated((1, "Hello", "Minor"), (2, "Two", "Major"), (3, "Three", "Major"))
+
+
 # People on another scale, and the field's measures
 
 

@@ -144,6 +144,27 @@ def test_a_text_that_is_too_long_or_given_up_leaves_the_others(tmp_path):
     assert logprobs(kept.result()) == logprobs(model.complete(request(NOTES[0])))
 
 
+def test_marked_spans_are_the_text_s_own_words(tmp_path, monkeypatch):
+    """A model with random weights, which is made to go on with the list, could copy nothing by itself."""
+
+    def goes_on(self, mark, before):
+        return before.count("span") < 6
+        yield
+
+    monkeypatch.setattr("judges.backends.local.error_list.ErrorList._writes_first", goes_on)
+    text = 'Künstlerin sagt "grüß dich", 他走了 😀.'
+    entry = {"model": f"local/{random_model(tmp_path, 'llama')}", "precision": "int8", "temperature": 1}
+    torch.manual_seed(0)
+    scored = judges.Panel([entry]).score("mqm", [{"source": f"Source {n}", "translation": text} for n in range(3)])
+    spans = [each["span"] for marked in scored["errors_spans"].to_list() for each in marked]
+    assert (scored["failure"].null_count(), len(set(spans)) > 2, all(span in text for span in spans)) == (3, True, True)
+
+
+def test_a_model_that_writes_no_list_has_not_found_no_error(tmp_path):
+    entry = {"model": f"local/{random_model(tmp_path, 'llama')}", "precision": "int8"}
+    assert judges.Panel([entry]).score("mqm", [{"source": "a", "translation": "b"}])["failure"][0] == "invalid"
+
+
 def test_cancelling_one_call_of_a_panel_harms_no_other(tmp_path):
     entry = {"model": f"local/{random_model(tmp_path / 'm', 'llama')}", "precision": "int8", "scores_only": True}
 

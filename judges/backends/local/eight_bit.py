@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import torch
 
 from judges.backends.local import cores
+from judges.backends.local.attention import Span
 from judges.backends.local.chat import Chat
 from judges.backends.local.loading import load
 from judges.backends.local.network import Network, Text, context_of, shared_start
-from judges.backends.local.spans import Span
 
 PASS_TOKENS = max(256, 2 * cores.LEAST_ROWS * cores.COUNT)  # more is no faster, and Ctrl-C waits for a pass to end
 LONGEST_SPAN = 128

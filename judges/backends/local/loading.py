@@ -10,8 +10,8 @@ from accelerate import init_empty_weights
 from safetensors import safe_open
 
 from judges.backends.local import cores
+from judges.backends.local.attention import ATTENTION
 from judges.backends.local.linear import Int8Linear
-from judges.backends.local.spans import ATTENTION
 
 _ATTENTION_LAYERS = {"full_attention", "sliding_attention"}
 

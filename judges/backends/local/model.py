@@ -15,8 +15,8 @@ from judges.backends.local.chat import Chat
 from judges.backends.local.cores import torch_on_one_thread
 from judges.backends.local.eight_bit import EightBit
 from judges.backends.local.full_precision import FullPrecision
-from judges.backends.local.network import Network, Text, best_device
-from judges.backends.local.writing import Steps, Writer
+from judges.backends.local.network import Network, Steps, Text, best_device
+from judges.backends.local.writing import Writer
 from judges.backends.memory import release_freed_memory
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
@@ -88,6 +88,8 @@ class LocalModel:
             text.query = next(steps) if logprobs is None else steps.send(logprobs)
         except StopIteration as end:
             self._end(text, end.value)
+        except Fault as fault:
+            self._end(text, fault)
 
     def _end(self, text: Text, outcome: Reply | Fault) -> None:
         _, reply = self._open.pop(text)
@@ -105,7 +107,9 @@ class LocalModel:
         return prompt
 
     def _reply(self, request: Request, prompt_tokens: int) -> Steps[Reply]:
-        writer = Writer(self._chat, self._judge.temperature, self._ends, self._context - prompt_tokens)
+        writer = Writer(
+            self._chat, self._judge.temperature, self._ends, self._context - prompt_tokens, request.quotable
+        )
         if not request.schema:
             writer.keeps_alternatives = request.probabilities
             text, made, ended = yield from writer.free_text("", request.max_tokens)

@@ -1,9 +1,9 @@
 """What a neural network is asked, whatever its precision."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -14,6 +14,10 @@ class Query:
 
     reply: list[int]
     last: int = 1
+
+
+Result = TypeVar("Result")
+Steps = Generator[Query, torch.Tensor, Result]  # work that yields queries, and is sent their log probabilities
 
 
 @dataclass(eq=False)

@@ -5,22 +5,17 @@ Each step is a generator: it yields a `Query` and is sent the log probabilities.
 
 import json
 import math
-import re
-from collections.abc import Collection, Generator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import torch
 
 from judges.backends.base import TOP_LOGPROBS, Schema, Token
 from judges.backends.local.chat import Chat
-from judges.backends.local.network import Query, shared_start
+from judges.backends.local.error_list import ErrorList
+from judges.backends.local.network import Query, Steps, shared_start
 
 _MAX_REASON_TOKENS = 80
-_MAX_MARK_TOKENS = 4
-
-Result = TypeVar("Result")
-Steps = Generator[Query, torch.Tensor, Result]
 
 
 @dataclass
@@ -29,9 +24,9 @@ class Writer:
     temperature: float
     ends: Collection[int | None]  # the tokens that end a reply
     room: int  # the tokens of the context that the prompt leaves
+    quotable: str  # the text that a list of errors quotes from
     keeps_alternatives: bool = False  # whether free text goes into `tokens`, each with the likeliest others
     tokens: list[Token] = field(default_factory=list)
-    _in_open_list: bool = False
 
     @property
     def written(self) -> str:
@@ -44,12 +39,8 @@ class Writer:
         while len(made) < min(limit, self.room - len(start)):
             rows = yield Query(start + made)
             token = self._pick(rows[0])
-            if token in self.ends:
+            if token in self.ends or set(stops) & set(self.chat.decode([token])):
                 return self.chat.decode(made), len(made) + 1, True
-            if set(stops) & set(self.chat.decode([token])):
-                # A span must be whole, though its last character may share a token with the closing quote.
-                text = re.split(f"[{stops}]", self.chat.decode([*made, token]))[0]
-                return text if self._in_open_list else self.chat.decode(made), len(made) + 1, True
             made.append(token)
             if self.keeps_alternatives:
                 likeliest = rows[0].topk(TOP_LOGPROBS)
@@ -60,10 +51,7 @@ class Writer:
 
     def value(self, schema: Schema) -> Steps[None]:
         """Append a JSON value to `tokens`."""
-        if "enum" in schema and self._in_open_list:
-            options = [json.dumps(option, ensure_ascii=False) for option in schema["enum"]]
-            self.tokens.append(Token((yield from self._follow(options))))
-        elif "enum" in schema:
+        if "enum" in schema:
             chosen = yield from self._choose([json.dumps(option, ensure_ascii=False) for option in schema["enum"]])
             self.tokens.append(chosen)
         elif schema["type"] == "string":
@@ -75,47 +63,8 @@ class Writer:
         elif "minItems" in schema:
             yield from self._members("[", [("", schema["items"])] * schema["minItems"], "]")
         else:
-            yield from self._open_list(schema)
-
-    def _open_list(self, schema: Schema) -> Steps[None]:
-        """A list of objects that ends when the model closes it, or begins to repeat itself."""
-        self._in_open_list = True
-        entries: list[str] = []
-        goes_on = yield from self._writes_first("{", self.written.rstrip())
-        self.tokens.append(Token("["))
-        while goes_on and len(entries) < schema["maxItems"]:
-            start = len(self.tokens)
-            self.tokens.append(Token(", " if entries else ""))
-            yield from self.value(schema["items"])
-            entry = "".join(token.text for token in self.tokens[start + 1 :])
-            if entry in entries:
-                del self.tokens[start:]
-                break
-            entries.append(entry)
-            goes_on = yield from self._writes_first(",", self.written.rstrip('"}'))
-        self.tokens.append(Token("]"))
-        self._in_open_list = False
-
-    def _writes_first(self, mark: str, after: str) -> Steps[bool]:
-        """Whether the model would write this mark before a `]`. It writes freely, since such marks share tokens."""
-        tokens = self.chat.encode(after)
-        for _ in range(min(_MAX_MARK_TOKENS, self.room - len(tokens))):
-            rows = yield Query(tokens)
-            tokens = [*tokens, self._pick(rows[0])]
-            if marks := [character for character in self.chat.decode(tokens[-1:]) if character in (mark, "]")]:
-                return marks[0] == mark
-        return False
-
-    def _follow(self, options: list[str]) -> Steps[str]:
-        """One of the options, taken token by token. That needs far fewer passes than the probability of each."""
-        left = {option: self.chat.encode(self.written + option + ",") for option in options}
-        while len(left) > 1:
-            fork = shared_start(*left.values())
-            rows = yield Query(next(iter(left.values()))[:fork])
-            branches = sorted({tokens[fork] for tokens in left.values()})
-            taken = branches[self._pick(rows[0][branches])]
-            left = {option: tokens for option, tokens in left.items() if tokens[fork] == taken}
-        return next(iter(left))
+            errors = ErrorList(self.chat, self._pick, self.room, self.quotable)
+            self.tokens.append(Token((yield from errors.write(self.written, schema))))
 
     def _members(self, opening: str, members: list[tuple[str, Schema]], closing: str) -> Steps[None]:
         self.tokens.append(Token(opening))

@@ -14,6 +14,7 @@ from judges.spec.spans import places
 from judges.spec.text import fold, well_formed
 
 MAX_ERRORS = 20
+_MAX_OCCURRENCE = 20
 _MAX_SPAN = 1000  # characters
 _WORST_ERRORS = 5  # so many of the gravest severity make a text as bad as they come
 
@@ -87,7 +88,7 @@ class Errors(Numeric):
     def answer_schema(self) -> dict[str, Any]:
         error = {
             "span": {"type": "string", "maxLength": _MAX_SPAN},
-            "occurrence": {"type": "integer", "enum": list(range(1, 21))},
+            "occurrence": {"type": "integer", "enum": list(range(1, _MAX_OCCURRENCE + 1))},
             "category": {"type": "string", "enum": list(self.errors.categories)},
             "severity": {"type": "string", "enum": list(self.errors.severities)},
         }
@@ -119,7 +120,7 @@ class Errors(Numeric):
         """What was marked elsewhere may have categories of its own, or be just the value."""
         value = nested(value)
         if isinstance(value, list):
-            return [self._error(entry, whole) for entry in value]
+            return [self._error(entry, strict=whole) for entry in value]
         if not whole and not isinstance(value, bool | Mapping):
             try:
                 if -math.inf < (number := float(str(value).replace(",", "."))) <= 0:
@@ -129,14 +130,14 @@ class Errors(Numeric):
         wanted = "a list of errors" if whole else "a list of errors, or minus the sum of their weights"
         raise ValueError(f"{repr(value)[:40]} is not {wanted}")
 
-    def _error(self, entry: Any, whole: bool) -> Marked:
+    def _error(self, entry: Any, strict: bool) -> Marked:
         if not isinstance(entry, Mapping):
             raise ValueError(f"{repr(entry)[:40]} is not an error with a span, a category and a severity")
         given = {fold(str(key)): value for key, value in entry.items()}
         if "span" not in given or not isinstance(given["span"], str | None):
             raise ValueError("each error needs a span, which is a text")
         category = _named(given.get("category"), self.errors.categories)
-        if category is None and (whole or not isinstance(given.get("category"), str)):
+        if category is None and (strict or not isinstance(given.get("category"), str)):
             raise ValueError(f"{repr(given.get('category'))[:40]} is none of {', '.join(self.errors.categories)}")
         severity = _named(given.get("severity"), self.errors.severities)
         if severity is None:
@@ -146,7 +147,7 @@ class Errors(Numeric):
             "category": category or well_formed(given["category"].strip().lower()),
             "severity": severity,
         }
-        numbers = ("occurrence",) if whole else ("occurrence", "start", "end")
+        numbers = ("occurrence",) if strict else ("occurrence", "start", "end")
         return error | {key: int(given[key]) for key in numbers if str(given.get(key)).isdecimal()}
 
     def placed(self, answer: Answer, text: str) -> Answer:
