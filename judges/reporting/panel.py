@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import polars as pl
 
@@ -9,7 +10,8 @@ from judges.auditing.outcomes import GATED
 from judges.reporting.served import other_model_warnings, same_model_warnings
 from judges.spec.errors import some
 from judges.spec.options import command
-from judges.spec.panel import family_warnings
+from judges.spec.panel import PRESETS, PanelFile, family_warnings
+from judges.spec.yaml_files import read_config
 from judges.study.ratings import Ratings
 
 _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNORECASE)
@@ -30,6 +32,11 @@ def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
     )
 
 
+@cache
+def _embedded_preset() -> set[str]:
+    return {judge.signature for judge in read_config(PRESETS["embedded"], PanelFile).panel}
+
+
 def panel_warnings(ratings: Ratings) -> Iterator[str]:
     members = {label: member for label, member in ratings.entry.members().items() if member.judge.role != "human"}
     yield from family_warnings({label: member.judge for label, member in members.items()}, ratings.families)
@@ -45,7 +52,13 @@ def panel_warnings(ratings: Ratings) -> Iterator[str]:
     models = {label: member.judge.model for label, member in members.items()}
     yield from same_model_warnings(models, {label: member.served for label, member in members.items()})
     voters = ratings.entry.voters
-    if voters and all(_UNDER_TWO_BILLION.search(label) for label in voters):
+    if voters and {members[label].judge.signature for label in voters} <= _embedded_preset():
+        yield (
+            "These judges are small enough for a laptop. On the task `translation`, they are measured to rank "
+            "Romanian-to-English sentences much as people do. On `mqm`, SmolLM3 was no better than chance. For any "
+            f"other task or language, check them against ratings of your own, with {command('review', 'TASK')}."
+        )
+    elif voters and all(_UNDER_TWO_BILLION.search(label) for label in voters):
         yield (
             "Models this small are for trying the tool: they tell good text from spoiled text, and cannot rank real "
             f"systems. For real work, run {command('init')}, list larger models in panel.yaml, and try them with "

@@ -10,17 +10,22 @@ from judges.backends.memory import release_freed_memory
 _LARGEST = 127
 _BLOCK = 32  # inputs that are rotated together
 _PART = 8_000_000  # weights that one thread converts at a time, which bounds the memory that loading takes
+_SMALL = 1_000_000  # weights; with fewer, a product takes less time than waking a thread
 _IN_CACHE = 100_000  # weights that the CPU's cache holds through the steps of rounding
 _ROTATION = torch.tensor(scipy.linalg.hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
 
 
 def _parts(weights: torch.Tensor) -> tuple[torch.Tensor, ...]:
     """A layer's outputs, in as many parts for each core."""
+    if weights.numel() < _SMALL:
+        return (weights,)
     rounds = -(-weights.numel() // (_PART * cores.COUNT))
     return weights.chunk(rounds * cores.COUNT)
 
 
 def _multiply(products: list[Product], rows: torch.Tensor) -> torch.Tensor:
+    if len(products) == 1:
+        return products[0](rows)
     return torch.cat(cores.spread(lambda product: product(rows), products), dim=1)
 
 

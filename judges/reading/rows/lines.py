@@ -54,6 +54,8 @@ class Lines(MadeRows):
                 raise InputError(
                     f"{path} has {count(len(texts[path]), 'line')}, and {first} has {len(texts[first]):,}. "
                     "Parallel files need one line for each segment, with no line break inside a text."
+                    + _likely_cause(path, texts[path])
+                    + _likely_cause(first, texts[first])
                 )
         seen: Counter[tuple[str, ...]] = Counter()
         for number in range(len(texts[first])):
@@ -74,6 +76,14 @@ class Lines(MadeRows):
                     f"line {number + 1} of {path}", about | context | {self._task.judged: texts[path][number]}
                 )
                 yield replace(row, copy=copy)
+
+
+def _likely_cause(path: Path, lines: list[str]) -> str:
+    if lines and not lines[-1].strip():
+        return f" {path} ends in an empty line, which counts as a segment."
+    if len(lines) == 1 and "\r" in lines[0]:
+        return f" {path} ends its lines with carriage returns alone; save it with line feeds."
+    return ""
 
 
 def _field(task: Task, name: str) -> str:
