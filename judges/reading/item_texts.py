@@ -87,7 +87,7 @@ def cell_text(block: Block, name: str, value: Any) -> str:
     if isinstance(value, str):
         return well_formed(str(value))
     try:
-        if isinstance(value, date | time):  # a spreadsheet has turned what was typed into one
+        if isinstance(value, date | time) or (block.judged and isinstance(value, bool)):  # as a spreadsheet makes them
             raise ValueError("is not text")
         return block_text(block, plain(value))
     except ValueError as error:

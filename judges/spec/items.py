@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
@@ -214,7 +215,8 @@ class Items(Mapping[str, Item]):
         return list(dict.fromkeys(item.system for item in self.values()))
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # on a full disk, what was not yet spooled is no longer needed
+            self._file.close()
         self._rows.close()
 
     __del__ = close

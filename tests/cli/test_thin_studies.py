@@ -46,6 +46,6 @@ def test_a_thin_study_runs_and_reports(serve, start, works):
 def test_people_alone():
     Path("ann.csv").write_text("item_id,grammar\na0,5\n")
     assert cli("import", task(), "ann.csv", "--items", items(), "--role", "human").exit_code == 0
-    assert "has no panel" in cli("report").stdout
+    assert "this is the people's ranking" in cli("report").stdout
     refused = cli("audit", "notes")
     assert (refused.exit_code, "--judge" in refused.stderr) == (2, True)

@@ -162,7 +162,7 @@ def test_systems_that_differ_in_case_are_pointed_out(caplog):
         ("f.csv", "id,writer,topic,note\n1,x,t,a\n1,y,t,b\n2,x,u,c\n2,y,u,d\n", "If one of writer names the systems"),
         ("f.csv", "id,system,topic,note\n1,x,t,a\n1,x,t,b\n1,x,u,c\n", "does not tell the items apart"),
         ("f.jsonl", "{'topic': 't', 'note': 'a'}\n" * 2, "not JSONL"),
-        ("f.jsonl", '{"topic": "t", "note": ["a"]}\n' * 2, "numbers, dates or nested values"),
+        ("f.jsonl", '{"topic": "t", "note": true}\n' * 2, "Check what 'note' holds"),
         ("f.csv", "id,topic,note\n1,t,\n2,t,\n3,t,c\n", "Most rows are invalid"),
     ],
 )

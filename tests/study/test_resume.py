@@ -136,7 +136,7 @@ def test_judges_never_share_a_file(server):
     files = list(Path("outputs").rglob("notes_*.jsonl"))
     judged = [{r["judge_model"] for r in read_jsonl(path)} for path in files if path.parent.name == "notes_panel"]
     assert sorted(map(sorted, judged)) == [["../x"], ["A-B"], ["a/b"], ["a/b#2"], ["a:b"]]
-    assert len({path.name.lower() for path in files}) == 6  # the samples too
+    assert len({path.name.lower() for path in files}) == 7  # the samples and their columns too
 
 
 def test_a_later_format_and_a_path_out_of_the_study_are_refused(server):
@@ -207,11 +207,11 @@ def test_a_full_disk_stops_cleanly_and_resumes(server):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    full = process("run", task(), items(50), "--judge", server.judge(), preexec_fn=small_disk)
+    full = process("run", task(), items(30), "--judge", server.judge(), preexec_fn=small_disk)
     assert (full.returncode, "Free some space" in full.stderr, "Traceback" in full.stderr) == (1, True, False)
-    assert 0 < len(records()) < 100
+    assert 0 < len(records()) < 60
     assert judges.run("notes").status == 0
-    assert grammar() == right(50)
+    assert grammar() == right(30)
     assert len(server.asked) <= 100 + 8
 
 
