@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from judges.backends.local import cores
-from judges.backends.local.linear import FloatLinear, Int8Linear
+from judges.backends.local.linear import FloatLinear, Int8Linear, _multiply
 
 INPUTS, OUTPUTS = 2048, 11008
 
@@ -53,11 +53,12 @@ def main():
     products = {
         "PyTorch, float32": linear,
         "ONNX Runtime, float32": on_one_thread(ours[0]),
+        "ONNX Runtime, 8 bits": on_one_thread(lambda rows: _multiply(ours[1]._products, rows.to(torch.uint8))),
         "ONNX Runtime, 8 bits, with the rotation and rounding": on_one_thread(ours[1]),
         "PyTorch's 8-bit product, which torchao calls": lambda rows: torch._int_mm(rows.to(torch.int8), integers.T),
     }
     if find_spec("openvino"):
-        products["OpenVINO, 8 bits, with one fixed scale"] = openvino_product(integers)
+        products["OpenVINO, 8 bits"] = openvino_product(integers)
     for name, product in products.items():
         speeds = [billions_a_second(lambda n=n, product=product: product(torch.ones(n, INPUTS)), n) for n in (256, 8)]
         print(f"| {name} | {speeds[0]:.0f} | {speeds[1]:.0f} |", flush=True)

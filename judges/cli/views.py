@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import polars as pl
+
 from judges.api.result import Result
 from judges.cli.screen import say
 from judges.reporting.scorecard import notes, scorecard_rows
@@ -34,9 +36,19 @@ def _ranking(result: Result) -> None:
         first = ("rank", "system", "score", "ci_low", "n")
         rest = [name for name in result["ranking"].columns if name not in first]
         _table(result, "ranking", "Ranking", *first, *rest)
-    _table(result, "shares", "Shares of each answer", "dimension", "answer", "system", "share", "ci_low", "n", most=30)
+    _shares(result)
     _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
     _labels(result)
+
+
+def _shares(result: Result) -> None:
+    """A choice that no system got is left to the file."""
+    if "shares" in result:
+        given = (pl.col("share").max().over("dimension", "answer") > 0) | (pl.col("answer") == "yes")
+        shown = Result(result.study, {"shares": result["shares"].filter(given)})
+        _table(
+            shown, "shares", "Shares of each answer", "dimension", "answer", "system", "share", "ci_low", "n", most=30
+        )
 
 
 def _labels(result: Result) -> None:

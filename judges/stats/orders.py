@@ -3,7 +3,6 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import kendalltau
 
 from judges.stats.arrays import Floats, Ints, present
 from judges.stats.correlation import system_means
@@ -27,6 +26,8 @@ def pairwise_accuracy(a: Floats, b: Floats, systems: Ints, groups: Ints) -> tupl
 
 def tau(a: Floats, b: Floats) -> float | None:
     """Kendall's tau-b over all items."""
+    from scipy.stats import kendalltau  # it takes a second to import, and only a study with people needs it
+
     both = present(a, b)
     a, b = np.round(a[both], 10), np.round(b[both], 10)
     return float(kendalltau(a, b).statistic) if len(a) > 2 and np.ptp(a) and np.ptp(b) else None
