@@ -184,3 +184,11 @@ def test_an_architecture_that_would_be_computed_wrongly_is_refused(tmp_path, kin
     settings = {"layer_types": ["conv", "full_attention"] * 2} if kind == "lfm2" else {}
     with pytest.raises(Permanent, match="`precision: int8` is for plain transformers"):
         load(random_model(tmp_path, kind, **settings), "int8")
+
+
+def test_the_product_that_a_gpu_makes_is_the_same():
+    torch.manual_seed(0)
+    weights, bias, x = torch.randn(300, 512), torch.randn(300), torch.randn(1, 80, 512)
+    with torch.inference_mode():
+        by_onnx, by_torch = (Int8Linear(weights, bias, device)(x) for device in ("cpu", "cpu:0"))  # any other device
+    assert torch.allclose(by_onnx, by_torch, atol=1e-4)
