@@ -16,34 +16,40 @@ ByDimension = dict[str, Floats]
 @dataclass(frozen=True)
 class Reference:
     name: str
-    raters: dict[str, ByDimension]
-    mean: ByDimension
+    ratings: Ratings
+    labels: list[str]
     scale: str | None  # None for the task's own
+
+    @cached_property
+    def raters(self) -> dict[str, ByDimension]:
+        return {label: self._mean([label]) for label in self.labels}
+
+    @cached_property
+    def mean(self) -> ByDimension:
+        return self._mean(self.labels)
 
     @cached_property
     def others(self) -> dict[str, ByDimension]:
         """For each person, the mean of the others' ratings."""
-        if len(self.raters) < 2:
+        if len(self.labels) < 2:
             return {}
-        return {label: _mean([self.raters[other] for other in self.raters if other != label]) for label in self.raters}
+        return {label: self._mean([other for other in self.labels if other != label]) for label in self.labels}
 
-
-def _mean(raters: list[ByDimension]) -> ByDimension:
-    names = dict.fromkeys(name for rater in raters for name in rater)
-    return {name: row_means(np.array([rater[name] for rater in raters if name in rater])) for name in names}
+    def _mean(self, labels: list[str]) -> ByDimension:
+        ratings = self.ratings
+        if self.scale is None:  # `overall` comes last, since people may have rated different dimensions of one item
+            return ratings.by_dimension(row_means(np.array([ratings.scores[label] for label in labels])))
+        raters = [ratings.other_scale[label] for label in labels]
+        names = dict.fromkeys(name for rater in raters for name in rater)
+        return {name: row_means(np.array([rater[name] for rater in raters if name in rater])) for name in names}
 
 
 def references(ratings: Ratings) -> list[Reference]:
     """The first is named `people`. That is the one on the task's own scale, if there is one."""
-    by_scale: dict[str | None, dict[str, ByDimension]] = {}
+    by_scale: dict[str | None, list[str]] = {}
     for label, member in ratings.entry.members("human").items():
-        rated = ratings.other_scale[label] if member.scale else ratings.by_dimension(ratings.scores[label])
-        by_scale.setdefault(member.scale, {})[label] = rated
+        by_scale.setdefault(member.scale, []).append(label)
     found: list[Reference] = []
     for scale in sorted(by_scale, key=lambda scale: scale is not None):
-        raters = by_scale[scale]
-        mean = _mean(list(raters.values()))
-        if scale is None:  # people may have rated different dimensions of one item
-            mean = ratings.by_dimension(row_means(np.array([ratings.scores[label] for label in raters])))
-        found.append(Reference(f"{PEOPLE} ({scale})" if found else PEOPLE, raters, mean, scale))
+        found.append(Reference(f"{PEOPLE} ({scale})" if found else PEOPLE, ratings, by_scale[scale], scale))
     return found

@@ -212,7 +212,7 @@ def test_a_full_disk_stops_cleanly_and_resumes(server):
     assert 0 < len(records()) < 60
     assert judges.run("notes").status == 0
     assert grammar() == right(30)
-    assert len(server.asked) <= 100 + 8
+    assert len(server.asked) <= 60 + 8
 
 
 def test_records_have_the_documented_shape(server):
