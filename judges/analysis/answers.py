@@ -60,10 +60,22 @@ class Answers:
         ]
 
     @cached_property
+    def against_people(self) -> list[str]:
+        """The judges that can be set against people: every model but the partial arbiters."""
+        members = self.ratings.entry.members().items()
+        return [
+            label for label, member in members if member.judge.role != "human" and label not in self.partial_arbiters
+        ]
+
+    @cached_property
+    def _on_own_scale(self) -> tuple[str, ...]:
+        """The people who rated on the task's scale."""
+        return tuple(label for label, member in self.ratings.entry.members("human").items() if not member.scale)
+
+    @cached_property
     def people(self) -> Floats | None:
         """The mean of the people's ratings, if any rated on the task's scale."""
-        people = self.ratings.entry.members("human")
-        raters = [self.ratings.scores[label] for label, member in people.items() if not member.scale]
+        raters = [self.ratings.scores[label] for label in self._on_own_scale]
         return row_means(np.array(raters)) if raters else None
 
     @cached_property
@@ -75,7 +87,7 @@ class Answers:
         if self.people_at_random is None:
             return None
         ratings = self.ratings
-        raters = tuple(label for label, member in ratings.entry.members("human").items() if not member.scale)
+        raters = self._on_own_scale
         values = self.people_at_random.copy()
         chosen = np.array([ratings.scores[label] for label in raters])
         for column, dimension in enumerate(ratings.task.dimensions.values()):

@@ -90,7 +90,9 @@ class _System:
         """The strongest evidence of a fall, under the readings that prove none."""
         items = self.items(dimension, self.paired)
         readings = []
-        if items.has_gaps:  # the studies are treated alike, so that failures which were always there raise no doubt
+        if (
+            items.scores.has_gaps
+        ):  # the studies are treated alike, so that failures which were always there raise no doubt
             readings += [items.fell_on(items.scores.values, margin), items.fell_on(items.scores.lowest, margin)]
         if self.left_out:
             everything = self.items(dimension, paired=False)
@@ -123,8 +125,7 @@ def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
     ]
     rows: list[Row] = []
     for dimension in new.item_scores:
-        low, high = task.range_of(dimension)
-        found = _on_dimension(systems, dimension, tolerance * (high - low) / (task.scale[1] - task.scale[0]))
+        found = _on_dimension(systems, dimension, task.points_on(dimension, tolerance))
         for (after, before), system, row in zip(names.items(), systems, found, strict=True):
             about = {"paired": system.paired, "old_system": before, "left_out": system.left_out}
             rows.append({"system": after, "dimension": dimension, **row, **about})

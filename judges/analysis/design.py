@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from judges.analysis.frames import Row
 from judges.stats.ranking import Standings
 from judges.stats.system_scores import Sample, linked_sets
 
@@ -44,3 +45,10 @@ def ranks_of(standings: Standings, ranked: list[int]) -> dict[int, int]:
     """The rank of each system, given best first. Systems that tie share the better rank."""
     first_place: dict[float, int] = {}
     return {system: first_place.setdefault(_score(standings, system), place) for place, system in enumerate(ranked, 1)}
+
+
+def ranking_row(standings: Standings, system: int, name: str, rank: int | None) -> Row:
+    """The columns that every ranking starts with."""
+    score = standings.scores[system]
+    low, high = standings.interval(system)
+    return {"system": name, "score": score.value, "ci_low": low, "ci_high": high, "rank": rank, "n": score.n}

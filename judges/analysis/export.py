@@ -7,12 +7,12 @@ import numpy as np
 
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row
+from judges.analysis.rows import verdict_entries
 from judges.analysis.spans import marked_by, merged
 from judges.spec.answers.errors import Errors
 from judges.spec.causes import Cause
 from judges.spec.task import OVERALL
 from judges.spec.text import fold
-from judges.spec.verdict import answer_text
 from judges.study.folder import Study
 from judges.study.ratings import Ratings, current_records
 
@@ -69,24 +69,16 @@ def _added_columns(study: Study, answers: Answers) -> dict[str, list[object]]:
 
 
 def _verdicts(study: Study, ratings: Ratings) -> list[list[Row]]:
-    """As `Panel.score` gives them: where a task has choices, every answer is text."""
     task = ratings.task
-    as_text = len(task.scales) < len(task.dimensions) or bool(task.with_spans)
     found: list[list[Row]] = [[] for _ in ratings.ids]
     for label, member in ratings.entry.members().items():
         answered = ratings.answered(label)
+        rated = task.as_rated(member.scale, member.whole_item)
         latest = {record.item_id: record for record in current_records(study, member, ratings.items) if record.scores}
         for item_id, record in latest.items():
-            if not answered[ratings.row[item_id]]:
-                continue
-            verdict = record.verdict(task.on_other_scale(member.scale, member.whole_item) if member.scale else task)
-            for name, answer in verdict.answers.items():
-                if answer is not None:
-                    given = {
-                        "answer": answer_text(answer) if as_text else answer,
-                        "reason": verdict.reasons.get(name) or None,
-                    }
-                    found[ratings.row[item_id]].append({"judge": label, "dimension": name, **given})
+            if answered[ratings.row[item_id]]:
+                entries = verdict_entries(task, label, record.verdict(rated))
+                found[ratings.row[item_id]] += [entry for entry in entries if entry["answer"] is not None]
     return found
 
 

@@ -28,9 +28,7 @@ _SCHEMA: dict[str, type] = {
 def measures_frame(answers: Answers) -> pl.DataFrame:
     ratings = answers.ratings
     judges = {PANEL: (answers.panel, ratings.entry.voters)} if ratings.entry.voters else {}
-    for label, member in ratings.entry.members().items():
-        if member.judge.role != "human" and label not in answers.partial_arbiters:
-            judges[label] = (ratings.scores[label], [label])
+    judges |= {label: (ratings.scores[label], [label]) for label in answers.against_people}
     rows = []
     for reference in answers.references:
         theirs = np.where(ratings.disputed, np.nan, reference.mean[OVERALL])

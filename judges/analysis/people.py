@@ -61,9 +61,7 @@ def has_items_to_predict(answers: Answers) -> bool:
 def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
     ratings = answers.ratings
     judges = {PANEL: answers.panel} if ratings.entry.voters else {}
-    for label, member in ratings.entry.members().items():
-        if member.judge.role != "human" and label not in answers.partial_arbiters:
-            judges[label] = ratings.scores[label]
+    judges |= {label: ratings.scores[label] for label in answers.against_people}
     contests = [
         (label, reference.name, ratings.by_dimension(values), reference.mean) for label, values in judges.items()
     ]

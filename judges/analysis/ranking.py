@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from judges.analysis.answers import Answers
-from judges.analysis.design import best_first, design_of, ranks_of
+from judges.analysis.design import best_first, design_of, ranking_row, ranks_of
 from judges.analysis.frames import Row, as_frame
 from judges.analysis.pairs import PAIRS, Doubt, pair_rows
 from judges.spec.task import OVERALL
@@ -152,19 +152,10 @@ def _ranking(
     unscored = sorted(set(range(len(ratings.system_names))) - set(scored))
     rows = []
     for system in scored + unscored:
-        score = overall.scores[system]
-        low, high = overall.interval(system)
-        row: Row = {
-            "system": ratings.system_names[system],
-            "score": score.value,
-            "ci_low": low,
-            "ci_high": high,
-            "rank": ranks.get(system),
-            "n": score.n,
-        }
+        row = ranking_row(overall, system, ratings.system_names[system], ranks.get(system))
         for dimension in ratings.task.scales:
             row[dimension] = standings[dimension].scores[system].value
-        row["adjusted_score"] = score.value if prompts_differ and system in ranks else None
+        row["adjusted_score"] = row["score"] if prompts_differ and system in ranks else None
         row.setdefault("raw_score", float(raw_scores[system]))  # a dimension of the same name keeps its column
         row.setdefault("unscored", missing["unscored"][system])
         rows.append(row)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from judges.analysis.frames import Row
 from judges.analysis.spans import MERGED, merged
 from judges.backends.faults import Fault
-from judges.spec.answers import Answer
 from judges.spec.answers.errors import Errors
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
@@ -96,21 +96,33 @@ def _failure(entry: str | Cause, voters: Sequence[JudgeAnswers]) -> str:
     return Counter(fault.cause for fault in faults if fault).most_common(1)[0][0].value
 
 
-def _verdicts(task: Task, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> pl.Series:
+def verdict_entries(task: Task, label: str, verdict: Verdict) -> list[Row]:
+    """One judge's part of a row's `verdicts`."""
+    as_text = _answers_are_text(task)
+    return [
+        {
+            "judge": label,
+            "dimension": name,
+            "answer": answer_text(answer) if as_text and answer is not None else answer,
+            "reason": verdict.reasons.get(name) or None,
+        }
+        for name, answer in verdict.answers.items()
+    ]
+
+
+def _answers_are_text(task: Task) -> bool:
     """A column holds one type, so where a task has choices or errors, its scores are given as text too."""
-    all_numbers = len(task.scales) == len(task.dimensions) and not task.with_spans
+    return len(task.scales) < len(task.dimensions) or bool(task.with_spans)
+
+
+def _verdicts(task: Task, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> pl.Series:
     rows = []
     for item_id in ids:
         row = []
         for label, judge in answers.items():
-            if item_id not in judge.verdicts:
-                continue
-            verdict = judge.verdicts[item_id]
-            for name, given in verdict.answers.items():
-                answer: Answer | None = given if all_numbers or given is None else answer_text(given)
-                reason = verdict.reasons.get(name) or None
-                row.append({"judge": label, "dimension": name, "answer": answer, "reason": reason})
+            if item_id in judge.verdicts:
+                row += verdict_entries(task, label, judge.verdicts[item_id])
         rows.append(row)
-    answer_type = pl.Int64 if all_numbers else pl.String
+    answer_type = pl.String if _answers_are_text(task) else pl.Int64
     entry = pl.Struct({"judge": pl.String, "dimension": pl.String, "answer": answer_type, "reason": pl.String})
     return pl.Series("verdicts", rows, pl.List(entry))

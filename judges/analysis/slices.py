@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from judges.analysis.answers import Answers
-from judges.analysis.design import best_first, design_of, ranks_of
+from judges.analysis.design import best_first, design_of, ranking_row, ranks_of
 from judges.analysis.frames import Row
 from judges.reading.slicing import MAX_VALUES, NO_VALUE, slices
 from judges.spec.task import OVERALL
@@ -53,13 +53,4 @@ def _ranking(answers: Answers, members: Ints) -> Iterator[Row]:
     ranked = best_first(standings, design.ranked, ratings.system_names)
     ranks = ranks_of(standings, ranked)
     for system in ranked + best_first(standings, design.unlinked, ratings.system_names):
-        low, high = standings.interval(system)
-        score = standings.scores[system]
-        yield {
-            "system": ratings.system_names[system],
-            "score": score.value,
-            "ci_low": low,
-            "ci_high": high,
-            "rank": ranks.get(system),
-            "n": score.n,
-        }
+        yield ranking_row(standings, system, ratings.system_names[system], ranks.get(system))

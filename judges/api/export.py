@@ -43,7 +43,7 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
         warnings.append(f"The items have columns of the same name, so the panel's {names}.")
     if exported.unanswered:
         warnings.append(f"The panel has no answer for {count(exported.unanswered, 'item')}; `failure` says why.")
-    if all(item.row_at < 0 for item in ratings.items.values()):
+    if not ratings.items.has_rows:
         warnings.append(
             f"The study has only its items' fields. For their other columns, give {argument('items')} to "
             f"{command('run')} again, which repeats no call."

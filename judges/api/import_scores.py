@@ -62,28 +62,22 @@ def import_scores(
     file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
     whole_item = rates_whole_items(spec, file, how)
     scale = _other_scale(spec, role, scale, whole_item)
-    is_wmt = not scale and is_wmt_table(spec, file)
-    if is_wmt:
+    if not scale and is_wmt_table(spec, file):
         placed = read_wmt(file, how, merged, name)
         if role != "human":
             log.warning(
                 "WMT's raters are imported with the role %s. For people, pass %s.", role, option("role", "human")
             )
     else:
-        found = read_scores(spec.on_other_scale(scale, whole_item) if scale else spec, file, how, name, bool(given))
+        found = read_scores(spec.as_rated(scale, whole_item), file, how, name, bool(given))
         placed = place_scores(file, found, merged, entry.reviews.codes, skip_invalid, not given)
         if spec.with_spans and not scale:
             place_spans(file, placed, merged, skip_invalid)
-    if (
-        stored
-        and not given
-        and not is_wmt
-        and not any(item_id in stored for scores in placed.values() for item_id in scores)
-    ):
-        raise InputError(
-            f"{source_name(file)} shares no id with the items in {folder.root}. "
-            f"Give it a study of its own with {option('study', 'DIR')}."
-        )
+        if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
+            raise InputError(
+                f"{source_name(file)} shares no id with the items in {folder.root}. "
+                f"Give it a study of its own with {option('study', 'DIR')}."
+            )
     judges = _identified(placed, role, entry.judges, panel)
     for judge in judges.values():
         earlier = entry.judges.get(judge.model)

@@ -79,10 +79,10 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
         attempts += _attempts(study.file(member.files[0]), key, label, STANDARD)
         for audit in member.audits:
             attempts += _attempts(study.file(layout.audit_records(name, audit, study.stem(label))), key, label, audit)
+        task = entry.task.as_rated(member.scale, member.whole_item)
         for record in current_records(study, member, items):
             if record.item_id != key:
                 continue
-            task = entry.task.on_other_scale(member.scale, member.whole_item) if member.scale else entry.task
             verdict = record.verdict(task)
             for dimension, answer in verdict.answers.items():
                 if answer is not None:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
 
 from judges.auditing.evidence import Evidence
 from judges.auditing.flips import flips
@@ -35,16 +34,20 @@ GATED = (Outcome.FAIL.value, Outcome.INCONCLUSIVE.value, Outcome.UNINFORMATIVE.v
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The outcome of one audit for one judge on one dimension."""
-
-    judge: str
+class _Test:
     audit: Audit
     dimension: str
     rule: Rule
     tolerance: float
     measured: Measurement
     of_flips: bool
+
+
+@dataclass(frozen=True)
+class Finding(_Test):
+    """The outcome of one audit for one judge on one dimension."""
+
+    judge: str
     p_holm: float | None
     outcome: Outcome
     reason: Reason
@@ -56,15 +59,6 @@ class Finding:
         if self.outcome is not Outcome.PASS or self.rule is not Rule.RISE or self.of_flips or self.p_holm is None:
             return False
         return (self.measured.estimate.value or 0.0) < -self.tolerance and self.p_holm < 1 - LEVEL
-
-
-class _Test(NamedTuple):
-    audit: Audit
-    dimension: str
-    rule: Rule
-    tolerance: float
-    measured: Measurement
-    of_flips: bool
 
 
 def _tests(evidence: Evidence, audit: Audit) -> Iterator[_Test]:
@@ -94,7 +88,9 @@ def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
         needed = None
         if reason is Reason.TOO_FEW_ITEMS:
             needed = _sample_needed(test.rule, test.measured, test.tolerance, corrected_for)
-        finding = Finding(evidence.label, *test, p_holm, outcome, reason, needed)
+        finding = Finding(
+            **vars(test), judge=evidence.label, p_holm=p_holm, outcome=outcome, reason=reason, sample_needed=needed
+        )
         candidates.setdefault((test.audit.name, test.dimension), []).append(finding)
     return [max(findings, key=_badness) for findings in candidates.values()]
 

@@ -58,7 +58,7 @@ def checked_columns(items: Items, columns: Sequence[str]) -> list[str]:
 
 
 def _hint(items: Items, column: str) -> str:
-    if all(item.row_at < 0 for item in items.values()):
+    if not items.has_rows:
         again = command("run", "TASK", "ITEMS")
         return f"The study lacks its items' other columns. {again} adds them, and repeats no call."
     names = []

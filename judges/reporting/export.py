@@ -13,6 +13,7 @@ import polars as pl
 import xlsxwriter
 
 from judges.analysis.frames import Row
+from judges.reporting.files import EXCEL_CELL
 from judges.spec.errors import InputError
 from judges.spec.text import FORMULA, unpacked_name
 
@@ -20,7 +21,6 @@ _TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
 _OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")
 _FORMULA = re.compile(FORMULA)
 _SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
-_EXCEL_CELL = 32_767
 _EXCEL_ROWS = 1_048_575
 _EXCEL_WHOLE = 10**15  # Excel keeps 15 digits
 
@@ -111,9 +111,9 @@ def _write_cell(sheet: Any, row: int, column: int, name: str, value: Any) -> Non
         sheet.write_boolean(row, column, value)
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXCEL_WHOLE):
         sheet.write_number(row, column, value)
-    elif len(_text(value)) > _EXCEL_CELL:
+    elif len(_text(value)) > EXCEL_CELL:
         raise InputError(
-            f"'{name}' of row {row:,} is longer than the {_EXCEL_CELL:,} characters of an Excel cell. "
+            f"'{name}' of row {row:,} is longer than the {EXCEL_CELL:,} characters of an Excel cell. "
             "Export to .csv or .jsonl."
         )
     else:

@@ -9,6 +9,8 @@ from judges.reporting import latex
 from judges.reporting.columns import shown, without_idle_columns
 from judges.spec.text import FORMULA
 
+EXCEL_CELL = 32_767  # characters
+
 
 def _cells(frame: pl.DataFrame, digits: int) -> list[list[str]]:
     def cell(column: str, value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
-from judges.reporting.files import to_csv
+from judges.reporting.files import EXCEL_CELL, to_csv
 from judges.spec.answers import Dimension
 from judges.spec.errors import InputError
 from judges.spec.options import option
@@ -14,7 +14,6 @@ from judges.spec.task import Task
 from judges.spec.text import digest
 from judges.study.ratings import Ratings
 
-_EXCEL_CELL = 32_767
 _EXCEL_MESSAGE = 255
 
 
@@ -77,9 +76,9 @@ def as_workbook(task: Task, frame: pl.DataFrame) -> bytes:
 
 
 def _fitting(cell: str) -> str:
-    if len(cell) > _EXCEL_CELL:
+    if len(cell) > EXCEL_CELL:
         raise InputError(
-            f"A text is longer than the {_EXCEL_CELL:,} characters of an Excel cell. Use {option('format', 'csv')}."
+            f"A text is longer than the {EXCEL_CELL:,} characters of an Excel cell. Use {option('format', 'csv')}."
         )
     return cell
 

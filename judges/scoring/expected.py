@@ -4,7 +4,9 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from judges.backends.base import Reply, Token
@@ -47,23 +49,34 @@ def _split_one(chances: dict[int, float], first: Token, following: Token | None)
     chances[10], chances[1] = chances[1] * min(ten, 1), chances[1] * max(1 - ten, 0)
 
 
-def spelled(reply: Reply) -> str:
-    """A reply's text as its tokens spell it, any thinking included."""
-    if not any(token.alternatives for token in reply.tokens):
-        raise Permanent(
-            Cause.PROBABILITIES,
-            "the server sent no token probabilities. Remove `probabilities: true`, and use the aggregate `mean`.",
-        )
-    return "".join(token.text for token in reply.tokens)
+@dataclass
+class Spelling:
+    """A reply as its tokens spell it, any thinking included."""
+
+    tokens: Sequence[Token]
+
+    @cached_property
+    def text(self) -> str:
+        if not any(token.alternatives for token in self.tokens):
+            raise Permanent(
+                Cause.PROBABILITIES,
+                "the server sent no token probabilities. Remove `probabilities: true`, and use the aggregate `mean`.",
+            )
+        return "".join(token.text for token in self.tokens)
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """Where in the text each token ends."""
+        return list(accumulate(len(token.text) for token in self.tokens))
 
 
-def expectation(task: Task, name: str, reply: Reply, places: list[int]) -> float:
-    """One dimension's expected score. `places` are where its answer stands in `spelled(reply)`; the last counts."""
-    dimension, tokens = task.dimensions[name], reply.tokens
+def expectation(task: Task, name: str, spelling: Spelling, places: list[int]) -> float:
+    """One dimension's expected score. `places` are where its answer stands in the text; the last counts."""
+    dimension, tokens = task.dimensions[name], spelling.tokens
     low, high = dimension.bounds
     chances: dict[int, float] = {}
     if places:
-        at = bisect_right(list(accumulate(len(token.text) for token in tokens)), places[-1])
+        at = bisect_right(spelling.ends, places[-1])
         chances = _chances(dimension, tokens[at])
         if high == 10 and 10 not in chances and 1 in chances:
             _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
@@ -76,6 +89,7 @@ def expectation(task: Task, name: str, reply: Reply, places: list[int]) -> float
 
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
     """A list of errors has no one token to weigh, so its expected score is its value."""
+    spelling = Spelling(reply.tokens)
     expected = {}
     for name in task.scales:
         if name in task.with_spans:
@@ -83,7 +97,7 @@ def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, flo
             continue
         # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
         key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++|[a-z]++)'
-        found = re.finditer(key, spelled(reply), re.IGNORECASE)
+        found = re.finditer(key, spelling.text, re.IGNORECASE)
         places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == verdict.answers[name]]
-        expected[name] = expectation(task, name, reply, places)
+        expected[name] = expectation(task, name, spelling, places)
     return expected

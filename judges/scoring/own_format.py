@@ -8,7 +8,7 @@ from functools import partial
 
 from judges.backends.base import Reply
 from judges.engine.call import Call, Remedy, Series, Unreadable
-from judges.scoring.expected import expectation, spelled
+from judges.scoring.expected import Spelling, expectation
 from judges.scoring.verdict import check_finish
 from judges.spec.answers import Answer, Dimension
 from judges.spec.causes import Cause
@@ -114,8 +114,7 @@ class OwnFormat:
     def _read(self, name: str, shown: str, reply: Reply) -> _Answered:
         check_finish(reply)
         dimension = self._task.dimensions[name]
-        thinking = _THINKING.match(reply.text)
-        text = reply.text[thinking.end() if thinking else 0 :].strip()
+        text = _after_thinking(reply.text).rstrip()
         matches = [match for match in self._matches(text) if not _is_quoted(match, shown)]
         answers_first = matches and matches[0].start() == 0 and len(text) > matches[0].end() + 1
         if reply.finish == "length" and not answers_first:
@@ -141,15 +140,20 @@ class OwnFormat:
         dimension = self._task.dimensions[name]
         if not self._judge.probabilities or not dimension.numeric:
             return None
-        text = spelled(reply)
-        thinking = _THINKING.match(text)
-        start = len(text) - len(text[thinking.end() if thinking else 0 :].lstrip())
+        spelling = Spelling(reply.tokens)
+        text = _after_thinking(spelling.text)
+        start = len(spelling.text) - len(text)
         places = []
-        for match in self._matches(text[start:].rstrip()):
+        for match in self._matches(text.rstrip()):
             with suppress(ValueError):
                 if _answer(dimension, match) == answer:
                     places.append(start + match.start(1))
-        return expectation(self._task, name, reply, places)
+        return expectation(self._task, name, spelling, places)
+
+
+def _after_thinking(text: str) -> str:
+    thinking = _THINKING.match(text)
+    return text[thinking.end() if thinking else 0 :].lstrip()
 
 
 def _is_quoted(match: re.Match[str], shown: str) -> bool:

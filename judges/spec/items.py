@@ -153,6 +153,11 @@ class Items(Mapping[str, Item]):
         self._file.seek(item.offset)
         return _stored_fields(self._file.read(item.size)) | {"item_id": item_id}
 
+    @property
+    def has_rows(self) -> bool:
+        """Whether any item's other columns were kept."""
+        return any(item.row_at >= 0 for item in self.values())
+
     def kept_row(self, item_id: str) -> bytes:
         """The JSON object of an item's `columns` and `fields`. It is empty for an item that came with no row."""
         item = self._items[item_id]

@@ -155,6 +155,11 @@ class Task(Spec):
         """The lowest and the highest value of a dimension, or of `overall`."""
         return self.scale if name == OVERALL else self.dimensions[name].bounds
 
+    def points_on(self, name: str, points: float) -> float:
+        """Some points of the overall score, carried onto a dimension's own range."""
+        low, high = self.range_of(name)
+        return points * ((high - low) / (self.scale[1] - self.scale[0]))
+
     def is_share(self, name: str) -> bool:
         """Whether a dimension, or `overall`, is one yes/no question, so that its mean is a share."""
         parts = list(self.weights) if name == OVERALL else [name]
@@ -166,8 +171,10 @@ class Task(Spec):
         told = self.model_dump(include={"instructions", "blocks", "score_format", "reasons", "examples"})
         return json.dumps([told, {name: dimension.as_told() for name, dimension in self.dimensions.items()}])
 
-    def on_other_scale(self, scale: str, whole_item: bool) -> "Task":
-        """The task as people rated it: on another scale, and perhaps only the item as a whole."""
+    def as_rated(self, scale: str | None, whole_item: bool) -> "Task":
+        """The task as someone rated it: perhaps on another scale, and then perhaps only the item as a whole."""
+        if not scale:
+            return self
         weights = {OVERALL: 1.0} if whole_item else {name: _weight(self.dimensions[name]) for name in self.scales}
         dimensions = {name: OtherScale(question=name, scale=scale, weight=weight) for name, weight in weights.items()}
         settings: dict[str, Any] = {key: getattr(self, key) for key in Task.model_fields} | {"dimensions": dimensions}

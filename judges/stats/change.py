@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from judges.stats.arrays import Floats, Ints, Scale, present
 from judges.stats.ranking import Comparison, ItemScores, PValues, Standings
 
@@ -47,10 +45,6 @@ class TwoStudies:
         """The same, were these all the scores that there are."""
         taken = TwoStudies(ItemScores(values, values, values), self.study, self.groups, self.paired, self.scale)
         return taken.fell(margin) if taken.has_both else None
-
-    @property
-    def has_gaps(self) -> bool:
-        return not np.array_equal(self.scores.lowest, self.scores.highest, equal_nan=True)
 
 
 def _one_sided(comparison: Comparison, test: PValues | None, sign: int) -> PValues | None:

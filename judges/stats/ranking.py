@@ -21,6 +21,10 @@ class ItemScores:
     lowest: Floats
     highest: Floats
 
+    @property
+    def has_gaps(self) -> bool:
+        return not np.array_equal(self.lowest, self.highest, equal_nan=True)
+
 
 @dataclass(frozen=True)
 class PValues:
@@ -59,7 +63,7 @@ class Standings:
         self.scale = (worst if worst < scale[0] - 1e-9 else scale[0], scale[1])
         self._is_share = is_share
         self.fit = SystemScores(samples(scores.values, systems, groups), linked)
-        self.has_gaps = not np.array_equal(scores.lowest, scores.highest, equal_nan=True)
+        self.has_gaps = scores.has_gaps
         self._lowest = self.fit
         self._highest = self.fit
         if self.has_gaps:

@@ -194,8 +194,8 @@ def numbers(task: Task, scores: Any) -> list[float]:
     return row
 
 
-def _on_other_scale(study: Study, ratings: Ratings, member: Member, scale: str) -> dict[str, Floats]:
-    task = ratings.task.on_other_scale(scale, member.whole_item)
+def _on_other_scale(study: Study, ratings: Ratings, member: Member) -> dict[str, Floats]:
+    task = ratings.task.as_rated(member.scale, member.whole_item)
     values = np.full((len(ratings.ids), len(task.dimensions)), np.nan)
     for record in current_records(study, member, ratings.items):
         values[ratings.row[record.item_id]] = numbers(task, record.scores)
@@ -223,7 +223,7 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         rejected = ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
         ratings.spans |= {(label, name): {} for name in task.with_spans}
         if member.scale:
-            ratings.other_scale[label] = _on_other_scale(study, ratings, member, member.scale)
+            ratings.other_scale[label] = _on_other_scale(study, ratings, member)
             continue
         faults: Counter[str] = Counter()
         for record in current_records(study, member, items):

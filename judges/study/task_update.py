@@ -175,7 +175,7 @@ class TaskUpdate:
     ) -> None:
         """Add scores that were made elsewhere. The judge's earlier ones for the same items move aside."""
         label = judge.model
-        task = items.task.on_other_scale(scale, whole_item) if scale else items.task
+        task = items.task.as_rated(scale, whole_item)
         path = layout.records(self._name, judge.role, self._manifest.stem(label))
         member = self._entry.judges.get(label)
         earlier = [PurePosixPath(file) for file in member.files] if member else []

@@ -68,7 +68,7 @@ class Audit(Spec):
 
     def points(self, task: Task, dimension: str = OVERALL) -> float:
         """The tolerance in points of a dimension's own scale. The file gives it in those of the overall score."""
-        low, high = task.range_of(dimension)
         if self.tolerance:
-            return self.tolerance * ((high - low) / (task.scale[1] - task.scale[0]))
+            return task.points_on(dimension, self.tolerance)
+        low, high = task.range_of(dimension)
         return max(negligible((low, high)), 0.03 * (high - low))

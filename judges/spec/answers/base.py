@@ -1,7 +1,7 @@
 """What every kind of answer knows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from pydantic import Field
@@ -79,8 +79,8 @@ class Dimension(Spec, ABC):
     def in_reverse(self) -> Self:
         """The same dimension, with its answers described in the opposite order."""
 
-    def _described(self, form: str, meanings: Mapping[str, str]) -> str:
-        lines = [f"({form}): {self.question}", *(f"  {key}: {meaning}" for key, meaning in meanings.items())]
+    def _described(self, form: str) -> str:
+        lines = [f"({form}): {self.question}", *(f"  {key}: {meaning}" for key, meaning in self.meanings.items())]
         return "\n".join(lines)
 
 

@@ -38,7 +38,7 @@ class Choice(Dimension):
         return {"type": "string", "enum": list(self.choices)}
 
     def describe(self) -> str:
-        return self._described("choose one", self.choices)
+        return self._described("choose one")
 
     @property
     def meanings(self) -> dict[str, str]:

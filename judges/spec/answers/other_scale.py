@@ -27,7 +27,7 @@ class OtherScale(Numeric):
         return {"type": "number"}
 
     def describe(self) -> str:
-        return self._described(self.scale, {})
+        return self._described(self.scale)
 
     def check(self, value: Any, whole: bool = True) -> Answer:
         try:

@@ -48,7 +48,7 @@ class Scale(Numeric):
 
     def describe(self) -> str:
         low, high = self.scale
-        return self._described(f"{low} to {high}", self.levels)
+        return self._described(f"{low} to {high}")
 
     @property
     def meanings(self) -> dict[str, str]:

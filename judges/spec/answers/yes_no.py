@@ -48,7 +48,7 @@ class YesNo(Numeric):
         return {"type": "string", "enum": ["yes", "no"]}
 
     def describe(self) -> str:
-        return self._described("yes or no", self.levels)
+        return self._described("yes or no")
 
     @property
     def meanings(self) -> dict[str, str]:
