@@ -1,7 +1,7 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `choice`, `people`, `fables`, `precision`, `batches` and `spans`. They take hours on a small CPU, so their
-records are kept in studies under WORK, and a part that was stopped goes on where it was.
+The parts are `choice`, `people`, `fables`, `precision`, `batches`, `audit` and `spans`. They take hours on a small CPU,
+so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
 import itertools
@@ -96,6 +96,14 @@ def batches(data, work):
     print(f"the largest difference in {len(alone)} items: {np.abs(alone - together).max():.4f}")
 
 
+def audit(data, work):
+    """Every audit of the best judge, on the first 100 of the rows that are reported on."""
+    rows = translations(data, REPORTING[:100]).drop("z_mean")
+    panel = judges.Panel([judge(BEST)], aggregate="expected")
+    result = judges.audit("translation", rows, panel=panel, study=work / "translations")
+    print(result["findings"].write_csv(), *result.summary, *result.warnings, sep="\n")
+
+
 def spans(data, work):
     """The task `mqm`, on the 14 systems' translations of every thirteenth segment."""
     table = pl.read_csv(Path(data, "wmt-mqm", "mqm_ted_ende.slice.tsv"), separator="\t", quote_char=None)
@@ -110,5 +118,6 @@ def spans(data, work):
 
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    for part in parts:
-        {f.__name__: f for f in (choice, people, fables, precision, batches, spans)}[part](data, Path(work))
+    by_name = {part.__name__: part for part in (choice, people, fables, precision, batches, audit, spans)}
+    for name in parts:
+        by_name[name](data, Path(work))
