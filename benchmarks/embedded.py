@@ -1,7 +1,7 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `choice`, `people`, `fables`, `precision`, `batches`, `audit` and `spans`. They take hours on a small CPU,
-so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
+The parts are `choice`, `people`, `fables`, `precision`, `batches`, `audit`, `spans` and `pairs`. They take hours on a
+small CPU, so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
 import itertools
@@ -13,6 +13,7 @@ import polars as pl
 from scipy.stats import bootstrap, spearmanr
 
 import judges
+from benchmarks.pairs import llmbar_items
 
 BEST = "HuggingFaceTB/SmolLM3-3B"
 CANDIDATES = (BEST, "ibm-granite/granite-3.3-2b-instruct", "allenai/OLMo-2-0425-1B-Instruct")
@@ -116,8 +117,18 @@ def spans(data, work):
     print(result["error_types"].group_by("by", "severity").agg(pl.sum("errors")).sort("by", "severity"))
 
 
+def pairs(data, work):
+    """The best judge on LLMBar's 100 natural pairs, in both orders."""
+    task, items, gold = llmbar_items(data)
+    judges.compare(task, items.filter(subset="Natural"), judge=judge(BEST), study=work / "pairs")
+    result = judges.import_scores(task, gold.filter(subset="Natural"), role="human", pairs=True, study=work / "pairs")
+    print(
+        *(result[name].write_csv() for name in ("accuracy", "order_bias", "pair_usage")), *result["findings"]["advice"]
+    )
+
+
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    by_name = {part.__name__: part for part in (choice, people, fables, precision, batches, audit, spans)}
+    by_name = {part.__name__: part for part in (choice, people, fables, precision, batches, audit, spans, pairs)}
     for name in parts:
         by_name[name](data, Path(work))

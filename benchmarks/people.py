@@ -15,8 +15,8 @@ from judges.study.folder import Study
 from judges.study.ratings import load_ratings
 
 
-def hanna(data):
-    folder, study = Path(data, "hanna"), Path(tempfile.mkdtemp())
+def hanna(data, study=None):
+    folder, study = Path(data, "hanna"), Path(study or tempfile.mkdtemp())
     for file, role in (("llm_scores.csv", "primary"), ("human_scores.csv", "human")):
         judges.import_scores(
             folder / "task.yaml", folder / file, items=folder / "items.csv", role=role, study=study, skip_invalid=True

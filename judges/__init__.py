@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from judges.api.audit import aaudit, audit
     from judges.api.check import acheck, check
+    from judges.api.compare import acompare, compare
     from judges.api.diff import diff
     from judges.api.exam import aexam, exam
     from judges.api.export import export
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from judges.api.result import Result
     from judges.api.review import review
     from judges.api.run import arun, run
+    from judges.api.select import select
     from judges.api.show import show
     from judges.api.tables import tables
     from judges.spec.errors import InputError, JudgesError
@@ -34,10 +36,12 @@ __all__ = [
     "Task",
     "aaudit",
     "acheck",
+    "acompare",
     "aexam",
     "arun",
     "audit",
     "check",
+    "compare",
     "diff",
     "exam",
     "export",
@@ -46,6 +50,7 @@ __all__ = [
     "report",
     "review",
     "run",
+    "select",
     "show",
     "tables",
 ]
@@ -59,6 +64,7 @@ _MODULES = {
     "Task": "spec.task",
     "aaudit": "api.audit",
     "acheck": "api.check",
+    "acompare": "api.compare",
     "aexam": "api.exam",
     "arun": "api.run",
 }

@@ -31,6 +31,7 @@ TUTORIALS = {
     "extending.md",
     "scaling.md",
     "paper.md",
+    "pairs.md",
     "tasks.md",
     "results.md",
     "translation.md",
@@ -77,6 +78,9 @@ def stand_in(asked):
     """Longer texts score higher, and each model has a little noise of its own. An exam's answer is always B."""
     if not asked.schema or not asked.blocks:
         return "B"
+    if "preference" in asked.schema["properties"]:
+        *_, first, second = asked.blocks.values()
+        return {"preference": "first" if len(first) > len(second) else "second"}
     if "errors" in asked.schema["properties"]:
         return {"errors": [{"span": asked.text, "category": "other", "severity": "minor"}] * (len(asked.text) % 2)}
     noise = zlib.crc32(f"{asked.model} {asked.text}".encode()) % 3 - 1

@@ -1,7 +1,7 @@
 """The panel's answers to a task, and what is missing from them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -42,6 +42,16 @@ class Answers:
         return votes
 
     @cached_property
+    def has_quorum(self) -> Mask:
+        """Where enough members voted for an answer. A choice may still be tied there."""
+        ratings = self.ratings
+
+        def share_voting(labels: list[str]) -> Floats:
+            return np.asarray(np.mean([~np.isnan(ratings.scores[label]) for label in labels], axis=0))
+
+        return ratings.in_stages(ratings.entry.voters, share_voting) > 0.5
+
+    @cached_property
     def partial_arbiters(self) -> list[str]:
         """Arbiters that saw only the disputed items. Their scores are no sample of anything."""
         ratings = self.ratings
@@ -68,15 +78,21 @@ class Answers:
         ]
 
     @cached_property
-    def _on_own_scale(self) -> tuple[str, ...]:
+    def on_own_scale(self) -> tuple[str, ...]:
         """The people who rated on the task's scale."""
         return tuple(label for label, member in self.ratings.entry.members("human").items() if not member.scale)
 
     @cached_property
     def people(self) -> Floats | None:
-        """The mean of the people's ratings, if any rated on the task's scale."""
-        raters = [self.ratings.scores[label] for label in self._on_own_scale]
-        return row_means(np.array(raters)) if raters else None
+        """The mean of the people's ratings, and their commonest choice, if any rated on the task's scale."""
+        if not self.on_own_scale:
+            return None
+        given = np.array([self.ratings.scores[label] for label in self.on_own_scale])
+        values = row_means(given)
+        for column, dimension in enumerate(self.ratings.task.dimensions.values()):
+            if not dimension.numeric:
+                values[:, column] = majority(given[:, :, column], quorum=False)
+        return values
 
     @cached_property
     def references(self) -> list[Reference]:
@@ -87,15 +103,12 @@ class Answers:
         if self.people_at_random is None:
             return None
         ratings = self.ratings
-        raters = self._on_own_scale
-        values = self.people_at_random.copy()
-        chosen = np.array([ratings.scores[label] for label in raters])
-        for column, dimension in enumerate(ratings.task.dimensions.values()):
-            if not dimension.numeric:
-                values[:, column] = majority(chosen[:, :, column], quorum=False)
+        raters = self.on_own_scale
         member = Member(judge=Judge.named(PEOPLE, "primary"), files=[])
         entry = ratings.entry.model_copy(update={"judges": {PEOPLE: member}, "lowest": [], "dropped": {}})
-        return Answers(replace(ratings, entry=entry, scores={PEOPLE: values}), "mean", self.failed, raters)
+        return Answers(
+            replace(ratings, entry=entry, scores={PEOPLE: self.people_at_random}), "mean", self.failed, raters
+        )
 
     @cached_property
     def people_at_random(self) -> Floats | None:
@@ -150,13 +163,17 @@ class Answers:
 
     def for_ranking(self, how: Aggregate, voters: list[str]) -> Floats:
         """These members' numeric answers, allowing for the leniency of those who are absent from an item."""
+        return self.ratings.in_stages(voters, partial(self._as_if_complete, how))
+
+    def _as_if_complete(self, how: Aggregate, voters: list[str]) -> Floats:
         votes = self.ratings.votes(how, voters)
+        weights = self.ratings.entry.weights(voters)
         votes[:, self.ratings.lowest] = np.nan  # they tell nothing of anyone's leniency
         expected = np.isin(voters, self.comparable)
         answers = np.full(votes.shape[1:], np.nan)
         for column, dimension in enumerate(self.ratings.task.dimensions.values()):
             if dimension.numeric:
-                complete = as_if_complete(votes[:, :, column], expected, median=how == "median")
+                complete = as_if_complete(votes[:, :, column], expected, how == "median", weights)
                 answers[:, column] = np.clip(
                     complete, np.nanmin(votes[:, :, column], initial=dimension.bounds[0]), dimension.bounds[1]
                 )
@@ -166,17 +183,19 @@ class Answers:
     @cached_property
     def item_scores(self) -> dict[str, ItemScores]:
         """What the ranking is made from: `overall`, and then each dimension with a scale."""
-        values = self.for_ranking(self.how, self.ratings.entry.voters)
-        lowest = self.ratings.by_dimension(self._at_extreme(values, 0))
-        highest = self.ratings.by_dimension(self._at_extreme(values, 1))
+        voters = self.ratings.entry.voters
+        values = self.for_ranking(self.how, voters)
+        lowest, highest = (
+            self.ratings.by_dimension(self.ratings.in_stages(voters, partial(self._at_extreme, values, end)))
+            for end in (0, 1)
+        )
         return {
             name: ItemScores(scores, lowest[name], highest[name])
             for name, scores in self.ratings.by_dimension(values).items()
         }
 
-    def _at_extreme(self, values: Floats, end: int) -> Floats:
+    def _at_extreme(self, values: Floats, end: int, voters: list[str]) -> Floats:
         """The answers with each unscored item, and each missing vote of an uneven judge, at one end of the scale."""
-        voters = self.ratings.entry.voters
         votes = self.ratings.votes(self.how, voters)
         uneven = np.isin(voters, self.uneven_judges)
         extreme = values.copy()
@@ -188,7 +207,7 @@ class Answers:
             absent = np.isnan(votes[:, :, column]) & uneven[:, None]
             open_items = scored & absent.any(axis=0)
             filled = np.where(absent, bound, votes[:, :, column])[:, open_items]
-            extreme[open_items, column] = combine(filled, median=self.how == "median")
+            extreme[open_items, column] = combine(filled, self.how == "median", self.ratings.entry.weights(voters))
             extreme[self.due & ~scored, column] = bound
         return extreme
 

@@ -41,7 +41,7 @@ def has_unchecked_ratings(answers: Answers) -> bool:
     ratings = answers.ratings
     if answers.people_at_random is None:
         return False
-    rated = present(ratings.overall(answers.people_at_random))
+    rated = ~np.isnan(answers.people_at_random).all(axis=1)
     on_sheets = set(ratings.entry.reviews.random)
     return not rated.all() and any(ratings.ids[row] not in on_sheets for row in np.flatnonzero(rated))
 

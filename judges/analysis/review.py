@@ -1,12 +1,16 @@
 """Choosing the items that people should rate."""
 
 import random
+from itertools import compress
 
 import numpy as np
 
 from judges.auditing.alterations import spread_sample
+from judges.comparing.preferences import Preferences
+from judges.spec.items import Items
+from judges.spec.pairs import Pair, pairs_in
 from judges.stats.aggregate import spread
-from judges.stats.arrays import Floats
+from judges.stats.arrays import Floats, present, row_means
 from judges.study.ratings import Ratings
 
 
@@ -40,3 +44,37 @@ def disputed_items(ratings: Ratings, size: int, seed: int) -> list[str]:
     candidates = [row for row in shuffled if gaps[row] > 0 and ratings.ids[row] not in taken]
     ids = [ratings.ids[row] for row in sorted(candidates, key=lambda row: -gaps[row])[:size]]
     return rng.sample(ids, len(ids))
+
+
+def random_pairs(items: Items, preferences: Preferences | None, size: int, seed: int) -> list[Pair]:
+    """A sample of the pairs that the panel was asked about or, with no panel, of all that could be."""
+    if preferences and preferences.entry.voters:
+        pairs = list(compress(preferences.pairs, present(preferences.panel) | preferences.unfinished))
+    else:
+        pairs = pairs_in(items, items.groups())
+    pairs = [pair for pair in pairs if not any(items[item_id].empty for item_id in pair)]
+    return random.Random(seed).sample(pairs, min(size, len(pairs)))
+
+
+def disputed_pairs(preferences: Preferences, size: int, seed: int) -> list[Pair]:
+    """The pairs whose verdicts are most evenly split, of those that are neither judged nor on a random sheet."""
+    entry = preferences.entry
+    orders = [np.abs(preferences.verdicts(label) - [0, 1]) for label in entry.voters]  # the first item's shares
+    if not orders:
+        return []
+    shares = np.hstack(orders).T
+    split = (spread(shares) > 0) & np.isnan(preferences.mean_of(entry.members("human")))
+    rng = random.Random(seed)
+    taken = set(entry.random)
+    rows = [
+        row for row in rng.sample(range(len(split)), len(split)) if split[row] and preferences.pairs[row] not in taken
+    ]
+    margins = np.abs(row_means(shares) - 0.5)
+    pairs = [preferences.pairs[row] for row in sorted(rows, key=lambda row: margins[row])[:size]]
+    return rng.sample(pairs, len(pairs))
+
+
+def half_reversed(pairs: list[Pair], seed: int) -> list[Pair]:
+    """The pairs as they are shown. People see one order, so each system must come first about as often as second."""
+    reversed_ = set(random.Random(seed).sample(pairs, len(pairs) // 2))
+    return [(b, a) if (a, b) in reversed_ else (a, b) for a, b in pairs]

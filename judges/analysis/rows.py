@@ -17,8 +17,8 @@ from judges.spec.errors import InputError
 from judges.spec.panel import TaskPanel
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import Verdict, answer_text
-from judges.stats.aggregate import panel_answers
-from judges.stats.arrays import Floats
+from judges.stats.aggregate import disputes, panel_answers
+from judges.stats.arrays import Floats, Mask
 from judges.study.ratings import overall_of
 
 _ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
@@ -45,9 +45,17 @@ def result_columns(
     """`of_row` is each row's item id, or the cause for which it has no item."""
     ids = [None if isinstance(entry, Cause) else entry for entry in of_row]
     voters = [answers[label] for label in panel.voters]
-    votes = np.array([_votes(task, ids, voter, panel.aggregate == "expected") for voter in voters])
     numeric = [dimension.numeric for dimension in task.dimensions.values()]
-    combined = panel_answers(votes, numeric, median=panel.aggregate == "median")
+
+    def answers_of(labels: list[str]) -> Floats:
+        votes = np.array([_votes(task, ids, answers[label], panel.aggregate == "expected") for label in labels])
+        weights = [panel.judges[label].weight for label in labels]
+        return panel_answers(votes, numeric, panel.aggregate == "median", weights)
+
+    combined = answers_of(panel.voters)
+    if panel.dispute_gap is not None:
+        settled = ~disputed_rows(task, panel, ids, answers)
+        combined[settled] = answers_of(panel.with_role("primary"))[settled]
     columns = []
     for numbers, (name, dimension) in zip(combined.T, task.dimensions.items(), strict=True):
         values = [None if np.isnan(number) else dimension.from_number(number) for number in numbers]
@@ -63,6 +71,11 @@ def result_columns(
         _verdicts(task, ids, answers),
         *(_spans(name, each, ids, voters) for name, each in task.dimensions.items() if isinstance(each, Errors)),
     ]
+
+
+def disputed_rows(task: Task, panel: TaskPanel, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> Mask:
+    votes = np.array([_votes(task, ids, answers[label], expected=False) for label in panel.with_role("primary")])
+    return disputes(votes, [dimension.nominal for dimension in task.dimensions.values()], panel.dispute_gap or 0)
 
 
 def _spans(name: str, dimension: Errors, ids: Sequence[str | None], voters: Sequence[JudgeAnswers]) -> pl.Series:

@@ -9,6 +9,9 @@ from judges.analysis.answers import Answers
 from judges.analysis.design import best_first, design_of
 from judges.analysis.frames import Row
 from judges.analysis.pairs import PAIRS, pair_rows
+from judges.stats.arrays import row_means
+from judges.stats.means import mean
+from judges.stats.ppi import corrected_mean
 from judges.stats.ranking import ItemScores, Standings
 from judges.stats.system_scores import samples
 
@@ -23,6 +26,7 @@ _SHARES: dict[str, type] = {
     "ci_high": float,
     "n": int,
 }
+_CORRECTED = _SHARES | dict.fromkeys(("panel_share", "people_share", "worth"), float)
 _SHARE_PAIRS = {"dimension": str, "answer": str} | {name: kind for name, kind in PAIRS.items() if name != "win_rate"}
 
 
@@ -49,17 +53,41 @@ def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
     }
 
 
+def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
+    """The shares that people would give, from their labels on a random few items and the panel's on the rest."""
+    ratings, people = answers.ratings, answers.people_at_random
+    if people is None:
+        return pl.DataFrame()
+    rows = []
+    for name, answer, scores in _indicators(answers):
+        if answer == TIE:
+            continue
+        dimension = ratings.task.dimensions[name]
+        column = list(ratings.task.dimensions).index(name)
+        labels = people[:, column]
+        if not dimension.numeric:  # where people split on an item, each choice has its part of their votes
+            votes = np.array([ratings.scores[label][:, column] for label in answers.on_own_scale])
+            counted = ~np.isnan(votes) & ~ratings.disputed
+            labels = row_means(np.where(counted, votes == dimension.to_number(answer), np.nan))
+        for system, system_name in enumerate(ratings.system_names):
+            own = ratings.systems == system
+            found = corrected_mean(labels[own], scores.values[own], ratings.groups[own], (0, 1))
+            if found.alone.n:
+                about = {"dimension": name, "answer": answer, "system": system_name}
+                others = {"panel_share": mean(scores.values[own]).value, "people_share": found.alone.value}
+                rows.append(about | found.estimate.columns("share", 0, 1) | others | {"worth": found.effective_ratings})
+    return pl.DataFrame(rows, _CORRECTED) if rows else pl.DataFrame()
+
+
 def _indicators(answers: Answers) -> Iterator[tuple[str, str, ItemScores]]:
     """For each answer, 1 where the panel gave it and 0 where it gave another."""
     ratings = answers.ratings
-    voters = ratings.entry.voters
     for column, (name, dimension) in enumerate(ratings.task.dimensions.items()):
         if dimension.numeric:
             if dimension.nominal:
                 yield name, "yes", answers.item_scores[name]
             continue
-        votes = np.sum([~np.isnan(ratings.scores[label][:, column]) for label in voters], axis=0)
-        answered = 2 * votes > len(voters)
+        answered = answers.has_quorum[:, column]
         unknown = answers.due & ~answered & ~ratings.lowest
         panel = answers.panel[:, column]
         chosen = {str(answer): panel == dimension.to_number(answer) for answer in dimension.allowed}

@@ -5,19 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from judges.analysis.accuracy import answer_accuracy
 from judges.analysis.agreement import agreement_frames, scale_use_frame
 from judges.analysis.answers import Answers
 from judges.analysis.exams.suspects import suspects
+from judges.analysis.frames import stacked
 from judges.analysis.measures import measures_frame
 from judges.analysis.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
 from judges.analysis.people import people_frames
+from judges.analysis.preferences import Comparison, compare_systems
 from judges.analysis.ranking import Ranking, rank_systems
 from judges.analysis.references import PEOPLE
-from judges.analysis.shares import share_frames
+from judges.analysis.selection import Selection, select_panel
+from judges.analysis.shares import corrected_shares_frame, share_frames
 from judges.analysis.slices import slices_frame
 from judges.analysis.spans import error_types_frame, spans_frame
 from judges.analysis.usage import usage_frame
 from judges.auditing.scorecard import stored_findings
+from judges.comparing.preferences import load_preferences
 from judges.exams.labels import LABEL_CHECK
 from judges.exams.questions import stored_questions
 from judges.spec.panel import Aggregate
@@ -33,6 +38,8 @@ class Analysis:
     ranked: Answers  # whose answers the ranking is of: the panel's or, in a study with no panel, the people's
     ranking: Ranking | None  # None for a task with no scale, or with neither
     dependence: Dependence | None  # None also for a panel of one
+    comparison: Comparison | None  # None for a task with no verdicts on pairs
+    selection: Selection | None  # None where it was not asked for, or nothing is labelled
 
 
 def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
@@ -55,6 +62,8 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
         frames["slices"] = slices_frame(ranked, ratings.entry.by)
     if ranked.ratings.entry.voters:
         frames.update(share_frames(ranked))
+    if ratings.entry.voters:
+        frames["corrected_shares"] = corrected_shares_frame(answers)
     if task.with_spans:
         people = list(ratings.entry.members("human"))
         frames["spans"] = spans_frame(ratings, ratings.entry.voters or people)
@@ -73,4 +82,16 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
         classes = dict(frames["items"].select("item_id", next(iter(task.dimensions))).rows())
         frames.update(suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes))
     frames["findings"] = stored_findings(study, task.name)
-    return Analysis(answers, frames, ranked, ranking, dependence)
+    frames.update(answer_accuracy(answers))
+    comparison = None
+    if ratings.entry.pairs and ratings.entry.pairs.judges:
+        preferences = load_preferences(study, ratings.entry.pairs, ratings.items)
+        comparison = compare_systems(preferences, ratings.entry.system_families)
+        for name, frame in comparison.frames.items():  # `accuracy` and its like have rows of both kinds
+            frames[name] = stacked([frames.get(name), frame])
+    selection = None
+    if ratings.entry.selecting:
+        selection = select_panel(answers, comparison.preferences if comparison else None, ratings.entry.selecting)
+    if selection:
+        frames.update(selection.frames)
+    return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection)

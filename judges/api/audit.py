@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from judges.analysis.preferences.biases import biases
 from judges.api.blocking import blocking
 from judges.api.calling import Calling, plain_calls
 from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
@@ -16,16 +17,19 @@ from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import GATED
 from judges.auditing.plan import Plan, plan_audits, variant_calls
 from judges.auditing.scorecard import stored_findings
+from judges.comparing.preferences import load_preferences
 from judges.reading.frames import PathLike, Rows
 from judges.reporting.calls import account
 from judges.reporting.files import table_bytes
+from judges.reporting.pair_audits import pair_findings
 from judges.reporting.scorecard import audit_summary, scorecard
 from judges.scoring.scorer import request_digest
 from judges.spec.errors import InputError, at_least, log
 from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.panel import TaskPanel, unused_label
-from judges.study.ratings import load_ratings
+from judges.study.folder import Study
+from judges.study.ratings import Ratings, load_ratings
 
 
 async def aaudit(
@@ -51,8 +55,9 @@ async def aaudit(
 ) -> Result:
     """Audit each judge, scoring first what that needs, and return the frames `findings` and `calls`.
 
-    An audited judge does not join the panel. Imported judges get the parts that need no call. With `gate`,
-    `status` is 3 if a finding is `fail`, `inconclusive` or `uninformative`.
+    An audited judge does not join the panel. Imported judges get the parts that need no call, and stored
+    verdicts on pairs are tested too. With `gate`, `status` is 3 if a finding is `fail`, `inconclusive` or
+    `uninformative`.
     """
     at_least("sample", sample, 1)
     at_least("limit", limit, 1)
@@ -73,6 +78,7 @@ class _Audited:
     panel: TaskPanel
     called: dict[str, Judge]
     imported: list[str]
+    of_pairs: list[str]  # the judges whose stored verdicts on pairs are audited too
 
     @property
     def labels(self) -> list[str]:
@@ -97,9 +103,12 @@ def _audited(inputs: Inputs, panel: TaskPanel) -> _Audited:
     imported = []
     if panel.from_study:
         imported = [label for label, member in members.items() if member.imported and member.judge.role != "human"]
-    if not called and not imported:
+    of_pairs = entry.pairs.models if entry and entry.pairs else []
+    if not panel.from_study:
+        of_pairs = [label for label in of_pairs if label in panel.judges]
+    if not called and not imported and not of_pairs:
         raise InputError(f"{inputs.study.root} has no model to audit. Name one with {option('judge')}.")
-    return _Audited(panel, called, imported)
+    return _Audited(panel, called, imported, of_pairs)
 
 
 async def _audit(
@@ -134,7 +143,10 @@ async def _audit(
         with study.updating_task(task) as update:
             for label in audited.labels:
                 update.note_audits(label, names)
-            update.set_findings(table_bytes(pl.concat([other_findings, findings])))
+            in_pairs = _findings_in_pairs(study, ratings)
+            update.set_findings(table_bytes(pl.concat([other_findings, findings, in_pairs])))
+    wanted = [f"pair_{name}" for name in names]
+    findings = findings.vstack(in_pairs.filter(pl.col("judge").is_in(audited.of_pairs), pl.col("audit").is_in(wanted)))
 
     made = account(audited.called, recording.tallies, calling.fresh)
     status = calls_status(recording.tallies)
@@ -145,6 +157,13 @@ async def _audit(
         status = GATE_FAILED
     frames = {"findings": findings, "calls": made.frame}
     return Result(study.root, frames, [*summary, made.sentence], made.warnings, status)
+
+
+def _findings_in_pairs(study: Study, ratings: Ratings) -> pl.DataFrame:
+    entry = ratings.entry
+    if entry.pairs is None:
+        return pair_findings([])
+    return pair_findings(biases(load_preferences(study, entry.pairs, ratings.items), entry.system_families))
 
 
 audit = blocking(aaudit)

@@ -69,6 +69,24 @@ class SharedBackground:
             self._holders += 1
             return self._background
 
+    def run(self, work: Callable[[Background], Awaitable[Returned]]) -> Returned:
+        future = None
+        background = self.hold()
+        try:
+            future = background.submit(work)
+            return future.result()
+        finally:
+            if future:
+                future.cancel()  # after Ctrl-C
+            self.release()
+
+    async def arun(self, work: Callable[[Background], Awaitable[Returned]]) -> Returned:
+        background = self.hold()
+        try:
+            return await asyncio.wrap_future(background.submit(work))
+        finally:
+            await self.arelease()
+
     def release(self) -> None:
         if last := self._let_go():
             last.close()

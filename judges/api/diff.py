@@ -103,6 +103,9 @@ def _difference(old: TaskEntry, new: TaskEntry) -> str | None:
         return f"their panels differ, in the settings of {some(changed)}"
     if old.aggregate != new.aggregate:
         return f"their panels differ: one takes the {old.aggregate} of the votes, and the other the {new.aggregate}"
-    if old.arbiter != new.arbiter:
+    if old.weights(new.voters) != new.weights(new.voters):
+        return "their panels differ in the judges' weights"
+    gaps = {old.dispute_gap, new.dispute_gap} - {None}  # an earlier release did not store it
+    if old.arbiter != new.arbiter or len(gaps) > 1:
         return "their panels differ in when the arbiter is asked"
     return None

@@ -1,6 +1,6 @@
 """`judges import`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from judges.api.result import Result
 from judges.reading.frames import PathLike, Rows, source_name
 from judges.reading.items import read_items
 from judges.reading.matching import place_scores, place_spans
+from judges.reading.preferences import PAIR_FIELDS, read_preferences
 from judges.reading.problems import warn_of_lookalikes
 from judges.reading.scores import SCORE_FIELDS, rates_whole_items, read_scores
 from judges.reading.wmt import is_wmt_table, read_wmt
@@ -39,12 +40,14 @@ def import_scores(
     systems: Names = (),
     skip_invalid: bool = False,
     scale: str | None = None,
+    pairs: bool = False,
 ) -> Result:
     """Add scores made elsewhere, by models or by people. Returns the frame `imported`, and those of `run`.
 
     Scores may be fractional, and cells may be empty. `panel` gives the judges' aliases, families and prices.
     A judge's earlier scores for the same items move aside. `scale` names the scale that people rated on, such as
-    "0-100" or "z", where that is not the task's.
+    "0-100" or "z", where that is not the task's. With `pairs`, the file has verdicts on pairs: the task's
+    `group_field`, `first` and `second` (systems or item ids, as shown), `verdict`, and `judge` or `rater`.
     """
     one_of("role", role, ROLES)
     how = reading(map, systems, skip_invalid)
@@ -54,11 +57,20 @@ def import_scores(
     stored = folder.items(spec)
     given = None
     if items is not None:
-        given = read_items(
-            spec, items, how, need_texts=False, also=["item_id", OVERALL, *spec.dimensions, *SCORE_FIELDS]
-        )
+        of_file = ["item_id", OVERALL, *spec.dimensions, *SCORE_FIELDS, *PAIR_FIELDS]
+        given = read_items(spec, items, how, need_texts=False, also=of_file)
         folder.check_items(spec, given, stored)
     merged = Items.merged(spec, stored, given)
+    if pairs:
+        if scale:
+            raise InputError(f"{option('scale')} is for scores, and does not go with {option('pairs', True)}.")
+        verdicts = read_preferences(file, how, merged, entry.reviews.codes, name, by_people=role == "human")
+        judges = _identified(verdicts, role, entry.pairs.judges if entry.pairs else {}, panel)
+        with folder.updating_task(spec) as update:
+            update.set_items(merged, stored)
+            for label, judge in judges.items():
+                update.add_preferences(merged, judge, verdicts[label])
+        return _result(folder, spec, judges, verdicts, [])
     file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
     whole_item = rates_whole_items(spec, file, how)
     scale = _other_scale(spec, role, scale, whole_item)
@@ -98,10 +110,16 @@ def import_scores(
         if entry.aggregate == "expected" and role in VOTING and not has_expected:
             update.set_aggregate("median")
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
-    conclusion = conclude(folder, spec.name)
+    return _result(folder, spec, judges, placed, notes)
 
+
+def _result(
+    folder: Study, task: Task, judges: Mapping[str, Judge], records: Mapping[str, Sized], notes: list[str]
+) -> Result:
+    conclusion = conclude(folder, task.name)
     names = [judge.model for judge in judges.values()]
-    sizes = [len(scores) for scores in placed.values()]
+    role = next(iter(judges.values())).role
+    sizes = [len(own) for own in records.values()]
     frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | conclusion.frames
     done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
     return Result(folder.root, frames, [*conclusion.sentences, done], notes + conclusion.warnings)

@@ -1,19 +1,23 @@
 """`Panel`: rows in, rows out."""
 
-import asyncio
 from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar, overload
+from typing import Any, Literal, Protocol, Self, TypeVar, overload
 
 import polars as pl
 
 from judges.api.background import SharedBackground
 from judges.api.inputs import TaskLike
 from judges.api.panels import Judges, as_judges
+from judges.api.result import Frames
+from judges.api.row_comparing import compare_rows
 from judges.api.row_scoring import RowScoring
+from judges.comparing.schedule import Pairing
 from judges.reading.frames import Frame, PathLike, Rows
 from judges.spec.errors import InputError, one_of
-from judges.spec.panel import AGGREGATES, Aggregate, PanelSpec, label_judges, load_panel
+from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, PanelSpec, gap_in_force, label_judges, load_panel
 
 
 class _PandasFrame(Frame, Protocol):
@@ -24,6 +28,10 @@ class _PandasFrame(Frame, Protocol):
 Pandas = TypeVar("Pandas", bound=_PandasFrame)
 
 
+def _settings(panel: PanelSpec) -> dict[str, Any]:
+    return {field.name: getattr(panel, field.name) for field in fields(PanelSpec)}
+
+
 class Panel(PanelSpec):
     """Judges, and how their votes are combined.
 
@@ -31,15 +39,23 @@ class Panel(PanelSpec):
         scored = panel.score("translation", rows)
 
     A judge is a string as the command line takes it, a dictionary with the keys of a panel file's entry, or a `Judge`.
+    With `arbiter="disputes"`, its arbiters are asked only where the primaries are more than `dispute_gap` apart.
     Inside `with` or `async with`, the panel keeps its connections, limits and loaded models from one call to the next.
     Any number of threads and event loops may use it at once.
     """
 
     def __init__(
-        self, judges: Judges, *, aggregate: Aggregate = "median", system_families: Mapping[str, str] | None = None
+        self,
+        judges: Judges,
+        *,
+        aggregate: Aggregate = "median",
+        system_families: Mapping[str, str] | None = None,
+        arbiter: Arbiter = "always",
+        dispute_gap: float | None = None,
     ) -> None:
         one_of("aggregate", aggregate, AGGREGATES)
-        super().__init__(as_judges(judges), aggregate, dict(system_families or {}))
+        gap_in_force(arbiter, dispute_gap)
+        super().__init__(as_judges(judges), aggregate, dict(system_families or {}), arbiter, dispute_gap)
         if not self.judges:
             raise InputError("A panel needs one or more judges.")
         self._background = SharedBackground()
@@ -48,8 +64,7 @@ class Panel(PanelSpec):
     @classmethod
     def load(cls, name_or_path: str | Path) -> Self:
         """A panel file, or the preset `paper` or `embedded`."""
-        loaded = load_panel(name_or_path)
-        return cls(loaded.judges, aggregate=loaded.aggregate, system_families=loaded.system_families)
+        return cls(**_settings(load_panel(name_or_path)))
 
     @overload
     def score(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
@@ -77,16 +92,7 @@ class Panel(PanelSpec):
         it has are reused.
         """
         scoring = RowScoring(self, task, rows, study, map)
-        future = None
-        background = self._background.hold()
-        try:
-            future = background.submit(scoring.ask)
-            answers = future.result()
-        finally:
-            if future:
-                future.cancel()  # after Ctrl-C
-            self._background.release()
-        return scoring.table(answers, self._warned)
+        return scoring.table(self._background.run(scoring.ask), self._warned)
 
     @overload
     async def ascore(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
@@ -103,12 +109,45 @@ class Panel(PanelSpec):
     ) -> Any:
         """`score`, to be awaited. Calls at the same time share each judge's limits, and each can be cancelled alone."""
         scoring = RowScoring(self, task, rows, study, map)
-        background = self._background.hold()
-        try:
-            answers = await asyncio.wrap_future(background.submit(scoring.ask))
-        finally:
-            await self._background.arelease()
-        return scoring.table(answers, self._warned)
+        return scoring.table(await self._background.arun(scoring.ask), self._warned)
+
+    def compare(
+        self,
+        task: TaskLike,
+        rows: Rows,
+        *,
+        against: str | None = None,
+        all_pairs: bool = False,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        empty: Literal["lowest"] | None = None,
+    ) -> Frames:
+        """Ask which of two rows of a group is better, in both orders, and rank the systems.
+
+        Returns polars frames by name: `strengths` has a row per system, `preferences` a row per pair, `verdicts` a row
+        per call, and `order_bias` a row per judge. Failed calls do not raise: a pair then has a null preference, and
+        `status` is 1. A row that cannot be read raises `InputError`, before any call.
+
+        No file is written unless `study` names a folder. The rows are then added to that study, its records are
+        reused, and the frames describe all of its items.
+        """
+        pairing = Pairing(against, all_pairs)
+        return self._background.run(partial(compare_rows, self, task, rows, pairing, study, map, empty))
+
+    async def acompare(
+        self,
+        task: TaskLike,
+        rows: Rows,
+        *,
+        against: str | None = None,
+        all_pairs: bool = False,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        empty: Literal["lowest"] | None = None,
+    ) -> Frames:
+        """`compare`, to be awaited."""
+        pairing = Pairing(against, all_pairs)
+        return await self._background.arun(partial(compare_rows, self, task, rows, pairing, study, map, empty))
 
     def __enter__(self) -> Self:
         self._background.hold().engine.keep_models = True
@@ -125,7 +164,7 @@ class Panel(PanelSpec):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy in another process, as `Dataset.map` makes, has connections and limits of its own."""
-        return {"judges": self.judges, "aggregate": self.aggregate, "system_families": self.system_families}
+        return _settings(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Panel.__init__(self, **state)

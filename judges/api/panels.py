@@ -13,7 +13,6 @@ from judges.spec.panel import PRESETS, Aggregate, PanelFile, PanelSpec, TaskPane
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
 from judges.study.folder import Study
-from judges.study.manifest import TaskEntry
 
 JudgeLike = str | Mapping[str, Any] | Judge
 Judges = JudgeLike | Iterable[JudgeLike]
@@ -65,6 +64,7 @@ class PanelChoice:
     judge: Judges
     scores_only: bool = False
     aggregate: Aggregate | None = None
+    for_pairs: bool = False
 
     def resolve(self, study: Study, task: str | None, imported_will_do: bool = False) -> TaskPanel:
         """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
@@ -73,9 +73,11 @@ class PanelChoice:
             base = as_panel(self.panel) if self.panel else PanelSpec()
             # A judge that is named for this command takes its task.
             everyone = (*base.judges, *(judge.model_copy(update={"tasks": ()}) for judge in named))
-            chosen = panel_for(PanelSpec(everyone, base.aggregate, base.system_families), task)
+            chosen = panel_for(
+                PanelSpec(everyone, base.aggregate, base.system_families, base.arbiter, base.dispute_gap), task
+            )
         else:
-            chosen, source = _default_panel(study, task, imported_will_do)
+            chosen, source = _default_panel(study, task, imported_will_do, self.for_pairs)
             if chosen.judges:
                 log.info("Judges, from %s: %s.", source, some(list(chosen.judges), 10))
         judges = chosen.judges
@@ -84,24 +86,18 @@ class PanelChoice:
         return replace(chosen, judges=judges, aggregate=self.aggregate or chosen.aggregate)
 
 
-def _default_panel(study: Study, task: str | None, imported_will_do: bool) -> tuple[TaskPanel, str]:
-    """The panel, and where it is from."""
+def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_pairs: bool) -> tuple[TaskPanel, str]:
+    """The panel, and where it is from. A task that is new to the study takes the latest that has judges to call."""
     if PANEL_FILE.is_file():
         return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
-    if entry := _entry_with_a_panel(study, task, imported_will_do):
-        judges = {label: member.judge for label, member in entry.members().items() if not member.imported}
-        return TaskPanel(judges, entry.aggregate, entry.system_families, entry.task.name == task), "the study's panel"
-    return panel_for(load_panel("embedded"), task), "the embedded preset"
-
-
-def _entry_with_a_panel(study: Study, task: str | None, imported_will_do: bool) -> TaskEntry | None:
-    """The task's own entry or, for a task that is new to the study, the latest that has judges to call."""
     tasks = study.manifest.tasks
-    if task in tasks:
-        own = tasks[str(task)]
-        return own if _has_called_judges(own) or (imported_will_do and own.members()) else None
-    return next(filter(_has_called_judges, reversed(tasks.values())), None)
-
-
-def _has_called_judges(entry: TaskEntry) -> bool:
-    return any(not member.imported for member in entry.members().values())
+    is_new = task not in tasks
+    for entry in reversed(tasks.values()) if is_new else [tasks[str(task)]]:
+        for stored in (entry.pairs, entry) if for_pairs else (entry, entry.pairs):
+            if stored is None:
+                continue
+            called = {label: member.judge for label, member in stored.members().items() if not member.imported}
+            if called or (imported_will_do and not is_new and stored.members()):
+                gap = stored.dispute_gap if stored.cascade else None
+                return TaskPanel(called, stored.aggregate, entry.system_families, not is_new, gap), "the study's panel"
+    return panel_for(load_panel("embedded"), task), "the embedded preset"

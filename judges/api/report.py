@@ -17,6 +17,7 @@ from judges.spec.errors import InputError, one_of
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
+from judges.study.manifest import Selecting
 from judges.study.published import identify
 from judges.study.ratings import Ratings, load_ratings
 
@@ -43,6 +44,7 @@ def report(
     for name, ratings in of_tasks.items():
         if panel:
             _identify_imported(ratings, known_judges(panel))
+        ratings.entry = ratings.entry.model_copy(update={"selecting": ratings.entry.selecting or Selecting()})
         analyses[name] = analyse(folder, ratings, aggregate or ratings.entry.aggregate)
     exams = {name: exam_results(folder, name) for name in folder.manifest.exams}
 

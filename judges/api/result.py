@@ -12,23 +12,22 @@ if TYPE_CHECKING:
 DONE, UNFINISHED, BAD_INPUT, GATE_FAILED = range(4)
 
 
-class Result(Mapping[str, "pl.DataFrame"]):
-    """Polars frames by name, as in `result["ranking"]`. A frame that the study has no data for is absent.
+class Frames(Mapping[str, "pl.DataFrame"]):
+    """Polars frames by name, as in `result["ranking"]`. A frame that there is no data for is absent.
 
-    `study` is the folder, `status` the command's exit status (0 done, 1 unfinished, 3 a gate failed), `summary`
-    the outcome in plain sentences, and `warnings` what could make it mislead.
+    `status` is the command's exit status (0 done, 1 unfinished, 3 a gate failed), `summary` the outcome in plain
+    sentences, and `warnings` what could make it mislead.
     """
 
     def __init__(
         self,
-        study: Path,
         frames: Mapping[str, "pl.DataFrame"],
         summary: Iterable[str] = (),
         warnings: Iterable[str] = (),
         status: int = DONE,
     ) -> None:
         self._frames = {name: frame for name, frame in frames.items() if frame.width}
-        self.study, self.status = study, status
+        self.status = status
         self.summary, self.warnings = list(filter(None, summary)), list(dict.fromkeys(warnings))
         for warning in self.warnings:
             log.warning("%s", warning, extra={"final": True})
@@ -41,6 +40,24 @@ class Result(Mapping[str, "pl.DataFrame"]):
 
     def __len__(self) -> int:
         return len(self._frames)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Frames({list(self)}, status={self.status})", *self.summary])
+
+
+class Result(Frames):
+    """A command's polars frames by name, with its `status`, `summary` and `warnings`. `study` is the folder."""
+
+    def __init__(
+        self,
+        study: Path,
+        frames: Mapping[str, "pl.DataFrame"],
+        summary: Iterable[str] = (),
+        warnings: Iterable[str] = (),
+        status: int = DONE,
+    ) -> None:
+        super().__init__(frames, summary, warnings, status)
+        self.study = study
 
     def __repr__(self) -> str:
         return "\n".join(

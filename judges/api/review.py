@@ -6,15 +6,17 @@ from typing import Literal
 
 import polars as pl
 
-from judges.analysis.review import disputed_items, random_items
+from judges.analysis.review import disputed_items, disputed_pairs, half_reversed, random_items, random_pairs
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
+from judges.comparing.preferences import load_preferences
 from judges.reading.frames import PathLike
-from judges.reporting.sheet import as_csv, as_workbook, blind_names, sheet_frame
-from judges.spec.errors import InputError, at_least, one_of
+from judges.reporting.sheet import as_csv, as_workbook, blind_names, code_for, pair_sheet, sheet_frame
+from judges.spec.errors import InputError, at_least, one_of, some
 from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
-from judges.study.ratings import load_ratings
+from judges.study.folder import Study
+from judges.study.ratings import Ratings, load_ratings
 
 
 def review(
@@ -25,16 +27,20 @@ def review(
     disputed: bool = False,
     seed: int = 0,
     format: Literal["xlsx", "csv"] = "xlsx",
+    pairs: bool = False,
 ) -> Result:
     """Write a blind rating sheet under `review/`, and return it as the frame `sheet`, with its path in `file`.
 
     The sample is random and spread over systems. With `disputed`, it is the items that split the panel most, or
-    set it against a baseline. An earlier sheet is never overwritten, since it may hold ratings.
+    set it against a baseline. An earlier sheet is never overwritten, since it may hold ratings. With `pairs`, or
+    where the task's only verdicts are on pairs, each row has two texts and asks which is better.
     """
     at_least("sample", sample, 1)
     one_of("format", format, ("xlsx", "csv"))
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
+    if pairs or (ratings.entry.pairs and not ratings.entry.judges):
+        return _review_pairs(folder, ratings, sample, disputed, seed, format)
     ids = disputed_items(ratings, sample, seed) if disputed else random_items(ratings, sample, seed)
     if not ids:
         raise InputError(
@@ -61,6 +67,32 @@ def review(
     path = folder.root / file
     frames = {"sheet": frame, "file": pl.DataFrame({"path": [str(path)]})}
     return Result(folder.root, frames, [f"Wrote {len(ids)} items to {path}."], warnings)
+
+
+def _review_pairs(study: Study, ratings: Ratings, sample: int, disputed: bool, seed: int, suffix: str) -> Result:
+    entry, items = ratings.entry, ratings.items
+    preferences = load_preferences(study, entry.pairs, items) if entry.pairs else None
+    if not disputed:
+        pairs = random_pairs(items, preferences, sample, seed)
+    else:
+        pairs = disputed_pairs(preferences, sample, seed) if preferences else []
+    if not pairs:
+        which = "disputed pair that is not judged or on a random sheet" if disputed else "two texts in one group"
+        raise InputError(f"{study.root} has no {which}, so there is no sheet of pairs to write.")
+    names = {item_id: code_for(entry.task, item_id) for pair in pairs for item_id in pair}
+    if bare := [item_id for item_id in names if not items[item_id].whole]:
+        raise InputError(f"The study has no text for {some(bare, 3)}, so nobody could compare them.")
+    task, frame = pair_sheet(items, half_reversed(pairs, seed), names)
+    content = as_csv(task, frame) if suffix == "csv" else as_workbook(task, frame)
+    reviews = entry.reviews.model_copy(deep=True)
+    reviews.codes.update({name: item_id for item_id, name in names.items()})
+    file = _unused_name(study.root, f"{entry.task.name}_pairs_{'disputed' if disputed else 'random'}", suffix)
+    with study.updating_task(entry.task) as update:
+        update.set_reviews(reviews)
+        update.note_sheet_of_pairs(pairs, disputed)
+        update.write(file, content)
+    frames = {"sheet": frame, "file": pl.DataFrame({"path": [str(study.root / file)]})}
+    return Result(study.root, frames, [f"Wrote {len(pairs)} pairs to {study.root / file}."])
 
 
 def _unused_name(root: Path, stem: str, suffix: str) -> PurePosixPath:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from judges.analysis.settling import Settling, ordered_groups
 from judges.api.inputs import Inputs
 from judges.api.schedule import Schedule
+from judges.api.stages import ask_in_stages
 from judges.spec.verdict import Verdict
 from judges.study.ratings import Ratings, load_ratings
 from judges.study.recording import Recording
@@ -31,36 +32,28 @@ class Rounds:
         else:
             await self._score(ids)
 
-    @property
-    def _dispute_gap(self) -> float | None:
-        """None where the arbiter is always asked."""
-        if self.schedule.arbiter == "always":
-            return None
-        return self.schedule.dispute_gap or 0
-
     def _ratings(self) -> Ratings:
         return load_ratings(self.inputs.study, self.inputs.task.name, self.inputs.items)
 
     async def _score(self, ids: Sequence[str]) -> None:
-        await self._ask(self.inputs.with_text(ids))
+        judges = {label: calls.judge for label, calls in self.stored.items()}
+        disputed = None if self.schedule.gap is None else self._disputed
+        await ask_in_stages(judges, self.inputs.with_text(ids), self._ask, disputed)
         if not all(tally.stopped for tally in self.recording.tallies.values()):
             self.inputs.give_lowest(ids)
 
-    async def _ask(self, ids: Sequence[str]) -> None:
-        everyone = list(self.stored.values())
-        if self._dispute_gap is None:
-            await self.recording.ask([(calls, ids) for calls in everyone])
-            return
-        await self.recording.ask([(calls, ids) for calls in everyone if calls.judge.role != "arbiter"])
+    async def _ask(self, labels: list[str], ids: Sequence[str]) -> None:
+        await self.recording.ask([(self.stored[label], ids) for label in labels])
+
+    def _disputed(self, ids: Sequence[str]) -> list[str]:
         ratings = self._ratings()
-        in_dispute = ratings.disputes(list(ratings.entry.members("primary")), self._dispute_gap)
-        disputed = [item_id for item_id in ids if in_dispute[ratings.row[item_id]]]
-        await self.recording.ask([(calls, disputed) for calls in everyone if calls.judge.role == "arbiter"])
+        in_dispute = ratings.disputes(list(ratings.entry.members("primary")), self.schedule.gap or 0)
+        return [item_id for item_id in ids if in_dispute[ratings.row[item_id]]]
 
     async def _settle(self, ids: set[str]) -> None:
         """Score a few groups at a time, and drop each system that another surely beats."""
         groups = [group for group in settling_order(self.inputs, self.schedule.seed) if group[0] in ids]
-        settling = Settling(self.inputs.items, groups, self._dispute_gap)
+        settling = Settling(self.inputs.items, groups, self.schedule.gap)
         for step in settling.steps():
             await self._score(step)
             if any(tally.stopped for tally in self.recording.tallies.values()):

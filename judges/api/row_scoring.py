@@ -1,16 +1,18 @@
 """One call of `Panel.score`: rows become items, items get verdicts, and verdicts become columns."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from judges.analysis.rows import JudgeAnswers, added_columns, result_columns
+from judges.analysis.rows import JudgeAnswers, added_columns, disputed_rows, result_columns
 from judges.api.background import Background
 from judges.api.calling import plain_calls
 from judges.api.conclude import conclude
 from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task, reading
+from judges.api.stages import ask_in_stages
 from judges.engine.engine import Engine
-from judges.engine.outcome import Answered, Collected, Job, Tally
+from judges.engine.outcome import Collected, Job, Tally
 from judges.reading.frames import PathLike, Rows
 from judges.reading.row_items import RowItems
 from judges.reading.table import InputTable
@@ -34,6 +36,8 @@ class RowScoring:
         if not self._panel.voters:
             raise InputError("No judge of this panel votes: they are all baselines or specialists.")
         self._panel.check_aggregate()
+        if self._panel.dispute_gap is not None:
+            self._panel.check_cascade()
         self._table = InputTable(self._task, rows, reading(columns))
         if taken := [repr(name) for name in added_columns(self._task) if name in self._table.names]:
             raise InputError(f"The rows already have {some(taken)}, which the result adds. Rename or drop that column.")
@@ -47,24 +51,34 @@ class RowScoring:
         async with background.studies[Path(self._study).resolve()]:
             return await self._ask_through_study(background.engine)
 
+    async def _ask_in_stages(
+        self,
+        ask: Callable[[list[str], Sequence[str]], Awaitable[None]],
+        answers: Callable[[], dict[str, JudgeAnswers]],
+    ) -> dict[str, JudgeAnswers]:
+        def disputed(ids: Sequence[str]) -> list[str]:
+            return list(compress(ids, disputed_rows(self._task, self._panel, ids, answers())))
+
+        is_cascade = self._panel.dispute_gap is not None
+        await ask_in_stages(self._panel.judges, list(self._rows.items), ask, disputed if is_cascade else None)
+        return answers()
+
     async def _ask_in_memory(self, engine: Engine) -> dict[str, JudgeAnswers]:
         self._rows.name_by_texts()
         showing = Showing.plain(self._rows.items)
-        ids = list(self._rows.items)
-        sinks = {label: Collected[Verdict]() for label in self._panel.judges}
-        jobs = [
-            Job(scoring_calls(showing, label, judge), ids, sinks[label]) for label, judge in self._panel.judges.items()
-        ]
-        await engine.run(jobs, self._tallies)
-        answers = {}
-        for label, sink in sinks.items():
-            answers[label] = JudgeAnswers(stopped=self._tallies[label].stopped)
-            for item_id, outcome in sink.outcomes.items():
-                if isinstance(outcome, Answered):
-                    answers[label].verdicts[item_id] = outcome.value
-                else:
-                    answers[label].faults[item_id] = outcome
-        return answers
+        calls = {label: scoring_calls(showing, label, judge) for label, judge in self._panel.judges.items()}
+        sinks = {label: Collected[Verdict]() for label in calls}
+
+        async def ask(labels: list[str], ids: Sequence[str]) -> None:
+            await engine.run([Job(calls[label], ids, sinks[label]) for label in labels], self._tallies)
+
+        def answers() -> dict[str, JudgeAnswers]:
+            return {
+                label: JudgeAnswers(sink.values, sink.faults, self._tallies[label].stopped)
+                for label, sink in sinks.items()
+            }
+
+        return await self._ask_in_stages(ask, answers)
 
     async def _ask_through_study(self, engine: Engine) -> dict[str, JudgeAnswers]:
         study = open_study(self._study)
@@ -72,19 +86,26 @@ class RowScoring:
         self._rows.name_for_study(inputs.stored or {})
         inputs.add_stored()
         stored = plain_calls(inputs, self._panel.judges)
-        async with recording(study, engine, stored) as started:
-            with study.updating_task(self._task) as update:
-                update.set_items(inputs.items, inputs.stored)
-                update.set_panel(self._panel, stored.values())
-            await started.ask([(calls, list(self._rows.items)) for calls in stored.values()])
-            self._tallies = started.tallies
-            conclude(study, self._task.name, inputs.items, {label: t.reused for label, t in self._tallies.items()})
-            answers = {}
+
+        async def ask(labels: list[str], ids: Sequence[str]) -> None:
+            await started.ask([(stored[label], ids) for label in labels])
+
+        def answers() -> dict[str, JudgeAnswers]:
+            found = {}
             for label, calls in stored.items():
                 records = current_records(study, study.member_for(calls), self._rows.items)
                 verdicts = {record.item_id: record.verdict(self._task) for record in records}
-                answers[label] = JudgeAnswers(verdicts, calls.failed, self._tallies[label].stopped)
-        return answers
+                found[label] = JudgeAnswers(verdicts, calls.failed, self._tallies[label].stopped)
+            return found
+
+        async with recording(study, engine, stored) as started:
+            with study.updating_task(self._task) as update:
+                update.set_items(inputs.items, inputs.stored)
+                update.set_panel(self._panel, stored.values(), dispute_gap=self._panel.dispute_gap)
+            self._tallies = started.tallies
+            found = await self._ask_in_stages(ask, answers)
+            conclude(study, self._task.name, inputs.items, {label: t.reused for label, t in self._tallies.items()})
+        return found
 
     def table(self, answers: Mapping[str, JudgeAnswers], warned: set[str]) -> Any:
         """The rows with their answers. `warned` holds what was already said of the servers, and is added to."""

@@ -61,7 +61,7 @@ async def arun(
     inputs = open_inputs(task, items, study, how, add, lines)
     inputs.slice_by = checked_columns(inputs.items, listed(by))
     chosen = PanelChoice(panel, judge, scores_only, aggregate).resolve(inputs.study, inputs.task.name)
-    return await _run(inputs, chosen, schedule, calling)
+    return await _run(inputs, chosen, schedule.for_panel(chosen), calling)
 
 
 async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Calling) -> Result:
@@ -93,7 +93,7 @@ async def _score(
     stored = plain_calls(inputs, panel.judges)
     with inputs.study.updating_task(inputs.task) as update:
         update.set_items(inputs.items, inputs.stored)
-        update.set_panel(panel, stored.values(), fresh, schedule.arbiter)
+        update.set_panel(panel, stored.values(), fresh, schedule.gap)
         if inputs.slice_by:
             update.set_slices(inputs.slice_by)
         if inputs.questions:

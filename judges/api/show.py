@@ -6,8 +6,10 @@ from typing import Any
 import polars as pl
 
 from judges.analysis.exams.records import exam_records
+from judges.analysis.preferences import verdicts_frame
 from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
+from judges.comparing.preferences import current_verdicts
 from judges.exams.asking import BENCHMARKS, STANDARD
 from judges.exams.questions import LETTERS, stored_questions
 from judges.reading.frames import PathLike
@@ -16,6 +18,7 @@ from judges.spec.record import Record
 from judges.spec.verdict import answer_text
 from judges.study import layout
 from judges.study.folder import Study
+from judges.study.manifest import PairsEntry
 from judges.study.ratings import current_records
 from judges.study.records import RecordFile, as_asked, read_records
 
@@ -88,10 +91,20 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
                 if answer is not None:
                     expected = (verdict.expected or {}).get(dimension)
                     scores.append((label, dimension, answer_text(answer), expected, verdict.reasons.get(dimension)))
+    verdicts = {}
+    for label, member in (entry.pairs or PairsEntry()).judges.items():
+        verdicts[label] = [
+            each for each in current_verdicts(study, member, items, []) if key in (each.first, each.second)
+        ]
+        marks = {(each.item_id, as_asked(each.fingerprint)) for each in verdicts[label]}
+        for attempt in study.file(member.files[0]).replies():
+            if (attempt["item_id"], attempt["fingerprint"]) in marks:
+                attempts.append({"judge": label, "setup": attempt["item_id"], **attempt})
     return {
         "item": pl.DataFrame([items.fields(key)]),
         "attempts": pl.DataFrame(attempts, _ATTEMPTS),
         "scores": pl.DataFrame(scores, _SCORES, orient="row"),
+        "verdicts": verdicts_frame(verdicts),
     }
 
 

@@ -19,6 +19,7 @@ from judges.cli.output import finish, next_report
 @click.option(
     "--scale", metavar="LOW-HIGH", help="People rated on a scale of their own, such as 0-100, or z for z-scores."
 )
+@options.flag("--pairs", "FILE holds verdicts on pairs: the group, first, second, verdict, and judge or rater.")
 @options.facts
 @options.files
 @options.systems

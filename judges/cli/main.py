@@ -9,7 +9,22 @@ from typing import Any
 import click
 
 from judges.api.result import BAD_INPUT, UNFINISHED
-from judges.cli import audit, check, diff, exam, export, import_scores, init, report, review, run, show, tables
+from judges.cli import (
+    audit,
+    check,
+    compare,
+    diff,
+    exam,
+    export,
+    import_scores,
+    init,
+    report,
+    review,
+    run,
+    select,
+    show,
+    tables,
+)
 from judges.cli.screen import Notices, say
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
@@ -53,6 +68,7 @@ class _Judges(click.Group):
     cls=_Judges,
     commands=[
         run.run,
+        compare.compare,
         audit.audit,
         report.report,
         diff.diff,
@@ -60,6 +76,7 @@ class _Judges(click.Group):
         tables.tables,
         import_scores.import_scores,
         review.review,
+        select.select,
         exam.exam,
         show.show,
         check.check,

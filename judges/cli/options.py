@@ -51,6 +51,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print {frame nam
 seed = click.option("--seed", type=int, default=0, show_default=True, help="Seeds samples and random orders.")
 aggregate = choice("--aggregate", "median mean expected", "How votes are combined.  [default: the panel's own]")
 scores_only = flag("--scores-only", "Ask for no written reasons, which is much faster.")
+add = flag("--add", "Add the file's items to the study's, and keep those.")
 systems = click.option(
     "--systems", default="", metavar="A,B,C", help="The file has a column for each of these systems."
 )

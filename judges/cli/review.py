@@ -16,13 +16,16 @@ from judges.cli.output import command_line, finish
 @options.flag("--disputed", "Take the items that split the panel, or set it against a baseline.")
 @options.seed
 @options.choice("--format", "xlsx csv", "The kind of sheet.", "xlsx")
+@options.flag("--pairs", "Put two texts on each row, and ask which is better.  [default: where only pairs are judged]")
 def review(as_json: bool, **arguments: Any) -> None:
     """Write a blind rating sheet for people."""
     result = judges.review(**arguments)
+    of_pairs = ["--pairs"] if "item_id" not in result["sheet"].columns else []
     back = command_line(
         "import",
         arguments["task"],
         result["file"].item(),
+        *of_pairs,
         "--role",
         "human",
         "--name",

@@ -30,7 +30,7 @@ from judges.cli.output import finish, next_report
     "best",
     "Stop scoring a system once another surely beats it. Groups are then taken in a random order, by --limit too.",
 )
-@options.flag("--add", "Add the file's items to the study's, and keep those.")
+@options.add
 @options.choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
 @options.by
 @options.lines

@@ -36,7 +36,23 @@ def _ranking(result: Result) -> None:
         first = ("rank", "system", "score", "ci_low", "n")
         rest = [name for name in result["ranking"].columns if name not in first]
         _table(result, "ranking", "Ranking", *first, *rest)
+    strengths = (
+        "rank",
+        "system",
+        "strength",
+        "ci_low",
+        "win_rate",
+        "n",
+        "length_controlled",
+        "unfinished",
+        "linked_set",
+    )
+    _table(result, "strengths", "Strengths in pairs", *strengths)
+    _table(result, "order_bias", "Each judge in both orders", digits=3)
+    _table(result, "accuracy", "Accuracy against people", digits=3)
     _shares(result)
+    corrected = ("dimension", "answer", "system", "share", "ci_low", "n", "panel_share")
+    _table(result, "corrected_shares", "Shares, corrected by people's labels", *corrected, most=30)
     _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
     _labels(result)
 
@@ -71,7 +87,7 @@ def _audit(result: Result) -> None:
     for (judge,), findings in result["findings"].group_by("judge", maintain_order=True):
         columns = ("audit", "dimension", "effect", "ci_low", "n", "failed_calls", "outcome", "beside")
         print_table(
-            f"Scorecard: {judge} (effects in scale points, or in shares of answers that flip)",
+            f"Scorecard: {judge} (effects in scale points, or in shares of answers or pairs)",
             scorecard_rows(findings),
             columns,
             most=1000,
@@ -120,6 +136,24 @@ def _report(result: Result) -> None:
     _table(result, "exam", "Accuracy", *marks, digits=3, subject="all")
 
 
+def _plans(result: Result) -> None:
+    columns = ("plan", "judges", "agreement", "ci_low", "calls", "dollars", "chosen")
+    _table(
+        result,
+        "selection",
+        "Plans, on held-out groups (calls and dollars are for one item or pair)",
+        *columns,
+        digits=3,
+    )
+
+
+def _select(result: Result) -> None:
+    _plans(result)
+    if "alt_test" in result:
+        first = result["alt_test"]["dimension"][0]
+        _table(result, "alt_test", "Can it stand in for one of the people?", dimension=first)
+
+
 def _diff(result: Result) -> None:
     columns = ("system", "dimension", "old", "new", "change", "ci_low", "n", "outcome")
     _table(result, "changes", "Changes", *columns, most=200)
@@ -147,6 +181,7 @@ def _show(result: Result) -> None:
                 say(f"--- {part}\n{attempt[part]}")
     say("")
     _table(result, "scores", "Scores", most=1000)
+    _table(result, "verdicts", "Verdicts on pairs", most=1000)
 
 
 def _tables(result: Result) -> None:
@@ -158,10 +193,12 @@ def _tables(result: Result) -> None:
 
 _VIEWS: dict[str, Callable[[Result], None]] = {
     "run": _run,
+    "compare": _run,
     "import": _ranking,
     "audit": _audit,
     "exam": _exam,
     "report": _report,
+    "select": _select,
     "diff": _diff,
     "check": _check,
     "show": _show,

@@ -54,6 +54,14 @@ class Collected(Generic[Value]):
     def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
         self.outcomes[key] = outcome
 
+    @property
+    def values(self) -> dict[str, Value]:
+        return {key: outcome.value for key, outcome in self.outcomes.items() if isinstance(outcome, Answered)}
+
+    @property
+    def faults(self) -> dict[str, Fault]:
+        return {key: outcome for key, outcome in self.outcomes.items() if isinstance(outcome, Fault)}
+
 
 @dataclass(frozen=True)
 class Job(Generic[Value]):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from judges.reading.columns import Reading, Table, is_near, item_fields, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
@@ -26,11 +26,20 @@ _SHORTEST_TEXT = 20  # a shorter cell in a column of unknown meaning is not take
 
 
 @dataclass(frozen=True)
-class Scored:
-    """One judge's scores for one item, under the names that the file gives them."""
+class Judged:
+    """Something that a judge said, and its place in a file."""
 
     place: str
     judge: str
+
+
+AnyJudged = TypeVar("AnyJudged", bound=Judged)
+
+
+@dataclass(frozen=True)
+class Scored(Judged):
+    """One judge's scores for one item, under the names that the file gives them."""
+
     item_id: str  # empty where the file has texts and no ids
     system: str
     verdict: Verdict
@@ -117,7 +126,7 @@ def read_scores(task: Task, source: Rows, reading: Reading, name: str | None, wi
         )
     if not found:
         raise InputError(f"{table.source} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
-    return _with_judges(source, found, name) + blank
+    return with_judges(source, found, name) + blank
 
 
 def _open(task: Task, source: Rows, reading: Reading, with_items: bool) -> Table:
@@ -140,13 +149,13 @@ def _open(task: Task, source: Rows, reading: Reading, with_items: bool) -> Table
             log.warning("%s has no column for %s, so those answers are left empty.", table.source, some(missing, 10))
         table.warn_of_near_misses(missing)
     if "judge_model" not in table.columns:
-        _warn_of_unread_judges(table)
+        warn_of_unread_judges(table)
     if not reading.systems:
         table.warn_of_near_misses([task.system_field])
     return table
 
 
-def _warn_of_unread_judges(table: Table) -> None:
+def warn_of_unread_judges(table: Table) -> None:
     for column in table.unused():
         if any(word.removesuffix("s") in SCORE_FIELDS["judge_model"] for word in column.split("_")):
             log.warning(
@@ -255,7 +264,7 @@ def _scored(task: Task, table: Table, row: Row, system: str, verdict: Verdict) -
     return Scored(row.place, table.label(row, "judge_model"), item_id, system, verdict, read_usage(row), texts, unread)
 
 
-def _with_judges(source: Rows, found: list[Scored], name: str | None) -> list[Scored]:
+def with_judges(source: Rows, found: list[AnyJudged], name: str | None) -> list[AnyJudged]:
     """Give each row its judge: the `name` option, else its own column, else the file's name."""
     called = source_name(source)
     judges = sorted({scored.judge for scored in found} - {""})

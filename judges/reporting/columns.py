@@ -8,7 +8,7 @@ import polars as pl
 
 from judges.spec.text import squeeze
 
-_DIGITS = {"dollars": 4, "dollars_at_most": 4, "seconds": 1, "worth": 0, "error_rate": 4, "p_holm": 3}
+_DIGITS = {"calls": 2, "dollars": 4, "dollars_at_most": 4, "seconds": 1, "worth": 0, "error_rate": 4, "p_holm": 3}
 _HEADINGS = {
     "ci_low": "95% interval",
     "p_holm": "p (Holm)",
@@ -63,6 +63,9 @@ def columns_shown(frame: pl.DataFrame, names: Sequence[str], digits: int, gap: s
 
 def without_idle_columns(frame: pl.DataFrame) -> pl.DataFrame:
     """A ranking without the columns that tell a reader nothing. Any other frame is returned as it is."""
+    if "length_controlled" in frame.columns:
+        usual = {"unfinished": 0, "linked_set": 1}
+        return frame.drop(name for name, value in usual.items() if frame[name].eq(value).all())
     if "adjusted_score" not in frame.columns:
         return frame
     idle = ["adjusted_score"]  # where it has a value, that is the score

@@ -1,7 +1,7 @@
 """What a reader should know about the judges themselves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 import polars as pl
@@ -12,7 +12,7 @@ from judges.spec.errors import some
 from judges.spec.options import command
 from judges.spec.panel import PRESETS, PanelFile, family_warnings
 from judges.spec.yaml_files import read_config
-from judges.study.ratings import Ratings
+from judges.study.manifest import PanelEntry
 
 _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNORECASE)
 
@@ -37,9 +37,9 @@ def _embedded_preset() -> set[str]:
     return {judge.signature for judge in read_config(PRESETS["embedded"], PanelFile).panel}
 
 
-def panel_warnings(ratings: Ratings) -> Iterator[str]:
-    members = {label: member for label, member in ratings.entry.members().items() if member.judge.role != "human"}
-    yield from family_warnings({label: member.judge for label, member in members.items()}, ratings.families)
+def panel_warnings(entry: PanelEntry, families: Mapping[str, str | None]) -> Iterator[str]:
+    members = {label: member for label, member in entry.members().items() if member.judge.role != "human"}
+    yield from family_warnings({label: member.judge for label, member in members.items()}, families)
     for label, member in members.items():
         yield from (f"{label}: {note}" for note in member.notes)
         yield from other_model_warnings(label, member.judge, member.served)
@@ -51,7 +51,7 @@ def panel_warnings(ratings: Ratings) -> Iterator[str]:
             )
     models = {label: member.judge.model for label, member in members.items()}
     yield from same_model_warnings(models, {label: member.served for label, member in members.items()})
-    voters = ratings.entry.voters
+    voters = entry.voters
     if voters and {members[label].judge.signature for label in voters} <= _embedded_preset():
         yield (
             "These judges are small enough for a laptop. On the task `translation`, they are measured to rank "

@@ -130,7 +130,8 @@ def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
                 f"The ratings of {some(list(reference.raters))} are averaged, though their spreads are too unlike for "
                 f"one scale. Import each scale under a name of its own, with {option('scale')}."
             )
-    if "corrected" not in frames:
+    corrected = [name for name in ("corrected", "corrected_shares") if len(frames.get(name, ()))]
+    if "corrected" not in frames and not corrected:
         return
     ratings = answers.ratings
     raters = ratings.entry.members("human")
@@ -140,7 +141,7 @@ def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
             f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "
             "estimates."
         )
-    if len(frames["corrected"]) and has_unchecked_ratings(answers):
+    if corrected and has_unchecked_ratings(answers):
         yield (
             "The corrected estimates hold only if the rated items were drawn at random. Some came from no "
             f"{command('review')} sheet, so that is unchecked."

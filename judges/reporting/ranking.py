@@ -17,7 +17,7 @@ from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 from judges.study.ratings import Ratings
 
 
-def _listed(names: list[str], last: str = "and") -> str:
+def listed(names: list[str], last: str = "and") -> str:
     """`a`, `a and b`, `a, b and c`, or the first three and how many more there are."""
     if len(names) > 3:
         return f"{', '.join(names[:3])} {last} {len(names) - 3:,} more"
@@ -30,7 +30,7 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
     table = ranking.frames["ranking"]
     ranked = table.drop_nulls("rank").to_dicts()
     if not ranked and ranking.unranked_sets:
-        sets = [_listed(systems) for systems in ranking.unranked_sets]
+        sets = [listed(systems) for systems in ranking.unranked_sets]
         return (
             f"These {len(ranking.unlinked)} systems cannot be ranked, because they share too few prompts outside "
             f"these sets: {some(sets, 3, '; ')}. The pairs within a set are tested."
@@ -57,9 +57,9 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
         return f"Only {best['system']} has scores, so there is nothing to compare it with. It scores {score}."
     firsts = [row["system"] for row in ranked if row["rank"] == 1]
     verb = "tie for" if len(firsts) > 1 else "ranks"
-    sentence = f"{_listed(firsts)} {verb} first of {len(ranked)}, with {score}."
+    sentence = f"{listed(firsts)} {verb} first of {len(ranked)}, with {score}."
     if unranked := table.filter(pl.col("rank").is_null())["system"].to_list():
-        sentence += f" {_listed(unranked)} could not be ranked."
+        sentence += f" {listed(unranked)} could not be ranked."
     return sentence
 
 
@@ -68,7 +68,7 @@ def _why_nothing_is_scored(answers: Answers) -> str:
     unscored = [name for name in scales if not present(answers.item_scores[name].values).any()]
     if len(unscored) == len(scales):
         return "No item has an answer from more than half of the panel, so there is no ranking."
-    lacking = _listed(unscored, "or") if unscored else "every dimension"
+    lacking = listed(unscored, "or") if unscored else "every dimension"
     return (
         f"No item has a score on {lacking} from more than half of the panel. The overall score needs every "
         "dimension, so there is no ranking."
@@ -93,7 +93,7 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
     elif leads["reason"][0] is None:
         clear = leads.filter(pl.col("reason").is_null())["system_b"].to_list()
         sentences = [
-            f"{ranked[0]} is clearly ahead of {_listed(clear)}; the nearest is {leads['difference'][0]:.2f} points "
+            f"{ranked[0]} is clearly ahead of {listed(clear)}; the nearest is {leads['difference'][0]:.2f} points "
             "behind."
         ]
         sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
@@ -102,7 +102,7 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         sentences = list(_doubts(doubted, ranking.frames["neighbours"].row(0, named=True)))
     dropped = list(answers.ratings.entry.dropped)
     if dropped:
-        sentences.append(f"The early stop dropped {_listed(dropped)}.")
+        sentences.append(f"The early stop dropped {listed(dropped)}.")
         close = [name for name in doubted["system_b"] if name not in dropped]
         if close:
             sentences.append(f"Not separable: {some([ranked[0], *close], 10)}.")
@@ -146,18 +146,18 @@ def _doubts(doubted: pl.DataFrame, top_two: Row) -> Iterator[str]:
         return doubted.filter(reason=doubt.value)["system_b"].to_list()
 
     if names := rivals(Doubt.CHANCE):
-        yield f"{top_two['system_a']} cannot be told apart from {_listed(names, 'or')}."
+        yield f"{top_two['system_a']} cannot be told apart from {listed(names, 'or')}."
     if names := rivals(Doubt.MISSING_ANSWERS):
-        yield f"The missing answers could erase or reverse its lead over {_listed(names)}, so that is not established."
+        yield f"The missing answers could erase or reverse its lead over {listed(names)}, so that is not established."
     if names := rivals(Doubt.REVERSED_ON_SHARED):
-        yield f"Its lead over {_listed(names)} is not established: on the prompts that they share, it is behind."
+        yield f"Its lead over {listed(names)} is not established: on the prompts that they share, it is behind."
     if names := rivals(Doubt.UNSEEN_OUTLIERS):
         yield (
-            f"It cannot yet be told apart from {_listed(names, 'or')}: the lead is steady, but so few prompts could "
+            f"It cannot yet be told apart from {listed(names, 'or')}: the lead is steady, but so few prompts could "
             "miss rare outliers that would erase it."
         )
     if names := rivals(Doubt.FEW_GROUPS):
-        yield f"There are too few groups to tell whether its lead over {_listed(names)} is real."
+        yield f"There are too few groups to tell whether its lead over {listed(names)} is real."
     if top_two["more_items"]:
         yield (
             f"About {count(top_two['more_items'], 'more item')} per system, on new prompts, would settle the top two "
@@ -177,9 +177,7 @@ def _other_winners(dependence: Dependence) -> str:
     judges_by_winner: dict[str, list[str]] = {}
     for judge, system in dependence.first_without.items():
         judges_by_winner.setdefault(system, []).append(judge)
-    clauses += [
-        f"leaving out {_listed(judges, 'or')}, {system} is first" for system, judges in judges_by_winner.items()
-    ]
+    clauses += [f"leaving out {listed(judges, 'or')}, {system} is first" for system, judges in judges_by_winner.items()]
     return "; ".join(clauses)
 
 

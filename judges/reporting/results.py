@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from judges.analysis.task import Analysis
+from judges.reporting.accuracy import accuracy_sentence
 from judges.reporting.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.reporting.columns import without_idle_columns
 from judges.reporting.files import markdown_text, table_bytes, to_markdown
 from judges.reporting.latex import ranking_table
+from judges.reporting.pair_audits import pair_findings
 from judges.reporting.panel import audit_sentence, panel_warnings
 from judges.reporting.people import (
     baseline_sentence,
@@ -26,7 +28,9 @@ from judges.reporting.ranking import (
     ranking_warnings,
     sure_sentence,
 )
+from judges.reporting.selection import selection_paragraph, selection_warnings
 from judges.reporting.signature import signature
+from judges.reporting.strengths import comparison_warnings, lead_sentence, strongest_sentence
 from judges.spec.options import command
 from judges.spec.task import Task
 from judges.study import layout
@@ -58,6 +62,18 @@ _TASK_FILES = (
     "usage.csv",
     "suspects.csv",
     "detection.csv",
+    "accuracy.csv",
+    "baseline_accuracy.csv",
+    "confusion.csv",
+    "strengths.csv",
+    "leads.csv",
+    "preferences.csv",
+    "people_strengths.csv",
+    "order_bias.csv",
+    "pair_usage.csv",
+    "corrected_shares.csv",
+    "selection.csv",
+    "alt_test.csv",
 )
 
 
@@ -89,10 +105,18 @@ def describe(analysis: Analysis) -> Description:
             summary["best"] = f"By the panel's scores, {summary['best']}"
             summary["sure"] += f" {disagreement}"
         warnings += ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
-    elif not ratings.entry.voters:
+    elif not ratings.entry.voters and not analysis.comparison:
         summary["best"] = (
             f"This task has no panel, so there is no ranking. {command('run')} or {command('import')} adds one."
         )
+    voters = ratings.entry.voters
+    if comparison := analysis.comparison:
+        summary["strongest"] = strongest_sentence(comparison)
+        summary["lead"] = lead_sentence(comparison)
+        warnings += comparison_warnings(comparison)
+        warnings += panel_warnings(comparison.preferences.entry, ratings.families)
+        frames["findings"] = pl.concat([frames["findings"], pair_findings(comparison.biases)])
+        voters = list(dict.fromkeys([*voters, *comparison.preferences.entry.voters]))
     if ratings.lowest.any() and ratings.task.scales:
         warnings.append(empty_texts_warning(ratings))
     summary["agreement"] = agreement_sentence(answers, frames)
@@ -100,14 +124,19 @@ def describe(analysis: Analysis) -> Description:
     summary["measures"] = measures_sentence(frames)
     summary["corrected"] = corrected_sentence(answers, frames)
     summary["baseline"] = baseline_sentence(answers, frames)
-    if not analysis.ranked.raters:
-        summary["audit"] = audit_sentence(ratings.entry.voters, frames["findings"])
+    summary["accuracy"] = accuracy_sentence(frames)
+    if voters or not (analysis.ranked.raters or comparison):
+        summary["audit"] = audit_sentence(voters, frames["findings"])
+    if analysis.selection:
+        summary["selection"] = selection_paragraph(analysis.selection)
+        warnings += selection_warnings(analysis.selection)
     if analysis.ranking:
         summary["signature"] = f"Signature: {signed}"
     warnings += agreement_warnings(answers, frames)
     warnings += people_warnings(answers, frames)
-    warnings += panel_warnings(ratings)
-    return Description(frames, {topic: said for topic, said in summary.items() if said}, warnings, signed)
+    warnings += panel_warnings(ratings.entry, ratings.families)
+    said = {topic: sentence for topic, sentence in summary.items() if sentence}
+    return Description(frames, said, list(dict.fromkeys(warnings)), signed)
 
 
 def _printable_rankings(task: Task, described: Description) -> dict[str, bytes | None]:

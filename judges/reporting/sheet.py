@@ -6,10 +6,13 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
+from judges.comparing.asking import pair_fields, pair_task
 from judges.reporting.files import EXCEL_CELL, to_csv
 from judges.spec.answers import Dimension
 from judges.spec.errors import InputError
+from judges.spec.items import Items
 from judges.spec.options import option
+from judges.spec.pairs import VERDICT, Pair
 from judges.spec.task import Task
 from judges.spec.text import digest
 from judges.study.ratings import Ratings
@@ -26,7 +29,7 @@ def blind_names(ratings: Ratings, ids: list[str]) -> dict[str, str]:
         return system.lower() in item_id.lower() and not could_be_chance
 
     if len(ratings.system_names) > 1 and any(map(names_its_system, ids)):
-        return {item_id: f"item-{digest(ratings.task.name, item_id)[:10]}" for item_id in ids}
+        return {item_id: code_for(ratings.task, item_id) for item_id in ids}
     return {item_id: item_id for item_id in ids}
 
 
@@ -40,6 +43,19 @@ def sheet_frame(ratings: Ratings, names: dict[str, str]) -> pl.DataFrame:
         row["item_id"] = name
         rows.append(row)
     return pl.DataFrame(rows, dict.fromkeys(["item_id", *shown, *ratings.task.dimensions, "rater"], str))
+
+
+def pair_sheet(items: Items, shown: list[Pair], names: dict[str, str]) -> tuple[Task, pl.DataFrame]:
+    """The pairs' texts, with the question that the sheet asks of them."""
+    asked = pair_task(items.task)
+    rows = [{"first": names[a], "second": names[b], **pair_fields(items, (a, b))} for a, b in shown]
+    fields = [block.field for block in asked.blocks if any(row.get(block.field) for row in rows)]
+    task = Task.model_construct(instructions=asked.instructions, blocks=asked.blocks, dimensions={"verdict": VERDICT})
+    return task, pl.DataFrame(rows, dict.fromkeys(["first", "second", *fields, "verdict", "rater"], str))
+
+
+def code_for(task: Task, item_id: str) -> str:
+    return f"item-{digest(task.name, item_id)[:10]}"
 
 
 def _rubric(task: Task) -> list[str]:

@@ -10,7 +10,7 @@ from judges.study.manifest import Member
 # What can change an answer. Where a model is served is no part of that, and may be private.
 _SHOWN = (
     *("revision", "temperature", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
-    *("scores_only", "probabilities", "precision"),
+    *("scores_only", "probabilities", "precision", "weight"),
 )
 _DIGESTED = ("template", "pattern", "extra_body")
 
@@ -27,8 +27,10 @@ def signature(answers: Answers) -> str:
     else:
         parts["judges"] = "+".join(sorted(_judge(entry.judges[label]) for label in entry.voters))
         parts["aggregate"] = answers.how
-    if answers.partial_arbiters:
+    if answers.partial_arbiters or entry.first_stage(entry.voters) != entry.voters:
         parts["arbiter"] = "disputes"
+        if entry.dispute_gap:
+            parts["dispute_gap"] = f"{entry.dispute_gap:g}"
     if ratings.lowest.any():
         parts["empty"] = "lowest"
     if entry.dropped:

@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -87,6 +87,29 @@ def expectation(task: Task, name: str, spelling: Spelling, places: list[int]) ->
     return round(sum(score * p for score, p in on_scale.items()) / total, 4)
 
 
+def _answers_under(name: str, spelling: Spelling) -> Iterator[re.Match[str]]:
+    """A key inside a quoted reason has a backslash before its quote. The last match is past any thinking."""
+    key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++|[a-z]++)'
+    return re.finditer(key, spelling.text, re.IGNORECASE)
+
+
+def choice_probabilities(name: str, choices: Sequence[str], reply: Reply, chosen: str) -> dict[str, float]:
+    """The probability of each of some lower-case words. A token counts for the one word that it begins."""
+    spelling = Spelling(reply.tokens)
+    places = [match.start(1) for match in _answers_under(name, spelling) if match[1].lower() == chosen]
+    chances = dict.fromkeys(choices, 0.0)
+    if places:
+        for text, logprob in reply.tokens[bisect_right(spelling.ends, places[-1])].alternatives:
+            match = _ANSWER.fullmatch(text)
+            begun = [choice for choice in choices if match and choice.startswith(match[1].lower())]
+            if len(begun) == 1:
+                chances[begun[0]] += math.exp(min(logprob, 0))
+    total = sum(chances.values())
+    if total <= 0:
+        raise Unreadable(Cause.PROBABILITIES, f"its token probabilities show no answer for {name}")
+    return {choice: round(chance / total, 6) for choice, chance in chances.items()}
+
+
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
     """A list of errors has no one token to weigh, so its expected score is its value."""
     spelling = Spelling(reply.tokens)
@@ -95,9 +118,7 @@ def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, flo
         if name in task.with_spans:
             expected[name] = task.dimensions[name].to_number(verdict.answers[name] or [])
             continue
-        # A key inside a quoted reason has a backslash before its quote. The last match is past any thinking.
-        key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++|[a-z]++)'
-        found = re.finditer(key, spelling.text, re.IGNORECASE)
+        found = _answers_under(name, spelling)
         places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == verdict.answers[name]]
         expected[name] = expectation(task, name, spelling, places)
     return expected

@@ -40,13 +40,13 @@ class Showing:
         return Showing(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
 
 
-def _prompt(task: Task, judge: Judge) -> Prompt:
+def prompt_for(task: Task, judge: Judge) -> Prompt:
     return Prompt(task, reasons=not judge.scores_only and task.reasons != "none")
 
 
 def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
     """Names all of a request but the item's texts."""
-    frame = OwnFormat(task, judge).signature if judge.template else _prompt(task, judge).signature
+    frame = OwnFormat(task, judge).signature if judge.template else prompt_for(task, judge).signature
     return digest(frame, judge.signature, str(repeat))
 
 
@@ -69,7 +69,7 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
             reply_tokens=len(task.dimensions) * (8 if judge.scores_only else 150),
             **settings,
         )
-    prompt = _prompt(task, judge)
+    prompt = prompt_for(task, judge)
     reader = VerdictReader(task)
 
     def read(shown: str, judged: str, reply: Reply) -> Verdict:

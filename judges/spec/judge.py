@@ -52,6 +52,7 @@ class Judge(Spec):
     api_key: str | None = Field(default=None, repr=False)
     family: Text | None = None
     role: Role = "primary"
+    weight: float = Field(default=1.0, gt=0)
     tasks: tuple[str, ...] = ()
     aliases: tuple[Text, ...] = ()
     revision: str | None = None

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from judges.spec.config import Spec
-from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.errors import InputError, at_least, log, one_of, some, suggest
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import command, option
@@ -20,6 +20,7 @@ from judges.spec.yaml_files import read_config
 
 Aggregate = Literal["median", "mean", "expected"]
 AGGREGATES: tuple[Aggregate, ...] = get_args(Aggregate)
+Arbiter = Literal["always", "disputes"]
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 
@@ -31,10 +32,22 @@ class TaskPanel:
     aggregate: Aggregate = "median"
     system_families: Mapping[str, str] = field(default_factory=dict)
     from_study: bool = False  # it is the panel that the study already has for this task
+    dispute_gap: float | None = None  # None where the arbiters are always asked
 
     @property
     def voters(self) -> list[str]:
         return [label for label, judge in self.judges.items() if judge.role in VOTING]
+
+    def with_role(self, role: str) -> list[str]:
+        return [label for label, judge in self.judges.items() if judge.role == role]
+
+    def check_cascade(self, fewest_primaries: int = 2) -> None:
+        """One primary is enough for pairs, where it can disagree with itself in the other order."""
+        if not self.with_role("arbiter") or len(self.with_role("primary")) < fewest_primaries:
+            raise InputError(
+                f"{option('arbiter', 'disputes')} needs a judge with `role: arbiter`, and {fewest_primaries} or more "
+                "primaries."
+            )
 
     def check_aggregate(self) -> None:
         lacking = [label for label in self.voters if not self.judges[label].probabilities]
@@ -55,6 +68,19 @@ class PanelSpec:
     judges: tuple[Judge, ...] = ()
     aggregate: Aggregate = "median"
     system_families: Mapping[str, str] = field(default_factory=dict)
+    arbiter: Arbiter = "always"
+    dispute_gap: float | None = None
+
+
+def gap_in_force(arbiter: Arbiter, dispute_gap: float | None) -> float | None:
+    """How far apart the primaries may be before the arbiters are asked. It is None where they always are."""
+    one_of("arbiter", arbiter, get_args(Arbiter))
+    at_least("dispute_gap", dispute_gap, 0)
+    if arbiter == "disputes":
+        return dispute_gap or 0.0
+    if dispute_gap is not None:
+        raise InputError(f"{option('dispute_gap')} goes with {option('arbiter', 'disputes')}.")
+    return None
 
 
 def panel_for(panel: PanelSpec, task: str | None) -> TaskPanel:
@@ -62,7 +88,8 @@ def panel_for(panel: PanelSpec, task: str | None) -> TaskPanel:
     taking = [judge for judge in panel.judges if not task or not judge.tasks or task in map(full_name, judge.tasks)]
     if not taking:
         raise InputError(f"No judge of the panel takes the task {task}. Change `tasks` for one of them.")
-    return TaskPanel(label_judges(taking), panel.aggregate, panel.system_families)
+    gap = gap_in_force(panel.arbiter, panel.dispute_gap)
+    return TaskPanel(label_judges(taking), panel.aggregate, panel.system_families, dispute_gap=gap)
 
 
 class PanelFile(Spec):
@@ -73,6 +100,14 @@ class PanelFile(Spec):
     specialized_baseline: tuple[Judge, ...] = ()
     aggregate: Aggregate = "median"
     system_families: dict[str, str] = Field(default_factory=dict)
+    arbiter: Arbiter = "always"
+    dispute_gap: float | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _gap_is_for_disputes(self) -> Self:
+        if self.dispute_gap is not None and self.arbiter != "disputes":
+            raise ValueError("`dispute_gap` goes with `arbiter: disputes`")
+        return self
 
     def judges(self) -> tuple[Judge, ...]:
         """Every judge, with the role that its list gives it."""
@@ -97,7 +132,7 @@ def load_panel(name_or_path: str | Path) -> PanelSpec:
     if preset:
         file = _without_keyless_baselines(file)
     check_roles(file.judges())
-    return PanelSpec(file.judges(), file.aggregate, file.system_families)
+    return PanelSpec(file.judges(), file.aggregate, file.system_families, file.arbiter, file.dispute_gap)
 
 
 def _without_keyless_baselines(preset: PanelFile) -> PanelFile:

@@ -1,7 +1,7 @@
 """Records: the lines of a study's JSONL files. docs/study.md describes each key."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
@@ -71,6 +71,19 @@ class ScoreRecord(Record):
         scores = self.scores or {}
         answers = {name: unnest(scores.get(name)) for name in task.dimensions}
         return Verdict(answers, reasons_in(task, scores), self.expected_scores)
+
+
+class PairRecord(Record):
+    """One judge's verdict on two items, in the order that they were shown."""
+
+    first: str
+    second: str
+    verdict: Literal["first", "second", "tie"]
+    reason: str = ""
+    probabilities: dict[str, float] | None = None  # of each verdict
+
+    def _answer(self) -> dict[str, Any]:
+        return self.model_dump(include={"first", "second", "verdict", "reason", "probabilities"})
 
 
 class ExamRecord(Record):

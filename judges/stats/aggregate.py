@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judges.stats.arrays import Floats, Scale, row_means
+from judges.stats.arrays import TINY, Floats, Mask, Scale, row_means
+
+Weights = Sequence[float]  # one for each judge; with none, all count alike
 
 
-def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool) -> Floats:
+def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool, weights: Weights = ()) -> Floats:
     """Combine (judges, items, dimensions) votes into (items, dimensions) answers.
 
     A numeric dimension takes the median or the mean, and any other the majority. An answer is NaN unless more than
@@ -16,9 +18,9 @@ def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool) -> Float
     answers = np.empty(votes.shape[1:])
     for column, is_numeric in enumerate(numeric):
         if is_numeric:
-            answers[:, column] = combine(votes[:, :, column], median)
+            answers[:, column] = combine(votes[:, :, column], median, weights)
         else:
-            answers[:, column] = majority(votes[:, :, column])
+            answers[:, column] = majority(votes[:, :, column], weights=weights)
     return answers
 
 
@@ -31,8 +33,10 @@ def overall_score(answers: Sequence[Floats], ranges: Sequence[Scale], weights: S
     return np.asarray(np.round(np.average(mapped, axis=0, weights=weights), 13))  # so that 4 is not 3.999999999999999
 
 
-def combine(votes: Floats, median: bool) -> Floats:
+def combine(votes: Floats, median: bool, weights: Weights = ()) -> Floats:
     """The median (the midpoint of an even number) or the mean of (judges, items) votes."""
+    if len(set(weights)) > 1:
+        return _with_quorum(votes, _weighted(votes, median, weights))
     ordered = np.sort(votes, axis=0)  # gaps go last, and the result cannot depend on the judges' order
     if not median:
         return _with_quorum(votes, row_means(ordered))
@@ -43,10 +47,26 @@ def combine(votes: Floats, median: bool) -> Floats:
     return _with_quorum(votes, (lower + upper) / 2)
 
 
-def majority(votes: Floats, quorum: bool = True) -> Floats:
+def _weighted(votes: Floats, median: bool, weights: Weights) -> Floats:
+    """With whole weights, this is what the judges would get by voting that many times each."""
+    order = np.argsort(votes, axis=0)
+    ordered = np.take_along_axis(votes, order, axis=0)
+    counted = np.asarray(weights)[order] * ~np.isnan(ordered)
+    shares = counted / np.maximum(counted.sum(axis=0), TINY)
+    if not median:
+        return np.asarray(np.round(np.nansum(shares * ordered, axis=0), 13))
+    reached = np.round(shares.cumsum(axis=0), 9)
+    items = np.arange(votes.shape[1])
+    lower = ordered[(reached >= 0.5).argmax(axis=0), items]
+    upper = ordered[(reached > 0.5).argmax(axis=0), items]
+    return np.asarray((lower + upper) / 2)
+
+
+def majority(votes: Floats, quorum: bool = True, weights: Weights = ()) -> Floats:
     """The choice with the most of the (judges, items) votes. A tie is NaN."""
     choices = range(int(np.nanmax(votes, initial=0)) + 1)
-    counts = np.array([(votes == choice).sum(axis=0) for choice in choices])
+    per_judge = np.asarray(weights) if len(weights) else np.ones(len(votes))
+    counts = np.round([per_judge @ (votes == choice) for choice in choices], 9)
     has_one_winner = (counts == counts.max(axis=0)).sum(axis=0) == 1
     winners = np.where(has_one_winner & counts.any(axis=0), counts.argmax(axis=0), np.nan)
     return _with_quorum(votes, winners) if quorum else winners
@@ -55,6 +75,24 @@ def majority(votes: Floats, quorum: bool = True) -> Floats:
 def spread(votes: Floats) -> Floats:
     """The highest vote less the lowest; NaN where there is none."""
     return np.asarray(np.fmax.reduce(votes, axis=0) - np.fmin.reduce(votes, axis=0))
+
+
+def disputes(votes: Floats, nominal: Sequence[bool], gap: float) -> Mask:
+    """Where (judges, items, dimensions) votes are more than `gap` apart, differ on a choice, or lack an answer."""
+    unasked = np.isnan(votes).all(axis=(0, 1)) & ~np.isnan(votes).all()  # imports may lack a whole dimension
+    settled = (np.ptp(votes, axis=0) <= np.where(nominal, 0, gap)) | unasked
+    return np.asarray(~settled.all(axis=1))
+
+
+def outcomes(preferences: Floats) -> Floats:
+    """Preferences from 0 to 1 as a win (1), a tie (0.5) or a loss (0)."""
+    return np.asarray((np.sign(np.round(preferences - 0.5, 9)) + 1) / 2)
+
+
+def pair_disputes(preferences: Floats) -> Mask:
+    """Where (judges, pairs) preferences do not all name the same winner."""
+    won = outcomes(preferences)
+    return np.asarray(~((won == 1).all(axis=0) | (won == 0).all(axis=0)))
 
 
 def _with_quorum(votes: Floats, answers: Floats) -> Floats:

@@ -103,13 +103,22 @@ class Study:
         path = layout.audit_records(requests.task, variant, self.stem(requests.calls.label))
         return StoredCalls(requests, self.root, path, self._check_in_place)
 
+    def pair_calls(self, requests: Requests[Value]) -> StoredCalls[Value]:
+        path = layout.pair_records(requests.task, self.stem(requests.calls.label))
+        return StoredCalls(requests, self.root, path, self._check_in_place)
+
     def exam_calls(self, setup: str, requests: Requests[Value]) -> StoredCalls[Value]:
         path = layout.exam_records(requests.task, setup, self.stem(requests.calls.label))
         return StoredCalls(requests, self.root, path, self._check_in_place)
 
     def member_for(self, stored: StoredCalls[Any]) -> Member:
-        entries = self.manifest.exams if stored.path.is_relative_to(layout.EXAMS) else self.manifest.tasks
-        return entries[stored.requests.task].judges[stored.label]
+        name = stored.requests.task
+        if stored.path.is_relative_to(layout.EXAMS):
+            return self.manifest.exams[name].judges[stored.label]
+        entry = self.manifest.tasks[name]
+        if entry.pairs and stored.path.is_relative_to(layout.pairs_folder(name)):
+            return entry.pairs.judges[stored.label]
+        return entry.judges[stored.label]
 
     # Updates
 

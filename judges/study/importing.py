@@ -6,7 +6,8 @@ import orjson
 
 from judges.reading.scores import Scored
 from judges.spec.items import Items
-from judges.spec.record import ScoreRecord, now
+from judges.spec.pairs import pair_digest
+from judges.spec.record import PairRecord, ScoreRecord, now
 from judges.spec.task import Task
 from judges.spec.verdict import stored_scores
 from judges.study.records import fingerprint
@@ -27,6 +28,14 @@ def imported_record(items: Items, task: Task, label: str, item_id: str, scored: 
         fingerprint=fingerprint(None, item.digest) if item.whole else None,
     )
     return dict(orjson.loads(record.model_copy(update=scored.usage).line()))
+
+
+def imported_preference(items: Items, label: str, record: PairRecord) -> PairRecord:
+    shown = (record.first, record.second)
+    has_texts = all(items[item_id].whole for item_id in shown)
+    mark = fingerprint(None, pair_digest(items, shown)) if has_texts else None
+    about = {"judge_model": label, "task": items.task.name, "timestamp": now(), "fingerprint": mark}
+    return record.model_copy(update=about)
 
 
 def imported_lines(task: Task, records: list[Keys]) -> list[bytes]:

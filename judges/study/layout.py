@@ -45,6 +45,14 @@ def records(task: str, role: Role, stem: str) -> Path:
     return role_folder(task, role) / f"{task}_{stem}.jsonl"
 
 
+def pairs_folder(task: str) -> Path:
+    return Path(f"{short_name(task)}_pairs")
+
+
+def pair_records(task: str, stem: str) -> Path:
+    return pairs_folder(task) / f"{task}_{stem}.jsonl"
+
+
 def audit_folder(task: str, audit: str) -> Path:
     return Path("bias_audit", f"{task}_{audit}")
 

@@ -1,7 +1,7 @@
 """The manifest: which tasks, judges and exams a study holds now. Only what it names counts."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated
 
 import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
@@ -10,7 +10,7 @@ from judges.spec.config import STORED, explain
 from judges.spec.errors import InputError
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import option
-from judges.spec.panel import Aggregate
+from judges.spec.panel import Aggregate, Arbiter
 from judges.spec.task import Task, file_safe
 from judges.study.layout import file_stem
 
@@ -53,18 +53,14 @@ class Reviews(BaseModel):
     codes: dict[str, str] = Field(default_factory=dict)  # stand-ins for ids that would give the system away
 
 
-class TaskEntry(BaseModel):
-    task: Task
+class PanelEntry(BaseModel):
+    """The judges that score a task's items, or those that compare them, and how their votes are combined."""
+
     judges: dict[str, Member] = Field(default_factory=dict)
-    published: bool = False  # its records came from a folder with no manifest
     aggregate: Aggregate = "median"
-    arbiter: Literal["always", "disputes"] = "always"
-    dropped: dict[str, int] = Field(default_factory=dict)  # by an early stop, with the groups scored by then
-    order: list[str] = Field(default_factory=list)  # the groups that early stops have looked at, as they were drawn
-    system_families: dict[str, str] = Field(default_factory=dict)
-    lowest: list[str] = Field(default_factory=list)  # the empty texts that a run has come to, and that count
-    by: list[str] = Field(default_factory=list)  # the columns that the ranking is sliced by
-    reviews: Reviews = Field(default_factory=Reviews)
+    arbiter: Arbiter = "always"
+    dispute_gap: float | None = None  # where it is known, the arbiters' votes count on disputed items alone
+    cascade: bool = False  # the panel itself asks its arbiters only in disputes, whatever a command's options
 
     def members(self, *roles: str) -> dict[str, Member]:
         """The current members, or those of them with these roles."""
@@ -74,6 +70,50 @@ class TaskEntry(BaseModel):
     @property
     def voters(self) -> list[str]:
         return list(self.members(*VOTING))
+
+    def weights(self, labels: list[str]) -> list[float]:
+        return [self.judges[label].judge.weight for label in labels]
+
+    def first_stage(self, voters: list[str]) -> list[str]:
+        """Those of the voters who decide alone where they agree."""
+        primaries = [label for label in voters if self.judges[label].judge.role == "primary"]
+        return primaries if primaries and self.dispute_gap is not None else voters
+
+
+class PairsEntry(PanelEntry):
+    against: str | None = None  # the system that the last comparison set every other against
+    chosen: bool = False  # whether earlier verdicts chose the later pairs
+    disputed: list[tuple[str, str]] = Field(default_factory=list)  # the pairs that were put on a sheet for that reason
+    random: list[tuple[str, str]] = Field(default_factory=list)  # those that were drawn for a sheet
+
+    @property
+    def models(self) -> list[str]:
+        """The models that were asked about a fair sample of the pairs, as the arbiters of a cascade were not."""
+        left_out = ("human", "arbiter") if self.cascade else ("human",)
+        return [label for label, member in self.members().items() if member.judge.role not in left_out]
+
+
+class Selecting(BaseModel):
+    """The options of the last `select`, with which later results choose again."""
+
+    within: float = 0.02
+    epsilon: float = 0.15
+    against: str | None = None
+    pairs: bool = False
+    prices: dict[str, tuple[float, float]] = Field(default_factory=dict)  # by judge, from a panel file
+
+
+class TaskEntry(PanelEntry):
+    task: Task
+    published: bool = False  # its records came from a folder with no manifest
+    dropped: dict[str, int] = Field(default_factory=dict)  # by an early stop, with the groups scored by then
+    order: list[str] = Field(default_factory=list)  # the groups that early stops have looked at, as they were drawn
+    system_families: dict[str, str] = Field(default_factory=dict)
+    lowest: list[str] = Field(default_factory=list)  # the empty texts that a run has come to, and that count
+    by: list[str] = Field(default_factory=list)  # the columns that the ranking is sliced by
+    reviews: Reviews = Field(default_factory=Reviews)
+    pairs: PairsEntry | None = None
+    selecting: Selecting | None = None
 
 
 class ExamEntry(BaseModel):

@@ -30,10 +30,14 @@ def published_rows(path: Path) -> Iterator[dict[str, Any]]:
                 ) from None
 
 
+def answers_to(judge: Judge, name: str) -> bool:
+    return name in (judge.model, judge.name, *judge.aliases)
+
+
 def identify(name: str, role: Role, known: Iterable[Judge]) -> Judge:
     """The judge behind a name, with the usual name, family and price that a panel file gives it."""
     for judge in known:
-        if name in (judge.model, judge.name, *judge.aliases):
+        if answers_to(judge, name):
             facts = {"family": judge.family, "price": judge.price, "aliases": judge.aliases}
             return Judge.named(judge.model, role).model_copy(update=facts)
     return Judge.named(name, role)

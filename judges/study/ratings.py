@@ -1,7 +1,7 @@
 """A task's records as arrays, one per judge, with a row per item and a column per dimension."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import unnest
-from judges.stats.aggregate import overall_score, panel_answers
+from judges.stats.aggregate import disputes, overall_score, panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes
 from judges.study import layout
 from judges.study.disk import read_objects
@@ -83,7 +83,8 @@ class Ratings:
 
     @cached_property
     def families(self) -> dict[str, str | None]:
-        judges = [member.judge for member in self.entry.judges.values()]
+        panels = filter(None, (self.entry, self.entry.pairs))
+        judges = [member.judge for panel in panels for member in panel.judges.values()]
         return system_families(self.system_names, judges, self.entry.system_families)
 
     @cached_property
@@ -103,6 +104,10 @@ class Ratings:
             np.transpose(list(self.other_scale[label].values())) if label in self.other_scale else self.scores[label]
         )
         return np.asarray(~np.isnan(values).all(axis=1))
+
+    def usage_of(self, label: str) -> Floats:
+        """A row for each of a judge's records."""
+        return self.usage[label][self.answered(label)]
 
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
         """The numeric dimensions of one array, after the overall score, which needs all those that count."""
@@ -138,17 +143,25 @@ class Ratings:
 
     def panel(self, how: Aggregate, voters: list[str] | None = None) -> Floats:
         """The panel's answers, wherever more than half of its members gave one."""
-        votes = self.votes(how, self.entry.voters if voters is None else voters)
         numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
-        return panel_answers(votes, numeric, median=how == "median")
+
+        def answers_of(labels: list[str]) -> Floats:
+            return panel_answers(self.votes(how, labels), numeric, how == "median", self.entry.weights(labels))
+
+        return self.in_stages(self.entry.voters if voters is None else voters, answers_of)
+
+    def in_stages(self, voters: list[str], answers_of: Callable[[list[str]], Floats]) -> Floats:
+        """Everyone's answers. In a cascade, they are the primaries' alone wherever those agree."""
+        first = self.entry.first_stage(voters)
+        if first == voters:
+            return answers_of(voters)
+        disputed = self.disputes(first, self.entry.dispute_gap or 0)
+        return np.where(disputed[:, None], answers_of(voters), answers_of(first))
 
     def disputes(self, labels: list[str], gap: float) -> Mask:
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
-        allowed = [0 if dimension.nominal else gap for dimension in self.task.dimensions.values()]
-        votes = np.array([self.scores[label] for label in labels])
-        unasked = np.isnan(votes).all(axis=(0, 1)) & ~np.isnan(votes).all()  # imports may lack a whole dimension
-        settled = (np.ptp(votes, axis=0) <= allowed) | unasked
-        return np.asarray(~settled.all(axis=1))
+        nominal = [dimension.nominal for dimension in self.task.dimensions.values()]
+        return disputes(np.array([self.scores[label] for label in labels]), nominal, gap)
 
     def frame(self, values: Floats) -> pl.DataFrame:
         """One array as a frame, with choices by name."""

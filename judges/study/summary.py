@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import orjson
 
-from judges.stats.arrays import Mask
+from judges.stats.arrays import Floats, Mask
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
 
 
-def totals(ratings: Ratings, label: str) -> tuple[int | None, int | None, float | None]:
+def totals(usage: Floats) -> tuple[int | None, int | None, float | None]:
     """Input tokens, output tokens and seconds. A total is unknown if any record's part of it is."""
-    tokens_in, tokens_out, milliseconds = ratings.usage[label][ratings.answered(label)].sum(axis=0)
+    tokens_in, tokens_out, milliseconds = usage.sum(axis=0)
     return (
         None if np.isnan(tokens_in) else int(tokens_in),
         None if np.isnan(tokens_out) else int(tokens_out),
@@ -34,7 +34,7 @@ def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> 
     name = ratings.task.name
     folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
     for label, member in ratings.entry.members().items():
-        tokens_in, tokens_out, seconds = totals(ratings, label)
+        tokens_in, tokens_out, seconds = totals(ratings.usage_of(label))
         folders.setdefault(layout.role_folder(name, member.judge.role), []).append(
             {
                 "judge": label,

@@ -1,8 +1,9 @@
 """The changes that can be made to one task of a study. `Study.updating_task` makes several of them as one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import PurePosixPath
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 
@@ -11,13 +12,15 @@ from judges.spec.errors import count, log, some
 from judges.spec.items import Items
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import option
+from judges.spec.pairs import Pair
 from judges.spec.panel import Aggregate, TaskPanel
+from judges.spec.record import PairRecord
 from judges.spec.task import Task
 from judges.spec.text import squeeze
 from judges.study import layout
 from judges.study.disk import read_lines, read_objects
-from judges.study.importing import Keys, imported_lines, imported_record
-from judges.study.manifest import Manifest, Member, Reviews, TaskEntry
+from judges.study.importing import Keys, imported_lines, imported_preference, imported_record
+from judges.study.manifest import Manifest, Member, PairsEntry, PanelEntry, Reviews, Selecting, TaskEntry
 from judges.study.records import fingerprint
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh, tell_moved
@@ -96,10 +99,59 @@ class TaskUpdate:
         panel: TaskPanel,
         stored: Iterable[StoredCalls[Any]],
         fresh: bool = False,
-        arbiter: Literal["always", "disputes"] = "always",
+        dispute_gap: float | None = None,
     ) -> None:
         """Make these judges the members. Imported baselines, specialists and people stay."""
-        entry = self._entry
+        self._set_members(self._entry, panel, stored, fresh, dispute_gap)
+        self._entry.system_families = dict(panel.system_families)
+        self._entry.dropped = {}
+        self._entry.published = False
+
+    @property
+    def _pairs(self) -> PairsEntry:
+        if self._entry.pairs is None:
+            self._entry.pairs = PairsEntry()
+        return self._entry.pairs
+
+    def set_pair_panel(
+        self, panel: TaskPanel, stored: Iterable[StoredCalls[Any]], fresh: bool, against: str | None, chosen: bool
+    ) -> None:
+        """Make these the judges that compare the items. Those that score them stay as they are."""
+        self._set_members(self._pairs, panel, stored, fresh, panel.dispute_gap)
+        self._entry.system_families |= panel.system_families
+        self._pairs.against = against
+        self._pairs.chosen = chosen
+
+    def add_preferences(self, items: Items, judge: Judge, records: Sequence[PairRecord]) -> None:
+        """Add verdicts that were given elsewhere. The judge's earlier ones on the same pairs move aside."""
+        label = judge.model
+        path = layout.pair_records(self._name, self._manifest.stem(label))
+        keys = {record.item_id for record in records}
+        if replaced := set_aside(self._files, path, lambda record: record.item_id not in keys):
+            log.warning(
+                "%s: these verdicts replace %s, now in superseded/. For another rater's, give another %s.",
+                label,
+                count(replaced, "earlier record"),
+                option("name"),
+            )
+        lines = (imported_preference(items, label, record).line() for record in records)
+        self._files.write(path, chain(read_lines(self._files.current(path)), lines))
+        self._pairs.judges[label] = Member(judge=judge, files=[str(path)])
+
+    def note_sheet_of_pairs(self, pairs: Iterable[Pair], disputed: bool) -> None:
+        if disputed:
+            self._pairs.disputed = sorted({*self._pairs.disputed, *pairs})
+        else:
+            self._pairs.random = sorted({*self._pairs.random, *pairs})
+
+    def _set_members(
+        self,
+        entry: PanelEntry,
+        panel: TaskPanel,
+        stored: Iterable[StoredCalls[Any]],
+        fresh: bool,
+        dispute_gap: float | None,
+    ) -> None:
         leaving = []
         for label, member in entry.members().items():
             replaced_voter = member.judge.role in VOTING and not panel.from_study
@@ -109,29 +161,28 @@ class TaskUpdate:
         if leaving:
             log.warning("No longer on the panel: %s. Their records stay in the study, and do not count.", some(leaving))
         for calls in stored:
-            member = self._enrol(calls, fresh)
+            member = self._enrol(entry, calls, fresh)
             member.judge = calls.judge.public()
             member.member = True
             entry.judges[calls.label] = entry.judges.pop(calls.label)  # in the panel's order
         entry.aggregate = panel.aggregate
-        entry.arbiter = arbiter
-        entry.system_families = dict(panel.system_families)
-        entry.dropped = {}
-        entry.published = False
+        entry.arbiter = "always" if dispute_gap is None else "disputes"
+        entry.dispute_gap = dispute_gap
+        entry.cascade = panel.dispute_gap is not None
 
     def add_audited(self, stored: Iterable[StoredCalls[Any]], families: Mapping[str, str], fresh: bool) -> None:
         """Keep these judges' plain records, and make none of them a member. One that is a member stays as it is."""
         self._entry.system_families |= families
         for calls in stored:
             is_member = calls.label in self._entry.members()
-            member = self._enrol(calls, fresh and not is_member)
+            member = self._enrol(self._entry, calls, fresh and not is_member)
             if not is_member:
                 member.judge = calls.judge.public()
 
-    def _enrol(self, calls: StoredCalls[Any], fresh: bool) -> Member:
+    def _enrol(self, entry: PanelEntry, calls: StoredCalls[Any], fresh: bool) -> Member:
         """Give a judge an entry, and bring its records in line with its request."""
         new = Member(judge=calls.judge.public(), files=[], member=False)
-        member = self._entry.judges.setdefault(calls.label, new)
+        member = entry.judges.setdefault(calls.label, new)
         if fresh or member.request != calls.requests.digest:
             self._retire_audits(calls.label, member, fresh)
             member.served = []
@@ -215,6 +266,9 @@ class TaskUpdate:
 
     def set_slices(self, columns: list[str]) -> None:
         self._entry.by = columns
+
+    def set_selecting(self, options: Selecting) -> None:
+        self._entry.selecting = options
 
     def set_reviews(self, reviews: Reviews) -> None:
         self._entry.reviews = reviews

@@ -32,6 +32,14 @@ def test_its_records_are_still_reused(stored):
     assert calls.select("reused", "new", "not_asked").rows() == [(4, 0, 0)] * 2
 
 
+def test_a_study_with_pairs_opens_whole_and_its_records_are_reused():
+    stored = shutil.copytree(Path(__file__).with_name("format_1_pairs"), "stored")
+    result = judges.report(study=stored)
+    assert result["strengths"].select("system", "win_rate", "n").rows() == [("a", 0.875, 2), ("b", 0.125, 2)]
+    assert result["accuracy"].filter(judge="panel").select("accuracy", "n").rows() == [(1, 1)]
+    assert judges.compare("notes", study=stored)["calls"].select("reused", "new", "not_asked").rows() == [(4, 0, 0)] * 2
+
+
 def test_its_audit_and_its_exam_make_no_call_again(stored, serve):
     server = serve()
     logs = Path(stored).rglob("replies.*")

@@ -79,6 +79,7 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], number: i
         "name": analysis.answers.ratings.task.name,
         "key": f"task{number}",
         "answers": analysis.answers,
+        "compared": analysis.comparison is not None,
         "summary": described.summary,
         "warnings": described.warnings,
         "frames": frames,

@@ -17,7 +17,7 @@ from judges.spec.task import OVERALL
 from judges.spec.text import printable, squeeze
 from judges.study.ratings import Ratings
 
-CHARTS = ("ranking", "scale_use", "corrected")
+CHARTS = ("ranking", "scale_use", "corrected", "strengths")
 MAX_ROWS = 25
 INK = "#1b2430"
 MUTED = "#5d6877"
@@ -111,6 +111,8 @@ def draw(analysis: Analysis) -> dict[str, str]:
         charts["ranking"] = intervals(ranked, "score", label)
     if len(frames.get("corrected", ())) and (rows := frames["corrected"].filter(dimension=OVERALL).to_dicts()):
         charts["corrected"] = intervals(rows, "estimate", f"people's {label}")
+    if len(frames.get("strengths", ())) and (rows := frames["strengths"].drop_nulls("strength").to_dicts()):
+        charts["strengths"] = intervals(rows, "strength", "strength in pairs (log odds), with 95% interval")
     if used := scale_use(ratings):
         charts["scale_use"] = used
     return charts

@@ -1,0 +1,162 @@
+"""Asking a panel about pairs, round by round, with the verdicts kept in a study or in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from judges.analysis.preferences import compare_systems, verdicts_frame
+from judges.api.conclude import conclude
+from judges.api.inputs import Inputs
+from judges.api.outcomes import calls_status, dry_run_result
+from judges.api.result import DONE, Frames, Result
+from judges.api.stages import ask_in_stages
+from judges.comparing.asking import pair_calls, pair_requests
+from judges.comparing.preferences import Preferences, current_verdicts, load_preferences, preferences_from
+from judges.comparing.schedule import Pairing, PairSchedule
+from judges.engine.engine import Engine
+from judges.engine.outcome import Collected, Job, Tally
+from judges.reporting.calls import account, saving_sentence
+from judges.reporting.pair_audits import pair_findings
+from judges.reporting.strengths import comparison_warnings, lead_sentence, strongest_sentence
+from judges.spec.errors import InputError, log
+from judges.spec.items import Items
+from judges.spec.pairs import Pair, in_both_orders
+from judges.spec.panel import TaskPanel
+from judges.spec.record import PairRecord
+from judges.study.manifest import Member, PairsEntry
+from judges.study.recording import Recording
+
+
+class Comparing(ABC):
+    """Making one checks everything, and calls nothing."""
+
+    def __init__(self, items: Items, panel: TaskPanel, pairing: Pairing) -> None:
+        if not panel.voters:
+            raise InputError("No judge of this panel votes: they are all baselines or specialists.")
+        if panel.dispute_gap is not None:
+            panel.check_cascade(fewest_primaries=1)
+        self._items = items
+        self._panel = panel
+        self._pairing = pairing
+        self._schedule = PairSchedule(items, pairing)
+        self._tallies = {label: Tally() for label in panel.judges}
+
+    @abstractmethod
+    async def _ask(self, labels: list[str], pairs: Sequence[Pair]) -> None: ...
+
+    @abstractmethod
+    def _preferences(self) -> Preferences:
+        """All the verdicts so far."""
+
+    @abstractmethod
+    def _records(self, label: str) -> Sequence[PairRecord]: ...
+
+    async def _ask_every_round(self) -> None:
+        for warning in self._panel.warnings(self._items.systems()):
+            log.warning("%s", warning)
+        disputed = None if self._panel.dispute_gap is None else self._disputed
+        for pairs in self._schedule.rounds(self._preferences):
+            await ask_in_stages(self._panel.judges, pairs, self._ask, disputed)
+
+    def _disputed(self, pairs: Sequence[Pair]) -> list[Pair]:
+        preferences = self._preferences()
+        in_dispute = preferences.disputes()
+        return [pair for pair in pairs if pair in preferences.row and in_dispute[preferences.row[pair]]]
+
+    def _entry(self) -> PairsEntry:
+        """The panel as a study would hold it."""
+        return PairsEntry(
+            judges={label: Member(judge=judge, files=[], request="") for label, judge in self._panel.judges.items()},
+            dispute_gap=self._panel.dispute_gap,
+            cascade=self._panel.dispute_gap is not None,
+            against=self._pairing.against,
+            chosen=self._schedule.chooses,
+        )
+
+    def verdicts_frame(self) -> pl.DataFrame:
+        return verdicts_frame({label: self._records(label) for label in self._panel.judges})
+
+    def _with_calls(
+        self, frames: Mapping[str, pl.DataFrame], sentences: list[str], warnings: list[str], fresh: bool
+    ) -> tuple[dict[str, pl.DataFrame], list[str], list[str], int]:
+        """A result's frames, summary, warnings and status."""
+        calls = account(self._panel.judges, self._tallies, fresh)
+        status = calls_status(self._tallies)
+        summary = [*sentences, calls.sentence]
+        if status == DONE:
+            summary.append(saving_sentence(self._tallies, 2 * self._schedule.possible))
+        return {**frames, "calls": calls.frame}, summary, calls.warnings + warnings, status
+
+
+class InStudy(Comparing):
+    def __init__(self, inputs: Inputs, panel: TaskPanel, pairing: Pairing) -> None:
+        super().__init__(inputs.items, panel, pairing)
+        inputs.require_texts(self._schedule.ids)
+        self._inputs = inputs
+        self._study = inputs.study
+        self._stored = {
+            label: inputs.study.pair_calls(pair_requests(inputs.items, label, judge))
+            for label, judge in panel.judges.items()
+        }
+
+    def dry_run(self, fresh: bool) -> Result:
+        entry = self._study.manifest.tasks.get(self._inputs.task.name)
+        if entry and entry.pairs and not fresh:
+            so_far = self._preferences()
+        else:
+            nothing: dict[str, list[PairRecord]] = {label: [] for label in self._panel.judges}
+            so_far = preferences_from(self._entry(), self._items, nothing, dict.fromkeys(nothing, ()))
+        keys = [key for pairs in self._schedule.rounds(lambda: so_far) for key in in_both_orders(pairs)]
+        batch = [(stored, keys) for stored in self._stored.values()]
+        return dry_run_result(self._study, self._panel.judges, batch, fresh, self._panel.dispute_gap is not None)
+
+    async def run(self, recording: Recording, fresh: bool = False) -> Result:
+        self._recording = recording
+        self._tallies = recording.tallies
+        with self._study.updating_task(self._inputs.task) as update:
+            update.set_items(self._items, self._inputs.stored)
+            against = self._pairing.against
+            update.set_pair_panel(self._panel, self._stored.values(), fresh, against, self._schedule.chooses)
+        await self._ask_every_round()
+        found = conclude(self._study, self._inputs.task.name, self._items)
+        return Result(self._study.root, *self._with_calls(found.frames, found.sentences, found.warnings, fresh))
+
+    async def _ask(self, labels: list[str], pairs: Sequence[Pair]) -> None:
+        await self._recording.ask([(self._stored[label], in_both_orders(pairs)) for label in labels])
+
+    def _preferences(self) -> Preferences:
+        entry = self._study.entry(self._inputs.task.name).pairs
+        assert entry
+        return load_preferences(self._study, entry, self._items)
+
+    def _records(self, label: str) -> Sequence[PairRecord]:
+        return list(current_verdicts(self._study, self._study.member_for(self._stored[label]), self._items, []))
+
+
+class InMemory(Comparing):
+    def __init__(self, items: Items, panel: TaskPanel, pairing: Pairing) -> None:
+        super().__init__(items, panel, pairing)
+        self._calls = {label: pair_calls(items, label, judge) for label, judge in panel.judges.items()}
+        self._sinks = {label: Collected[PairRecord]() for label in panel.judges}
+
+    async def run(self, engine: Engine) -> Frames:
+        self._engine = engine
+        await self._ask_every_round()
+        comparison = compare_systems(self._preferences(), dict(self._panel.system_families))
+        frames = comparison.frames | {"findings": pair_findings(comparison.biases), "verdicts": self.verdicts_frame()}
+        del frames["pair_usage"]  # it is summed over a study's records
+        sentences = [strongest_sentence(comparison), lead_sentence(comparison)]
+        return Frames(*self._with_calls(frames, sentences, list(comparison_warnings(comparison)), fresh=False))
+
+    async def _ask(self, labels: list[str], pairs: Sequence[Pair]) -> None:
+        jobs = [Job(self._calls[label], in_both_orders(pairs), self._sinks[label]) for label in labels]
+        await self._engine.run(jobs, self._tallies)
+
+    def _preferences(self) -> Preferences:
+        records = {label: self._records(label) for label in self._sinks}
+        failed = {label: sink.faults for label, sink in self._sinks.items()}
+        return preferences_from(self._entry(), self._items, records, failed)
+
+    def _records(self, label: str) -> Sequence[PairRecord]:
+        return list(self._sinks[label].values.values())

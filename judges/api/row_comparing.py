@@ -1,0 +1,47 @@
+"""One call of `Panel.compare`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from judges.api.background import Background
+from judges.api.comparing import InMemory, InStudy
+from judges.api.inputs import TaskLike, as_task, open_inputs, reading
+from judges.api.result import Frames
+from judges.comparing.schedule import Pairing
+from judges.reading.frames import PathLike, Rows
+from judges.reading.items import read_items
+from judges.spec.errors import one_of
+from judges.spec.panel import PanelSpec, panel_for
+from judges.study.recording import recording
+
+
+async def compare_rows(
+    panel: PanelSpec,
+    task: TaskLike,
+    rows: Rows,
+    pairing: Pairing,
+    study: PathLike | None,
+    columns: Mapping[str, str] | None,
+    empty: Literal["lowest"] | None,
+    background: Background,
+) -> Frames:
+    one_of("empty", empty, ("lowest",))
+    how = replace(reading(columns), keep_empty=empty is not None)
+    if study is None:
+        spec = as_task(task)
+        chosen = panel_for(panel, spec.name)
+        in_memory = InMemory(read_items(spec, rows, how), chosen, pairing)
+        background.engine.add(chosen.judges)
+        return await in_memory.run(background.engine)
+    async with background.studies[Path(study).resolve()]:
+        inputs = open_inputs(task, rows, study, how, add=True)
+        chosen = panel_for(panel, inputs.task.name)
+        in_study = InStudy(inputs, chosen, pairing)
+        background.engine.add(chosen.judges)
+        async with recording(inputs.study, background.engine, chosen.judges) as started:
+            result = await in_study.run(started)
+            return Frames(
+                {**result, "verdicts": in_study.verdicts_frame()}, result.summary, result.warnings, result.status
+            )

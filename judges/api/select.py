@@ -1,0 +1,104 @@
+"""`judges select`."""
+
+from itertools import count
+from pathlib import Path
+
+from judges.analysis.accuracy import ACCURACY_FRAMES
+from judges.analysis.selection import Selection
+from judges.analysis.task import analyse
+from judges.api.inputs import TaskLike, open_task
+from judges.api.panels import PanelLike, as_panel
+from judges.api.result import Result
+from judges.reading.frames import PathLike
+from judges.reporting.results import describe, result_files
+from judges.reporting.selection import FILE_HEADING, chosen_labels, panel_file, selection_paragraph, selection_warnings
+from judges.spec.errors import InputError, at_least, some, suggest
+from judges.spec.judge import Judge
+from judges.spec.options import command, option
+from judges.study.disk import replace_file
+from judges.study.manifest import Selecting, TaskEntry
+from judges.study.published import answers_to
+from judges.study.ratings import load_ratings
+
+
+def select(
+    task: TaskLike,
+    *,
+    study: PathLike | None = None,
+    within: float = 0.02,
+    epsilon: float = 0.15,
+    out: PathLike | None = None,
+    against: str | None = None,
+    pairs: bool = False,
+    panel: PanelLike | None = None,
+) -> Result:
+    """Find the cheapest panel that agrees with people `within` this of the best. No model is called.
+
+    Returns the frames `selection` and `alt_test`, and writes the chosen panel to `out`. `against` names a judge that
+    stands in for people; with no people, that is the first baseline. `pairs` goes by the verdicts on pairs, where
+    scores have labels too. `panel` gives prices, and the addresses of judges whose records were imported.
+    """
+    at_least("within", within, 0)
+    at_least("epsilon", epsilon, 0)
+    if out is not None and (Path(out).suffix.lower() not in (".yaml", ".yml") or Path(out).is_dir()):
+        raise InputError(f"{option('out', str(out))} cannot be used. Name a file that ends in .yaml.")
+    folder, spec = open_task(task, study)
+    ratings = load_ratings(folder, spec.name)
+    labels = _labels(ratings.entry)
+    if against is not None and against not in labels:
+        raise InputError(f"{option('against')}: the study has no judge '{against}'. {suggest(against, labels)}")
+    given = as_panel(panel).judges if panel else ()
+    named = {label: judge for label in labels for judge in reversed(given) if answers_to(judge, label)}
+    prices = {label: judge.price for label, judge in named.items() if judge.price}
+    options = Selecting(within=within, epsilon=epsilon, against=against, pairs=pairs, prices=prices)
+    ratings.entry = ratings.entry.model_copy(update={"selecting": options})
+    analysis = analyse(folder, ratings, ratings.entry.aggregate)
+    selection = analysis.selection
+    if selection is None:
+        raise InputError(
+            f"{folder.root} has no {'pair' if pairs else 'item or pair'} that both a model and people have judged. "
+            f"{command('review', 'TASK')} writes a sheet for people, and {option('against', 'JUDGE')} lets a model "
+            "stand in for them."
+        )
+    with folder.updating_task(ratings.task) as update:
+        update.set_selecting(options)
+        for path, content in result_files(ratings.task, describe(analysis)).items():
+            update.write(path, content)
+    summary, warnings = [selection_paragraph(selection)], list(selection_warnings(selection))
+    if out is not None:
+        judges, unreachable = _settings(selection, named)
+        summary.append(_write(Path(out), panel_file(selection, judges, ratings.entry.system_families)))
+        if unreachable:
+            warnings.append(
+                f"The records of {some(unreachable)} were imported, so {out} does not say where they run. Give each a "
+                f"provider or a `base_url` there, or pass a panel file that has them with {option('panel')}."
+            )
+    frames = selection.frames | {name: analysis.frames[name] for name in ACCURACY_FRAMES}
+    return Result(folder.root, frames, summary, warnings)
+
+
+def _labels(entry: TaskEntry) -> list[str]:
+    return list(dict.fromkeys([*entry.judges, *(entry.pairs.judges if entry.pairs else ())]))
+
+
+def _settings(selection: Selection, named: dict[str, Judge]) -> tuple[dict[str, Judge], list[str]]:
+    """Each chosen judge as it was asked, or as the named panel has it, and those for which neither is known."""
+    judges, unreachable = {}, []
+    for label in chosen_labels(selection):
+        member = selection.candidates.entry.judges[label]
+        judges[label] = named.get(label, member.judge) if member.imported else member.judge
+        if member.imported and label not in named:
+            unreachable.append(label)
+    return judges, unreachable
+
+
+def _write(path: Path, content: bytes) -> str:
+    """A file that someone wrote is kept, since it may be the only list of the candidates."""
+    done = f"Wrote the chosen panel to {path}."
+    if path.exists() and not path.read_bytes().startswith(FILE_HEADING.encode()):
+        copies = (path.with_stem(f"{path.stem}.before-select-{number}") for number in count(1))
+        copy = next(each for each in copies if not each.exists())
+        replace_file(copy, path.read_bytes())
+        done += f" The file that was there is now {copy}."
+    replace_file(path, content)
+    return done

@@ -1,0 +1,118 @@
+"""What the verdicts on pairs say, how sure that is, and what could make it mislead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from judges.analysis.pairs import Doubt
+from judges.analysis.preferences import Comparison
+from judges.reporting.ranking import listed
+from judges.spec.errors import count, some
+from judges.spec.options import option
+from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
+
+
+def strongest_sentence(comparison: Comparison) -> str:
+    table = comparison.standing.strengths
+    if table.is_empty():
+        pairs = comparison.frames["preferences"]
+        decided = f"{pairs['winner'].count():,} of {count(len(pairs), 'pair')}"
+        return f"The items have one system, so nothing is ranked. There is a winner in {decided}."
+    ranked = table.drop_nulls("rank")
+    if ranked.is_empty() and table["strength"].count():
+        return f"These systems cannot be ranked, because these sets of them never meet: {_sets(table)}."
+    if ranked.is_empty():
+        return "No pair has a verdict in both orders from more than half of the panel, so there is no ranking."
+    firsts = ranked.filter(rank=1)["system"].to_list()
+    best = ranked.row(0, named=True)
+    whose = "In pairs" if comparison.preferences.entry.voters else "By the people's verdicts on pairs"
+    interval = "" if best["ci_low"] is None else f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
+    return (
+        f"{whose}, {listed(firsts)} {'tie for' if len(firsts) > 1 else 'ranks'} first of {len(ranked)}, with a "
+        f"strength of {best['strength']:z.2f}{interval} and a win rate of {best['win_rate']:.0%}."
+    )
+
+
+def _sets(table: pl.DataFrame) -> str:
+    sets = table.drop_nulls("linked_set").group_by("linked_set", maintain_order=True).agg("system")["system"]
+    return some([listed(systems) for systems in sets.to_list()], 3, "; ")
+
+
+def lead_sentence(comparison: Comparison) -> str:
+    table = comparison.standing.strengths
+    if table.is_empty() or not table["rank"].count():
+        return ""
+    first = table["system"][0]
+    leads = comparison.standing.leads.filter(system_a=first)
+
+    def rivals(doubt: Doubt) -> list[str]:
+        return leads.filter(reason=doubt.value)["system_b"].to_list()
+
+    sentences = []
+    if not leads["reason"].count():
+        sentences.append("Its lead over every other ranked system is beyond chance.")
+    if names := rivals(Doubt.CHANCE):
+        sentences.append(f"{first} cannot be told apart from {listed(names, 'or')}.")
+    if names := rivals(Doubt.MISSING_ANSWERS):
+        sentences.append(f"The unfinished pairs could erase its lead over {listed(names)}, so that is not established.")
+    if names := rivals(Doubt.FEW_GROUPS):
+        sentences.append(f"There are too few groups to tell whether its lead over {listed(names)} is real.")
+    return " ".join([*sentences, *_at_equal_length(table.drop_nulls("rank")), *_by_people(comparison, first)])
+
+
+def _at_equal_length(ranked: pl.DataFrame) -> Iterator[str]:
+    first = ranked.row(0, named=True)
+    if first["length_controlled_low"] is None or first["ci_low"] is None:
+        return
+    other = ranked.sort("length_controlled", descending=True, maintain_order=True).row(0, named=True)
+    if first["ci_low"] > 0 >= first["length_controlled_low"]:
+        yield "Length may explain its strength: at equal lengths, it is not shown to be above the average."
+    elif other["system"] != first["system"]:
+        yield f"At equal lengths, {other['system']} would be first."
+
+
+def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
+    theirs = comparison.frames.get("people_strengths", pl.DataFrame())
+    if theirs.is_empty() or not theirs["rank"].count():
+        return
+    ours = comparison.standing.strengths.drop_nulls("rank")["system"].to_list()
+    if theirs.drop_nulls("rank")["system"].to_list() == ours:
+        yield "The people's verdicts give the same order."
+    elif first not in theirs.filter(rank=1)["system"]:
+        yield f"The people's verdicts put {theirs['system'][0]} first."
+
+
+def comparison_warnings(comparison: Comparison) -> Iterator[str]:
+    preferences, table = comparison.preferences, comparison.standing.strengths
+    entry = preferences.entry
+    yield from preferences.warnings
+    half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in entry.models}
+    if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
+        yield f"Pairs that a model judged in one order only do not count for it: {some(whose)}."
+    if unfinished := int(preferences.unfinished.sum()):
+        yield (
+            f"The panel has no preference on {count(unfinished, 'pair')}, for want of both orders from more than half "
+            "of its members. Intervals and p-values allow for those going either way."
+        )
+    if forfeits := int(present(preferences.forfeits).sum()):
+        yield f"An empty text loses to any other, with no call. That decides {count(forfeits, 'pair')}."
+    if entry.chosen:
+        yield (
+            "Pairs were chosen among systems of like strength, so go by the strengths: the win rates lie nearer to "
+            f"50% than they would with {option('all_pairs', True)}."
+        )
+    if table.is_empty():
+        return
+    if comparison.standing.shrunk:
+        yield (
+            "Some systems never lost to the others, so the verdicts set no upper limit to their lead. The strengths "
+            "are as if each system had tied once more."
+        )
+    if table["rank"].count() and (unranked := table.filter(pl.col("rank").is_null())["system"].to_list()):
+        yield f"Not ranked, for never meeting the ranked systems: {some(unranked)}. Compare them on the same prompts."
+    fewest = min(table["groups"].drop_nulls(), default=0)
+    if 0 < fewest < MIN_GROUPS:
+        yield f"A system compared in fewer than {MIN_GROUPS} groups has no interval, and one here has {fewest}."
+    elif 0 < fewest <= FEW_GROUPS:
+        yield f"Some systems were compared in only {fewest} groups, so the intervals of the strengths are rough."

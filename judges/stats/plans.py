@@ -1,0 +1,159 @@
+"""Ways of making a panel from some judges, and how well each then agrees with a reference."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from judges.stats.accuracy import TIE, accuracy, credit
+from judges.stats.aggregate import outcomes, panel_answers
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, present, row_means
+from judges.stats.means import from_influence
+
+Judges = tuple[int, ...]  # by their rows in the votes
+
+
+@dataclass(frozen=True)
+class Plan:
+    primaries: Judges
+    arbiters: Judges = ()  # asked only where the primaries are more than `gap` apart
+    gap: float = 0
+    weights: tuple[float, ...] = ()  # of the primaries; with none, all count alike
+
+
+@dataclass(frozen=True)
+class Votes:
+    """The candidates' votes on the labelled items, and the rules by which a panel combines them."""
+
+    given: Floats  # (judges, items, dimensions)
+    numeric: Sequence[bool]
+    median: bool
+    disputes: Callable[[Judges, float], Mask]  # from the primaries and a gap
+    gaps: Callable[[Judges], list[float]]  # those worth trying for these primaries
+    fewest_primaries: int
+
+    def answers(self, plan: Plan) -> Floats:
+        first = panel_answers(self.given[list(plan.primaries)], self.numeric, self.median, plan.weights)
+        if not plan.arbiters:
+            return first
+        everyone = panel_answers(self.given[[*plan.primaries, *plan.arbiters]], self.numeric, self.median)
+        return np.where(self.disputes(plan.primaries, plan.gap)[:, None], everyone, first)
+
+    def cost(self, plan: Plan, per_item: Floats) -> float:
+        """`per_item` is what each judge costs on an item that it is asked about."""
+        disputed = self.disputes(plan.primaries, plan.gap).mean() if plan.arbiters else 0
+        return float(per_item[list(plan.primaries)].sum() + disputed * per_item[list(plan.arbiters)].sum())
+
+
+class Measure(ABC):
+    """Agreement with a reference. Answers first become a number for each item, which can be pooled over folds."""
+
+    name: str
+    floor: float
+    chance: float  # what a guess gets
+
+    @abstractmethod
+    def marks(self, answers: Floats) -> Floats:
+        """An item with no answer is marked as if the answer told nothing."""
+
+    @abstractmethod
+    def value(self, marks: Floats, rows: Mask) -> float: ...
+
+    @abstractmethod
+    def influence(self, marks: Floats) -> Floats:
+        """Each item's part in the error of the value."""
+
+    @abstractmethod
+    def estimate(self, marks: Floats, groups: Ints) -> Estimate: ...
+
+    @abstractmethod
+    def regression(self, votes: Floats, rows: Mask) -> tuple[Floats, Floats]:
+        """A column for each judge, and the target, for a fit of weights with no intercept."""
+
+
+def _standard(values: Floats) -> Floats:
+    """In standard deviations from the mean. A gap is at the mean."""
+    seen = values[present(values)]
+    if not len(seen) or seen.std() < TINY:
+        return np.zeros(len(values))
+    return np.asarray(np.nan_to_num((values - seen.mean()) / seen.std()))
+
+
+class Correlation(Measure):
+    """Pearson's r of the overall score. Each plan's scores are standardised, since folds may choose unlike judges."""
+
+    name = "correlation"
+    floor = -1
+    chance = 0
+
+    def __init__(self, reference: Floats, overall: Callable[[Floats], Floats]) -> None:
+        self._reference = reference
+        self._overall = overall
+
+    def marks(self, answers: Floats) -> Floats:
+        return _standard(self._overall(answers))
+
+    def value(self, marks: Floats, rows: Mask) -> float:
+        return float(np.mean(_standard(marks[rows]) * _standard(self._reference[rows])))
+
+    def influence(self, marks: Floats) -> Floats:
+        ours, theirs = _standard(marks), _standard(self._reference)
+        return np.asarray((ours * theirs - np.mean(ours * theirs) * (ours**2 + theirs**2) / 2) / len(ours))
+
+    def estimate(self, marks: Floats, groups: Ints) -> Estimate:
+        """The interval reaches further towards 0, as Fisher's does."""
+        r = self.value(marks, np.ones(len(marks), dtype=bool))
+        found = from_influence(r, self.influence(marks), groups)
+        return replace(found, variance_slope=-4 * r * (found.se or 0) ** 2 / max(1 - r * r, TINY))
+
+    def regression(self, votes: Floats, rows: Mask) -> tuple[Floats, Floats]:
+        scores = np.array([self._overall(own)[rows] for own in votes]).T
+        return np.nan_to_num(scores - row_means(scores)), _standard(self._reference[rows])
+
+
+class Accuracy(Measure):
+    """The mean over the dimensions. With no answer, a yes/no question or a pair earns half, and a choice nothing."""
+
+    name = "accuracy"
+    floor = 0
+
+    def __init__(self, reference: Floats, two_sided: Sequence[bool], of_pairs: bool = False) -> None:
+        """The best guess is the reference's commonest answer. Of two texts, either is as likely to come first."""
+        labels = [column[present(column)] for column in reference.T]
+        commonest = [np.unique(own, return_counts=True)[1].max() / len(own) for own in labels if len(own)]
+        self.chance = TIE if of_pairs else float(np.mean(commonest))
+        self._reference = reference
+        self._two_sided = two_sided
+
+    def marks(self, answers: Floats) -> Floats:
+        credits = []
+        for ours, theirs, two_sided in zip(answers.T, self._reference.T, self._two_sided, strict=True):
+            given = outcomes(np.nan_to_num(ours, nan=TIE)) if two_sided else np.nan_to_num(ours, nan=math.inf)
+            credits.append(credit(given, theirs, two_sided))
+        return row_means(np.array(credits))
+
+    def value(self, marks: Floats, rows: Mask) -> float:
+        return float(marks[rows].mean())
+
+    def influence(self, marks: Floats) -> Floats:
+        return np.asarray((marks - marks.mean()) / len(marks))
+
+    def estimate(self, marks: Floats, groups: Ints) -> Estimate:
+        return accuracy(marks, groups)
+
+    def regression(self, votes: Floats, rows: Mask) -> tuple[Floats, Floats]:
+        """A choice is a row for each of its answers: whether the judge gave it, and whether the reference did."""
+        columns, targets = [], []
+        for column, two_sided in enumerate(self._two_sided):
+            labelled = rows & present(self._reference[:, column])
+            ours, theirs = votes[:, labelled, column].T, self._reference[labelled, column]
+            if two_sided:
+                columns.append(np.nan_to_num(ours - TIE))
+                targets.append(theirs - TIE)
+                continue
+            for answer in np.unique([*theirs, *ours[~np.isnan(ours)]]):
+                columns.append(ours == answer)
+                targets.append(theirs == answer)
+        return np.vstack(columns).astype(float), np.concatenate(targets).astype(float)

@@ -1,0 +1,157 @@
+"""Choosing a plan of each kind, and measuring that choice on groups that it has not seen."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import ndtri
+
+from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Mask
+from judges.stats.means import from_influence
+from judges.stats.plans import Judges, Measure, Plan, Votes
+
+FOLDS = 10
+MAX_SUBSET = 7
+MAX_CASCADE = 5
+MIN_ITEMS, MIN_GROUPS_TO_CHOOSE = 50, 10
+_LEAST_WEIGHT = 0.02  # of the whole; a judge with less is not worth its calls
+
+
+class Kind(StrEnum):
+    BEST_SINGLE = "best_single"
+    ALL = "all"
+    WEIGHTED = "weighted"
+    SUBSET = "subset"
+    CASCADE = "cascade"
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A kind of plan. The plan itself is fitted to all the labels, and the agreement is that of held-out groups."""
+
+    plan: Plan
+    agreement: Estimate
+    interval: tuple[float | None, float | None]
+    cost: float
+    gain: Estimate  # over the best single judge
+
+
+class Search:
+    def __init__(self, votes: Votes, measure: Measure, costs: Floats, within: float) -> None:
+        """`costs` are each judge's for one item. Plans that agree `within` this of each other count as equals."""
+        self._votes = votes
+        self._measure = measure
+        self._costs = costs
+        self._within = within
+        self._everyone = tuple(range(len(costs)))
+        # A plan's answers are the same in every fold.
+        self.marks = cache(lambda plan: measure.marks(votes.answers(plan)))
+        self.cost = cache(lambda plan: round(votes.cost(plan, costs), 12))
+
+    def plans(self, rows: Mask) -> dict[Kind, Plan]:
+        """The plan of each kind that these rows suggest."""
+        ranked = sorted(self._everyone, key=lambda judge: (-self._value(Plan((judge,)), rows), self._costs[judge]))
+        found = {Kind.BEST_SINGLE: Plan((ranked[0],)), Kind.ALL: Plan(self._everyone)}
+        if len(ranked) == 1:
+            return found
+        cheaper = [judge for judge in ranked if self._costs[judge] < self._costs[ranked[0]]]
+        orders = [tuple(ranked[:MAX_SUBSET]), self._forward(ranked, rows), self._forward(cheaper, rows)]
+        subsets = [Plan((judge,)) for judge in ranked]
+        subsets += [_together(order[:size]) for order in orders for size in range(2, len(order) + 1)]
+        subsets = [plan for plan in subsets if plan != found[Kind.ALL]]
+        cascades = [plan for order in dict.fromkeys(orders) for plan in self._cascades(order[:MAX_CASCADE])]
+        to_match = max(self._value(plan, rows) for plan in [*subsets, found[Kind.ALL]])
+        found[Kind.WEIGHTED] = self._weighted(rows)
+        found[Kind.SUBSET] = self._cheapest(subsets, to_match, rows)
+        if len(ranked) > self._votes.fewest_primaries:
+            found[Kind.CASCADE] = self._cheapest(cascades, to_match, rows)
+        return found
+
+    def _value(self, plan: Plan, rows: Mask) -> float:
+        return self._measure.value(self.marks(plan), rows)
+
+    def _forward(self, judges: Sequence[int], rows: Mask) -> Judges:
+        """Add the judge that helps most, again and again. It goes on past a loss, since two voters can only tie."""
+        order: Judges = ()
+        left = list(judges)
+        while left and len(order) < MAX_SUBSET:
+            values = [self._value(_together((*order, judge)), rows) for judge in left]
+            order += (left.pop(int(np.argmax(values))),)
+        return order
+
+    def _cascades(self, order: Judges) -> Iterable[Plan]:
+        for size in range(self._votes.fewest_primaries, 3):
+            for primaries in combinations(sorted(order), size):
+                rest = [judge for judge in order if judge not in primaries]
+                for gap in self._votes.gaps(primaries):
+                    yield from (Plan(primaries, tuple(sorted(rest[:n])), gap) for n in range(1, len(rest) + 1))
+
+    def _cheapest(self, plans: list[Plan], to_match: float, rows: Mask) -> Plan:
+        """The cheapest that comes near the mark, or else the best. Half of `within` is left for the last choice."""
+        values = {plan: self._value(plan, rows) for plan in plans}
+        enough = min(to_match - self._within / 2, max(values.values()))
+        return min(
+            (plan for plan in plans if values[plan] >= enough), key=lambda plan: (self.cost(plan), -values[plan])
+        )
+
+    def _weighted(self, rows: Mask) -> Plan:
+        """Least squares with no negative weight. The weights are rounded as a panel file will have them."""
+        weights = nnls(*self._measure.regression(self._votes.given, rows))[0]
+        kept = np.flatnonzero(weights > _LEAST_WEIGHT * weights.sum())
+        if not len(kept):
+            return Plan(self._everyone)
+        return Plan(tuple(kept.tolist()), weights=tuple(np.round(weights[kept] / weights[kept].sum(), 2).tolist()))
+
+
+def _together(judges: Iterable[int]) -> Plan:
+    return Plan(tuple(sorted(judges)))
+
+
+def has_enough_labels(groups: Ints) -> bool:
+    return len(groups) >= MIN_ITEMS and len(np.unique(groups)) >= MIN_GROUPS_TO_CHOOSE
+
+
+def try_plans(votes: Votes, measure: Measure, costs: Floats, groups: Ints, within: float) -> dict[Kind, Tried]:
+    """Cross-validate the whole search. With too few labels, the one plan is that of all the judges."""
+    search = Search(votes, measure, costs, within)
+    if has_enough_labels(groups):
+        final = search.plans(np.ones(len(groups), dtype=bool))
+        group = np.unique(groups, return_inverse=True)[1]
+        fold_of = (np.random.default_rng(0).permutation(group.max() + 1) % FOLDS)[group]
+        held_out = {kind: np.zeros(len(groups)) for kind in final}
+        for fold in range(FOLDS):
+            for kind, plan in search.plans(fold_of != fold).items():
+                held_out[kind][fold_of == fold] = search.marks(plan)[fold_of == fold]
+    else:
+        final = {Kind.ALL: Plan(tuple(range(len(costs))))}
+        held_out = {Kind.ALL: search.marks(final[Kind.ALL])}
+    single = held_out.get(Kind.BEST_SINGLE, held_out[Kind.ALL])
+    tried = {}
+    for kind, marks in held_out.items():
+        agreement = measure.estimate(marks, groups)
+        gained = (agreement.value or 0) - (measure.estimate(single, groups).value or 0)
+        gain = from_influence(gained, measure.influence(marks) - measure.influence(single), groups)
+        interval = _for_all_at_once(agreement, len(final), measure.floor)
+        tried[kind] = Tried(final[kind], agreement, interval, search.cost(final[kind]), gain)
+    return tried
+
+
+def _for_all_at_once(agreement: Estimate, plans: int, floor: float) -> tuple[float | None, float | None]:
+    """One plan is picked for its figure, so the intervals are widened until all hold together (Bonferroni)."""
+    low, high = agreement.interval()
+    if agreement.value is None or low is None or high is None:
+        return None, None
+    wider = float(ndtri((1 - LEVEL) / 2 / plans) / ndtri((1 - LEVEL) / 2))
+    value = agreement.value
+    return max(value - wider * (value - low), floor), min(value + wider * (high - value), 1.0)
+
+
+def choose(tried: dict[Kind, Tried], within: float) -> Kind:
+    """The cheapest plan that agrees within so much of the best."""
+    values = {kind: each.agreement.value or 0 for kind, each in tried.items()}
+    near = [kind for kind in tried if values[kind] >= max(values.values()) - within]
+    return min(near, key=lambda kind: (tried[kind].cost, -values[kind]))
