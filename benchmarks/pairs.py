@@ -131,7 +131,7 @@ def with_and_without_choosing(runs, systems, groups, spread, moods):
 
 
 def coverage(_data, runs):
-    for systems, groups, spread in ((2, 10, 1), (2, 40, 3), (5, 10, 1), (5, 80, 1), (5, 40, 3)):
+    for systems, groups, spread in ((2, 10, 1), (2, 40, 1), (2, 40, 3), (5, 10, 1), (5, 80, 1), (5, 40, 3)):
         for moods in (0, 1):
             print(
                 systems,

@@ -161,8 +161,7 @@ class Strengths:
         variance = self._covariance[i, i] + self._covariance[j, j] - 2 * self._covariance[i, j]
         return Estimate(self.value(a) - self.value(b), groups, math.sqrt(variance), groups - 1)
 
-    def separations(self) -> Floats:
-        """(systems of the set, the same): how many standard errors apart each two are."""
+    def gaps(self) -> tuple[Floats, Floats]:
+        """The difference between each two systems of the set, and its variance."""
         values, variances = self._coefficients[: self._size], np.diag(self._covariance)
-        spreads = np.sqrt(np.maximum(variances[:, None] + variances - 2 * self._covariance, 1e-12))
-        return np.asarray(np.abs(values[:, None] - values) / spreads)
+        return values[:, None] - values, variances[:, None] + variances - 2 * self._covariance

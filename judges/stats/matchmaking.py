@@ -11,8 +11,10 @@ from judges.stats.arrays import MIN_GROUPS
 from judges.stats.bradley_terry import Meetings, Strengths, linked_sets
 
 MAX_SYSTEMS_FOR_EVERY_PAIR = 8
-MEETINGS_PER_SYSTEM = 2.5  # in a group; each meeting counts for two systems, so each has five opponents
-_LEAST_WEIGHT = 0.02  # of two systems that are far apart, against 1 for two that are level
+MEETINGS_PER_SYSTEM = 2.75  # in a group; a meeting counts for two systems, so each has five or six opponents
+_FEWEST_OPPONENTS = 3
+_NEAR, _DOUBT = 0.3, 2.0  # neighbours lie within about this much strength, or this many standard errors
+_LEAST_WEIGHT = 0.05  # of two systems that are far apart, against 1 for two that are level
 
 Meeting = tuple[int, int]  # the lower number first
 
@@ -26,34 +28,40 @@ def rounds(groups: int) -> list[range]:
 
 
 class Matchmaker:
-    """Chooses by the meetings of earlier groups alone. A group's own verdicts never decide which of its pairs count."""
+    """Chooses by the meetings of earlier groups alone. A group's own verdicts never decide which of its pairs count.
+
+    Asking only about next neighbours would stop correcting two systems that luck had put far apart, and so would
+    stretch the strengths. The weights therefore fall slowly.
+    """
 
     def __init__(self, earlier: Meetings) -> None:
-        self._strengths = np.zeros(earlier.size)
         self._weights = np.ones((earlier.size, earlier.size))  # systems that have not met are wholly in doubt
         for systems in linked_sets(earlier):
-            fit = Strengths(earlier, systems)
-            self._strengths[systems] = [fit.value(system) for system in systems]
-            self._weights[np.ix_(systems, systems)] = _LEAST_WEIGHT + np.exp(-(fit.separations() ** 2) / 8)
+            gaps, variances = Strengths(earlier, systems).gaps()
+            closeness = np.exp(-(gaps**2) / (2 * (_NEAR**2 + _DOUBT**2 * variances)))
+            self._weights[np.ix_(systems, systems)] = _LEAST_WEIGHT + closeness
 
     def choose(self, systems: Sequence[int], kept: Collection[Meeting], rng: np.random.Generator) -> list[Meeting]:
         """The meetings of one group, starting with those that are `kept` from an earlier command.
 
-        Each system meets its neighbours in the order so far. The rest are drawn, mostly among the pairs in doubt.
+        They are drawn by their weights, and each system gets about as many as any other.
         """
         every = list(combinations(sorted(systems), 2))
         if len(systems) <= MAX_SYSTEMS_FOR_EVERY_PAIR:
             return every
-        in_order = sorted(rng.permutation(systems).tolist(), key=lambda system: self._strengths[system])
         weights = self._weights[tuple(np.transpose(every))]
         drawn = [every[place] for place in np.argsort(rng.exponential(size=len(every)) / weights)]
         chosen = dict.fromkeys(kept)
         met = Counter(system for meeting in kept for system in meeting)
-        for a, b in pairwise(in_order):
-            if not met[a] or not met[b]:
-                chosen[min(a, b), max(a, b)] = None
-        for meeting in drawn:
-            if len(chosen) >= int(MEETINGS_PER_SYSTEM * len(systems)):
-                break
-            chosen[meeting] = None
+        wanted, most = int(MEETINGS_PER_SYSTEM * len(systems)), 0
+        while len(chosen) < wanted:
+            most += 1
+            for a, b in drawn:
+                if len(chosen) < wanted and (a, b) not in chosen and met[a] < most and met[b] < most:
+                    chosen[a, b] = None
+                    met.update((a, b))
+        for a, b in drawn:  # a system that has joined since
+            if (a, b) not in chosen and min(met[a], met[b]) < _FEWEST_OPPONENTS:
+                chosen[a, b] = None
+                met.update((a, b))
         return list(chosen)

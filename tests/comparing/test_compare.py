@@ -124,12 +124,12 @@ def test_many_systems_are_ranked_from_chosen_pairs_and_a_resumed_run_asks_nothin
     server = serve(earlier_writer)
     estimate = judges.compare(task(), items(20, MANY), judge=server.judge(), dry_run=True)["estimate"]
     result = judges.compare(task(), items(20, MANY), judge=server.judge())
-    assert len(server.asked) == estimate["calls"].item() == 20 * 30 * 2
+    assert len(server.asked) == estimate["calls"].item() == 20 * 33 * 2
     assert result["strengths"]["system"].to_list() == MANY
     gaps = [abs(np.subtract(*writers(asked))) for asked in server.asked]
     assert np.mean(gaps[-300:]) < np.mean(gaps[:300]) - 0.5
     assert judges.compare("notes", seed=5)["calls"]["new"].item() == 0
-    assert judges.compare("notes", all_pairs=True)["calls"].select("reused", "new").rows() == [(1200, 1440)]
+    assert judges.compare("notes", all_pairs=True)["calls"].select("reused", "new").rows() == [(1320, 1320)]
 
 
 def test_a_system_that_joins_later_is_compared_in_every_group(serve):
@@ -137,7 +137,7 @@ def test_a_system_that_joins_later_is_compared_in_every_group(serve):
     judges.compare(task(), items(8, MANY), judge=server.judge())
     result = judges.compare(task(), items(8, [*MANY, "new"]))
     assert result["strengths"].filter(system="new").select("rank", "groups").rows() == [(13, 8)]
-    assert result["calls"]["new"].item() <= 8 * 2 * 2
+    assert result["calls"]["new"].item() <= 8 * 3 * 2
 
 
 def test_a_budget_stops_the_calls_and_the_same_command_goes_on(serve):

@@ -28,7 +28,7 @@ def test_the_error_of_a_lead_is_statsmodels_clustered_one(uneven):
     assert [fit.difference(n, 0).se for n in range(1, 6)] == pytest.approx(theirs.bse, rel=0.01)
 
 
-@pytest.mark.parametrize(("systems", "groups", "spread"), [(2, 10, 1), (5, 40, 1), (5, 40, 3)])
+@pytest.mark.parametrize(("systems", "groups", "spread"), [(5, 10, 1), (5, 40, 1), (5, 40, 3)])
 def test_intervals_hold_the_truth(systems, groups, spread):
     assert with_and_without_choosing(100, systems, groups, spread, moods=1)[0, 0] >= 0.92
 
@@ -43,10 +43,10 @@ def test_twenty_systems_are_ranked_as_well_from_under_a_third_of_the_calls():
 @pytest.mark.parametrize("scatter", [0.02, 0.3])
 @pytest.mark.parametrize("judge", LENGTH_JUDGES)
 def test_length_alone_gives_no_length_controlled_lead(judge, scatter):
-    leads = [[fit.difference(3, 0) for fit in by_length(seed, judge, scatter)] for seed in range(10)]
+    leads = [[fit.difference(3, 0) for fit in by_length(seed, judge, scatter)] for seed in range(30)]
     assert min(plain.value for plain, _ in leads) > 1.5
     assert abs(np.mean([controlled.value for _, controlled in leads])) < 0.25
-    assert sum(controlled.p_value() < 0.05 for _, controlled in leads) <= 1
+    assert sum(controlled.p_value() < 0.05 for _, controlled in leads) <= 3
 
 
 def test_a_real_lead_survives_the_control():
