@@ -40,7 +40,7 @@ def selection_paragraph(selection: Selection) -> str:
         which = "best single" if len(candidates.labels) > 1 else "only"
         sentences = [
             f"Against {candidates.reference} on {labelled}, the {which} judge is {best}, with "
-            f"{_an_agreement(selection, Kind.BEST_SINGLE)}."
+            f"{_an_agreement(selection, Kind.BEST_SINGLE)} on held-out groups."
         ]
         if len(candidates.labels) > 1:
             sentences += [_what_all_add(selection), _what_to_use(selection)]
@@ -91,8 +91,10 @@ def _stand_ins(tests: pl.DataFrame) -> Iterator[str]:
     dimension = tests["dimension"][0]
     passed = tests.filter(dimension=dimension, passed=True)["judge"]
     names = ["the study's panel" if label == PANEL else label for label in passed]
-    who = f"{listed(names, 'or')} can" if names else "no judge is shown to be able to"
-    yield f"By the alternative annotator test on {dimension}, {who} stand in for one of the people."
+    if names:
+        yield f"By the alternative annotator test on {dimension}, these can stand in for a person: {some(names, 8)}."
+    else:
+        yield f"By the alternative annotator test on {dimension}, no judge is shown to be able to stand in for a person."
 
 
 def selection_warnings(selection: Selection) -> Iterator[str]:
