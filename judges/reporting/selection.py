@@ -94,7 +94,7 @@ def _stand_ins(tests: pl.DataFrame) -> Iterator[str]:
     if names:
         yield f"By the alternative annotator test on {dimension}, these can stand in for a person: {some(names, 8)}."
     else:
-        yield f"By the alternative annotator test on {dimension}, no judge is shown to be able to stand in for a person."
+        yield f"By the alternative annotator test on {dimension}, no judge is shown to match a person."
 
 
 def selection_warnings(selection: Selection) -> Iterator[str]:
