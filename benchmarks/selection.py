@@ -20,6 +20,7 @@ import judges
 from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
 from judges.stats import alt_test as annotators
+from judges.stats import selection
 from judges.stats.aggregate import disputes, pair_disputes
 from judges.stats.plans import Accuracy, Correlation, Votes
 from judges.stats.selection import choose, try_plans
@@ -60,11 +61,12 @@ def stated_and_fresh(seed, judges, labels, most_skill, of_pairs):
     """The chosen plan's stated agreement, its interval, and its agreement on new items."""
     rng = np.random.default_rng(seed)
     skills = most_skill * rng.uniform(0.2, 1, judges)
-    tried = try_plans(*simulate(rng, skills, labels, of_pairs), np.ones(judges), np.arange(labels), WITHIN)
-    chosen = tried[choose(tried, WITHIN)]
-    votes, measure = simulate(rng, skills, FRESH, of_pairs)
-    fresh = measure.value(measure.marks(votes.answers(chosen.plan)), np.ones(FRESH, dtype=bool))
-    return chosen.agreement.value, *chosen.interval, fresh
+    (votes, measure), groups = simulate(rng, skills, labels, of_pairs), np.arange(labels)
+    tried = try_plans(votes, measure, np.ones(judges), groups, WITHIN)
+    chosen = choose(tried, WITHIN)
+    new_votes, new_measure = simulate(rng, skills, FRESH, of_pairs)
+    fresh = new_measure.value(new_measure.marks(new_votes.answers(tried[chosen].plan)), np.ones(FRESH, dtype=bool))
+    return *selection.stated(chosen, tried, measure, groups, WITHIN), fresh
 
 
 def noise(_data, runs):

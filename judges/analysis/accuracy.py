@@ -13,7 +13,7 @@ from judges.analysis.members import PANEL
 from judges.analysis.references import PEOPLE
 from judges.analysis.shares import TIE as NO_MAJORITY
 from judges.comparing.preferences import Preferences
-from judges.spec.pairs import PREFERENCE, SHARE_OF_FIRST
+from judges.spec.pairs import PREFERENCE
 from judges.stats.accuracy import TIE, accuracy, cohens_kappa, credit
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import Floats, Ints, present
@@ -40,12 +40,13 @@ class _Question:
     judges: Mapping[str, Floats]
     people: Floats | None
     baselines: Mapping[str, Floats]
+    two_sided: bool  # its answers are yes or no, or one of two texts
     of_pairs: bool = False
 
     def against(self, reference: str, theirs: Floats) -> Iterator[tuple[Row, list[Row]]]:
         """Each judge's row, and its confusion table."""
         for label, ours in self.judges.items():
-            credits = credit(ours, theirs, two_sided=TIE in self.names)
+            credits = credit(ours, theirs, self.two_sided)
             counted = present(credits)
             if label == reference or not counted.any():
                 continue
@@ -54,14 +55,16 @@ class _Question:
                 rated = np.hstack([rated, 1 - rated])
             about = {"judge": label, "dimension": self.dimension}
             both = present(ours, theirs)
-            cells = sorted(Counter(zip(theirs[both], ours[both], strict=True)).items())
+            cells = Counter(self._cell(*answers) for answers in sorted(zip(theirs[both], ours[both], strict=True)))
             yield (
                 about | accuracy(credits, self.groups).columns("accuracy", 0, 1) | {"kappa": cohens_kappa(*rated)},
-                [
-                    about | {"against": reference, "theirs": self.names[row], "answer": self.names[column], "n": n}
-                    for (row, column), n in cells
-                ],
+                [about | {"against": reference, "theirs": a, "answer": b, "n": n} for (a, b), n in cells.items()],
             )
+
+    def _cell(self, theirs: float, ours: float) -> tuple[str, str]:
+        if not self.of_pairs or TIE in (theirs, ours):
+            return self.names[theirs], self.names[ours]
+        return self.names[theirs], "the same winner" if ours == theirs else "the other text"
 
 
 def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
@@ -103,13 +106,15 @@ def _question(answers: Answers, name: str) -> _Question:
     judges |= {label: answer(ratings.scores[label]) for label in answers.against_people}
     people = None if answers.people_at_random is None else answer(answers.people_at_random)
     baselines = {label: judges[label] for label in ratings.entry.members("baseline", "specialist")}
-    return _Question(name, names, ratings.groups, judges, people, baselines)
+    return _Question(name, names, ratings.groups, judges, people, baselines, two_sided=dimension.numeric)
 
 
 def preference_accuracy(preferences: Preferences) -> dict[str, pl.DataFrame]:
     entry = preferences.entry
     judges = {PANEL: outcomes(preferences.panel)} | {label: outcomes(preferences.of(label)) for label in entry.models}
     baselines = {label: judges[label] for label in entry.members("baseline", "specialist")}
-    names = {share: verdict for verdict, share in SHARE_OF_FIRST.items()}
+    names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
     people = outcomes(preferences.people)
-    return _frames([_Question(PREFERENCE, names, preferences.groups, judges, people, baselines, of_pairs=True)])
+    return _frames(
+        [_Question(PREFERENCE, names, preferences.groups, judges, people, baselines, two_sided=True, of_pairs=True)]
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from judges.auditing.alterations import spread_sample
 from judges.comparing.preferences import Preferences
 from judges.spec.items import Items
-from judges.spec.pairs import Pair, pairs_in
+from judges.spec.pairs import Pair, has_empty_text, pairs_in
 from judges.stats.aggregate import spread
 from judges.stats.arrays import Floats, present, row_means
 from judges.study.ratings import Ratings
@@ -52,7 +52,7 @@ def random_pairs(items: Items, preferences: Preferences | None, size: int, seed:
         pairs = list(compress(preferences.pairs, present(preferences.panel) | preferences.unfinished))
     else:
         pairs = pairs_in(items, items.groups())
-    pairs = [pair for pair in pairs if not any(items[item_id].empty for item_id in pair)]
+    pairs = [pair for pair in pairs if not has_empty_text(items, pair)]
     return random.Random(seed).sample(pairs, min(size, len(pairs)))
 
 

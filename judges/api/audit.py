@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judges.analysis.preferences.biases import biases
+from judges.analysis.preferences.biases import PairAudit, biases
 from judges.api.blocking import blocking
 from judges.api.calling import Calling, plain_calls
 from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
@@ -26,7 +26,7 @@ from judges.reporting.scorecard import audit_summary, scorecard
 from judges.scoring.scorer import request_digest
 from judges.spec.errors import InputError, at_least, log
 from judges.spec.judge import Judge
-from judges.spec.options import option
+from judges.spec.options import command, option
 from judges.spec.panel import TaskPanel, unused_label
 from judges.study.folder import Study
 from judges.study.ratings import Ratings, load_ratings
@@ -62,15 +62,21 @@ async def aaudit(
     at_least("sample", sample, 1)
     at_least("limit", limit, 1)
     calling = Calling(fresh, dry_run, budget, ray)
-    audits = load_audits(listed(only))
+    of_scores = [name for name in listed(only) if name not in list(PairAudit)]
+    audits = load_audits(of_scores) if of_scores or not listed(only) else []
+    in_pairs = [*listed(only), *(f"pair_{audit.name}" for audit in audits)]
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
+    entry = inputs.study.manifest.tasks.get(inputs.task.name)
+    has_only_pairs = entry and entry.pairs and not entry.judges and items is None and not panel and not judge
+    if has_only_pairs or not audits:
+        return _audit_pairs_alone(inputs, in_pairs, gate)
     ids = inputs.with_text(inputs.items.first(limit))
     inputs.add_stored()
     chosen = PanelChoice(panel, judge, scores_only).resolve(inputs.study, inputs.task.name, imported_will_do=True)
     audited = _audited(inputs, chosen)
     plan = plan_audits(audits, inputs.items, ids, sample, seed) if audited.called else Plan([], [])
     inputs.require_texts(plan.sample)
-    return await _audit(inputs, audited, audits, plan, calling, gate)
+    return await _audit(inputs, audited, audits, in_pairs, plan, calling, gate)
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,13 @@ def _audited(inputs: Inputs, panel: TaskPanel) -> _Audited:
 
 
 async def _audit(
-    inputs: Inputs, audited: _Audited, audits: Sequence[Audit], plan: Plan, calling: Calling, gate: bool
+    inputs: Inputs,
+    audited: _Audited,
+    audits: Sequence[Audit],
+    pair_audits: list[str],
+    plan: Plan,
+    calling: Calling,
+    gate: bool,
 ) -> Result:
     study, task = inputs.study, inputs.task
     names = [audit.name for audit in audits]
@@ -145,8 +157,9 @@ async def _audit(
                 update.note_audits(label, names)
             in_pairs = _findings_in_pairs(study, ratings)
             update.set_findings(table_bytes(pl.concat([other_findings, findings, in_pairs])))
-    wanted = [f"pair_{name}" for name in names]
-    findings = findings.vstack(in_pairs.filter(pl.col("judge").is_in(audited.of_pairs), pl.col("audit").is_in(wanted)))
+    findings = findings.vstack(
+        in_pairs.filter(pl.col("judge").is_in(audited.of_pairs), pl.col("audit").is_in(pair_audits))
+    )
 
     made = account(audited.called, recording.tallies, calling.fresh)
     status = calls_status(recording.tallies)
@@ -157,6 +170,20 @@ async def _audit(
         status = GATE_FAILED
     frames = {"findings": findings, "calls": made.frame}
     return Result(study.root, frames, [*summary, made.sentence], made.warnings, status)
+
+
+def _audit_pairs_alone(inputs: Inputs, names: list[str], gate: bool) -> Result:
+    """No call is made."""
+    found = _findings_in_pairs(inputs.study, load_ratings(inputs.study, inputs.task.name))
+    findings = found.filter(pl.col("audit").is_in(names))
+    if findings.is_empty():
+        raise InputError(
+            f"{inputs.study.root} has no verdicts on pairs that these audits apply to. {command('compare', 'TASK')} "
+            f"makes some, and {option('judge')} audits a judge's scores."
+        )
+    status = GATE_FAILED if gate and findings["outcome"].is_in(GATED).any() else DONE
+    frames = {"findings": findings, "calls": account({}, {}).frame}
+    return Result(inputs.study.root, frames, audit_summary(findings, gate, finished=True), status=status)
 
 
 def _findings_in_pairs(study: Study, ratings: Ratings) -> pl.DataFrame:

@@ -16,12 +16,13 @@ from judges.comparing.preferences import Preferences, current_verdicts, load_pre
 from judges.comparing.schedule import Pairing, PairSchedule
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
+from judges.reading.table import from_entries
 from judges.reporting.calls import account, saving_sentence
 from judges.reporting.pair_audits import pair_findings
 from judges.reporting.strengths import comparison_warnings, lead_sentence, strongest_sentence
 from judges.spec.errors import InputError, log
 from judges.spec.items import Items
-from judges.spec.pairs import Pair, in_both_orders
+from judges.spec.pairs import Pair, has_empty_text, in_both_orders
 from judges.spec.panel import TaskPanel
 from judges.spec.record import PairRecord
 from judges.study.manifest import Member, PairsEntry
@@ -41,9 +42,18 @@ class Comparing(ABC):
         self._pairing = pairing
         self._schedule = PairSchedule(items, pairing)
         self._tallies = {label: Tally() for label in panel.judges}
+        self._entry = PairsEntry(  # the panel as a new study would hold it
+            judges={label: Member(judge=judge, files=[], request="") for label, judge in panel.judges.items()},
+            dispute_gap=panel.dispute_gap,
+            cascade=panel.dispute_gap is not None,
+            chosen=self._schedule.chooses,
+        )
 
     @abstractmethod
     async def _ask(self, labels: list[str], pairs: Sequence[Pair]) -> None: ...
+
+    @abstractmethod
+    def _forfeit(self, pairs: set[Pair]) -> None: ...
 
     @abstractmethod
     def _preferences(self) -> Preferences:
@@ -53,29 +63,26 @@ class Comparing(ABC):
     def _records(self, label: str) -> Sequence[PairRecord]: ...
 
     async def _ask_every_round(self) -> None:
-        for warning in self._panel.warnings(self._items.systems()):
+        for warning in self._panel.warnings(systems=()):  # favour for a family is tested, and needs no warning
             log.warning("%s", warning)
         disputed = None if self._panel.dispute_gap is None else self._disputed
         for pairs in self._schedule.rounds(self._preferences):
-            await ask_in_stages(self._panel.judges, pairs, self._ask, disputed)
+            with_texts = [pair for pair in pairs if not has_empty_text(self._items, pair)]
+            await ask_in_stages(self._panel.judges, with_texts, self._ask, disputed)
+            if len(with_texts) < len(pairs) and not all(tally.stopped for tally in self._tallies.values()):
+                self._forfeit(set(pairs).difference(with_texts))
 
     def _disputed(self, pairs: Sequence[Pair]) -> list[Pair]:
         preferences = self._preferences()
         in_dispute = preferences.disputes()
         return [pair for pair in pairs if pair in preferences.row and in_dispute[preferences.row[pair]]]
 
-    def _entry(self) -> PairsEntry:
-        """The panel as a study would hold it."""
-        return PairsEntry(
-            judges={label: Member(judge=judge, files=[], request="") for label, judge in self._panel.judges.items()},
-            dispute_gap=self._panel.dispute_gap,
-            cascade=self._panel.dispute_gap is not None,
-            against=self._pairing.against,
-            chosen=self._schedule.chooses,
-        )
-
-    def verdicts_frame(self) -> pl.DataFrame:
-        return verdicts_frame({label: self._records(label) for label in self._panel.judges})
+    def details(self) -> dict[str, pl.DataFrame]:
+        """What a caller with no study folder to look into needs: each verdict, and the row behind each id."""
+        return {
+            "verdicts": verdicts_frame({label: self._records(label) for label in self._panel.judges}),
+            "rows": from_entries([self._items.row(item_id) | {"item_id": item_id} for item_id in self._items]),
+        }
 
     def _with_calls(
         self, frames: Mapping[str, pl.DataFrame], sentences: list[str], warnings: list[str], fresh: bool
@@ -90,6 +97,8 @@ class Comparing(ABC):
 
 
 class InStudy(Comparing):
+    _recording: Recording  # once it runs
+
     def __init__(self, inputs: Inputs, panel: TaskPanel, pairing: Pairing) -> None:
         super().__init__(inputs.items, panel, pairing)
         inputs.require_texts(self._schedule.ids)
@@ -106,24 +115,31 @@ class InStudy(Comparing):
             so_far = self._preferences()
         else:
             nothing: dict[str, list[PairRecord]] = {label: [] for label in self._panel.judges}
-            so_far = preferences_from(self._entry(), self._items, nothing, dict.fromkeys(nothing, ()))
-        keys = [key for pairs in self._schedule.rounds(lambda: so_far) for key in in_both_orders(pairs)]
+            so_far = preferences_from(self._entry, self._items, nothing, dict.fromkeys(nothing, ()))
+        pairs = [pair for of_round in self._schedule.rounds(lambda: so_far) for pair in of_round]
+        keys = in_both_orders([pair for pair in pairs if not has_empty_text(self._items, pair)])
         batch = [(stored, keys) for stored in self._stored.values()]
         return dry_run_result(self._study, self._panel.judges, batch, fresh, self._panel.dispute_gap is not None)
 
     async def run(self, recording: Recording, fresh: bool = False) -> Result:
         self._recording = recording
         self._tallies = recording.tallies
+        entry = self._study.manifest.tasks.get(self._inputs.task.name)
+        has_chosen_pairs = bool(entry and entry.pairs and entry.pairs.chosen) and not (fresh or self._pairing.all_pairs)
+        chosen = self._schedule.chooses or has_chosen_pairs
         with self._study.updating_task(self._inputs.task) as update:
             update.set_items(self._items, self._inputs.stored)
-            against = self._pairing.against
-            update.set_pair_panel(self._panel, self._stored.values(), fresh, against, self._schedule.chooses)
+            update.set_pair_panel(self._panel, self._stored.values(), fresh, chosen)
         await self._ask_every_round()
         found = conclude(self._study, self._inputs.task.name, self._items)
         return Result(self._study.root, *self._with_calls(found.frames, found.sentences, found.warnings, fresh))
 
     async def _ask(self, labels: list[str], pairs: Sequence[Pair]) -> None:
         await self._recording.ask([(self._stored[label], in_both_orders(pairs)) for label in labels])
+
+    def _forfeit(self, pairs: set[Pair]) -> None:
+        with self._study.updating_task(self._inputs.task) as update:
+            update.forfeit(pairs)
 
     def _preferences(self) -> Preferences:
         entry = self._study.entry(self._inputs.task.name).pairs
@@ -135,6 +151,8 @@ class InStudy(Comparing):
 
 
 class InMemory(Comparing):
+    _engine: Engine  # once it runs
+
     def __init__(self, items: Items, panel: TaskPanel, pairing: Pairing) -> None:
         super().__init__(items, panel, pairing)
         self._calls = {label: pair_calls(items, label, judge) for label, judge in panel.judges.items()}
@@ -144,7 +162,7 @@ class InMemory(Comparing):
         self._engine = engine
         await self._ask_every_round()
         comparison = compare_systems(self._preferences(), dict(self._panel.system_families))
-        frames = comparison.frames | {"findings": pair_findings(comparison.biases), "verdicts": self.verdicts_frame()}
+        frames = comparison.frames | {"findings": pair_findings(comparison.biases)} | self.details()
         del frames["pair_usage"]  # it is summed over a study's records
         sentences = [strongest_sentence(comparison), lead_sentence(comparison)]
         return Frames(*self._with_calls(frames, sentences, list(comparison_warnings(comparison)), fresh=False))
@@ -153,10 +171,13 @@ class InMemory(Comparing):
         jobs = [Job(self._calls[label], in_both_orders(pairs), self._sinks[label]) for label in labels]
         await self._engine.run(jobs, self._tallies)
 
+    def _forfeit(self, pairs: set[Pair]) -> None:
+        self._entry.forfeited += pairs
+
     def _preferences(self) -> Preferences:
         records = {label: self._records(label) for label in self._sinks}
         failed = {label: sink.faults for label, sink in self._sinks.items()}
-        return preferences_from(self._entry(), self._items, records, failed)
+        return preferences_from(self._entry, self._items, records, failed)
 
     def _records(self, label: str) -> Sequence[PairRecord]:
         return list(self._sinks[label].values.values())

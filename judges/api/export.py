@@ -41,6 +41,8 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     if exported.renamed:
         names = some([f"'{name}' is '{new}'" for name, new in exported.renamed.items()])
         warnings.append(f"The items have columns of the same name, so the panel's {names}.")
+    if ratings.entry.pairs:
+        warnings.append(f"Verdicts on pairs are not exported. They are in results/{spec.name}_preferences.csv.")
     if exported.unanswered:
         warnings.append(f"The panel has no answer for {count(exported.unanswered, 'item')}; `failure` says why.")
     if not ratings.items.has_rows:

@@ -19,6 +19,7 @@ from judges.spec.errors import InputError, count, log, one_of, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.spec.options import option
+from judges.spec.pairs import unordered
 from judges.spec.task import OVERALL, Task
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
@@ -59,6 +60,8 @@ def import_scores(
     if items is not None:
         of_file = ["item_id", OVERALL, *spec.dimensions, *SCORE_FIELDS, *PAIR_FIELDS]
         given = read_items(spec, items, how, need_texts=False, also=of_file)
+        if entry.pairs:
+            given = given.filling_in(stored)
         folder.check_items(spec, given, stored)
     merged = Items.merged(spec, stored, given)
     if pairs:
@@ -68,6 +71,8 @@ def import_scores(
         judges = _identified(verdicts, role, entry.pairs.judges if entry.pairs else {}, panel)
         with folder.updating_task(spec) as update:
             update.set_items(merged, stored)
+            for label, judge in judges.items():
+                update.withdraw_votes(judge.model, {unordered((each.first, each.second)) for each in verdicts[label]})
             for label, judge in judges.items():
                 update.add_preferences(merged, judge, verdicts[label])
         return _result(folder, spec, judges, verdicts, [])

@@ -179,6 +179,8 @@ def open_inputs(
         inputs = Inputs(found, spec, as_items(spec, questions), stored, questions)
     else:
         inputs = Inputs(found, spec, read_items(spec, items, how, joining=stored if add else None), stored)
+    if stored and found.entry(spec.name).pairs:
+        inputs.items = inputs.items.filling_in(stored)
     if lines and stored:
         inputs.items = inputs.items.under_ids_of(stored)
     if add:

@@ -124,9 +124,10 @@ class Panel(PanelSpec):
     ) -> Frames:
         """Ask which of two rows of a group is better, in both orders, and rank the systems.
 
-        Returns polars frames by name: `strengths` has a row per system, `preferences` a row per pair, `verdicts` a row
-        per call, and `order_bias` a row per judge. Failed calls do not raise: a pair then has a null preference, and
-        `status` is 1. A row that cannot be read raises `InputError`, before any call.
+        Returns polars frames by name: `strengths` has a row per system, `preferences` per pair, `verdicts` per answered
+        call, and `order_bias` per judge. `rows` has the rows, each with its `item_id`. Failed calls do not raise: a
+        pair then has a null preference, and `status` is 1.
+        A row that cannot be read raises `InputError`, before any call.
 
         No file is written unless `study` names a folder. The rows are then added to that study, its records are
         reused, and the frames describe all of its items.

@@ -13,6 +13,7 @@ from judges.spec.panel import PRESETS, Aggregate, PanelFile, PanelSpec, TaskPane
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
 from judges.study.folder import Study
+from judges.study.manifest import PanelEntry
 
 JudgeLike = str | Mapping[str, Any] | Judge
 Judges = JudgeLike | Iterable[JudgeLike]
@@ -83,7 +84,20 @@ class PanelChoice:
         judges = chosen.judges
         if self.scores_only:
             judges = {label: judge.model_copy(update={"scores_only": True}) for label, judge in judges.items()}
+        if entry := study.manifest.tasks.get(str(task)):
+            judges = _under_stored_names(judges, entry.pairs if self.for_pairs else entry)
         return replace(chosen, judges=judges, aggregate=self.aggregate or chosen.aggregate)
+
+
+def _under_stored_names(judges: Mapping[str, Judge], entry: PanelEntry | None) -> dict[str, Judge]:
+    """One of two entries of a model keeps its `name`, and so its records, when the other has left the panel."""
+    stored = {label: member.judge.signature for label, member in entry.judges.items()} if entry else {}
+    renamed = {}
+    for label, judge in judges.items():
+        name = judge.name or label
+        is_stored_so = name not in judges and stored.get(name) == judge.signature != stored.get(label)
+        renamed[name if is_stored_so else label] = judge
+    return renamed
 
 
 def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_pairs: bool) -> tuple[TaskPanel, str]:

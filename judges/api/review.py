@@ -11,9 +11,10 @@ from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
 from judges.comparing.preferences import load_preferences
 from judges.reading.frames import PathLike
-from judges.reporting.sheet import as_csv, as_workbook, blind_names, code_for, pair_sheet, sheet_frame
+from judges.reporting.sheet import as_csv, as_workbook, blind_names, pair_sheet, sheet_frame
 from judges.spec.errors import InputError, at_least, one_of, some
 from judges.spec.options import option
+from judges.spec.pairs import sheet_code
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.folder import Study
 from judges.study.ratings import Ratings, load_ratings
@@ -79,7 +80,7 @@ def _review_pairs(study: Study, ratings: Ratings, sample: int, disputed: bool, s
     if not pairs:
         which = "disputed pair that is not judged or on a random sheet" if disputed else "two texts in one group"
         raise InputError(f"{study.root} has no {which}, so there is no sheet of pairs to write.")
-    names = {item_id: code_for(entry.task, item_id) for pair in pairs for item_id in pair}
+    names = {item_id: sheet_code(items, item_id) for pair in pairs for item_id in pair}
     if bare := [item_id for item_id in names if not items[item_id].whole]:
         raise InputError(f"The study has no text for {some(bare, 3)}, so nobody could compare them.")
     task, frame = pair_sheet(items, half_reversed(pairs, seed), names)

@@ -42,6 +42,4 @@ async def compare_rows(
         background.engine.add(chosen.judges)
         async with recording(inputs.study, background.engine, chosen.judges) as started:
             result = await in_study.run(started)
-            return Frames(
-                {**result, "verdicts": in_study.verdicts_frame()}, result.summary, result.warnings, result.status
-            )
+            return Frames({**result, **in_study.details()}, result.summary, result.warnings, result.status)

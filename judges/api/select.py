@@ -4,17 +4,21 @@ from itertools import count
 from pathlib import Path
 
 from judges.analysis.accuracy import ACCURACY_FRAMES
+from judges.analysis.references import PEOPLE
 from judges.analysis.selection import Selection
 from judges.analysis.task import analyse
 from judges.api.inputs import TaskLike, open_task
 from judges.api.panels import PanelLike, as_panel
 from judges.api.result import Result
 from judges.reading.frames import PathLike
+from judges.reporting.panel_file import is_unedited, panel_file
 from judges.reporting.results import describe, result_files
-from judges.reporting.selection import FILE_HEADING, chosen_labels, panel_file, selection_paragraph, selection_warnings
+from judges.reporting.selection import has_chosen, selection_paragraph, selection_warnings
 from judges.spec.errors import InputError, at_least, some, suggest
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
+from judges.spec.panel import TaskPanel, label_judges
+from judges.stats.alt_test import MIN_ITEMS, MIN_PEOPLE
 from judges.study.disk import replace_file
 from judges.study.manifest import Selecting, TaskEntry
 from judges.study.published import answers_to
@@ -40,15 +44,18 @@ def select(
     """
     at_least("within", within, 0)
     at_least("epsilon", epsilon, 0)
+    if epsilon >= 1:
+        raise InputError(f"{option('epsilon', epsilon)} would let any judge pass. Give a share, such as 0.15.")
     if out is not None and (Path(out).suffix.lower() not in (".yaml", ".yml") or Path(out).is_dir()):
         raise InputError(f"{option('out', str(out))} cannot be used. Name a file that ends in .yaml.")
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
-    labels = _labels(ratings.entry)
+    labels = _models(ratings.entry)
     if against is not None and against not in labels:
-        raise InputError(f"{option('against')}: the study has no judge '{against}'. {suggest(against, labels)}")
+        raise InputError(f"{option('against')}: the study has no model '{against}'. {suggest(against, labels)}")
     given = as_panel(panel).judges if panel else ()
     named = {label: judge for label in labels for judge in reversed(given) if answers_to(judge, label)}
+    named |= {label: judge for label, judge in label_judges(given).items() if label in labels}
     prices = {label: judge.price for label, judge in named.items() if judge.price}
     options = Selecting(within=within, epsilon=epsilon, against=against, pairs=pairs, prices=prices)
     ratings.entry = ratings.entry.model_copy(update={"selecting": options})
@@ -56,7 +63,8 @@ def select(
     selection = analysis.selection
     if selection is None:
         raise InputError(
-            f"{folder.root} has no {'pair' if pairs else 'item or pair'} that both a model and people have judged. "
+            f"{folder.root} has no {'pair' if pairs else 'item or pair'} that both a model and people have judged, or "
+            "their ratings are all the same. "
             f"{command('review', 'TASK')} writes a sheet for people, and {option('against', 'JUDGE')} lets a model "
             "stand in for them."
         )
@@ -65,10 +73,15 @@ def select(
         for path, content in result_files(ratings.task, describe(analysis)).items():
             update.write(path, content)
     summary, warnings = [selection_paragraph(selection)], list(selection_warnings(selection))
+    if selection.candidates.reference == PEOPLE and selection.frames["alt_test"].is_empty():
+        summary.append(
+            f"The alternative annotator test needs {MIN_PEOPLE} people with {MIN_ITEMS} shared ratings each."
+        )
     if out is not None:
-        judges, unreachable = _settings(selection, named)
-        summary.append(_write(Path(out), panel_file(selection, judges, ratings.entry.system_families)))
-        if unreachable:
+        chosen = _chosen_panel(selection, named, ratings.entry.system_families)
+        summary.append(_write(Path(out), panel_file(chosen)))
+        members = selection.candidates.entry.judges
+        if unreachable := [label for label in chosen.judges if members[label].imported and label not in named]:
             warnings.append(
                 f"The records of {some(unreachable)} were imported, so {out} does not say where they run. Give each a "
                 f"provider or a `base_url` there, or pass a panel file that has them with {option('panel')}."
@@ -77,25 +90,38 @@ def select(
     return Result(folder.root, frames, summary, warnings)
 
 
-def _labels(entry: TaskEntry) -> list[str]:
-    return list(dict.fromkeys([*entry.judges, *(entry.pairs.judges if entry.pairs else ())]))
+def _models(entry: TaskEntry) -> list[str]:
+    members = entry.judges | (entry.pairs.judges if entry.pairs else {})
+    return [label for label, member in members.items() if member.judge.role != "human"]
 
 
-def _settings(selection: Selection, named: dict[str, Judge]) -> tuple[dict[str, Judge], list[str]]:
-    """Each chosen judge as it was asked, or as the named panel has it, and those for which neither is known."""
-    judges, unreachable = {}, []
-    for label in chosen_labels(selection):
-        member = selection.candidates.entry.judges[label]
-        judges[label] = named.get(label, member.judge) if member.imported else member.judge
-        if member.imported and label not in named:
-            unreachable.append(label)
-    return judges, unreachable
+def _chosen_panel(selection: Selection, named: dict[str, Judge], families: dict[str, str]) -> TaskPanel:
+    """With too few labels to choose by, it is the study's panel as it is. `named` adds prices and addresses."""
+    candidates = selection.candidates
+    entry = candidates.entry
+
+    def judge(label: str, role: str, weight: float) -> Judge:
+        member = entry.judges[label]
+        known = named.get(label, member.judge)
+        settings = known if member.imported else member.judge
+        return settings.model_copy(update={"role": role, "weight": weight, "price": known.price or member.judge.price})
+
+    if not has_chosen(selection) and entry.voters:
+        present = {label: entry.judges[label].judge for label in entry.voters}
+        judges = {label: judge(label, each.role, each.weight) for label, each in present.items()}
+        return TaskPanel(judges, entry.aggregate, families, dispute_gap=entry.dispute_gap)
+    plan = selection.tried[selection.chosen].plan
+    primaries, arbiters = ([candidates.labels[n] for n in each] for each in (plan.primaries, plan.arbiters))
+    weights = plan.weights or [1.0] * len(primaries)
+    judges = {label: judge(label, "primary", weight) for label, weight in zip(primaries, weights, strict=True)}
+    judges |= {label: judge(label, "arbiter", 1.0) for label in arbiters}
+    return TaskPanel(judges, candidates.aggregate, families, dispute_gap=plan.gap if arbiters else None)
 
 
 def _write(path: Path, content: bytes) -> str:
-    """A file that someone wrote is kept, since it may be the only list of the candidates."""
+    """A file that someone wrote or edited is kept, since it may be the only list of the candidates."""
     done = f"Wrote the chosen panel to {path}."
-    if path.exists() and not path.read_bytes().startswith(FILE_HEADING.encode()):
+    if path.exists() and not is_unedited(path.read_bytes()):
         copies = (path.with_stem(f"{path.stem}.before-select-{number}") for number in count(1))
         copy = next(each for each in copies if not each.exists())
         replace_file(copy, path.read_bytes())

@@ -7,6 +7,7 @@ import polars as pl
 from judges.api.result import Result
 from judges.cli.screen import say
 from judges.reporting.scorecard import notes, scorecard_rows
+from judges.reporting.selection import main_alt_tests
 from judges.reporting.terminal import print_table
 
 
@@ -150,8 +151,7 @@ def _plans(result: Result) -> None:
 def _select(result: Result) -> None:
     _plans(result)
     if "alt_test" in result:
-        first = result["alt_test"]["dimension"][0]
-        _table(result, "alt_test", "Can it stand in for one of the people?", dimension=first)
+        print_table("Can it stand in for one of the people?", main_alt_tests(result["alt_test"]))
 
 
 def _diff(result: Result) -> None:

@@ -10,7 +10,7 @@ from judges.comparing.asking import pair_request_digest
 from judges.spec.errors import count
 from judges.spec.items import Items
 from judges.spec.options import command
-from judges.spec.pairs import SHARE_OF_FIRST, Pair, from_key, pair_digest, pairs_in, unordered
+from judges.spec.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import combine, pair_disputes
 from judges.stats.arrays import Floats, Ints, Mask, codes, present, row_means
@@ -59,7 +59,9 @@ class Preferences:
         judged = self.items.task.judged
         ids = {item_id for pair in self.pairs for item_id in pair}
         length = {item_id: len(self.items.fields(item_id).get(judged, "")) or np.nan for item_id in ids}
-        return np.array([[length[a], length[b]] for a, b in self.pairs], dtype=float).reshape(-1, 2)
+        lengths = np.array([[length[a], length[b]] for a, b in self.pairs], dtype=float).reshape(-1, 2)
+        lengths[present(self.forfeits)] = 1  # a forfeit is no judge's liking for length
+        return lengths
 
     @cached_property
     def forfeits(self) -> Floats:
@@ -137,27 +139,17 @@ def preferences_from(
     kept = {label: {(each.first, each.second): _kept(each) for each in own} for label, own in records.items()}
     failed_pairs = {label: {unordered(from_key(key)) for key in keys} for label, keys in failed.items()}
     asked = {unordered(shown) for own in (*kept.values(), *failed_pairs.values()) for shown in own}
-    pairs = sorted(asked.union(_forfeited(items, asked, entry.against)))
+    forfeited = (pair for pair in entry.forfeited if set(pair) <= items.keys() and has_empty_text(items, pair))
+    pairs = sorted(asked.union(forfeited))
     row = {pair: number for number, pair in enumerate(pairs)}
-    given, unfinished = {}, {}
+    given, still_failed = {}, {}
     for label, own in kept.items():
         given[label] = np.full((len(pairs), 2, _USAGE.stop), np.nan)
         for shown, values in own.items():
             given[label][row[unordered(shown)], int(shown != unordered(shown))] = values
         has_failed = np.array([pair in failed_pairs[label] for pair in pairs], dtype=bool)
-        unfinished[label] = has_failed & np.isnan(given[label][:, :, _VERDICT]).any(axis=1)
-    return Preferences(entry, items, pairs, given, unfinished)
-
-
-def _forfeited(items: Items, asked: set[Pair], against: str | None) -> list[Pair]:
-    """The pairs with an empty text. Those of a group that is still to be asked about wait for it."""
-    reached = {item_id for pair in asked for item_id in pair}
-    groups = []
-    for group in items.groups():
-        empty = sum(items[item_id].empty for item_id in group)
-        if empty and (reached.intersection(group) or len(group) - empty < 2):
-            groups.append(group)
-    return [(a, b) for a, b in pairs_in(items, groups, against) if items[a].empty or items[b].empty]
+        still_failed[label] = has_failed & np.isnan(given[label][:, :, _VERDICT]).any(axis=1)
+    return Preferences(entry, items, pairs, given, still_failed)
 
 
 def _is_current(key: str, mark: str | None, request: str | None, items: Items) -> bool:

@@ -1,7 +1,7 @@
 """Which pairs a comparison asks about, and in how many rounds."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +41,7 @@ class PairSchedule:
         self.ids = items.first(pairing.limit)
         within_limit = set(self.ids)
         self._groups = [group for group in items.groups() if group[0] in within_limit]
-        self.possible = sum(len(self._askable(pairs_in(items, [group], pairing.against))) for group in self._groups)
+        self.possible = sum(len(pairs_in(items, [group], pairing.against)) for group in self._groups)
         if not self.possible:
             raise InputError(
                 "No two systems have a text in one group, so there is nothing to compare. Items are in one group when "
@@ -50,13 +50,10 @@ class PairSchedule:
         most = max(len(by_system(items, group)) for group in self._groups)
         self.chooses = most > MAX_SYSTEMS_FOR_EVERY_PAIR and not pairing.all_pairs and pairing.against is None
 
-    def _askable(self, pairs: Sequence[Pair]) -> list[Pair]:
-        return [pair for pair in pairs if not any(self._items[item_id].empty for item_id in pair)]
-
     def rounds(self, so_far: Callable[[], Preferences]) -> Iterator[list[Pair]]:
         """The pairs of each round. `so_far` is called before each, and has the verdicts of those before."""
         if not self.chooses:
-            yield self._askable(pairs_in(self._items, self._groups, self._pairing.against))
+            yield pairs_in(self._items, self._groups, self._pairing.against)
             return
         groups = list(self._groups)
         random.Random(self._pairing.seed).shuffle(groups)
@@ -73,8 +70,7 @@ class PairSchedule:
             yield [pair for place in places for pair in self._chosen(matchmaker, groups[place], kept[place], place)]
 
     def _chosen(self, matchmaker: Matchmaker, group: list[str], kept: set[Meeting], place: int) -> list[Pair]:
-        with_text = [item_id for item_id in group if not self._items[item_id].empty]
-        ids = {self._number[name]: own for name, own in by_system(self._items, with_text).items()}
+        ids = {self._number[name]: own for name, own in by_system(self._items, group).items()}
         rng = np.random.default_rng([abs(self._pairing.seed), place])
         chosen = matchmaker.choose(list(ids), sorted(each for each in kept if set(each) <= ids.keys()), rng)
         return [pair for a, b in chosen for pair in matched(ids[a], ids[b])]

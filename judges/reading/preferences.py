@@ -13,7 +13,7 @@ from judges.reading.scores import SCORE_FIELDS, Judged, warn_of_unread_judges, w
 from judges.spec.errors import InputError, log, suggest
 from judges.spec.items import Items
 from judges.spec.options import option
-from judges.spec.pairs import SHARE_OF_FIRST, Pair, pair_key, unordered
+from judges.spec.pairs import SHARE_OF_FIRST, Pair, pair_key, sheet_code, unordered
 from judges.spec.record import PairRecord
 from judges.spec.text import fold, squeeze, well_formed
 
@@ -40,6 +40,7 @@ class _Finder:
         self._table = table
         self._items = items
         self._codes = codes
+        self._systems = items.systems()
         self._adds_items = not any(item.whole for item in items.values())
         field = items.task.group_field
         self._group_field = field if field in table.columns else None
@@ -66,22 +67,32 @@ class _Finder:
         group = squeeze(self._table.label(row, self._group_field))
         if not group:
             raise Invalid(f"'{self._group_field}' is empty", row.cause)
-        if (group, name) not in self._ids and self._adds_items and name not in self._items:
-            task = self._items.task
-            self._ids[group, name] = [f"{group}/{name}"]
-            self._items.add({"item_id": f"{group}/{name}", task.system_field: name, self._group_field: group})
-        ids = self._ids.get((group, name), [name] if name in self._items else [])
+        if self._adds_items and name not in self._items:
+            self._add(group, name)
+        ids = self._ids.get((group, name), [])
+        if not ids and name in self._items and name not in self._systems:
+            return name
         if len(ids) > 1:
             cause = "Where a system has several texts in a group, give the items' ids under 'first' and 'second'."
             raise Invalid(f"{name} has {len(ids)} texts in the group '{group[:40]}'", cause)
-        if not ids and name not in self._items.systems():
-            raise Invalid(f"there is no system '{name[:40]}'. {suggest(name, self._items.systems())}")
+        if not ids and name not in self._systems:
+            raise Invalid(f"there is no system '{name[:40]}'. {suggest(name, self._systems)}")
         if not ids:
             raise Invalid(f"{name} has no item whose '{self._group_field}' is '{group[:40]}'")
         return ids[0]
 
+    def _add(self, group: str, system: str) -> None:
+        """Make an item with no text, unless there is one."""
+        task = self._items.task
+        if (group, system) not in self._ids:
+            self._ids[group, system] = [f"{group}/{system}"]
+            self._items.add({"item_id": f"{group}/{system}", task.system_field: system, str(task.group_field): group})
+
     def _by_id(self, name: str) -> str:
         item_id = self._codes.get(name, name)
+        if name in self._codes and (item_id not in self._items or name != sheet_code(self._items, item_id)):
+            cause = "The texts have changed since this sheet was written, so its verdicts are about other texts."
+            raise Invalid(f"the text of '{name}' is no longer the study's", cause)
         if item_id not in self._items:
             field = self._items.task.group_field
             fix = f"add the column '{field}'" if field else "give the task a `group_field`, and the table that column"
@@ -157,7 +168,8 @@ def _by_judge(source: str, found: list[_Given], nameless: bool) -> dict[str, lis
     records: dict[str, list[PairRecord]] = {}
     votes: Counter[Pair] = Counter()
     for given in found:
-        votes[unordered(given.shown)] += nameless
+        if nameless:
+            votes[unordered(given.shown)] += 1
         number = votes[unordered(given.shown)]
         keys = {"item_id": pair_key(given.shown), "first": given.shown[0], "second": given.shown[1]}
         record = PairRecord.model_validate(keys | {"verdict": given.verdict, "reason": given.reason})

@@ -136,6 +136,11 @@ def _open(task: Task, source: Rows, reading: Reading, with_items: bool) -> Table
         fields[name] = [name]
     fields.update(SCORE_FIELDS)
     table = open_table(source, fields, reading, also=of_items)
+    if {"first", "second", "verdict"} <= set(table.unused()) and not table.columns.keys() & {
+        *task.dimensions,
+        "scores",
+    }:
+        raise InputError(f"{table.source} holds verdicts on pairs. To import those, pass {option('pairs', True)}.")
     if task.judged not in table.columns or reading.systems:
         table.require("item_id")
     if reading.systems:

@@ -54,7 +54,8 @@ def columns_shown(frame: pl.DataFrame, names: Sequence[str], digits: int, gap: s
             ends = frame.select("ci_low", "ci_high").rows()
             cells = [gap if low is None else f"{shown(low, places)} to {shown(high, places)}" for low, high in ends]
         else:
-            cells = [gap if value is None else shown(value, _DIGITS.get(name, digits)) for value in frame[name]]
+            places = 6 if name == "dollars" and "plan" in frame.columns else _DIGITS.get(name, digits)  # for one item
+            cells = [gap if value is None else shown(value, places) for value in frame[name]]
         if any(cells):
             heading = _HEADINGS.get(name, name.replace("_", " "))
             columns.append(Column(name, heading, frame[name].dtype.is_numeric(), cells))

@@ -26,6 +26,8 @@ def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
         by_judge = failed.group_by("judge", maintain_order=True).agg(pl.col("audit").unique(maintain_order=True))
         listed = [f"{judge} ({', '.join(audits)})" for judge, audits in by_judge.rows()]
         return f"Audits failed: {some(listed, 3, '; ')}."
+    if "pass" not in tests["outcome"]:
+        return "No audit of the panel has failed or passed: each is inconclusive or uninformative."
     return (
         f"No audit failed: {len(tests.filter(outcome='pass'))} of {len(tests)} tests passed, for "
         f"{tests['judge'].n_unique()} of the panel's {len(voters)}."

@@ -17,10 +17,10 @@ from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 from judges.study.ratings import Ratings
 
 
-def listed(names: list[str], last: str = "and") -> str:
-    """`a`, `a and b`, `a, b and c`, or the first three and how many more there are."""
-    if len(names) > 3:
-        return f"{', '.join(names[:3])} {last} {len(names) - 3:,} more"
+def listed(names: list[str], last: str = "and", most: int = 3) -> str:
+    """`a`, `a and b`, `a, b and c`, or the first few and how many more there are."""
+    if len(names) > most:
+        return f"{', '.join(names[:most])} {last} {len(names) - most:,} more"
     if len(names) > 1:
         return f"{', '.join(names[:-1])} {last} {names[-1]}"
     return names[0]

@@ -114,7 +114,7 @@ def describe(analysis: Analysis) -> Description:
         summary["strongest"] = strongest_sentence(comparison)
         summary["lead"] = lead_sentence(comparison)
         warnings += comparison_warnings(comparison)
-        warnings += panel_warnings(comparison.preferences.entry, ratings.families)
+        warnings += panel_warnings(comparison.preferences.entry, families={})  # its audits test favour for a family
         frames["findings"] = pl.concat([frames["findings"], pair_findings(comparison.biases)])
         voters = list(dict.fromkeys([*voters, *comparison.preferences.entry.voters]))
     if ratings.lowest.any() and ratings.task.scales:

@@ -29,7 +29,7 @@ def blind_names(ratings: Ratings, ids: list[str]) -> dict[str, str]:
         return system.lower() in item_id.lower() and not could_be_chance
 
     if len(ratings.system_names) > 1 and any(map(names_its_system, ids)):
-        return {item_id: code_for(ratings.task, item_id) for item_id in ids}
+        return {item_id: f"item-{digest(ratings.task.name, item_id)[:10]}" for item_id in ids}
     return {item_id: item_id for item_id in ids}
 
 
@@ -52,10 +52,6 @@ def pair_sheet(items: Items, shown: list[Pair], names: dict[str, str]) -> tuple[
     fields = [block.field for block in asked.blocks if any(row.get(block.field) for row in rows)]
     task = Task.model_construct(instructions=asked.instructions, blocks=asked.blocks, dimensions={"verdict": VERDICT})
     return task, pl.DataFrame(rows, dict.fromkeys(["first", "second", *fields, "verdict", "rater"], str))
-
-
-def code_for(task: Task, item_id: str) -> str:
-    return f"item-{digest(task.name, item_id)[:10]}"
 
 
 def _rubric(task: Task) -> list[str]:

@@ -58,7 +58,7 @@ def lead_sentence(comparison: Comparison) -> str:
         sentences.append(f"The unfinished pairs could erase its lead over {listed(names)}, so that is not established.")
     if names := rivals(Doubt.FEW_GROUPS):
         sentences.append(f"There are too few groups to tell whether its lead over {listed(names)} is real.")
-    return " ".join([*sentences, *_at_equal_length(table.drop_nulls("rank")), *_by_people(comparison, first)])
+    return " ".join([*sentences, *_by_people(comparison, first), *_at_equal_length(table.drop_nulls("rank"))])
 
 
 def _at_equal_length(ranked: pl.DataFrame) -> Iterator[str]:
@@ -76,11 +76,11 @@ def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
     theirs = comparison.frames.get("people_strengths", pl.DataFrame())
     if theirs.is_empty() or not theirs["rank"].count():
         return
-    ours = comparison.standing.strengths.drop_nulls("rank")["system"].to_list()
-    if theirs.drop_nulls("rank")["system"].to_list() == ours:
-        yield "The people's verdicts give the same order."
+    ranks = [dict(table.select("system", "rank").rows()) for table in (comparison.standing.strengths, theirs)]
+    if ranks[0] == ranks[1]:
+        yield "The people's verdicts give the same order as the panel's."
     elif first not in theirs.filter(rank=1)["system"]:
-        yield f"The people's verdicts put {theirs['system'][0]} first."
+        yield f"The people's verdicts put {listed(theirs.filter(rank=1)['system'].to_list())} first."
 
 
 def comparison_warnings(comparison: Comparison) -> Iterator[str]:
@@ -90,6 +90,13 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in entry.models}
     if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
         yield f"Pairs that a model judged in one order only do not count for it: {some(whose)}."
+    if silent := [
+        label for label in entry.voters if entry.judges[label].imported and not present(preferences.of(label)).any()
+    ]:
+        yield (
+            f"{some(silent)} has no pair in both orders, and still counts as a member. Import the other order, or "
+            f"import it again with {option('role', 'baseline')}, so that the others decide."
+        )
     if unfinished := int(preferences.unfinished.sum()):
         yield (
             f"The panel has no preference on {count(unfinished, 'pair')}, for want of both orders from more than half "

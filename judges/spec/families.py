@@ -16,7 +16,7 @@ _FAMILIES = {
     "deepseek": "deepseek",
     "mistral": "mistral|mixtral|ministral|magistral|codestral",
     "microsoft": r"\bphi(?![a-z])",
-    "google": r"gemini|gemma|\bflan\b|text-unicorn",
+    "google": r"gemini|gemma|\bbard\b|\bpalm-?2|\bflan\b|text-unicorn",
     "anthropic": "claude",
     "cohere": r"\baya\b|command-[ar]",
     "tii": "falcon",

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -130,6 +131,27 @@ class Items(Mapping[str, Item]):
         for item_id, known_id in ids.items():
             own_id = f"line {item_id}" if item_id in taken else item_id
             renamed.add(self.fields(item_id) | {"item_id": known_id or own_id}, self.kept_row(item_id))
+        return renamed
+
+    def filling_in(self, stored: "Items | None") -> "Items":
+        """These items, each under the id GROUP/SYSTEM where imported pairs have given the study such an item."""
+        field = self.task.group_field
+        if not stored or not field:
+            return self
+        # Such an item keeps its made id once it has a text, so the same file finds it again.
+        bare = {
+            (item.group, item.system): item.id
+            for item in stored.values()
+            if item.id.endswith(f"/{item.system}") and item.id == f"{stored.fields(item.id).get(field)}/{item.system}"
+        }
+        if not bare:
+            return self
+        texts = Counter((item.group, item.system) for item in self.values())
+        renamed = Items(self.task)
+        for item in self.values():
+            is_the_one = item.id not in stored and texts[item.group, item.system] == 1
+            item_id = bare.get((item.group, item.system), item.id) if is_the_one else item.id
+            renamed.add(self.fields(item.id) | {"item_id": item_id}, self.kept_row(item.id))
         return renamed
 
     def add(self, fields: Mapping[str, str], row: bytes = b"") -> None:

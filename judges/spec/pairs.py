@@ -43,15 +43,24 @@ def pair_digest(items: Items, shown: Pair) -> str:
     return digest(*(items[item_id].digest for item_id in shown))
 
 
+def has_empty_text(items: Items, pair: Pair) -> bool:
+    return any(items[item_id].empty for item_id in pair)
+
+
+def sheet_code(items: Items, item_id: str) -> str:
+    """What a sheet of pairs calls an item. It hides the system, and changes with the texts."""
+    return f"text-{digest(items.task.name, item_id, items[item_id].digest)[:10]}"
+
+
 def by_system(items: Items, group: Sequence[str]) -> dict[str, list[str]]:
     ids: dict[str, list[str]] = {}
-    for item_id in group:
+    for item_id in sorted(group):  # so that the order of a file's rows does not matter
         ids.setdefault(items[item_id].system, []).append(item_id)
     return ids
 
 
 def matched(ours: list[str], theirs: list[str]) -> list[Pair]:
-    """Two systems' items in one group, first with first and second with second. The shorter list starts again."""
+    """Two systems' items in one group, the first with the first and so on. The shorter list starts again."""
     most = max(len(ours), len(theirs))
     return [unordered(pair) for pair in islice(zip(cycle(ours), cycle(theirs)), most)]
 

@@ -45,7 +45,7 @@ class TaskPanel:
         """One primary is enough for pairs, where it can disagree with itself in the other order."""
         if not self.with_role("arbiter") or len(self.with_role("primary")) < fewest_primaries:
             raise InputError(
-                f"{option('arbiter', 'disputes')} needs a judge with `role: arbiter`, and {fewest_primaries} or more "
+                f"Asking arbiters only in disputes needs a judge with `role: arbiter`, and {fewest_primaries} or more "
                 "primaries."
             )
 

@@ -21,6 +21,7 @@ class AltTest:
     winning_rate: float  # the share of the people whom the judge is shown to match, less epsilon
     advantage: float  # the chance that the judge does at least as well as a person on an item
     people: int
+    n: int  # the items that the judge and two or more people answered
 
     @property
     def passed(self) -> bool:
@@ -42,7 +43,7 @@ def alt_test(judge: Floats, people: Floats, nominal: bool, epsilon: float) -> Al
     if len(p_values) < MIN_PEOPLE:
         return None
     won = false_discovery_control(p_values, method="by") <= _FALSE_DISCOVERIES
-    return AltTest(float(won.mean()), float(np.mean(advantages)), len(p_values))
+    return AltTest(float(won.mean()), float(np.mean(advantages)), len(p_values), int(usable.sum()))
 
 
 def _match(answers: Floats, others: Floats, nominal: bool) -> Floats:

@@ -121,7 +121,8 @@ class Strengths:
         group = np.unique(self._met.groups, return_inverse=True)[1]
         rows, draws = len(group), group.max() + 1
         by_group = sparse.csr_array((self._met.shares - chances, (group, np.arange(rows)))) @ self._design
-        for_few = draws / max(draws - 1, 1) * rows / max(rows - len(self._prior) + 2, 1)
+        fitted = len(self._prior) - 1  # the strengths sum to 0
+        for_few = draws / max(draws - 1, 1) * max(rows - 1, 1) / max(rows - fitted, 1)  # the usual correction
         spread = (by_group.T @ by_group).toarray() * for_few + np.diag(self._prior)
         spread[: self._size, : self._size] += _ONE_MORE_MEETING * np.eye(self._size)
         bread = np.linalg.inv(self._information(chances))[: self._size]

@@ -96,7 +96,10 @@ class Correlation(Measure):
         return _standard(self._overall(answers))
 
     def value(self, marks: Floats, rows: Mask) -> float:
-        return float(np.mean(_standard(marks[rows]) * _standard(self._reference[rows])))
+        ours, theirs = marks[rows], self._reference[rows]
+        ours, theirs = ours - ours.mean(), theirs - theirs.mean()
+        spread = math.sqrt((ours @ ours) * (theirs @ theirs))
+        return float(ours @ theirs / spread) if spread > TINY else 0.0
 
     def influence(self, marks: Floats) -> Floats:
         ours, theirs = _standard(marks), _standard(self._reference)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -16,9 +16,13 @@ from judges.stats.plans import Judges, Measure, Plan, Votes
 
 FOLDS = 10
 MAX_SUBSET = 7
-MAX_CASCADE = 5
+MAX_CASCADE, _MAX_PRIMARIES = 5, 2
 MIN_ITEMS, MIN_GROUPS_TO_CHOOSE = 50, 10
+_CACHED_MARKS = 20_000_000  # 160 MB
+_PICKS, _PICKING_SHARE = 200, 0.632  # the share of the groups that a bootstrap sample holds
 _LEAST_WEIGHT = 0.02  # of the whole; a judge with less is not worth its calls
+
+Stated = tuple[float, float | None, float | None]  # the agreement to expect of the chosen plan, and its interval
 
 
 class Kind(StrEnum):
@@ -36,8 +40,10 @@ class Tried:
     plan: Plan
     agreement: Estimate
     interval: tuple[float | None, float | None]
+    fitted: float  # the plan's own agreement on all the labels, which choosing it has flattered
     cost: float
     gain: Estimate  # over the best single judge
+    held_out: Floats  # each item's mark, from the plan that was chosen without its group
 
 
 class Search:
@@ -49,7 +55,7 @@ class Search:
         self._within = within
         self._everyone = tuple(range(len(costs)))
         # A plan's answers are the same in every fold.
-        self.marks = cache(lambda plan: measure.marks(votes.answers(plan)))
+        self.marks = lru_cache(_CACHED_MARKS // votes.given.shape[1])(lambda plan: measure.marks(votes.answers(plan)))
         self.cost = cache(lambda plan: round(votes.cost(plan, costs), 12))
 
     def plans(self, rows: Mask) -> dict[Kind, Plan]:
@@ -84,14 +90,14 @@ class Search:
         return order
 
     def _cascades(self, order: Judges) -> Iterable[Plan]:
-        for size in range(self._votes.fewest_primaries, 3):
+        for size in range(self._votes.fewest_primaries, _MAX_PRIMARIES + 1):
             for primaries in combinations(sorted(order), size):
                 rest = [judge for judge in order if judge not in primaries]
                 for gap in self._votes.gaps(primaries):
                     yield from (Plan(primaries, tuple(sorted(rest[:n])), gap) for n in range(1, len(rest) + 1))
 
     def _cheapest(self, plans: list[Plan], to_match: float, rows: Mask) -> Plan:
-        """The cheapest that comes near the mark, or else the best. Half of `within` is left for the last choice."""
+        """The cheapest that comes near `to_match`, or else the best. Half of `within` is left for the last choice."""
         values = {plan: self._value(plan, rows) for plan in plans}
         enough = min(to_match - self._within / 2, max(values.values()))
         return min(
@@ -136,7 +142,8 @@ def try_plans(votes: Votes, measure: Measure, costs: Floats, groups: Ints, withi
         gained = (agreement.value or 0) - (measure.estimate(single, groups).value or 0)
         gain = from_influence(gained, measure.influence(marks) - measure.influence(single), groups)
         interval = _for_all_at_once(agreement, len(final), measure.floor)
-        tried[kind] = Tried(final[kind], agreement, interval, search.cost(final[kind]), gain)
+        fitted = measure.value(search.marks(final[kind]), np.ones(len(groups), dtype=bool))
+        tried[kind] = Tried(final[kind], agreement, interval, fitted, search.cost(final[kind]), gain, marks)
     return tried
 
 
@@ -150,8 +157,36 @@ def _for_all_at_once(agreement: Estimate, plans: int, floor: float) -> tuple[flo
     return max(value - wider * (value - low), floor), min(value + wider * (high - value), 1.0)
 
 
-def choose(tried: dict[Kind, Tried], within: float) -> Kind:
-    """The cheapest plan that agrees within so much of the best."""
-    values = {kind: each.agreement.value or 0 for kind, each in tried.items()}
+def _cheapest_near_the_best(values: dict[Kind, float], tried: dict[Kind, Tried], within: float) -> Kind:
     near = [kind for kind in tried if values[kind] >= max(values.values()) - within]
     return min(near, key=lambda kind: (tried[kind].cost, -values[kind]))
+
+
+def choose(tried: dict[Kind, Tried], within: float) -> Kind:
+    """The cheapest plan that agrees within so much of the best."""
+    return _cheapest_near_the_best({kind: each.agreement.value or 0 for kind, each in tried.items()}, tried, within)
+
+
+def luck_of_the_choice(chosen: Kind, tried: dict[Kind, Tried], measure: Measure, groups: Ints, within: float) -> float:
+    """How much a plan's figure is flattered by its having been picked for it (after Tsamardinos et al., 2018).
+
+    The pick is made again and again on a random part of the groups. On the other groups, the plan that was picked
+    from all of them does better than those picks, by about that much.
+    """
+    if len(tried) == 1:
+        return 0.0
+    group = np.unique(groups, return_inverse=True)[1]
+    rng, size = np.random.default_rng(0), group.max() + 1
+    gaps = []
+    for _ in range(_PICKS):
+        seen = (rng.permutation(size) < _PICKING_SHARE * size)[group]
+        values = {kind: measure.value(each.held_out, seen) for kind, each in tried.items()}
+        picked = _cheapest_near_the_best(values, tried, within)
+        gaps.append(measure.value(tried[chosen].held_out, ~seen) - measure.value(tried[picked].held_out, ~seen))
+    return max(float(np.mean(gaps)), 0.0)
+
+
+def stated(chosen: Kind, tried: dict[Kind, Tried], measure: Measure, groups: Ints, within: float) -> Stated:
+    luck = luck_of_the_choice(chosen, tried, measure, groups, within)
+    low, high = tried[chosen].interval
+    return (tried[chosen].agreement.value or 0) - luck, None if low is None else max(low - luck, measure.floor), high

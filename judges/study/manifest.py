@@ -81,7 +81,7 @@ class PanelEntry(BaseModel):
 
 
 class PairsEntry(PanelEntry):
-    against: str | None = None  # the system that the last comparison set every other against
+    forfeited: list[tuple[str, str]] = Field(default_factory=list)  # pairs that were due, and had an empty text
     chosen: bool = False  # whether earlier verdicts chose the later pairs
     disputed: list[tuple[str, str]] = Field(default_factory=list)  # the pairs that were put on a sheet for that reason
     random: list[tuple[str, str]] = Field(default_factory=list)  # those that were drawn for a sheet

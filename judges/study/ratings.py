@@ -1,7 +1,7 @@
 """A task's records as arrays, one per judge, with a row per item and a column per dimension."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -83,8 +83,7 @@ class Ratings:
 
     @cached_property
     def families(self) -> dict[str, str | None]:
-        panels = filter(None, (self.entry, self.entry.pairs))
-        judges = [member.judge for panel in panels for member in panel.judges.values()]
+        judges = [member.judge for member in self.entry.judges.values()]
         return system_families(self.system_names, judges, self.entry.system_families)
 
     @cached_property
@@ -174,11 +173,13 @@ class Ratings:
         return pl.DataFrame(columns)
 
 
-def overall_of(task: Task, values: Floats) -> Floats:
-    """The overall score of each row of an array that has a column per dimension."""
-    names = list(task.dimensions)
-    columns = [values[:, names.index(name)] for name in task.weights]
-    return overall_score(columns, list(map(task.range_of, task.weights)), list(task.weights.values()), task.scale)
+def overall_of(task: Task, values: Floats, only: Sequence[str] = ()) -> Floats:
+    """The overall score of each row of an array that has a column per dimension, or that of some dimensions."""
+    names, counted = list(task.dimensions), only or list(task.weights)
+    columns = [values[:, names.index(name)] for name in counted]
+    return overall_score(
+        columns, list(map(task.range_of, counted)), [task.weights[name] for name in counted], task.scale
+    )
 
 
 def current_records(study: Study, member: Member, items: Items) -> Iterator[ScoreRecord]:

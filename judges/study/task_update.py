@@ -1,6 +1,7 @@
 """The changes that can be made to one task of a study. `Study.updating_task` makes several of them as one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,7 +13,7 @@ from judges.spec.errors import count, log, some
 from judges.spec.items import Items
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import option
-from judges.spec.pairs import Pair
+from judges.spec.pairs import Pair, from_key, unordered
 from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.record import PairRecord
 from judges.spec.task import Task
@@ -113,30 +114,35 @@ class TaskUpdate:
             self._entry.pairs = PairsEntry()
         return self._entry.pairs
 
-    def set_pair_panel(
-        self, panel: TaskPanel, stored: Iterable[StoredCalls[Any]], fresh: bool, against: str | None, chosen: bool
-    ) -> None:
+    def set_pair_panel(self, panel: TaskPanel, stored: Iterable[StoredCalls[Any]], fresh: bool, chosen: bool) -> None:
         """Make these the judges that compare the items. Those that score them stay as they are."""
         self._set_members(self._pairs, panel, stored, fresh, panel.dispute_gap)
         self._entry.system_families |= panel.system_families
-        self._pairs.against = against
         self._pairs.chosen = chosen
+        if fresh:
+            self._pairs.forfeited = []
+
+    def forfeit(self, pairs: Iterable[Pair]) -> None:
+        """Let these pairs count, for as long as one of their texts is empty."""
+        self._pairs.forfeited = sorted({*self._pairs.forfeited, *pairs})
 
     def add_preferences(self, items: Items, judge: Judge, records: Sequence[PairRecord]) -> None:
         """Add verdicts that were given elsewhere. The judge's earlier ones on the same pairs move aside."""
         label = judge.model
         path = layout.pair_records(self._name, self._manifest.stem(label))
         keys = {record.item_id for record in records}
-        if replaced := set_aside(self._files, path, lambda record: record.item_id not in keys):
-            log.warning(
-                "%s: these verdicts replace %s, now in superseded/. For another rater's, give another %s.",
-                label,
-                count(replaced, "earlier record"),
-                option("name"),
-            )
+        _tell_replaced(label, "verdicts", set_aside(self._files, path, lambda record: record.item_id not in keys))
         lines = (imported_preference(items, label, record).line() for record in records)
         self._files.write(path, chain(read_lines(self._files.current(path)), lines))
         self._pairs.judges[label] = Member(judge=judge, files=[str(path)])
+
+    def withdraw_votes(self, person: str, pairs: Collection[Pair]) -> None:
+        """Move aside a person's votes on these pairs, in either order, and the further ones given under that name."""
+        for label, member in self._pairs.members("human").items():
+            if label == person or re.fullmatch(rf"{re.escape(person)}#\d+", label):
+                path = PurePosixPath(member.files[0])
+                moved = set_aside(self._files, path, lambda record: unordered(from_key(record.item_id)) not in pairs)
+                _tell_replaced(label, "verdicts", moved)
 
     def note_sheet_of_pairs(self, pairs: Iterable[Pair], disputed: bool) -> None:
         if disputed:
@@ -164,6 +170,8 @@ class TaskUpdate:
             member = self._enrol(entry, calls, fresh)
             member.judge = calls.judge.public()
             member.member = True
+            if self._entry.selecting and calls.judge.price:  # it is newer than one that `select` was given
+                self._entry.selecting.prices.pop(calls.label, None)
             entry.judges[calls.label] = entry.judges.pop(calls.label)  # in the panel's order
         entry.aggregate = panel.aggregate
         entry.arbiter = "always" if dispute_gap is None else "disputes"
@@ -236,13 +244,7 @@ class TaskUpdate:
                 str(row["item_id"]): row for row in read_objects(self._files.current(file)) if row.get("scores")
             }
         replaced = records.keys() & scores.keys()
-        if replaced:
-            log.warning(
-                "%s: these scores replace %s, now in superseded/. For another rater's, give another %s.",
-                label,
-                count(len(replaced), "earlier record"),
-                option("name"),
-            )
+        _tell_replaced(label, "scores", len(replaced))
         for file in dict.fromkeys([path, *earlier]):
             if file == path and path in earlier:
                 set_aside(self._files, file, lambda record: record.item_id not in replaced)
@@ -276,6 +278,17 @@ class TaskUpdate:
     def write(self, path: PurePosixPath, content: bytes | None) -> None:
         """Write a file that goes with this update. None removes it."""
         self._files.write(path, content or b"")
+
+
+def _tell_replaced(label: str, what: str, records: int) -> None:
+    if records:
+        log.warning(
+            "%s: these %s replace %s, now in superseded/. For another rater's, give another %s.",
+            label,
+            what,
+            count(records, "earlier record"),
+            option("name"),
+        )
 
 
 def _differ_in_optional_blocks_only(items: Items, old: Items, item_id: str) -> bool:

@@ -129,6 +129,7 @@ def test_with_too_few_labels_everyone_is_kept(serve):
     result = judges.select("notes", out="chosen.yaml")
     assert result["selection"].select("plan", "chosen").rows() == [("all", True)]
     assert "too few labels" in result.summary[0]
+    assert judges.Panel.load("chosen.yaml").aggregate == "median"
     assert [judge.model for judge in judges.Panel.load("chosen.yaml").judges] == list(NOISE)
 
 
@@ -188,3 +189,41 @@ def test_public_data(load):
         assert (agreement["all"], agreement["best_single"]) == pytest.approx((0.603, 0.845), abs=5e-4)
         assert plans.filter("chosen")["calls"].item() <= plans.filter(plan="all")["calls"].item() / 3
     assert plans.filter("chosen")["agreement"].item() >= best - 0.02
+
+
+def test_running_the_chosen_panel_reuses_its_records_and_keeps_the_selection(serve):
+    def script(asked):
+        model = "good" if asked.body["temperature"] else asked.model
+        return int(SEEN[model][PLACE[asked.text]])
+
+    server = serve(script)
+    entries = [server.entry("blind"), server.entry("blind", temperature=0.7)]
+    judges.run(task(), ROWS, panel=panel(*entries, baselines=[server.entry("sharp")]))
+    priced = panel(*(entry | {"price": [1, 1]} for entry in entries))
+    before = judges.select("notes", out="chosen.yaml", panel=priced)["selection"]
+    result = judges.run("notes", panel="chosen.yaml", budget=5)
+    assert result["calls"].select("judge", "reused", "new").rows() == [("blind#2", 120, 0)]
+    assert result["selection"].select("agreement", "dollars").equals(before.select("agreement", "dollars"))
+
+
+def test_an_edited_panel_file_is_kept(serve):
+    labelled(serve)
+    judges.select("notes", out="chosen.yaml")
+    edited = Path("chosen.yaml").read_text() + "  rpm: 60\n"
+    Path("chosen.yaml").write_text(edited)
+    judges.select("notes", out="chosen.yaml")
+    assert Path("chosen.before-select-1.yaml").read_text() == edited
+
+
+def test_it_goes_by_the_dimensions_that_people_rated_and_says_so():
+    two = task(dimensions={"grammar": KINDS["scale"][0], "style": KINDS["scale"][0], "tone": KINDS["choice"][0]})
+    table = pl.DataFrame(ROWS).with_columns(style=5, tone=pl.lit("L"))
+    for name, other in (("good", "blind"), ("blind", "good")):
+        judges.import_scores(two, table.with_columns(grammar=SEEN[name], style=SEEN[other]), name=name)
+    judges.import_scores(two, table.select("item_id", grammar=5), role="human", name="ann")
+    with pytest.raises(judges.InputError, match="all the same"):
+        judges.select("notes")
+    judges.import_scores(two, table.select("item_id", grammar=SEEN["sharp"]), role="human", name="ann")
+    result = judges.select("notes")
+    assert result["selection"]["agreement"][0] == pytest.approx(np.corrcoef(SEEN["good"], SEEN["sharp"])[0, 1])
+    assert "does not go by style, tone" in result.warnings[0]

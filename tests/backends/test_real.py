@@ -139,3 +139,11 @@ def test_ollama_takes_a_format_of_its_own_and_an_extra_body(ollama):
     assert_takes_a_format_of_its_own(entry | {"extra_body": {"options": {"seed": 1}}})
     judges.run(task(), CHAT, judge=entry | OWN_FORMAT | {"extra_body": {"options": {"stop": [" "]}}})
     assert not any(" " in reply for reply in judges.show("notes", "a")["attempts"]["reply"])
+
+
+@pytest.mark.parametrize("kind", ["ollama", "llama"])
+def test_a_pair_is_compared_with_token_probabilities(request, kind):
+    entry = {"model": "smol", "base_url": request.getfixturevalue(kind), "scores_only": True, "probabilities": True}
+    result = judges.compare(task(), items(1), judge=entry)
+    assert result.status == 0, result.warnings
+    assert result["preferences"]["preference"].item() not in (0, 0.25, 0.5, 0.75, 1)

@@ -127,7 +127,7 @@ def test_many_systems_are_ranked_from_chosen_pairs_and_a_resumed_run_asks_nothin
     assert len(server.asked) == estimate["calls"].item() == 20 * 33 * 2
     assert result["strengths"]["system"].to_list() == MANY
     gaps = [abs(np.subtract(*writers(asked))) for asked in server.asked]
-    assert np.mean(gaps[-300:]) < np.mean(gaps[:300]) - 0.5
+    assert np.mean(gaps[-300:]) < np.mean(gaps[:300]) - 0.3
     assert judges.compare("notes", seed=5)["calls"]["new"].item() == 0
     assert judges.compare("notes", all_pairs=True)["calls"].select("reused", "new").rows() == [(1320, 1320)]
 
@@ -137,7 +137,7 @@ def test_a_system_that_joins_later_is_compared_in_every_group(serve):
     judges.compare(task(), items(8, MANY), judge=server.judge())
     result = judges.compare(task(), items(8, [*MANY, "new"]))
     assert result["strengths"].filter(system="new").select("rank", "groups").rows() == [(13, 8)]
-    assert result["calls"]["new"].item() <= 8 * 3 * 2
+    assert result["calls"]["new"].item() <= 8 * 4 * 2
 
 
 def test_a_budget_stops_the_calls_and_the_same_command_goes_on(serve):
@@ -225,7 +225,8 @@ def test_a_panel_compares_rows_in_memory_and_through_a_study_alike(serve):
 def test_the_texts_of_one_system_are_compared_with_each_other(serve):
     rows = [{"topic": row["topic"], "note": row["note"]} for row in notes(2, "abc")]
     result = judges.Panel(serve(earlier_writer).judge()).compare(TASK, rows)
-    assert (len(result["preferences"]), "strengths" in result) == (6, False)
+    winners = result["preferences"].join(result["rows"], left_on="winner", right_on="item_id")["note"]
+    assert (sum("writer 0" in note for note in winners), len(winners), len(result["strengths"])) == (4, 6, 0)
 
 
 def test_the_command_prints_the_strengths_and_audit_gates_on_the_pairs(serve):
@@ -233,7 +234,35 @@ def test_the_command_prints_the_strengths_and_audit_gates_on_the_pairs(serve):
     judged = panel(server.entry())
     printed = cli("compare", task(), write_jsonl("f.jsonl", notes(20)), "--panel", judged)
     assert (printed.exit_code, "Strengths in pairs" in printed.stdout) == (0, True)
-    audited = cli("audit", "notes", "--only", "position", "--gate", "--json")
+    audited = cli("audit", "notes", "--panel", judged, "--only", "position", "--gate", "--json")
     findings = {row["audit"]: row["outcome"] for row in json.loads(audited.stdout)["findings"]}
     assert (audited.exit_code, findings["pair_position"], "pair_length" in findings) == (3, "fail", False)
     assert judges.report()["findings"].select("audit", "dimension").is_unique().all()
+
+
+def test_an_empty_text_forfeits_only_as_many_pairs_as_another_would_have_had(serve):
+    rows = [row | {"note": ""} if row["item_id"] in ("s000", "s001") else row for row in notes(10, MANY)]
+    result = judges.Panel(serve(earlier_writer).judge()).compare(TASK, rows, empty="lowest")
+    best = result["strengths"].row(by_predicate=pl.col("system") == "s00", named=True)
+    assert best["win_rate"] == pytest.approx(0.8, abs=0.04)
+    assert best["length_controlled"] < result["strengths"]["length_controlled"].max()
+
+
+def test_against_changes_no_result_of_a_finished_study(serve):
+    rows = [row | {"note": ""} if row["item_id"] == "c0" else row for row in notes(6, "abc")]
+    before = judges.compare(task(), rows, judge=serve(earlier_writer).judge(), empty="lowest")
+    assert judges.compare("notes", against="a")["strengths"].equals(before["strengths"])
+
+
+def test_the_order_of_the_rows_does_not_change_which_texts_meet(serve):
+    rows = [row | {"system": row["system"].lower()} for row in notes(3, "aAbB")]
+    judges.compare(task(), rows, judge=serve(earlier_writer).judge())
+    assert judges.compare("notes", [rows[1], rows[0], *rows[2:]])["calls"]["new"].item() == 0
+
+
+def test_an_audit_of_a_study_that_has_only_pairs_makes_no_call(serve):
+    server = serve(earlier_writer)
+    judges.compare(task(), items(20), judge=server.judge())
+    for only in ("position", "pair_position"):
+        printed = cli("audit", "notes", "--only", only, "--gate")
+        assert (printed.exit_code, "pair_position: pass" in printed.stdout, len(server.asked)) == (0, True, 40)

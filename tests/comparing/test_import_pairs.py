@@ -144,3 +144,47 @@ def test_llmbar():
     accuracy = column(result, "accuracy", "accuracy", "judge")
     assert (accuracy["GPT-4"], accuracy["panel"]) == pytest.approx((0.845, 0.603), abs=5e-4)
     assert column(result, "order_bias", "consistent", "judge")["GPT-4"] == pytest.approx(0.928, abs=5e-4)
+
+
+def test_a_corrected_file_of_nameless_votes_replaces_them_all():
+    for votes in (["first", "second", "second"], ["first"]):
+        rows = verdicts(*(("Topic 0", "a", "b", vote) for vote in votes))
+        result = judges.import_scores(GROUPED, rows, items=notes(), pairs=True, name="crowd", role="human")
+    assert result["preferences"].select("preference", "votes").rows() == [(1, 1)]
+
+
+def test_people_who_see_ties_do_not_confirm_the_panel_s_order():
+    judges.import_scores(GROUPED, a_wins("ab", range(8)), pairs=True)
+    ties = verdicts(*((n, "a", "b", "tie", "ann") for n in range(8)))
+    result = judges.import_scores("notes", ties, pairs=True, role="human")
+    assert "same order" not in " ".join(result.summary)
+    assert result["strengths"]["rank"].to_list() == [1, 2]
+
+
+def test_texts_can_follow_the_votes(serve):
+    votes = verdicts(*((f"Topic {n}", "b", "a", "second", "ann") for n in range(3)))
+    judges.import_scores(GROUPED, votes, pairs=True, role="human", study="outputs")
+    server = serve(earlier_writer)
+    for _ in range(2):
+        result = judges.compare(GROUPED, notes(), judge=server.judge())
+        assert result["confusion"].filter(judge="m").select("answer", "n").rows() == [("the same winner", 3)]
+    assert len(server.asked) == 6
+
+
+def test_a_sheet_about_other_texts_or_without_the_option_is_refused(serve):
+    judges.compare(task(), items(), judge=serve(earlier_writer).judge())
+    sheet = judges.review("notes")["sheet"].with_columns(verdict=pl.lit("first"), rater=pl.lit("ann"))
+    with pytest.raises(judges.InputError, match="pass pairs=True"):
+        judges.import_scores("notes", sheet, role="human")
+    judges.compare("notes", [row | {"note": row["note"] + " More."} for row in notes()])
+    with pytest.raises(judges.InputError, match="changed since this sheet"):
+        judges.import_scores("notes", sheet, role="human", pairs=True)
+
+
+def test_a_peer_that_follows_position_convicts_nobody_of_a_liking_for_length():
+    rows = [row | {"note": "word " * 9} if row["system"] == "a" and n < 56 else row for n, row in enumerate(notes(40))]
+    rows = [row | {"note": "word " * 5} if row["system"] == "b" else row for row in rows]
+    topics = [f"Topic {n}" for n in range(40)]
+    lazy = [row | {"verdict": "first", "judge": name} for name in "xy" for row in a_wins("ab", topics)]
+    result = judges.import_scores(GROUPED, a_wins("ab", topics) + lazy, items=rows, pairs=True)
+    assert result["findings"].filter(judge="j", audit="pair_length")["outcome"].item() != "fail"

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import judges
+from tests.comparing.test_compare import earlier_writer
 from tests.helpers import need, notes, panel, task, write_jsonl
 
 MARKUP = "</script><script>window.broken=1</script><img src=http://127.0.0.1:1/x onerror='window.broken=1'><!-- &amp;"
@@ -52,6 +53,19 @@ def page(study):
         yield page
         browser.close()
     assert noise == []
+
+
+@pytest.fixture
+def compared(serve):
+    judges.compare(task(name="paired"), notes(12, SYSTEMS), judge=serve(earlier_writer).judge(), study="outputs")
+
+
+def test_strengths_and_order_bias_are_on_the_page(compared, page):
+    section = page.locator("section", has=page.get_by_role("heading", name="Strengths in pairs"))
+    assert section.locator("table").first.locator("td:nth-child(2)").all_inner_texts() == SYSTEMS
+    assert section.locator("figure svg").is_visible()
+    assert section.get_by_role("columnheader", name="picks first").is_visible()
+    assert "pair_position" in page.locator(".scorecard dt").all_inner_texts()
 
 
 def shown(page):

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from judges.analysis.accuracy import preference_accuracy
-from judges.analysis.frames import as_frame
 from judges.analysis.preferences.biases import Bias, biases, order_bias_frame
 from judges.analysis.preferences.strengths import Standing, standing
 from judges.analysis.usage import pair_usage_frame
@@ -39,10 +38,12 @@ def compare_systems(preferences: Preferences, system_families: dict[str, str]) -
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:
-    columns = {"first", "second", "verdict", "reason"}
-    return as_frame(
-        {"judge": label, **each.model_dump(include=columns)} for label, own in records.items() for each in own
-    )
+    rows = [
+        (label, each.first, each.second, each.verdict, each.reason or None)
+        for label, own in records.items()
+        for each in own
+    ]
+    return pl.DataFrame(rows, dict.fromkeys(("judge", "first", "second", "verdict", "reason"), str), orient="row")
 
 
 def _pairs_frame(preferences: Preferences, ranked_by: Floats) -> pl.DataFrame:

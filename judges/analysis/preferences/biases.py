@@ -1,7 +1,7 @@
 """What a judge's verdicts on pairs show of its liking for a position, for length and for its own family."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -83,7 +83,7 @@ def _mean_share(preferences: Preferences, values: Floats, reach: float) -> Estim
     groups = len(np.unique(preferences.groups[present(values)]))
     found = allow_for_unseen(mean(values, preferences.groups), groups, (-reach, reach))
     farthest = max(found.least_below, found.least_above)
-    return Estimate(found.value, found.n, found.se, found.df, least_below=farthest, least_above=farthest)
+    return replace(found, least_below=farthest, least_above=farthest)
 
 
 def _position(preferences: Preferences, label: str) -> Bias:
@@ -94,7 +94,7 @@ def _position(preferences: Preferences, label: str) -> Bias:
     consistent = float(np.mean(verdicts.sum(axis=1) == 1))
     towards_first = mean(np.where(verdicts == 0.5, np.nan, verdicts - 0.5).ravel(), np.repeat(groups, 2))
     least = 1 / len(np.unique(groups))  # one more group, all one way, could move it this far
-    effect = Estimate(towards_first.value, len(groups), towards_first.se, towards_first.df, None, 0, least, least)
+    effect = replace(towards_first, n=len(groups), least_below=least, least_above=least)
     outcome = _by_interval(effect, either_way=True)
     # Above 0 where both orders name the same winner, and below where they name opposite ones.
     same_winner, _ = mean((verdicts[:, 0] - 0.5) * (0.5 - verdicts[:, 1]), groups).interval()
@@ -105,11 +105,22 @@ def _position(preferences: Preferences, label: str) -> Bias:
 
 
 def _reference(preferences: Preferences, peers: list[str], ours: Floats) -> tuple[str | None, Floats]:
-    """The people's outcomes where they judged enough of these pairs, and else those of the peers."""
-    for name, theirs in ((PEOPLE, preferences.people), (OTHER_JUDGES, preferences.mean_of(peers))):
+    """The people's outcomes where they judged enough of these pairs, and else those of the peers.
+
+    The peers' ties are left out, since a judge that follows position casts a tie whatever the texts are like.
+    """
+    of_peers = outcomes(preferences.mean_of(peers))
+    choices = {PEOPLE: outcomes(preferences.people), OTHER_JUDGES: np.where(of_peers == 0.5, np.nan, of_peers)}
+    for name, theirs in choices.items():
         if len(np.unique(preferences.groups[present(ours, theirs)])) >= MIN_GROUPS:
-            return name, outcomes(theirs)
+            return name, theirs
     return None, ours
+
+
+def _against(effect: Estimate, reference: str, peers: list[str]) -> Outcome:
+    """One other judge cannot convict: the fault may as well be its own."""
+    outcome = _by_interval(effect)
+    return Outcome.INCONCLUSIVE if outcome is Outcome.FAIL and reference != PEOPLE and len(peers) < 2 else outcome
 
 
 def _length(preferences: Preferences, label: str) -> Bias:
@@ -117,10 +128,11 @@ def _length(preferences: Preferences, label: str) -> Bias:
     ours = np.where(np.abs(longer) == 1, outcomes(preferences.of(label)), np.nan)
     if not present(ours).any():
         return Bias(label, PairAudit.LENGTH, Outcome.NOT_TESTABLE)
-    reference, theirs = _reference(preferences, [each for each in preferences.entry.models if each != label], ours)
+    peers = [each for each in preferences.entry.models if each != label]
+    reference, theirs = _reference(preferences, peers, ours)
     picks_longer = mean(np.where(present(theirs), 0.5 + longer * (ours - 0.5), np.nan), preferences.groups)
     effect = _mean_share(preferences, longer * (ours - theirs), 1) if reference else Estimate(None, picks_longer.n)
-    outcome = _by_interval(effect) if reference else Outcome.REPORTED
+    outcome = _against(effect, reference, peers) if reference else Outcome.REPORTED
     if reference != PEOPLE and outcome is not Outcome.FAIL and (picks_longer.interval()[0] or 0) > _FOLLOWS_LENGTH:
         outcome = Outcome.INCONCLUSIVE
     return Bias(label, PairAudit.LENGTH, outcome, effect, picks_longer.value, reference)
@@ -151,4 +163,4 @@ def _family(preferences: Preferences, label: str, families: dict[str, str | None
     own_systems = len(np.unique(preferences.systems[is_own]))
     taste = Estimate(0.0, favour.n, math.sqrt(np.mean(np.square(tastes)) / own_systems), len(tastes) - 1)
     effect = welch(favour, taste)
-    return Bias(label, PairAudit.FAMILY, _by_interval(effect), effect, share, reference)
+    return Bias(label, PairAudit.FAMILY, _against(effect, reference, peers), effect, share, reference)

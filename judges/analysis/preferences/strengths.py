@@ -64,7 +64,8 @@ class _LinkedSet:
         self.best_first = sorted(
             systems.tolist(), key=lambda each: (-self.fit.value(each), preferences.system_names[each])
         )
-        self.room = {system: (self._moved(system, 0), self._moved(system, 1)) for system in self.best_first}
+        self._may_fall = {system: self._moved(system, 0) for system in self.best_first}
+        self._may_rise = {system: self._moved(system, 1) for system in self.best_first}
 
     def _moved(self, system: int, share: float) -> float:
         """How far a system would move if it lost all of its unfinished pairs, or won them all."""
@@ -81,13 +82,15 @@ class _LinkedSet:
         low, high = self.fit.strength(system).interval()
         if low is None or high is None:
             return {}
-        return {"ci_low": low - self.room[system][0], "ci_high": high + self.room[system][1]}
+        return {"ci_low": low - self._may_fall[system], "ci_high": high + self._may_rise[system]}
 
     def at_worst(self, a: int, b: int) -> Estimate:
         """The lead of a over b if both had their unfinished pairs go against it."""
         lead = self.fit.difference(a, b)
         size = len(self._systems)
-        lost = (self.room[a][0] + self.room[b][1]) * size / max(size - 1, 2)  # the mean of all had moved with them
+        lost = self._may_fall[a] + self._may_rise[b]
+        if size > 2:  # each move was measured from a mean that moved too. Between two systems, both are one move.
+            lost *= size / (size - 1)
         return replace(lead, value=max((lead.value or 0) - lost, 0))
 
 
@@ -99,10 +102,10 @@ def standing(preferences: Preferences, values: Floats, of_the_panel: bool = True
     """Only a linked set that holds most of the systems is ranked, as with scores."""
     names = preferences.system_names
     if len(names) < 2:
-        return Standing(pl.DataFrame(), pl.DataFrame(), shrunk=False)
+        return Standing(pl.DataFrame([], _STRENGTHS), pl.DataFrame([], _LEADS), shrunk=False)
     met = _meetings(preferences, values)
     wins = met.wins()
-    unfinished = np.flatnonzero(preferences.unfinished & of_the_panel)
+    unfinished = np.flatnonzero(preferences.unfinished) if of_the_panel else np.array([], dtype=np.intp)
     sets = [_LinkedSet(preferences, values, unfinished, met, systems) for systems in linked_sets(met)]
     compared = sum(len(each.best_first) for each in sets)
     finished = np.bincount(preferences.systems[present(values)].ravel(), minlength=len(names))

@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from judges.analysis.answers import Answers
+from judges.analysis.selection.alt_test import alt_test_frame
 from judges.analysis.selection.candidates import Candidates, from_pairs, from_scores
-from judges.analysis.selection.stand_ins import alt_test_frame
 from judges.analysis.usage import member_price
 from judges.backends.prices import dollars
 from judges.comparing.preferences import Preferences
 from judges.stats.arrays import Floats
 from judges.stats.plans import Plan
-from judges.stats.selection import Kind, Tried, choose, try_plans
+from judges.stats.selection import Kind, Tried, choose, stated, try_plans
 from judges.study.manifest import Selecting
 
 _SELECTION: dict[str, type] = {
@@ -26,6 +26,7 @@ _SELECTION: dict[str, type] = {
     "dollars": float,
     "chosen": bool,
     "n": int,
+    "held_out": float,
 }
 _PER_CALL = 1e-9  # dollars; among judges that cost nothing, fewer calls are cheaper
 
@@ -36,6 +37,7 @@ class Selection:
     tried: dict[Kind, Tried]
     chosen: Kind
     unpriced: list[str]
+    options: Selecting
     frames: dict[str, pl.DataFrame]
 
 
@@ -51,16 +53,17 @@ def select_panel(answers: Answers, preferences: Preferences | None, options: Sel
     costs = candidates.calls if unpriced else prices + _PER_CALL * candidates.calls
     tried = try_plans(candidates.votes, candidates.measure, costs, candidates.groups, options.within)
     chosen = choose(tried, options.within)
+    expected = stated(chosen, tried, candidates.measure, candidates.groups, options.within)
     rows = [
         (
             kind.value,
             _named(each.plan, candidates.labels),
-            each.agreement.value,
-            *each.interval,
+            *(expected if kind is chosen else (each.agreement.value, *each.interval)),
             candidates.votes.cost(each.plan, candidates.calls),
             candidates.votes.cost(each.plan, prices),
             kind is chosen,
             len(candidates.groups),
+            each.agreement.value,
         )
         for kind, each in tried.items()
     ]
@@ -68,7 +71,7 @@ def select_panel(answers: Answers, preferences: Preferences | None, options: Sel
         "selection": pl.DataFrame(rows, _SELECTION, orient="row").fill_nan(None),
         "alt_test": alt_test_frame(answers, preferences, options.epsilon),
     }
-    return Selection(candidates, tried, chosen, unpriced, frames)
+    return Selection(candidates, tried, chosen, unpriced, options, frames)
 
 
 def _dollars_per_item(candidates: Candidates, options: Selecting) -> Floats:

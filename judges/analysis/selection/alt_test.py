@@ -52,4 +52,4 @@ def _rows(
     for label, values in judges.items():
         if found := alt_test(values, np.array(people), nominal, epsilon):
             figures = {"winning_rate": found.winning_rate, "advantage": found.advantage, "passed": found.passed}
-            yield {"judge": label, "dimension": dimension, **figures, "people": found.people}
+            yield {"judge": label, "dimension": dimension, **figures, "people": found.people, "n": found.n}
