@@ -6,7 +6,6 @@ Each person is left out in turn. On each item, that person and the judge are sco
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from judges.stats.arrays import Estimate, Floats, present
 from judges.stats.means import mean
@@ -42,8 +41,14 @@ def alt_test(judge: Floats, people: Floats, nominal: bool, epsilon: float) -> Al
         advantages.append(np.mean(lead >= 0))
     if len(p_values) < MIN_PEOPLE:
         return None
-    won = false_discovery_control(p_values, method="by") <= _FALSE_DISCOVERIES
-    return AltTest(float(won.mean()), float(np.mean(advantages)), len(p_values), int(usable.sum()))
+    return AltTest(_discoveries(p_values) / len(p_values), float(np.mean(advantages)), len(p_values), int(usable.sum()))
+
+
+def _discoveries(p_values: list[float]) -> int:
+    """How many hold under Benjamini and Yekutieli's rule. Importing scipy's would add a second to every command."""
+    ranks = np.arange(1, len(p_values) + 1)
+    limits = _FALSE_DISCOVERIES * ranks / len(p_values) / np.sum(1 / ranks)
+    return int(ranks[np.sort(p_values) <= limits].max(initial=0))
 
 
 def _match(answers: Floats, others: Floats, nominal: bool) -> Floats:

@@ -19,7 +19,7 @@ MAX_SUBSET = 7
 MAX_CASCADE, _MAX_PRIMARIES = 5, 2
 MIN_ITEMS, MIN_GROUPS_TO_CHOOSE = 50, 10
 _CACHED_MARKS = 20_000_000  # 160 MB
-_PICKS, _PICKING_SHARE = 200, 0.632  # the share of the groups that a bootstrap sample holds
+_PICKS = 200
 _LEAST_WEIGHT = 0.02  # of the whole; a judge with less is not worth its calls
 
 Stated = tuple[float, float | None, float | None]  # the agreement to expect of the chosen plan, and its interval
@@ -170,7 +170,7 @@ def choose(tried: dict[Kind, Tried], within: float) -> Kind:
 def luck_of_the_choice(chosen: Kind, tried: dict[Kind, Tried], measure: Measure, groups: Ints, within: float) -> float:
     """How much a plan's figure is flattered by its having been picked for it (after Tsamardinos et al., 2018).
 
-    The pick is made again and again on a random part of the groups. On the other groups, the plan that was picked
+    The pick is made again and again on a random half of the groups. On the other half, the plan that was picked
     from all of them does better than those picks, by about that much.
     """
     if len(tried) == 1:
@@ -179,7 +179,7 @@ def luck_of_the_choice(chosen: Kind, tried: dict[Kind, Tried], measure: Measure,
     rng, size = np.random.default_rng(0), group.max() + 1
     gaps = []
     for _ in range(_PICKS):
-        seen = (rng.permutation(size) < _PICKING_SHARE * size)[group]
+        seen = (rng.permutation(size) < size / 2)[group]
         values = {kind: measure.value(each.held_out, seen) for kind, each in tried.items()}
         picked = _cheapest_near_the_best(values, tried, within)
         gaps.append(measure.value(tried[chosen].held_out, ~seen) - measure.value(tried[picked].held_out, ~seen))

@@ -117,7 +117,7 @@ def test_the_choice_follows_within_and_the_prices(serve):
     def chosen(within):
         return judges.select("notes", within=within)["selection"].row(by_predicate=pl.col("chosen"), named=True)
 
-    assert chosen(0)["agreement"] == judges.select("notes", within=0)["selection"]["agreement"].max()
+    assert chosen(0)["held_out"] == judges.select("notes", within=0)["selection"]["held_out"].max()
     assert "sharp" in chosen(0)["judges"]
     assert "blind" not in chosen(0)["judges"]
     cheap = chosen(0.3)
@@ -177,7 +177,7 @@ def test_imported_judges_take_their_addresses_from_a_panel_file(server):
 def test_public_data(load):
     load(DATA, "outputs")
     plans = judges.select(load.__name__)["selection"]
-    agreement = dict(plans.select("plan", "agreement").rows())
+    agreement = dict(plans.select("plan", "held_out").rows())
     best = max(agreement.values())
     assert best >= max(agreement["best_single"], agreement["all"])
     if load is vicuna80:
@@ -188,7 +188,7 @@ def test_public_data(load):
     if load is llmbar:
         assert (agreement["all"], agreement["best_single"]) == pytest.approx((0.603, 0.845), abs=5e-4)
         assert plans.filter("chosen")["calls"].item() <= plans.filter(plan="all")["calls"].item() / 3
-    assert plans.filter("chosen")["agreement"].item() >= best - 0.02
+    assert plans.filter("chosen")["held_out"].item() >= best - 0.02
 
 
 def test_running_the_chosen_panel_reuses_its_records_and_keeps_the_selection(serve):
