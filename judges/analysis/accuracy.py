@@ -18,7 +18,7 @@ from judges.stats.accuracy import TIE, accuracy, cohens_kappa, credit
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import Floats, Ints, present
 
-ACCURACY_FRAMES = ("accuracy", "baseline_accuracy", "confusion")
+_FRAMES = ("accuracy", "baseline_accuracy", "confusion")
 _TIED_CHOICE = -1.0
 _ACCURACY: dict[str, type] = {
     "judge": str,
@@ -80,7 +80,7 @@ def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
                 confusion += cells
     tables = ((with_people, _ACCURACY), (with_baselines, _ACCURACY | {"baseline": str}), (confusion, _CONFUSION))
     frames = [pl.DataFrame(rows, schema) if rows else pl.DataFrame() for rows, schema in tables]
-    return dict(zip(ACCURACY_FRAMES, frames, strict=True))
+    return dict(zip(_FRAMES, frames, strict=True))
 
 
 def answer_accuracy(answers: Answers) -> dict[str, pl.DataFrame]:

@@ -19,7 +19,7 @@ from judges.exams.questions import Question, questions_file
 from judges.reading.frames import PathLike, Rows, source_name
 from judges.reporting.calls import account
 from judges.reporting.exams import exam_sentences
-from judges.reporting.results import exam_files
+from judges.reporting.results import table_files
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.judge import Judge
 from judges.spec.options import option
@@ -118,7 +118,7 @@ def _result(
     study: Study, benchmark: str, judges: Mapping[str, Judge], tallies: Mapping[str, Tally], fresh: bool
 ) -> Result:
     frames = exam_results(study, benchmark)
-    study.write_files(exam_files(benchmark, frames))
+    study.write_files(table_files(benchmark, frames))
     calls = account(judges, tallies, fresh)
     summary, warnings = exam_sentences(frames)
     frames["calls"] = calls.frame

@@ -12,7 +12,7 @@ from judges.api.result import Result
 from judges.reading.frames import PathLike
 from judges.reading.slicing import checked_columns, slices
 from judges.reporting.page.build import page_files
-from judges.reporting.results import describe, exam_files, result_files
+from judges.reporting.results import describe, result_files, table_files
 from judges.spec.errors import InputError, one_of
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
@@ -60,7 +60,7 @@ def report(
         summary += [prefix + sentence for sentence in described.summary.values()]
         warnings += [prefix + warning for warning in described.warnings]
     for name, of_exam in exams.items():
-        files |= exam_files(name, of_exam)
+        files |= table_files(name, of_exam)
         frames.append((name, of_exam))
     folder.write_files(files)
     return Result(folder.root, _joined(frames), summary, warnings)

@@ -3,16 +3,16 @@
 from itertools import count
 from pathlib import Path
 
-from judges.analysis.accuracy import ACCURACY_FRAMES
 from judges.analysis.references import PEOPLE
-from judges.analysis.selection import Selection
-from judges.analysis.task import analyse
+from judges.analysis.selection import Selection, select_panel
+from judges.analysis.task import answers_in
 from judges.api.inputs import TaskLike, open_task
 from judges.api.panels import PanelLike, as_panel
 from judges.api.result import Result
+from judges.comparing.preferences import load_preferences
 from judges.reading.frames import PathLike
 from judges.reporting.panel_file import is_unedited, panel_file
-from judges.reporting.results import describe, result_files
+from judges.reporting.results import table_files
 from judges.reporting.selection import has_chosen, selection_paragraph, selection_warnings
 from judges.spec.errors import InputError, at_least, some, suggest
 from judges.spec.judge import Judge
@@ -58,9 +58,9 @@ def select(
     named |= {label: judge for label, judge in label_judges(given).items() if label in labels}
     prices = {label: judge.price for label, judge in named.items() if judge.price}
     options = Selecting(within=within, epsilon=epsilon, against=against, pairs=pairs, prices=prices)
-    ratings.entry = ratings.entry.model_copy(update={"selecting": options})
-    analysis = analyse(folder, ratings, ratings.entry.aggregate)
-    selection = analysis.selection
+    answers = answers_in(folder, ratings, ratings.entry.aggregate)
+    preferences = load_preferences(folder, ratings.entry.pairs, ratings.items) if ratings.entry.pairs else None
+    selection = select_panel(answers, preferences, options)
     if selection is None:
         raise InputError(
             f"{folder.root} has no {'pair' if pairs else 'item or pair'} that both a model and people have judged, or "
@@ -70,7 +70,7 @@ def select(
         )
     with folder.updating_task(ratings.task) as update:
         update.set_selecting(options)
-        for path, content in result_files(ratings.task, describe(analysis)).items():
+        for path, content in table_files(ratings.task.name, selection.frames).items():
             update.write(path, content)
     summary, warnings = [selection_paragraph(selection)], list(selection_warnings(selection))
     if selection.candidates.reference == PEOPLE and selection.frames["alt_test"].is_empty():
@@ -86,8 +86,7 @@ def select(
                 f"The records of {some(unreachable)} were imported, so {out} does not say where they run. Give each a "
                 f"provider or a `base_url` there, or pass a panel file that has them with {option('panel')}."
             )
-    frames = selection.frames | {name: analysis.frames[name] for name in ACCURACY_FRAMES}
-    return Result(folder.root, frames, summary, warnings)
+    return Result(folder.root, selection.frames, summary, warnings)
 
 
 def _models(entry: TaskEntry) -> list[str]:

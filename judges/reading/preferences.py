@@ -141,7 +141,7 @@ def read_preferences(
 
 
 def _verdict(table: Table, row: Row) -> str | None:
-    said = fold(table.label(row, "verdict"))
+    said = fold(table.label(row, "verdict")).removesuffix(".")
     if said in GAPS:
         return None
     if said not in SHARE_OF_FIRST:

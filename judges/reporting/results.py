@@ -162,5 +162,5 @@ def result_files(task: Task, described: Description) -> dict[PurePosixPath, byte
     return files
 
 
-def exam_files(benchmark: str, frames: Mapping[str, pl.DataFrame]) -> dict[PurePosixPath, bytes | None]:
-    return {PurePosixPath("results", f"{benchmark}_{kind}.csv"): table_bytes(frame) for kind, frame in frames.items()}
+def table_files(task: str, frames: Mapping[str, pl.DataFrame]) -> dict[PurePosixPath, bytes | None]:
+    return {PurePosixPath("results", f"{task}_{kind}.csv"): table_bytes(frame) for kind, frame in frames.items()}

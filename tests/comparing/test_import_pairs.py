@@ -24,7 +24,7 @@ def a_wins(systems, topics, judge="j"):
 
 
 def test_a_person_may_see_one_order_and_a_model_may_not():
-    rows = verdicts(("Topic 0", "b", "a", "First "), ("Topic 1", "a", "b", "tie"))
+    rows = verdicts(("Topic 0", "b", "a", "First. "), ("Topic 1", "a", "b", "tie"))
     model = judges.import_scores(GROUPED, rows, items=notes(), pairs=True, name="m", study="model")
     assert model["preferences"]["preference"].to_list() == [None, None]
     person = judges.import_scores(GROUPED, rows, items=notes(), pairs=True, name="p", role="human")
