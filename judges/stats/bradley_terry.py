@@ -16,6 +16,8 @@ _LEAST_WIN = 0.25  # a tie in one order of one pair; with less than that, a syst
 _ONE_MORE_MEETING = 0.25  # added to the spread, so that a sample with no surprise in it is not taken to be exact
 # Where length and quality cannot be told apart, these priors put a lead down to length.
 _STRENGTH_PRECISION, _LENGTH_PRECISION = 1.0, 0.001
+# The verdicts set no limit to a system that never lost, so its interval ends at this rate of losses.
+_RAREST_UPSET = 1e-4
 _MAX_STEPS = 100
 
 
@@ -79,6 +81,7 @@ class Strengths:
         self._size = len(systems)
         wins = self._met.wins()[np.ix_(systems, systems)]
         self.shrunk = bool(connected_components(wins >= _LEAST_WIN, connection="strong")[0] > 1)
+        self._never_won, self._never_lost = wins.sum(axis=1) < _LEAST_WIN, wins.sum(axis=0) < _LEAST_WIN
         self._shares = self._met.shares
         if self.shrunk or self._met.covariates.size:  # length alone may decide every meeting
             each = 2 * len(self._shares) / self._size
@@ -149,7 +152,12 @@ class Strengths:
         if groups < MIN_GROUPS:
             return Estimate(self.value(system), groups)
         share, unseen = self._mean_shares[place], unseen_share(groups)
-        moved = logit([share * (1 - unseen), share + (1 - share) * unseen]) - logit(share)
+        lowest, highest = share * (1 - unseen), share + (1 - share) * unseen
+        if self._never_lost[place]:
+            highest = max(highest, 1 - _RAREST_UPSET)
+        if self._never_won[place]:
+            lowest = min(lowest, _RAREST_UPSET)
+        moved = logit([lowest, highest]) - logit(share)
         below, above = np.abs(moved) * (self._size - 1) / self._size
         se = math.sqrt(self._covariance[place, place])
         return Estimate(self.value(system), groups, se, groups - 1, least_below=below, least_above=above)

@@ -168,7 +168,7 @@ def choose(tried: dict[Kind, Tried], within: float) -> Kind:
 
 
 def luck_of_the_choice(chosen: Kind, tried: dict[Kind, Tried], measure: Measure, groups: Ints, within: float) -> float:
-    """How much a plan's figure is flattered by its having been picked for it (after Tsamardinos et al., 2018).
+    """How much a plan's figure is flattered by its having been picked for it.
 
     The pick is made again and again on a random half of the groups. On the other half, the plan that was picked
     from all of them does better than those picks, by about that much.

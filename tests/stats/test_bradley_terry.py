@@ -28,7 +28,8 @@ def test_the_error_of_a_lead_is_statsmodels_clustered_one(uneven):
     assert [fit.difference(n, 0).se for n in range(1, 6)] == pytest.approx(theirs.bse, rel=0.01)
 
 
-@pytest.mark.parametrize(("systems", "groups", "spread"), [(5, 10, 1), (5, 40, 1), (5, 40, 3)])
+@pytest.mark.parametrize(("systems", "groups", "spread"), [(2, 40, 3), (5, 10, 1), (5, 40, 1), (5, 40, 3)])
+@pytest.mark.filterwarnings("ignore:An input array is constant")
 def test_intervals_hold_the_truth(systems, groups, spread):
     assert with_and_without_choosing(100, systems, groups, spread, moods=1)[0, 0] >= 0.92
 
