@@ -41,6 +41,6 @@ def measures_frame(answers: Answers) -> pl.DataFrame:
             row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, ratings.systems, ratings.groups)
             row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, ratings.systems, ratings.groups)
             if ratings.task.with_spans:
-                row |= span_overlap(ratings, labels, list(reference.raters), both.tolist())
+                row |= span_overlap(ratings, labels, reference.labels, both.tolist())
             rows.append(row)
     return pl.DataFrame(rows, _SCHEMA) if rows else pl.DataFrame()

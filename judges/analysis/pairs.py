@@ -46,7 +46,8 @@ def pair_rows(
     else:
         pairs = [(scored[0], other) for other in scored[1:]] + list(pairwise(scored[1:]))
     comparisons = [standings.compare(a, b) for a, b in pairs]
-    tested = [index for index, (a, b) in enumerate(pairs) if any(a in each and b in each for each in comparable)]
+    set_of = {system: number for number, systems in enumerate(comparable) for system in systems}
+    tested = [index for index, (a, b) in enumerate(pairs) if a in set_of and set_of[a] == set_of.get(b)]
     tests = sum(math.comb(len(systems), 2) for systems in comparable)
     as_scored = [comparisons[index].as_scored for index in tested]
     at_worst = [comparisons[index].at_worst for index in tested]

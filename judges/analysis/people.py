@@ -14,7 +14,6 @@ from judges.analysis.references import Reference
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS, Floats, present
 from judges.stats.correlation import rho, rho_within, spearman, system_rho
-from judges.stats.means import mean
 from judges.stats.ppi import corrected_mean
 
 
@@ -24,8 +23,8 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
         return {}
     first = answers.references[0]
     frames = {}
-    if first.scale is None and len(first.raters) > 1:
-        frames["people_agreement"] = agreement_frame(answers.ratings, list(first.raters))
+    if first.scale is None and len(first.labels) > 1:
+        frames["people_agreement"] = agreement_frame(answers.ratings, first.labels)
     frames["people"] = as_frame(row for reference in answers.references for row in _against_people(answers, reference))
     if ranking:
         frames["panel_or_person"] = as_frame(
@@ -52,26 +51,29 @@ def has_items_to_predict(answers: Answers) -> bool:
     unrated = present(answers.item_scores[OVERALL].values)
     if answers.people_at_random is not None:
         unrated &= ~present(ratings.overall(answers.people_at_random))
-    return any(
-        len(np.unique(ratings.groups[unrated & (ratings.systems == system)])) >= MIN_GROUPS
-        for system in range(len(ratings.system_names))
-    )
+    return any(len(np.unique(ratings.groups[own][unrated[own]])) >= MIN_GROUPS for own in ratings.rows_of_system)
 
 
 def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
     ratings = answers.ratings
     judges = {PANEL: answers.panel} if ratings.entry.voters else {}
     judges |= {label: ratings.scores[label] for label in answers.against_people}
+    every_row = np.arange(len(ratings.ids))
     contests = [
-        (label, reference.name, ratings.by_dimension(values), reference.mean) for label, values in judges.items()
+        (label, reference.name, every_row, ratings.by_dimension(values), reference.mean)
+        for label, values in judges.items()
     ]
-    contests += [(label, "other people", reference.raters[label], rest) for label, rest in reference.others.items()]
+    for label, person in reference.each_and_the_others.items():
+        contests.append((label, "other people", person.rows, person.own, person.others))
     for sample, chosen in (("random", ~ratings.disputed), ("disputed", ratings.disputed)):
-        for label, against, ours, theirs in contests:
-            same_scale = reference.scale is None or label in reference.raters
+        for label, against, rows, ours, theirs in contests:
+            if not chosen[rows].any():
+                continue
+            same_scale = reference.scale is None or label in reference.labels
+            systems, groups = ratings.systems[rows], ratings.groups[rows]
             for name in [name for name in ours if name in theirs]:
-                scores, rated = ours[name], np.where(chosen, theirs[name], np.nan)
-                estimate = spearman(scores, rated, ratings.groups)
+                scores, rated = ours[name], np.where(chosen[rows], theirs[name], np.nan)
+                estimate = spearman(scores, rated, groups)
                 if estimate.n:
                     yield {
                         "judge": label,
@@ -79,31 +81,31 @@ def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
                         "sample": sample,
                         "dimension": name,
                         **estimate.columns("item_rho", -1, 1),
-                        "system_rho": system_rho(scores, rated, ratings.systems, ratings.groups),
-                        "offset": mean(scores - rated).value if same_scale else None,
+                        "system_rho": system_rho(scores, rated, systems, groups),
+                        "offset": float(np.nanmean(scores - rated)) if same_scale else None,
                         "reason": estimate.reason or (None if same_scale else "no offset: another scale"),
-                        "rho_within": rho_within(scores, rated, ratings.systems),
+                        "rho_within": rho_within(scores, rated, systems),
                     }
 
 
 def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
     """Each person and the panel, against the same other people on the same items."""
     ratings = answers.ratings
-    panel = ratings.by_dimension(answers.panel)
-    for label, rest in reference.others.items():
-        person = reference.raters[label]
-        for name in [name for name in rest if name in person]:
-            common = present(panel[name], person[name], rest[name]) & ~ratings.disputed
-            rated = np.where(common, rest[name], np.nan)
+    for label, person in reference.each_and_the_others.items():
+        panel = ratings.by_dimension(answers.panel[person.rows])
+        systems = ratings.systems[person.rows]
+        for name, own in person.own.items():
+            common = present(panel[name], own, person.others[name]) & ~ratings.disputed[person.rows]
+            rated = np.where(common, person.others[name], np.nan)
             if common.any():
                 yield {
                     "person": label,
                     "dimension": name,
                     "n": int(common.sum()),
-                    "person_rho": rho(person[name], rated),
+                    "person_rho": rho(own, rated),
                     "panel_rho": rho(panel[name], rated),
-                    "person_rho_within": rho_within(person[name], rated, ratings.systems),
-                    "panel_rho_within": rho_within(panel[name], rated, ratings.systems),
+                    "person_rho_within": rho_within(own, rated, systems),
+                    "panel_rho_within": rho_within(panel[name], rated, systems),
                 }
 
 
@@ -114,7 +116,7 @@ def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.Da
         scale = ratings.task.range_of(name)
         predicted = answers.item_scores[name].values
         for system, system_name in enumerate(ratings.system_names):
-            own = ratings.systems == system
+            own = ratings.rows_of_system[system]
             shift = ranking.prompt_shifts[name][system]
             found = corrected_mean(rated[own], predicted[own], ratings.groups[own], scale, shift)
             if not found.alone.n:

@@ -118,18 +118,20 @@ def _missing(answers: Answers, overall: Standings) -> pl.DataFrame:
     votes = np.zeros(len(scored))
     for label in answers.comparable:
         votes += present(ratings.overall(ratings.scores[label]))
+    unscored = ~scored & answers.due
+    missing_votes = (len(answers.comparable) - votes) * (scored & ~ratings.lowest)
     rows = []
     for system, name in enumerate(ratings.system_names):
-        own = ratings.systems == system
+        own = ratings.rows_of_system[system]
         lowest, highest = overall.extremes(system)
         rows.append(
             {
                 "system": name,
-                "items": int(own.sum()),
-                "scored": int((own & scored).sum()),
-                "unscored": int((own & ~scored & answers.due).sum()),
-                "not_asked": int((own & ~answers.due).sum()),
-                "missing_votes": int((len(answers.comparable) - votes[own & scored & ~ratings.lowest]).sum()),
+                "items": len(own),
+                "scored": int(scored[own].sum()),
+                "unscored": int(unscored[own].sum()),
+                "not_asked": int((~answers.due[own]).sum()),
+                "missing_votes": int(missing_votes[own].sum()),
                 "lowest_score": lowest,
                 "highest_score": highest,
             }

@@ -5,12 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
-from judges.stats.arrays import Floats, row_means
+from judges.stats.arrays import Floats, Ints, ratio
 from judges.study.ratings import Ratings
 
 PEOPLE = "people"
 
 ByDimension = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class PersonAndOthers:
+    """One person's ratings and the mean of the others', on the rows that this person rated."""
+
+    rows: Ints
+    own: ByDimension
+    others: ByDimension
 
 
 @dataclass(frozen=True)
@@ -21,27 +30,51 @@ class Reference:
     scale: str | None  # None for the task's own
 
     @cached_property
-    def raters(self) -> dict[str, ByDimension]:
-        return {label: self._mean([label]) for label in self.labels}
-
-    @cached_property
     def mean(self) -> ByDimension:
-        return self._mean(self.labels)
+        return self._by_dimension(ratio(*self._totals_and_raters))
 
     @cached_property
-    def others(self) -> dict[str, ByDimension]:
-        """For each person, the mean of the others' ratings."""
+    def each_and_the_others(self) -> dict[str, PersonAndOthers]:
         if len(self.labels) < 2:
             return {}
-        return {label: self._mean([other for other in self.labels if other != label]) for label in self.labels}
+        found = {}
+        for label in self.labels:
+            rows = np.flatnonzero(self.ratings.answered(label))
+            own = self._given[label][rows]
+            totals, raters = self._totals_and_raters
+            others = ratio(totals[rows] - np.nan_to_num(own), raters[rows] - ~np.isnan(own))
+            found[label] = PersonAndOthers(rows, self._by_dimension(own), self._by_dimension(others))
+        return found
 
-    def _mean(self, labels: list[str]) -> ByDimension:
+    @cached_property
+    def _other_scale_names(self) -> list[str]:
+        return list(dict.fromkeys(name for label in self.labels for name in self.ratings.other_scale[label]))
+
+    @cached_property
+    def _given(self) -> dict[str, Floats]:
+        """Each person's ratings, with a column per dimension."""
         ratings = self.ratings
+        if self.scale is None:
+            return {label: ratings.scores[label] for label in self.labels}
+        unrated = np.full(len(ratings.ids), np.nan)
+        return {
+            label: np.column_stack([ratings.other_scale[label].get(name, unrated) for name in self._other_scale_names])
+            for label in self.labels
+        }
+
+    @cached_property
+    def _totals_and_raters(self) -> tuple[Floats, Floats]:
+        totals, raters = np.zeros((2, *self._given[self.labels[0]].shape))
+        for given in self._given.values():
+            rated = ~np.isnan(given)
+            totals[rated] += given[rated]
+            raters += rated
+        return totals, raters
+
+    def _by_dimension(self, values: Floats) -> ByDimension:
         if self.scale is None:  # `overall` comes last, since people may have rated different dimensions of one item
-            return ratings.by_dimension(row_means(np.array([ratings.scores[label] for label in labels])))
-        raters = [ratings.other_scale[label] for label in labels]
-        names = dict.fromkeys(name for rater in raters for name in rater)
-        return {name: row_means(np.array([rater[name] for rater in raters if name in rater])) for name in names}
+            return self.ratings.by_dimension(values)
+        return dict(zip(self._other_scale_names, values.T, strict=True))
 
 
 def references(ratings: Ratings) -> list[Reference]:

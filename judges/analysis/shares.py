@@ -70,7 +70,7 @@ def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
             counted = ~np.isnan(votes) & ~ratings.disputed
             labels = row_means(np.where(counted, votes == dimension.to_number(answer), np.nan))
         for system, system_name in enumerate(ratings.system_names):
-            own = ratings.systems == system
+            own = ratings.rows_of_system[system]
             found = corrected_mean(labels[own], scores.values[own], ratings.groups[own], (0, 1))
             if found.alone.n:
                 about = {"dimension": name, "answer": answer, "system": system_name}

@@ -122,12 +122,11 @@ def corrected_sentence(answers: Answers, frames: Frames) -> str:
 
 def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
     for reference in answers.references:
-        spreads = [
-            np.nanstd(rated[OVERALL]) for rated in reference.raters.values() if present(rated[OVERALL]).sum() > 9
-        ]
+        given = [person.own[OVERALL] for person in reference.each_and_the_others.values()]
+        spreads = [np.nanstd(rated) for rated in given if present(rated).sum() > 9]
         if reference.scale and spreads and max(spreads) > UNLIKE_SPREADS * min(spreads) > 0:
             yield (
-                f"The ratings of {some(list(reference.raters))} are averaged, though their spreads are too unlike for "
+                f"The ratings of {some(reference.labels)} are averaged, though their spreads are too unlike for "
                 f"one scale. Import each scale under a name of its own, with {option('scale')}."
             )
     corrected = [name for name in ("corrected", "corrected_shares") if len(frames.get(name, ()))]

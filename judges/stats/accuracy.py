@@ -30,5 +30,5 @@ def accuracy(credits: Floats, groups: Ints) -> Estimate:
 def cohens_kappa(ours: Floats, theirs: Floats) -> float | None:
     """Each distinct value is a category."""
     categories = np.unique([ours, theirs], return_inverse=True)[1].reshape(2, -1).astype(float)
-    value = kappa(categories, np.ones(len(ours)), nominal=True)
+    value = float(kappa(categories[0], categories[1], np.ones(len(ours)), nominal=True))
     return None if math.isnan(value) else round(value, 12)

@@ -1,77 +1,67 @@
-"""Agreement between judges. Votes have a row per judge; each column has a weight, which the jackknife varies."""
+"""Agreement between judges. Votes have a row per judge.
 
-import math
-from collections.abc import Callable, Iterator
+Each column has a weight, which the jackknife varies: weights have a row per replicate, and so has each result. The
+work goes with the number of votes, so a crowd in which each person rated a few items costs little.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, present, row_means
-from judges.stats.jackknife import Jackknife
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, present, ratio, sums_by
+from judges.stats.jackknife import Jackknife, Statistic
+
+ITEMS_FOR_KAPPA = 10  # that two raters must share
 
 
 def midranks(values: Floats, weights: Floats) -> Floats:
     """Average ranks, less a half, among values that occur `weights` times each."""
     index = np.unique(values, return_inverse=True)[1]
-    counts = np.bincount(index, weights)
-    return np.asarray((counts.cumsum() - counts / 2)[index])
+    counts = sums_by(weights, index)
+    return np.asarray((counts.cumsum(axis=-1) - counts / 2)[..., index])
 
 
-def _pairs(votes: Floats) -> Iterator[tuple[Floats, Floats]]:
-    return combinations(votes, 2)
+def _listed(votes: Floats) -> tuple[Ints, Floats]:
+    """The column and the value of each vote, column by column."""
+    columns, judges = np.nonzero(~np.isnan(votes.T))
+    return columns, votes[judges, columns]
 
 
 def _distance(a: Floats, b: Floats, nominal: bool) -> Floats:
-    """Disagreement between two votes; NaN where either is missing."""
+    """Disagreement between two votes."""
     return np.asarray(np.abs(np.sign(a - b)) if nominal else (a - b) ** 2)
 
 
-def _by_chance(a: Floats, weights_a: Floats, b: Floats, weights_b: Floats, nominal: bool) -> float:
-    """The mean disagreement between a vote drawn from `a` and one drawn from `b`."""
-    p = weights_a / weights_a.sum()
-    q = weights_b / weights_b.sum()
+def _disagreement(values: Floats, weights: Floats, sets: Ints, nominal: bool) -> Floats:
+    """For each set of votes, the mean disagreement between two different ones, times their number."""
+    size = sums_by(weights, sets)
     if nominal:
-        size = int(max(a.max(), b.max())) + 1
-        return float(1 - np.bincount(a.astype(int), p, size) @ np.bincount(b.astype(int), q, size))
-    return float(p @ (a - p @ a) ** 2 + q @ (b - q @ b) ** 2 + (p @ a - q @ b) ** 2)
+        of_pairs = size**2 - sum(sums_by(weights * (values == value), sets) ** 2 for value in np.unique(values))
+    else:
+        from_mean = values - ratio(sums_by(weights * values, sets), size, 0)[..., sets]
+        of_pairs = 2 * size * sums_by(weights * from_mean**2, sets)
+    return np.asarray(of_pairs / np.maximum(size - 1, 1))
 
 
-def alpha(votes: Floats, weights: Floats, nominal: bool = False, systems: Ints | None = None) -> float:
+def alpha(votes: Floats, weights: Floats, nominal: bool = False, systems: Ints | None = None) -> Floats:
     """Krippendorff's alpha. The ordinal distance between two values is the distance between their midranks.
 
     With `systems`, chance is the disagreement between two votes on the same system. Judges then get no credit for
     telling one system from another.
     """
-    seen = ~np.isnan(votes)
-    raters = seen.sum(axis=0)
-    weights = weights * (raters > 1)
-    vote_weights = np.broadcast_to(weights, votes.shape)[seen]
-    total = vote_weights.sum()
-    if total < 2:
-        return math.nan
+    overlap = (~np.isnan(votes)).sum(axis=0) > 1
+    if not overlap.any():
+        return np.full(weights.shape[:-1], np.nan)
+    weights = weights[..., overlap]
+    columns, values = _listed(votes[:, overlap])
+    vote_weights = weights[..., columns]
     if not nominal:
-        votes = votes.copy()
-        votes[seen] = midranks(votes[seen], vote_weights) / total
-    on_item = np.nansum([_distance(a, b, nominal) for a, b in _pairs(votes)], axis=0)
-    observed = weights @ (2 * on_item / np.maximum(raters - 1, 1))
-    values = votes[seen]
-    if systems is None:
-        expected = _pooled_chance(values, vote_weights, nominal)
-    else:
-        system_of_vote = np.broadcast_to(systems, votes.shape)[seen]
-        masks = (system_of_vote == system for system in np.unique(systems))
-        expected = sum(_pooled_chance(values[own], vote_weights[own], nominal) for own in masks)
-    return float(1 - observed / expected) if expected > TINY * total else math.nan
-
-
-def _pooled_chance(values: Floats, weights: Floats, nominal: bool) -> float:
-    """The mean disagreement between two different votes of these, times their number."""
-    total = float(weights.sum())
-    if total < 2:
-        return 0.0
-    return _by_chance(values, weights, values, weights, nominal) * total**2 / (total - 1)
+        values = midranks(values, vote_weights)
+    observed = (weights * _disagreement(values, np.ones(len(columns)), columns, nominal)).sum(axis=-1)
+    pools = np.zeros_like(columns) if systems is None else systems[overlap][columns]
+    return 1 - ratio(observed, _disagreement(values, vote_weights, pools, nominal).sum(axis=-1))
 
 
 def alpha_within(votes: Floats, systems: Ints, nominal: bool = False) -> float | None:
@@ -79,8 +69,8 @@ def alpha_within(votes: Floats, systems: Ints, nominal: bool = False) -> float |
     overlap = (~np.isnan(votes)).sum(axis=0) > 1
     if not enough_within(systems[overlap]):
         return None
-    value = alpha(votes[:, overlap], np.ones(overlap.sum()), nominal, systems[overlap])
-    return None if math.isnan(value) else value
+    value = alpha(votes, np.ones(len(systems)), nominal, systems)
+    return None if np.isnan(value) else float(value)
 
 
 def enough_within(systems: Ints) -> bool:
@@ -88,51 +78,61 @@ def enough_within(systems: Ints) -> bool:
     return len(systems) - len(np.unique(systems)) >= 10
 
 
-def kappa(votes: Floats, weights: Floats, nominal: bool = False) -> float:
-    """The mean of the pairwise Cohen's kappas that are defined, with quadratic weights over the scale."""
-    kappas = []
-    for a, b in _pairs(votes):
-        both = present(a, b) & (weights > 0)
-        if not both.any():
-            continue
-        expected = _by_chance(a[both], weights[both], b[both], weights[both], nominal)
-        if expected > TINY:
-            observed = np.average(_distance(a[both], b[both], nominal), weights=weights[both])
-            kappas.append(1 - observed / expected)
-    return float(np.mean(kappas)) if kappas else math.nan
+def kappa(a: Floats, b: Floats, weights: Floats, nominal: bool = False) -> Floats:
+    """Cohen's kappa of two raters, with quadratic weights over the scale."""
+    both = present(a, b)
+    a, b, weights = a[both], b[both], weights[..., both]
+    shares = ratio(weights, weights.sum(axis=-1, keepdims=True))
+    if nominal:
+        by_chance = 1 - sum((shares @ (a == value)) * (shares @ (b == value)) for value in np.unique(a))
+    else:
+        a, b = a - a[:1], b - a[:1]  # which keeps the next line exact where nothing varies
+        by_chance = shares @ (a**2 + b**2) - 2 * (shares @ a) * (shares @ b)
+    return 1 - ratio(shares @ _distance(a, b, nominal), np.where(by_chance > TINY, by_chance, 0))
 
 
-def _mean_over_pairs(values: list[Floats]) -> Callable[[Floats], float]:
-    """Takes weights, and averages over each item's pairs and then over items."""
-    per_item = row_means(np.array(values))
-    has_pair = present(per_item)
-    per_item = np.nan_to_num(per_item)
-
-    def statistic(weights: Floats) -> float:
-        total = weights @ has_pair
-        return float(weights @ per_item / total) if total else math.nan
-
-    return statistic
+def _pairs_for_kappa(votes: Floats, items: int) -> Ints:
+    """The pairs of raters who share ten items, or half of them. On a few, kappa is near 0 however well they agree."""
+    seen = (~np.isnan(votes)).astype(np.float32)
+    return np.argwhere(np.triu(seen @ seen.T >= min(ITEMS_FOR_KAPPA, items / 2), 1))
 
 
-def within(votes: Floats, points: float) -> Callable[[Floats], float]:
+def _mean_kappa(votes: Floats, pairs: Ints, nominal: bool, weights: Floats) -> Floats:
+    """The mean of the kappas that are defined."""
+    kappas = np.reshape([kappa(votes[a], votes[b], weights, nominal) for a, b in pairs], (len(pairs), len(weights)))
+    return ratio(np.nansum(kappas, axis=0), (~np.isnan(kappas)).sum(axis=0))
+
+
+def _mean_over_pairs(votes: Floats, measure: Callable[[Floats, Floats], Floats]) -> Statistic:
+    """Averages a measure over each item's pairs of votes, and then over items."""
+    columns, values = _listed(votes)
+    voters = np.bincount(columns, minlength=votes.shape[1])
+    totals = np.zeros(len(voters))
+    for apart in range(1, voters.max()):  # in the list of votes
+        first = np.flatnonzero(columns[:-apart] == columns[apart:])
+        totals += np.bincount(columns[first], measure(values[first], values[first + apart]), len(voters))
+    per_item = ratio(totals, voters * (voters - 1) / 2, 0)
+    return lambda weights: ratio(weights @ per_item, weights @ (voters > 1))
+
+
+def within(votes: Floats, points: float) -> Statistic:
     """The share of pairs of votes on an item that are at most `points` apart, averaged over items."""
-    return _mean_over_pairs([np.where(present(a, b), np.abs(a - b) <= points + 1e-9, np.nan) for a, b in _pairs(votes)])
+    return _mean_over_pairs(votes, lambda a, b: (np.abs(a - b) <= points + 1e-9).astype(float))
 
 
-def gwet(votes: Floats, low: int, high: int, nominal: bool = False) -> Callable[[Floats], float]:
+def gwet(votes: Floats, low: int, high: int, nominal: bool = False) -> Statistic:
     """Gwet's AC2 with quadratic weights over the scale, or AC1 for choices. It needs whole scores."""
-    if np.nanmax(votes % 1) > 0:
-        return lambda _: math.nan
+    if np.any(_listed(votes)[1] % 1):
+        return lambda weights: np.full(len(weights), np.nan)
     points = np.arange(low, high + 1, dtype=float)
     most = 1 if nominal else (high - low) ** 2
-    disagreement = _mean_over_pairs([_distance(a, b, nominal) / most for a, b in _pairs(votes)])
+    disagreement = _mean_over_pairs(votes, lambda a, b: _distance(a, b, nominal) / most)
     chosen = np.array([(votes == point).sum(axis=0) for point in points]) / (~np.isnan(votes)).sum(axis=0)
     credit = (1 - _distance(points[:, None], points[None, :], nominal) / most).sum() / (len(points) * (len(points) - 1))
 
-    def statistic(weights: Floats) -> float:
-        shares = chosen @ weights / weights.sum()
-        return float(1 - disagreement(weights) / (1 - credit * (shares @ (1 - shares))))
+    def statistic(weights: Floats) -> Floats:
+        shares = ratio(weights @ chosen.T, weights.sum(axis=1, keepdims=True))
+        return np.asarray(1 - disagreement(weights) / (1 - credit * (shares * (1 - shares)).sum(axis=1)))
 
     return statistic
 
@@ -155,9 +155,11 @@ def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = 
         return dict.fromkeys(names, Estimate(None, reason="no item has two scores"))
     jackknife = Jackknife(votes[:, voters > 0], groups[voters > 0])  # a lone vote still tells AC2 how the scale is used
     distinct = jackknife.patterns
+    pairs = _pairs_for_kappa(votes, n)
+    no_kappa = "no variation" if len(pairs) else "no two raters share enough items"
     estimates = {
         "krippendorff_alpha": jackknife.estimate(partial(alpha, distinct, nominal=nominal)),
-        "weighted_kappa": jackknife.estimate(partial(kappa, distinct, nominal=nominal)),
+        "weighted_kappa": jackknife.estimate(partial(_mean_kappa, distinct, pairs, nominal), no_kappa),
         "gwet_ac2": jackknife.estimate(gwet(distinct, low, high, nominal), "needs whole scores"),
         "exact_agreement": _as_share(jackknife.estimate(within(distinct, 0))),
     }

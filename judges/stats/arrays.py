@@ -85,6 +85,26 @@ def row_means(values: Floats) -> Floats:
     return np.asarray(np.nansum(values, axis=0) / np.where(seen, seen, np.nan))
 
 
+def ratio(part: Floats, whole: Floats, otherwise: float = np.nan) -> Floats:
+    """`part / whole` wherever the whole is above zero."""
+    return np.where(whole > 0, part / np.where(whole > 0, whole, 1), otherwise)
+
+
+def sums_by(values: Floats, labels: Ints) -> Floats:
+    """The sum for each label, along the last axis."""
+    size = int(labels.max(initial=-1)) + 1
+    rows = math.prod(values.shape[:-1])
+    cells = np.arange(rows)[:, None] * size + labels
+    return np.asarray(np.bincount(cells.ravel(), values.ravel(), rows * size), float).reshape(*values.shape[:-1], size)
+
+
+def rows_by(labels: Ints) -> list[Ints]:
+    """The rows that have each label, in order."""
+    if not len(labels):
+        return []
+    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
+
+
 def means_by(values: Floats, labels: Ints, size: int = 0) -> Floats:
     """The mean for each label; NaN for a label with no value."""
     keep = ~np.isnan(values)

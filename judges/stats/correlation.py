@@ -5,19 +5,22 @@ import math
 import numpy as np
 
 from judges.stats.agreement import enough_within, midranks
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, means_by, present
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, means_by, present, ratio
 from judges.stats.jackknife import Jackknife
 
 
-def pearson(a: Floats, b: Floats, weights: Floats | None = None) -> float:
-    """NaN where either side is constant."""
-    weights = np.ones(len(a)) if weights is None else weights
-    if weights.sum() < 2:
-        return math.nan
-    a = a - np.average(a, weights=weights)
-    b = b - np.average(b, weights=weights)
-    spread_a, spread_b = weights @ a**2, weights @ b**2
-    return float(weights @ (a * b) / math.sqrt(spread_a * spread_b)) if min(spread_a, spread_b) > TINY else math.nan
+def _weighted_pearson(a: Floats, b: Floats, weights: Floats) -> Floats:
+    """Along the last axis. It is NaN where either side is constant."""
+    total = np.maximum(weights.sum(axis=-1, keepdims=True), 1)
+    a = a - (weights * a).sum(axis=-1, keepdims=True) / total
+    b = b - (weights * b).sum(axis=-1, keepdims=True) / total
+    spread_a, spread_b = (weights * a**2).sum(axis=-1), (weights * b**2).sum(axis=-1)
+    both_vary = np.minimum(spread_a, spread_b) > TINY
+    return ratio((weights * a * b).sum(axis=-1), np.sqrt(spread_a * spread_b) * both_vary)
+
+
+def pearson(a: Floats, b: Floats) -> float:
+    return float(_weighted_pearson(a, b, np.ones(len(a))))
 
 
 def _ranks(values: Floats, weights: Floats | None = None) -> Floats:
@@ -39,7 +42,11 @@ def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
         return Estimate(None, int(both.sum()), reason="fewer than 3 items in common")
     jackknife = Jackknife(np.array([a[both], b[both]]), groups[both])
     first, second = jackknife.patterns
-    return jackknife.estimate(lambda w: pearson(_ranks(first, w), _ranks(second, w), w), "one side is constant")
+
+    def statistic(weights: Floats) -> Floats:
+        return _weighted_pearson(_ranks(first, weights), _ranks(second, weights), weights)
+
+    return jackknife.estimate(statistic, "one side is constant")
 
 
 def system_rho(a: Floats, b: Floats, systems: Ints, groups: Ints) -> float | None:

@@ -10,9 +10,10 @@ from judges.stats.bounded import effective_size
 
 MAX_BLOCKS = 100
 MANY_PATTERNS = 5000
+NUMBERS_AT_ONCE = 1_000_000  # bounds the memory that the replicates take
 
-Statistic = Callable[[Floats], float]
-"""Takes how often each of the jackknife's `patterns` occurs. It returns NaN if undefined."""
+Statistic = Callable[[Floats], Floats]
+"""Takes how often each of the jackknife's `patterns` occurs, with a row per replicate. It is NaN where undefined."""
 
 
 class Jackknife:
@@ -32,16 +33,24 @@ class Jackknife:
         self.n = len(pattern_of)
         self.patterns = votes[:, examples]
         self._weights = np.bincount(pattern_of, minlength=len(examples)).astype(float)
-        self._blocks = [pattern_of[block_of == block] for block in np.unique(block_of)]
+        self._blocks = [pattern_of[block_of == block] for block in range(block_of.max() + 1)]
+
+    def _whole_and_replicates(self, statistic: Statistic) -> Floats:
+        left_out = [self._blocks[0][:0], *self._blocks]
+        step = max(NUMBERS_AT_ONCE // np.count_nonzero(~np.isnan(self.patterns)), 1)
+        values = []
+        for start in range(0, len(left_out), step):
+            fewer = [np.bincount(block, minlength=len(self._weights)) for block in left_out[start : start + step]]
+            values.append(statistic(self._weights - np.array(fewer)))
+        return np.concatenate(values)
 
     def estimate(self, statistic: Statistic, undefined: str = "no variation") -> Estimate:
-        value = statistic(self._weights)
+        values = self._whole_and_replicates(statistic)
+        value, without = float(values[0]), values[1:]
         if math.isnan(value):
             return Estimate(None, self.n, reason=undefined)
         if len(self._blocks) < MIN_GROUPS:
             return Estimate(value, self.n, reason=f"no interval: fewer than {MIN_GROUPS} groups")
-        size = len(self._weights)
-        without = np.array([statistic(self._weights - np.bincount(b, minlength=size)) for b in self._blocks])
         if np.isnan(without).any():
             return Estimate(value, self.n, reason="no interval: all variation lies in one group")
         # A block's part in the variance grows with the square of its size, so a few large ones leave few draws.

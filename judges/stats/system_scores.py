@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, Mask, means_by, present
+from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, means_by, present, rows_by
 from judges.stats.bounded import from_draws
 from judges.stats.means import welch
+from judges.stats.overlap import NormalInverse
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ def samples(values: Floats, systems: Ints, groups: Ints) -> list[Sample]:
     """A sample for each system, empty where it has no score."""
     scored = present(values)
     found = []
-    for system in range(int(systems.max(initial=-1)) + 1):
-        own = scored & (systems == system)
+    for rows in rows_by(systems):
+        own = rows[scored[rows]]
         distinct, index, sizes = np.unique(groups[own], return_inverse=True, return_counts=True)
         found.append(Sample(distinct, means_by(values[own], index), sizes))
     return found
@@ -52,10 +52,9 @@ class _TwoWayFit:
         shares = has / has.sum(axis=0)  # each system's weight in the mean of each group
 
         # Taking each group's mean from its scores removes the groups' effects, and leaves one equation per system.
-        # Those fix the systems' effects only up to a constant; the pseudo-inverse makes them sum to zero.
         group_means = np.nanmean(table, axis=0)
-        inverse = np.linalg.pinv(_normal_matrix(has), rcond=1e-10, hermitian=True)
-        system_effects = inverse @ np.nansum(table - group_means, axis=1)
+        self.inverse = NormalInverse(has)
+        system_effects = self.inverse.effects(np.nansum(table - group_means, axis=1, keepdims=True))[:, 0]
 
         # A group's effect is its mean, less the effects of the systems that happen to be in it.
         group_effects = group_means - system_effects @ shares
@@ -64,10 +63,9 @@ class _TwoWayFit:
         # The influence of a group (a column) is its term in the error of a score. Its residuals move the systems'
         # effects. It moves the mean of the groups' effects by its own effect, and through those of the systems.
         residuals = np.nan_to_num(table - system_effects[:, None] - group_effects)
-        on_system_effects = inverse @ residuals
+        on_system_effects = self.inverse.effects(residuals)
         on_level = (group_effects - group_effects.mean()) / table.shape[1] - shares.mean(axis=1) @ on_system_effects
         self.influence = on_system_effects + on_level
-        self.overlap = _effective_overlap(inverse)
 
 
 class SystemScores:
@@ -105,7 +103,7 @@ class SystemScores:
     def draws(self, a: int, b: int) -> float:
         """The number of groups that the difference of two systems rests on."""
         if self.are_linked(a, b):
-            return float(self._fit[a].overlap[self._row[a], self._row[b]])
+            return float(self._fit[a].inverse.overlap(np.array([self._row[a]]), np.array([self._row[b]])).item())
         return min(len(self.samples[a].groups), len(self.samples[b].groups))
 
     def difference(self, a: int, b: int, other: "SystemScores") -> Estimate:
@@ -124,7 +122,7 @@ def linked_sets(of_system: list[Sample]) -> list[list[int]]:
     found = []
     while linked := _best_linked(of_system, left):
         found.append(linked)
-        left = [system for system in left if system not in linked]
+        left = sorted(set(left) - set(linked))
     return found
 
 
@@ -142,15 +140,19 @@ def _best_linked(of_system: list[Sample], systems: list[int]) -> list[int]:
         return []
     has = ~np.isnan(_table([of_system[system] for system in systems]))
     # The small ridge gives two systems with no link an overlap near zero.
-    inverse = np.linalg.inv(_normal_matrix(has) + 1e-6 * np.eye(len(systems)))
+    inverse = NormalInverse(has, ridge=1e-6)
+    everyone = np.arange(len(systems))
+    # Variances add at most along a chain, so two systems have at least half of what each has with a third.
+    if inverse.overlap(sizes.argmax(keepdims=True), everyone).min() >= 2 * MIN_GROUPS:
+        return systems
     needed = np.minimum(MIN_GROUPS, np.minimum.outer(sizes, sizes) / 2)
-    too_weak = _effective_overlap(inverse) < needed - 1e-3
+    too_weak = inverse.overlap(everyone, everyone) < needed - 1e-3
     kept = np.ones(len(systems), dtype=bool)
-    while too_weak.any():
-        worst = np.lexsort((sizes, -too_weak.sum(axis=1)))[0]
+    weak_links = too_weak.sum(axis=1)
+    while weak_links.any():
+        worst = np.lexsort((sizes, -weak_links))[0]
         kept[worst] = False
-        too_weak[worst, :] = False
-        too_weak[:, worst] = False
+        weak_links = (weak_links - too_weak[worst]) * kept
     if kept.all():
         return systems
     # A system that was set aside may have been the link between two that are left.
@@ -170,17 +172,3 @@ def _table(of_system: list[Sample]) -> Floats:
     for row, sample in enumerate(of_system):
         table[row, np.searchsorted(groups, sample.groups)] = sample.means
     return table
-
-
-def _normal_matrix(has: Mask) -> Floats:
-    """That of the systems' effects, once the groups' effects are eliminated."""
-    return np.asarray(np.diag(has.sum(axis=1)) - (has / has.sum(axis=0)) @ has.T)
-
-
-def _effective_overlap(inverse: NDArray[np.floating]) -> Floats:
-    """For each two systems, how many shared groups would give their difference the precision that it has."""
-    # In units of one score's variance, a difference has this variance. On n shared groups it would have 2 / n.
-    own = np.diag(inverse)
-    variance = own[:, None] + own[None, :] - 2 * inverse
-    np.fill_diagonal(variance, 1e-9)
-    return np.asarray(2 / variance)

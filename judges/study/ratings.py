@@ -18,7 +18,7 @@ from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import unnest
 from judges.stats.aggregate import disputes, overall_score, panel_answers
-from judges.stats.arrays import Floats, Ints, Mask, codes
+from judges.stats.arrays import Floats, Ints, Mask, codes, rows_by
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
@@ -59,6 +59,10 @@ class Ratings:
     @cached_property
     def systems(self) -> Ints:
         return codes(self.items[item_id].system for item_id in self.ids)
+
+    @cached_property
+    def rows_of_system(self) -> list[Ints]:
+        return rows_by(self.systems)
 
     @cached_property
     def groups(self) -> Ints:

@@ -62,8 +62,22 @@ def test_kappa(votes, weights):
     assert agreement(votes, GROUPS, 1, 10, nominal=not weights)["weighted_kappa"].value == pytest.approx(oracle)
 
 
+def test_a_crowd_has_an_alpha_and_no_kappa():
+    """Two of 300 raters share an item or two, where their kappa would be 0 however well they agree."""
+    rng = np.random.default_rng(0)
+    votes = np.full((300, 1000), np.nan)
+    for item, quality in enumerate(rng.integers(2, 10, 1000)):
+        votes[rng.choice(300, 3, replace=False), item] = quality + rng.integers(-1, 2, 3)
+    votes[:, 0] = 5  # everyone rated one item
+    found = agreement(votes, np.arange(1000), 1, 10)
+    assert found["krippendorff_alpha"].value == pytest.approx(krippendorff.alpha(votes, level_of_measurement="ordinal"))
+    same = [np.mean([a == b for a, b in combinations(item[~np.isnan(item)], 2)]) for item in votes.T]
+    assert found["exact_agreement"].value == pytest.approx(np.mean(same))
+    assert (found["weighted_kappa"].value, found["weighted_kappa"].reason) == (None, "no two raters share enough items")
+
+
 def test_kappa_is_weighted_over_the_scale():
-    assert kappa(np.array([[1.0, 2, 10], [2, 1, 10]]), np.ones(3)) == pytest.approx(0.979, abs=5e-4)
+    assert kappa(np.array([1.0, 2, 10]), np.array([2.0, 1, 10]), np.ones(3)) == pytest.approx(0.979, abs=5e-4)
 
 
 @pytest.mark.parametrize("weights", ["quadratic", "identity"])

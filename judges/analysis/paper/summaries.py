@@ -54,7 +54,7 @@ def agreement(found: TaskRecords) -> Row | None:
         rows.append(
             {
                 "dimension": dimension,
-                "krippendorff_alpha": defined(alpha(votes, np.ones(len(ids))), 4),
+                "krippendorff_alpha": defined(float(alpha(votes, np.ones(len(ids)))), 4),
                 "mean_weighted_kappa": defined(float(np.mean(kappas)), 4) if kappas else None,
                 "min_weighted_kappa": defined(min(kappas), 4) if kappas else None,
                 "n_judge_pairs": len(kappas),
