@@ -1,8 +1,9 @@
-"""10,000 and 100,000 items x 3 judges; then resuming, and the report:  python -m benchmarks.scale"""
+"""Large studies, with three judges: a run, resuming it, and its report:  python -m benchmarks.scale [RECORDS...]"""
 
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,13 +21,17 @@ def timed(name, url, *arguments):
     print(f"{name}: {time.time() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB, {calls:,} calls", flush=True)
 
 
-if __name__ == "__main__":
+def measure(records):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), loopback.running() as url:
         loopback.write_panel("panel.yaml", url)
-        for n in (10_000, 100_000):
-            loopback.write_items("items.jsonl", n)
-            timed(f"{n:,} items", url, "run", "tf1", "items.jsonl", "--study", str(n))
-        timed("resume", url, "run", "tf1", "items.jsonl", "--study", "100000")
-        timed("report", url, "report", "--study", "100000")
-        size = sum(path.stat().st_size for path in Path("100000").rglob("*"))
-        print(f"report.html: {Path('100000/report.html').stat().st_size / 1e6:.1f} MB; the study: {size / 1e9:.2f} GB")
+        loopback.write_items("items.jsonl", records // 3)
+        timed(f"{records:,} records", url, "run", "tf1", "items.jsonl", "--study", "study")
+        timed("resume", url, "run", "tf1", "items.jsonl", "--study", "study")
+        timed("report", url, "report", "--study", "study")
+        size = sum(path.stat().st_size for path in Path("study").rglob("*"))
+        print(f"report.html: {Path('study/report.html').stat().st_size / 1e6:.1f} MB; the study: {size / 1e9:.2f} GB")
+
+
+if __name__ == "__main__":
+    for records in sys.argv[1:] or (100_000, 300_000, 1_000_000):
+        measure(int(records))

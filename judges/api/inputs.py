@@ -19,6 +19,7 @@ from judges.spec.items import Items
 from judges.spec.options import argument, command, option
 from judges.spec.task import FIXED_NAMES, SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
+from judges.study.index import content_key
 from judges.study.layout import file_stem
 
 Names = str | Sequence[str]
@@ -120,6 +121,7 @@ class Inputs:
     stored: Items | None  # the study's items before the command
     questions: list[Question] | None = None  # where the items are a benchmark's
     slice_by: list[str] = field(default_factory=list)  # columns, where the command names any
+    source: str | None = None  # names the large file that the items were read from, and how
 
     def require_texts(self, ids: Iterable[str]) -> None:
         if bare := [item_id for item_id in ids if not self.items[item_id].whole]:
@@ -172,13 +174,18 @@ def open_inputs(
         items = _samples(found, spec)
         if study is None:
             found = Study(DEMO)
+    source = None if add else _source(items, how)
+    if source and stored and found.has_items_of(spec, source):
+        return Inputs(found, spec, stored, stored)
     if spec.name == LABEL_CHECK:
         if add:
             raise InputError(f"{option('add', True)} is not for {LABEL_CHECK}. Give all the questions at once.")
         questions = read_questions(items, how).questions
         inputs = Inputs(found, spec, as_items(spec, questions), stored, questions)
     else:
-        inputs = Inputs(found, spec, read_items(spec, items, how, joining=stored if add else None), stored)
+        inputs = Inputs(
+            found, spec, read_items(spec, items, how, joining=stored if add else None), stored, source=source
+        )
     if stored and found.entry(spec.name).pairs:
         inputs.items = inputs.items.filling_in(stored)
     if lines and stored:
@@ -187,6 +194,13 @@ def open_inputs(
         inputs.add_stored()
     found.check_items(spec, inputs.items, stored)
     return inputs
+
+
+def _source(items: Rows, how: Reading) -> str | None:
+    """A file with invalid rows is read every time, so that every run says which it skips."""
+    if how.skip_invalid or not isinstance(items, str | Path) or not Path(items).is_file():
+        return None
+    return content_key([Path(items)], Path(items).name, repr(how))
 
 
 def _samples(study: Study, task: Task) -> Path:

@@ -38,6 +38,7 @@ def report(
             f"{folder.root} holds no records. Name a study with {option('study')}, or start one with "
             f"{command('run', 'tf1')}."
         )
+    folder.index.may_write = True
     analyses = {}
     of_tasks = {name: load_ratings(folder, name) for name in folder.manifest.tasks}
     _slice_by(list(of_tasks.values()), listed(by))

@@ -98,6 +98,8 @@ async def _score(
             update.set_slices(inputs.slice_by)
         if inputs.questions:
             update.write(layout.questions(inputs.task.name), questions_file(inputs.questions))
+    if inputs.source:
+        inputs.study.note_source(inputs.task, inputs.source)
     if schedule.in_rounds:
         await api.rounds.Rounds(inputs, recording, stored, schedule).run(ids)
     else:

@@ -15,7 +15,8 @@ from judges.spec.text import unguard_cell
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.folder import Study
-from judges.study.ratings import Ratings, numbers
+from judges.study.ratings import Ratings
+from judges.study.score_file import numbers
 
 SCHEMA: dict[str, type] = {
     "judge": str,

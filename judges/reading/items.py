@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from judges.reading.columns import Reading, Table, item_fields, open_table
@@ -51,7 +50,7 @@ def read_items(
                 kept = kept_row(_entry(task, row, system, systems), fields, table.columns)
                 item = items.spool(fields, kept)
                 while not item.id or (not fields["item_id"] and _is_another_row(joining, item.id, kept)):
-                    item = replace(item, id=made_id(item, copies))
+                    item = item._replace(id=made_id(item, copies))
                 _check_is_new(task, table, item, found)
                 found[item.id, item.system] = (item, row.place)
             except ValueError as error:
@@ -186,4 +185,4 @@ def _keep(items: Items, table: Table, found: Found, ids_are_shared: bool, joinin
                 f"{table.source}, {place}: the study has another text under the id '{item_id}', and "
                 f"{option('add', True)} replaces nothing. Give the new items other ids, or another system's name."
             )
-        items.keep(item if item_id == item.id else replace(item, id=item_id))
+        items.keep(item if item_id == item.id else item._replace(id=item_id))

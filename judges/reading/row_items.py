@@ -3,7 +3,6 @@
 import io
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 
 from judges.reading.columns import Table
 from judges.reading.item_texts import block_value, cell_text, check_system_prompts, kept_row
@@ -76,7 +75,7 @@ class RowItems:
 
     def _keep(self, ids: list[str]) -> None:
         for item, item_id in zip(self.readable, ids, strict=True):
-            self.items.keep(replace(item, id=item_id))
+            self.items.keep(item._replace(id=item_id))
         in_order = iter(ids)
         self.of_row = [entry if isinstance(entry, Cause) else next(in_order) for entry in self._found]
 

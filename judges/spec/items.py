@@ -3,14 +3,13 @@
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import orjson
 
@@ -24,8 +23,7 @@ COPY = "_copy"  # the field that makes a later segment with the same context a g
 EMPTY_TEXT = " "  # a judged text that is known to be empty; "" is one that the study does not have
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     """What is kept in memory of an item. `Items.fields` has its texts."""
 
     id: str
@@ -84,13 +82,19 @@ class Items(Mapping[str, Item]):
         self._items: dict[str, Item] = {}
 
     @classmethod
-    def stored(cls, task: Task, path: Path, rows: Path | None = None) -> Self:
-        """The items of a study's own samples file, and of the file with their other columns if there is one."""
+    def stored(cls, task: Task, path: Path, rows: Path, listing: Mapping[str, Any] | None = None) -> Self:
+        """The items of a study's own samples file, and of the file with their other columns if there is one.
+
+        With the `listing` of these same files, they are not read through.
+        """
         items = cls(task, path.open("rb"))
-        rows_at = {}
-        if rows and rows.exists():
+        if rows.exists():
             items._rows = rows.open("rb")
-            rows_at = _offsets(items._rows, rows)
+        if listing:
+            items.repeated, items._has_copies = set(listing["repeated"]), listing["has_copies"]
+            items._items = dict(zip(listing["id"], map(Item, *(listing[name] for name in Item._fields)), strict=True))
+            return items
+        rows_at = _offsets(items._rows, rows) if rows.exists() else {}
         offset = 0
         for number, line in enumerate(items._file, 1):
             if line.strip():
@@ -107,6 +111,11 @@ class Items(Mapping[str, Item]):
         for item_id in items.repeated:
             del items._items[item_id]
         return items
+
+    def listing(self) -> dict[str, Any]:
+        """What is kept in memory, as columns."""
+        columns = {name: list(map(attrgetter(name), self.values())) for name in Item._fields}
+        return columns | {"repeated": list(self.repeated), "has_copies": self._has_copies}
 
     @classmethod
     def merged(cls, task: Task, *sources: "Items | None") -> Self:
@@ -250,6 +259,9 @@ class Items(Mapping[str, Item]):
 
     def __getitem__(self, item_id: str) -> Item:
         return self._items[item_id]
+
+    def values(self) -> ValuesView[Item]:
+        return self._items.values()
 
     def __contains__(self, item_id: object) -> bool:
         return item_id in self._items

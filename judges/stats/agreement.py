@@ -84,7 +84,7 @@ def kappa(a: Floats, b: Floats, weights: Floats, nominal: bool = False) -> Float
     a, b, weights = a[both], b[both], weights[..., both]
     shares = ratio(weights, weights.sum(axis=-1, keepdims=True))
     if nominal:
-        by_chance = 1 - sum((shares @ (a == value)) * (shares @ (b == value)) for value in np.unique(a))
+        by_chance = 1 - np.sum([(shares @ (a == value)) * (shares @ (b == value)) for value in np.unique(a)], axis=0)
     else:
         a, b = a - a[:1], b - a[:1]  # which keeps the next line exact where nothing varies
         by_chance = shares @ (a**2 + b**2) - 2 * (shares @ a) * (shares @ b)

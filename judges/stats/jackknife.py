@@ -37,7 +37,7 @@ class Jackknife:
 
     def _whole_and_replicates(self, statistic: Statistic) -> Floats:
         left_out = [self._blocks[0][:0], *self._blocks]
-        step = max(NUMBERS_AT_ONCE // np.count_nonzero(~np.isnan(self.patterns)), 1)
+        step = max(NUMBERS_AT_ONCE // int(np.sum(~np.isnan(self.patterns))), 1)
         values = []
         for start in range(0, len(left_out), step):
             fewer = [np.bincount(block, minlength=len(self._weights)) for block in left_out[start : start + step]]

@@ -8,8 +8,8 @@ from judges.stats.arrays import Floats, Ints, Mask
 class NormalInverse:
     """An inverse of the normal matrix of the systems' effects, once the groups' effects are eliminated.
 
-    It is kept as `diagonal + left @ right.T`. With more systems than groups, Woodbury's identity gives that from a matrix
-    with a row per group, so thousands of systems cost little.
+    It is kept as `diagonal + left @ right.T`. With more systems than groups, Woodbury's identity gives that from a
+    matrix with a row per group, so thousands of systems cost little.
     """
 
     def __init__(self, has: Mask, ridge: float = 0) -> None:
@@ -29,13 +29,12 @@ class NormalInverse:
         self._own = self._diagonal + (self._left * self._right).sum(axis=1)
 
     def effects(self, totals: Floats) -> Floats:
-        """Solve for each column of totals. That fixes the effects only up to a constant, so they are made to sum to 0."""
+        """Solve for each column of totals. Effects are fixed only up to a constant, so they are made to sum to 0."""
         effects = self._diagonal[:, None] * totals + self._left @ (self._right.T @ totals)
         return np.asarray(effects - effects.mean(axis=0))
 
     def overlap(self, first: Ints, second: Ints) -> Floats:
-        """For each of the first systems and each of the second, how many shared groups would give their difference the
-        precision that it has."""
+        """For each two systems, how many shared groups would give their difference the precision that it has."""
         # In units of one score's variance, a difference has this variance. On n shared groups it would have 2 / n.
         variance = self._own[first, None] + self._own[second] - 2 * self._left[first] @ self._right[second].T
         return np.asarray(2 / np.where(first[:, None] == second, 1e-9, variance))

@@ -143,7 +143,7 @@ def _best_linked(of_system: list[Sample], systems: list[int]) -> list[int]:
     inverse = NormalInverse(has, ridge=1e-6)
     everyone = np.arange(len(systems))
     # Variances add at most along a chain, so two systems have at least half of what each has with a third.
-    if inverse.overlap(sizes.argmax(keepdims=True), everyone).min() >= 2 * MIN_GROUPS:
+    if inverse.overlap(np.array([sizes.argmax()]), everyone).min() >= 2 * MIN_GROUPS:
         return systems
     needed = np.minimum(MIN_GROUPS, np.minimum.outer(sizes, sizes) / 2)
     too_weak = inverse.overlap(everyone, everyone) < needed - 1e-3

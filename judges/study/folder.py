@@ -19,6 +19,7 @@ from judges.spec.version import VERSION
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.exam_update import ExamUpdate
+from judges.study.index import Index, content_key
 from judges.study.manifest import Member, Reviews, TaskEntry, read_manifest
 from judges.study.published import describe_published
 from judges.study.records import RecordFile
@@ -39,6 +40,7 @@ class Study:
         self.root = root
         self._lock_path = self.root / layout.LOCK
         self._lock_file: os.stat_result | None = None  # while the lock is held
+        self.index = Index(root)
         if is_unfinished(root):
             with self._locked():
                 finish_committed(root)
@@ -68,7 +70,21 @@ class Study:
         path = self.root / layout.samples(task.name)
         if task.name not in self.manifest.tasks or not path.exists():
             return None
-        return Items.stored(task, path, self.root / layout.rows(task.name))
+        rows = self.root / layout.rows(task.name)
+        key = self._items_key(task)
+        listing = self.index.read(path.name, key)
+        items = Items.stored(task, path, rows, listing)
+        if not listing:
+            self.index.write(path.name, key, items.listing())
+        return items
+
+    def _items_key(self, task: Task, *about: str) -> str | None:
+        files = [self.root / layout.samples(task.name), self.root / layout.rows(task.name)]
+        return content_key(files, task.model_dump_json(), *about)
+
+    def has_items_of(self, task: Task, source: str) -> bool:
+        """Whether the items are known to be just those of a user's file. `source` is that file's `content_key`."""
+        return self.index.read(f"source of {task.name}", self._items_key(task, source)) is not None
 
     def stem(self, label: str) -> str:
         return self.manifest.stem(label)
@@ -97,7 +113,7 @@ class Study:
         stem = self.stem(requests.calls.label)
         path = layout.records(requests.task, requests.calls.judge.role, stem)
         twins = {layout.records(requests.task, role, stem) for role in ROLES} - {path}
-        return StoredCalls(requests, self.root, path, self._check_in_place, sorted(twins))
+        return StoredCalls(requests, self.root, path, self._check_in_place, sorted(twins), self.index)
 
     def audit_calls(self, variant: str, requests: Requests[Value]) -> StoredCalls[Value]:
         path = layout.audit_records(requests.task, variant, self.stem(requests.calls.label))
@@ -131,6 +147,11 @@ class Study:
     def updating_exam(self, benchmark: str) -> Iterator[ExamUpdate]:
         with self.changing_manifest() as files:
             yield ExamUpdate(self.manifest, files, benchmark)
+
+    def note_source(self, task: Task, source: str) -> None:
+        """Index the items, and note which file they have just been read from."""
+        self.items(task)
+        self.index.write(f"source of {task.name}", self._items_key(task, source), {})
 
     def write_files(self, contents: Files) -> None:
         """Write results, which are made from the records."""
@@ -176,6 +197,7 @@ class Study:
         with self._locked():
             if is_unfinished(self.root) or self._stored_manifest() != self._stored:
                 raise InputError(f"Another judges command has just changed {self.root}. Run this one again.")
+            self.index.may_write = True
             try:
                 yield
             finally:

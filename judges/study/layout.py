@@ -11,6 +11,7 @@ from judges.spec.text import digest
 MANIFEST = Path("manifest.json")
 EXAMS = Path("exams")
 LOCK = Path(".lock")
+INDEX = Path(".index")
 STANDARD = "standard"  # the set-up of an exam that follows the benchmark's protocol
 ROLE_FOLDERS: dict[Role, str] = {
     "primary": "panel",

@@ -1,32 +1,29 @@
 """A task's records as arrays, one per judge, with a row per item and a column per dimension."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
-from judges.spec.items import Items
+from judges.spec.items import Item, Items
 from judges.spec.options import option
 from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
-from judges.spec.verdict import unnest
 from judges.stats.aggregate import disputes, overall_score, panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes, rows_by
 from judges.study import layout
-from judges.study.disk import read_objects
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
-from judges.study.published import published_rows
 from judges.study.records import as_asked, fingerprint
+from judges.study.score_file import USAGE, ScoreFile, State, numbers, score_file, score_rows
 
-USAGE = ("input_tokens", "output_tokens", "latency_ms")
+_LEFT_OUT = {State.ERROR: "Error records", State.OFF_THE_SCALE: "Records off the scale"}
 
 
 @dataclass
@@ -186,30 +183,48 @@ def overall_of(task: Task, values: Floats, only: Sequence[str] = ()) -> Floats:
     )
 
 
-def current_records(study: Study, member: Member, items: Items) -> Iterator[ScoreRecord]:
-    """A judge's records that are about the items and the request as they are now."""
-    read = published_rows if member.imported else read_objects
+def _is_current(member: Member, item: Item | None, mark: str | None) -> bool:
+    """Whether a record with this fingerprint is about the item and the request as they are now."""
+    if item is None:
+        return False
+    if mark is None:  # a published record
+        return member.imported
+    return as_asked(mark) == fingerprint(member.request, item.digest)
+
+
+def current_records(
+    study: Study, member: Member, items: Items, only: Container[str] | None = None
+) -> Iterator[ScoreRecord]:
+    """A judge's current records: all of them, or those of the items with these ids."""
     for file in member.files:
-        path = study.root / file
-        if not path.exists():
-            continue
-        for record in map(ScoreRecord.model_validate, read(path)):
-            item = items.get(record.item_id)
-            if item is None:
-                continue
-            mark = as_asked(record.fingerprint)
-            is_published = mark is None and member.imported
-            if is_published or mark == fingerprint(member.request, item.digest):
-                yield record
+        for row in score_rows(study.root / file, member.imported):
+            if only is None or str(row.get("item_id")) in only:
+                record = ScoreRecord.model_validate(row)
+                if _is_current(member, items.get(record.item_id), record.fingerprint):
+                    yield record
 
 
-def numbers(task: Task, scores: Any) -> list[float]:
-    """Stored scores as a row of an array. Raises ValueError for a score that the task does not allow."""
-    row = []
-    for name, dimension in task.dimensions.items():
-        value = unnest(scores.get(name)) if isinstance(scores, dict) else None
-        row.append(np.nan if value is None else dimension.to_number(dimension.check(value, whole=False)))
-    return row
+def _add_records(ratings: Ratings, label: str, records: ScoreFile) -> Counter[State]:
+    """Put a judge's current records into its arrays, and count those that are left out."""
+    member = ratings.entry.judges[label]
+    rows = np.array(
+        [
+            ratings.row[item_id] if _is_current(member, ratings.items.get(item_id), mark) else -1
+            for item_id, mark in zip(records.ids, records.fingerprints, strict=True)
+        ],
+        dtype=np.intp,
+    )
+    valid = (rows >= 0) & (records.states == State.VALID)
+    rejected = (rows >= 0) & ~valid
+    ratings.scores[label][rows[valid]] = records.scores[valid]
+    ratings.expected[label][rows[valid]] = records.expected[valid]
+    ratings.usage[label][rows[valid]] = records.usage[valid]
+    ratings.rejected[label][rows[rejected]] = True
+    for name, marked in records.spans.items():
+        for number in np.flatnonzero(valid):
+            if (errors := marked[number]) is not None:
+                ratings.spans[label, name][int(rows[number])] = errors
+    return Counter(map(State, records.states[rejected]))
 
 
 def _on_other_scale(study: Study, ratings: Ratings, member: Member) -> dict[str, Floats]:
@@ -235,37 +250,19 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
     left_out: dict[str, list[str]] = {}
     shape = (len(ratings.ids), len(task.dimensions))
     for label, member in entry.judges.items():
-        scores = ratings.scores[label] = np.full(shape, np.nan)
-        expected = ratings.expected[label] = np.full(shape, np.nan)
-        usage = ratings.usage[label] = np.full((len(ratings.ids), len(USAGE)), np.nan)
-        rejected = ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
+        ratings.scores[label] = np.full(shape, np.nan)
+        ratings.expected[label] = np.full(shape, np.nan)
+        ratings.usage[label] = np.full((len(ratings.ids), len(USAGE)), np.nan)
+        ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
         ratings.spans |= {(label, name): {} for name in task.with_spans}
         if member.scale:
             ratings.other_scale[label] = _on_other_scale(study, ratings, member)
             continue
-        faults: Counter[str] = Counter()
-        for record in current_records(study, member, items):
-            row = ratings.row[record.item_id]
-            if record.error or not record.scores:
-                faults["Error records"] += 1
-                rejected[row] = True
-                continue
-            try:
-                scores[row] = numbers(task, record.scores)
-                if record.expected_scores:
-                    expected[row] = numbers(task, record.expected_scores)
-                for name in task.with_spans:
-                    column = list(task.dimensions).index(name)
-                    if isinstance(errors := unnest(record.scores.get(name)), list):
-                        ratings.spans[label, name][row] = errors
-                    if record.expected_scores:  # by the weights as they are now
-                        expected[row, column] = scores[row, column]
-                usage[row] = [record.input_tokens, record.output_tokens, record.latency_ms]
-            except ValueError:
-                faults["Records off the scale"] += 1
-                rejected[row] = True
+        faults: Counter[State] = Counter()
+        for file in member.files:
+            faults += _add_records(ratings, label, score_file(study.index, study.root, file, task, member.imported))
         if member.member:
             for fault, records in faults.items():
-                left_out.setdefault(fault, []).append(f"{records:,} of {label}")
+                left_out.setdefault(_LEFT_OUT[fault], []).append(f"{records:,} of {label}")
     ratings.warnings += [f"{what} are left out: {', '.join(whose)}." for what, whose in left_out.items()]
     return ratings

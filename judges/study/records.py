@@ -1,6 +1,6 @@
 """One judge's record file, and the replies and failures that lie beside it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
@@ -18,11 +18,10 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 _WITHOUT = "-without-"
 
 
-def fingerprint(request: str | None, texts: str, without: Iterable[Setting] = ()) -> str:
+def fingerprint(request: str | None, texts: str, without: Collection[Setting] = ()) -> str:
     """Names one request: its fixed part and settings (None for an import), its texts, and what the server refused."""
     asked = f"{request or 'imported'}-{texts}"
-    refused = "+".join(sorted(without))
-    return f"{asked}{_WITHOUT}{refused}" if refused else asked
+    return f"{asked}{_WITHOUT}{'+'.join(sorted(without))}" if without else asked
 
 
 def as_asked(mark: str | None) -> str | None:

@@ -1,7 +1,8 @@
 """Calls whose answers a study keeps: which of them have a record, and where a new one goes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
@@ -11,7 +12,9 @@ from judges.engine.call import Calls, Value
 from judges.engine.estimate import SAMPLE, Pending
 from judges.engine.outcome import Answered, Attempt
 from judges.spec.record import Record, now
+from judges.study.index import Index
 from judges.study.records import RecordFile, as_asked, beside, fingerprint, lines_and_records, read_records, refused_in
+from judges.study.score_file import indexed_fingerprints
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class StoredCalls(Generic[Value]):
         path: PurePosixPath,
         check_folder: Callable[[], None],
         twins: Sequence[PurePosixPath] = (),
+        index: Index | None = None,
     ) -> None:
         """`twins` are where these records would lie if the judge had had another role."""
         self.requests = requests
@@ -48,21 +52,34 @@ class StoredCalls(Generic[Value]):
         self.accepted: frozenset[Setting] = frozenset()  # settings that the server is now known to take
         self.failed: dict[str, Fault] = {}  # in this command
         self._root = root
+        self._index = index
         self._check_folder = check_folder
 
     def claim(self, record: Record) -> bool:
         """Take a record as the answer to its call, if it is one and that call has none yet."""
-        texts = self.requests.texts.get(record.item_id)
-        if texts is None or record.item_id in self.done:
+        return self._claim(record.item_id, record.fingerprint)
+
+    def _claim(self, key: str, mark: str | None) -> bool:
+        texts = self.requests.texts.get(key)
+        if texts is None or key in self.done:
             return False
-        if as_asked(record.fingerprint) != fingerprint(self.requests.digest, texts):
-            return False
-        refused = refused_in(record.fingerprint)
-        if refused & self.accepted:
-            return False
-        self.done.add(record.item_id)
-        self.without |= refused
+        asked = fingerprint(self.requests.digest, texts)
+        if mark != asked:
+            refused = refused_in(mark)
+            if as_asked(mark) != asked or refused & self.accepted:
+                return False
+            self.without |= refused
+        self.done.add(key)
         return True
+
+    def claim_by_index(self, path: Path) -> bool:
+        """Claim every record of the file unread, if the index shows that all of them answer a call. Else claim none."""
+        self.done, self.without = set(), set()
+        records = self._index and indexed_fingerprints(self._index, str(self.path), path)
+        if records and all(starmap(self._claim, records)):
+            return True
+        self.done, self.without = set(), set()
+        return False
 
     def _other_places(self) -> list[PurePosixPath]:
         return [*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))]
@@ -113,7 +130,7 @@ class StoredCalls(Generic[Value]):
         self.file.add(record)
         self.done.add(key)
 
-    def _signed(self, record: Record, without: Iterable[Setting] = ()) -> Record:
+    def _signed(self, record: Record, without: Collection[Setting] = ()) -> Record:
         record.judge_model = self.label
         record.task = self.requests.task
         record.timestamp = now()

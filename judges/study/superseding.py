@@ -46,8 +46,8 @@ def reconcile(files: Transaction, stored: StoredCalls[Any], fresh: bool = False)
     if fresh and (moved := sum(start_afresh(files, path) for path in (stored.path, *stored.twins))):
         aside = files.root / stored.path.parent / "superseded"
         log.info("%s: %s of %s moved to %s.", option("fresh", True), count(moved, "record"), stored.label, aside)
-    stored.done, stored.without = set(), set()
-    tell_moved(files, stored.label, stored.path, set_aside(files, stored.path, stored.claim))
+    if not stored.claim_by_index(files.current(stored.path)):
+        tell_moved(files, stored.label, stored.path, set_aside(files, stored.path, stored.claim))
     found = stored.claim_elsewhere(files.current)
     if first := next(found, None):
         files.write(stored.path, chain(read_lines(files.current(stored.path)), [first], found))

@@ -61,9 +61,9 @@ class TaskUpdate:
                 option("add", True),
             )
         path = layout.samples(self._name)
-        if edited or self._entry.published or not old or leaving:
-            self._keep_earlier(path)
-            self._keep_earlier(layout.rows(self._name))
+        lost = {*edited, *leaving} if old and not self._entry.published else None
+        self._keep_earlier(path, lost)
+        self._keep_earlier(layout.rows(self._name), lost)
         self._files.write(path, items.lines())
         self._files.write(layout.rows(self._name), items.row_lines())
         if old:
@@ -89,11 +89,15 @@ class TaskUpdate:
         if edited - same:
             self._outdate(label, member, edited - same)
 
-    def _keep_earlier(self, path: PurePosixPath) -> None:
+    def _keep_earlier(self, path: PurePosixPath, ids: set[str] | None) -> None:
+        """Keep the lines of these items, or the whole file, under superseded/."""
         earlier = self._files.current(path)
-        if earlier.exists():
-            copy = PurePosixPath("superseded", f"{earlier.stat().st_mtime_ns}.{path.name}")
-            self._files.write(copy, read_lines(earlier))
+        if not earlier.exists() or ids == set():
+            return
+        lines = read_lines(earlier)
+        if ids:
+            lines = (line for line in lines if line.strip() and str(orjson.loads(line)["item_id"]) in ids)
+        self._files.write(PurePosixPath("superseded", f"{earlier.stat().st_mtime_ns}.{path.name}"), lines)
 
     def set_panel(
         self,

@@ -83,9 +83,7 @@ def _reasons(study: Study, ratings: Ratings, ids: set[str]) -> dict[tuple[str, s
     """A reason per dimension, by item and judge."""
     found = {}
     for label, member in ratings.entry.members().items():
-        for record in current_records(study, member, ratings.items):
-            if record.item_id not in ids:
-                continue
+        for record in current_records(study, member, ratings.items, ids):
             written = dict(record.verdict(ratings.task).reasons)
             for name in ratings.task.with_spans:
                 errors = ratings.spans[label, name].get(ratings.row[record.item_id], [])
