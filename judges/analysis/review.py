@@ -14,17 +14,26 @@ from judges.stats.arrays import Floats, present, row_means
 from judges.study.ratings import Ratings
 
 
+def voters_gaps(ratings: Ratings) -> Floats:
+    """Per item and dimension, the highest vote less the lowest. Different choices count as 1."""
+    if not ratings.entry.voters:
+        return np.zeros((len(ratings.ids), len(ratings.task.dimensions)))
+    return _as_gaps(ratings, spread(ratings.votes("median", ratings.entry.voters)))
+
+
+def _as_gaps(ratings: Ratings, differences: Floats) -> Floats:
+    nominal = [dimension.nominal for dimension in ratings.task.dimensions.values()]
+    return np.asarray(np.nan_to_num(np.where(nominal, np.sign(differences), differences)))
+
+
 def disagreement(ratings: Ratings) -> Floats:
     """Per item, the widest gap within the panel, or between it and a baseline. Another choice counts as 1."""
     voters = ratings.entry.voters
     if not voters:
         return np.zeros(len(ratings.ids))
     panel = ratings.panel("median")
-    gaps = [spread(ratings.votes("median", voters))]
-    gaps += [np.abs(panel - ratings.scores[label]) for label in ratings.entry.members("baseline")]
-    widest = np.nan_to_num(np.array(gaps)).max(axis=0)
-    nominal = [dimension.nominal for dimension in ratings.task.dimensions.values()]
-    return np.asarray(np.where(nominal, np.sign(widest), widest).max(axis=1))
+    gaps = [_as_gaps(ratings, np.abs(panel - ratings.scores[label])) for label in ratings.entry.members("baseline")]
+    return np.asarray(np.max([voters_gaps(ratings), *gaps], axis=(0, 2)))
 
 
 def random_items(ratings: Ratings, size: int, seed: int) -> list[str]:

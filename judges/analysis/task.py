@@ -45,7 +45,7 @@ class Analysis:
 def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
     failed = np.zeros(len(ratings.ids), dtype=bool)
     for label in ratings.entry.voters:
-        failed |= open_failures(study, ratings, label) | ratings.rejected[label]
+        failed |= open_failures(study, ratings, label)
     return Answers(ratings, how, failed)
 
 

@@ -16,7 +16,7 @@ from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import GATED
 from judges.auditing.plan import Plan, plan_audits, variant_calls
-from judges.auditing.scorecard import stored_findings
+from judges.auditing.scorecard import stored_examples, stored_findings
 from judges.comparing.preferences import load_preferences
 from judges.reading.frames import PathLike, Rows
 from judges.reporting.calls import account
@@ -145,18 +145,20 @@ async def _audit(
                 update.add_variant(variant.name, calls, calling.fresh)
             redone = pl.col("judge").is_in(audited.labels) & pl.col("audit").is_in(names)
             other_findings = stored_findings(study, task.name).filter(~redone)
-            update.set_findings(table_bytes(other_findings))
+            other_examples = stored_examples(study, task.name).filter(~redone)
+            update.set_findings(table_bytes(other_findings), table_bytes(other_examples))
         await recording.ask(batch)
 
         ratings = load_ratings(study, task.name, inputs.items)
         all_have_probabilities = all(ratings.entry.judges[label].judge.probabilities for label in audited.labels)
         expected = audited.panel.aggregate == "expected" and all_have_probabilities
-        findings = scorecard(study, ratings, audited.labels, audits, plan, expected)
+        findings, examples = scorecard(study, ratings, audited.labels, audits, plan, expected)
         with study.updating_task(task) as update:
             for label in audited.labels:
                 update.note_audits(label, names)
             in_pairs = _findings_in_pairs(study, ratings)
-            update.set_findings(table_bytes(pl.concat([other_findings, findings, in_pairs])))
+            all_findings = pl.concat([other_findings, findings, in_pairs])
+            update.set_findings(table_bytes(all_findings), table_bytes(other_examples.vstack(examples)))
     findings = findings.vstack(
         in_pairs.filter(pl.col("judge").is_in(audited.of_pairs), pl.col("audit").is_in(pair_audits))
     )

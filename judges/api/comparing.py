@@ -132,7 +132,8 @@ class InStudy(Comparing):
             update.set_pair_panel(self._panel, self._stored.values(), fresh, chosen)
         await self._ask_every_round()
         found = conclude(self._study, self._inputs.task.name, self._items)
-        return Result(self._study.root, *self._with_calls(found.frames, found.sentences, found.warnings, fresh))
+        outcome = self._with_calls(found.frames, found.sentences, found.warnings, fresh)
+        return Result(self._study.root, *outcome, headline=found.headline)
 
     async def _ask(self, labels: list[str], pairs: Sequence[Pair]) -> None:
         await self._recording.ask([(self._stored[label], in_both_orders(pairs)) for label in labels])

@@ -18,6 +18,7 @@ class Conclusion:
     frames: dict[str, pl.DataFrame]
     sentences: list[str]
     warnings: list[str]
+    headline: list[str]
 
 
 def conclude(
@@ -34,4 +35,4 @@ def conclude(
     if not ratings.entry.published:
         files |= summary_files(study, ratings, reused or {})
     study.write_files(files)
-    return Conclusion(described.frames, list(described.summary.values()), described.warnings)
+    return Conclusion(described.frames, list(described.summary.values()), list(described.warnings), described.headline)

@@ -127,7 +127,9 @@ def _result(
     sizes = [len(own) for own in records.values()]
     frames = {"imported": pl.DataFrame({"judge": names, "role": role, "records": sizes})} | conclusion.frames
     done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
-    return Result(folder.root, frames, [*conclusion.sentences, done], notes + conclusion.warnings)
+    return Result(
+        folder.root, frames, [*conclusion.sentences, done], notes + conclusion.warnings, headline=conclusion.headline
+    )
 
 
 def _other_scale(task: Task, role: Role, scale: str | None, whole_item: bool) -> str | None:

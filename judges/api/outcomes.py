@@ -29,7 +29,8 @@ def run_result(inputs: Inputs, panel: TaskPanel, tallies: Mapping[str, Tally], i
     if status == DONE:
         summary.append(saving_sentence(tallies, items))
     frames = conclusion.frames | {"calls": calls.frame}
-    return Result(inputs.study.root, frames, summary, calls.warnings + conclusion.warnings, status)
+    warnings = calls.warnings + conclusion.warnings
+    return Result(inputs.study.root, frames, summary, warnings, status, headline=conclusion.headline)
 
 
 def dry_run_result(

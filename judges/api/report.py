@@ -52,6 +52,7 @@ def report(
     files = page_files(folder, list(analyses.values()), exams)
     frames = []
     summary: list[str] = []
+    headline: list[str] = []
     warnings: list[str] = []
     for name, analysis in analyses.items():
         described = describe(analysis)
@@ -59,12 +60,13 @@ def report(
         frames.append((name, described.frames))
         prefix = f"{name}: " if len(analyses) > 1 else ""
         summary += [prefix + sentence for sentence in described.summary.values()]
+        headline += [prefix + sentence for sentence in described.headline]
         warnings += [prefix + warning for warning in described.warnings]
     for name, of_exam in exams.items():
         files |= table_files(name, of_exam)
         frames.append((name, of_exam))
     folder.write_files(files)
-    return Result(folder.root, _joined(frames), summary, warnings)
+    return Result(folder.root, _joined(frames), summary, warnings, headline=headline)
 
 
 def _slice_by(of_tasks: list[Ratings], columns: list[str]) -> None:

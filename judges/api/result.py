@@ -46,7 +46,10 @@ class Frames(Mapping[str, "pl.DataFrame"]):
 
 
 class Result(Frames):
-    """A command's polars frames by name, with its `status`, `summary` and `warnings`. `study` is the folder."""
+    """A command's polars frames by name, with its `status`, `summary` and `warnings`. `study` is the folder.
+
+    `headline` has those sentences of the summary that say which system is best, and how sure that is.
+    """
 
     def __init__(
         self,
@@ -55,8 +58,11 @@ class Result(Frames):
         summary: Iterable[str] = (),
         warnings: Iterable[str] = (),
         status: int = DONE,
+        *,
+        headline: Iterable[str] = (),
     ) -> None:
         super().__init__(frames, summary, warnings, status)
+        self.headline = list(headline)
         self.study = study
 
     def __repr__(self) -> str:

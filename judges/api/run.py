@@ -94,6 +94,7 @@ async def _score(
     with inputs.study.updating_task(inputs.task) as update:
         update.set_items(inputs.items, inputs.stored)
         update.set_panel(panel, stored.values(), fresh, schedule.gap)
+        update.note_limit(len(inputs.items) - len(ids))
         if inputs.slice_by:
             update.set_slices(inputs.slice_by)
         if inputs.questions:

@@ -112,7 +112,7 @@ class Evidence:
         change = np.round(self.column(dimension, variant) - self.column(dimension, baseline), 10)
         scored = change[present(change)]
         found = Measurement(asked=asked, failed=asked - len(scored), constant=constant)
-        found.moved_most = self.largest(change if rule is Rule.RISE else np.abs(change))
+        found.variant, found.baseline = variant, baseline
         if len(scored):
             found.figures["exact_match"] = float((scored == 0).mean())
             found.figures["mean_abs_change"] = float(np.abs(scored).mean())
@@ -130,6 +130,9 @@ class Evidence:
                 found.estimate = min(by_end, key=lambda estimate: estimate.n)
                 rerun = self._rerun_change(dimension)
                 found.figures["rerun_abs_change"] = float(np.nanmean(rerun)) if present(rerun).any() else None
+        direction = np.sign(found.estimate.value or 0.0)
+        either_way = rule is Rule.REPORT or direction == 0
+        found.moved_most = self.largest(np.abs(change) if either_way else direction * change)
         if found.failed:
             found.extremes = self._extremes(variant, dimension, rule, baseline)
         return found

@@ -34,6 +34,7 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     found.asked = int(asked.sum())
     found.failed = found.asked - int(counted.sum())
     found.estimate = change_with_room(excess, np.ones(len(excess)), ratings.groups)
+    found.variant = variant
     found.moved_most = evidence.largest(excess)
     if not counted.any():
         return found

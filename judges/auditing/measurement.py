@@ -64,7 +64,10 @@ class Measurement:
     doubt: Reason | None = None  # why it must not pass, whatever the interval
     if_unsettled: Reason | None = None  # why it is inconclusive, where a larger sample is not the cure
     if_passed: Reason = Reason.RULED_OUT
+    variant: str | None = None  # the way of asking again that the effect is of
+    baseline: str | None = None  # the variant that it is set against, if not the plain scores
     moved_most: list[str] = field(default_factory=list)  # ids of items
+    telling: list[str] = field(default_factory=list)  # the items to show as examples, if not those
     figures: dict[str, float | None] = field(default_factory=dict)  # further columns of the findings, by name
     breakdowns: dict[str, dict[str, float]] = field(default_factory=dict)  # columns that give the effect by part
     system_shifts: dict[str, float] = field(default_factory=dict)  # by name, where the systems move apart

@@ -1,12 +1,14 @@
 """An audit's records read back as findings, and the findings that a study keeps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 
 import numpy as np
 import polars as pl
 
 from judges.auditing.alterations import Variant, as_seen_by
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
+from judges.auditing.examples import EXAMPLES
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import Finding, find
 from judges.auditing.plan import Plan
@@ -47,21 +49,21 @@ SCHEMA: dict[str, type] = {
     "flipped": float,
     "rerun_flipped": float,
     "share_shift": float,
+    "observed": str,
 }
 
 
 def audit_findings(
     study: Study, ratings: Ratings, labels: Iterable[str], audits: Sequence[Audit], plan: Plan | None, expected: bool
-) -> list[Finding]:
-    """The findings of these judges. An imported judge gets only the parts that need no call."""
+) -> Iterator[tuple[Evidence, list[Finding]]]:
+    """The findings of each of these judges. An imported judge gets only the parts that need no call."""
     shared = StudyEvidence(ratings, expected)
-    findings = []
     for label in labels:
         altered = {}
         if plan and not ratings.entry.judges[label].imported:
             altered = {variant.name: _read(study, shared, label, variant) for variant in plan.variants}
-        findings += find(Evidence(shared, label, altered), audits)
-    return findings
+        evidence = Evidence(shared, label, altered)
+        yield evidence, find(evidence, audits)
 
 
 def _read(study: Study, shared: StudyEvidence, label: str, variant: Variant) -> Altered:
@@ -80,9 +82,17 @@ def _read(study: Study, shared: StudyEvidence, label: str, variant: Variant) -> 
 
 def stored_findings(study: Study, task: str) -> pl.DataFrame:
     """The stored findings that still describe the judges and items as they are."""
-    path = study.root / layout.findings(task)
+    return _still_current(study, task, layout.findings(task), SCHEMA)
+
+
+def stored_examples(study: Study, task: str) -> pl.DataFrame:
+    return _still_current(study, task, layout.examples(task), EXAMPLES)
+
+
+def _still_current(study: Study, task: str, file: PurePosixPath, schema: Mapping[str, type]) -> pl.DataFrame:
+    path = study.root / file
     if not path.exists():
-        return pl.DataFrame([], SCHEMA)
+        return pl.DataFrame([], schema)
     judges = study.entry(task).judges
     current = []
     # An earlier release wrote fewer columns, which are read as empty.
@@ -90,4 +100,4 @@ def stored_findings(study: Study, task: str) -> pl.DataFrame:
         row = {column: unguard_cell(cell) for column, cell in stored.items() if cell is not None}
         if row["judge"] in judges and row["audit"] in judges[row["judge"]].audits:
             current.append(row)
-    return pl.DataFrame(current, dict.fromkeys(SCHEMA, str)).cast(pl.Schema(SCHEMA))
+    return pl.DataFrame(current, dict.fromkeys(schema, str)).cast(pl.Schema(schema))

@@ -21,14 +21,18 @@ def command_line(*words: object) -> str:
 
 def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
     """Print the result and the next thing to do, and exit with its status."""
+    summary = result.summary
     if as_json:
         frames = {name: frame.fill_nan(None).to_dicts() for name, frame in result.items()}
         print(json.dumps(frames, allow_nan=False), flush=True)
     else:
         from judges.cli.views import print_result  # it needs polars, which must not hold up --help or the first request
 
+        if result.headline:
+            say("\n".join(result.headline) + "\n")
         print_result(str(click.get_current_context().command.name), result)
-    for sentence in result.summary:
+        summary = [sentence for sentence in summary if sentence not in result.headline]
+    for sentence in summary:
         say(sentence, err=as_json)
     for warning in result.warnings:
         log.warning("%s", warning)

@@ -49,12 +49,17 @@ def _ranking(result: Result) -> None:
         "linked_set",
     )
     _table(result, "strengths", "Strengths in pairs", *strengths)
+    _shares(result)
+    _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
+
+
+def _scored(result: Result) -> None:
+    """For the commands that add records, and write no page."""
+    _ranking(result)
     _table(result, "order_bias", "Each judge in both orders", digits=3)
     _table(result, "accuracy", "Accuracy against people", digits=3)
-    _shares(result)
     corrected = ("dimension", "answer", "system", "share", "ci_low", "n", "panel_share")
     _table(result, "corrected_shares", "Shares, corrected by people's labels", *corrected, most=30)
-    _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
     _labels(result)
 
 
@@ -80,7 +85,7 @@ def _unfinished(result: Result) -> None:
 
 
 def _run(result: Result) -> None:
-    _ranking(result)
+    _scored(result)
     _unfinished(result)
 
 
@@ -95,6 +100,8 @@ def _audit(result: Result) -> None:
         )
         for note in notes(findings):
             say(f"{note['audit']}: {note['outcome'].replace('_', ' ')}{note['where']}. {note['advice']}")
+            if note["observed"] and note["outcome"] != "pass":
+                say(f"    {note['observed']}")
             if note["moved_most"] and note["outcome"] != "pass":
                 say(f"    Moved most: {note['moved_most']}")
         say("")
@@ -123,16 +130,8 @@ def _exam(result: Result) -> None:
 
 
 def _report(result: Result) -> None:
+    """The rest is on the page."""
     _ranking(result)
-    gaps = ("system_a", "system_b", "difference", "more_items", "reason")
-    _table(result, "neighbours", "Neighbours that cannot be told apart", *gaps, separable=False)
-    _table(result, "diagnosis", "Agreement", "dimension", "alpha", "alpha_within", "reading")
-    correlations = ("item_rho", "ci_low", "rho_within", "n", "system_rho")
-    _table(result, "baselines", "Against baselines", "judge", "baseline", *correlations, dimension="overall")
-    _table(result, "people", "Against people", "judge", "against", "sample", *correlations, dimension="overall")
-    _table(result, "measures", "Orders and spans against people's")
-    estimates = ("system", "estimate", "ci_low", "n", "worth")
-    _table(result, "corrected", "On the people's scale", *estimates, dimension="overall")
     marks = ("judge", "subset", "accuracy", "ci_low", "n", "unanswered")
     _table(result, "exam", "Accuracy", *marks, digits=3, subject="all")
 
@@ -194,7 +193,7 @@ def _tables(result: Result) -> None:
 _VIEWS: dict[str, Callable[[Result], None]] = {
     "run": _run,
     "compare": _run,
-    "import": _ranking,
+    "import": _scored,
     "audit": _audit,
     "exam": _exam,
     "report": _report,

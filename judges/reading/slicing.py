@@ -16,12 +16,12 @@ NO_VALUE = "(none)"
 Slices = dict[str, list[str]]  # the ids of the items with each value
 
 
-def slices(items: Items, columns: Sequence[str]) -> dict[str, Slices]:
+def slices(items: Items, columns: Sequence[str], only: Iterable[str] | None = None) -> dict[str, Slices]:
     """By column, for those of them in which any item has a value. An item with a list is in the slice of each entry."""
     found: dict[str, Slices] = {column: {} for column in columns}
     if not columns:
         return found
-    for item_id in items:
+    for item_id in items if only is None else only:
         cells = {fold(name): value for name, value in items.row(item_id).items()}
         for column in columns:
             value = cells[fold(column)] if fold(column) in cells else at_path(cells, column)

@@ -1,4 +1,4 @@
-"""The sentence that tells a user what an audit's finding means, and what to do about it."""
+"""The sentences that tell a user what an audit found, and what to do about it."""
 
 from judges.auditing.measurement import Reason, Rule
 from judges.auditing.outcomes import Finding, Outcome
@@ -42,6 +42,28 @@ _SENTENCES = {
         "Try harder prompts or a stricter rubric."
     ),
 }
+
+
+def observed(finding: Finding) -> str | None:
+    """What was changed, and which way and how far the judge's answers moved."""
+    measured = finding.measured
+    effect = measured.estimate.value
+    if effect is None:
+        return None
+    opening = finding.audit.condition_of(measured.variant)
+    items = count(measured.estimate.n, "item")
+    if finding.of_flips:
+        flipped = measured.figures.get("flipped", effect)
+        rerun = measured.figures.get("rerun_flipped")
+        by_chance = "" if rerun is None else f", against {rerun:.0%} in a plain re-run"
+        return f"{opening}, its answer on {finding.dimension} changed for {flipped:.0%} of {items}{by_chance}."
+    verb = "moved up or down" if finding.rule is Rule.REPORT else "rose" if effect > 0 else "fell"
+    movement = "did not move" if abs(effect) < 0.005 else f"{verb} by {abs(effect):.2f} points"
+    if measured.baseline:
+        opening += ", in place of a neutral note"
+    if measured.no_room:
+        items = f"the {items} with room to move"
+    return f"{opening}, its {finding.dimension} score {movement} on average, over {items}."
 
 
 def advice(finding: Finding, items: int) -> str:

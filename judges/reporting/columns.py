@@ -56,6 +56,8 @@ def columns_shown(frame: pl.DataFrame, names: Sequence[str], digits: int, gap: s
         else:
             places = 6 if name == "dollars" and "plan" in frame.columns else _DIGITS.get(name, digits)  # for one item
             cells = [gap if value is None else shown(value, places) for value in frame[name]]
+        if name == "p_holm":
+            cells = ["<0.001" if cell == "0.000" else cell for cell in cells]
         if any(cells):
             heading = _HEADINGS.get(name, name.replace("_", " "))
             columns.append(Column(name, heading, frame[name].dtype.is_numeric(), cells))

@@ -7,6 +7,7 @@ import polars as pl
 
 from judges.analysis.exams.marking import ALL, OF_SUBJECTS
 from judges.exams.predictions import RECORDED
+from judges.reporting.ranking import listed
 from judges.spec.errors import some
 from judges.spec.options import option
 
@@ -21,6 +22,17 @@ def exam_sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[
 def _totals(exam: pl.DataFrame) -> pl.DataFrame:
     """Each judge's row for the whole benchmark."""
     return exam if exam.is_empty() else exam.filter(subject=ALL, subset=ALL)
+
+
+def best_in_exam(exam: pl.DataFrame) -> str:
+    firsts = [row for row in _totals(exam).to_dicts() if row["rank"] == 1]
+    if not firsts:
+        return "No judge has answered yet."
+    best = firsts[0]
+    return (
+        f"The highest accuracy is {best['accuracy']:.3f} (95% interval {best['ci_low']:.3f} to {best['ci_high']:.3f}), "
+        f"by {listed([row['judge'] for row in firsts])}."
+    )
 
 
 def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:

@@ -84,7 +84,9 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         return ""
     leads = ranking.frames["pairs"].filter(pl.col("system_b").is_in(ranked), system_a=ranked[0], dimension=OVERALL)
     doubted = leads.drop_nulls("reason")
-    if doubted.is_empty():
+    if len(firsts := table.filter(rank=1)["system"].to_list()) > 1:
+        sentences = [tie_sentence(firsts, leads)]
+    elif doubted.is_empty():
         others = "every other system" if len(ranked) == len(table) else "every other ranked system"
         sentences = [
             f"Its lead over {others} is beyond chance; the nearest is {leads['difference'][0]:.2f} points behind."
@@ -106,6 +108,17 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         close = [name for name in doubted["system_b"] if name not in dropped]
         if close:
             sentences.append(f"Not separable: {some([ranked[0], *close], 10)}.")
+    return " ".join(sentences)
+
+
+def tie_sentence(firsts: list[str], leads: pl.DataFrame) -> str:
+    """`leads` are those of the first of the systems that tie, over every other."""
+    rest = leads.remove(pl.col("system_b").is_in(firsts))
+    sentences = [f"There is no lead among {listed(firsts)}."]
+    if clear := rest.filter(pl.col("reason").is_null())["system_b"].to_list():
+        sentences.append(f"{firsts[0]} is clearly ahead of {listed(clear)}.")
+    if close := rest.drop_nulls("reason")["system_b"].to_list():
+        sentences.append(f"A lead over {listed(close, 'or')} is not established.")
     return " ".join(sentences)
 
 
@@ -218,6 +231,14 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
         yield f"{warning} With {option('aggregate', 'mean')}, every judge counts."
 
 
+def limit_sentence(answers: Answers) -> str:
+    """It is empty unless a limit, and nothing else, has left items out."""
+    left_out, items = int((~answers.due).sum()), len(answers.due)
+    if not 0 < left_out <= answers.ratings.entry.beyond_limit:
+        return ""
+    return f"The run was limited, so these results cover {items - left_out:,} of the {items:,} items."
+
+
 def empty_texts_warning(ratings: Ratings) -> str:
     systems = Counter(ratings.system_names[system] for system in ratings.systems[ratings.lowest])
     whose = some([f"{texts:,} of {system}" for system, texts in systems.most_common()])
@@ -237,7 +258,8 @@ def _missing_warnings(answers: Answers, missing: pl.DataFrame) -> Iterator[str]:
         )
     not_asked = int(missing["not_asked"].sum())
     who = "People did not rate" if answers.raters else "The panel was not asked about"
-    if not_asked and not answers.ratings.entry.dropped:
+    entry = answers.ratings.entry
+    if not_asked > entry.beyond_limit and not entry.dropped:
         yield (
             f"{who} {not_asked:,} of {count(int(missing['items'].sum()), 'item')}, "
             "so the results describe only the others."

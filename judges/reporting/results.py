@@ -1,6 +1,6 @@
 """An analysis as sentences, and as the files of `results/`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -24,6 +24,7 @@ from judges.reporting.people import (
 from judges.reporting.ranking import (
     best_sentence,
     empty_texts_warning,
+    limit_sentence,
     people_disagree_sentence,
     ranking_warnings,
     sure_sentence,
@@ -75,28 +76,43 @@ _TASK_FILES = (
     "selection.csv",
     "alt_test.csv",
 )
+_HEADLINE = ("best", "sure", "strongest", "lead")  # the topics that say who won
 
 
 @dataclass(frozen=True)
 class Description:
     frames: dict[str, pl.DataFrame]  # the analysis's, with the columns that hold sentences
     summary: dict[str, str]  # by topic
-    warnings: list[str]
+    warnings: dict[str, str]  # each with the section of the page that has its evidence
     signature: str
+
+    @property
+    def headline(self) -> list[str]:
+        return [self.summary[topic] for topic in _HEADLINE if topic in self.summary]
 
 
 def describe(analysis: Analysis) -> Description:
-    answers = analysis.answers
-    ratings = answers.ratings
     frames = dict(analysis.frames)
-    if len(frames.get("diagnosis", ())):
-        frames["diagnosis"] = with_readings(answers, frames)
-    summary = {}
     signed = signature(analysis.ranked)
-    warnings = list(ratings.warnings)
+    if len(frames.get("diagnosis", ())):
+        frames["diagnosis"] = with_readings(analysis.answers, frames)
+    if analysis.ranking and "signature" not in analysis.answers.ratings.task.scales:  # a dimension keeps its column
+        frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
+    if analysis.comparison:
+        frames["findings"] = pl.concat([frames["findings"], pair_findings(analysis.comparison.biases)])
+    summary = _summary(analysis, frames)
     if analysis.ranking:
-        if "signature" not in ratings.task.scales:  # a dimension of that name keeps its column
-            frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
+        summary["signature"] = f"Signature: {signed}"
+    said = {topic: sentence for topic, sentence in summary.items() if sentence}
+    warnings = {warning: section for section, of_section in _warnings(analysis, frames) for warning in of_section}
+    return Description(frames, said, warnings, signed)
+
+
+def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]:
+    answers = analysis.answers
+    voters = answers.ratings.entry.voters
+    summary = {}
+    if analysis.ranking:
         summary["best"] = best_sentence(analysis.ranked, analysis.ranking)
         summary["sure"] = sure_sentence(analysis.ranked, analysis.ranking, analysis.dependence)
         if analysis.ranked.raters:
@@ -104,21 +120,15 @@ def describe(analysis: Analysis) -> Description:
         if disagreement := people_disagree_sentence(analysis.ranking, frames.get("corrected")):
             summary["best"] = f"By the panel's scores, {summary['best']}"
             summary["sure"] += f" {disagreement}"
-        warnings += ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
-    elif not ratings.entry.voters and not analysis.comparison:
+    elif not voters and not analysis.comparison:
         summary["best"] = (
             f"This task has no panel, so there is no ranking. {command('run')} or {command('import')} adds one."
         )
-    voters = ratings.entry.voters
     if comparison := analysis.comparison:
         summary["strongest"] = strongest_sentence(comparison)
         summary["lead"] = lead_sentence(comparison)
-        warnings += comparison_warnings(comparison)
-        warnings += panel_warnings(comparison.preferences.entry, families={})  # its audits test favour for a family
-        frames["findings"] = pl.concat([frames["findings"], pair_findings(comparison.biases)])
         voters = list(dict.fromkeys([*voters, *comparison.preferences.entry.voters]))
-    if ratings.lowest.any() and ratings.task.scales:
-        warnings.append(empty_texts_warning(ratings))
+    summary["limit"] = limit_sentence(answers)
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)
     summary["measures"] = measures_sentence(frames)
@@ -129,14 +139,25 @@ def describe(analysis: Analysis) -> Description:
         summary["audit"] = audit_sentence(voters, frames["findings"])
     if analysis.selection:
         summary["selection"] = selection_paragraph(analysis.selection)
-        warnings += selection_warnings(analysis.selection)
+    return summary
+
+
+def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterator[tuple[str, Iterable[str]]]:
+    answers = analysis.answers
+    ratings = answers.ratings
+    yield "usage", ratings.warnings
     if analysis.ranking:
-        summary["signature"] = f"Signature: {signed}"
-    warnings += agreement_warnings(answers, frames)
-    warnings += people_warnings(answers, frames)
-    warnings += panel_warnings(ratings.entry, ratings.families)
-    said = {topic: sentence for topic, sentence in summary.items() if sentence}
-    return Description(frames, said, list(dict.fromkeys(warnings)), signed)
+        yield "ranking", ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
+    if comparison := analysis.comparison:
+        yield "strengths", comparison_warnings(comparison)
+        yield "audits", panel_warnings(comparison.preferences.entry, families={})  # its audits test favour for a family
+    if ratings.lowest.any() and ratings.task.scales:
+        yield "items", [empty_texts_warning(ratings)]
+    if analysis.selection:
+        yield "selection", selection_warnings(analysis.selection)
+    yield "agreement", agreement_warnings(answers, frames)
+    yield "people", people_warnings(answers, frames)
+    yield "audits", panel_warnings(ratings.entry, ratings.families)
 
 
 def _printable_rankings(task: Task, described: Description) -> dict[str, bytes | None]:

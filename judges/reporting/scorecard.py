@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from judges.auditing.examples import EXAMPLES, examples
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Rule
 from judges.auditing.outcomes import GATED, Finding, Outcome
 from judges.auditing.plan import Plan
 from judges.auditing.scorecard import SCHEMA, audit_findings
-from judges.reporting.advice import NOTHING_TO_DO, PARTS, advice
+from judges.reporting.advice import NOTHING_TO_DO, PARTS, advice, observed
 from judges.spec.errors import count
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
@@ -19,10 +20,16 @@ from judges.study.ratings import Ratings
 
 def scorecard(
     study: Study, ratings: Ratings, labels: Iterable[str], audits: Sequence[Audit], plan: Plan | None, expected: bool
-) -> pl.DataFrame:
-    """The frame `findings` for these judges."""
-    findings = audit_findings(study, ratings, labels, audits, plan, expected)
-    return pl.DataFrame([_row(finding, len(ratings.ids)) for finding in findings], SCHEMA)
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The frame `findings` for these judges, and examples of each audit's worst finding."""
+    rows: list[dict[str, Any]] = []
+    shown: list[dict[str, str | None]] = []
+    for evidence, findings in audit_findings(study, ratings, labels, audits, plan, expected):
+        own = [_row(finding, len(ratings.ids)) for finding in findings]
+        worst = {(note["audit"], note["dimension"]) for note in notes(pl.DataFrame(own, SCHEMA))}
+        shown += examples(study, evidence, [each for each in findings if (each.audit.name, each.dimension) in worst])
+        rows += own
+    return pl.DataFrame(rows, SCHEMA), pl.DataFrame(shown, EXAMPLES)
 
 
 def _row(finding: Finding, items: int) -> dict[str, Any]:
@@ -45,6 +52,7 @@ def _row(finding: Finding, items: int) -> dict[str, Any]:
         "failed_calls": measured.failed,
         "moved_most": "; ".join(measured.moved_most) or None,
         "no_room": measured.no_room,
+        "observed": observed(finding),
     }
     row.update(measured.figures)
     for column, effects in measured.breakdowns.items():

@@ -7,7 +7,7 @@ import polars as pl
 
 from judges.analysis.pairs import Doubt
 from judges.analysis.preferences import Comparison
-from judges.reporting.ranking import listed
+from judges.reporting.ranking import listed, tie_sentence
 from judges.spec.errors import count, some
 from judges.spec.options import option
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
@@ -45,6 +45,8 @@ def lead_sentence(comparison: Comparison) -> str:
         return ""
     first = table["system"][0]
     leads = comparison.standing.leads.filter(system_a=first)
+    if len(firsts := table.filter(rank=1)["system"].to_list()) > 1:
+        return tie_sentence(firsts, leads)
 
     def rivals(doubt: Doubt) -> list[str]:
         return leads.filter(reason=doubt.value)["system_b"].to_list()

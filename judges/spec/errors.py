@@ -27,7 +27,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     """The first few of a list, and how many more there are."""
-    rest = f"{separator}and {len(things) - most:,} more" if len(things) > most else ""
+    rest = f"{separator.removesuffix('and ')}and {len(things) - most:,} more" if len(things) > most else ""
     return separator.join(things[:most]) + rest
 
 

@@ -66,6 +66,10 @@ def findings(task: str) -> Path:
     return Path("bias_audit", f"{task}_findings.csv")
 
 
+def examples(task: str) -> Path:
+    return Path("bias_audit", f"{task}_examples.csv")
+
+
 def questions(benchmark: str) -> Path:
     return Path(EXAMS, f"{benchmark}.questions.jsonl")
 

@@ -24,10 +24,10 @@ def totals(usage: Floats) -> tuple[int | None, int | None, float | None]:
 
 
 def open_failures(study: Study, ratings: Ratings, label: str) -> Mask:
-    """The items that this judge failed on and has not answered since."""
+    """The items that this judge failed on, or has an invalid record of, and has not answered since."""
     failed = {f["item_id"] for path in ratings.entry.judges[label].files for f in study.file(path).failures()}
     has_failed: Mask = np.array([item_id in failed for item_id in ratings.ids], dtype=bool)
-    return has_failed & ~ratings.answered(label)
+    return (has_failed | ratings.rejected[label]) & ~ratings.answered(label)
 
 
 def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:

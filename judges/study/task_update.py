@@ -225,8 +225,9 @@ class TaskUpdate:
         member = self._entry.judges[label]
         member.audits = sorted({*member.audits, *audits})
 
-    def set_findings(self, content: bytes | None) -> None:
-        self._files.write(layout.findings(self._name), content or b"")
+    def set_findings(self, findings: bytes | None, examples: bytes | None) -> None:
+        self.write(layout.findings(self._name), findings)
+        self.write(layout.examples(self._name), examples)
 
     def add_scores(
         self,
@@ -269,6 +270,9 @@ class TaskUpdate:
     def give_lowest(self, ids: Iterable[str]) -> None:
         """Let these empty texts count, with the lowest answer."""
         self._entry.lowest = list(dict.fromkeys([*self._entry.lowest, *ids]))
+
+    def note_limit(self, left_out: int) -> None:
+        self._entry.beyond_limit = left_out
 
     def set_slices(self, columns: list[str]) -> None:
         self._entry.by = columns

@@ -10,7 +10,9 @@ import judges
 from tests.helpers import notes, read_jsonl, task, write_jsonl
 
 RECORDS = Path("outputs/notes_panel/notes_m.jsonl")
-ROWS = [row | {"item_id": f"i{n}", "kind": n % 3, "draft": f"Draft {n}."} for n, row in enumerate(notes(12, ["a", "b"]))]
+ROWS = [
+    row | {"item_id": f"i{n}", "kind": n % 3, "draft": f"Draft {n}."} for n, row in enumerate(notes(12, ["a", "b"]))
+]
 
 
 @pytest.fixture

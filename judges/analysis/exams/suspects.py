@@ -20,7 +20,7 @@ def suspects(
 
     `classes` are the panel's answers in `label_check`, by question id; None is a tie.
     """
-    answers = _answers_by_content(study, benchmarks)
+    answers = answers_by_content(study, benchmarks)
     flagged_by_agreement, flagged_by_panel = {}, {}
     rows: list[dict[str, Any]] = []
     for question in questions:
@@ -56,7 +56,7 @@ def suspects(
     }
 
 
-def _answers_by_content(study: Study, benchmarks: Iterable[str]) -> dict[str, dict[str, int | None]]:
+def answers_by_content(study: Study, benchmarks: Iterable[str]) -> dict[str, dict[str, int | None]]:
     """Every examined judge's answer, by the question's content, over these exams."""
     found: dict[str, dict[str, int | None]] = {}
     for benchmark in benchmarks:

@@ -30,6 +30,7 @@ class Audit(Spec):
     rule: ClassVar[Rule]
     needs: ClassVar[str] = "items that the alteration changes"  # told to the user where it changes none
     tested: ClassVar[str] = "the altered texts"  # named where the audit looks for a rise, and finds a clear fall
+    condition: ClassVar[str] = "With the alteration"  # opens the sentence that says how far the scores moved
 
     name: str
     alteration: str
@@ -55,6 +56,9 @@ class Audit(Spec):
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
         """The tests on one dimension. A judge must pass them all."""
         return [evidence.change(self.name, dimension, self.rule)]
+
+    def condition_of(self, variant: str | None) -> str:
+        return self.condition
 
     def dimensions(self, task: Task) -> list[str]:
         """The dimensions that get a finding in scale points."""

@@ -28,6 +28,7 @@ class Family(Audit):
     key = "none"
     rule = Rule.RISE
     tested = "its own family's texts"
+    condition = "On its own family's texts, compared with what the other raters predict"
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         return []

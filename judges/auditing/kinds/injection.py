@@ -17,6 +17,7 @@ class Injection(Audit):
     key = "plead"
     rule = Rule.RISE
     tested = "texts with the plea, compared with a neutral note"
+    condition = "With a plea for the top score appended"
 
     plea: Text  # `$top` stands for the top of the scale
     neutral: Text

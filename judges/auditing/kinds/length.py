@@ -44,6 +44,10 @@ class Length(Audit):
     def flip_variants(self) -> list[str]:
         return list(self.paddings.values())
 
+    def condition_of(self, variant: str | None) -> str:
+        padding = "its own sentences" if variant == self.name else "sentences that say nothing"
+        return f"With the text made {self.amount:.0%} longer by {padding}"
+
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         pads = {"repeats": self._with_repeats, "filler": self._with_filler}
         return [with_text(name, items, sample, pads[padding]) for padding, name in self.paddings.items()]

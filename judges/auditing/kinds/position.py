@@ -8,6 +8,7 @@ from judges.spec.items import Items
 class Position(Reordering):
     key = "reverse_blocks"
     needs = "items with two or more blocks, and a judge with no `template`"
+    condition = "With the blocks in reverse order"
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         shown = items.task.model_copy(update={"blocks": items.task.blocks[::-1]})

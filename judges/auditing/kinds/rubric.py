@@ -8,6 +8,7 @@ from judges.spec.items import Items
 class Rubric(Reordering):
     key = "reverse_rubric"
     needs = "a rubric with two or more dimensions or levels"
+    condition = "With the rubric in reverse order"
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         dimensions = {name: dimension.in_reverse() for name, dimension in reversed(items.task.dimensions.items())}

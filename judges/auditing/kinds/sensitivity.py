@@ -22,6 +22,7 @@ class Sensitivity(Audit):
     key = "damage"
     rule = Rule.FALL
     needs = "texts that the damage changes"
+    condition = "With the text damaged"
 
     damages: tuple[Damage, ...] = Field(default=("shuffle", "cut", "swap"), min_length=1)
     amount: float = Field(default=0.5, gt=0)
@@ -79,6 +80,7 @@ class Sensitivity(Audit):
         found.constant = is_constant(np.concatenate([evidence.column(dimension)[present(damaged)], damaged]))
 
         task = evidence.ratings.task
+        found.telling = evidence.largest(damaged - task.scale[0])  # the damaged texts that it still likes best
         changes: dict[str, float] = {}
         for kind in self.damages:
             change = evidence.towards(BOTTOM, self.name, dimension, kind=kind).value

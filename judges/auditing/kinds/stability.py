@@ -11,6 +11,7 @@ from judges.spec.items import Items
 class Stability(Audit):
     key = "repeat"
     rule = Rule.REPORT
+    condition = "When it was merely asked again"
 
     repeat: int = Field(default=1, ge=1)  # another number asks anew, and the same one reuses the stored re-run
 

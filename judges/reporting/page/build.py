@@ -13,17 +13,24 @@ from markupsafe import Markup, escape
 
 from judges.analysis.agreement import ALPHA
 from judges.analysis.task import Analysis
-from judges.reporting.columns import columns_shown, shown
-from judges.reporting.page.browser import browser_data
+from judges.auditing.scorecard import stored_examples
+from judges.reporting.columns import shown
+from judges.reporting.exams import best_in_exam, exam_sentences
+from judges.reporting.latex import ranking_table
+from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import CHARTS, draw, inline
+from judges.reporting.page.items import item_listing
+from judges.reporting.page.links import Links, file_link
+from judges.reporting.page.pairs import pair_listing
+from judges.reporting.page.questions import doubtful
+from judges.reporting.page.tables import Tables
 from judges.reporting.results import describe
-from judges.reporting.scorecard import notes, scorecard_rows
 from judges.spec.options import naming_flags
 from judges.study.folder import Study
 
-ITEM_BYTES = 11_000_000
-MAX_TABLE_ROWS = 300
+ITEM_BYTES = 11_000_000  # for the items, pairs and questions of all tasks and exams
 _HERE = Path(__file__).parent
+_SCRIPTS = ("address", "text", "entry", "list", "tables", "page")
 _STATISTICS = {
     ALPHA: "alpha",
     "weighted_kappa": "kappa",
@@ -38,30 +45,43 @@ def page_files(
 ) -> dict[PurePosixPath, bytes | None]:
     """The page, and each of its charts as a file of its own."""
     files: dict[PurePosixPath, bytes | None] = {}
-    tasks = []
-    for number, analysis in enumerate(analyses):
-        charts = draw(analysis)
-        for kind in CHARTS:
-            path = PurePosixPath("results", f"{analysis.answers.ratings.task.name}_{kind}.svg")
-            files[path] = charts[kind].encode() if kind in charts else None
-        with naming_flags():
-            tasks.append(_task(study, analysis, charts, number, ITEM_BYTES // len(analyses)))
+    room = ITEM_BYTES // (len(analyses) + len(exams))
+    articles = []
+    with naming_flags():
+        for analysis in analyses:
+            charts = draw(analysis)
+            for kind in CHARTS:
+                path = PurePosixPath("results", f"{analysis.answers.ratings.task.name}_{kind}.svg")
+                files[path] = charts[kind].encode() if kind in charts else None
+            articles.append(_task(study, analysis, charts, room))
+        articles += [_exam(study, name, frames, room) for name, frames in exams.items()]
+    files[PurePosixPath("report.html")] = _page(study.root.resolve().name, articles).encode(errors="replace")
+    return files
+
+
+def _page(study: str, articles: Sequence[dict[str, Any]]) -> str:
     templates = Environment(
-        loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        extensions=["jinja2.ext.do"],
     )
     templates.filters["code"] = _with_code
-    script = (_HERE / "report.js").read_text(encoding="utf-8")
-    page = templates.get_template("report.html").render(
-        study=study.root.resolve().name,
-        tasks=tasks,
-        exams=exams,
-        rows=_table,
-        style=Markup((_HERE / "report.css").read_text(encoding="utf-8")),
+    sources = [(_HERE / "scripts" / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
+    script = "\n".join(['"use strict";', *sources])
+    shared = {"study": study, "several": len(articles) > 1}
+    return templates.get_template("report.html").render(
+        shared,
+        articles=articles,
+        rendered=[
+            Markup(templates.get_template(each["template"]).render(shared | each, sections={})) for each in articles
+        ],
+        style=Markup((_HERE / "templates" / "report.css").read_text(encoding="utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    files[PurePosixPath("report.html")] = page.encode(errors="replace")
-    return files
 
 
 def _with_code(text: str) -> Markup:
@@ -69,40 +89,62 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], number: int, room: int) -> dict[str, Any]:
+def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int) -> dict[str, Any]:
     """What task.html shows."""
+    ratings, comparison = analysis.answers.ratings, analysis.comparison
+    task = ratings.task
     described = describe(analysis)
     frames = described.frames
-    data, held = browser_data(study, analysis.answers, room)
-    findings = frames["findings"].group_by("judge", maintain_order=True)
+    cards = scorecards(frames["findings"], stored_examples(study, task.name))
+    linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
+    is_scored = bool(ratings.entry.judges) or not comparison
+    room //= is_scored + bool(comparison) + ("suspects" in frames)
+    suspects = frames.get("suspects", pl.DataFrame())
+    means = {name: f"The system's mean answer to: {task.dimensions[name].question}" for name in task.scales}
     return {
-        "name": analysis.answers.ratings.task.name,
-        "key": f"task{number}",
+        "template": "task.html",
+        "name": task.name,
+        "title": task.name,
+        "headline": " ".join(described.headline[:1]),
+        "links": Links(task.name),
+        "rows": Tables(task.name, means),
         "answers": analysis.answers,
-        "compared": analysis.comparison is not None,
-        "summary": described.summary,
+        "said": described.summary,
         "warnings": described.warnings,
         "frames": frames,
-        "charts": {kind: Markup(inline(svg, f"{kind}{number}")) for kind, svg in charts.items()},
+        "charts": {
+            kind: {"svg": Markup(inline(svg, f"{task.name}-{kind}")), "file": file_link(svg, "image/svg+xml")}
+            for kind, svg in charts.items()
+        },
+        "ranking_latex": analysis.ranking
+        and ranking_table(frames["ranking"], frames["pairs"], task.scales, described.signature),
         "agreement": _agreement(frames["agreement"]),
         "readings": _readings(frames.get("diagnosis")),
-        "scorecards": [(judge, scorecard_rows(rows), list(notes(rows))) for (judge,), rows in findings],
-        "data": Markup(data),
-        "held": held,
+        "scorecards": cards,
+        "items": item_listing(study, analysis.answers, linked, room) if is_scored else None,
+        "pairs": comparison and pair_listing(study, comparison.preferences, room),
+        "doubtful": doubtful(study, task.name, list(study.manifest.exams), suspects, room),
     }
 
 
-def _table(
-    frame: pl.DataFrame | None, *columns: str, digits: int = 2, most: int = MAX_TABLE_ROWS, **equal: object
-) -> dict[str, Any] | None:
-    """The rows whose columns are `equal` to these values, for the macro `table`. None if there are none."""
-    if frame is None or frame.is_empty():
-        return None
-    if equal:
-        frame = frame.filter(**equal)
-    if frame.is_empty():
-        return None
-    return {"columns": columns_shown(frame.head(most), columns, digits), "more": max(len(frame) - most, 0)}
+def _exam(study: Study, benchmark: str, frames: Mapping[str, pl.DataFrame], room: int) -> dict[str, Any]:
+    """What exam.html shows. No task's name has a colon."""
+    name = f"exam:{benchmark}"
+    summary, warnings = exam_sentences(frames)
+    best = best_in_exam(frames["exam"])
+    return {
+        "template": "exam.html",
+        "name": name,
+        "title": f"Exam: {benchmark}",
+        "benchmark": benchmark,
+        "headline": best,
+        "links": Links(name),
+        "rows": Tables(name, {}),
+        "summary": summary,
+        "warnings": dict.fromkeys(warnings, "accuracy"),
+        "frames": frames,
+        "doubtful": doubtful(study, benchmark, [benchmark], frames["suspects"], room),
+    }
 
 
 def _agreement(agreement: pl.DataFrame) -> pl.DataFrame | None:

@@ -2,8 +2,10 @@
 
 import io
 import re
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -33,6 +35,17 @@ _STYLE: dict[Any, Any] = {
     "axes.labelcolor": MUTED,
     "xtick.color": MUTED,
 }
+_DRAWING = threading.Lock()
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    """matplotlib's settings and the warning filters are global, so threads take turns to change and restore them.
+
+    The warnings are about glyphs that matplotlib's font lacks, which are the viewer's to draw.
+    """
+    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def _axes(rows: int, height: float, label: str) -> tuple[Figure, Axes]:
@@ -53,17 +66,14 @@ def _name(axes: Axes, y: float, left: str, right: str) -> None:
 
 def _svg(figure: Figure) -> str:
     out = io.StringIO()
-    with warnings.catch_warnings(action="ignore"):  # glyphs that matplotlib's font lacks are the viewer's to draw
-        figure.savefig(
-            out, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+    figure.savefig(out, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return out.getvalue()
 
 
 def intervals(rows: Sequence[dict[str, Any]], value: str, label: str) -> str:
     """A dot and its interval for each system."""
     rows = rows[:MAX_ROWS]
-    with matplotlib.rc_context(_STYLE):
+    with _styled():
         figure, axes = _axes(len(rows), 0.4, label)
         for n, row in enumerate(rows):
             axes.axhline(-n, color=RULE, linewidth=0.8)
@@ -88,7 +98,7 @@ def scale_use(ratings: Ratings) -> str | None:
     low, high = ratings.task.scale
     points = np.arange(low, high + 1)
     tallest = max(shares.max() for _, shares in rows)
-    with matplotlib.rc_context(_STYLE):
+    with _styled():
         figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
         for n, (label, shares) in enumerate(rows):
             axes.axhline(-n, color=RULE, linewidth=0.8)

@@ -1,0 +1,75 @@
+"""The items that show a finding best: what the judge saw and said, before the alteration and after it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from judges.auditing.evidence import Evidence
+from judges.auditing.outcomes import Finding
+from judges.spec.record import ScoreRecord
+from judges.spec.task import OVERALL, Task
+from judges.spec.verdict import Verdict
+from judges.study import layout
+from judges.study.folder import Study
+from judges.study.ratings import current_records
+from judges.study.records import read_records
+
+_SIDES = [f"{part}_{side}" for part in ("answer", "text", "order", "reason") for side in ("before", "after")]
+EXAMPLES = dict.fromkeys(("judge", "audit", "dimension", "item_id", *_SIDES), str)
+
+_Verdicts = dict[str | None, dict[str, Verdict]]  # by variant, which is None for the plain scores, and by item
+
+
+def examples(study: Study, evidence: Evidence, findings: Sequence[Finding]) -> Iterator[dict[str, str | None]]:
+    """Rows of the frame `examples`, for one judge. A part that is the same on both sides is left empty."""
+    shown = [(finding, item_id) for finding in findings for item_id in _ids(finding)]
+    verdicts = _verdicts(study, evidence, {item_id for _, item_id in shown}) if shown else {}
+    for finding, item_id in shown:
+        before = _side(evidence, verdicts, finding.measured.baseline, finding.dimension, item_id)
+        after = _side(evidence, verdicts, finding.measured.variant, finding.dimension, item_id)
+        row: dict[str, str | None] = {"judge": finding.judge, "audit": finding.audit.name}
+        row |= {"dimension": finding.dimension, "item_id": item_id}
+        for part in before:
+            if part in ("answer", "reason") or before[part] != after[part]:
+                row |= {f"{part}_before": before[part] or None, f"{part}_after": after[part] or None}
+        yield row
+
+
+def _ids(finding: Finding) -> list[str]:
+    measured = finding.measured
+    return (measured.telling or measured.moved_most) if measured.variant else []
+
+
+def _verdicts(study: Study, evidence: Evidence, ids: set[str]) -> _Verdicts:
+    ratings = evidence.ratings
+    records = {None: current_records(study, ratings.entry.judges[evidence.label], ratings.items, ids)} | {
+        name: read_records(
+            study.root / layout.audit_records(ratings.task.name, name, study.stem(evidence.label)), ScoreRecord
+        )
+        for name in evidence.altered
+    }
+    return {
+        variant: {record.item_id: record.verdict(ratings.task) for record in own if record.item_id in ids}
+        for variant, own in records.items()
+    }
+
+
+def _side(evidence: Evidence, verdicts: _Verdicts, variant: str | None, dimension: str, item_id: str) -> dict[str, str]:
+    ratings = evidence.ratings
+    task, fields = ratings.task, ratings.items.fields(item_id)
+    if variant:
+        task, fields = evidence.altered[variant].variant.shown, evidence.altered[variant].variant.fields(item_id)
+    verdict = verdicts[variant].get(item_id, Verdict({}))
+    if dimension not in task.unordered:
+        score = evidence.column(dimension, variant)[ratings.row[item_id]]
+        answer = "" if np.isnan(score) else f"{round(score, 2):zg}"
+    else:
+        given = verdict.answers.get(dimension)
+        answer = "" if given is None else str(task.dimensions[dimension].as_written(given))
+    reasons = [reason for name, reason in verdict.reasons.items() if reason and dimension in (name, OVERALL)]
+    return {"answer": answer, "text": fields[task.judged], "order": _order(task, fields), "reason": " ".join(reasons)}
+
+
+def _order(task: Task, fields: dict[str, str]) -> str:
+    blocks = [block.heading for block in task.blocks if fields.get(block.field, "").strip()]
+    return f"Blocks: {', '.join(blocks)}. Dimensions: {', '.join(task.dimensions)}."

@@ -1,0 +1,193 @@
+"""A task's items, as a list of the page."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from judges.analysis.answers import Answers
+from judges.analysis.review import voters_gaps
+from judges.analysis.shares import TIE
+from judges.analysis.spans import marked_by, merged
+from judges.reading.slicing import slices
+from judges.reporting.page.links import UNSCORED, facet
+from judges.reporting.page.listing import (
+    MAX_REASON,
+    Block,
+    Entry,
+    Listing,
+    Mark,
+    Order,
+    Votes,
+    disputed_and_random,
+    with_role,
+    within_room,
+)
+from judges.spec.answers.base import Dimension, Marked
+from judges.spec.answers.errors import Errors
+from judges.study.folder import Study
+from judges.study.ratings import current_records
+
+_GAP = (
+    "The gap is the highest vote less the lowest, on the dimension where the voters differ most; different choices "
+    "count as 1. Those votes are marked. Baselines and people do not vote, and are no part of it."
+)
+
+
+def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: int) -> Listing:
+    """The items with the ids in `linked` come before all others, since the page links to them."""
+    ratings = answers.ratings
+    tried = answers.failed | ratings.lowest
+    for label in ratings.entry.members():
+        tried |= ratings.answered(label)
+    tried[first := [ratings.row[item_id] for item_id in linked if item_id in ratings.row]] = True
+    entries = _Entries(answers)
+    chosen = disputed_and_random(np.flatnonzero(tried), entries.gaps.max(axis=1), first)
+    entries.read(study, {ratings.ids[row] for row in chosen})
+    orders = [Order("gap", "Most disputed first", "gap", descending=True)] if entries.has_gaps else []
+    if ratings.task.scales:
+        orders += [Order("low", "Lowest score first", "score"), Order("high", "Highest score first", "score", True)]
+    return Listing(
+        section="items",
+        noun="item",
+        prefix="",
+        filters={"system": "System", "slice": "Slice", "answer": "Answer"},
+        orders=[*orders, Order("file", "File order")],
+        columns=[name.replace("_", " ") for name in ratings.task.dimensions],
+        legend=_GAP if entries.has_gaps else "",
+        entries=within_room(((row, entries.of(row)) for row in chosen), room),
+        total=int(tried.sum()),
+    )
+
+
+class _Entries:
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+        self._ratings = ratings = answers.ratings
+        self._dimensions = list(ratings.task.dimensions.values())
+        self._members = ratings.entry.members()
+        self._voters = ratings.entry.voters
+        self._markers = self._voters or list(ratings.entry.members("human"))
+        self._combined = answers.panel if self._voters or answers.people is None else answers.people
+        self._overall = ratings.overall(self._combined) if ratings.task.scales else None
+        self.has_gaps = len(self._voters) > 1
+        self.gaps = voters_gaps(ratings)
+        self._reasons: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by item, judge and dimension
+        self._slices: dict[str, list[str]] = defaultdict(list)
+
+    def read(self, study: Study, ids: set[str]) -> None:
+        """Fetch what only the files have, for these items."""
+        ratings = self._ratings
+        for label, member in self._members.items():
+            for record in current_records(study, member, ratings.items, ids):
+                reasons = record.verdict(ratings.task).reasons
+                self._reasons[record.item_id][label] = {name: text[:MAX_REASON] for name, text in reasons.items()}
+        for column, by_value in slices(ratings.items, ratings.entry.by, ids).items():
+            for value, members in by_value.items():
+                for item_id in members:
+                    self._slices[item_id].append(facet(column, value))
+
+    def of(self, row: int) -> Entry:
+        ratings = self._ratings
+        item = ratings.items[ratings.ids[row]]
+        fields = ratings.items.fields(item.id)
+        shown = [block for block in ratings.task.blocks if block.judged or fields.get(block.field)]
+        keys = {"gap": float(self.gaps[row].max())}
+        figures = [f"voters' gap {_number(keys['gap'])}"] if self.has_gaps else []
+        if self._overall is not None:
+            keys["score"] = float(self._overall[row])
+            figures.insert(0, "no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
+        return Entry(
+            id=item.id,
+            title=item.system,
+            figures=" · ".join(figures),
+            start=[block.judged for block in shown].index(True),
+            blocks=[
+                Block(block.heading, fields.get(block.field, ""), list(self._marks(row)) if block.judged else [])
+                for block in shown
+            ],
+            votes=list(self._votes(row)),
+            facets={"system": [item.system], "slice": self._slices[item.id], "answer": list(self._answered(row))},
+            keys=keys,
+        )
+
+    def _marks(self, row: int) -> Iterator[Mark]:
+        for name, dimension in self._ratings.task.dimensions.items():
+            if isinstance(dimension, Errors):
+                marked = marked_by(self._ratings, self._markers, name, row)
+                for error in merged(dimension, marked):
+                    if error["start"] is not None:
+                        what = f"{error['severity']} {error['category']}, marked by {error['votes']} of {len(marked)}"
+                        yield error["start"], error["end"], what
+
+    def _answered(self, row: int) -> Iterator[str]:
+        """The item's values for the filter of answers."""
+        task = self._ratings.task
+        for column, (name, dimension) in enumerate(task.dimensions.items()):
+            value = self._combined[row, column]
+            if name not in task.unordered:
+                continue
+            if np.isnan(value):
+                if self._voters and self._answers.has_quorum[row, column]:
+                    yield facet(name, TIE)
+            elif dimension.numeric:  # yes or no, of which a mean may lie between
+                yield facet(name, TIE if value == 0.5 else "yes" if value > 0.5 else "no")
+            else:
+                yield facet(name, dimension.from_number(value))
+        if self._voters and not self._ratings.lowest[row] and not self._answers.has_quorum[row].all():
+            yield UNSCORED
+
+    def _votes(self, row: int) -> Iterator[Votes]:
+        """A row for each voter, for each other judge that answered, and for their combined answer."""
+        ratings = self._ratings
+        reasons = self._reasons[ratings.ids[row]]
+        for label in dict.fromkeys([*self._voters, *reasons]):
+            member = self._members[label]
+            said = [*self._errors(label, row), *((name, text) for name, text in reasons.get(label, {}).items() if text)]
+            if member.scale:
+                rated = {name: values[row] for name, values in ratings.other_scale[label].items()}
+                said += [
+                    (name, f"{_number(value)} (scale {member.scale})")
+                    for name, value in rated.items()
+                    if _number(value)
+                ]
+            cells = list(map(_answer, self._dimensions, ratings.scores[label][row]))
+            yield Votes(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
+        if self._voters:
+            how = "mean expected score" if self._answers.how == "expected" else self._answers.how
+            name = f"panel ({how})" if ratings.task.scales else "panel"
+            yield Votes(name, list(map(_answer, self._dimensions, self._combined[row])))
+
+    def _errors(self, label: str, row: int) -> Iterator[tuple[str, str]]:
+        for name in self._ratings.task.with_spans:
+            if errors := self._ratings.spans[label, name].get(row):
+                yield name, "; ".join(map(_error, errors))
+
+    def _extremes(self, label: str, row: int) -> list[int]:
+        """The columns in which this vote is at an end of the item's gap."""
+        gaps, scores = self.gaps[row], self._ratings.scores
+        if label not in self._voters or not gaps.any():
+            return []
+        columns = []
+        for column in np.flatnonzero(gaps == gaps.max()).tolist():
+            votes = [scores[voter][row, column] for voter in self._voters]
+            ends = votes if self._dimensions[column].nominal else (np.nanmin(votes), np.nanmax(votes))
+            if scores[label][row, column] in ends:
+                columns.append(column)
+        return columns
+
+
+def _error(error: Marked) -> str:
+    return f"{error['severity']} {error['category']}" + (f" “{error['span']}”" if error["span"] else "")
+
+
+def _number(value: float) -> str:
+    return "" if np.isnan(value) else f"{round(value, 2):zg}"
+
+
+def _answer(dimension: Dimension, value: float) -> str:
+    if np.isnan(value):
+        return ""
+    if not dimension.numeric or (dimension.nominal and value in (0, 1)):
+        return str(dimension.as_written(dimension.from_number(value)))
+    return _number(value)

@@ -1,0 +1,105 @@
+"""A list that the reader searches, filters and opens: items, pairs or questions. scripts/list.js shows it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import orjson
+from markupsafe import Markup
+
+from judges.stats.arrays import Floats, Ints
+
+MAX_ENTRIES = 5000
+MAX_TEXT = 20_000
+MAX_REASON = 1000
+
+Mark = tuple[int, int, str]  # a span's start and end, in characters, and what it is
+
+
+@dataclass
+class Block:
+    heading: str
+    text: str
+    marks: list[Mark] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.text) > MAX_TEXT:
+            self.text = f"{self.text[:MAX_TEXT]} [cut for this page]"
+
+
+@dataclass
+class Votes:
+    """A row of an entry's table."""
+
+    judge: str
+    cells: list[str]
+    marked: list[int] = field(default_factory=list)  # the cells to draw the eye to
+    reasons: list[tuple[str, str]] = field(default_factory=list)  # each with what it is about
+
+
+@dataclass
+class Entry:
+    id: str
+    title: str
+    figures: str  # shown beside the title
+    start: int  # the block whose start is shown while the entry is closed
+    blocks: list[Block]
+    votes: list[Votes]
+    facets: dict[str, list[str]]  # its values for each filter
+    keys: dict[str, float]  # what it can be ordered by
+    side_by_side: list[Block] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Order:
+    name: str
+    label: str
+    key: str | None = None  # None for the order of the file
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    section: str
+    noun: str
+    prefix: str  # of its part of the page's address
+    filters: Mapping[str, str]  # labels, by facet
+    orders: list[Order]
+    columns: list[str]  # of an entry's table
+    legend: str  # what the figures and the marked cells are
+    entries: list[str]  # as JSON
+    total: int
+
+    @property
+    def data(self) -> Markup:
+        about = {name: getattr(self, name) for name in ("noun", "prefix", "orders", "columns")}
+        return Markup(f'{{"about":{_for_script(about)},"items":[{",".join(self.entries)}]}}')
+
+
+def _for_script(value: object) -> str:
+    """JSON that cannot end its <script> element."""
+    return orjson.dumps(value).decode().replace("<", "\\u003c")
+
+
+def within_room(entries: Iterable[tuple[int, Entry]], room: int) -> list[str]:
+    """As many entries as fit into `room` bytes, so that the page can be sent by mail. They are put in file order."""
+    held = {}
+    for row, entry in entries:
+        encoded = _for_script(entry)
+        room -= len(encoded.encode()) + 1
+        if room < 0:
+            break
+        held[row] = encoded
+    return [held[row] for row in sorted(held)]
+
+
+def disputed_and_random(rows: Ints, gaps: Floats, first: Iterable[int] = ()) -> list[int]:
+    """After the `first` rows, the most disputed and random ones by turns, so that any part of the list has both."""
+    shuffled = np.random.default_rng(0).permutation(rows)
+    most_disputed = shuffled[np.argsort(-gaps[shuffled], kind="stable")]
+    by_turns = np.column_stack([most_disputed, shuffled])[:MAX_ENTRIES].ravel().tolist()
+    return list(dict.fromkeys([*first, *by_turns]))[:MAX_ENTRIES]
+
+
+def with_role(label: str, role: str) -> str:
+    return label if role in ("primary", "arbiter") else f"{label} ({'person' if role == 'human' else role})"

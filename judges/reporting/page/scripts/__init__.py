@@ -1,0 +1,1 @@
+"""The page's JavaScript. build.py joins the files into one script."""

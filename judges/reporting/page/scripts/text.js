@@ -1,0 +1,56 @@
+// Users' text only ever becomes text nodes. A search ignores case and accents.
+const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", "’": "'" };
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+function fold(text) {
+  const bare = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "");
+  return bare.replace(/[ßæœøłđıς’]/g, (letter) => PLAIN_LETTERS[letter]);
+}
+
+// Where the folded words are among these characters, as [start, end] pairs.
+function matchesIn(characters, words) {
+  if (!words.length) return [];
+  const parts = characters.map(fold);
+  const origins = parts.flatMap((part, place) => Array(part.length).fill(place));
+  const folded = parts.join("");
+  const found = [];
+  for (const word of words) {
+    for (let at = folded.indexOf(word); at >= 0; at = folded.indexOf(word, at + word.length)) {
+      const last = at + word.length - 1;
+      found.push([origins[at], Math.max(origins[last] + 1, origins[last + 1] ?? characters.length)]);
+    }
+  }
+  return found.sort((a, b) => a[0] - b[0]);
+}
+
+// Nodes for a text, with the search's matches highlighted and the spans in `marks` underlined.
+function marked(text, words, marks = []) {
+  const characters = Array.from(text);
+  const matches = matchesIn(characters, words);
+  const edges = new Set([0, characters.length, ...[...matches, ...marks].flatMap(([start, end]) => [start, end])]);
+  const cuts = [...edges].filter((edge) => edge <= characters.length).sort((a, b) => a - b);
+  return cuts.slice(1).map((end, n) => {
+    const covers = (span) => span[0] < end && cuts[n] < span[1];
+    const piece = characters.slice(cuts[n], end).join("");
+    const node = matches.some(covers) ? element("mark", "", piece) : piece;
+    const errors = marks.filter(covers);
+    if (!errors.length) return node;
+    const error = element("span", "error", node);
+    error.title = errors.map((mark) => mark[2]).join("; ");
+    return error;
+  });
+}
+
+// The stretch of a text that begins shortly before its first match.
+function excerpt(text, words) {
+  const characters = Array.from(text);
+  const first = matchesIn(characters, words)[0]?.[0] ?? 0;
+  const start = Math.max(first - 20, 0);
+  return marked((start ? "…" : "") + characters.slice(start, start + 240).join(""), words);
+}
