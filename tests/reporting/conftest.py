@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.helpers import need
-from tests.reporting.everything import AS_INSTALLED, make_study
+from tests.reporting.everything import make_study
 
 QUIET = [
     "--disable-gpu",
@@ -43,7 +43,7 @@ def browser(request, everything):
 @pytest.fixture
 def page(browser, everything):
     """The report, which must log nothing and load nothing."""
-    page, noise = browser.new_page(**AS_INSTALLED), []
+    page, noise = browser.new_page(), []
     page.on("console", lambda message: noise.append(message.text))
     page.on("pageerror", lambda error: noise.append(str(error)))
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or noise.append(request.url))

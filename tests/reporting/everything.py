@@ -9,8 +9,6 @@ SYSTEMS = ["=1+1", "<b>$bold$</b> | #1f63b5"]
 TORTOISE = "😀 A fost odată o broască țestoasă. " + "Mergea încet. " * 30 + "Apoi ȚESTOASA a câștigat."
 DIMENSIONS = TASK["dimensions"] | {"polite": {"question": "Is it polite?", "yes_no": True, "weight": 0}}
 PLEA_GAIN = 3
-# Options for a new page. A stock Firefox cannot emulate these settings.
-AS_INSTALLED = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
 
 
 def _scores(asked):

@@ -9,7 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.reporting.everything import AS_INSTALLED, MARKUP, PLEA_GAIN, SYSTEMS
+from tests.reporting.everything import MARKUP, PLEA_GAIN, SYSTEMS
 
 PHONE = {"width": 360, "height": 700}
 
@@ -61,7 +61,7 @@ def test_the_address_holds_the_view_through_a_reload_a_link_and_back(page, items
     last = shown(items)[-1]
     items.locator(".item summary").last.click()
     page.reload()
-    colleague = browser.new_page(**AS_INSTALLED)
+    colleague = browser.new_page()
     colleague.goto(page.url)
     for opened in (colleague, page):
         listing = section(opened, "notes/items")
