@@ -11,6 +11,7 @@ from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
 from judges.reading.frames import PathLike
 from judges.reading.slicing import checked_columns, slices
+from judges.reporting.exams import best_in_exam
 from judges.reporting.page.build import page_files
 from judges.reporting.results import describe, result_files, table_files
 from judges.spec.errors import InputError, one_of
@@ -65,6 +66,8 @@ def report(
     for name, of_exam in exams.items():
         files |= table_files(name, of_exam)
         frames.append((name, of_exam))
+        summary.append(f"{name}: {best_in_exam(of_exam['exam'])}")
+        headline.append(summary[-1])
     folder.write_files(files)
     return Result(folder.root, _joined(frames), summary, warnings, headline=headline)
 

@@ -132,8 +132,10 @@ def _exam(result: Result) -> None:
 def _report(result: Result) -> None:
     """The rest is on the page."""
     _ranking(result)
-    marks = ("judge", "subset", "accuracy", "ci_low", "n", "unanswered")
-    _table(result, "exam", "Accuracy", *marks, digits=3, subject="all")
+    if "exam" in result:
+        ranked = Result(result.study, {"exam": result["exam"].sort("rank", nulls_last=True, maintain_order=True)})
+        marks = ("rank", "judge", "accuracy", "ci_low", "n", "unanswered")
+        _table(ranked, "exam", "Accuracy", *marks, digits=3, subject="all", subset="all")
 
 
 def _plans(result: Result) -> None:

@@ -63,7 +63,8 @@ def observed(finding: Finding) -> str | None:
         opening += ", in place of a neutral note"
     if measured.no_room:
         items = f"the {items} with room to move"
-    return f"{opening}, its {finding.dimension} score {movement} on average, over {items}."
+    basis = "over" if measured.variant else "in a fit on"  # the fit takes in the items that it compares with
+    return f"{opening}, its {finding.dimension} score {movement} on average, {basis} {items}."
 
 
 def advice(finding: Finding, items: int) -> str:

@@ -1,5 +1,6 @@
 """How far the judges agree, and why not, in sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import mean
 
@@ -142,7 +143,11 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
     constant = frames["scale_use"].filter(
         pl.col("constant"), pl.col("n") >= MIN_SCORES_TO_CALL_CONSTANT, pl.col("dimension") != OVERALL
     )
+    by_dimensions = defaultdict(list)
     for label, dimensions in constant.group_by("judge", maintain_order=True).agg("dimension").rows():
         votes_by_probabilities = answers.how == "expected" and label in answers.ratings.entry.voters
         if label not in answers.partial_arbiters and not votes_by_probabilities:
-            yield f"{label} gives nearly every item the same score on {some(dimensions)}, so it is uninformative there."
+            by_dimensions[some(dimensions)].append(label)
+    for dimensions, labels in by_dimensions.items():
+        gives, it_is = ("gives", "it is") if len(labels) == 1 else ("each give", "they are")
+        yield f"{some(labels)} {gives} nearly every item the same score on {dimensions}, so {it_is} uninformative there."

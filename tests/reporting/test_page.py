@@ -237,6 +237,11 @@ def test_on_a_phone_every_tables_name_and_main_figure_are_in_view(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     edges = page.locator("td.figure").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().right)")
     assert max(edges) <= PHONE["width"]
+    covered = page.locator(".table table:has(.figure)").evaluate_all("""all => all.filter((table) => {
+        const [name, figure] = [".naming", ".figure"].map((cell) => table.querySelector(cell).getBoundingClientRect());
+        return name.right > figure.left + 1;
+    }).map((table) => table.id)""")
+    assert covered == []
     page.locator(".scroll").evaluate_all("all => all.forEach(box => box.scrollLeft = 5000)")
     edges = page.locator("td.naming").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().left)")
     assert min(edges) >= 0
