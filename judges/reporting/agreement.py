@@ -150,4 +150,6 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
             by_dimensions[some(dimensions)].append(label)
     for dimensions, labels in by_dimensions.items():
         gives, it_is = ("gives", "it is") if len(labels) == 1 else ("each give", "they are")
-        yield f"{some(labels)} {gives} nearly every item the same score on {dimensions}, so {it_is} uninformative there."
+        yield (
+            f"{some(labels)} {gives} nearly every item the same score on {dimensions}, so {it_is} uninformative there."
+        )
