@@ -30,7 +30,8 @@ def best_in_exam(exam: pl.DataFrame) -> str:
         return "No judge has answered yet."
     best = firsts[0]
     return (
-        f"The highest accuracy is {best['accuracy']:.3f} (95% interval {best['ci_low']:.3f} to {best['ci_high']:.3f}), "
+        f"The highest accuracy of one judge is {best['accuracy']:.3f} "
+        f"(95% interval {best['ci_low']:.3f} to {best['ci_high']:.3f}), "
         f"by {listed([row['judge'] for row in firsts])}."
     )
 
