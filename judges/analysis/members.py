@@ -95,12 +95,13 @@ def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
     reference_name, reference = _reference(answers)
     whole = ratings.overall(answers.panel)
     panels = {NOBODY: ratings.entry.voters}
+    firsts = {NOBODY: first_systems(ratings, answers.item_scores[OVERALL].values)}
     for left_out in answers.comparable:
         panels[left_out] = [label for label in answers.comparable if label != left_out]
-    firsts = {left_out: _firsts(answers, answers.how, voters) for left_out, voters in panels.items()}
+        firsts[left_out] = _firsts(answers, answers.how, panels[left_out])
     rows = []
     for left_out, voters in panels.items():
-        rest = ratings.overall(ratings.panel(answers.how, voters))
+        rest = whole if left_out == NOBODY else ratings.overall(ratings.panel(answers.how, voters))
         rows.append(
             {
                 "left_out": left_out,

@@ -1,6 +1,7 @@
 """The `judges` command."""
 
 import errno
+import gc
 import io
 import logging
 import sys
@@ -37,6 +38,7 @@ class _Judges(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
+        gc.set_threshold(50_000)  # by default, a large study's items are searched for cycles over and over
         # With --fresh, the same command would move the finished records aside again.
         again = "the same command without --fresh" if "--fresh" in ctx.args else "the same command"
         notices = Notices()

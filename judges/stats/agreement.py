@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, present, ratio, sums_by
-from judges.stats.jackknife import Jackknife, Statistic
+from judges.stats.jackknife import Jackknife, Statistic, column_patterns
 
 ITEMS_FOR_KAPPA = 10  # that two raters must share
 
@@ -69,7 +69,8 @@ def alpha_within(votes: Floats, systems: Ints, nominal: bool = False) -> float |
     overlap = (~np.isnan(votes)).sum(axis=0) > 1
     if not enough_within(systems[overlap]):
         return None
-    value = alpha(votes, np.ones(len(systems)), nominal, systems)
+    pattern_of, examples = column_patterns(np.vstack([votes, systems]))
+    value = alpha(votes[:, examples], np.bincount(pattern_of).astype(float), nominal, systems[examples])
     return None if np.isnan(value) else float(value)
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy import sparse  # which loads `csgraph` when it is first used
 from scipy.special import expit, logit
 
 from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, Mask, means_by, present
@@ -63,7 +62,7 @@ def _length_terms(lengths: Floats) -> Floats:
 
 def linked_sets(met: Meetings) -> list[Ints]:
     """The sets of systems that have met, directly or through others. The largest is first."""
-    _, labels = connected_components(met.wins() > 0, connection="weak")
+    _, labels = sparse.csgraph.connected_components(met.wins() > 0, connection="weak")
     sets = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     return sorted((systems for systems in sets if len(systems) > 1), key=len, reverse=True)
 
@@ -80,7 +79,7 @@ class Strengths:
         self._place = {int(system): place for place, system in enumerate(systems)}
         self._size = len(systems)
         wins = self._met.wins()[np.ix_(systems, systems)]
-        self.shrunk = bool(connected_components(wins >= _LEAST_WIN, connection="strong")[0] > 1)
+        self.shrunk = bool(sparse.csgraph.connected_components(wins >= _LEAST_WIN, connection="strong")[0] > 1)
         self._never_won, self._never_lost = wins.sum(axis=1) < _LEAST_WIN, wins.sum(axis=0) < _LEAST_WIN
         self._shares = self._met.shares
         if self.shrunk or self._met.covariates.size:  # length alone may decide every meeting

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import polars as pl
 
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints
 from judges.stats.bounded import effective_size
@@ -16,6 +17,14 @@ Statistic = Callable[[Floats], Floats]
 """Takes how often each of the jackknife's `patterns` occurs, with a row per replicate. It is NaN where undefined."""
 
 
+def column_patterns(rows: Floats) -> tuple[Ints, Ints]:
+    """The number of each column among the distinct columns, and the first column that has each number."""
+    frame = pl.DataFrame(rows, orient="col")  # unlike numpy, polars takes two NaNs in a column as equal
+    first_alike = frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series().to_numpy()
+    is_example = first_alike == np.arange(len(frame))
+    return is_example.cumsum()[first_alike] - 1, np.flatnonzero(is_example)
+
+
 class Jackknife:
     """Votes reduced to their distinct columns, so that a replicate costs little however many items there are.
 
@@ -23,11 +32,7 @@ class Jackknife:
     """
 
     def __init__(self, votes: Floats, groups: Ints) -> None:
-        pattern_of = np.zeros(votes.shape[1], dtype=np.intp)
-        examples = pattern_of[:0]  # a column of each pattern
-        for row in votes:  # a row at a time, since numpy does not take two NaNs in a column as equal
-            values, code = np.unique(row, return_inverse=True)
-            _, examples, pattern_of = np.unique(pattern_of * len(values) + code, return_index=True, return_inverse=True)
+        pattern_of, examples = column_patterns(votes)
         most_blocks = MAX_BLOCKS if len(examples) < MANY_PATTERNS else FEW_GROUPS
         block_of = np.unique(groups, return_inverse=True)[1] % most_blocks
         self.n = len(pattern_of)

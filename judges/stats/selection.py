@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy  # which loads `optimize` when it is first used
 from scipy.special import ndtri
 
 from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Mask
@@ -106,7 +106,7 @@ class Search:
 
     def _weighted(self, rows: Mask) -> Plan:
         """Least squares with no negative weight. The weights are rounded as a panel file will have them."""
-        weights = nnls(*self._measure.regression(self._votes.given, rows))[0]
+        weights = scipy.optimize.nnls(*self._measure.regression(self._votes.given, rows))[0]
         kept = np.flatnonzero(weights > _LEAST_WEIGHT * weights.sum())
         if not len(kept):
             return Plan(self._everyone)

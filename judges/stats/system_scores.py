@@ -161,7 +161,7 @@ def _best_linked(of_system: list[Sample], systems: list[int]) -> list[int]:
 
 def shared_gaps(a: Sample, b: Sample) -> Floats:
     """The mean of `a` less that of `b`, on each group that both have."""
-    _, in_a, in_b = np.intersect1d(a.groups, b.groups, assume_unique=True, return_indices=True)
+    in_a, in_b = np.isin(a.groups, b.groups), np.isin(b.groups, a.groups)
     return np.asarray(np.round(a.means[in_a] - b.means[in_b], 12))
 
 

@@ -1,5 +1,6 @@
 """A task's items, as a list of the page."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -171,7 +172,8 @@ class _Entries:
         columns = []
         for column in np.flatnonzero(gaps == gaps.max()).tolist():
             votes = [scores[voter][row, column] for voter in self._voters]
-            ends = votes if self._dimensions[column].nominal else (np.nanmin(votes), np.nanmax(votes))
+            votes = [vote for vote in votes if not math.isnan(vote)]
+            ends = votes if self._dimensions[column].nominal else (min(votes), max(votes))
             if scores[label][row, column] in ends:
                 columns.append(column)
         return columns
@@ -182,11 +184,11 @@ def _error(error: Marked) -> str:
 
 
 def _number(value: float) -> str:
-    return "" if np.isnan(value) else f"{round(value, 2):zg}"
+    return "" if math.isnan(value) else f"{round(float(value), 2):zg}"
 
 
 def _answer(dimension: Dimension, value: float) -> str:
-    if np.isnan(value):
+    if math.isnan(value):
         return ""
     if not dimension.numeric or (dimension.nominal and value in (0, 1)):
         return str(dimension.as_written(dimension.from_number(value)))
