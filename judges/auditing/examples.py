@@ -66,8 +66,10 @@ def _side(evidence: Evidence, verdicts: _Verdicts, variant: str | None, dimensio
     else:
         given = verdict.answers.get(dimension)
         answer = "" if given is None else str(task.dimensions[dimension].as_written(given))
-    reasons = [reason for name, reason in verdict.reasons.items() if reason and dimension in (name, OVERALL)]
-    return {"answer": answer, "text": fields[task.judged], "order": _order(task, fields), "reason": " ".join(reasons)}
+    reason = verdict.reasons.get(dimension, "")
+    if dimension == OVERALL:
+        reason = " ".join(f"({name}) {text}" for name, text in verdict.reasons.items() if text)
+    return {"answer": answer, "text": fields[task.judged], "order": _order(task, fields), "reason": reason}
 
 
 def _order(task: Task, fields: dict[str, str]) -> str:

@@ -18,14 +18,25 @@ _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNOR
 
 
 def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
+    sentence = _audits_of_the_panel(voters, findings)
+    if others := _failed(findings.remove(pl.col("judge").is_in(voters))):
+        sentence += f" Outside the panel, audits failed: {others}."
+    return sentence
+
+
+def _failed(findings: pl.DataFrame) -> str:
+    """Each judge that failed, with those audits."""
+    failed = findings.filter(outcome="fail")
+    by_judge = failed.group_by("judge", maintain_order=True).agg(pl.col("audit").unique(maintain_order=True))
+    return some([f"{judge} ({', '.join(audits)})" for judge, audits in by_judge.rows()], 3, "; ")
+
+
+def _audits_of_the_panel(voters: list[str], findings: pl.DataFrame) -> str:
     tests = findings.filter(pl.col("judge").is_in(voters), pl.col("outcome").is_in([*GATED, "pass"]))
     if tests.is_empty():
         return "No bias audit of the panel has a result yet."
-    failed = tests.filter(outcome="fail")
-    if len(failed):
-        by_judge = failed.group_by("judge", maintain_order=True).agg(pl.col("audit").unique(maintain_order=True))
-        listed = [f"{judge} ({', '.join(audits)})" for judge, audits in by_judge.rows()]
-        return f"Audits failed: {some(listed, 3, '; ')}."
+    if failed := _failed(tests):
+        return f"Audits failed: {failed}."
     if "pass" not in tests["outcome"]:
         return "No audit of the panel has failed or passed: each is inconclusive or uninformative."
     return (

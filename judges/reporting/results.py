@@ -127,6 +127,8 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
     if comparison := analysis.comparison:
         summary["strongest"] = strongest_sentence(comparison)
         summary["lead"] = lead_sentence(comparison)
+        if summary["lead"] and summary.get("sure"):  # the page sets the two side by side
+            summary["lead"] = f"In pairs: {summary['lead']}"
         voters = list(dict.fromkeys([*voters, *comparison.preferences.entry.voters]))
     summary["limit"] = limit_sentence(answers)
     summary["agreement"] = agreement_sentence(answers, frames)

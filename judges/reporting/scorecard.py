@@ -102,6 +102,7 @@ def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
     for _, of_audit in findings.group_by("audit", maintain_order=True):
         worst = max(of_audit.to_dicts(), key=_urgency)
         dimensions = of_audit.filter(outcome=worst["outcome"])["dimension"].to_list()
+        worst["dimensions"] = dimensions
         worst["where"] = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
         yield worst
 

@@ -120,8 +120,8 @@ def selection_warnings(selection: Selection) -> Iterator[str]:
         )
     if candidates.ignored:
         yield (
-            f"The choice of judges does not go by {some(candidates.ignored)}. Where those answers matter, check the "
-            "chosen judges' accuracy on them."
+            f"These dimensions play no part in the choice of judges: {some(candidates.ignored)}. Where they matter, "
+            "check the chosen judges' accuracy on them."
         )
     if 0 < len(selection.unpriced) < len(candidates.labels):
         yield (

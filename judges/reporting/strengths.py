@@ -53,13 +53,15 @@ def lead_sentence(comparison: Comparison) -> str:
 
     sentences = []
     if not leads["reason"].count():
-        sentences.append("Its lead over every other ranked system is beyond chance.")
+        sentences.append(f"The lead of {first} over every other ranked system is beyond chance.")
     if names := rivals(Doubt.CHANCE):
         sentences.append(f"{first} cannot be told apart from {listed(names, 'or')}.")
     if names := rivals(Doubt.MISSING_ANSWERS):
-        sentences.append(f"The unfinished pairs could erase its lead over {listed(names)}, so that is not established.")
+        sentences.append(
+            f"The unfinished pairs could erase the lead of {first} over {listed(names)}, so that is not established."
+        )
     if names := rivals(Doubt.FEW_GROUPS):
-        sentences.append(f"There are too few groups to tell whether its lead over {listed(names)} is real.")
+        sentences.append(f"There are too few groups to tell whether the lead of {first} over {listed(names)} is real.")
     return " ".join([*sentences, *_by_people(comparison, first), *_at_equal_length(table.drop_nulls("rank"))])
 
 

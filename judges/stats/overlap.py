@@ -13,7 +13,11 @@ class NormalInverse:
     """
 
     def __init__(self, has: Mask, ridge: float = 0) -> None:
-        """`has` has a row per system and a column per group. With no ridge, all the systems must be linked."""
+        """`has` has a row per system and a column per group.
+
+        `ridge` is added to the diagonal, so that systems with no link between them get an overlap near 0. Without it,
+        all the systems must be linked.
+        """
         systems, groups = has.shape
         per_system, per_group = has.sum(axis=1) + ridge, has.sum(axis=0)
         if systems <= groups:
@@ -37,4 +41,5 @@ class NormalInverse:
         """For each two systems, how many shared groups would give their difference the precision that it has."""
         # In units of one score's variance, a difference has this variance. On n shared groups it would have 2 / n.
         variance = self._own[first, None] + self._own[second] - 2 * self._left[first] @ self._right[second].T
-        return np.asarray(2 / np.where(first[:, None] == second, 1e-9, variance))
+        variance[first[:, None] == second] = 1e-9  # a system overlaps with itself without limit
+        return np.asarray(2 / variance)

@@ -4,14 +4,11 @@ An entry is used only while its files hold the very bytes that it was made from.
 """
 
 import hashlib
-import io
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
-import numpy as np
 import orjson
 import xxhash
 
@@ -37,31 +34,34 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
+def _seal(key: str, content: bytes) -> bytes:
+    return digest(key, xxhash.xxh3_128_hexdigest(content)).encode()
+
+
 class Index:
+    """An entry's file has a line that seals it, a line of JSON, and then the bytes of its value `figures`."""
+
     def __init__(self, root: Path) -> None:
         self._folder = root / layout.INDEX
         self.may_write = False  # so a command that only reads the study leaves it as it is
 
     def _path(self, name: str) -> Path:
-        return self._folder / f"{digest(name)}.npz"
+        return self._folder / digest(name)
 
     def read(self, name: str, key: str | None) -> dict[str, Any] | None:
         """The entry that was written under this name and key. One that is absent, stale or damaged is None."""
         if key is None:
             return None
-        with suppress(OSError, EOFError, ValueError, KeyError, BadZipFile), np.load(self._path(name)) as stored:
-            if stored["key"] == key:
-                arrays = {part: stored[part] for part in stored.files if part not in ("key", "json")}
-                return arrays | dict(orjson.loads(stored["json"].tobytes()))
+        with suppress(OSError):
+            seal, _, content = self._path(name).read_bytes().partition(b"\n")
+            if seal == _seal(key, content):
+                values, _, figures = content.partition(b"\n")
+                return {**orjson.loads(values), "figures": figures}
         return None
 
-    def write(self, name: str, key: str | None, entry: Mapping[str, Any]) -> None:
-        """Each value is an array, or else what JSON can hold."""
+    def write(self, name: str, key: str | None, values: Mapping[str, Any], figures: bytes = b"") -> None:
         if key is None or not self.may_write:
             return
-        arrays: dict[str, Any] = {part: value for part, value in entry.items() if isinstance(value, np.ndarray)}
-        rest = orjson.dumps({part: value for part, value in entry.items() if part not in arrays})
-        content = io.BytesIO()
-        np.savez(content, key=key, json=np.frombuffer(rest, np.uint8), **arrays)
+        content = orjson.dumps(values) + b"\n" + figures
         with suppress(OSError):  # a command can do without it
-            replace_file(self._path(name), content.getvalue())
+            replace_file(self._path(name), [_seal(key, content), b"\n", content])

@@ -31,8 +31,6 @@ class State(IntEnum):
 class ScoreFile:
     """A gap is NaN, and so is all of a record that is not valid."""
 
-    read_as: str  # the dimensions that the scores were checked against, and whether they are imported
-    is_whole: bool  # every line is a record
     ids: list[str]
     fingerprints: list[str | None]
     states: Ints
@@ -58,23 +56,22 @@ def score_rows(path: Path, imported: bool) -> Iterator[dict[str, Any]]:
 def score_file(index: Index, root: Path, file: str, task: Task, imported: bool) -> ScoreFile:
     """From the index, or else from the file."""
     key = content_key([root / file])
-    read_as = f"{task.model_dump_json(include={'dimensions'})} {imported}"
+    read_as = f"{task.model_dump_json(include={'dimensions'})} {imported}"  # what the scores are checked against
     entry = index.read(file, key)
-    if entry and entry["read_as"] == read_as:
-        return ScoreFile(**entry)
-    found = _read(root / file, task, imported, read_as)
-    index.write(file, key, vars(found))
-    return found
-
-
-def indexed_fingerprints(index: Index, file: str, path: Path) -> Iterator[tuple[str, str | None]] | None:
-    """Each record's id and fingerprint, if the index has them and no line is torn."""
-    entry = index.read(file, content_key([path]))
-    return zip(entry["ids"], entry["fingerprints"], strict=True) if entry and entry["is_whole"] else None
-
-
-def _read(path: Path, task: Task, imported: bool, read_as: str) -> ScoreFile:
+    if not entry or entry["read_as"] != read_as:
+        values, figures = _read(root / file, task, imported)
+        values["read_as"] = read_as
+        index.write(file, key, values, figures)
+        entry = values | {"figures": figures}
     width = len(task.dimensions)
+    table = np.frombuffer(entry["figures"]).reshape(-1, 2 * width + len(USAGE))
+    scores, expected, usage = np.split(table, [width, 2 * width], axis=1)
+    states = np.array(entry["states"], np.intp)
+    return ScoreFile(entry["ids"], entry["fingerprints"], states, scores, expected, usage, entry["spans"])
+
+
+def _read(path: Path, task: Task, imported: bool) -> tuple[dict[str, Any], bytes]:
+    """The file as an entry of the index. `StoredCalls` reads that too, and needs to know if a line is torn."""
     ids, fingerprints, states, figures = [], [], [], array("d")
     spans: dict[str, list[list[Marked] | None]] = {name: [] for name in task.with_spans}
     for record in map(ScoreRecord.model_validate, score_rows(path, imported)):
@@ -82,14 +79,13 @@ def _read(path: Path, task: Task, imported: bool, read_as: str) -> ScoreFile:
         ids.append(record.item_id)
         fingerprints.append(record.fingerprint)
         states.append(state)
-        figures.extend(row or [np.nan] * (2 * width + len(USAGE)))
+        figures.extend(row or [np.nan] * (2 * len(task.dimensions) + len(USAGE)))
         for name, marked in spans.items():
             errors = unnest((record.scores or {}).get(name))
             marked.append(errors if isinstance(errors, list) else None)
-    table = np.frombuffer(figures).reshape(len(ids), 2 * width + len(USAGE))
-    scores, expected, usage = np.split(table, [width, 2 * width], axis=1)
     is_whole = len(ids) == sum(1 for _ in read_lines(path))
-    return ScoreFile(read_as, is_whole, ids, fingerprints, np.array(states, np.intp), scores, expected, usage, spans)
+    values = {"ids": ids, "fingerprints": fingerprints, "states": states, "spans": spans, "is_whole": is_whole}
+    return values, figures.tobytes()
 
 
 def _figures(task: Task, record: ScoreRecord) -> tuple[State, list[float] | None]:

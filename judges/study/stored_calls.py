@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import starmap
 from pathlib import Path, PurePosixPath
 from typing import Generic
 
@@ -12,9 +11,8 @@ from judges.engine.call import Calls, Value
 from judges.engine.estimate import SAMPLE, Pending
 from judges.engine.outcome import Answered, Attempt
 from judges.spec.record import Record, now
-from judges.study.index import Index
+from judges.study.index import Index, content_key
 from judges.study.records import RecordFile, as_asked, beside, fingerprint, lines_and_records, read_records, refused_in
-from judges.study.score_file import indexed_fingerprints
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,8 @@ class StoredCalls(Generic[Value]):
     def claim_by_index(self, path: Path) -> bool:
         """Claim every record of the file unread, if the index shows that all of them answer a call. Else claim none."""
         self.done, self.without = set(), set()
-        records = self._index and indexed_fingerprints(self._index, str(self.path), path)
-        if records and all(starmap(self._claim, records)):
+        entry = self._index and self._index.read(str(self.path), content_key([path]))
+        if entry and entry["is_whole"] and all(map(self._claim, entry["ids"], entry["fingerprints"])):
             return True
         self.done, self.without = set(), set()
         return False

@@ -226,4 +226,4 @@ def test_it_goes_by_the_dimensions_that_people_rated_and_says_so():
     judges.import_scores(two, table.select("item_id", grammar=SEEN["sharp"]), role="human", name="ann")
     result = judges.select("notes")
     assert result["selection"]["agreement"][0] == pytest.approx(np.corrcoef(SEEN["good"], SEEN["sharp"])[0, 1])
-    assert "does not go by style, tone" in result.warnings[0]
+    assert "no part in the choice of judges: style, tone" in result.warnings[0]

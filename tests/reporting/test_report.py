@@ -120,3 +120,12 @@ def test_reports_in_two_threads_leave_matplotlibs_settings_alone():
             list(threads.map(lambda study: judges.report(study=study), "12"))
             assert dict(matplotlib.rcParams) == before
     assert Path("1/results/notes_ranking.svg").read_bytes() == Path("2/results/notes_ranking.svg").read_bytes()
+
+
+def test_an_item_that_counts_as_unscored_is_listed_and_those_never_due_are_counted():
+    rows = notes(10, "ab")
+    scores = [{"item_id": row["item_id"], "grammar": 5} for row in rows[1:-2]]
+    assert judges.import_scores(task(), scores, items=rows, name="m")["missing"]["unscored"].sum() == 1
+    judges.report()
+    assert f'"id":"{rows[0]["item_id"]}"' in page_text()
+    assert "The list leaves out 2 items, which the panel has not judged." in page_text()

@@ -56,12 +56,19 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen(run):
     assert judges.report()["items"]["grammar"].sum() == before - score + 9
 
 
-@pytest.mark.parametrize("left", [0, 100, -30])
-def test_a_damaged_index_is_made_again(run, left):
+def flip(content, at):
+    flipped = bytearray(content)
+    flipped[at] ^= 1
+    return flipped
+
+
+@pytest.mark.parametrize("damage", [lambda content, at: content[:at], flip], ids=["cut", "flipped"])
+@pytest.mark.parametrize("at", [0, 0.2, 0.6, 0.99])
+def test_a_damaged_index_is_made_again(run, damage, at):
     first = run()
     entries = list(Path("outputs/.index").iterdir())
     for entry in entries:
-        entry.write_bytes(entry.read_bytes()[:left])
+        entry.write_bytes(damage(entry.read_bytes(), int(at * entry.stat().st_size)))
     again = run()
     assert (len(entries), new_records(again)) == (3, 0)
     assert_frame_equal(again["items"], first["items"])

@@ -19,7 +19,7 @@ from judges.reporting.exams import best_in_exam, exam_sentences
 from judges.reporting.latex import ranking_table
 from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import CHARTS, draw, inline
-from judges.reporting.page.items import item_listing
+from judges.reporting.page.items import item_listing, with_splits
 from judges.reporting.page.links import Links, file_link
 from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
@@ -31,6 +31,7 @@ from judges.study.folder import Study
 ITEM_BYTES = 11_000_000  # for the items, pairs and questions of all tasks and exams
 _HERE = Path(__file__).parent
 _SCRIPTS = ("address", "text", "entry", "list", "tables", "page")
+_MEAN = "The system's mean answer, which like its score allows for any prompts that it lacks, to: {}"
 _STATISTICS = {
     ALPHA: "alpha",
     "weighted_kappa": "kappa",
@@ -85,8 +86,8 @@ def _page(study: str, articles: Sequence[dict[str, Any]]) -> str:
 
 
 def _with_code(text: str) -> Markup:
-    """Escaped text, with what stands between backquotes set as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """Escaped text, with what stands between backquotes set as code. One inside a word is part of a user's name."""
+    return Markup(re.sub(r"(?<!\w)`([^`]+)`(?!\w)", r"<code>\1</code>", str(escape(text))))
 
 
 def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int) -> dict[str, Any]:
@@ -100,13 +101,13 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
     is_scored = bool(ratings.entry.judges) or not comparison
     room //= is_scored + bool(comparison) + ("suspects" in frames)
     suspects = frames.get("suspects", pl.DataFrame())
-    means = {name: f"The system's mean answer to: {task.dimensions[name].question}" for name in task.scales}
+    means = {name: _MEAN.format(task.dimensions[name].question) for name in task.scales}
     return {
         "template": "task.html",
         "name": task.name,
         "title": task.name,
         "headline": " ".join(described.headline[:1]),
-        "links": Links(task.name),
+        "links": Links(task.name, with_splits(analysis.answers)),
         "rows": Tables(task.name, means),
         "answers": analysis.answers,
         "said": described.summary,

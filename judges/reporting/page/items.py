@@ -11,7 +11,7 @@ from judges.analysis.review import voters_gaps
 from judges.analysis.shares import TIE
 from judges.analysis.spans import marked_by, merged
 from judges.reading.slicing import slices
-from judges.reporting.page.links import UNSCORED, facet
+from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
 from judges.reporting.page.listing import (
     MAX_REASON,
     Block,
@@ -26,6 +26,8 @@ from judges.reporting.page.listing import (
 )
 from judges.spec.answers.base import Dimension, Marked
 from judges.spec.answers.errors import Errors
+from judges.spec.errors import count
+from judges.stats.arrays import Floats
 from judges.study.folder import Study
 from judges.study.ratings import current_records
 
@@ -35,29 +37,46 @@ _GAP = (
 )
 
 
+def with_splits(answers: Answers) -> tuple[str, ...]:
+    """The yes/no questions on which some item's answer lies between the two."""
+    combined = _combined(answers)
+    return tuple(
+        name
+        for column, (name, dimension) in enumerate(answers.ratings.task.dimensions.items())
+        if dimension.numeric and dimension.nominal and np.nansum(combined[:, column] % 1)
+    )
+
+
+def _combined(answers: Answers) -> Floats:
+    return answers.panel if answers.ratings.entry.voters or answers.people is None else answers.people
+
+
 def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: int) -> Listing:
     """The items with the ids in `linked` come before all others, since the page links to them."""
     ratings = answers.ratings
-    tried = answers.failed | ratings.lowest
+    first = [ratings.row[item_id] for item_id in linked if item_id in ratings.row]
+    listed = answers.due.copy() if ratings.entry.voters else ratings.lowest.copy()
     for label in ratings.entry.members():
-        tried |= ratings.answered(label)
-    tried[first := [ratings.row[item_id] for item_id in linked if item_id in ratings.row]] = True
+        listed |= ratings.answered(label)
+    listed[first] = True
     entries = _Entries(answers)
-    chosen = disputed_and_random(np.flatnonzero(tried), entries.gaps.max(axis=1), first)
+    chosen = disputed_and_random(np.flatnonzero(listed), entries.gaps.max(axis=1), first)
     entries.read(study, {ratings.ids[row] for row in chosen})
     orders = [Order("gap", "Most disputed first", "gap", descending=True)] if entries.has_gaps else []
     if ratings.task.scales:
         orders += [Order("low", "Lowest score first", "score"), Order("high", "Highest score first", "score", True)]
+    legend = _GAP if entries.has_gaps else ""
+    if unlisted := int((~listed).sum()):
+        legend = f"The list leaves out {count(unlisted, 'item')}, which the panel has not judged. {legend}"
     return Listing(
-        section="items",
         noun="item",
         prefix="",
         filters={"system": "System", "slice": "Slice", "answer": "Answer"},
         orders=[*orders, Order("file", "File order")],
         columns=[name.replace("_", " ") for name in ratings.task.dimensions],
-        legend=_GAP if entries.has_gaps else "",
+        legend=legend,
         entries=within_room(((row, entries.of(row)) for row in chosen), room),
-        total=int(tried.sum()),
+        total=int(listed.sum()),
     )
 
 
@@ -69,11 +88,13 @@ class _Entries:
         self._members = ratings.entry.members()
         self._voters = ratings.entry.voters
         self._markers = self._voters or list(ratings.entry.members("human"))
-        self._combined = answers.panel if self._voters or answers.people is None else answers.people
+        self._combined = _combined(answers)
+        self._with_splits = with_splits(answers)
         self._overall = ratings.overall(self._combined) if ratings.task.scales else None
         self.has_gaps = len(self._voters) > 1
         self.gaps = voters_gaps(ratings)
         self._reasons: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by item, judge and dimension
+        self._failures: dict[str, dict[str, str]] = defaultdict(dict)  # the latest, by item and judge
         self._slices: dict[str, list[str]] = defaultdict(list)
 
     def read(self, study: Study, ids: set[str]) -> None:
@@ -83,6 +104,9 @@ class _Entries:
             for record in current_records(study, member, ratings.items, ids):
                 reasons = record.verdict(ratings.task).reasons
                 self._reasons[record.item_id][label] = {name: text[:MAX_REASON] for name, text in reasons.items()}
+            for failure in (failure for file in member.files for failure in study.file(file).failures()):
+                if failure["item_id"] in ids and label not in self._reasons[failure["item_id"]]:
+                    self._failures[failure["item_id"]][label] = f"{failure['cause']}: {failure['message']}"[:MAX_REASON]
         for column, by_value in slices(ratings.items, ratings.entry.by, ids).items():
             for value, members in by_value.items():
                 for item_id in members:
@@ -94,7 +118,7 @@ class _Entries:
         fields = ratings.items.fields(item.id)
         shown = [block for block in ratings.task.blocks if block.judged or fields.get(block.field)]
         keys = {"gap": float(self.gaps[row].max())}
-        figures = [f"voters' gap {_number(keys['gap'])}"] if self.has_gaps else []
+        figures = [f"voters' gap {_number(keys['gap'])}"] if self._answers.votes_per_item[row] > 1 else []
         if self._overall is not None:
             keys["score"] = float(self._overall[row])
             figures.insert(0, "no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
@@ -132,19 +156,23 @@ class _Entries:
                 if self._voters and self._answers.has_quorum[row, column]:
                     yield facet(name, TIE)
             elif dimension.numeric:  # yes or no, of which a mean may lie between
-                yield facet(name, TIE if value == 0.5 else "yes" if value > 0.5 else "no")
+                yield facet(name, {1: "yes", 0: "no"}.get(value, SPLIT))
+                if value and name in self._with_splits:
+                    yield facet(name, YES_OR_SPLIT)
             else:
                 yield facet(name, dimension.from_number(value))
         if self._voters and not self._ratings.lowest[row] and not self._answers.has_quorum[row].all():
             yield UNSCORED
 
     def _votes(self, row: int) -> Iterator[Votes]:
-        """A row for each voter, for each other judge that answered, and for their combined answer."""
+        """A row for each voter, for each other judge that was asked, and for their combined answer."""
         ratings = self._ratings
-        reasons = self._reasons[ratings.ids[row]]
-        for label in dict.fromkeys([*self._voters, *reasons]):
+        reasons, failures = self._reasons[ratings.ids[row]], self._failures[ratings.ids[row]]
+        for label in dict.fromkeys([*self._voters, *reasons, *failures]):
             member = self._members[label]
             said = [*self._errors(label, row), *((name, text) for name, text in reasons.get(label, {}).items() if text)]
+            if label in failures:
+                said.append(("the call failed", failures[label]))
             if member.scale:
                 rated = {name: values[row] for name, values in ratings.other_scale[label].items()}
                 said += [

@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 from judges.analysis.frames import Row
 
 UNSCORED = "no whole answer from the panel"  # a filter of the items
+SPLIT = "split"  # the panel's answer to a yes/no question, where it lies between the two
+YES_OR_SPLIT = "yes or split"
 
 
 def facet(name: str, value: object) -> str:
@@ -22,6 +24,7 @@ def file_link(content: str, media_type: str) -> str:
 @dataclass(frozen=True)
 class Links:
     task: str  # or an exam
+    with_splits: tuple[str, ...] = ()  # the yes/no questions whose pass rates count some items in part
 
     def to(self, section: str, **view: str) -> str:
         return "#" + urlencode({"task": self.task, "section": section, **view})
@@ -35,7 +38,8 @@ class Links:
         if "value" in row:
             view["slice"] = facet(row["by"], row["value"])
         if "answer" in row:
-            view["answer"] = facet(row["dimension"], row["answer"])
+            answer = YES_OR_SPLIT if row["dimension"] in self.with_splits else row["answer"]
+            view["answer"] = facet(row["dimension"], answer)
         return self.to("items", **view)
 
     def unscored(self, row: Row) -> str:

@@ -60,7 +60,6 @@ class Order:
 
 @dataclass(frozen=True)
 class Listing:
-    section: str
     noun: str
     prefix: str  # of its part of the page's address
     filters: Mapping[str, str]  # labels, by facet

@@ -40,7 +40,6 @@ def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
     won = outcomes(given)
     entries = ((row, _entry(preferences, row, float(given[row]), won[row], reasons)) for row in chosen)
     return Listing(
-        section="pairs",
         noun="pair",
         prefix="pairs_",
         filters={"system": "System", "against": "Against", "winner": "Winner"},

@@ -35,7 +35,6 @@ def doubtful(study: Study, name: str, benchmarks: Sequence[str], suspects: pl.Da
             {"options": _options(question)} | {f"answer_of_{judge}": _letter(given[judge]) for judge in given}
         )
     listing = Listing(
-        section="questions",
         noun="question",
         prefix="questions_",
         filters={"subject": "Subject", "people": "People found"},

@@ -43,7 +43,7 @@ highest_score: The system's score if every missing answer were the highest on th
 by: The column of the items that makes the slices.
 value: The slice holds the items with this value.
 answer: The panel's answer.
-share: The share of the system's items that got this answer.
+share: The share of the system's own scored items that got this answer. Unlike its score, it does not allow for prompts that it lacks.
 corrected-shares.share: An estimate of the share of all the items that people would give this answer.
 corrected-shares.n: &labelled The number of items that people rated.
 panel_share: The share by the panel's answers alone.
@@ -106,7 +106,7 @@ reference_rho_within: The same among the items of one system.
 # Against people and baselines
 baseline: The judge that it is compared with, which does not vote.
 against: Whose answers it is compared with.
-sample: Whether the rated items were drawn at random, or picked for being disputed.
+sample: Whether the rated items were picked for being disputed. All others are taken to have been drawn at random.
 item_rho: Spearman's rank correlation over all items. 1 is the same order, and 0 is no relation.
 rho_within:
   - The rank correlation among the items of one system. It is not raised by systems that are far apart.

@@ -2,12 +2,12 @@
 function textsOf(entry) {
   const blocks = [...entry.blocks, ...entry.side_by_side].map((block) => block.text);
   const reasons = entry.votes.flatMap((votes) => votes.reasons.map(([, reason]) => reason));
-  return [blocks[entry.start] || entry.id, ...blocks, ...reasons, entry.id];
+  return [...blocks, ...reasons, entry.id];
 }
 
 function entrySummary(entry, words) {
-  const texts = textsOf(entry);
-  const telling = texts.find((text) => words.some((word) => fold(text).includes(word))) ?? texts[0];
+  const usual = [...entry.blocks, ...entry.side_by_side][entry.start]?.text || entry.id;
+  const telling = [usual, ...textsOf(entry)].find((text) => words.some((word) => fold(text).includes(word))) ?? usual;
   return element("summary", "",
     element("b", "", ...marked(entry.title, words)),
     element("span", "figures", entry.figures),

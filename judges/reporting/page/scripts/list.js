@@ -19,7 +19,7 @@ class List {
       for (const value of values) select.add(new Option(value, value));
     }
     for (const control of this.controls) control.addEventListener("input", () => this.change(control));
-    this.more.addEventListener("click", () => this.extend(this.shown.childElementCount + PAGE)[0].firstChild.focus());
+    this.more.addEventListener("click", () => this.showMore());
     this.clear.addEventListener("click", () => {
       go(this.viewWithout("only", ...this.controls.map((control) => control.name)));
       this.controls[0].focus();
@@ -28,8 +28,16 @@ class List {
 
   viewWithout(...names) {
     const view = viewAround(this.root);
-    for (const name of [...names, "item"]) view.delete(this.about.prefix + name);
+    for (const name of [...names, "item", "shown"]) view.delete(this.about.prefix + name);
     return view;
+  }
+
+  showMore() {
+    const count = this.shown.childElementCount;
+    const view = viewAround(this.root);
+    view.set(`${this.about.prefix}shown`, count + PAGE);
+    go(view, true);
+    this.shown.children[count].firstChild.focus();
   }
 
   change(control) {
@@ -50,7 +58,7 @@ class List {
     }
     const open = given("item");
     const last = this.matches.findLastIndex((entry) => open.includes(entry.id));
-    this.extend(Math.max(last + 1, PAGE));
+    this.extend(Math.max(last + 1, Number(given("shown")[0]) || 0, PAGE));
     [...this.shown.children].forEach((node, n) => {
       node.open = open.includes(node.dataset.id);
       if (node.open && node.childElementCount === 1) node.append(this.bodyOf(this.matches[n]));
@@ -86,11 +94,11 @@ class List {
     if (asked.only && entry.id !== asked.only) return false;
     if (this.filters.some(({ name }) => asked[name] && !entry.facets[name].includes(asked[name]))) return false;
     if (!this.words.length) return true;
-    entry.folded ??= fold([entry.title, ...textsOf(entry).slice(1)].join("\n"));
+    entry.folded ??= fold([entry.title, ...textsOf(entry)].join("\n"));
     return this.words.every((word) => entry.folded.includes(word));
   }
 
-  // Shows at least this many entries, and returns the new nodes.
+  // Shows at least this many entries.
   extend(count) {
     const nodes = this.matches.slice(this.shown.childElementCount, count).map((entry) => {
       const node = element("details", "item", entrySummary(entry, this.words));
@@ -100,7 +108,6 @@ class List {
     });
     this.shown.append(...nodes);
     this.more.hidden = this.shown.childElementCount >= this.matches.length;
-    return nodes;
   }
 
   bodyOf(entry) {

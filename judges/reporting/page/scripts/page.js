@@ -25,6 +25,7 @@ addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const view = new URLSearchParams(link.hash.slice(1));
+  for (const order of currentView().getAll("sort")) view.append("sort", order);
   const isNavigation = link.closest("nav") !== null;
   go(isNavigation && view.has("task") ? viewAt(view.get("task"), view.get("section")) : view);
   reveal(isNavigation);
