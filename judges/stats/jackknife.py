@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints
+from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints, rows_by
 from judges.stats.bounded import effective_size
 
 MAX_BLOCKS = 100
@@ -38,7 +38,7 @@ class Jackknife:
         self.n = len(pattern_of)
         self.patterns = votes[:, examples]
         self._weights = np.bincount(pattern_of, minlength=len(examples)).astype(float)
-        self._blocks = [pattern_of[block_of == block] for block in range(block_of.max() + 1)]
+        self._blocks = [pattern_of[columns] for columns in rows_by(block_of)]
 
     def _whole_and_replicates(self, statistic: Statistic) -> Floats:
         left_out = [self._blocks[0][:0], *self._blocks]
