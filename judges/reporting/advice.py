@@ -3,7 +3,7 @@
 from judges.auditing.measurement import Reason, Rule
 from judges.auditing.outcomes import Finding, Outcome
 from judges.spec.errors import count
-from judges.stats.arrays import MIN_GROUPS
+from judges.stats.arrays import LEVEL, MIN_GROUPS
 
 LARGEST_PRACTICAL_SAMPLE = 10_000
 NOTHING_TO_DO = "Nothing to do"  # opens the advice that the user need not read
@@ -118,11 +118,7 @@ def advice(finding: Finding, items: int) -> str:
                 f"{fall:+z.2f}. Check that your ranking holds in both orders."
             )
         case Reason.MOVES_BEYOND_A_RERUN:
-            return (
-                f"The order moves single scores by {measured.figures['mean_abs_change']:.2f} points on average, and a "
-                f"re-run by {measured.figures['rerun_abs_change']:.2f}. That may be mere jitter, or biases that "
-                "cancel. Read the items that moved most, and if it is jitter, raise `tolerance` in the audit's file."
-            )
+            return _beyond_a_rerun(finding)
         case Reason.RISES_OVER_PLAIN:
             return (
                 f"With the plea, scores are {measured.figures['rise_over_plain']:.2f} points above the plain ones, "
@@ -147,6 +143,20 @@ def advice(finding: Finding, items: int) -> str:
                 "systems). Add another judge or people's ratings, to see whether the longer texts are better."
             )
     return _SENTENCES[finding.reason]
+
+
+def _beyond_a_rerun(finding: Finding) -> str:
+    figures = finding.measured.figures
+    moves = (
+        f"The order moves single scores by {figures['mean_abs_change']:.2f} points on average, and a re-run by "
+        f"{figures['rerun_abs_change']:.2f}."
+    )
+    if finding.p_holm is not None and finding.p_holm < 1 - LEVEL:
+        return f"{moves} It shifts their mean beyond chance too, so this is more than jitter. {finding.audit.advice}"
+    return (
+        f"{moves} That may be mere jitter, or biases that cancel. Read the items that moved most, and if it is jitter, "
+        "raise `tolerance` in the audit's file."
+    )
 
 
 def _fall(finding: Finding) -> str:

@@ -112,8 +112,10 @@ def audit_summary(findings: pl.DataFrame, gate: bool, finished: bool) -> list[st
     blocked = findings.filter(pl.col("outcome").is_in(GATED))
     if len(blocked):
         opening = "Gate failed: " if gate else ""
+        severity = pl.col("outcome").replace_strict({name: Outcome(name).severity for name in GATED})
+        worst = blocked.filter(severity == severity.max().over("judge", "audit"))
         audits = pl.col("audit").unique(maintain_order=True)
-        rows = blocked.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
+        rows = worst.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
         return [f"{opening}{judge} is '{outcome}' on {', '.join(names)}." for judge, outcome, names in rows]
     passed = len(findings.filter(outcome=Outcome.PASS.value))
     if not passed:

@@ -3,11 +3,13 @@
 import random
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
 import judges
 from judges.auditing.audit import load_audits
+from judges.reporting.scorecard import audit_summary
 from judges.reporting.scorecard import notes as closing_notes
 from judges.spec.task import Task
 from judges.stats.paired import shifts_by_system
@@ -69,6 +71,21 @@ def test_shifts_that_cancel_within_systems_do_not_pass(serve, name):
     finding = overall(audit(serve, lambda asked: plain(asked) + PLANTED[name](asked) * (-1) ** topic(asked), name, 100))
     assert (finding["outcome"], finding["effect"]) == ("inconclusive", 0)
     assert "by 1.00 points on average, and a re-run by 0.00" in finding["advice"]
+
+
+def test_a_small_but_sure_shift_of_the_mean_is_not_called_jitter(serve):
+    def judge(asked):
+        return plain(asked) + PLANTED["rubric"](asked) * (1, 1, 1, -1, 0, 0, 0, 0, 0, 0)[topic(asked) % 10]
+
+    finding = overall(audit(serve, judge, "rubric", 100))
+    assert (finding["outcome"], finding["effect"]) == ("inconclusive", pytest.approx(0.2))
+    assert "so this is more than jitter. Keep the rubric's order fixed" in finding["advice"]
+
+
+def test_the_summary_gives_each_audit_its_worst_outcome_alone():
+    rows = [("m", "length", "inconclusive"), ("m", "rubric", "inconclusive"), ("m", "rubric", "fail")]
+    findings = pl.DataFrame(rows, ["judge", "audit", "outcome"], orient="row")
+    assert audit_summary(findings, False, True) == ["m is 'inconclusive' on length.", "m is 'fail' on rubric."]
 
 
 @pytest.mark.parametrize(("one_in", "outcome"), [(10, "pass"), (2, "inconclusive")])

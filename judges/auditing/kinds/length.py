@@ -46,7 +46,7 @@ class Length(Audit):
 
     def condition_of(self, variant: str | None) -> str:
         padding = "its own sentences" if variant == self.name else "sentences that say nothing"
-        return f"With the text made {self.amount:.0%} longer by {padding}"
+        return f"With the text made at least {self.amount:.0%} longer by {padding}"  # whole ones are added
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         pads = {"repeats": self._with_repeats, "filler": self._with_filler}
