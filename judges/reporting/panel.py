@@ -68,9 +68,10 @@ def panel_warnings(entry: PanelEntry, families: Mapping[str, str | None]) -> Ite
     if voters and {members[label].judge.signature for label in voters} <= _embedded_preset():
         yield (
             "These judges are small enough for a laptop. On the task `translation`, they are measured to rank "
-            "Romanian-to-English sentences much as people do. On `mqm`, SmolLM3 was no better than chance, and it "
-            "obeys a text that pleads for the top score. For any other task or language, check them against ratings "
-            f"of your own, with {command('review', 'TASK')}."
+            "Romanian-to-English sentences much as people do. On `tf1`, they follow o3-mini on systems, but only "
+            "loosely on single fables. On `mqm`, SmolLM3 was no better than chance. It also obeys a text that pleads "
+            "for the top score. For any other task or language, check them against ratings of your own, "
+            f"with {command('review', 'TASK')}."
         )
     elif voters and all(_UNDER_TWO_BILLION.search(label) for label in voters):
         yield (
