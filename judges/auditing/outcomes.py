@@ -56,9 +56,13 @@ class Finding(_Test):
     @property
     def clear_fall(self) -> bool:
         """Whether a test that looks only for a rise was passed with a fall that would fail a test of both ways."""
-        if self.outcome is not Outcome.PASS or self.rule is not Rule.RISE or self.of_flips or self.p_holm is None:
+        if self.outcome is not Outcome.PASS or self.rule is not Rule.RISE or self.of_flips:
             return False
-        return (self.measured.estimate.value or 0.0) < -self.tolerance and self.p_holm < 1 - LEVEL
+        return (self.measured.estimate.value or 0.0) < -self.tolerance and beyond_chance(self.p_holm)
+
+
+def beyond_chance(p_holm: float | None) -> bool:
+    return p_holm is not None and p_holm < 1 - LEVEL
 
 
 def _tests(evidence: Evidence, audit: Audit) -> Iterator[_Test]:
@@ -158,7 +162,7 @@ def _by_interval(rule: Rule, measured: Measurement, tolerance: float, p_holm: fl
         fails = low > -tolerance
         passes = high < -tolerance
     else:
-        fails = _size(rule, measured) > tolerance and p_holm is not None and p_holm < 1 - LEVEL
+        fails = _size(rule, measured) > tolerance and beyond_chance(p_holm)
         passes = high < tolerance and (rule is Rule.RISE or low > -tolerance)
     if fails:
         return Outcome.FAIL

@@ -1,9 +1,9 @@
 """The sentences that tell a user what an audit found, and what to do about it."""
 
 from judges.auditing.measurement import Reason, Rule
-from judges.auditing.outcomes import Finding, Outcome
+from judges.auditing.outcomes import Finding, Outcome, beyond_chance
 from judges.spec.errors import count
-from judges.stats.arrays import LEVEL, MIN_GROUPS
+from judges.stats.arrays import MIN_GROUPS
 
 LARGEST_PRACTICAL_SAMPLE = 10_000
 NOTHING_TO_DO = "Nothing to do"  # opens the advice that the user need not read
@@ -151,7 +151,7 @@ def _beyond_a_rerun(finding: Finding) -> str:
         f"The order moves single scores by {figures['mean_abs_change']:.2f} points on average, and a re-run by "
         f"{figures['rerun_abs_change']:.2f}."
     )
-    if finding.p_holm is not None and finding.p_holm < 1 - LEVEL:
+    if beyond_chance(finding.p_holm):
         return f"{moves} It shifts their mean beyond chance too, so this is more than jitter. {finding.audit.advice}"
     return (
         f"{moves} That may be mere jitter, or biases that cancel. Read the items that moved most, and if it is jitter, "
