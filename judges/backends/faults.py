@@ -39,5 +39,5 @@ def too_long(request: Request, context: int | None, said: str) -> str:
     limit = f"the context of {context:,} tokens" if context else "the context"
     return (
         f"the prompt ({characters:,} characters, about {characters // 4:,} tokens) does not fit {limit}: {said}. "
-        "Give the model a larger context (`context_size` for Ollama), or shorten the text."
+        "Shorten the text, or use a larger context. `context_size` sets Ollama's, and caps an embedded model's."
     )

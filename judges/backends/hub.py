@@ -15,6 +15,7 @@ from judges.spec.errors import InputError, log
 from judges.spec.text import squeeze
 
 _MODEL_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+_SECOND_COPY = "consolidated*"  # Mistral publishes its weights twice, and transformers reads the other files
 _RESERVING = threading.Lock()
 _reserved: list[int] = []  # the bytes of each download that is under way
 
@@ -53,11 +54,12 @@ class ModelFiles:
 def _snapshot(name: str, **options: Any) -> Any:
     from huggingface_hub import snapshot_download
 
-    return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns="*/*", **options)
+    return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*", _SECOND_COPY], **options)
 
 
 def _in_folder(name: str, folder: Path) -> ModelFiles:
-    return ModelFiles(name, sum(file.stat().st_size for file in folder.glob("*.safetensors")), folder)
+    weights = [file for file in folder.glob("*.safetensors") if not file.match(_SECOND_COPY)]
+    return ModelFiles(name, sum(file.stat().st_size for file in weights), folder)
 
 
 def model_files(name: str) -> ModelFiles:

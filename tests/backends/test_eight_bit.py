@@ -75,6 +75,7 @@ def model():
         ("granite", {"attention_multiplier": 0.4, "logits_scaling": 2.0, "embedding_multiplier": 3.0}),
         ("qwen2", {}),
         ("mistral", {"sliding_window": 8}),
+        ("gemma2", {"sliding_window": 8, "head_dim": 16, "attn_logit_softcapping": 1.0, "query_pre_attn_scalar": 16}),
         ("gemma3_text", {"sliding_window": 8, "head_dim": 16}),
     ],
 )

@@ -7,6 +7,7 @@ batch, to the last bit. That matters with 8 bits, where a rounding that falls th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -34,17 +35,31 @@ class Span:
         return self.tokens[self.done :]
 
 
-def _attend(span: Span, layer: int, queries: torch.Tensor, scaling: float | None, window: int | None) -> torch.Tensor:
-    keys, values = torch.cat([part.cache[layer] for part in (*span.before, span)]).permute(1, 2, 0, 3)
+@dataclass(frozen=True)
+class _Layer:
+    index: int
+    scaling: float
+    window: int | None  # how many tokens back it sees
+    cap: float | None  # the bound on its logits, as in Gemma 2
+
+
+def _attend(layer: _Layer, span: Span, queries: torch.Tensor) -> torch.Tensor:
+    keys, values = torch.cat([part.cache[layer.index] for part in (*span.before, span)]).permute(1, 2, 0, 3)
     positions = torch.arange(keys.shape[1], device=keys.device)
     distance = positions[-len(queries) :, None] - positions
-    visible = (distance >= 0) & (distance < (window or len(positions)))
+    visible = (distance >= 0) & (distance < (layer.window or len(positions)))
     # The heads that share keys are stacked as rows, so that those keys are fetched once.
     sharing = queries.shape[1] // len(keys)
     stacked = queries.transpose(0, 1).reshape(len(keys), -1, queries.shape[2])
-    attended = torch.nn.functional.scaled_dot_product_attention(
-        stacked[None], keys[None], values[None], visible.repeat(sharing, 1), scale=scaling
-    )
+    visible = visible.repeat(sharing, 1)
+    attended: torch.Tensor
+    if layer.cap:
+        logits = layer.cap * torch.tanh(stacked @ keys.mT * layer.scaling / layer.cap)
+        attended = logits.masked_fill(~visible, -torch.inf).softmax(dim=-1) @ values
+    else:
+        attended = torch.nn.functional.scaled_dot_product_attention(
+            stacked[None], keys[None], values[None], visible, scale=layer.scaling
+        )
     return attended.reshape(-1, len(queries), attended.shape[-1]).transpose(0, 1)
 
 
@@ -58,20 +73,18 @@ def _attention(
     spans: Sequence[Span],
     scaling: float | None = None,
     sliding_window: int | None = None,
+    softcap: float | None = None,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
     """What transformers calls in each layer. The tensors are (1, head, token, channel), of all the unread tokens."""
-    layer = module.layer_idx
+    layer = _Layer(module.layer_idx, scaling or query.shape[-1] ** -0.5, sliding_window, softcap)
     cuts = list(accumulate(len(span.unread) for span in spans))[:-1]
     fresh = torch.stack([key[0].transpose(0, 1), value[0].transpose(0, 1)], dim=1)
     for span, its in zip(spans, fresh.tensor_split(cuts), strict=True):
-        span.cache[layer] = torch.cat([span.cache[layer][: span.done], its]) if span.done else its.clone()
-    attended = cores.spread(
-        lambda span, queries: _attend(span, layer, queries, scaling, sliding_window),
-        spans,
-        query[0].transpose(0, 1).tensor_split(cuts),
-    )
-    return torch.cat(attended)[None], None
+        span.cache[layer.index] = torch.cat([span.cache[layer.index][: span.done], its]) if span.done else its.clone()
+    each = cores.spread if query.is_cpu else map  # Apple's GPUs take work from one thread at a time
+    attended = each(partial(_attend, layer), spans, query[0].transpose(0, 1).tensor_split(cuts))
+    return torch.cat(list(attended))[None], None
 
 
 transformers.AttentionInterface.register(ATTENTION, _attention)

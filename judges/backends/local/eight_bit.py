@@ -27,6 +27,7 @@ class EightBit(Network):
         if rope.get("rope_type") == "longrope":  # beyond this, one long text would move the positions of all the others
             self.context = rope["original_max_position_embeddings"]
         self._ends_a_line = cache(lambda token: "\n" in chat.decode([token]))
+        # These references are weak, so a span's cache is freed when the last text that has that span ends.
         self._lines: WeakValueDictionary[tuple[Span | None, tuple[int, ...]], Span] = WeakValueDictionary()
         self._tails: WeakKeyDictionary[Text, Span] = WeakKeyDictionary()  # the prompt's last line, and the reply
         self._latest: tuple[Span, ...] = ()  # keeps a rubric for the next request, when none is waiting
@@ -50,7 +51,7 @@ class EightBit(Network):
         for text in texts:
             if readers and text not in self._tails and self._cached_bytes() > CACHE_BYTES:
                 break
-            tail = self._tail(text)
+            tail = self._updated_tail(text)
             readers.append(text)
             for span in (*tail.before, tail):
                 if span.unread and span not in spans:
@@ -64,8 +65,8 @@ class EightBit(Network):
         spans = (*self._lines.values(), *self._tails.values())
         return sum(tensor.nbytes for span in spans for tensor in span.cache.values())
 
-    def _tail(self, text: Text) -> Span:
-        """The span that ends a text, as its query now has it."""
+    def _updated_tail(self, text: Text) -> Span:
+        """Bring the span that ends a text up to its query. From where the two differ, it counts as unread."""
         if text not in self._tails:
             self._latest = self._shared_lines(text.prompt)
             self._tails[text] = Span(self._latest, [])

@@ -23,11 +23,14 @@ def _replace_linear_layers(model: torch.nn.Module) -> None:
 
 class FullPrecision(Network):
     def __init__(self, folder: Path, device: str) -> None:
-        self.model = transformers.AutoModelForCausalLM.from_pretrained(
+        self.model, loaded = transformers.AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=torch.float32 if device == "cpu" else "auto",  # most CPUs emulate 16-bit floats, slowly
             device_map="auto" if device == "cuda" else device,
+            output_loading_info=True,
         )
+        if missing := loaded["missing_keys"]:  # transformers has filled them with random numbers
+            raise ValueError(f"its files lack the weights {min(missing)}. Download or save the model again")
         if device == "cpu":
             _replace_linear_layers(self.model)
         self.context = context_of(self.model)

@@ -1,5 +1,6 @@
 """Loading a model with 8-bit weights, one tensor at a time, so that the full-precision model is never in memory."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,23 @@ def _unsupported(why: str) -> ValueError:
     return ValueError(f"`precision: int8` is for plain transformers, and {why}. Remove it, or serve the model")
 
 
+def _weight_files(folder: Path) -> list[Path]:
+    """The files that transformers would read. A folder may also hold the shards of an earlier save."""
+    whole, index = folder / "model.safetensors", folder / "model.safetensors.index.json"
+    if whole.is_file():
+        return [whole]
+    if index.is_file():
+        shards = json.loads(index.read_bytes()).get("weight_map", {})
+        return [folder / name for name in sorted(set(shards.values()))]
+    raise ValueError(f"its folder has neither {whole.name} nor {index.name}. Download or save the model again")
+
+
 class _Checkpoint:
     def __init__(self, folder: Path) -> None:
         self._files: dict[str, Path] = {}
-        for file in sorted(folder.glob("model*.safetensors")):
+        for file in _weight_files(folder):
             with safe_open(file, "pt") as opened:
                 self._files |= dict.fromkeys(opened.keys(), file)
-        if not self._files:
-            raise _unsupported("its folder has no model.safetensors")
 
     def __contains__(self, name: str) -> bool:
         return name in self._files
@@ -35,7 +45,10 @@ class _Checkpoint:
     def __getitem__(self, name: str) -> torch.Tensor:
         """The tensor is mapped from its file, and only the parts that are used take memory, until it is let go."""
         if name not in self._files:
-            raise _unsupported(f"its files lack the weights {name}")
+            raise ValueError(
+                f"its files lack the weights {name}. Download or save the model again. If it is complete, "
+                "its weights have names that `precision: int8` does not know, so remove that setting"
+            )
         with safe_open(self._files[name], "pt") as opened:
             tensor: torch.Tensor = opened.get_tensor(name)
         return tensor
@@ -49,7 +62,7 @@ def _empty_model(folder: Path) -> Any:
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
     has_other_layers = set(getattr(config, "layer_types", None) or ()) - _ATTENTION_LAYERS
     if has_other_layers or any(weights.dim() > 2 for weights in model.parameters()):
-        raise _unsupported("it has experts, recurrent layers or convolutions")
+        raise _unsupported("it has experts, recurrent layers or convolutions, or reads images")
     has_sinks = any(name.endswith(".sinks") for name, _ in model.named_parameters())
     if has_sinks or not model.is_backend_compatible() or not getattr(config, "rope_parameters", None):
         raise _unsupported(f"the attention of the architecture {config.model_type} is of another kind")
@@ -61,9 +74,10 @@ def load(folder: Path, device: str) -> Any:
     model, checkpoint = _empty_model(folder), _Checkpoint(folder)
     embedding, head = model.get_input_embeddings(), model.get_output_embeddings()
     names = {module: name for name, module in model.named_modules()}
+    may_be_tied = getattr(model.config, "tie_word_embeddings", False)
     for module, name in names.items():
         if type(module) is torch.nn.Linear:
-            tied = module is head and f"{name}.weight" not in checkpoint
+            tied = module is head and may_be_tied and f"{name}.weight" not in checkpoint
             weights = checkpoint[f"{names[embedding] if tied else name}.weight"]
             bias = None if module.bias is None else checkpoint[f"{name}.bias"]
             model.set_submodule(name, Int8Linear(weights, bias, device))

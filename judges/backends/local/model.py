@@ -19,6 +19,7 @@ from judges.backends.local.network import Network, Steps, Text, best_device
 from judges.backends.local.writing import Writer
 from judges.backends.memory import release_freed_memory
 from judges.spec.causes import Cause
+from judges.spec.errors import log
 from judges.spec.judge import Judge
 
 
@@ -33,12 +34,18 @@ class LocalModel:
             self._chat = Chat(folder)
             with torch_on_one_thread():
                 self._network = self._load(folder)
+            self._ends = {self._chat.end, *_end_tokens(folder, self._network)}
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise Permanent(
                 Cause.MODEL, f"{self._name} cannot be loaded as a language model: {str(error)[:300]}"
             ) from None
-        self._context = judge.context_size or self._network.context
-        self._ends = {self._chat.end, *_end_tokens(folder, self._network)}
+        if not self._chat.has_template:
+            log.warning(
+                "%s has no chat template, so it is given the messages as plain text. "
+                "If it is a chat model, its folder lacks chat_template.jinja or tokenizer_config.json.",
+                judge.model,
+            )
+        self._context = min(judge.context_size or self._network.context, self._network.context)
         self._open: dict[Text, tuple[Steps[Reply], Future[Reply]]] = {}
 
     def _load(self, folder: Path) -> Network:
