@@ -12,7 +12,7 @@ from judges.backends.base import Request
 from judges.backends.faults import Fault, Permanent
 from judges.backends.local import eight_bit, loading
 from judges.backends.local.linear import Int8Linear, quantized
-from judges.backends.local.products import ZERO, Product
+from judges.backends.local.products import ZERO, Product, as_bytes
 from tests.backends.test_embedded import load
 from tests.helpers import SMOL, notes, task
 
@@ -105,6 +105,13 @@ def test_the_largest_inputs_do_not_overflow_on_any_cpu():
     assert (integers[:, ::2].long() + integers[:, 1::2].long()).abs().max() * 255 < 2**15
     rows = torch.full((3, 256), 255, dtype=torch.uint8)
     assert Product(integers, torch.ones(64))(rows).long().equal((rows.long() - ZERO) @ integers.long().T)
+
+
+def test_rounding_to_bytes_equals_pytorch_s_even_at_halves():
+    torch.manual_seed(0)
+    rows = torch.stack([torch.arange(-254, 255) / 2, torch.randn(509), torch.zeros(509)])
+    scales = torch.tensor([[1.0], [0.037], [1e-22]])
+    assert as_bytes(rows, scales).equal(((rows / scales).round() + ZERO).to(torch.uint8))
 
 
 def test_an_item_has_the_same_probabilities_alone_and_in_any_batch(model, monkeypatch):

@@ -7,8 +7,7 @@ batch, to the last bit. That matters with 8 bits, where a rounding that falls th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import accumulate
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -24,11 +23,15 @@ class Span:
     before: tuple["Span", ...]  # the text's earlier spans
     tokens: list[int]
     done: int = 0  # how many of the tokens have been read
-    cache: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer: (token, key or value, head, channel)
+    cache: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer: (key or value, head, token, channel)
+
+    @cached_property
+    def start(self) -> int:
+        return self.before[-1].end if self.before else 0
 
     @property
-    def start(self) -> int:
-        return sum(len(span.tokens) for span in self.before)
+    def end(self) -> int:
+        return self.start + len(self.tokens)
 
     @property
     def unread(self) -> list[int]:
@@ -43,24 +46,44 @@ class _Layer:
     cap: float | None  # the bound on its logits, as in Gemma 2
 
 
-def _attend(layer: _Layer, span: Span, queries: torch.Tensor) -> torch.Tensor:
-    keys, values = torch.cat([part.cache[layer.index] for part in (*span.before, span)]).permute(1, 2, 0, 3)
-    positions = torch.arange(keys.shape[1], device=keys.device)
-    distance = positions[-len(queries) :, None] - positions
-    visible = (distance >= 0) & (distance < (layer.window or len(positions)))
+def _mask(queries: int, keys: int, window: int | None, device: torch.device) -> torch.Tensor:
+    """What is added to the logits: 0 where a query sees a key, and minus infinity elsewhere."""
+    hidden = torch.full((queries, keys), -torch.inf, device=device)
+    later = hidden.triu(keys - queries + 1)
+    return later + hidden.tril(keys - queries - window) if window else later
+
+
+def _attend(layer: _Layer, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    """The tensors are (head, token, channel). The queries are those of the last tokens."""
     # The heads that share keys are stacked as rows, so that those keys are fetched once.
-    sharing = queries.shape[1] // len(keys)
-    stacked = queries.transpose(0, 1).reshape(len(keys), -1, queries.shape[2])
-    visible = visible.repeat(sharing, 1)
+    stacked = queries.reshape(len(keys), -1, queries.shape[2])
+    mask = _mask(queries.shape[1], keys.shape[1], layer.window, keys.device).repeat(len(queries) // len(keys), 1)
     attended: torch.Tensor
     if layer.cap:
         logits = layer.cap * torch.tanh(stacked @ keys.mT * layer.scaling / layer.cap)
-        attended = logits.masked_fill(~visible, -torch.inf).softmax(dim=-1) @ values
+        attended = (logits + mask).softmax(dim=-1) @ values
     else:
         attended = torch.nn.functional.scaled_dot_product_attention(
-            stacked[None], keys[None], values[None], visible, scale=layer.scaling
+            stacked[None], keys[None], values[None], mask, scale=layer.scaling
         )
-    return attended.reshape(-1, len(queries), attended.shape[-1]).transpose(0, 1)
+    return attended.reshape(*queries.shape[:2], -1)
+
+
+def _runs(spans: Sequence[Span]) -> list[list[Span]]:
+    """The spans, in runs that follow one another in a text."""
+    runs: list[list[Span]] = []
+    for span in spans:
+        if runs and runs[-1][-1] in span.before:
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    return runs
+
+
+def _attend_run(layer: _Layer, queries: dict[Span, torch.Tensor], run: list[Span]) -> list[torch.Tensor]:
+    """The keys and values are joined once for a run, and each span takes those up to its own end."""
+    keys, values = torch.cat([span.cache[layer.index] for span in (*run[-1].before, run[-1])], dim=2)
+    return [_attend(layer, queries[span], keys[:, : span.end], values[:, : span.end]) for span in run]
 
 
 def _attention(
@@ -78,13 +101,14 @@ def _attention(
 ) -> tuple[torch.Tensor, None]:
     """What transformers calls in each layer. The tensors are (1, head, token, channel), of all the unread tokens."""
     layer = _Layer(module.layer_idx, scaling or query.shape[-1] ** -0.5, sliding_window, softcap)
-    cuts = list(accumulate(len(span.unread) for span in spans))[:-1]
-    fresh = torch.stack([key[0].transpose(0, 1), value[0].transpose(0, 1)], dim=1)
-    for span, its in zip(spans, fresh.tensor_split(cuts), strict=True):
-        span.cache[layer.index] = torch.cat([span.cache[layer.index][: span.done], its]) if span.done else its.clone()
+    lengths = [len(span.unread) for span in spans]
+    for span, fresh in zip(spans, torch.split(torch.cat([key, value]), lengths, dim=2), strict=True):
+        read = [span.cache[layer.index][:, :, : span.done]] if span.done else []
+        span.cache[layer.index] = torch.cat([*read, fresh], dim=2)
+    queries = dict(zip(spans, torch.split(query[0], lengths, dim=1), strict=True))
     each = cores.spread if query.is_cpu else map  # Apple's GPUs take work from one thread at a time
-    attended = each(partial(_attend, layer), spans, query[0].transpose(0, 1).tensor_split(cuts))
-    return torch.cat(list(attended))[None], None
+    attended = each(partial(_attend_run, layer, queries), _runs(spans))
+    return torch.cat([part.transpose(0, 1) for run in attended for part in run])[None], None
 
 
 transformers.AttentionInterface.register(ATTENTION, _attention)

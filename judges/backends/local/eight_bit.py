@@ -98,7 +98,7 @@ class EightBit(Network):
         kept: list[int] = []
         for span in spans:
             tokens += span.unread
-            positions += range(span.start + span.done, span.start + len(span.tokens))
+            positions += range(span.start + span.done, span.end)
             kept += range(len(tokens) - wanted.get(span, 0), len(tokens))
         output = self.model(
             input_ids=torch.tensor([tokens], device=self._device),

@@ -4,7 +4,7 @@ import scipy.linalg
 import torch
 
 from judges.backends.local import cores
-from judges.backends.local.products import ZERO, Product
+from judges.backends.local.products import Product, as_bytes
 from judges.backends.memory import release_freed_memory
 
 _LARGEST = 127
@@ -41,7 +41,7 @@ def _rotated(rows: torch.Tensor) -> torch.Tensor:
 
 def _largest(rows: torch.Tensor) -> torch.Tensor:
     """The largest absolute value of each row, and never 0."""
-    return rows.abs().amax(dim=1, keepdim=True).clamp_(min=1e-20)
+    return torch.maximum(rows.amax(dim=1, keepdim=True), -rows.amin(dim=1, keepdim=True)).clamp_(min=1e-20)
 
 
 def quantized(weights: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -97,10 +97,9 @@ class Int8Linear(torch.nn.Module):
     def _forward(self, x: torch.Tensor) -> torch.Tensor:
         rows = _rotated(x.flatten(end_dim=-2))
         scales = _largest(rows) / _LARGEST
-        integers = (rows / scales).round_()
         if self._on_cpu:
-            y = _multiply(self._products, integers.add_(ZERO).to(torch.uint8))
+            y = _multiply(self._products, as_bytes(rows, scales))
         else:
-            y = (integers @ self._integers.float().T).mul_(self._scales)
+            y = ((rows / scales).round_() @ self._integers.float().T).mul_(self._scales)
         y = y.mul_(scales).view(*x.shape[:-1], self._outputs)
         return y if self._bias is None else y + self._bias

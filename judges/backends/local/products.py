@@ -1,7 +1,8 @@
-"""Products with a fixed matrix, by ONNX Runtime. It packs the matrix once, for whichever instructions the CPU has."""
+"""Rounding, and products with a fixed matrix, by ONNX Runtime. It packs a matrix once, for the CPU's instructions."""
 
 import os
 
+import numpy
 import onnx
 import torch
 
@@ -25,6 +26,32 @@ product (uint8[rows, {inputs}] x) => (float[rows, {outputs}] y)
  float one = {{1}}, uint8 zero = {{{zero}}}>
 {{ y = com.microsoft.MatMulIntegerToFloat(x, weights, one, scales, zero) }}
 """
+_ROUNDING = """
+rounding (float[rows, inputs] x, float[rows] scales, uint8[rows] zeros) => (uint8[rows, inputs] y)
+{ y = QuantizeLinear<axis = 0>(x, scales, zeros) }
+"""
+
+
+def _session(graph: str, constants: dict[str, torch.Tensor]) -> onnxruntime.InferenceSession:
+    model = onnx.parser.parse_model(_HEADER + graph)
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor.numpy()) for tensor in constants.values()]
+    options = onnxruntime.SessionOptions()
+    if constants:
+        options.add_external_initializers(list(constants), values)  # the session copies them
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # or else each of some hundred sessions keeps its largest result
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+_rounding = _session(_ROUNDING, {})
+
+
+def as_bytes(rows: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
+    """Each row over its scale, rounded, plus `ZERO`. PyTorch would go through the rows four times for that."""
+    zeros = numpy.full(len(rows), ZERO, numpy.uint8)
+    given = {"x": rows.contiguous().numpy(), "scales": scales.flatten().numpy(), "zeros": zeros}
+    return torch.from_numpy(_rounding.run(None, given)[0])
 
 
 class Product:
@@ -36,14 +63,7 @@ class Product:
         if scales is not None:
             graph, constants["scales"] = _INTEGER, scales
         outputs, inputs = weights.shape
-        model = onnx.parser.parse_model(_HEADER + graph.format(inputs=inputs, outputs=outputs, zero=ZERO))
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor.numpy()) for tensor in constants.values()]
-        options = onnxruntime.SessionOptions()
-        options.add_external_initializers(list(constants), values)  # the session copies them
-        options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False  # or else each of some hundred sessions keeps its largest result
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        self._session = _session(graph.format(inputs=inputs, outputs=outputs, zero=ZERO), constants)
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
         return torch.from_numpy(self._session.run(None, {"x": rows.contiguous().numpy()})[0])
