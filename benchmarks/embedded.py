@@ -1,7 +1,7 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `choice`, `people`, `fables`, `precision`, `batches`, `audit`, `spans` and `pairs`. They take hours on a
-small CPU, so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
+The parts are `choice`, `people`, `fables`, `precision`, `batches`, `audit`, `spans`, `pairs` and `exams`. They take
+hours on a small CPU, so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
 import itertools
@@ -28,6 +28,12 @@ def judge(model, precision="int8", **settings):
 def translations(data, rows):
     table = pl.read_csv(Path(data, "mlqe-pe-roen", "test20.csv"))[rows.start : rows.stop]
     return table.select(pl.col("index").cast(pl.String).alias("item_id"), "source", "translation", "z_mean")
+
+
+def real_fables(data, prompts):
+    """The first prompts of the file. A prompt's fables are put together, so that the prompt is read once."""
+    rows = pl.read_ndjson(Path(data, "tinyfabulist", "tf1_samples.jsonl"))
+    return pl.concat(rows.partition_by("prompt", maintain_order=True)[:prompts])
 
 
 def scores(entries, task, rows, study=None):
@@ -76,11 +82,8 @@ def precision(data, work):
 
 
 def fables(data, work):
-    """The first prompts of the file. A prompt's fables are put together, so that the prompt is read once."""
-    folder = Path(data, "tinyfabulist")
-    rows = pl.read_ndjson(folder / "tf1_samples.jsonl")
-    rows = pl.concat(rows.partition_by("prompt", maintain_order=True)[:PROMPTS])
-    baseline = pl.read_ndjson(folder / "tf1_generation_o3-mini.jsonl").unnest("scores")
+    rows = real_fables(data, PROMPTS)
+    baseline = pl.read_ndjson(Path(data, "tinyfabulist", "tf1_generation_o3-mini.jsonl")).unnest("scores")
     baseline = baseline.select("item_id", o3=pl.mean_horizontal(judges.Task.load("tf1").scales))
     for name, found in preset_and_members("tf1", rows, work / "fables").items():
         both = rows.with_columns(ours=found).join(baseline, on="item_id", validate="1:1")
@@ -127,8 +130,22 @@ def pairs(data, work):
     )
 
 
+def exams(data, work):
+    """The best judge on 100 questions of each benchmark."""
+    sittings = (
+        ("mmlu", Path(data, "mmlu"), {}),
+        ("mmlu-redux", Path(data, "mmlu-redux", "questions", "mmlu_virology.csv"), {}),
+        ("mmlu-pro", pl.read_ndjson(Path(data, "mmlu-pro", "test_sample.jsonl"))[::7], {"direct": True}),
+    )
+    entry = {"model": f"local/{BEST}", "precision": "int8"}
+    for benchmark, questions, options in sittings:
+        result = judges.exam(benchmark, questions, judge=entry, study=work / "exams", **options)
+        print(benchmark, result["exam"].write_csv(), *result.summary, *result.warnings, sep="\n", flush=True)
+
+
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    by_name = {part.__name__: part for part in (choice, people, fables, precision, batches, audit, spans, pairs)}
+    known = (choice, people, fables, precision, batches, audit, spans, pairs, exams)
+    by_name = {part.__name__: part for part in known}
     for name in parts:
         by_name[name](data, Path(work))
