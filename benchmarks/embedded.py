@@ -14,6 +14,7 @@ from scipy.stats import bootstrap, spearmanr
 
 import judges
 from benchmarks.pairs import llmbar_items
+from judges.exams.asking import LETTER_TOKENS
 
 BEST = "HuggingFaceTB/SmolLM3-3B"
 CANDIDATES = (BEST, "ibm-granite/granite-3.3-2b-instruct", "allenai/OLMo-2-0425-1B-Instruct")
@@ -131,16 +132,20 @@ def pairs(data, work):
 
 
 def exams(data, work):
-    """The best judge on 100 questions of each benchmark."""
+    """The best judge on a part of each benchmark, without and with the instruction to answer with one letter."""
     sittings = (
         ("mmlu", Path(data, "mmlu"), {}),
         ("mmlu-redux", Path(data, "mmlu-redux", "questions", "mmlu_virology.csv"), {}),
         ("mmlu-pro", pl.read_ndjson(Path(data, "mmlu-pro", "test_sample.jsonl"))[::7], {"direct": True}),
     )
     entry = {"model": f"local/{BEST}", "precision": "int8"}
-    for benchmark, questions, options in sittings:
-        result = judges.exam(benchmark, questions, judge=entry, study=work / "exams", **options)
-        print(benchmark, result["exam"].write_csv(), *result.summary, *result.warnings, sep="\n", flush=True)
+    ways = {
+        "exams": {"judge": entry},
+        "exams-instructed": {"judge": entry | {"max_tokens": LETTER_TOKENS}, "instruct": True},
+    }
+    for (study, way), (benchmark, questions, options) in itertools.product(ways.items(), sittings):
+        result = judges.exam(benchmark, questions, study=work / study, **way, **options)
+        print(study, benchmark, result["exam"].write_csv(), *result.summary, *result.warnings, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

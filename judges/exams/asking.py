@@ -15,12 +15,14 @@ from judges.spec.text import digest
 from judges.study.layout import STANDARD
 from judges.study.stored_calls import Requests
 
-__all__ = ["BENCHMARKS", "ROBUSTNESS", "STANDARD", "Exam", "Setup", "exam_record"]
+__all__ = ["ASKED_TO_REASON", "BENCHMARKS", "INSTRUCTED", "ROBUSTNESS", "STANDARD", "Exam", "Setup", "exam_record"]
 
 BENCHMARKS = ("mmlu", "mmlu-pro", "mmlu-redux")
 SHOTS = 5
 LETTER_TOKENS = 16
 REASONING_TOKENS = 2048
+ASKED_TO_REASON = "reasoning is asked for in this project's wording"
+INSTRUCTED = "an added instruction to answer with one letter"
 _NEUTRAL = "Question: What is one and one?\nA. Two\nB. Three\nAnswer:"
 
 
@@ -97,11 +99,11 @@ class Exam:
             split = "validation" if self.benchmark == "mmlu-pro" else "dev"
             yield f"asked without the five worked examples, since the {split} split is missing"
         if self.benchmark == "mmlu-pro":
-            yield "reasoning is asked for in this project's wording" if self.reasons else "answers with no reasoning"
+            yield ASKED_TO_REASON if self.reasons else "answers with no reasoning"
         if not self.reasons and self.tokens(judge) > 1:
             yield f"up to {self.tokens(judge)} tokens, from which the letter is read"
         if self.instruct and not self.reasons:
-            yield "an added instruction to answer with one letter"
+            yield INSTRUCTED
         if judge.temperature:
             yield f"temperature {judge.temperature:g}"
 

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from judges.analysis.exams.marking import ALL, OF_SUBJECTS
+from judges.exams.asking import ASKED_TO_REASON, INSTRUCTED
 from judges.exams.predictions import RECORDED
 from judges.reporting.ranking import listed
 from judges.spec.errors import some
@@ -81,13 +82,20 @@ def _differing(totals: Sequence[Mapping[str, Any]], column: str) -> str:
     return some(figures, 3)
 
 
+def _remedy(departures: str) -> str:
+    if INSTRUCTED in departures or ASKED_TO_REASON in departures:
+        return "It may need more `max_tokens`."
+    return f"A chat or reasoning model may need {option('instruct', True)}, or more `max_tokens`."
+
+
 def _warnings(exam: pl.DataFrame) -> Iterator[str]:
     totals = _totals(exam).to_dicts()
     for row in totals:
-        if row["unanswered"] > row["n"] / 10 and row["departures"] not in ("", RECORDED):
+        was_called = row["rank"] is not None and row["departures"] != RECORDED  # the majority has no rank
+        if was_called and row["unanswered"] > row["n"] / 10:
             yield (
-                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions. "
-                f"A chat or reasoning model may need {option('instruct', True)}, or more `max_tokens`."
+                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions, "
+                f"which count as wrong. {_remedy(row['departures'])}"
             )
     if len({row["n"] for row in totals}) > 1:
         yield "The judges did not all take the same questions, so their accuracies do not compare."

@@ -79,6 +79,24 @@ def test_mmlu_is_the_mean_of_subjects_and_an_unreadable_answer_is_a_record(serve
     assert "D. 31\nAnswer:\n--- reply\nHm." in cli("show", "mmlu", first).stdout
 
 
+@pytest.mark.parametrize(
+    ("benchmark", "instruct", "remedy"),
+    [
+        ("mmlu", False, "A chat or reasoning model may need instruct=True, or more `max_tokens`."),
+        ("mmlu", True, "It may need more `max_tokens`."),
+        ("mmlu-pro", False, "It may need more `max_tokens`."),
+    ],
+)
+def test_a_judge_that_seldom_answers_is_told_only_of_remedies_that_are_left(serve, benchmark, instruct, remedy):
+    server = serve(lambda asked: "To")
+    questions = {"test": sums(24)[4:8], "dev": sums(24)[8:]}
+    sitters = [server.entry(model, max_tokens=1) for model in "xy"]  # for MMLU, the standard protocol
+    result = judges.exam(benchmark, questions, judge=sitters, instruct=instruct)
+    assert [warning for warning in result.warnings if "readable" in warning] == [
+        f"{model} gave no readable answer to 4 of 4 questions, which count as wrong. {remedy}" for model in "xy"
+    ]
+
+
 def test_the_hubs_layout_with_worked_examples(serve):
     Path("hub/data").mkdir(parents=True)
     for split, rows in {
