@@ -10,7 +10,7 @@ import transformers
 import judges
 from judges.backends.base import Request
 from judges.backends.faults import Fault, Permanent
-from judges.backends.local import eight_bit, loading
+from judges.backends.local import cores, eight_bit, loading
 from judges.backends.local.linear import Int8Linear, quantized
 from judges.backends.local.products import ZERO, Product, as_bytes
 from tests.backends.test_embedded import load
@@ -138,6 +138,17 @@ def test_the_rubric_is_read_once_and_items_share_passes(tmp_path):
     together(model, [request(f"Note {n}.") for n in range(8)])
     model.complete(request("One more."))
     assert ("".join(passes).count("Be strict."), passes[0].count("Note ")) == (1, 8)
+
+
+def test_a_pass_that_is_shared_among_cores_gives_the_same_probabilities(model, monkeypatch):
+    requests = [request(f"Note {n}.\n" + "A fox ran. " * 10) for n in range(4)]
+    alone = [logprobs(model.complete(one)) for one in requests]
+    counts = []
+    shares = eight_bit._shares
+    monkeypatch.setattr(cores, "COUNT", 2)
+    monkeypatch.setattr(eight_bit, "_shares", lambda spans: counts.append(len(shares(spans))) or shares(spans))
+    assert [logprobs(reply) for reply in together(model, requests)] == alone
+    assert max(counts) == 2
 
 
 def test_a_text_that_is_too_long_or_given_up_leaves_the_others(tmp_path):

@@ -1,5 +1,6 @@
 """A model with 8-bit weights, which reads several texts in each pass."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,25 @@ from judges.backends.local.network import Network, Text, context_of, shared_star
 PASS_TOKENS = max(256, 2 * cores.LEAST_ROWS * cores.COUNT)  # more is no faster, and Ctrl-C waits for a pass to end
 LONGEST_SPAN = 128
 CACHE_BYTES = 600_000_000  # of keys and values; beyond it, no further text is begun until one has ended
+UNEVEN = 1.15  # the most that a core's share of a pass may be, as a multiple of an even share
+
+
+def _unread(spans: list[Span]) -> int:
+    return sum(len(span.unread) for span in spans)
+
+
+def _shares(spans: list[Span]) -> list[list[Span]]:
+    """The spans of a pass, shared out so that no core waits for another. If that cannot be even, there is one share."""
+    by_opening: dict[Span, list[Span]] = {}  # a span needs those before it in its text
+    for span in spans:
+        opening = next(earlier for earlier in (*span.before, span) if earlier.unread)
+        by_opening.setdefault(opening, []).append(span)
+    shares: list[list[Span]] = [[] for _ in range(cores.COUNT)]
+    for together in sorted(by_opening.values(), key=_unread, reverse=True):
+        min(shares, key=_unread).extend(together)
+    even = _unread(spans) / cores.COUNT
+    is_even = all(cores.LEAST_ROWS <= _unread(share) <= UNEVEN * even for share in shares)
+    return shares if is_even else [spans]
 
 
 class EightBit(Network):
@@ -35,8 +55,11 @@ class EightBit(Network):
     def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
         spans, readers = self._next_spans(texts)
         finishing = [text for text in readers if self._tails[text] in spans]
+        wanted = {self._tails[text]: text.query.last for text in finishing}
+        shares = _shares(spans) if self._device == "cpu" else [spans]
+        each = cores.spread if len(shares) > 1 else map  # one share is spread over the cores layer by layer
         try:
-            rows = self._pass(spans, {self._tails[text]: text.query.last for text in finishing})
+            rows = ChainMap(*each(lambda share: self._pass(share, wanted), shares))
         except (RuntimeError, IndexError) as error:
             return dict.fromkeys(readers, error)
         for span in spans:
