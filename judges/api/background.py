@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from judges.engine.engine import Engine
+from judges.reading.frames import PathLike
 
 Returned = TypeVar("Returned")
 
@@ -19,8 +20,8 @@ class Background:
 
     def __init__(self) -> None:
         self.engine = Engine()
-        self.studies: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)  # a study takes one writer at a time
         self.process = os.getpid()
+        self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closing = asyncio.Event()
         self._loop = asyncio.new_event_loop()
@@ -35,6 +36,10 @@ class Background:
         async with self.engine:
             await self._closing.wait()
             await asyncio.gather(*self._tasks, return_exceptions=True)  # cancelled ones may still be storing replies
+
+    def turn_at(self, study: PathLike) -> asyncio.Lock:
+        """Calls use a study one at a time."""
+        return self._turns[Path(study).resolve()]
 
     def submit(self, work: Callable[["Background"], Awaitable[Returned]]) -> Future[Returned]:
         """Start some work. Cancelling the future cancels it."""

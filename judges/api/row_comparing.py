@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from judges.api.background import Background
@@ -35,7 +34,7 @@ async def compare_rows(
         in_memory = InMemory(read_items(spec, rows, how), chosen, pairing)
         background.engine.add(chosen.judges)
         return await in_memory.run(background.engine)
-    async with background.studies[Path(study).resolve()]:
+    async with background.turn_at(study):
         inputs = open_inputs(task, rows, study, how, add=True)
         chosen = panel_for(panel, inputs.task.name)
         in_study = InStudy(inputs, chosen, pairing)

@@ -2,14 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 from judges.analysis.rows import JudgeAnswers, added_columns, disputed_rows, result_columns
 from judges.api.background import Background
 from judges.api.calling import plain_calls
 from judges.api.conclude import conclude
-from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task, reading
+from judges.api.inputs import Inputs, TaskLike, open_study, open_task, reading
 from judges.api.stages import ask_in_stages
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
@@ -20,18 +19,25 @@ from judges.reporting.calls import failure_warnings, server_warnings
 from judges.scoring.scorer import Showing, scoring_calls
 from judges.spec.errors import InputError, log, some
 from judges.spec.panel import PanelSpec, panel_for
+from judges.spec.task import Task
 from judges.spec.verdict import Verdict
 from judges.study.ratings import current_records
 from judges.study.recording import recording
 
 
+async def task_in_study(task: TaskLike, study: PathLike, background: Background) -> Task:
+    """The study is read in its turn, since another call of the same panel may be changing it."""
+    async with background.turn_at(study):
+        return open_task(task, study)[1]
+
+
 class RowScoring:
     def __init__(
-        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, columns: Mapping[str, str] | None
+        self, panel: PanelSpec, task: Task, rows: Rows, study: PathLike | None, columns: Mapping[str, str] | None
     ) -> None:
         """Read and check everything. Nothing is called or written yet."""
         self._study = study
-        self._task = as_task(task) if study is None else open_task(task, study)[1]
+        self._task = task
         self._panel = panel_for(panel, self._task.name)
         if not self._panel.voters:
             raise InputError("No judge of this panel votes: they are all baselines or specialists.")
@@ -48,7 +54,7 @@ class RowScoring:
         background.engine.add(self._panel.judges)
         if self._study is None or not self._rows.readable:
             return await self._ask_in_memory(background.engine)
-        async with background.studies[Path(self._study).resolve()]:
+        async with background.turn_at(self._study):
             return await self._ask_through_study(background.engine)
 
     async def _ask_in_stages(

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 from filelock import FileLock, Timeout
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from judges.engine.call import Value
 from judges.spec.errors import InputError, JudgesError, count, suggest
@@ -29,6 +30,12 @@ from judges.study.transaction import Transaction, finish_committed, is_unfinishe
 
 Files = Mapping[PurePosixPath, bytes | None]  # by their paths in the study; None removes a file
 
+UPDATE_SECONDS = 10  # how long a reader waits for a writer to move its files into place
+
+
+class InUseError(InputError):
+    """Another writer holds the study's lock."""
+
 
 class Study:
     """The only writer of a study folder. Each update is all-or-nothing."""
@@ -41,14 +48,24 @@ class Study:
         self._lock_path = self.root / layout.LOCK
         self._lock_file: os.stat_result | None = None  # while the lock is held
         self.index = Index(root)
-        if is_unfinished(root):
-            with self._locked():
-                finish_committed(root)
+        patiently = Retrying(
+            retry=retry_if_exception_type(InUseError),
+            wait=wait_fixed(0.02),
+            stop=stop_after_delay(UPDATE_SECONDS),
+            reraise=True,
+        )
+        patiently(self._finish_update)
         self._stored = self._stored_manifest()
         if self._stored is None:
             self.manifest = describe_published(root, known)
         else:
             self.manifest = read_manifest(root / layout.MANIFEST)
+
+    def _finish_update(self) -> None:
+        """Finish the update of a writer that was killed. A live writer holds the lock, and soon finishes its own."""
+        if is_unfinished(self.root):
+            with self._locked():
+                finish_committed(self.root)
 
     def _stored_manifest(self) -> tuple[int, int] | None:
         """What tells one version of the manifest from another."""
@@ -212,7 +229,7 @@ class Study:
             lock.acquire()
         except Timeout:
             fix = f"Wait for it, or use another {option('study')}."
-            raise InputError(f"Another judges command is using {self.root}. {fix}") from None
+            raise InUseError(f"Another judges command is using {self.root}. {fix}") from None
         except OSError as error:
             fix = f"Work on a copy, with {option('study')}."
             raise InputError(f"Cannot write to {self.root}: {error.strerror}. {fix}") from None

@@ -4,6 +4,7 @@ import asyncio
 import copy
 import pickle
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from itertools import pairwise
@@ -16,6 +17,7 @@ import pytest
 
 import judges
 from judges import InputError, Judge, Panel, Task
+from judges.study import transaction
 from tests.helpers import TASK, items, notes, panel, records, task, write_jsonl
 from tests.scripted import HANG, completion, error, honest, true_score
 
@@ -307,6 +309,26 @@ def test_calls_at_once_into_one_study(server):
 
     asyncio.run(score_all())
     assert len(records()) == len(server.asked) == 4
+
+
+@pytest.mark.parametrize("named", [TASK, "notes"], ids=["a task", "its name in the study"])
+def test_a_call_that_starts_while_another_updates_the_study_waits_its_turn(server, monkeypatch, named):
+    judged, moving, finish = Panel(server.judge()), threading.Event(), transaction.finish_committed
+
+    def finish_slowly(root):
+        if not moving.is_set():
+            moving.set()
+            time.sleep(0.3)
+        finish(root)
+
+    monkeypatch.setattr(transaction, "finish_committed", finish_slowly)
+    monkeypatch.setattr("judges.study.folder.UPDATE_SECONDS", 0)  # a turn has no time limit
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(judged.score, TASK, one_row(0), study="outputs")
+        assert moving.wait(30)
+        second = judged.score(named, one_row(1), study="outputs")
+    assert [first.result()["grammar"][0], second["grammar"][0]] == [true_score("m", f"Note {n}.") for n in range(2)]
+    assert len(records()) == len(server.asked) == 2
 
 
 def test_an_open_panel_serves_threads_and_event_loops_and_leaves_no_thread(serve):

@@ -2,13 +2,16 @@
 
 import itertools
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import judges
-from judges import JudgesError
-from judges.study import disk, transaction
+from judges import InputError, JudgesError
+from judges.study import disk, layout, transaction
+from judges.study.folder import Study
 from tests.helpers import TASK, cli, items, notes, records, task
 from tests.scripted import honest
 
@@ -68,6 +71,32 @@ def test_an_update_that_is_cut_at_any_step_leaves_the_old_study_or_the_new(updat
         if stop.type is StopAsyncIteration:  # the update itself was whole
             break
     assert (seen == sorted(seen), seen.count(0) > 1, seen.count(1) > 1) == (True, True, True)
+
+
+@pytest.fixture
+def half_updated():
+    """A study whose writer has committed a new rating and has yet to move the files. It holds the lock throughout."""
+    judges.import_scores(TASK, scores(2), items=notes(), name="ann", study="old")
+    judges.import_scores("notes", scores(9), name="bo", study=shutil.copytree("old", "new"))
+    shutil.copytree("new", Path("old", transaction.COMMITTED), ignore=shutil.ignore_patterns(".*"))
+    with FileLock(Path("old") / layout.LOCK):
+        yield Path("old")
+
+
+def test_a_reader_waits_for_a_live_writer_to_move_its_files(half_updated):
+    writer = threading.Timer(0.3, transaction.finish_committed, [half_updated])
+    writer.start()
+    try:
+        assert list(Study(half_updated).entry("notes").judges) == ["ann", "bo"]
+    finally:
+        writer.join()
+
+
+def test_a_reader_gives_up_on_a_writer_that_hangs(half_updated, monkeypatch):
+    monkeypatch.setattr("judges.study.folder.UPDATE_SECONDS", 0.1)
+    with pytest.raises(InputError, match="Another judges command is using old"):
+        judges.show("notes", "a0", study=half_updated)
+    assert transaction.is_unfinished(half_updated)
 
 
 def test_a_study_that_is_renamed_during_a_run_says_so_and_goes_on_under_its_new_name(serve):
