@@ -18,17 +18,20 @@ Returned = TypeVar("Returned")
 class Background:
     """An engine on an event loop and a thread of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, after: threading.Thread | None = None) -> None:
+        """`after` is the thread of the panel's last engine, which may still be storing replies. Work waits for it."""
         self.engine = Engine()
         self.process = os.getpid()
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closing = asyncio.Event()
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._serve, name="judges", daemon=True)
-        self._thread.start()
+        self.thread = threading.Thread(target=self._serve, args=[after], name="judges", daemon=True)
+        self.thread.start()
 
-    def _serve(self) -> None:
+    def _serve(self, after: threading.Thread | None) -> None:
+        if after:
+            after.join()
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._until_closed())
 
@@ -56,7 +59,7 @@ class Background:
     def close(self) -> None:
         """Blocks until the connections are closed."""
         self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join()
+        self.thread.join()
 
 
 class SharedBackground:
@@ -66,11 +69,13 @@ class SharedBackground:
         self._lock = threading.Lock()
         self._holders = 0
         self._background: Background | None = None
+        self._last_thread: threading.Thread | None = None
 
     def hold(self) -> Background:
         with self._lock:
             if self._background is None or self._background.process != os.getpid():  # a fork leaves its thread behind
-                self._background = Background()
+                self._background = Background(after=self._last_thread)
+                self._last_thread = self._background.thread
             self._holders += 1
             return self._background
 

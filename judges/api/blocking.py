@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from judges.reading.frames import fetched
+
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
@@ -22,8 +24,9 @@ def blocking(function: Callable[Arguments, Coroutine[Any, Any, Returned]]) -> Ca
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
         if not _in_a_loop():
             return asyncio.run(function(*args, **kwargs))
+        work = function(*map(fetched, args), **{name: fetched(value) for name, value in kwargs.items()})
         loop = asyncio.new_event_loop()
-        task = loop.create_task(function(*args, **kwargs))
+        task = loop.create_task(work)
         try:
             with ThreadPoolExecutor(1) as thread:
                 try:

@@ -15,7 +15,7 @@ from judges.api.result import Frames
 from judges.api.row_comparing import compare_rows
 from judges.api.row_scoring import RowScoring, task_in_study
 from judges.comparing.schedule import Pairing
-from judges.reading.frames import Frame, PathLike, Rows
+from judges.reading.frames import Frame, PathLike, Rows, fetched
 from judges.spec.errors import InputError, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, PanelSpec, gap_in_force, label_judges, load_panel
 
@@ -135,7 +135,7 @@ class Panel(PanelSpec):
         reused, and the frames describe all of its items.
         """
         pairing = Pairing(against, all_pairs)
-        return self._background.run(partial(compare_rows, self, task, rows, pairing, study, map, empty))
+        return self._background.run(partial(compare_rows, self, task, fetched(rows), pairing, study, map, empty))
 
     async def acompare(
         self,
@@ -150,7 +150,7 @@ class Panel(PanelSpec):
     ) -> Frames:
         """`compare`, to be awaited."""
         pairing = Pairing(against, all_pairs)
-        return await self._background.arun(partial(compare_rows, self, task, rows, pairing, study, map, empty))
+        return await self._background.arun(partial(compare_rows, self, task, fetched(rows), pairing, study, map, empty))
 
     def __enter__(self) -> Self:
         self._background.hold().engine.keep_models = True

@@ -40,6 +40,11 @@ def source_name(rows: Rows) -> str:
     return str(rows) if is_path(rows) or isinstance(rows, MadeRows) else "The table"
 
 
+def fetched(argument: Any) -> Any:
+    """An argument that another thread can read. A database cursor may serve only the thread that opened it."""
+    return list(argument) if isinstance(argument, Iterator) else argument
+
+
 def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:
     """None for rows that are no frame."""
     if isinstance(rows, list):
