@@ -115,13 +115,12 @@ class Table:
 def warn_of_one_system(source: str, field: str, unused: Sequence[str]) -> None:
     """A system column under an unknown name would otherwise be missed in silence."""
     if unused:
-        log.warning(
-            "%s has no column '%s', so its items are one system. If one of %s names the systems, pass %s.",
-            source,
-            field,
-            some(unused, 8),
-            option("map", {field: "COLUMN"}),
-        )
+        log.warning("%s has no column '%s', so its items are one system. %s", source, field, system_hint(field, unused))
+
+
+def system_hint(field: str, unused: Sequence[str]) -> str:
+    """Columns of numbers are offered too, since a system may be a checkpoint's step or a temperature."""
+    return f"If another column ({some(unused, 8)}) names the systems, pass {option('map', {field: 'COLUMN'})}."
 
 
 def usable(name: str, value: Any) -> Any:

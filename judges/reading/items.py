@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from judges.reading.columns import Reading, Table, item_fields, open_table
+from judges.reading.columns import Reading, Table, item_fields, open_table, system_hint
 from judges.reading.frames import Rows
 from judges.reading.item_texts import block_value, cell_text, check_system_prompts, kept_row
 from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
 from judges.reading.rows import Number, Row, plain
-from judges.spec.errors import InputError, log, some
+from judges.spec.errors import InputError, log
 from judges.spec.items import COPY, EMPTY_TEXT, Item, Items
 from judges.spec.options import option
 from judges.spec.task import Task
@@ -154,8 +154,7 @@ def _check_is_new(task: Task, table: Table, item: Item, found: Found) -> None:
         raise Invalid(f"the id '{item.id}' repeats {place}; give each item its own id")
     cause = f"The column '{table.columns.get('item_id')}' does not tell the items apart. "
     if task.system_field not in table.columns and table.unused():
-        mapping = option("map", {task.system_field: "COLUMN"})
-        cause += f"If one of {some(table.unused(), 8)} names the systems, pass {mapping}."
+        cause += system_hint(task.system_field, table.unused())
     else:
         cause += f"Name another with {option('map', {'item_id': 'COLUMN'})}, or remove it to have ids made."
     raise Invalid(f"the id '{item.id}' names another text on {place}; give each item its own id", cause)

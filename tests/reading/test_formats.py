@@ -159,7 +159,7 @@ def test_systems_that_differ_in_case_are_pointed_out(caplog):
     [
         ("f.csv", "id,topic,note\n1,t,a, b\n2,t,c, d\n3,t,e\n4,t,f\n", "hold a comma are not between quotes"),
         ("f.csv", "id,topic,note\n1,t,a\nmore\n2,t,b\nmore\n3,t,c\n", "line breaks"),
-        ("f.csv", "id,writer,topic,note\n1,x,t,a\n1,y,t,b\n2,x,u,c\n2,y,u,d\n", "If one of writer names the systems"),
+        ("f.csv", "id,writer,topic,note\n1,x,t,a\n1,y,t,b\n2,x,u,c\n2,y,u,d\n", r"\(writer\) names the systems"),
         ("f.csv", "id,system,topic,note\n1,x,t,a\n1,x,t,b\n1,x,u,c\n", "does not tell the items apart"),
         ("f.jsonl", "{'topic': 't', 'note': 'a'}\n" * 2, "not JSONL"),
         ("f.jsonl", '{"topic": "t", "note": true}\n' * 2, "Check what 'note' holds"),

@@ -153,7 +153,7 @@ def test_skip_invalid_goes_on_and_says_so(caplog):
 
 def test_a_system_column_of_an_unknown_name_is_pointed_out(caplog):
     assert read(saved("f.csv", "id,writer,topic,note\n1,x,t,n\n"))[0][1] == "all"
-    assert 'If one of writer names the systems, pass map={"system": "COLUMN"}' in caplog.text
+    assert 'If another column (writer) names the systems, pass map={"system": "COLUMN"}' in caplog.text
 
 
 def test_half_a_surrogate_pair_is_replaced():

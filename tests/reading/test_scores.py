@@ -92,7 +92,7 @@ def test_raters_that_are_typed_differently_are_pointed_out(other, caplog):
 
 def test_a_system_column_of_an_unknown_name_is_pointed_out(caplog):
     placed(saved("id,writer,grammar\n1,x,5\n2,y,6\n"))
-    assert "If one of writer names the systems" in caplog.text
+    assert "If another column (writer) names the systems" in caplog.text
 
 
 def test_infinity_is_no_gap():
