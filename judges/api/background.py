@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from judges.api.blocking import result_of
 from judges.engine.engine import Engine
 from judges.reading.frames import PathLike
 
@@ -18,22 +19,25 @@ Returned = TypeVar("Returned")
 class Background:
     """An engine on an event loop and a thread of its own."""
 
-    def __init__(self, after: threading.Thread | None = None) -> None:
-        """`after` is the thread of the panel's last engine, which may still be storing replies. Work waits for it."""
+    def __init__(self, after: Future[None] | None) -> None:
+        """Work waits until the panel's last engine is `closed`, since that may still be storing replies."""
         self.engine = Engine()
-        self.process = os.getpid()
+        self.closed: Future[None] = Future()
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closing = asyncio.Event()
         self._loop = asyncio.new_event_loop()
-        self.thread = threading.Thread(target=self._serve, args=[after], name="judges", daemon=True)
-        self.thread.start()
+        self._thread = threading.Thread(target=self._serve, args=[after], name="judges", daemon=True)
+        self._thread.start()
 
-    def _serve(self, after: threading.Thread | None) -> None:
+    def _serve(self, after: Future[None] | None) -> None:
         if after:
-            after.join()
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._until_closed())
+            after.result()
+        try:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(self._until_closed())
+        finally:
+            self.closed.set_result(None)
 
     async def _until_closed(self) -> None:
         async with self.engine:
@@ -59,7 +63,8 @@ class Background:
     def close(self) -> None:
         """Blocks until the connections are closed."""
         self._loop.call_soon_threadsafe(self._closing.set)
-        self.thread.join()
+        result_of(self.closed)
+        self._thread.join()
 
 
 class SharedBackground:
@@ -69,13 +74,16 @@ class SharedBackground:
         self._lock = threading.Lock()
         self._holders = 0
         self._background: Background | None = None
-        self._last_thread: threading.Thread | None = None
+        self._last_closed: Future[None] | None = None
+        self._process = os.getpid()
 
     def hold(self) -> Background:
         with self._lock:
-            if self._background is None or self._background.process != os.getpid():  # a fork leaves its thread behind
-                self._background = Background(after=self._last_thread)
-                self._last_thread = self._background.thread
+            if self._process != os.getpid():  # a fork leaves the threads behind
+                self._process, self._background, self._last_closed = os.getpid(), None, None
+            if self._background is None:
+                self._background = Background(after=self._last_closed)
+                self._last_closed = self._background.closed
             self._holders += 1
             return self._background
 
@@ -84,7 +92,7 @@ class SharedBackground:
         background = self.hold()
         try:
             future = background.submit(work)
-            return future.result()
+            return result_of(future)
         finally:
             if future:
                 future.cancel()  # after Ctrl-C

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -10,6 +10,13 @@ from judges.reading.frames import fetched
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+
+
+def result_of(future: Future[Returned]) -> Returned:
+    """Ctrl-C does not end a wait that has no time limit, on Windows or once polars has set its signal handler."""
+    while not future.done():
+        wait([future], timeout=0.05)
+    return future.result()
 
 
 def _in_a_loop() -> bool:
@@ -30,7 +37,7 @@ def blocking(function: Callable[Arguments, Coroutine[Any, Any, Returned]]) -> Ca
         try:
             with ThreadPoolExecutor(1) as thread:
                 try:
-                    return thread.submit(loop.run_until_complete, task).result()
+                    return result_of(thread.submit(loop.run_until_complete, task))
                 finally:
                     loop.call_soon_threadsafe(task.cancel)  # an interrupted cell must stop the calls too
         finally:

@@ -9,11 +9,11 @@ from typing import Any, Literal, Protocol, Self, TypeVar, overload
 import polars as pl
 
 from judges.api.background import SharedBackground
-from judges.api.inputs import TaskLike, as_task
+from judges.api.inputs import TaskLike
 from judges.api.panels import Judges, as_judges
 from judges.api.result import Frames
 from judges.api.row_comparing import compare_rows
-from judges.api.row_scoring import RowScoring, task_in_study
+from judges.api.row_scoring import RowScoring
 from judges.comparing.schedule import Pairing
 from judges.reading.frames import Frame, PathLike, Rows, fetched
 from judges.spec.errors import InputError, one_of
@@ -91,8 +91,7 @@ class Panel(PanelSpec):
         No file is written unless `study` names a folder. The rows are then added to that study, and the records that
         it has are reused.
         """
-        spec = as_task(task) if study is None else self._background.run(partial(task_in_study, task, study))
-        scoring = RowScoring(self, spec, rows, study, map)
+        scoring = RowScoring(self, task, rows, study, map)
         return scoring.table(self._background.run(scoring.ask), self._warned)
 
     @overload
@@ -109,8 +108,7 @@ class Panel(PanelSpec):
         self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
     ) -> Any:
         """`score`, to be awaited. Calls at the same time share each judge's limits, and each can be cancelled alone."""
-        spec = as_task(task) if study is None else await self._background.arun(partial(task_in_study, task, study))
-        scoring = RowScoring(self, spec, rows, study, map)
+        scoring = RowScoring(self, task, rows, study, map)
         return scoring.table(await self._background.arun(scoring.ask), self._warned)
 
     def compare(

@@ -41,4 +41,6 @@ async def compare_rows(
         background.engine.add(chosen.judges)
         async with recording(inputs.study, background.engine, chosen.judges) as started:
             result = await in_study.run(started)
-            return Frames({**result, **in_study.details()}, result.summary, result.warnings, result.status)
+            frames = Frames({**result, **in_study.details()}, result.summary, status=result.status)
+            frames.warnings = result.warnings  # these have been logged
+            return frames

@@ -8,7 +8,7 @@ from judges.analysis.rows import JudgeAnswers, added_columns, disputed_rows, res
 from judges.api.background import Background
 from judges.api.calling import plain_calls
 from judges.api.conclude import conclude
-from judges.api.inputs import Inputs, TaskLike, open_study, open_task, reading
+from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task, reading
 from judges.api.stages import ask_in_stages
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
@@ -19,25 +19,22 @@ from judges.reporting.calls import failure_warnings, server_warnings
 from judges.scoring.scorer import Showing, scoring_calls
 from judges.spec.errors import InputError, log, some
 from judges.spec.panel import PanelSpec, panel_for
-from judges.spec.task import Task
 from judges.spec.verdict import Verdict
 from judges.study.ratings import current_records
 from judges.study.recording import recording
 
 
-async def task_in_study(task: TaskLike, study: PathLike, background: Background) -> Task:
-    """The study is read in its turn, since another call of the same panel may be changing it."""
-    async with background.turn_at(study):
-        return open_task(task, study)[1]
-
-
 class RowScoring:
     def __init__(
-        self, panel: PanelSpec, task: Task, rows: Rows, study: PathLike | None, columns: Mapping[str, str] | None
+        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, columns: Mapping[str, str] | None
     ) -> None:
         """Read and check everything. Nothing is called or written yet."""
         self._study = study
-        self._task = task
+        if study is None:
+            self._task, self._is_studys_task = as_task(task), False
+        else:
+            found, self._task = open_task(task, study)
+            self._is_studys_task = any(entry.task is self._task for entry in found.manifest.tasks.values())
         self._panel = panel_for(panel, self._task.name)
         if not self._panel.voters:
             raise InputError("No judge of this panel votes: they are all baselines or specialists.")
@@ -88,6 +85,8 @@ class RowScoring:
 
     async def _ask_through_study(self, engine: Engine) -> dict[str, JudgeAnswers]:
         study = open_study(self._study)
+        if self._is_studys_task and study.entry(self._task.name).task != self._task:  # going on would undo that change
+            raise InputError(f"Another call has just changed the task '{self._task.name}'. Make this call again.")
         inputs = Inputs(study, self._task, self._rows.items, study.items(self._task))
         self._rows.name_for_study(inputs.stored or {})
         inputs.add_stored()

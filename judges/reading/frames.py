@@ -41,8 +41,11 @@ def source_name(rows: Rows) -> str:
 
 
 def fetched(argument: Any) -> Any:
-    """An argument that another thread can read. A database cursor may serve only the thread that opened it."""
-    return list(argument) if isinstance(argument, Iterator) else argument
+    """An argument for another thread to read later.
+
+    A database cursor may serve only the thread that opened it, and the caller may fill a list anew.
+    """
+    return list(argument) if isinstance(argument, Iterator | list) else argument
 
 
 def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:

@@ -26,11 +26,11 @@ from judges.study.published import describe_published
 from judges.study.records import RecordFile
 from judges.study.stored_calls import Requests, StoredCalls
 from judges.study.task_update import TaskUpdate
-from judges.study.transaction import Transaction, finish_committed, is_unfinished, transaction
+from judges.study.transaction import MOVING, Transaction, finish_committed, is_unfinished, transaction
 
 Files = Mapping[PurePosixPath, bytes | None]  # by their paths in the study; None removes a file
 
-UPDATE_SECONDS = 10  # how long a reader waits for a writer to move its files into place
+UPDATE_SECONDS = 10  # how long a reader waits for another process to move its files into place
 
 
 class InUseError(InputError):
@@ -54,12 +54,13 @@ class Study:
             stop=stop_after_delay(UPDATE_SECONDS),
             reraise=True,
         )
-        patiently(self._finish_update)
-        self._stored = self._stored_manifest()
-        if self._stored is None:
-            self.manifest = describe_published(root, known)
-        else:
-            self.manifest = read_manifest(root / layout.MANIFEST)
+        for attempt in patiently:
+            with attempt, MOVING:
+                self._finish_update()
+                self._stored = self._stored_manifest()
+                self.manifest = (
+                    read_manifest(root / layout.MANIFEST) if self._stored else describe_published(root, known)
+                )
 
     def _finish_update(self) -> None:
         """Finish the update of a writer that was killed. A live writer holds the lock, and soon finishes its own."""

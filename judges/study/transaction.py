@@ -6,6 +6,7 @@ that was cut short.
 """
 
 import shutil
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,7 @@ from judges.study.disk import replace_file
 
 DRAFT = ".update.draft"
 COMMITTED = ".update"
+MOVING = threading.Lock()  # held while files move into place, and by a thread that opens a study
 
 
 class Transaction:
@@ -42,10 +44,11 @@ def transaction(root: Path) -> Iterator[Transaction]:
     try:
         yield Transaction(root)
         if draft.exists():
-            draft.rename(root / COMMITTED)
+            with MOVING:
+                draft.rename(root / COMMITTED)
+                finish_committed(root)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    finish_committed(root)
 
 
 def is_unfinished(root: Path) -> bool:

@@ -3,11 +3,8 @@
 import asyncio
 import copy
 import pickle
-import sqlite3
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import date
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +16,6 @@ import pytest
 
 import judges
 from judges import InputError, Judge, Panel, Task
-from judges.study import transaction
 from tests.helpers import TASK, items, notes, panel, records, task, write_jsonl
 from tests.scripted import HANG, completion, error, honest, true_score
 
@@ -313,42 +309,6 @@ def test_calls_at_once_into_one_study(server):
     assert len(records()) == len(server.asked) == 4
 
 
-@pytest.mark.parametrize("named", [TASK, "notes"], ids=["a task", "its name in the study"])
-def test_a_call_that_starts_while_another_updates_the_study_waits_its_turn(server, monkeypatch, named):
-    judged, moving, finish = Panel(server.judge()), threading.Event(), transaction.finish_committed
-
-    def finish_slowly(root):
-        if not moving.is_set():
-            moving.set()
-            time.sleep(0.3)
-        finish(root)
-
-    monkeypatch.setattr(transaction, "finish_committed", finish_slowly)
-    monkeypatch.setattr("judges.study.folder.UPDATE_SECONDS", 0)  # a turn has no time limit
-    with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(judged.score, TASK, one_row(0), study="outputs")
-        assert moving.wait(30)
-        second = judged.score(named, one_row(1), study="outputs")
-    assert [first.result()["grammar"][0], second["grammar"][0]] == [true_score("m", f"Note {n}.") for n in range(2)]
-    assert len(records()) == len(server.asked) == 2
-
-
-def test_a_call_waits_for_a_cancelled_one_that_is_still_storing_its_reply(serve):
-    server = serve(delay=0.5)
-
-    async def cancel_and_go_on():
-        judged = Panel(server.judge())
-        first = asyncio.create_task(judged.ascore(TASK, one_row(0), study="outputs"))
-        while not server.asked:
-            await asyncio.sleep(0.005)
-        first.cancel()
-        await asyncio.sleep(0.05)
-        await judged.ascore(TASK, one_row(1), study="outputs")
-
-    asyncio.run(cancel_and_go_on())
-    assert len(records()) == len(server.asked) == 2
-
-
 def test_an_open_panel_serves_threads_and_event_loops_and_leaves_no_thread(serve):
     server = serve(delay=0.02)
     with Panel(server.entry(concurrency=2)) as judged, ThreadPoolExecutor(6) as pool:
@@ -362,31 +322,6 @@ def test_an_open_panel_serves_threads_and_event_loops_and_leaves_no_thread(serve
         assert asyncio.run(notebook_cell())["votes"][0] == 1
     assert (server.peak, len(server.asked)) == (2, 15)
     assert "judges" not in [thread.name for thread in threading.enumerate()]
-
-
-@pytest.fixture
-def from_a_cursor():
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute("create table notes (topic, system, note)")
-        database.executemany("insert into notes values (:topic, :system, :note)", notes(3))
-        cursor = database.execute("select * from notes")
-        yield (dict(zip(["topic", "system", "note"], row, strict=True)) for row in cursor)
-
-
-@pytest.mark.parametrize("way", ["score", "compare", "run"])
-def test_rows_may_come_from_a_database_cursor_that_serves_one_thread(serve, from_a_cursor, way):
-    server = serve(lambda asked: {"preference": "tie", "explanation": ["Alike."]} if way == "compare" else 5)
-    judged = Panel(server.judge())
-
-    async def notebook_cell():
-        if way == "run":
-            judges.run(TASK, items=from_a_cursor, panel=judged)
-        else:
-            getattr(judged, way)(TASK, from_a_cursor)
-
-    asyncio.run(notebook_cell())
-    assert len(server.asked) == 6
-    assert all(any(row["note"] in asked.prompt for asked in server.asked) for row in notes(3))
 
 
 def test_calls_at_once_share_each_judges_turn_on_one_ollama(serve):

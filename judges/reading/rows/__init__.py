@@ -66,4 +66,4 @@ def _read_memory(rows: object) -> Iterator[Row]:
         if isinstance(entry, Mapping):
             yield keyed_row(f"row {number}", {str(name): as_cell(value) for name, value in entry.items()})
         else:
-            yield Row(f"row {number}", {}, "is not a dictionary")
+            yield Row(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")

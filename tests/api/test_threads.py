@@ -1,0 +1,170 @@
+"""Calls do their work on another thread. The caller's rows, Ctrl-C and a shared study must not suffer for it."""
+
+import asyncio
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import judges
+from judges import InputError, Panel
+from judges.study import transaction
+from judges.study.folder import Study
+from tests.helpers import TASK, items, notes, records, task
+from tests.scripted import honest, true_score
+
+
+def row(n):
+    return [{"topic": "t", "note": f"Note {n}."}]
+
+
+def any_call(asked):
+    return {"preference": "tie", "explanation": ["Alike."]} if "Note (first)" in asked.blocks else honest(asked)
+
+
+@pytest.mark.parametrize("named", [TASK, "notes"], ids=["a task", "its name in the study"])
+def test_a_call_that_starts_while_another_updates_the_study_waits_its_turn(server, monkeypatch, named):
+    judged, moving, finish = Panel(server.judge()), threading.Event(), transaction.finish_committed
+
+    def finish_slowly(root):
+        if not moving.is_set():
+            moving.set()
+            time.sleep(0.3)
+        finish(root)
+
+    monkeypatch.setattr(transaction, "finish_committed", finish_slowly)
+    monkeypatch.setattr("judges.study.folder.UPDATE_SECONDS", 0)  # that wait is for other processes
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(judged.score, TASK, row(0), study="outputs")
+        assert moving.wait(30)
+        second = judged.score(named, row(1), study="outputs")
+    assert [first.result()["grammar"][0], second["grammar"][0]] == [true_score("m", f"Note {n}.") for n in range(2)]
+    assert len(records()) == len(server.asked) == 2
+
+
+def test_a_call_waits_for_a_cancelled_one_that_is_still_storing_its_reply(serve):
+    server = serve(delay=0.5)
+
+    async def cancel_and_go_on():
+        judged = Panel(server.judge())
+        first = asyncio.create_task(judged.ascore(TASK, row(0), study="outputs"))
+        while not (server.asked or first.done()):
+            await asyncio.sleep(0.005)
+        first.cancel()
+        await asyncio.sleep(0.05)
+        await judged.ascore(TASK, row(1), study="outputs")
+
+    asyncio.run(cancel_and_go_on())
+    assert len(records()) == len(server.asked) == 2
+
+
+def test_a_call_that_names_its_task_does_not_undo_a_new_rubric(serve):
+    reply = threading.Event()
+
+    def script(asked):
+        if "Note 1." in asked.text:
+            reply.wait(30)
+        return honest(asked)
+
+    judged = Panel(serve(script).judge())
+    judged.score(TASK, row(0), study="outputs")
+    stricter = TASK | {"instructions": "You assess notes strictly."}
+
+    async def score_all():
+        started = [
+            asyncio.create_task(judged.ascore(spec, row(n), study="outputs"))
+            for n, spec in enumerate([TASK, stricter, "notes"], 1)
+        ]
+        await asyncio.sleep(0)  # all three have read their task, and the first holds the study
+        reply.set()
+        await asyncio.gather(*started)
+
+    with pytest.raises(InputError, match="Another call has just changed the task 'notes'"):
+        asyncio.run(score_all())
+    assert Study(Path("outputs")).entry("notes").task.instructions == stricter["instructions"]
+
+
+@pytest.mark.parametrize("method", ["ascore", "acompare"])
+def test_a_list_may_be_filled_anew_once_its_call_has_started(serve, method):
+    server = serve(any_call)
+
+    async def in_batches():
+        judged, batch, calls = Panel(server.judge()), [], []
+        for n in range(3):
+            batch[:] = notes(3)[2 * n : 2 * n + 2]
+            calls.append(asyncio.create_task(getattr(judged, method)(TASK, batch, study="outputs")))
+            await asyncio.sleep(0)
+        await asyncio.gather(*calls)
+
+    asyncio.run(in_batches())
+    assert all(any(note["note"] in asked.prompt for asked in server.asked) for note in notes(3))
+
+
+WAYS = {
+    "score": lambda panel, rows: panel.score(TASK, rows),
+    "compare": lambda panel, rows: panel.compare(TASK, rows),
+    "acompare": lambda panel, rows: panel.acompare(TASK, rows),
+    "run": lambda panel, rows: judges.run(TASK, rows, panel=panel),
+    "run, by keyword": lambda panel, rows: judges.run(TASK, items=rows, panel=panel),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_rows_may_come_from_a_database_cursor_that_serves_one_thread(serve, way):
+    server = serve(any_call)
+
+    async def notebook_cell(rows):
+        result = WAYS[way](Panel(server.judge()), rows)
+        if asyncio.iscoroutine(result):
+            await result
+
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        database.execute("create table notes (topic, system, note)")
+        database.executemany("insert into notes values (:topic, :system, :note)", notes(3))
+        with pytest.raises(InputError, match=r"is not a dictionary\. Give each row as"):
+            asyncio.run(notebook_cell(database.execute("select * from notes")))
+        asyncio.run(notebook_cell(map(dict, database.execute("select * from notes"))))
+    assert len(server.asked) == 6
+
+
+PROGRAM = """
+import asyncio, sys, judges
+task, rows, url = sys.argv[1:]
+panel = judges.Panel([dict(model="m", base_url=url, concurrency=2)])
+async def notebook_cell():
+    judges.run(task, rows, panel=panel)
+"""
+INTERRUPTED = {
+    "score": "panel.score(task, rows)",
+    "compare": "panel.compare(task, rows, study='outputs')",
+    "run in a notebook": "asyncio.new_event_loop().run_until_complete(notebook_cell())",
+}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+@pytest.mark.parametrize("way", INTERRUPTED)
+def test_ctrl_c_stops_the_calls(serve, way):
+    server = serve(any_call, delay=0.3)
+    command = [sys.executable, "-c", PROGRAM + INTERRUPTED[way], task(), items(100), server.url]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
+        while len(server.asked) < 3 and running.poll() is None:
+            time.sleep(0.005)
+        running.send_signal(signal.SIGINT)
+        said = running.communicate()[1]
+    assert "KeyboardInterrupt" in said
+    assert len(server.asked) < 100  # of 200
+
+
+def test_compare_gives_each_warning_once(serve, caplog):
+    result = Panel(serve(any_call).judge()).compare(TASK, notes(3), study="outputs")
+    assert result.warnings
+    assert [caplog.messages.count(warning) for warning in result.warnings] == [1] * len(result.warnings)
