@@ -85,7 +85,8 @@ class RowScoring:
 
     async def _ask_through_study(self, engine: Engine) -> dict[str, JudgeAnswers]:
         study = open_study(self._study)
-        if self._is_studys_task and study.entry(self._task.name).task != self._task:  # going on would undo that change
+        if self._is_studys_task and study.entry(self._task.name).task.model_dump() != self._task.model_dump():
+            # Going on would put the earlier rubric back.
             raise InputError(f"Another call has just changed the task '{self._task.name}'. Make this call again.")
         inputs = Inputs(study, self._task, self._rows.items, study.items(self._task))
         self._rows.name_for_study(inputs.stored or {})

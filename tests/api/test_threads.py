@@ -137,7 +137,9 @@ def test_rows_may_come_from_a_database_cursor_that_serves_one_thread(serve, way)
 
 
 PROGRAM = """
-import asyncio, sys, judges
+import asyncio, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits that it is ignored
+import judges
 task, rows, url = sys.argv[1:]
 panel = judges.Panel([dict(model="m", base_url=url, concurrency=2)])
 async def notebook_cell():
