@@ -63,6 +63,10 @@ def notes(groups=3, systems=("a", "b")):
     ]
 
 
+def one_row(n):
+    return [{"topic": "Topic", "note": f"Note {n}."}]
+
+
 def items(groups=3, systems=("a", "b")):
     return write_jsonl("items.jsonl", notes(groups, systems))
 

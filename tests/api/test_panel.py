@@ -16,7 +16,7 @@ import pytest
 
 import judges
 from judges import InputError, Judge, Panel, Task
-from tests.helpers import TASK, items, notes, panel, records, task, write_jsonl
+from tests.helpers import TASK, items, notes, one_row, panel, records, task, write_jsonl
 from tests.scripted import HANG, completion, error, honest, true_score
 
 ADDED = ["grammar", "overall", "votes", "failure", "verdicts"]
@@ -40,10 +40,6 @@ def three(server, **settings):
 
 def median(note):
     return sorted(true_score(model, note) for model in "xyz")[1]
-
-
-def one_row(n):
-    return [{"topic": "Topic", "note": f"Note {n}."}]
 
 
 def parquet(rows):

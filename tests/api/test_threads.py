@@ -18,12 +18,8 @@ import judges
 from judges import InputError, Panel
 from judges.study import transaction
 from judges.study.folder import Study
-from tests.helpers import TASK, items, notes, records, task
+from tests.helpers import TASK, items, notes, one_row, records, task
 from tests.scripted import honest, true_score
-
-
-def row(n):
-    return [{"topic": "t", "note": f"Note {n}."}]
 
 
 def any_call(asked):
@@ -43,9 +39,9 @@ def test_a_call_that_starts_while_another_updates_the_study_waits_its_turn(serve
     monkeypatch.setattr(transaction, "finish_committed", finish_slowly)
     monkeypatch.setattr("judges.study.folder.UPDATE_SECONDS", 0)  # that wait is for other processes
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(judged.score, TASK, row(0), study="outputs")
+        first = pool.submit(judged.score, TASK, one_row(0), study="outputs")
         assert moving.wait(30)
-        second = judged.score(named, row(1), study="outputs")
+        second = judged.score(named, one_row(1), study="outputs")
     assert [first.result()["grammar"][0], second["grammar"][0]] == [true_score("m", f"Note {n}.") for n in range(2)]
     assert len(records()) == len(server.asked) == 2
 
@@ -55,12 +51,12 @@ def test_a_call_waits_for_a_cancelled_one_that_is_still_storing_its_reply(serve)
 
     async def cancel_and_go_on():
         judged = Panel(server.judge())
-        first = asyncio.create_task(judged.ascore(TASK, row(0), study="outputs"))
+        first = asyncio.create_task(judged.ascore(TASK, one_row(0), study="outputs"))
         while not (server.asked or first.done()):
             await asyncio.sleep(0.005)
         first.cancel()
         await asyncio.sleep(0.05)
-        await judged.ascore(TASK, row(1), study="outputs")
+        await judged.ascore(TASK, one_row(1), study="outputs")
 
     asyncio.run(cancel_and_go_on())
     assert len(records()) == len(server.asked) == 2
@@ -75,12 +71,12 @@ def test_a_call_that_names_its_task_does_not_undo_a_new_rubric(serve):
         return honest(asked)
 
     judged = Panel(serve(script).judge())
-    judged.score(TASK, row(0), study="outputs")
+    judged.score(TASK, one_row(0), study="outputs")
     stricter = TASK | {"instructions": "You assess notes strictly."}
 
     async def score_all():
         started = [
-            asyncio.create_task(judged.ascore(spec, row(n), study="outputs"))
+            asyncio.create_task(judged.ascore(spec, one_row(n), study="outputs"))
             for n, spec in enumerate([TASK, stricter, "notes"], 1)
         ]
         await asyncio.sleep(0)  # all three have read their task, and the first holds the study
