@@ -48,6 +48,7 @@ async def aaudit(
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
+    encoding: str = "utf-8",
     scores_only: bool = False,
     dry_run: bool = False,
     budget: float | None = None,
@@ -65,7 +66,7 @@ async def aaudit(
     of_scores = [name for name in listed(only) if name not in list(PairAudit)]
     audits = load_audits(of_scores) if of_scores or not listed(only) else []
     in_pairs = [*listed(only), *(f"pair_{audit.name}" for audit in audits)]
-    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
+    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
     entry = inputs.study.manifest.tasks.get(inputs.task.name)
     has_only_pairs = entry and entry.pairs and not entry.judges and items is None and not panel and not judge
     if has_only_pairs or not audits:

@@ -48,13 +48,14 @@ async def acheck(
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
+    encoding: str = "utf-8",
     ray: str | None = None,
 ) -> Result:
     """Try each judge on the longest item, and return the frame `checks`. The study is left as it is.
 
     A second, short call tells whether the server enforces the schema. `status` is 1 if a judge cannot score.
     """
-    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid))
+    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
     chosen = PanelChoice(panel, judge).resolve(inputs.study, inputs.task.name)
     longest = max(inputs.items.values(), key=lambda item: (not item.empty, item.size)).id
     inputs.require_texts([longest])

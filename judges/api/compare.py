@@ -37,6 +37,7 @@ async def acompare(
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
+    encoding: str = "utf-8",
     scores_only: bool = False,
     dry_run: bool = False,
     budget: float | None = None,
@@ -55,7 +56,9 @@ async def acompare(
     pairing = Pairing(against, all_pairs, limit, seed)
     calling = Calling(fresh, dry_run, budget, ray)
     one_of("empty", empty, ("lowest",))
-    how = replace(reading(map, systems, skip_invalid), keep_empty=empty is not None, constant=dict(constant or {}))
+    how = replace(
+        reading(map, systems, skip_invalid, encoding), keep_empty=empty is not None, constant=dict(constant or {})
+    )
     inputs = open_inputs(task, items, study, how, add, lines)
     chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(inputs.study, inputs.task.name)
     comparing = InStudy(inputs, chosen, pairing)

@@ -45,6 +45,7 @@ async def aexam(
     fresh: bool = False,
     map: Mapping[str, str] | None = None,
     skip_invalid: bool = False,
+    encoding: str = "utf-8",
     dry_run: bool = False,
     budget: float | None = None,
     ray: str | None = None,
@@ -62,7 +63,7 @@ async def aexam(
     if predictions is not None and (robustness or dry_run or panel or judge):
         others = ", ".join(option(name) for name in ("judge", "panel", "robustness", "dry_run"))
         raise InputError(f"{option('predictions')} calls no model, so it goes with none of {others}.")
-    how = reading(map, skip_invalid=skip_invalid)
+    how = reading(map, skip_invalid=skip_invalid, encoding=encoding)
     exam = Exam(benchmark, read_questions(questions, how), direct, instruct)
     if benchmark == "mmlu-redux" and not any(question.error_type for question in exam.question_set.questions):
         raise InputError(f"{source_name(questions)} has no `error_type` column, so it is mmlu and not mmlu-redux.")

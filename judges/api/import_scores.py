@@ -40,6 +40,7 @@ def import_scores(
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
+    encoding: str = "utf-8",
     scale: str | None = None,
     pairs: bool = False,
 ) -> Result:
@@ -51,7 +52,7 @@ def import_scores(
     `group_field`, `first` and `second` (systems or item ids, as shown), `verdict`, and `judge` or `rater`.
     """
     one_of("role", role, ROLES)
-    how = reading(map, systems, skip_invalid)
+    how = reading(map, systems, skip_invalid, encoding)
     folder, spec = open_task(task, study, new_items=role != "human" or items is not None)
     entry = _entry(folder, spec)
     spec = entry.task

@@ -35,8 +35,10 @@ def listed(names: Names) -> list[str]:
     return [str(part).strip() for part in parts if str(part).strip()]
 
 
-def reading(columns: Mapping[str, str] | None, systems: Names = (), skip_invalid: bool = False) -> Reading:
-    return Reading(dict(columns or {}), listed(systems), skip_invalid)
+def reading(
+    columns: Mapping[str, str] | None, systems: Names = (), skip_invalid: bool = False, encoding: str = "utf-8"
+) -> Reading:
+    return Reading(dict(columns or {}), listed(systems), skip_invalid, encoding=encoding)
 
 
 def as_task(task: TaskLike) -> Task:

@@ -34,6 +34,7 @@ async def arun(
     map: Mapping[str, str] | None = None,
     systems: Names = (),
     skip_invalid: bool = False,
+    encoding: str = "utf-8",
     aggregate: Aggregate | None = None,
     arbiter: Literal["always", "disputes"] = "always",
     dispute_gap: float | None = None,
@@ -57,7 +58,9 @@ async def arun(
     schedule = Schedule(limit, seed, arbiter, dispute_gap, until_settled)
     calling = Calling(fresh, dry_run, budget, ray)
     one_of("empty", empty, ("lowest",))
-    how = replace(reading(map, systems, skip_invalid), keep_empty=empty is not None, constant=dict(constant or {}))
+    how = replace(
+        reading(map, systems, skip_invalid, encoding), keep_empty=empty is not None, constant=dict(constant or {})
+    )
     inputs = open_inputs(task, items, study, how, add, lines)
     inputs.slice_by = checked_columns(inputs.items, listed(by))
     chosen = PanelChoice(panel, judge, scores_only, aggregate).resolve(inputs.study, inputs.task.name)

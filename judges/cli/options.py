@@ -85,6 +85,9 @@ files = _all(
         help="Read a field from a column of another name. Repeatable.",
     ),
     flag("--skip-invalid", "Go on without invalid rows or cells."),
+    click.option(
+        "--encoding", default="utf-8", metavar="NAME", help="For a text file that is not UTF-8, such as cp1252."
+    ),
 )
 judges = _all(
     click.option("--panel", metavar="FILE_OR_PRESET", help="A panel file, `paper` or `embedded`."),

@@ -28,6 +28,7 @@ class Reading:
     skip_invalid: bool = False
     constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
     keep_empty: bool = False  # an item whose judged text is empty is kept, and is no fault
+    encoding: str = "utf-8"  # of a text file
 
 
 def item_fields(task: Task) -> dict[str, list[str]]:
