@@ -66,6 +66,7 @@ class Reply:
     output_tokens: int | None = None  # reasoning included
     served: str | None = None  # the model that the reply names
     tokens: Sequence[Token] = ()
+    weights: str | None = None  # what tells this model from another of its name: a digest, or the hub's commit
 
 
 class Backend(ABC):

@@ -111,6 +111,7 @@ class TaskEntry(PanelEntry):
     system_families: dict[str, str] = Field(default_factory=dict)
     lowest: list[str] = Field(default_factory=list)  # the empty texts that a run has come to, and that count
     beyond_limit: int = 0  # the items that the last run was told to leave out
+    skipped: int = 0  # the rows of the last items file that were skipped as invalid
     by: list[str] = Field(default_factory=list)  # the columns that the ranking is sliced by
     reviews: Reviews = Field(default_factory=Reviews)
     pairs: PairsEntry | None = None
