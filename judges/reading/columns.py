@@ -14,7 +14,7 @@ from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.items import stored_keys
 from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold, trim, unguard_cell, well_formed
+from judges.spec.text import check_encoding, fold, trim, unguard_cell, well_formed
 
 _FIRST_ROWS = 1000  # JSON has no header, so its columns are the keys of this many rows
 
@@ -29,6 +29,9 @@ class Reading:
     constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
     keep_empty: bool = False  # an item whose judged text is empty is kept, and is no fault
     encoding: str = "utf-8"  # of a text file
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
 
 
 def item_fields(task: Task) -> dict[str, list[str]]:
@@ -154,7 +157,8 @@ def open_table(
     mapped = _mapped_columns(reading, [*also, *fields])
     wanted = [*chain.from_iterable(fields.values()), *mapped.values()]
     paths = [name for name in wanted if "." in name]
-    rows = read_rows(source, [*wanted, *(path.split(".")[0] for path in paths), *reading.systems])
+    expected = [*wanted, *(path.split(".")[0] for path in paths), *reading.systems]
+    rows = read_rows(source, expected, encoding=reading.encoding)
     if reading.constant:
         rows = _with_constants(rows, reading.constant)
     if paths:

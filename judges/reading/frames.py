@@ -22,7 +22,7 @@ class MadeRows(ABC):
     """Rows that this package puts together from several files. As a text, it is what a message calls them."""
 
     @abstractmethod
-    def rows(self) -> Iterator[Any]:
+    def rows(self, encoding: str) -> Iterator[Any]:
         """Each as a `Row`."""
 
 

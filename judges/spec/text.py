@@ -1,23 +1,22 @@
 """Small facts about text that every reader shares."""
 
+import codecs
 import gzip
 import hashlib
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-import chardet
+from judges.spec.errors import InputError
+from judges.spec.options import option
 
-from judges.spec.errors import log
-
-_SAMPLE_BYTES = 16 << 20
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "cp949", "gb18030"),
-)
+_UNDECODED = "\udfff"  # marks the bytes that are no text, since no text file decodes to half a surrogate pair
+codecs.register_error("judges.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 FORMULA = r"'*[=+\-@\t\r]"  # how a cell starts that a spreadsheet would run; CSV results put a ' before it
@@ -28,17 +27,52 @@ def unpacked_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def open_text(path: Path, newline: str | None = None) -> TextIO:
-    """Open a user's file in the encoding that it was saved in. By default every kind of line end reads as a newline."""
+def check_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{option('encoding', name)} is not known. Give a name such as utf-8, utf-16, cp1252 or shift_jis."
+        ) from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[TextIO]:
+    """Open a user's file. By default every kind of line end reads as a newline.
+
+    `encoding` is None for a file that must be UTF-8, because no option can name another.
+    """
+    try:
+        with _open(path, encoding or "utf-8", newline, "strict") as file:
+            yield file
+    except UnicodeError:
+        raise not_text(path, _undecoded_line(path, encoding or "utf-8", newline), encoding) from None
+
+
+def not_text(path: Path, line: int, encoding: str | None) -> InputError:
+    other = f", or name the encoding that it has with {option('encoding')}, as in {option('encoding', 'cp1252')}"
+    return InputError(
+        f"{path}, line {line}: this is not {(encoding or 'utf-8').upper()} text. "
+        f"Save the file as UTF-8{other if encoding else ''}."
+    )
+
+
+def _open(path: Path, encoding: str, newline: str | None, errors: str) -> TextIO:
     opener = gzip.open if path.suffix.lower() == ".gz" else io.open
-    with opener(path, "rb") as file:
-        found = chardet.detect(file.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    encoding = "utf-8" if found in (None, "ascii") else str(found)
-    if not encoding.lower().startswith("utf"):
-        log.warning("%s was read as %s. If letters look wrong, save it as UTF-8.", path, encoding)
-    return opener(path, "rt", encoding=encoding, newline=newline)
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding  # with or without a byte order mark
+    return opener(path, "rt", encoding=codec, errors=errors, newline=newline)
+
+
+def _undecoded_line(path: Path, encoding: str, newline: str | None) -> int:
+    """The decoder reads ahead, so its own error does not tell the line."""
+    line = 1
+    with suppress(UnicodeError), _open(path, encoding, newline, "judges.mark") as file:
+        while text := file.read(1 << 16):
+            sound, found, _ = text.partition(_UNDECODED)
+            line += sound.count("\n")
+            if found:
+                break
+    return line
 
 
 def well_formed(text: str) -> str:

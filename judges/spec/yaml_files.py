@@ -63,7 +63,7 @@ def read_config(path: Path, model: type[Model]) -> Model:
             f"{path}, line {line}: not valid YAML: {error.problem}. "
             "Use plain spaces (no tabs or no-break spaces), and put quotes around values that hold ':', '#' or '{'."
         ) from None
-    except (yaml.YAMLError, UnicodeError):
+    except yaml.YAMLError:
         raise InputError(f"{path} holds characters that are not text. Save it as UTF-8.") from None
     except RecursionError:
         raise InputError(f"{path} is nested too deeply. Is it the right file?") from None

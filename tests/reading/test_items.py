@@ -52,12 +52,12 @@ LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in OBJECTS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1250"])
 @pytest.mark.parametrize(("name", "text"), [("f.csv", CLEAN), ("f.jsonl", LINES)], ids=["csv", "jsonl"])
 def test_every_encoding_reads_alike(name, text, encoding):
-    assert read(saved(name, text, encoding)) == ROWS
+    assert read(saved(name, text, encoding), encoding=encoding) == ROWS
 
 
 def test_windows_1252_and_commas_below():
     french = [["1", "a", "L'été", "Le renard a mangé le fromage, très content – c’était un bel après-midi."]]
-    assert read(saved("f.csv", table([HEADER, *french]), "cp1252")) == french
+    assert read(saved("f.csv", table([HEADER, *french]), "cp1252"), encoding="cp1252") == french
     romanian = [["1", "a", "x", "ă î ș ț"]]
     assert read(saved("f.csv", table([HEADER, *romanian]))) == romanian
 

@@ -46,7 +46,7 @@ def test_built_in_tasks_and_their_samples(name, scale, dimensions):
 
 
 def test_yes_and_no_stay_words_in_any_encoding():
-    task = Task.load(saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-16"))
+    task = Task.load(saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-8-sig"))
     assert list(task.dimensions["safe"].choices) == ["yes", "no"]
 
 
@@ -71,7 +71,7 @@ def test_task_errors_name_the_place(old, new, said):
 
 
 def test_a_panel_in_the_authors_format_loads_with_dot_env():
-    saved("LOCAL=http://localhost:11434/v1\nROUTER_KEY=sk-from-dot-env\n", ".env", "utf-16")
+    saved("LOCAL=http://localhost:11434/v1\nROUTER_KEY=sk-from-dot-env\n", ".env", "utf-8-sig")
     loaded = load_panel(
         saved("""
 panel:

@@ -17,14 +17,16 @@ from judges.spec.text import fold, unpacked_name
 __all__ = ["Number", "Row", "Unusable", "as_cell", "plain", "read_rows"]
 
 
-def read_rows(source: Rows, expected: Collection[str], header: Sequence[str] | None = None) -> Iterator[Row]:
+def read_rows(
+    source: Rows, expected: Collection[str], header: Sequence[str] | None = None, encoding: str = "utf-8"
+) -> Iterator[Row]:
     """The rows of a file, or of a table in memory, which gives exactly one row for each entry.
 
     The `expected` column names find the header, the separator and the sheet. `header` names the columns of a CSV file
-    that has no header of its own.
+    that has no header of its own. `encoding` is that of a text file.
     """
     if isinstance(source, MadeRows):
-        yield from source.rows()
+        yield from source.rows(encoding)
         return
     if not is_path(source):
         yield from _read_memory(source)
@@ -35,21 +37,19 @@ def read_rows(source: Rows, expected: Collection[str], header: Sequence[str] | N
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     try:
-        yield from _read_file(path, {fold(name) for name in expected}, header)
-    except UnicodeError:
-        raise InputError(f"{path} mixes encodings, or is cut off in a character. Save it as UTF-8.") from None
+        yield from _read_file(path, {fold(name) for name in expected}, header, encoding)
     except RecursionError:
         raise InputError(f"{path} is nested hundreds of levels deep. Give one flat object per item.") from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError(f"{path} is not a whole compressed file. Copy or save it again.") from None
 
 
-def _read_file(path: Path, expected: set[str], header: Sequence[str] | None) -> Iterator[Row]:
+def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
     text_format = unpacked_name(path).suffix.lower()
     if text_format in (".jsonl", ".ndjson", ".json"):
-        return read_json(path, expected)
+        return read_json(path, expected, encoding)
     if text_format in (".csv", ".tsv", ".tab", ".txt"):
-        return read_delimited(path, expected, header)
+        return read_delimited(path, expected, header, encoding)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return read_workbook(path, expected)
     if path.suffix.lower() in (".parquet", ".arrow"):

@@ -46,9 +46,9 @@ class Layout:
     spaced: bool = False  # `a, "b"` is how people type a table; elsewhere a leading space belongs to the text
 
 
-def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None) -> Iterator[Row]:
+def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         top = list(islice(text_lines(path, file), TITLE_ROWS))
         if not top:
             return

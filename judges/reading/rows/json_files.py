@@ -34,8 +34,8 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_json(path: Path, expected: set[str]) -> Iterator[Row]:
-    with open_text(path) as file:
+def read_json(path: Path, expected: set[str], encoding: str) -> Iterator[Row]:
+    with open_text(path, encoding) as file:
         if unpacked_name(path).suffix.lower() == ".json" or _DOCUMENT_START.match(file.read(1 << 16)):
             yield from _read_document(path, file, expected)
         else:

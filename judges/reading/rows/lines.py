@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from judges.reading.frames import MadeRows
-from judges.reading.rows.row import Number, Row, keyed_row
+from judges.reading.rows.row import Number, Row, keyed_row, text_lines
 from judges.spec.errors import InputError, count, suggest
+from judges.spec.items import Items
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import fold, open_text, squeeze, unpacked_name
@@ -19,8 +20,12 @@ Files = str | Path | Sequence[str | Path]
 class Lines(MadeRows):
     """They are read like a table with a row for each line of each system's file."""
 
-    def __init__(self, task: Task, given: Mapping[str, Files], constant: Collection[str] = ()) -> None:
+    def __init__(
+        self, task: Task, given: Mapping[str, Files], constant: Collection[str] = (), stored: Items | None = None
+    ) -> None:
+        """`stored` has the study's items, whose systems keep their names."""
         self._task = task
+        self._stored = stored
         patterns: dict[str, list[str | Path]] = {}
         for name, its in given.items():
             patterns.setdefault(_field(task, name), []).extend([its] if isinstance(its, str | Path) else its)
@@ -45,9 +50,9 @@ class Lines(MadeRows):
     def __str__(self) -> str:
         return f"The table from {option('lines')}"
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, encoding: str) -> Iterator[Row]:
         paths = [*self._context.values(), *self._systems.values()]
-        texts = {path: _lines(path) for path in paths}
+        texts = {path: _lines(path, encoding) for path in paths}
         first = paths[0]
         for path in paths:
             if len(texts[path]) != len(texts[first]):
@@ -119,10 +124,7 @@ def _by_system(paths: list[Path]) -> dict[str, Path]:
     return dict(zip(names, paths, strict=True))
 
 
-def _lines(path: Path) -> list[str]:
+def _lines(path: Path, encoding: str) -> list[str]:
     """Only a line feed ends a line. Python's own rule also takes a lone carriage return, which would shift the rest."""
-    try:
-        with open_text(path, newline="\n") as file:
-            return [line.removesuffix("\n").removesuffix("\r") for line in file]
-    except UnicodeError:
-        raise InputError(f"{path} mixes encodings, or is cut off in a character. Save it as UTF-8.") from None
+    with open_text(path, encoding, newline="\n") as file:
+        return [line.removesuffix("\n").removesuffix("\r") for line in text_lines(path, file)]

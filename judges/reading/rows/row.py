@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from judges.reading.problems import Invalid
 from judges.spec.errors import InputError
-from judges.spec.text import fold
+from judges.spec.text import fold, not_text
 
 MAX_ROW_CHARACTERS = 16_000_000
 
@@ -110,4 +110,6 @@ def text_lines(path: Path, file: TextIO) -> Iterator[str]:
         number += 1
         if len(line) == MAX_ROW_CHARACTERS:
             raise InputError(f"{path}, line {number}: over {MAX_ROW_CHARACTERS:,} characters. Give one item a line.")
-        yield line
+        if number == 1 and "\0" in line:  # UTF-16 with no byte order mark decodes as UTF-8, with these between letters
+            raise not_text(path, number, file.encoding.removesuffix("-sig"))
+        yield line.removeprefix("\ufeff") if number == 1 else line
