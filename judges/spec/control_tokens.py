@@ -1,0 +1,39 @@
+"""Keeping a text from being read as a model's control tokens, such as the one that ends a turn.
+
+A server finds them by their exact spelling anywhere in a prompt, and no request can turn that off. A space of no width
+after the first character spoils the spelling, and a judge still reads the same text.
+"""
+
+import re
+
+BREAK = "\u200b"
+
+# Tokens that are spelled like tags of HTML or XML, which ordinary texts hold too, and so are told by their names.
+_LIKE_TAGS = (
+    r"s|bos|eos|pad|unk|mask|cls|sep|sop|eop|eod|eot|eom|unused\d+|extra_id_\d+|SPECIAL_\d+|reserved_\d+"
+    r"|think|thought|tools|tool_calls?|tool_responses?|arg_key|arg_value|fim_\w+|\w+_TOKEN|\w+_token"
+    r"|(?:start|end|begin|beginning)_of_\w+|(?:im|turn)_(?:start|end)|(?:seed|minimax|mm):\w+|longcat_\w+|用户|AI"
+)
+_IN_SQUARE_BRACKETS = (
+    r"INST|SYSTEM_PROMPT|THINK|TOOL_[A-Z]+|AVAILABLE_TOOLS|ARGS|CALL_ID|IMG(?:_[A-Z]+)?|PREFIX|MIDDLE|SUFFIX"
+    r"|[gs]?MASK|CLS|SEP|PAD|UNK|BOS|EOS|unused\d+|control_\d+"
+)
+_FORMS = (
+    r"<(?=[|｜][^\s<>]{1,100}>|[^\s<>]{1,100}[|｜]>)",  # <|im_end|>, <｜User｜>, <|turn> and <turn|>
+    rf"<(?=/?(?:{_LIKE_TAGS})>|</?SYS>>)",
+    rf"\[(?=/?(?:{_IN_SQUARE_BRACKETS})\]|\|\w{{1,40}}\|\]|e~\[)",  # Mistral, EXAONE and MiniMax
+    r"\](?=~!?b[\[\]])",  # MiniMax
+    r"◁(?=/?\w{1,40}▷)",  # Kimi
+)
+_TOKEN = re.compile("|".join(_FORMS))
+_BROKEN = re.compile(rf"(?<=[<\[\]◁]){BREAK}")
+
+
+def as_text(text: str) -> str:
+    """A text for a prompt. One with no control token in it is not changed."""
+    return _TOKEN.sub(rf"\g<0>{BREAK}", text)
+
+
+def as_written(quotation: str) -> str:
+    """What a judge quotes from such a text, as it stood there at first."""
+    return _BROKEN.sub("", quotation) if BREAK in quotation else quotation
