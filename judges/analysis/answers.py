@@ -1,6 +1,7 @@
 """The panel's answers to a task, and what is missing from them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 from judges.analysis.references import PEOPLE, Reference, references
 from judges.spec.judge import Judge
 from judges.spec.panel import Aggregate
-from judges.stats.aggregate import combine, majority
+from judges.stats.aggregate import majority, with_gaps_at
 from judges.stats.arrays import Floats, Mask, means_by, present, row_means
 from judges.stats.leniency import as_if_complete
 from judges.stats.ranking import ItemScores
@@ -17,6 +18,14 @@ from judges.study.manifest import Member
 from judges.study.ratings import Ratings
 
 UNEVEN_COVERAGE = 0.05  # between the shares of two systems' items that one judge scored
+
+
+@dataclass(frozen=True)
+class Failures:
+    """The items on which one member's call failed, and the commonest cause."""
+
+    items: Mask
+    cause: str | None
 
 
 @dataclass
@@ -27,6 +36,12 @@ class Answers:
     how: Aggregate
     failed: Mask  # the items on which a member's call failed
     raters: tuple[str, ...] = ()  # the people whose mean stands in for a panel, in a study that has none
+    failures: Mapping[str, Failures] = field(default_factory=dict)  # of each member, whether it votes or waits
+
+    @property
+    def waiting(self) -> list[str]:
+        """The members that lack too many items to vote."""
+        return [label for label in self.failures if label not in self.ratings.entry.voters]
 
     @cached_property
     def panel(self) -> Floats:
@@ -51,6 +66,22 @@ class Answers:
 
         return ratings.in_stages(ratings.entry.voters, share_voting) > 0.5
 
+    def wanted_of(self, label: str) -> Mask:
+        """The scored items that a member should have voted on."""
+        ratings, entry = self.ratings, self.ratings.entry
+        scored = np.asarray(self.has_quorum.any(axis=1) if entry.voters else np.zeros_like(self.failed))
+        if entry.arbiter != "disputes" or entry.judges[label].judge.role != "arbiter":
+            return scored
+        if entry.dispute_gap is None:  # an earlier release did not store it
+            return scored & ratings.answered(label)
+        return scored & ratings.disputes(entry.first_stage(entry.voters), entry.dispute_gap)
+
+    def never_asked(self, label: str) -> Mask:
+        """Those of them for which it has no answer and no failure. Imported scores do not say what was asked."""
+        if self.ratings.entry.judges[label].imported:
+            return np.zeros_like(self.failed)
+        return self.wanted_of(label) & ~self.ratings.answered(label) & ~self.failures[label].items
+
     @cached_property
     def partial_arbiters(self) -> list[str]:
         """Arbiters that saw only the disputed items. Their scores are no sample of anything."""
@@ -58,7 +89,8 @@ class Answers:
         if ratings.entry.arbiter != "disputes":
             return []
         most = max(ratings.answered(label).sum() for label in ratings.entry.voters)
-        return [label for label in ratings.entry.members("arbiter") if ratings.answered(label).sum() < most]
+        arbiters = [label for label in ratings.entry.members("arbiter") if label not in self.waiting]
+        return [label for label in arbiters if ratings.answered(label).sum() < most]
 
     @cached_property
     def comparable(self) -> list[str]:
@@ -117,13 +149,16 @@ class Answers:
 
     @cached_property
     def due(self) -> Mask:
-        """The items that should have a score: all but those that a limit or an early stop left out.
+        """The items that should have a score: all but those that most of the panel was never asked about.
 
         A limit leaves out whole groups, and an early stop the rest of a system. Imported scores do not say what was
         tried, so an item that shares its group with no other system is taken to be due.
         """
         ratings = self.ratings
-        tried = (self.votes_per_item > 0) | self.failed | ratings.lowest
+        first = ratings.entry.first_stage(ratings.entry.voters)
+        asked = sum(ratings.answered(label) | ratings.entry.judges[label].imported for label in first)
+        tried = (self.votes_per_item > 0) & (2 * asked > len(first))
+        tried |= self.failed | ratings.lowest | (self.has_quorum.any(axis=1) if first else False)
         if self.raters:  # people are given a sample, and do not fail
             return np.asarray(tried)
         in_tried_group = np.isin(ratings.groups, ratings.groups[tried])
@@ -153,6 +188,15 @@ class Answers:
                 uneven.append(label)
         return uneven
 
+    @cached_property
+    def missing_votes(self) -> Floats:
+        """How many votes each scored item lacks."""
+        ratings = self.ratings
+        gaps = [
+            self.wanted_of(label) & ~present(ratings.overall(ratings.scores[label])) for label in ratings.entry.voters
+        ]
+        return np.asarray(np.sum(gaps, axis=0) * present(ratings.overall(self.panel)), dtype=float)
+
     def doubting(self, labels: list[str]) -> "Answers":
         """These answers, with the missing votes of more members taken to be anywhere on the scale."""
         if not labels:
@@ -173,10 +217,8 @@ class Answers:
         answers = np.full(votes.shape[1:], np.nan)
         for column, dimension in enumerate(self.ratings.task.dimensions.values()):
             if dimension.numeric:
-                complete = as_if_complete(votes[:, :, column], expected, how == "median", weights)
-                answers[:, column] = np.clip(
-                    complete, np.nanmin(votes[:, :, column], initial=dimension.bounds[0]), dimension.bounds[1]
-                )
+                scale = float(np.nanmin(votes[:, :, column], initial=dimension.bounds[0])), dimension.bounds[1]
+                answers[:, column] = as_if_complete(votes[:, :, column], expected, scale, how == "median", weights)
                 answers[self.ratings.lowest, column] = dimension.bounds[0]
         return answers
 
@@ -206,8 +248,9 @@ class Answers:
             scored = present(values[:, column])
             absent = np.isnan(votes[:, :, column]) & uneven[:, None]
             open_items = scored & absent.any(axis=0)
-            filled = np.where(absent, bound, votes[:, :, column])[:, open_items]
-            extreme[open_items, column] = combine(filled, self.how == "median", self.ratings.entry.weights(voters))
+            weights = self.ratings.entry.weights(voters)
+            filled = with_gaps_at(bound, votes[:, open_items, column], uneven, self.how == "median", weights)
+            extreme[open_items, column] = filled
             extreme[self.due & ~scored, column] = bound
         return extreme
 

@@ -76,7 +76,7 @@ def rank_systems(answers: Answers) -> Ranking:
     scored = ranked + best_first(overall, design.unlinked, names)
     prompt_lists = {of_system[system].groups.tobytes() for system in ranked}
     prompts_differ = ratings.has_prompts and len(prompt_lists) > 1
-    missing = _missing(answers, overall)
+    missing = _missing(answers, overall, design.linked)
     pairs = [
         row
         for dimension, of_dimension in standings.items()
@@ -112,14 +112,15 @@ def _prompt_shifts(standings: Standings) -> list[float]:
     return [(score.value or 0) - (own.value or 0) for score, own in zip(standings.scores, own_means, strict=True)]
 
 
-def _missing(answers: Answers, overall: Standings) -> pl.DataFrame:
+def _missing(answers: Answers, overall: Standings, linked: list[list[int]]) -> pl.DataFrame:
     ratings = answers.ratings
     scored = present(ratings.overall(answers.panel))
-    votes = np.zeros(len(scored))
-    for label in answers.comparable:
-        votes += present(ratings.overall(ratings.scores[label]))
     unscored = ~scored & answers.due
-    missing_votes = (len(answers.comparable) - votes) * (scored & ~ratings.lowest)
+    if answers.missing_votes.any():
+        # Without its gap, it cannot be told which votes an arbiter of disputes should have given.
+        voters = answers.comparable if ratings.entry.dispute_gap is None else ratings.entry.voters
+        scores = answers.doubting(voters).item_scores[OVERALL]
+        overall = Standings(scores, ratings.systems, ratings.groups, linked, ratings.task.scale)
     rows = []
     for system, name in enumerate(ratings.system_names):
         own = ratings.rows_of_system[system]
@@ -131,7 +132,7 @@ def _missing(answers: Answers, overall: Standings) -> pl.DataFrame:
                 "scored": int(scored[own].sum()),
                 "unscored": int(unscored[own].sum()),
                 "not_asked": int((~answers.due[own]).sum()),
-                "missing_votes": int(missing_votes[own].sum()),
+                "missing_votes": int(answers.missing_votes[own].sum()),
                 "lowest_score": lowest,
                 "highest_score": highest,
             }

@@ -6,7 +6,7 @@ import numpy as np
 
 from judges.stats.agreement import kappa
 from judges.stats.arrays import Estimate, Floats, Ints, present
-from judges.stats.bounded import at_least_wilson
+from judges.stats.bounded import allow_for_unseen, at_least_wilson
 from judges.stats.means import mean
 
 TIE = 0.5  # between no and yes, or between two texts
@@ -24,7 +24,7 @@ def credit(ours: Floats, theirs: Floats, two_sided: bool) -> Floats:
 
 def accuracy(credits: Floats, groups: Ints) -> Estimate:
     found = mean(credits, groups)
-    return at_least_wilson(found, found.n)
+    return allow_for_unseen(at_least_wilson(found, found.n), len(np.unique(groups[present(credits)])), (0, 1))
 
 
 def cohens_kappa(ours: Floats, theirs: Floats) -> float | None:

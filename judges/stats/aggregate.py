@@ -47,6 +47,11 @@ def combine(votes: Floats, median: bool, weights: Weights = ()) -> Floats:
     return _with_quorum(votes, (lower + upper) / 2)
 
 
+def with_gaps_at(value: float, votes: Floats, judges: Mask, median: bool, weights: Weights = ()) -> Floats:
+    """What `combine` would give if every missing vote of these judges were this value."""
+    return combine(np.where(np.isnan(votes) & judges[:, None], value, votes), median, weights)
+
+
 def _weighted(votes: Floats, median: bool, weights: Weights) -> Floats:
     """With whole weights, this is what the judges would get by voting that many times each."""
     order = np.argsort(votes, axis=0)

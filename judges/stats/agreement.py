@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, present, ratio, sums_by
+from judges.stats.bounded import allow_for_unrelated
 from judges.stats.jackknife import Jackknife, Statistic, column_patterns
 
 ITEMS_FOR_KAPPA = 10  # that two raters must share
@@ -166,4 +167,5 @@ def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = 
     }
     if not nominal:
         estimates["within_one_agreement"] = _as_share(jackknife.estimate(within(distinct, 1)))
-    return {name: replace(estimate, n=n) for name, estimate in estimates.items()}
+    draws = len(np.unique(groups[voters > 1]))
+    return {name: allow_for_unrelated(replace(estimate, n=n), draws) for name, estimate in estimates.items()}

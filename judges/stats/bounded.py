@@ -34,22 +34,30 @@ def unseen_share(groups: float, chance: float = UNSEEN_CHANCE) -> float:
 
 
 def allow_for_unseen(estimate: Estimate, groups: float, scale: Scale) -> Estimate:
-    """Make a mean's interval reach as far as unseen scores at the farther end of the scale would move it."""
+    """Make a mean's interval reach as far as unseen scores at either end of the scale would move it."""
     if estimate.value is None:
         return estimate
-    room_below = estimate.value - scale[0]
-    room_above = scale[1] - estimate.value
-    if room_below >= room_above:
-        return replace(estimate, least_below=unseen_share(groups) * room_below)
-    return replace(estimate, least_above=unseen_share(groups) * room_above)
+    share = unseen_share(groups)
+    return _reaching(estimate, share * (estimate.value - scale[0]), share * (scale[1] - estimate.value))
 
 
-def at_least_wilson(share: Estimate, groups: int) -> Estimate:
+def allow_for_unrelated(relation: Estimate, groups: int) -> Estimate:
+    """The same for a correlation or a coefficient of agreement: unseen groups may show no relation at all."""
+    if relation.value is None:
+        return relation
+    return allow_for_unseen(relation, groups, (0, 1) if relation.value >= 0 else (-1, 0))
+
+
+def at_least_wilson(share: Estimate, groups: float) -> Estimate:
     """Make a share's interval hold Wilson's, with a group as one trial. Near 0 or 1 a t interval is far too short."""
     if share.value is None:
         return share
     low, high = wilson(share.value * groups, groups)
-    return replace(share, least_below=share.value - low, least_above=high - share.value)
+    return _reaching(share, share.value - low, high - share.value)
+
+
+def _reaching(estimate: Estimate, below: float, above: float) -> Estimate:
+    return replace(estimate, least_below=max(estimate.least_below, below), least_above=max(estimate.least_above, above))
 
 
 def effective_size(weights: Floats) -> float:

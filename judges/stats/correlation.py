@@ -6,6 +6,7 @@ import numpy as np
 
 from judges.stats.agreement import enough_within, midranks
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, means_by, present, ratio
+from judges.stats.bounded import allow_for_unrelated
 from judges.stats.jackknife import Jackknife
 
 
@@ -46,7 +47,7 @@ def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
     def statistic(weights: Floats) -> Floats:
         return _weighted_pearson(_ranks(first, weights), _ranks(second, weights), weights)
 
-    return jackknife.estimate(statistic, "one side is constant")
+    return allow_for_unrelated(jackknife.estimate(statistic, "one side is constant"), len(np.unique(groups[both])))
 
 
 def system_rho(a: Floats, b: Floats, systems: Ints, groups: Ints) -> float | None:

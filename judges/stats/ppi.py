@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, present
-from judges.stats.bounded import allow_for_unseen, effective_size, from_draws
+from judges.stats.bounded import allow_for_unseen, at_least_wilson, effective_size, from_draws
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,9 @@ class Corrected:
     effective_ratings: float | None  # how many ratings would be as precise without the panel
 
 
-def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, prompt_shift: float = 0) -> Corrected:
+def corrected_mean(
+    people: Floats, panel: Floats, groups: Ints, scale: Scale, prompt_shift: float = 0, is_share: bool = False
+) -> Corrected:
     """The power-tuned estimate of Angelopoulos, Duchi and Zrnic (PPI++), for one system. Groups weigh the same.
 
     `people` is NaN for the items that nobody rated, and the rated ones must be a random sample. A rated item counts
@@ -43,6 +45,9 @@ def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, pr
     def estimate(value: float, influence: Floats) -> Estimate:
         return from_draws(float(np.clip(value, *scale)), influence, draws, int(rated.sum()))
 
+    def widened(found: Estimate, groups_seen: float) -> Estimate:
+        return at_least_wilson(found, groups_seen) if is_share else allow_for_unseen(found, groups_seen, scale)
+
     def jackknife_influence(without_each_group: Floats) -> Floats:
         return np.asarray((without_each_group.mean() - without_each_group) * (draws - 1) / draws)
 
@@ -56,7 +61,7 @@ def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, pr
 
     alone_influence = jackknife_influence(means_without_each_group(ratings, rated_weights))
     alone = estimate(float(mean_of_all(ratings, rated_weights)), alone_influence)
-    alone = allow_for_unseen(alone, rated_groups, scale)
+    alone = widened(alone, rated_groups)
     if alone.se is None:
         return Corrected(alone, alone, 0.0, None)
     if len(np.unique(group[scored & ~rated])) < MIN_GROUPS:
@@ -79,7 +84,7 @@ def corrected_mean(people: Floats, panel: Floats, groups: Ints, scale: Scale, pr
     gain = _ratio_of_sums(alone_influence**2, influence**2)
     # As far as the panel follows the people, it has looked for outliers among the unrated groups too.
     groups_seen = min(rated_groups * max(gain or 1, 1), len(sizes))
-    corrected = allow_for_unseen(estimate(float(value), influence), groups_seen, scale)
+    corrected = widened(estimate(float(value), influence), groups_seen)
     return Corrected(corrected, alone, float(weight), alone.n * gain if gain else None)
 
 

@@ -88,8 +88,9 @@ class Standings:
 
     def extremes(self, system: int) -> Interval:
         """The system's score with everything that is missing at the bottom of the scale, and at the top."""
-        lowest, highest = self._extreme_scores(system)
-        return lowest.value, highest.value
+        versions = [self.scores[system], *self._extreme_scores(system)]
+        values = [version.value for version in versions if version.value is not None]
+        return min(values, default=None), max(values, default=None)
 
     def interval(self, system: int) -> Interval:
         return _hull([self.scores[system], *self._extreme_scores(system)], *self.scale)
