@@ -67,6 +67,7 @@ class Calls(Generic[Value]):
     own_max_tokens: int | None = None  # in place of the judge's
     uncached: bool = False
     probabilities: bool = False  # whether the replies' token probabilities are asked for
+    more_room: int = 0  # the least room for a reply that is asked again because it was cut
 
     @property
     def max_tokens(self) -> int:

@@ -14,6 +14,8 @@ from judges.engine.negotiation import settings_in, smaller_rooms
 from judges.engine.outcome import Answered, Job, Tally
 from judges.engine.sender import Caller, Sender, Sent
 from judges.spec.causes import OF_THE_SET_UP, Cause
+from judges.spec.control_tokens import as_text
+from judges.spec.thinking import after_thinking
 
 ASKS = 3  # for a valid answer
 RATE_LIMIT_ROUNDS = 3  # of tries for one item, while the server takes neutral requests
@@ -54,7 +56,7 @@ class Client:
             except Unreadable as unreadable:
                 if len(replies) >= ASKS or unreadable.remedy == Remedy.NONE:
                     raise _given_up(unreadable, sent.request) from None
-                request = _amended(sent.request, sent.reply.text, unreadable, call.again)
+                request = _amended(sent.request, sent.reply.text, unreadable, call.again, job.calls.more_room)
 
     def _answered(self, job: Job[Value], value: Value, replies: list[Sent], tally: Tally) -> Answered[Value]:
         last = replies[-1].request
@@ -140,16 +142,17 @@ def _total(counts: Iterable[int | None]) -> int | None:
 def _given_up(unreadable: Unreadable, request: Request) -> Fault:
     message = unreadable.problem
     if unreadable.cause == Cause.MAX_TOKENS:
-        message += f" ({request.max_tokens:,}). Raise `max_tokens`, or set `scores_only`."
+        fix = "Raise `max_tokens`, or set `scores_only`." if request.schema else "Raise `max_tokens`."
+        message += f" ({request.max_tokens:,}). {fix}"
     return Fault(unreadable.cause, message)
 
 
-def _amended(request: Request, text: str, unreadable: Unreadable, again: str) -> Request:
+def _amended(request: Request, text: str, unreadable: Unreadable, again: str, more_room: int) -> Request:
     """The next request. It always differs from the last, since a judge at temperature 0 would repeat itself."""
     if unreadable.remedy == Remedy.NO_SCHEMA and request.schema:
         return replace(request, schema=None)
     if unreadable.remedy == Remedy.MORE_ROOM:
-        return replace(request, max_tokens=request.max_tokens * 2)
-    echo = {"role": "assistant", "content": text.strip()[:_ECHO] or "(nothing)"}
-    correction = f"That reply cannot be used: {unreadable.problem}. {again}"
+        return replace(request, max_tokens=max(request.max_tokens * 2, more_room))
+    echo = {"role": "assistant", "content": as_text(after_thinking(text).strip()[:_ECHO]) or "(nothing)"}
+    correction = f"That reply cannot be used: {as_text(unreadable.problem)}. {again}"
     return replace(request, messages=[*request.messages, echo, {"role": "user", "content": correction}])

@@ -31,7 +31,7 @@ class Workers:
 
     async def open(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
         # Two bytes a token leaves room for scripts that tokenize badly.
-        room = max(job.calls.longest // 2 + job.calls.max_tokens for job in jobs)
+        room = max(job.calls.longest // 2 + max(job.calls.max_tokens, job.calls.more_room) for job in jobs)
         if room <= self._room:
             return
         try:

@@ -37,6 +37,7 @@ class Cause(StrEnum):
     WORKER = "worker"
     # The command
     NOT_ASKED = "not_asked"  # the judge had stopped, after many failures in a row
+    OUTDATED = "outdated"  # its record is of an earlier text or rubric
     BUDGET = "budget"
     INTERRUPTED = "interrupted"
 

@@ -39,6 +39,8 @@ class Member(BaseModel):
     notes: list[str] = Field(default_factory=list)
     scale: str | None = None  # for a person who rated on another scale than the task's
     whole_item: bool = False  # that person gave one rating an item, under `overall`
+    source: str | None = None  # for imported records, a digest of the path of the file that they last came from
+    outdated: tuple[str, str] | None = None  # under another rubric: a digest of the one it was asked, and `request`
 
     @property
     def imported(self) -> bool:
@@ -51,6 +53,8 @@ class Reviews(BaseModel):
     random: list[str] = Field(default_factory=list)
     disputed: list[str] = Field(default_factory=list)
     codes: dict[str, str] = Field(default_factory=dict)  # stand-ins for ids that would give the system away
+    # By item or pair on a random sheet: those drawn just before it, and left off since they were rated as disputed.
+    waiting: dict[str, list[str]] = Field(default_factory=dict)
 
 
 class PanelEntry(BaseModel):
