@@ -75,10 +75,11 @@ def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
     frames = {"agreement": agreement_frame(ratings, labels), "agreement_pairs": pl.DataFrame()}
     if len(labels) < 2:
         return frames
-    if len(labels) <= MAX_JUDGES_FOR_PAIRS:
+    tried = [*labels, *(label for label in answers.waiting if ratings.answered(label).any())]
+    if len(tried) <= MAX_JUDGES_FOR_PAIRS:
         frames["agreement_pairs"] = pl.concat(
             agreement_frame(ratings, [a, b]).select(pl.lit(a).alias("judge_a"), pl.lit(b).alias("judge_b"), pl.all())
-            for a, b in combinations(labels, 2)
+            for a, b in combinations(tried, 2)
         )
     votes = _votes_by_dimension(ratings, labels)
     alphas = frames["agreement"].filter(pl.col("dimension").is_in(ratings.task.scales), statistic=ALPHA)

@@ -16,6 +16,7 @@ from judges.study.summary import open_failures
 
 MIN_ASKED = 0.9  # of the scored items; imported scores do not say what was asked
 MIN_ANSWERED = 0.5  # as a share of what the fullest member answered
+MIN_KEPT = 0.9  # a member keeps its vote if the others alone would answer less than this share of the scored items
 
 
 class _WithWaiting(TaskEntry):
@@ -32,8 +33,8 @@ def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
     """The answers of the members that vote. The answers' own `ratings` name those, so take the ratings from there."""
     failures = {label: _failures(study, ratings, label) for label in ratings.entry.voters}
     answers = _of_voters(ratings, how, failures)
-    while label := _furthest_behind(answers):
-        answers = without(answers, [label])
+    while smaller := _without_the_furthest_behind(answers):
+        answers = smaller
     return answers
 
 
@@ -62,12 +63,16 @@ def _failures(study: Study, ratings: Ratings, label: str) -> Failures:
     return Failures(items, causes.most_common(1)[0][0] if causes else None)
 
 
-def _furthest_behind(answers: Answers) -> str | None:
-    """The voter to leave out next, if any. Primaries come first, since their gaps pass for disputes."""
+def _without_the_furthest_behind(answers: Answers) -> Answers | None:
+    """It is None where every voter keeps its vote. Primaries come first, since their gaps pass for disputes."""
     entry = answers.ratings.entry
     first = entry.first_stage(entry.voters)
     behind = [label for label in entry.voters if _is_behind(answers, label, answers.wanted_of(label))]
-    return min(behind, key=lambda label: (label not in first, answers.ratings.answered(label).sum()), default=None)
+    for label in sorted(behind, key=lambda label: (label not in first, answers.ratings.answered(label).sum())):
+        smaller = without(answers, [label])
+        if smaller.has_quorum.sum() >= MIN_KEPT * answers.has_quorum.sum():
+            return smaller
+    return None
 
 
 def _is_behind(answers: Answers, label: str, wanted: Mask) -> bool:

@@ -6,7 +6,7 @@ import polars as pl
 
 from judges.analysis.answers import Answers
 from judges.analysis.changes import UNDECIDED, Change, changes_frame, matched_systems
-from judges.analysis.task import answers_in
+from judges.analysis.voters import answers_in
 from judges.api.inputs import open_study
 from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
 from judges.reading.frames import PathLike

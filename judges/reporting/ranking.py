@@ -231,14 +231,6 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
         yield f"{warning} With {option('aggregate', 'mean')}, every judge counts."
 
 
-def limit_sentence(answers: Answers) -> str:
-    """It is empty unless a limit, and nothing else, has left items out."""
-    left_out, items = int((~answers.due).sum()), len(answers.due)
-    if not 0 < left_out <= answers.ratings.entry.beyond_limit:
-        return ""
-    return f"The run was limited, so these results cover {items - left_out:,} of the {items:,} items."
-
-
 def empty_texts_warning(ratings: Ratings) -> str:
     systems = Counter(ratings.system_names[system] for system in ratings.systems[ratings.lowest])
     whose = some([f"{texts:,} of {system}" for system, texts in systems.most_common()])
@@ -255,14 +247,6 @@ def _missing_warnings(answers: Answers, missing: pl.DataFrame) -> Iterator[str]:
         yield (
             f"Unscored items, which lack a whole answer from more than half of the panel: {some(whose)}. "
             "Scores leave them out. Intervals and p-values allow for their being anywhere on the scale."
-        )
-    not_asked = int(missing["not_asked"].sum())
-    who = "People did not rate" if answers.raters else "The panel was not asked about"
-    entry = answers.ratings.entry
-    if not_asked > entry.beyond_limit and not entry.dropped:
-        yield (
-            f"{who} {not_asked:,} of {count(int(missing['items'].sum()), 'item')}, "
-            "so the results describe only the others."
         )
     if answers.uneven_judges:
         yield (

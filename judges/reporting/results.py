@@ -11,6 +11,7 @@ from judges.reporting.accuracy import accuracy_sentence
 from judges.reporting.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.reporting.columns import without_idle_columns
 from judges.reporting.files import markdown_text, table_bytes, to_markdown
+from judges.reporting.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
 from judges.reporting.latex import ranking_table
 from judges.reporting.pair_audits import pair_findings
 from judges.reporting.panel import audit_sentence, panel_warnings
@@ -24,7 +25,6 @@ from judges.reporting.people import (
 from judges.reporting.ranking import (
     best_sentence,
     empty_texts_warning,
-    limit_sentence,
     people_disagree_sentence,
     ranking_warnings,
     sure_sentence,
@@ -124,13 +124,15 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         summary["best"] = (
             f"This task has no panel, so there is no ranking. {command('run')} or {command('import')} adds one."
         )
+    if whose := whose_sentence(answers):
+        summary["best"] = f"{summary.get('best', '')} {whose}".strip()
     if comparison := analysis.comparison:
         summary["strongest"] = strongest_sentence(comparison)
         summary["lead"] = lead_sentence(comparison)
         if summary["lead"] and summary.get("sure"):  # the page sets the two side by side
             summary["lead"] = f"In pairs: {summary['lead']}"
         voters = list(dict.fromkeys([*voters, *comparison.preferences.entry.voters]))
-    summary["limit"] = limit_sentence(answers)
+    summary["limit"] = f"{limit_sentence(answers)} {lacking_votes_sentence(answers)}".strip()
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)
     summary["measures"] = measures_sentence(frames)
@@ -148,6 +150,7 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
     answers = analysis.answers
     ratings = answers.ratings
     yield "usage", ratings.warnings
+    yield "items", filter(None, [unasked_sentence(analysis.ranked)])
     if analysis.ranking:
         yield "ranking", ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
     if comparison := analysis.comparison:
