@@ -14,15 +14,18 @@ from judges.api.result import DONE, UNFINISHED, Result
 from judges.backends.base import Reply, Setting
 from judges.backends.choose import backend_class
 from judges.backends.faults import Fault
+from judges.engine.answerers import Answerers
 from judges.engine.call import Call, Calls
 from judges.engine.engine import Engine
 from judges.engine.outcome import Answered, Collected, Job, Tally
 from judges.reading.frames import PathLike, Rows
 from judges.reporting.calls import server_warnings
-from judges.reporting.served import same_model_warnings
 from judges.scoring.scorer import Showing, scoring_calls
 from judges.spec.causes import Cause
-from judges.spec.errors import some
+from judges.spec.errors import InputError, some
+from judges.spec.served import Served, check_distinct
+from judges.study.holding import way_on_in_a_study
+from judges.study.manifest import held_as
 
 _SCHEMA = {
     "judge": str,
@@ -53,7 +56,8 @@ async def acheck(
 ) -> Result:
     """Try each judge on the longest item, and return the frame `checks`. The study is left as it is.
 
-    A second, short call tells whether the server enforces the schema. `status` is 1 if a judge cannot score.
+    A second, short call tells whether the server enforces the schema. `status` is 1 if a judge cannot score,
+    or two are one model.
     """
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
     chosen = PanelChoice(panel, judge).resolve(inputs.study, inputs.task.name)
@@ -61,18 +65,26 @@ async def acheck(
     inputs.require_texts([longest])
     showing = Showing.plain(inputs.items)
     trials = {label: _Trial(scoring_calls(showing, label, each), longest) for label, each in chosen.judges.items()}
+    inputs.study.manifest.hold_earlier_judges()
+    for label, each in chosen.judges.items():  # each on its own, so that every judge is tried
+        held = inputs.study.manifest.held.get(held_as(label, each.public()), Served())
+        trials[label].tally.answerers = Answerers({each: held}, way_on_in_a_study())
     async with Engine(ray=ray) as engine:
         engine.add(chosen.judges)
         await engine.run([trial.scoring_job() for trial in trials.values()], {k: t.tally for k, t in trials.items()})
-        await engine.run([trial.schema_job() for trial in trials.values()], {label: Tally() for label in trials})
+        apart = {label: Tally(answerers=trial.tally.answerers) for label, trial in trials.items()}
+        await engine.run([trial.schema_job() for trial in trials.values()], apart)
     checks = pl.DataFrame([trial.row() for trial in trials.values()], _SCHEMA)
     summary = [f"{label}: {advice}" for label, advice in checks.select("judge", "advice").rows() if advice]
     broken = checks.filter(~pl.col("works"))["judge"].to_list()
-    summary.append(f"Cannot score: {some(broken)}." if broken else "Every judge can score.")
-    models = {label: each.model for label, each in chosen.judges.items()}
+    problems = [f"Cannot score: {some(broken)}."] if broken else []
+    try:
+        check_distinct((label, trial.calls.judge, trial.served) for label, trial in trials.items())
+    except InputError as error:
+        problems.append(str(error))
+    summary += problems or ["Every judge can score."]
     warnings = chosen.warnings(inputs.items.systems())
-    warnings += same_model_warnings(models, {label: trial.tally.served for label, trial in trials.items()})
-    return Result(inputs.study.root, {"checks": checks}, summary, warnings, UNFINISHED if broken else DONE)
+    return Result(inputs.study.root, {"checks": checks}, summary, warnings, UNFINISHED if problems else DONE)
 
 
 @dataclass
@@ -84,6 +96,11 @@ class _Trial:
     tally: Tally = field(default_factory=Tally)
     scoring: Collected[Any] = field(default_factory=Collected)
     schema: Collected[bool] = field(default_factory=Collected)
+
+    @property
+    def served(self) -> Served:
+        reply = self.scoring.first_reply
+        return Served(reply.served, reply.weights) if reply else Served()
 
     def scoring_job(self) -> Job[Any]:
         return Job(self.calls, [self.key], self.scoring)
@@ -112,7 +129,7 @@ class _Trial:
             "judge": label,
             "works": isinstance(outcome, Answered),
             "reachable": cause not in _OUT_OF_REACH,
-            "served_as": min(self.tally.served, default=None),
+            "served_as": self.served.name,
             "seconds": outcome.milliseconds / 1000 if isinstance(outcome, Answered) else None,
         }
         if reply := self.scoring.first_reply:

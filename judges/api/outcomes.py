@@ -1,6 +1,6 @@
 """The results of a run and of a dry run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from judges.api.conclude import conclude
@@ -8,7 +8,7 @@ from judges.api.inputs import Inputs
 from judges.api.result import DONE, UNFINISHED, Result
 from judges.engine.estimate import forecast
 from judges.engine.outcome import Tally
-from judges.reporting.calls import account, estimate_frame, estimate_sentences, saving_sentence
+from judges.reporting.calls import account, estimate_frame, estimate_sentences, leaving_sentence, saving_sentence
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel
 from judges.study.folder import Study
@@ -40,8 +40,11 @@ def dry_run_result(
     fresh: bool,
     in_rounds: bool = False,
     never_fresh: Collection[StoredCalls[Any]] = (),
+    leaving: Sequence[str] = (),
 ) -> Result:
     pending = [stored.pending(keys, fresh and stored not in never_fresh) for stored, keys in batch]
     forecasts = forecast(judges, pending)
     summary, warnings = estimate_sentences(forecasts, in_rounds)
+    if leaving:
+        summary.append(leaving_sentence(leaving))
     return Result(study.root, {"estimate": estimate_frame(forecasts)}, summary, warnings)

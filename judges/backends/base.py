@@ -15,6 +15,7 @@ Finish = Literal["stop", "length", "filtered", "refusal", "unknown"]
 
 FREE: Price = (0.0, 0.0)
 TOP_LOGPROBS = 20
+FEW_LOGPROBS = 5  # the most that TGI allows
 
 
 class Setting(StrEnum):
@@ -27,6 +28,7 @@ class Setting(StrEnum):
     REASONING = "reasoning"
     LIMIT_NAME = "max_tokens"  # without it, the limit is sent as max_completion_tokens
     TOKEN_LIMIT = "token_limit"
+    ALTERNATIVES = "top_logprobs"  # without it, FEW_LOGPROBS are asked for
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,7 @@ class Reply:
     served: str | None = None  # the model that the reply names
     tokens: Sequence[Token] = ()
     weights: str | None = None  # what tells this model from another of its name: a digest, or the hub's commit
+    reasoning_tokens: int = 0  # as the server counts them, shown or not
 
 
 class Backend(ABC):

@@ -14,6 +14,8 @@ from judges.spec.judge import Judge
 PORT = 11434
 CLOUD = "ollama.com"
 _THINK: dict[str, str | bool] = {"none": False, "minimal": "low", "xhigh": "high"}  # efforts that Ollama refuses
+# A model's own penalties, and Ollama's before 0.32.10, would push a score away from the digits before it.
+_NO_PENALTIES = {"repeat_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0}
 
 
 def default_address() -> str:
@@ -41,7 +43,7 @@ def default_address() -> str:
 
 
 def body(judge: Judge, request: Request, context: int) -> dict[str, Any]:
-    options: dict[str, float] = {"num_ctx": context, "num_predict": request.max_tokens}
+    options: dict[str, float] = {"num_ctx": context, "num_predict": request.max_tokens, **_NO_PENALTIES}
     if Setting.TEMPERATURE not in request.dropped:
         options["temperature"] = judge.temperature
     content: dict[str, Any] = {"model": judge.model, "messages": request.sent(), "options": options}

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from judges.backends.connection import Connection
 from judges.backends.faults import Fault, Transient, too_long
 from judges.backends.http_errors import Advice, HttpError, classify
 from judges.backends.prices import listed_price
+from judges.backends.weights import Weights
 from judges.spec.causes import Cause
 from judges.spec.errors import log
 from judges.spec.judge import Judge
@@ -49,6 +51,7 @@ class Server(Backend):
         self._variable = _KEY_VARIABLES.get(_host(url), self.key_variable)
         self._connection = Connection(url, self._key(), self.how_to_start)
         self.secrets = self._connection.secrets
+        self._weights = Weights(self._connection, self._root, self.endpoint, judge.model)
         self._context = 0
         self._seems_ollama = False
         self._looked = self._sure = judge.provider is not None
@@ -101,9 +104,11 @@ class Server(Backend):
     async def complete(self, request: Request) -> Reply:
         if not self._looked:  # a replica that was down at the start
             await self.open(0)
+        before = await self._weights.before_request(self._seems_ollama)
         outcome = await (self._ask_as_ollama(request) if self._seems_ollama else self._ask_as_openai(request))
         if isinstance(outcome, Reply):
-            return outcome
+            weights = await self._weights.after_reply(self._seems_ollama, before)
+            return replace(outcome, weights=weights) if weights else outcome
         fault = classify(outcome, request, self._advice())
         fault.message += self._connection.about_proxy
         raise fault

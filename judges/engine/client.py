@@ -15,6 +15,7 @@ from judges.engine.outcome import Answered, Job, Tally
 from judges.engine.sender import Caller, Sender, Sent
 from judges.spec.causes import OF_THE_SET_UP, Cause
 from judges.spec.control_tokens import as_text
+from judges.spec.served import Served
 from judges.spec.thinking import after_thinking
 
 ASKS = 3  # for a valid answer
@@ -59,6 +60,10 @@ class Client:
                 request = _amended(sent.request, sent.reply.text, unreadable, call.again, job.calls.more_room)
 
     def _answered(self, job: Job[Value], value: Value, replies: list[Sent], tally: Tally) -> Answered[Value]:
+        assert tally.answerers
+        for sent in replies:
+            served = Served(sent.reply.served, sent.reply.weights)
+            tally.answerers.admit(self.label, self.judge, served)
         last = replies[-1].request
         refused = last.dropped and last.dropped & settings_in(replace(last, schema=job.calls.schema), self.judge)
         tally.refused |= refused
@@ -68,6 +73,7 @@ class Client:
             _total(sent.reply.output_tokens for sent in replies),
             round(sum(sent.milliseconds for sent in replies), 1),
             refused - {Setting.LIMIT_NAME},  # that cannot change an answer
+            served,
         )
 
     async def _send(self, job: Job[Any], request: Request, caller: Caller) -> Sent:

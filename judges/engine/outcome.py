@@ -7,8 +7,10 @@ from typing import Generic, Protocol
 
 from judges.backends.base import Message, Reply, Setting
 from judges.backends.faults import Fault
+from judges.engine.answerers import Answerers
 from judges.engine.call import Calls, Value
 from judges.spec.causes import Cause
+from judges.spec.served import Served
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Answered(Generic[Value]):
     output_tokens: int | None
     milliseconds: float
     without: frozenset[Setting]  # settings that were asked for, and that the server refused
+    served: Served
 
 
 class Sink(Protocol[Value]):
@@ -84,6 +87,7 @@ class Tally:
     failed_in_a_row: int = 0
     stopped: Fault | None = None  # once set, no further request goes out
     served: set[str] = field(default_factory=set)  # the models that replies named
+    answerers: Answerers | None = None  # shared by the command's judges; the engine's own unless a study gives one
     refused: set[Setting] = field(default_factory=set)
     undercounted: int = 0  # replies that counted far fewer tokens than the prompt has
 

@@ -76,6 +76,13 @@ def saving_sentence(tallies: Mapping[str, Tally], items: int) -> str:
     return f"Not needed: {saved:,} of {everything:,} calls ({saved / everything:.0%})." if saved else ""
 
 
+def leaving_sentence(leaving: Sequence[str]) -> str:
+    return (
+        f"{count(len(leaving), 'judge')} would leave the panel: {some(leaving, 20)}. To add a judge to the panel "
+        f"instead, name the others too, each with {option('judge')} or in a file with {option('panel')}."
+    )
+
+
 def estimate_frame(forecasts: Sequence[Forecast]) -> pl.DataFrame:
     return pl.DataFrame(map(asdict, forecasts), _ESTIMATE)
 

@@ -7,7 +7,7 @@ from functools import cache
 import polars as pl
 
 from judges.auditing.outcomes import GATED
-from judges.reporting.served import other_model_warnings, same_model_warnings
+from judges.reporting.served import other_model_warnings
 from judges.spec.errors import some
 from judges.spec.options import command
 from judges.spec.panel import PRESETS, PanelFile, family_warnings
@@ -56,14 +56,6 @@ def panel_warnings(entry: PanelEntry, families: Mapping[str, str | None]) -> Ite
     for label, member in members.items():
         yield from (f"{label}: {note}" for note in member.notes)
         yield from other_model_warnings(label, member.judge, member.served)
-        other_names = set(member.served) - {member.judge.model, *member.judge.aliases}
-        if len(other_names) > 1:
-            yield (
-                f"{label} was served under several names ({some(member.served)}). "
-                "If its weights changed, change its `revision`."
-            )
-    models = {label: member.judge.model for label, member in members.items()}
-    yield from same_model_warnings(models, {label: member.served for label, member in members.items()})
     voters = entry.voters
     if voters and {members[label].judge.signature for label in voters} <= _embedded_preset():
         yield (

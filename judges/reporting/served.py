@@ -1,7 +1,7 @@
-"""Warnings about the models that servers answered as."""
+"""A warning that a server answers under another name than the one asked for."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from judges.spec.errors import some
 from judges.spec.judge import Judge
@@ -24,17 +24,3 @@ def other_model_warnings(label: str, judge: Judge, served: Iterable[str]) -> lis
 def _bare_name(model: str) -> str:
     name = re.split(r"[/\\]", model.lower())[-1]
     return re.sub(r"[\W_]", "", _NAME_ENDINGS.sub("", name))
-
-
-def same_model_warnings(models: Mapping[str, str], served: Mapping[str, Iterable[str]]) -> list[str]:
-    """`models` is the model that each judge asks for, and `served` the names that its server replied under."""
-    labels_by_name: dict[str, dict[str, str]] = {}
-    for label, names in served.items():
-        for name in names:
-            labels_by_name.setdefault(name, {})[models[label]] = label
-    return [
-        f"{some(list(labels.values()), 5, ' and ')} are one model: the server answered each as {name}. "
-        "Give each its own server."
-        for name, labels in labels_by_name.items()
-        if len(labels) > 1
-    ]

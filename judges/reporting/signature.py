@@ -1,11 +1,13 @@
 """One line that says how a ranking was made, to be quoted beside it."""
 
 import json
+import re
 
 from judges.analysis.answers import Answers
 from judges.spec.text import digest
 from judges.spec.version import VERSION
 from judges.study.manifest import Member
+from judges.study.ratings import Ratings
 
 # What can change an answer. Where a model is served is no part of that, and may be private.
 _SHOWN = (
@@ -13,6 +15,7 @@ _SHOWN = (
     *("scores_only", "probabilities", "precision", "weight"),
 )
 _DIGESTED = ("template", "pattern", "extra_body")
+_FOLDERS = re.compile(r"^([/~.]|[A-Za-z]:).*[/\\]")  # of a model that is served under its file's path
 
 
 def signature(answers: Answers) -> str:
@@ -38,6 +41,15 @@ def signature(answers: Answers) -> str:
     return "|".join(f"{name}:{value}" for name, value in parts.items())
 
 
+def judges_difference(old: Ratings, new: Ratings) -> str | None:
+    """How two studies with the same panel differ in what answered, or in the settings that took effect."""
+    for label in new.entry.voters:
+        before, after = old.entry.judges[label], new.entry.judges[label]
+        if before.answerer.differences(after.answerer, before.judge, after.judge):
+            return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
+    return None
+
+
 def _judge(member: Member) -> str:
     if member.imported:
         return f"{member.judge.model}(imported)"
@@ -46,6 +58,11 @@ def _judge(member: Member) -> str:
     for name in _SHOWN:
         if name in changed and name != "temperature":
             settings.append(name if changed[name] is True else f"{name}={changed[name]}")
+    served = member.answerer
+    if served.name and served.name != member.judge.model:
+        settings.append(f"served={_FOLDERS.sub('', served.name)}")
+    if served.weights:
+        settings.append(f"weights={served.short_weights}")
     settings += [
         f"{name}@{digest(json.dumps(changed[name], sort_keys=True))[:8]}" for name in _DIGESTED if name in changed
     ]

@@ -24,6 +24,7 @@ class Cause(StrEnum):
     KEY = "key"
     CREDIT = "credit"
     MODEL = "model"
+    MODEL_CHANGED = "model_changed"  # another model answers than at first
     TLS = "tls"
     PROXY = "proxy"
     RAY = "ray"

@@ -31,6 +31,13 @@ class Record(BaseModel):
     timestamp: str | None = None
     error: Any = None  # only published records have one
     fingerprint: str | None = None
+    served_model: str | None = None
+    served_weights: str | None = None
+
+    @property
+    def says_what_answered(self) -> bool:
+        """Records of earlier releases lack the keys."""
+        return "served_model" in self.model_fields_set
 
     def _answer(self) -> dict[str, Any]:
         """The keys that hold what the judge said."""
@@ -48,6 +55,8 @@ class Record(BaseModel):
             "timestamp": self.timestamp,
             "error": self.error,
             "fingerprint": self.fingerprint,
+            "served_model": self.served_model,
+            "served_weights": self.served_weights,
         }
         return orjson.dumps(keys, option=orjson.OPT_APPEND_NEWLINE)
 

@@ -7,10 +7,11 @@ import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from judges.spec.config import STORED, explain
-from judges.spec.errors import InputError
+from judges.spec.errors import InputError, some
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import option
-from judges.spec.panel import Aggregate, Arbiter
+from judges.spec.panel import Aggregate, Arbiter, TaskPanel
+from judges.spec.served import Served, check_distinct
 from judges.spec.task import Task, file_safe
 from judges.study.layout import file_stem
 
@@ -35,7 +36,8 @@ class Member(BaseModel):
     member: bool = True  # False for a judge that has left the panel, or was only audited
     request: str | None = None  # digest of the prompt's fixed part and the settings; None for imported scores
     audits: list[Name] = Field(default_factory=list)  # those whose records are current
-    served: list[str] = Field(default_factory=list)  # the model names that the server replied under
+    served: list[str] = Field(default_factory=list)  # the name that it was answered under; earlier releases kept all
+    weights: str | None = None  # what answered, as in a `Served`
     notes: list[str] = Field(default_factory=list)
     scale: str | None = None  # for a person who rated on another scale than the task's
     whole_item: bool = False  # that person gave one rating an item, under `overall`
@@ -45,6 +47,23 @@ class Member(BaseModel):
     @property
     def imported(self) -> bool:
         return self.request is None
+
+    @property
+    def answerer(self) -> Served:
+        return Served(min(self.served, default=None), self.weights)
+
+    def check_unmixed(self, label: str, more: str = "") -> None:
+        """Earlier releases stored the answers of several models under one name."""
+        if any(self.answerer.differences(Served(name), self.judge) for name in self.served):
+            raise InputError(
+                f"The records of {label} are from several models ({some(self.served)}), so they give no result. "
+                f"Run the command that made them again{more and ' with ' + more}, and they will be from one."
+            )
+
+
+def held_as(label: str, judge: Judge) -> str:
+    """The name under which a study holds a judge to one model. A new `revision` makes a new judge."""
+    return " ".join(dict.fromkeys(filter(None, (label, judge.model, judge.revision))))
 
 
 class Reviews(BaseModel):
@@ -74,6 +93,22 @@ class PanelEntry(BaseModel):
     @property
     def voters(self) -> list[str]:
         return list(self.members(*VOTING))
+
+    def check_answerers(self) -> None:
+        """Refuse to count votes unless each member is one model, and no other member's."""
+        members = self.members()
+        for label, member in members.items():
+            member.check_unmixed(label)
+        check_distinct((label, member.judge, member.answerer) for label, member in members.items())
+
+    def leaving(self, panel: TaskPanel) -> list[str]:
+        """The members that this panel would replace. Imported baselines, specialists and people stay."""
+        return [
+            label
+            for label, member in self.members().items()
+            if label not in panel.judges
+            and (not member.imported or (member.judge.role in VOTING and not panel.from_study))
+        ]
 
     def weights(self, labels: list[str]) -> list[float]:
         return [self.judges[label].judge.weight for label in labels]
@@ -129,9 +164,21 @@ class ExamEntry(BaseModel):
 class Manifest(BaseModel):
     format_version: int
     version: str | None = None  # the release that last changed the study
+    id: str | None = None  # random; a user's own state folder lists under it the judges that they have named
     tasks: dict[Name, TaskEntry] = Field(default_factory=dict)
     exams: dict[Name, ExamEntry] = Field(default_factory=dict)
     stems: dict[str, Inside] = Field(default_factory=dict)  # each judge's part of its file names
+    held: dict[str, Served] = Field(default_factory=dict)  # what first answered for each judge, by `held_as`
+
+    def hold_earlier_judges(self) -> None:
+        """Earlier releases kept what answered only with each member."""
+        pairs = [entry.pairs for entry in self.tasks.values() if entry.pairs]
+        for judges in (
+            entry.judges for entries in (self.tasks.values(), pairs, self.exams.values()) for entry in entries
+        ):
+            for label, member in judges.items():
+                if len(member.served) == 1:
+                    self.held.setdefault(held_as(label, member.judge), member.answerer)
 
     def stem(self, label: str) -> str:
         if label not in self.stems:

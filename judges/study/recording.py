@@ -11,19 +11,20 @@ from judges.engine.negotiation import refusal_note
 from judges.engine.outcome import Job, Tally
 from judges.spec.errors import log
 from judges.study.folder import Study
+from judges.study.holding import StudyAnswerers
 from judges.study.manifest import Member
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile
 
 GRACE_SECONDS = 5.0
-MAX_SERVED_NAMES = 20
 
 Batch = Sequence[tuple[StoredCalls[Any], Sequence[str]]]  # which keys to ask for, of each
 
 
 class Recording:
-    def __init__(self, study: Study, engine: Engine, labels: Iterable[str]) -> None:
-        self.tallies = {label: Tally() for label in labels}
+    def __init__(self, study: Study, engine: Engine, labels: Iterable[str], fresh: bool) -> None:
+        self._answerers = StudyAnswerers(study, fresh)
+        self.tallies = {label: Tally(answerers=self._answerers) for label in labels}
         self._study = study
         self._engine = engine
         self._seen: set[StoredCalls[Any]] = set()
@@ -31,6 +32,9 @@ class Recording:
     async def ask(self, batch: Batch) -> None:
         """Make each of these calls that has no record yet. Failures are stored and tallied, and are not raised."""
         try:
+            for label in self.tallies:
+                if new := [stored for stored, _ in batch if stored.label == label and stored not in self._seen]:
+                    self._answerers.take_on(new)
             jobs = []
             for stored, keys in batch:
                 if stored not in self._seen:
@@ -63,7 +67,7 @@ class Recording:
                 reconcile(files, stored)
 
     def _note_servers(self) -> None:
-        """Keep in the manifest what each judge's server answered as, and what it refused."""
+        """Keep in the manifest what each judge's server refused."""
         accepted: defaultdict[str, set[Setting]] = defaultdict(set)
         members: dict[str, Member] = {}
         with self._study.changing_manifest():
@@ -75,11 +79,12 @@ class Recording:
                 outdated = set(map(refusal_note, accepted[label]))
                 notes = [note for note in member.notes if note not in outdated]
                 member.notes = list(dict.fromkeys([*notes, *map(refusal_note, sorted(tally.refused))]))
-                member.served = sorted({*member.served, *tally.served})[:MAX_SERVED_NAMES]
 
 
 @asynccontextmanager
-async def recording(study: Study, engine: Engine, labels: Iterable[str]) -> AsyncIterator[Recording]:
+async def recording(
+    study: Study, engine: Engine, labels: Iterable[str], fresh: bool = False
+) -> AsyncIterator[Recording]:
     """Hold the study for one command that calls these judges."""
     with study.writing():
-        yield Recording(study, engine, labels)
+        yield Recording(study, engine, labels, fresh)

@@ -90,6 +90,7 @@ class RecordFile:
                 reasoning=result.reasoning,
                 finish=result.finish,
                 served_model=result.served,
+                served_weights=result.weights,
                 input_tokens=result.input_tokens,
                 output_tokens=result.output_tokens,
             )

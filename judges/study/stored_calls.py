@@ -1,5 +1,6 @@
 """Calls whose answers a study keeps: which of them have a record, and where a new one goes."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -11,6 +12,8 @@ from judges.engine.call import Calls, Value
 from judges.engine.estimate import SAMPLE, Pending
 from judges.engine.outcome import Answered, Attempt
 from judges.spec.record import Record, now
+from judges.spec.served import Served
+from judges.study.disk import read_lines, read_objects
 from judges.study.index import Index, content_key
 from judges.study.records import RecordFile, as_asked, beside, fingerprint, lines_and_records, read_records, refused_in
 
@@ -47,6 +50,8 @@ class StoredCalls(Generic[Value]):
         self.file = RecordFile(root / path)
         self.done: set[str] = set()
         self.without: set[Setting] = set()  # what the server had refused when some of those records were made
+        self.served = Served()  # what made those records
+        self.unsaid = False  # whether some are of an earlier release, which did not store that
         self.accepted: frozenset[Setting] = frozenset()  # settings that the server is now known to take
         self.failed: dict[str, Fault] = {}  # in this command
         self._root = root
@@ -55,7 +60,20 @@ class StoredCalls(Generic[Value]):
 
     def claim(self, record: Record) -> bool:
         """Take a record as the answer to its call, if it is one and that call has none yet."""
-        return self._claim(record.item_id, record.fingerprint)
+        served = Served(record.served_model, record.served_weights)
+        is_news = served != self.served
+        if is_news and self.served.differences(served, self.judge):
+            return False
+        if not self._claim(record.item_id, record.fingerprint):
+            return False
+        if is_news:
+            self.served = self.served.completed_by(served)
+        self.unsaid = self.unsaid or not record.says_what_answered
+        return True
+
+    def claim_none(self, served: Served) -> None:
+        """Begin again, and claim no record that another model made than this."""
+        self.done, self.without, self.served = set(), set(), served
 
     def _claim(self, key: str, mark: str | None) -> bool:
         texts = self.requests.texts.get(key)
@@ -72,12 +90,30 @@ class StoredCalls(Generic[Value]):
 
     def claim_by_index(self, path: Path) -> bool:
         """Claim every record of the file unread, if the index shows that all of them answer a call. Else claim none."""
-        self.done, self.without = set(), set()
+        self.claim_none(self.served)
         entry = self._index and self._index.read(str(self.path), content_key([path]))
         if entry and entry["is_whole"] and all(map(self._claim, entry["ids"], entry["fingerprints"])):
+            # One model made them all, and the latest record says the most about it.
+            for line in deque(read_lines(path), maxlen=1):
+                last = Record.model_validate_json(line)
+                self.served = Served(last.served_model, last.served_weights)
             return True
-        self.done, self.without = set(), set()
+        self.claim_none(self.served)
         return False
+
+    def logged_names(self) -> dict[str, str]:
+        """The name that each claimed record was answered under, from the log of replies, the earliest first."""
+        names: dict[str, str] = {}
+        for path in (*self.twins, self.path):
+            for attempt in read_objects(self._root / beside(path, "replies")):
+                key = attempt.get("item_id")
+                if key in self.done and attempt.get("served_model") and attempt["fingerprint"] == self._mark(key):
+                    names.pop(key, None)
+                    names[key] = attempt["served_model"]
+        return names
+
+    def _mark(self, key: str) -> str:
+        return fingerprint(self.requests.digest, self.requests.texts[key])
 
     def _other_places(self) -> list[PurePosixPath]:
         return [*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))]
@@ -112,8 +148,7 @@ class StoredCalls(Generic[Value]):
 
     def attempted(self, key: str | None, attempt: Attempt) -> None:
         self._check_folder()
-        mark = None if key is None else fingerprint(self.requests.digest, self.requests.texts[key])
-        self.file.add_attempt(key, mark, attempt)
+        self.file.add_attempt(key, None if key is None else self._mark(key), attempt)
 
     def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
         self._check_folder()
@@ -125,6 +160,7 @@ class StoredCalls(Generic[Value]):
         record.input_tokens = outcome.input_tokens
         record.output_tokens = outcome.output_tokens
         record.latency_ms = outcome.milliseconds
+        record.served_model, record.served_weights = outcome.served.name, outcome.served.weights
         self.file.add(record)
         self.done.add(key)
 
