@@ -1,7 +1,7 @@
 """The manifest: which tasks, judges and exams a study holds now. Only what it names counts."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, Literal
 
 import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
@@ -119,11 +119,20 @@ class PanelEntry(BaseModel):
         return primaries if primaries and self.dispute_gap is not None else voters
 
 
+class LastComparison(BaseModel):
+    """What the last `compare` set out to ask, which tells why a group has no verdicts."""
+
+    against: str | None = None
+    groups: int | None = None  # under a limit, how many it took, in file order
+    state: Literal["started", "stopped", "finished"] = "started"  # `stopped` ended with calls failed or not asked
+
+
 class PairsEntry(PanelEntry):
     forfeited: list[tuple[str, str]] = Field(default_factory=list)  # pairs that were due, and had an empty text
     chosen: bool = False  # whether earlier verdicts chose the later pairs
     disputed: list[tuple[str, str]] = Field(default_factory=list)  # the pairs that were put on a sheet for that reason
     random: list[tuple[str, str]] = Field(default_factory=list)  # those that were drawn for a sheet
+    last: LastComparison | None = None
 
     @property
     def models(self) -> list[str]:
