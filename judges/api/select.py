@@ -5,7 +5,7 @@ from pathlib import Path
 
 from judges.analysis.references import PEOPLE
 from judges.analysis.selection import Selection, select_panel
-from judges.analysis.task import answers_in
+from judges.analysis.voters import answers_in
 from judges.api.inputs import TaskLike, open_task
 from judges.api.panels import PanelLike, as_panel
 from judges.api.result import Result
@@ -15,7 +15,7 @@ from judges.reporting.panel_file import is_unedited, panel_file
 from judges.reporting.results import table_files
 from judges.reporting.selection import has_chosen, selection_paragraph, selection_warnings
 from judges.spec.errors import InputError, at_least, some, suggest
-from judges.spec.judge import Judge
+from judges.spec.judge import VOTING, Judge
 from judges.spec.options import command, option
 from judges.spec.panel import TaskPanel, label_judges
 from judges.stats.alt_test import MIN_ITEMS, MIN_PEOPLE
@@ -106,7 +106,7 @@ def _chosen_panel(selection: Selection, named: dict[str, Judge], families: dict[
         return settings.model_copy(update={"role": role, "weight": weight, "price": known.price or member.judge.price})
 
     if not has_chosen(selection) and entry.voters:
-        present = {label: entry.judges[label].judge for label in entry.voters}
+        present = {label: entry.judges[label].judge for label in entry.members(*VOTING)}
         judges = {label: judge(label, each.role, each.weight) for label, each in present.items()}
         return TaskPanel(judges, entry.aggregate, families, dispute_gap=entry.dispute_gap)
     plan = selection.tried[selection.chosen].plan

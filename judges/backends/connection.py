@@ -9,8 +9,10 @@ import aiohttp
 
 from judges.backends.faults import Fault, Permanent, Transient
 from judges.backends.http_errors import HttpError, retry_after
+from judges.spec.addresses import keys_in
 from judges.spec.causes import Cause
-from judges.spec.secrets import public_url, redact, secrets_in
+from judges.spec.judge import Judge
+from judges.spec.secrets import public_url, redact
 
 MAX_REPLY_BYTES = 64 << 20
 CONNECT_SECONDS = 15
@@ -34,21 +36,33 @@ def _proxy_for(url: str) -> str | None:
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
+def _login(url: str) -> str:
+    parts = urlsplit(url)
+    return unquote(f"{parts.username}:{parts.password or ''}") if parts.username or parts.password else ""
+
+
+def _in_base64(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()
+
+
 class Connection:
-    def __init__(self, url: str, key: str | None, how_to_start: str) -> None:
+    def __init__(self, url: str, key: str | None, how_to_start: str, judge: Judge | None = None) -> None:
+        judge = judge or Judge.named("m", "primary")
         parts = urlsplit(url)
-        self._endpoint = public_url(url)
+        self._endpoint = judge.shown_address(url)
         self._query = f"?{parts.query}" if parts.query else ""
         self._proxy = _proxy_for(url)
         self._how_to_start = how_to_start
         self._session: aiohttp.ClientSession | None = None
         self._headers = {"Content-Type": "application/json"}
-        login = base64.b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
-        if parts.username:
-            self._headers["Authorization"] = f"Basic {login}"
+        login = _login(url)
+        if login:
+            self._headers["Authorization"] = f"Basic {_in_base64(login)}"
         elif key:
             self._headers["Authorization"] = f"Bearer {key}"
-        self.secrets = [key or "", login, *secrets_in(url), *secrets_in(self._proxy or "")]
+        self.secrets = [key or "", *judge.secrets()]
+        for address in (url, self._proxy or ""):
+            self.secrets += [*keys_in(address, judge.model), _login(address), _in_base64(_login(address)).rstrip("=")]
 
     @property
     def about_proxy(self) -> str:
@@ -81,15 +95,16 @@ class Connection:
         return HttpError(response.status, redact(text, self.secrets), retry_after(response.headers.get("Retry-After")))
 
     def _fault(self, error: Exception, seconds: float) -> Fault:
+        why = redact(str(error), self.secrets)
         if isinstance(error, aiohttp.ClientSSLError):
             fix = f"Check https:// and the certificate.{self.about_proxy}"
-            return Permanent(Cause.TLS, f"no secure connection to {self._endpoint} ({error}). {fix}")
+            return Permanent(Cause.TLS, f"no secure connection to {self._endpoint} ({why}). {fix}")
         if isinstance(error, aiohttp.ClientHttpProxyError):
             said = f"the proxy answers HTTP {error.status} for {self._endpoint}.{self.about_proxy}"
             return Permanent(Cause.PROXY, said) if error.status < 500 else Transient(Cause.UNREACHABLE, said)
         if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             fix = f"{self._how_to_start}, or correct its address.{self.about_proxy}"
-            return Transient(Cause.UNREACHABLE, f"cannot reach {self._endpoint} ({error}). {fix}")
+            return Transient(Cause.UNREACHABLE, f"cannot reach {self._endpoint} ({why}). {fix}")
         if isinstance(error, TimeoutError):
             fix = "Raise `timeout`, or lower `concurrency`."
             return Transient(Cause.TIMEOUT, f"no reply in {seconds:g} s. {fix}", billed=True)

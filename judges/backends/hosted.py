@@ -26,7 +26,7 @@ class Hosted(Backend):
         super().__init__(judge)
         self._key = judge.key()
         self.endpoint = judge.model.split("/")[0]
-        self.secrets = [self._key or "", *environment_secrets()]
+        self.secrets = [self._key or "", *judge.secrets(), *environment_secrets()]
 
     @classmethod
     def serves(cls, judge: Judge) -> bool:

@@ -29,6 +29,8 @@ def panel_file(panel: TaskPanel) -> bytes:
     content["panel"] = []
     for label, judge in panel.judges.items():
         named = judge if label == judge.model else judge.model_copy(update={"name": label})
-        content["panel"].append(named.public().model_dump(mode="json", exclude_defaults=True))
+        content["panel"].append(
+            named.public().model_dump(mode="json", exclude_defaults=True, exclude={"variables_digest"})
+        )
     rest = f"# {_NO_KEY}\n" + yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
     return f"{_first_line(rest)}\n{rest}".encode()

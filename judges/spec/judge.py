@@ -4,15 +4,24 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, ModelWrapValidatorHandler, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from judges.spec.addresses import as_it_is_stored, called_address, keys_in, stored_address
 from judges.spec.config import STORED, Spec, Text
 from judges.spec.errors import InputError
+from judges.spec.extra_body import changed, secrets_in_body, signed_body, stored_body, variables_digest
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.own_format import checked_body, checked_pattern, checked_template
-from judges.spec.secrets import VARIABLE, expand, public_url, usable_key
+from judges.spec.secrets import VARIABLE, expand, names_a_key, usable_key, values_in, with_defaults
 from judges.spec.text import digest, fold
 
 Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
@@ -21,19 +30,27 @@ VOTING = ("primary", "arbiter")
 DEFAULT_MAX_TOKENS = 4096
 Dollars = Annotated[float, Field(ge=0)]
 
-_AS_TYPED = ("api_key", "template", "pattern")  # no variable is filled in; a key is read only when a call needs it
-_BEFORE_ADDRESS = re.compile(r"@(?=https?://|localhost|[\w.-]+:\d+(?:/|$))")
+PROMPTS = ("template", "pattern")  # a `${...}` in these is no variable
+_PRIVATE = ("api_key", "base_url", "extra_body")  # a variable in these is stored by its name, and its value is hidden
+_BEFORE_ADDRESS = re.compile(r"@(?=https?://|(?:[^/@:]+:[^/@]*@)?(?:localhost|[\w.-]+:\d+(?:/|$)))")
 
 
-def _address(url: str) -> str:
-    parts = urlsplit(url if "://" in url else f"http://{url}")
-    try:
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
-    except ValueError:
-        usable = False
-    if not usable:
-        raise ValueError("expected an address such as http://localhost:8000/v1")
-    return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
+def _model_and_address(spec: str) -> list[str]:
+    """`MODEL@URL` in its two parts, with their variables as they are. Any other text is one part."""
+    for at in re.finditer("@", spec):
+        if _BEFORE_ADDRESS.match(expand(spec[at.start() :])):
+            return [spec[: at.start()], spec[at.end() :]]
+    return [spec]
+
+
+def _shown_value(setting: str, text: str) -> str | None:
+    """A setting that says what the judge is. Results show it, so its variables are filled in for good."""
+    if keys := list(filter(names_a_key, values_in(text))):
+        raise ValueError(
+            f"`{setting}` is stored and shown, and {keys[0]} is named like a key. A key goes in `api_key`, `base_url` "
+            "or `extra_body`; give any other variable another name"
+        )
+    return expand(text).strip() or None
 
 
 class Judge(Spec):
@@ -73,6 +90,12 @@ class Judge(Spec):
     template: Annotated[str, AfterValidator(checked_template)] | None = None
     pattern: Annotated[str, AfterValidator(checked_pattern)] | None = None
     extra_body: Annotated[dict[str, Any], AfterValidator(checked_body)] | None = None
+    variables_digest: str | None = None  # is worked out: it names the values in `extra_body` that are not stored
+
+    _stored_addresses: dict[str, str] = PrivateAttr(default_factory=dict)  # by the address that is called
+    _stored_bodies: dict[str, Any] = PrivateAttr(default_factory=dict)  # by the JSON that is sent
+    _secrets: tuple[str, ...] = ()
+    _withheld: str | None = None
 
     if TYPE_CHECKING:  # pydantic takes one address or a list of them, which a type checker cannot tell
 
@@ -84,11 +107,15 @@ class Judge(Spec):
         if not isinstance(data, dict) or info.context == STORED:
             return data
         data = {fold(str(key)): value for key, value in data.items()}
+        if isinstance(data.get("base_url"), str):
+            data["base_url"] = with_defaults(data["base_url"]).strip() or None
+        if isinstance(data.get("model"), str) and not data.get("base_url"):
+            data["model"], *data["base_url"] = _model_and_address(data["model"])
         for key, value in data.items():
-            if isinstance(value, str) and key not in _AS_TYPED:
-                data[key] = expand(value).strip() or None
-        if _BEFORE_ADDRESS.search(str(data.get("model"))) and not data.get("base_url"):
-            data["model"], data["base_url"] = _BEFORE_ADDRESS.split(data["model"], maxsplit=1)
+            if isinstance(value, str) and key not in (*_PRIVATE, *PROMPTS):
+                data[key] = _shown_value(key, value)
+        if isinstance(data.get("model"), str) and not data.get("base_url"):  # one variable may hold both
+            data["model"], *data["base_url"] = _BEFORE_ADDRESS.split(data["model"], maxsplit=1)
         if str(data.get("model")).startswith(("ollama/", "ollama_chat/")) and not data.get("base_url"):
             data |= {"provider": "ollama", "model": data["model"].split("/", 1)[1]}
         return data
@@ -106,7 +133,28 @@ class Judge(Spec):
     @field_validator("base_url")
     @classmethod
     def _addresses(cls, urls: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-        return urls if info.context == STORED else tuple(dict.fromkeys(_address(expand(url)) for url in urls))
+        if info.context == STORED:
+            return urls
+        return tuple({called_address(url): url for url in map(with_defaults, urls)}.values())
+
+    @field_validator("extra_body")
+    @classmethod
+    def _body(cls, body: Any, info: ValidationInfo) -> Any:
+        return body if info.context == STORED else changed(body, lambda text, _: with_defaults(text))
+
+    def model_post_init(self, context: Any) -> None:
+        """Fill in the variables of the addresses and of `extra_body`, and keep how those are to be stored."""
+        if context == STORED:
+            return
+        written = {called_address(url): url for url in self.base_url}
+        self._stored_addresses = {called: as_it_is_stored(url, called, self.model) for called, url in written.items()}
+        body = changed(self.extra_body, lambda text, _: expand(text))
+        self._stored_bodies = {json.dumps(body): stored_body(self.extra_body)}
+        secrets = list(secrets_in_body(self.extra_body))
+        for called, url in written.items():
+            secrets += [*keys_in(called, self.model), *values_in(url).values()]
+        self._secrets = tuple(secret for secret in secrets if secret not in self.model)
+        vars(self).update(base_url=tuple(written), extra_body=body, variables_digest=variables_digest(self.extra_body))
 
     @model_validator(mode="after")
     def _has_an_address(self) -> Self:
@@ -130,6 +178,12 @@ class Judge(Spec):
             raise ValueError("`extra_body` goes to a server, and an embedded model has none. Remove it")
         return self
 
+    @model_validator(mode="after")
+    def _thinks_or_not(self, info: ValidationInfo) -> Self:
+        if self.disable_thinking and (self.reasoning_effort or "none").lower() != "none" and info.context != STORED:
+            raise ValueError("`reasoning_effort` cannot take effect beside `disable_thinking`. Remove one of them")
+        return self
+
     @model_validator(mode="wrap")
     @classmethod
     def _checked(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
@@ -138,7 +192,10 @@ class Judge(Spec):
     @classmethod
     def parse(cls, spec: str) -> Self:
         """Read `PROVIDER/NAME` or `MODEL@URL`."""
-        model, *url = _BEFORE_ADDRESS.split(spec, maxsplit=1)
+        try:
+            model, *url = _model_and_address(spec)
+        except ValueError as error:
+            raise InputError(f"The judge '{spec.partition('@')[0]}' cannot be used: {error}.") from None
         if not url and "/" not in spec.strip("/"):
             raise InputError(
                 f"The judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "
@@ -157,6 +214,10 @@ class Judge(Spec):
     @property
     def is_embedded(self) -> bool:
         return self.model.startswith("local/") and not self.base_url and not self.provider
+
+    @property
+    def must_not_think(self) -> bool:
+        return self.disable_thinking or (self.reasoning_effort or "").lower() == "none"
 
     @property
     def known_family(self) -> str | None:
@@ -180,7 +241,7 @@ class Judge(Spec):
         if self.pattern:
             settings.append(f"pattern={self.pattern}")
         if self.extra_body:
-            settings.append(json.dumps(self.extra_body, sort_keys=True))
+            settings.append(signed_body(self._stored_body()) + (self.variables_digest or ""))
         return digest(*settings)
 
     def __hash__(self) -> int:
@@ -193,6 +254,26 @@ class Judge(Spec):
         except ValueError as error:
             raise InputError(f"api_key of {self.model}: {error}.") from None
 
+    def secrets(self) -> list[str]:
+        """The keys in its settings, and what the variables there hold. None of them may reach a file or a message."""
+        return [*self._secrets, *values_in(self.api_key or "").values()]
+
+    def shown_address(self, url: str) -> str:
+        return self._stored_addresses.get(url) or stored_address(url, self.model)
+
+    def _stored_body(self) -> Any:
+        return self._stored_bodies.get(json.dumps(self.extra_body)) or stored_body(self.extra_body)
+
+    @property
+    def withheld(self) -> str | None:
+        """Why this judge may not be called, and how to go on. Its records still count."""
+        return self._withheld
+
+    def withhold(self, why: str) -> Self:
+        judge = self.model_copy()
+        judge._withheld = why
+        return judge
+
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
         """Only the settings that differ from their defaults, and nothing that may hold a key."""
         return self.public().model_dump(exclude_defaults=True).items()
@@ -200,9 +281,9 @@ class Judge(Spec):
     def public(self) -> Self:
         """The judge as it may be stored: a key stays only as the name of its variable."""
         variable = VARIABLE.fullmatch(self.api_key or "")
-        return self.model_copy(
-            update={
-                "api_key": f"${{{variable[1]}}}" if variable else None,
-                "base_url": tuple(map(public_url, self.base_url)),
-            }
-        )
+        stored = {
+            "api_key": f"${{{variable[1]}}}" if variable else None,
+            "base_url": tuple(map(self.shown_address, self.base_url)),
+            "extra_body": self._stored_body(),
+        }
+        return self.model_validate(vars(self) | stored, context=STORED)
