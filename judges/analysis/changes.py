@@ -30,7 +30,11 @@ _SCHEMA: dict[str, type] = {
     "outcome": str,
     "old_system": str,
     "left_out": int,
+    "unscored": int,
+    "lost": int,
+    "old_groups": int,
 }
+MAX_LOST = 0.05  # the share of a system's earlier groups that a comparison may lack, and still decide
 
 
 class Change(StrEnum):
@@ -39,9 +43,11 @@ class Change(StrEnum):
     UNCLEAR = "no clear change"
     MAY_HAVE_FALLEN = "may have fallen"  # the items that have no score, or no counterpart, decide it
     TOO_FEW_GROUPS = "too few groups"
+    INCOMPLETE = "incomplete"  # the later study lacks scores for its own items, or many of the earlier one's groups
+    GONE = "gone"  # the later study does not have the system
 
 
-UNDECIDED = (Change.MAY_HAVE_FALLEN.value, Change.TOO_FEW_GROUPS.value)
+UNDECIDED = tuple(each.value for each in Change if each not in (Change.FELL, Change.ROSE, Change.UNCLEAR))
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,20 @@ class _Side:
 
     answers: Answers
     groups: NDArray[np.str_]  # each item's, under a name that holds in any study
-    rows: Mask  # the system's items
+    own: Mask  # the system's items
+
+    @property
+    def rows(self) -> Mask:
+        """Those that the panel was asked about."""
+        return self.own & self.answers.due
+
+    @property
+    def unscored(self) -> Mask:
+        return self.own & ~present(self.answers.item_scores[OVERALL].values)
 
     @property
     def scored_groups(self) -> NDArray[np.str_]:
-        return self.groups[self.rows & present(self.answers.item_scores[OVERALL].values)]
+        return np.unique(self.groups[self.own & ~self.unscored])
 
 
 class _System:
@@ -62,9 +77,20 @@ class _System:
 
     def __init__(self, old: _Side, new: _Side) -> None:
         self._old, self._new = old, new
-        self.paired = len(np.intersect1d(old.scored_groups, new.scored_groups)) >= MIN_GROUPS
+        compared = len(np.intersect1d(old.scored_groups, new.scored_groups))
+        self.paired = compared >= MIN_GROUPS
         self._shared = np.intersect1d(old.groups[old.rows], new.groups[new.rows])
         self.left_out = len(np.setdiff1d([*old.scored_groups, *new.scored_groups], self._shared)) if self.paired else 0
+        if not self.paired and not old.answers.ratings.has_prompts:  # nothing ties an item to an earlier one
+            compared = min(len(old.scored_groups), len(new.scored_groups))
+        self.old_groups = len(np.unique(old.groups[old.own]))
+        self.lost = self.old_groups - compared
+        failed_before = np.isin(new.groups, old.groups[old.unscored & old.rows]) & new.rows
+        self.unscored = int((new.unscored & ~failed_before).sum())
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.unscored > 0 or self.lost > MAX_LOST * self.old_groups
 
     def items(self, dimension: str, paired: bool) -> TwoStudies:
         old, new = self._old, self._new
@@ -90,13 +116,12 @@ class _System:
         """The strongest evidence of a fall, under the readings that prove none."""
         items = self.items(dimension, self.paired)
         readings = []
-        if (
-            items.scores.has_gaps
-        ):  # the studies are treated alike, so that failures which were always there raise no doubt
+        if items.scores.has_gaps:  # the studies are treated alike, so failures that were always there raise no doubt
             readings += [items.fell_on(items.scores.values, margin), items.fell_on(items.scores.lowest, margin)]
         if self.left_out:
             everything = self.items(dimension, paired=False)
             readings.append(everything.fell_on(everything.scores.values, margin))
+            readings.append(everything.fell_with_lost_groups_at_lowest(margin))
         return min(filter(None, readings), key=lambda test: max(test.p_value, test.p_unseen), default=None)
 
 
@@ -118,6 +143,7 @@ def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
     ]
     old, new = old.doubting(uneven), new.doubting(uneven)
     names = matched_systems(old, new)
+    gone = [name for name in old.ratings.system_names if name not in names.values()]
     old_groups, new_groups = _group_names(old, "old"), _group_names(new, "new")
     systems = [
         _System(_Side(old, old_groups, _rows_of(old, before)), _Side(new, new_groups, _rows_of(new, after)))
@@ -128,7 +154,10 @@ def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
         found = _on_dimension(systems, dimension, task.points_on(dimension, tolerance))
         for (after, before), system, row in zip(names.items(), systems, found, strict=True):
             about = {"paired": system.paired, "old_system": before, "left_out": system.left_out}
-            rows.append({"system": after, "dimension": dimension, **row, **about})
+            lacking = {"unscored": system.unscored, "lost": system.lost, "old_groups": system.old_groups}
+            rows.append({"system": after, "dimension": dimension, **row, **about, **lacking})
+        absent = {"dimension": dimension, "n": 0, "paired": False, "outcome": Change.GONE.value}
+        rows += [{"system": name, "old_system": name, **absent} for name in gone]
     return pl.DataFrame(rows, _SCHEMA)
 
 
@@ -143,7 +172,7 @@ def _coverage(answers: Answers, label: str) -> float:
 
 
 def _rows_of(answers: Answers, system: str) -> Mask:
-    return np.asarray((answers.ratings.systems == answers.ratings.system_names.index(system)) & answers.due)
+    return np.asarray(answers.ratings.systems == answers.ratings.system_names.index(system))
 
 
 def _group_names(answers: Answers, study: str) -> NDArray[np.str_]:
@@ -162,8 +191,8 @@ def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list
     fell = adjusted_p_values([each.fell(margin) if each.has_both else None for each in items], len(items))
     may_have = adjusted_p_values([system.may_have_fallen(dimension, margin) for system in systems], len(items))
     return [
-        _figures(each) | _outcome(*p_values)
-        for each, p_values in zip(items, zip(rose, fell, may_have, strict=True), strict=True)
+        _figures(each) | _outcome(system, *p_values)
+        for system, each, *p_values in zip(systems, items, rose, fell, may_have, strict=True)
     ]
 
 
@@ -182,7 +211,7 @@ def _figures(items: TwoStudies) -> Row:
     }
 
 
-def _outcome(rose: float | None, fell: float | None, may_have_fallen: float | None) -> Row:
+def _outcome(system: _System, rose: float | None, fell: float | None, may_have_fallen: float | None) -> Row:
     if rose is None or fell is None:
         return {"outcome": Change.TOO_FEW_GROUPS.value}
     outcome = Change.UNCLEAR
@@ -190,6 +219,8 @@ def _outcome(rose: float | None, fell: float | None, may_have_fallen: float | No
         outcome = Change.FELL
     elif may_have_fallen is not None and may_have_fallen < ONE_SIDED_LEVEL:
         outcome = Change.MAY_HAVE_FALLEN
+    elif system.is_incomplete:
+        outcome = Change.INCOMPLETE
     elif rose < ONE_SIDED_LEVEL:
         outcome = Change.ROSE
     return {"p_holm": min(rose, fell), "outcome": outcome.value}

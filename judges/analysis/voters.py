@@ -40,10 +40,12 @@ def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
 
 def without(answers: Answers, labels: list[str]) -> Answers:
     """The answers with these members waiting too."""
+    if not labels:
+        return answers
     entry = answers.ratings.entry
     seated = _WithWaiting.model_construct(**(dict(entry) | {"waiting": [*answers.waiting, *labels]}))
     first = seated.first_stage(seated.voters)
-    if len(first) < 2 or first == seated.voters:  # what is left is no cascade
+    if entry.dispute_gap is not None and (len(first) < 2 or first == seated.voters):  # what is left is no cascade
         seated.arbiter, seated.dispute_gap = "always", None
     return _of_voters(replace(answers.ratings, entry=seated), answers.how, answers.failures)
 

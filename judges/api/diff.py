@@ -6,11 +6,11 @@ import polars as pl
 
 from judges.analysis.answers import Answers
 from judges.analysis.changes import UNDECIDED, Change, changes_frame, matched_systems
-from judges.analysis.voters import answers_in
+from judges.analysis.voters import answers_in, without
 from judges.api.inputs import open_study
 from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
 from judges.reading.frames import PathLike
-from judges.reporting.changes import change_sentences, change_warnings, gate_sentence
+from judges.reporting.changes import change_sentences, change_warnings, gate_sentence, panel_sentences
 from judges.spec.errors import InputError, at_least, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
@@ -23,7 +23,8 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
     """Each system's change from one study to another, as the frame `changes`. Nothing is called or written.
 
     With `gate`, `status` is 3 if an overall score surely fell by more than `tolerance` points, and 1 if that cannot be
-    told, for missing scores or too few groups. Studies whose rubric or panel differ raise `InputError`.
+    told: the later study lacks a task, a system, prompts or scores, or there are too few groups. Studies whose rubric
+    or panel differ raise `InputError`.
     """
     at_least("tolerance", tolerance, 0)
     before, after = _study(old), _study(new)
@@ -34,33 +35,61 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
         raise InputError(f"The two studies share no task with a score to compare: {', and '.join(held)}.")
     for name in names:
         _check_alike(before, after, name)
-    frames, summary, warnings = [], [], []
-    if alone := sorted(before.manifest.tasks.keys() ^ after.manifest.tasks.keys()):
-        warnings.append(f"Not compared, since only one of the studies has it: the task {some(alone)}.")
+    frames, summary, warnings, lacking = [], [], [], []
+    for name in _scored_tasks(before):
+        if name not in names:
+            summary.append(f"The later study does not have the task {name}.")
+            lacking.append(f"the task {name}")
+    if others := sorted((before.manifest.tasks | after.manifest.tasks).keys() - {*names, *_scored_tasks(before)}):
+        warnings.append(f"Not compared, since the earlier study has no overall score for it: the task {some(others)}.")
     for name in names:
-        first, second = _answers(before, name), _answers(after, name)
-        if not matched_systems(first, second):
-            raise InputError(
-                f"The two studies share no system in {name}: {before.root} has {some(first.ratings.system_names)}, "
-                f"and {after.root} has {some(second.ratings.system_names)}. Give a system one name in both."
-            )
+        earlier, later = _answers(before, name), _answers(after, name)
+        first, second = _by_the_same_voters(earlier, later)
+        _check_comparable(before, after, first, second)
         frame = changes_frame(first, second, tolerance)
         prefix = f"{name}: " if len(names) > 1 else ""
-        summary += [prefix + sentence for sentence in change_sentences(frame, tolerance)]
+        sentences = [*change_sentences(frame, tolerance), *panel_sentences(earlier, later, second)]
+        summary += [prefix + sentence for sentence in sentences]
         warnings += [prefix + warning for warning in change_warnings(first, second, frame)]
-        frames.append(frame.with_columns(task=pl.lit(name)))
+        lacking += [f"the judge {label}" for label in second.waiting]
+        frames.append(frame.insert_column(frame.get_column_index("unscored"), pl.lit(name).alias("task")))
     changes = pl.concat(frames)
-    status = _gate_status(changes) if gate else DONE
+    status = _gate_status(changes, lacking) if gate else DONE
     if gate:
-        summary.append(gate_sentence(changes, tolerance))
+        summary.append(gate_sentence(changes, tolerance, lacking))
     return Result(after.root, {"changes": changes}, summary, warnings, status)
 
 
-def _gate_status(changes: pl.DataFrame) -> int:
+def _gate_status(changes: pl.DataFrame, lacking: list[str]) -> int:
     outcomes = changes.filter(dimension=OVERALL)["outcome"]
     if Change.FELL.value in outcomes:
         return GATE_FAILED
-    return UNFINISHED if outcomes.is_in(UNDECIDED).any() else DONE
+    return UNFINISHED if lacking or outcomes.is_in(UNDECIDED).any() else DONE
+
+
+def _scored_tasks(study: Study) -> list[str]:
+    return [name for name, entry in study.manifest.tasks.items() if entry.task.scales and entry.voters]
+
+
+def _by_the_same_voters(old: Answers, new: Answers) -> tuple[Answers, Answers]:
+    """A member that has no vote in one study has none in the other."""
+    if not set(old.ratings.entry.voters) & set(new.ratings.entry.voters):
+        raise InputError("No judge has scored the items of both studies. Finish both runs first.")
+    return without(old, new.waiting), without(new, old.waiting)
+
+
+def _check_comparable(before: Study, after: Study, old: Answers, new: Answers) -> None:
+    name = new.ratings.task.name
+    if not matched_systems(old, new):
+        raise InputError(
+            f"The two studies share no system in {name}: {before.root} has {some(old.ratings.system_names)}, "
+            f"and {after.root} has {some(new.ratings.system_names)}. Give a system one name in both."
+        )
+    if blocks := sorted({*old.ratings.optional_shown} ^ {*new.ratings.optional_shown}):
+        raise InputError(
+            f"{before.root} and {after.root} cannot be compared on {name}: the judges saw {some(blocks)} in only one "
+            "of them. A change of score could come from that alone. Score both with the same columns."
+        )
 
 
 def _study(folder: PathLike) -> Study:

@@ -7,7 +7,8 @@ import polars as pl
 from judges.analysis.answers import Answers
 from judges.analysis.changes import UNDECIDED, Change
 from judges.analysis.frames import Row
-from judges.spec.errors import some
+from judges.reporting.gaps import lacking_votes_sentence, whose_sentence
+from judges.spec.errors import count, some
 from judges.spec.items import ONE_SYSTEM
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS
@@ -31,6 +32,16 @@ def _sure(row: Row) -> str:
     return f"{_moved(row)}. The one-sided p is {p_value}"
 
 
+def _lacking(row: Row) -> str:
+    sentences = []
+    if row["unscored"]:
+        sentences.append(f"The later study has no score for {row['unscored']:,} of its items.")
+    if row["lost"]:
+        compared = f"{row['old_groups'] - row['lost']:,} of the earlier study's {count(row['old_groups'], 'group')}"
+        sentences.append(f"Only {compared} have a score in both.")
+    return " ".join([*sentences, "Score the same items in both studies, with every judge."])
+
+
 def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
     overall = changes.filter(dimension=OVERALL)
     for row in overall.filter(outcome=Change.FELL.value).to_dicts():
@@ -39,8 +50,12 @@ def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
         others = "lack a score, or are in only one of the studies" if row["left_out"] else "lack a score"
         yield (
             f"The score of {_name(row['system'])} may have fallen{_beyond(tolerance)}. It went {_moved(row)}, and the "
-            f"items that {others} decide it. Score the same items in both studies, with every judge."
+            f"items that {others} decide it. {_lacking(row)}"
         )
+    for row in overall.filter(outcome=Change.INCOMPLETE.value).to_dicts():
+        yield f"The change of {_name(row['system'])} cannot be told. {_lacking(row)}"
+    if gone := list(map(_name, overall.filter(outcome=Change.GONE.value)["system"])):
+        yield f"The later study does not have {some(gone)}. Score every system in both studies, under one name."
     for row in overall.filter(outcome=Change.ROSE.value).to_dicts():
         yield f"The score of {_name(row['system'])} surely rose, {_sure(row)}."
     unclear = overall.filter(outcome=Change.UNCLEAR.value).sort("ci_low").to_dicts()
@@ -55,26 +70,25 @@ def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
         yield f"Nothing can be said of {some(few)}: a test needs scores on {MIN_GROUPS} or more groups in each study."
 
 
+def panel_sentences(old: Answers, new: Answers, compared: Answers) -> Iterator[str]:
+    """`old` and `new` have each study's own voters, and `compared` those that vote in both."""
+    yield from filter(None, [whose_sentence(compared)])
+    for answers, which in ((old, "earlier"), (new, "later")):
+        if lacking := lacking_votes_sentence(answers):
+            yield f"In the {which} study, {lacking}"
+
+
 def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterator[str]:
     overall = changes.filter(dimension=OVERALL)
-    for answers, column, which in ((old, "old_system", "earlier"), (new, "system", "later")):
-        yield from answers.ratings.warnings
-        if alone := [name for name in answers.ratings.system_names if name not in overall[column]]:
-            yield f"Not compared, since only the {which} study has it: {some(alone)}."
-    if blocks := sorted({*old.ratings.optional_shown} ^ {*new.ratings.optional_shown}):
-        yield f"The judges saw {some(blocks)} in only one of the studies, which alone may move their scores."
+    yield from old.ratings.warnings + new.ratings.warnings
+    if added := [name for name in new.ratings.system_names if name not in overall["system"]]:
+        yield f"Not compared, since only the later study has it: {some(added)}."
     for row in overall.filter(pl.col("system") != pl.col("old_system")).to_dicts():
         yield f"Each study has one system, so {row['system']} is compared with {row['old_system']}."
-    unpaired = overall.filter(~pl.col("paired"), pl.col("outcome") != Change.TOO_FEW_GROUPS.value)["system"].to_list()
-    if unpaired:
+    if unpaired := overall.drop_nulls("p_holm").remove("paired")["system"].to_list():
         yield (
             f"The studies share fewer than {MIN_GROUPS} groups for {some(list(map(_name, unpaired)))}, so the change "
             "is not paired. It may come from harder prompts, unless both sets are random draws from one source."
-        )
-    if most := max(overall["left_out"]):
-        yield (
-            f"Only the groups that both studies have are compared, and up to {most:,} others are left out. "
-            "If the later study lacks some because their texts were bad, a fall may be hidden."
         )
     by_dimension = changes.filter(pl.col("dimension") != OVERALL, outcome=Change.FELL.value)
     hidden = by_dimension.join(overall.filter(outcome=Change.FELL.value), on="system", how="anti")
@@ -83,10 +97,22 @@ def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterat
         yield f"The overall score shows no sure fall, but a dimension does: {falls}."
 
 
-def gate_sentence(changes: pl.DataFrame, tolerance: float) -> str:
+def gate_sentence(changes: pl.DataFrame, tolerance: float, lacking: list[str]) -> str:
+    """`lacking` names the tasks and the judges that the later study has too few scores of."""
     overall = changes.filter(dimension=OVERALL)
     if fell := overall.filter(outcome=Change.FELL.value)["system"].unique(maintain_order=True).to_list():
-        return f"Gate failed: {some(list(map(_name, fell)))} fell{_beyond(tolerance)}."
-    if undecided := overall.filter(pl.col("outcome").is_in(UNDECIDED))["system"].unique(maintain_order=True).to_list():
-        return f"Gate not decided, for {some(list(map(_name, undecided)))}."
-    return f"Gate passed: no overall score surely fell{_beyond(tolerance)}."
+        return f"Gate failed: {some(list(map(_name, fell)))} fell{_beyond(tolerance)}. {_tested(overall)}"
+    undecided = overall.filter(pl.col("outcome").is_in(UNDECIDED))["system"].unique(maintain_order=True)
+    if names := [*map(_name, undecided), *lacking]:
+        return f"Gate not decided, for {some(names)}. {_tested(overall)}".strip()
+    return f"Gate passed: no overall score surely fell{_beyond(tolerance)}. {_tested(overall)}"
+
+
+def _tested(overall: pl.DataFrame) -> str:
+    tested = overall.drop_nulls("p_holm")
+    if tested.is_empty():
+        return ""
+    systems, tasks = (tested[name].unique(maintain_order=True).to_list() for name in ("system", "task"))
+    fewest, most = min(tested["n"]), max(tested["n"])
+    groups = count(most, "group") if fewest == most else f"{fewest:,} to {most:,} groups"
+    return f"It tested the overall score of {some(list(map(_name, systems)))} in {some(tasks)}, on {groups}."

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from judges.stats.arrays import Floats, Ints, Scale, present
 from judges.stats.ranking import Comparison, ItemScores, PValues, Standings
 
@@ -45,6 +47,17 @@ class TwoStudies:
         """The same, were these all the scores that there are."""
         taken = TwoStudies(ItemScores(values, values, values), self.study, self.groups, self.paired, self.scale)
         return taken.fell(margin) if taken.has_both else None
+
+    def fell_with_lost_groups_at_lowest(self, margin: float) -> PValues | None:
+        """The same, were the later study to have every earlier group, with the lowest score on those that it lacks."""
+        earlier = np.unique(self.groups[(self.study == OLD) & present(self.scores.values)])
+        lost = np.setdiff1d(earlier, self.groups[self.study == NEW])
+        if not len(lost):
+            return None
+        kept = np.isin(self.groups, earlier)
+        values = np.append(self.scores.values[kept], np.full(len(lost), self.scale[0]))
+        study, groups = np.append(self.study[kept], np.full(len(lost), NEW)), np.append(self.groups[kept], lost)
+        return TwoStudies(ItemScores(values, values, values), study, groups, True, self.scale).fell_on(values, margin)
 
 
 def _one_sided(comparison: Comparison, test: PValues | None, sign: int) -> PValues | None:
