@@ -11,6 +11,7 @@ from judges.api.inputs import open_study
 from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
 from judges.reading.frames import PathLike
 from judges.reporting.changes import change_sentences, change_warnings, gate_sentence, panel_sentences
+from judges.reporting.signature import judges_difference
 from judges.spec.errors import InputError, at_least, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
@@ -51,7 +52,8 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
         sentences = [*change_sentences(frame, tolerance), *panel_sentences(earlier, later, second)]
         summary += [prefix + sentence for sentence in sentences]
         warnings += [prefix + warning for warning in change_warnings(first, second, frame)]
-        lacking += [f"the judge {label}" for label in second.waiting]
+        behind = [label for label in later.failures if label in second.waiting or later.never_asked(label).any()]
+        lacking += [f"the judge {label}" for label in behind]
         frames.append(frame.insert_column(frame.get_column_index("unscored"), pl.lit(name).alias("task")))
     changes = pl.concat(frames)
     status = _gate_status(changes, lacking) if gate else DONE
@@ -84,6 +86,12 @@ def _check_comparable(before: Study, after: Study, old: Answers, new: Answers) -
         raise InputError(
             f"The two studies share no system in {name}: {before.root} has {some(old.ratings.system_names)}, "
             f"and {after.root} has {some(new.ratings.system_names)}. Give a system one name in both."
+        )
+    if difference := judges_difference(old.ratings, new.ratings):
+        raise InputError(
+            f"{before.root} and {after.root} cannot be compared on {name}: {difference}. A change of score could "
+            "come from that alone. Score the earlier items again: "
+            f"{command('run', 'TASK', study=str(before.root), fresh=True)}."
         )
     if blocks := sorted({*old.ratings.optional_shown} ^ {*new.ratings.optional_shown}):
         raise InputError(
