@@ -11,6 +11,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def state_folder(tmp_path_factory):
+    """The tests leave the user's own state folder alone."""
+    state = str(tmp_path_factory.mktemp("state"))
+    os.environ.update(XDG_STATE_HOME=state, WIN_PD_OVERRIDE_LOCAL_APPDATA=state)
+
+
 @pytest.fixture(autouse=True)
 def workplace(tmp_path, monkeypatch):
     """Each test has a folder and an environment of its own, and short waits between retries."""

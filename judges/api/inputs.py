@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from judges.api.forks import check_not_forked
 from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
 from judges.exams.labels import LABEL_CHECK, as_items
@@ -80,6 +81,7 @@ def open_study(
             f"Only {command('report')} and {command('tables')} download a study. They say where it lies; name that "
             "folder."
         )
+    check_not_forked()
     known = known_judges(panel)
     if study is not None:
         return Study(Path(study), known)
@@ -161,15 +163,15 @@ def open_inputs(
             f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the field "
             "again for each file, or give a pattern in quotes."
         )
-    if (add or how.constant) and items is None and not lines:
-        raise InputError(f"{option('add' if add else 'constant')} needs {argument('items')} or {option('lines')}.")
+    if items is None and not lines:
+        _check_no_file_is_meant(how, add)
     found, spec = open_task(task, study, new_items=items is not None or bool(lines))
     context = [block.field for block in spec.blocks if not block.judged]
     if unknown := [name for name in how.constant if name not in context]:
         raise InputError(f"{option('constant')}: '{unknown[0]}' is no context field. {suggest(unknown[0], context)}")
-    if lines:
-        items = Lines(spec, lines, how.constant)
     stored = found.items(spec)
+    if lines:
+        items = Lines(spec, lines, how.constant, stored)
     if items is None:
         if stored is not None:
             return Inputs(found, spec, stored, stored)
@@ -196,6 +198,21 @@ def open_inputs(
         inputs.add_stored()
     found.check_items(spec, inputs.items, stored)
     return inputs
+
+
+def _check_no_file_is_meant(how: Reading, add: bool) -> None:
+    """An option on how to read a file would do nothing without one."""
+    given = {
+        "add": add,
+        "constant": how.constant,
+        "map": how.map,
+        "systems": how.systems,
+        "skip_invalid": how.skip_invalid,
+        "encoding": how.encoding != Reading().encoding,
+    }
+    for name, value in given.items():
+        if value:
+            raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
 
 
 def _source(items: Rows, how: Reading) -> str | None:

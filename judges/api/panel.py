@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol, Self, TypeVar, overload
 import polars as pl
 
 from judges.api.background import SharedBackground
-from judges.api.inputs import TaskLike
+from judges.api.inputs import TaskLike, reading
 from judges.api.panels import Judges, as_judges
 from judges.api.result import Frames
 from judges.api.row_comparing import compare_rows
@@ -68,47 +68,84 @@ class Panel(PanelSpec):
 
     @overload
     def score(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
-        self, task: TaskLike, rows: Pandas, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+        self,
+        task: TaskLike,
+        rows: Pandas,
+        *,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
     ) -> Pandas: ...
 
     @overload
     def score(
-        self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+        self,
+        task: TaskLike,
+        rows: Rows,
+        *,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
     ) -> pl.DataFrame: ...
 
     def score(
-        self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+        self,
+        task: TaskLike,
+        rows: Rows,
+        *,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
     ) -> Any:
         """Score each row. Returns the rows in their order: a pandas frame for a pandas frame, and else a polars one.
 
         `task` is a built-in name, a path, a dictionary or a `Task`. `rows` are a list of dictionaries, a frame, a
         Hugging Face `Dataset` or a path. `map` names the column of a field, where it has another name.
+        `encoding` is that of a text file.
 
         After the rows' own columns come one for each dimension, `overall`, `votes`, `failure` and `verdicts`. A row
         that cannot be scored, such as one with an empty text, has null answers and its cause in `failure`. Only a
-        wrong task or argument raises `InputError`, before any call.
+        wrong task or argument, or an id that the study has for another text, raises `InputError`, before any call.
 
         No file is written unless `study` names a folder. The rows are then added to that study, and the records that
         it has are reused.
         """
-        scoring = RowScoring(self, task, rows, study, map)
+        scoring = RowScoring(self, task, rows, study, reading(map, encoding=encoding))
         return scoring.table(self._background.run(scoring.ask), self._warned)
 
     @overload
     async def ascore(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
-        self, task: TaskLike, rows: Pandas, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+        self,
+        task: TaskLike,
+        rows: Pandas,
+        *,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
     ) -> Pandas: ...
 
     @overload
     async def ascore(
-        self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+        self,
+        task: TaskLike,
+        rows: Rows,
+        *,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
     ) -> pl.DataFrame: ...
 
     async def ascore(
-        self, task: TaskLike, rows: Rows, *, study: PathLike | None = None, map: Mapping[str, str] | None = None
+        self,
+        task: TaskLike,
+        rows: Rows,
+        *,
+        study: PathLike | None = None,
+        map: Mapping[str, str] | None = None,
+        encoding: str = "utf-8",
     ) -> Any:
         """`score`, to be awaited. Calls at the same time share each judge's limits, and each can be cancelled alone."""
-        scoring = RowScoring(self, task, rows, study, map)
+        scoring = RowScoring(self, task, rows, study, reading(map, encoding=encoding))
         return scoring.table(await self._background.arun(scoring.ask), self._warned)
 
     def compare(
@@ -121,6 +158,7 @@ class Panel(PanelSpec):
         study: PathLike | None = None,
         map: Mapping[str, str] | None = None,
         empty: Literal["lowest"] | None = None,
+        encoding: str = "utf-8",
     ) -> Frames:
         """Ask which of two rows of a group is better, in both orders, and rank the systems.
 
@@ -133,7 +171,9 @@ class Panel(PanelSpec):
         reused, and the frames describe all of its items.
         """
         pairing = Pairing(against, all_pairs)
-        return self._background.run(partial(compare_rows, self, task, fetched(rows), pairing, study, map, empty))
+        return self._background.run(
+            partial(compare_rows, self, task, fetched(rows), pairing, study, reading(map, encoding=encoding), empty)
+        )
 
     async def acompare(
         self,
@@ -145,10 +185,13 @@ class Panel(PanelSpec):
         study: PathLike | None = None,
         map: Mapping[str, str] | None = None,
         empty: Literal["lowest"] | None = None,
+        encoding: str = "utf-8",
     ) -> Frames:
         """`compare`, to be awaited."""
         pairing = Pairing(against, all_pairs)
-        return await self._background.arun(partial(compare_rows, self, task, fetched(rows), pairing, study, map, empty))
+        return await self._background.arun(
+            partial(compare_rows, self, task, fetched(rows), pairing, study, reading(map, encoding=encoding), empty)
+        )
 
     def __enter__(self) -> Self:
         self._background.hold().engine.keep_models = True

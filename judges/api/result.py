@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judges.spec.errors import log
+from judges.spec.printable import one_line
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,8 @@ class Frames(Mapping[str, "pl.DataFrame"]):
     ) -> None:
         self._frames = {name: frame for name, frame in frames.items() if frame.width}
         self.status = status
-        self.summary, self.warnings = list(filter(None, summary)), list(dict.fromkeys(warnings))
+        self.summary = [one_line(sentence) for sentence in summary if sentence]
+        self.warnings = list(dict.fromkeys(map(one_line, warnings)))
         for warning in self.warnings:
             log.warning("%s", warning, extra={"final": True})
 
@@ -62,7 +64,7 @@ class Result(Frames):
         headline: Iterable[str] = (),
     ) -> None:
         super().__init__(frames, summary, warnings, status)
-        self.headline = list(headline)
+        self.headline = list(map(one_line, headline))
         self.study = study
 
     def __repr__(self) -> str:

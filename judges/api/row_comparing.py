@@ -1,14 +1,15 @@
 """One call of `Panel.compare`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
 from judges.api.background import Background
 from judges.api.comparing import InMemory, InStudy
-from judges.api.inputs import TaskLike, as_task, open_inputs, reading
+from judges.api.forks import check_not_forked
+from judges.api.inputs import TaskLike, as_task, open_inputs
 from judges.api.result import Frames
 from judges.comparing.schedule import Pairing
+from judges.reading.columns import Reading
 from judges.reading.frames import PathLike, Rows
 from judges.reading.items import read_items
 from judges.spec.errors import one_of
@@ -22,13 +23,14 @@ async def compare_rows(
     rows: Rows,
     pairing: Pairing,
     study: PathLike | None,
-    columns: Mapping[str, str] | None,
+    how: Reading,
     empty: Literal["lowest"] | None,
     background: Background,
 ) -> Frames:
     one_of("empty", empty, ("lowest",))
-    how = replace(reading(columns), keep_empty=empty is not None)
+    how = replace(how, keep_empty=empty is not None)
     if study is None:
+        check_not_forked()
         spec = as_task(task)
         chosen = panel_for(panel, spec.name)
         in_memory = InMemory(read_items(spec, rows, how), chosen, pairing)

@@ -8,10 +8,11 @@ from judges.analysis.rows import JudgeAnswers, added_columns, disputed_rows, res
 from judges.api.background import Background
 from judges.api.calling import plain_calls
 from judges.api.conclude import conclude
-from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task, reading
+from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task
 from judges.api.stages import ask_in_stages
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
+from judges.reading.columns import Reading
 from judges.reading.frames import PathLike, Rows
 from judges.reading.row_items import RowItems
 from judges.reading.table import InputTable
@@ -25,9 +26,7 @@ from judges.study.recording import recording
 
 
 class RowScoring:
-    def __init__(
-        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, columns: Mapping[str, str] | None
-    ) -> None:
+    def __init__(self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, how: Reading) -> None:
         """Read and check everything. Nothing is called or written yet."""
         self._study = study
         if study is None:
@@ -41,7 +40,7 @@ class RowScoring:
         self._panel.check_aggregate()
         if self._panel.dispute_gap is not None:
             self._panel.check_cascade()
-        self._table = InputTable(self._task, rows, reading(columns))
+        self._table = InputTable(self._task, rows, how)
         if taken := [repr(name) for name in added_columns(self._task) if name in self._table.names]:
             raise InputError(f"The rows already have {some(taken)}, which the result adds. Rename or drop that column.")
         self._rows = RowItems(self._task, self._table, for_study=study is not None)

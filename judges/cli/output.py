@@ -11,6 +11,7 @@ import click
 from judges.api.result import Result
 from judges.cli.screen import say
 from judges.spec.errors import log
+from judges.spec.printable import one_line
 
 
 def command_line(*words: object) -> str:
@@ -33,7 +34,7 @@ def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
         print_result(str(click.get_current_context().command.name), result)
         summary = [sentence for sentence in summary if sentence not in result.headline]
     for sentence in summary:
-        say(sentence, err=as_json)
+        say(one_line(sentence), err=as_json)
     for warning in result.warnings:
         log.warning("%s", warning)
     if then and "estimate" not in result:

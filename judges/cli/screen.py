@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from judges.spec.text import printable
+from judges.spec.printable import printable
 
 _PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "error: "}
 

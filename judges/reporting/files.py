@@ -7,6 +7,7 @@ import polars as pl
 
 from judges.reporting import latex
 from judges.reporting.columns import shown, without_idle_columns
+from judges.spec.printable import one_line
 from judges.spec.text import FORMULA
 
 EXCEL_CELL = 32_767  # characters
@@ -22,11 +23,12 @@ def _cells(frame: pl.DataFrame, digits: int) -> list[list[str]]:
 
 
 def to_csv(frame: pl.DataFrame) -> str:
-    return frame.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA})", "'$1")).write_csv()
+    guarded = frame.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA})", "'$1"))
+    return guarded.rename(lambda name: re.sub(f"^({FORMULA})", r"'\1", name)).write_csv()
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 def to_markdown(frame: pl.DataFrame, digits: int) -> str:

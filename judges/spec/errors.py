@@ -6,12 +6,23 @@ import math
 from collections.abc import Iterable, Sequence
 
 from judges.spec.options import option
+from judges.spec.printable import one_line, printable
+
+
+def _as_one_line(record: logging.LogRecord) -> bool:
+    record.msg, record.args = one_line(record.getMessage()), None
+    return True
+
 
 log = logging.getLogger("judges")
+log.addFilter(_as_one_line)
 
 
 class JudgesError(Exception):
     """Work had to stop. The message says why and what to do; finished records are kept."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class InputError(JudgesError):
@@ -28,7 +39,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     """The first few of a list, and how many more there are."""
     rest = f"{separator.removesuffix('and ')}and {len(things) - most:,} more" if len(things) > most else ""
-    return separator.join(things[:most]) + rest
+    return separator.join(map(one_line, things[:most])) + rest
 
 
 def count(n: int, noun: str) -> str:
@@ -52,7 +63,9 @@ def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: boo
     """Refuse a file for its problems or, with `skip`, warn of them."""
     if not problems:
         return
-    listing = f"{source} has {count(len(problems), 'invalid ' + noun)}:\n  " + some(problems, separator="\n  ")
+    invalid = f"{source} has {count(len(problems), 'invalid ' + noun)}:"
+    skip_invalid = option("skip_invalid", True)
     if not skip:
-        raise InputError(f"{listing}\nCorrect that, or pass {option('skip_invalid', True)} to {skipping}.")
-    log.warning("%s\n%s: going on, to %s.", listing, option("skip_invalid", True), skipping)
+        listing = some(problems, separator="\n  ")
+        raise InputError(f"{invalid}\n  {listing}\nCorrect that, or pass {skip_invalid} to {skipping}.")
+    log.warning("%s %s. %s: going on, to %s.", invalid, some(problems, separator="; "), skip_invalid, skipping)

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, Self
 import orjson
 
 from judges.spec.errors import InputError
-from judges.spec.options import option
+from judges.spec.options import command, option
 from judges.spec.task import Task
 from judges.spec.text import digest, squeeze, trim
 
@@ -75,6 +75,7 @@ class Items(Mapping[str, Item]):
     def __init__(self, task: Task, file: IO[bytes] | None = None) -> None:
         self.task = task
         self.repeated: set[str] = set()  # ids that a published file has more than once; they are left out
+        self.skipped: int | None = None  # the invalid rows of the file that these were read from
         self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
         self._rows = self._file  # a study keeps the rest of each row in a file of its own
         self._has_copies = False
@@ -119,12 +120,19 @@ class Items(Mapping[str, Item]):
 
     @classmethod
     def merged(cls, task: Task, *sources: "Items | None") -> Self:
-        """All the items of the sources. A later one replaces an earlier, unless it would lose the texts."""
+        """All the items of the sources. A later one may add to an earlier one of its id, and replaces no text."""
         items = cls(task)
         for source in filter(None, sources):
+            items.skipped = source.skipped
             for item in source.values():
-                if item.whole or item.id not in items or not items[item.id].whole:
-                    items.add(source.fields(item.id), source.kept_row(item.id))
+                fields = source.fields(item.id)
+                earlier = items.fields(item.id) if item.id in items else {}
+                if earlier.get(task.judged):
+                    is_whole = items[item.id].whole
+                    fields = _joined(task, earlier, fields, both_whole=is_whole and item.whole)
+                    if is_whole and not item.whole:
+                        continue
+                items.add(fields, source.kept_row(item.id))
         return items
 
     def under_ids_of(self, stored: "Items") -> "Items":
@@ -137,6 +145,7 @@ class Items(Mapping[str, Item]):
         ids = {item.id: known.pop(about(self, item), None) for item in self.values()}
         taken = set(ids.values())
         renamed = Items(self.task)
+        renamed.skipped = self.skipped
         for item_id, known_id in ids.items():
             own_id = f"line {item_id}" if item_id in taken else item_id
             renamed.add(self.fields(item_id) | {"item_id": known_id or own_id}, self.kept_row(item_id))
@@ -157,6 +166,7 @@ class Items(Mapping[str, Item]):
             return self
         texts = Counter((item.group, item.system) for item in self.values())
         renamed = Items(self.task)
+        renamed.skipped = self.skipped
         for item in self.values():
             is_the_one = item.id not in stored and texts[item.group, item.system] == 1
             item_id = bare.get((item.group, item.system), item.id) if is_the_one else item.id
@@ -271,6 +281,27 @@ class Items(Mapping[str, Item]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+def _joined(task: Task, stored: dict[str, str], given: dict[str, str], both_whole: bool) -> dict[str, str]:
+    """The fields of a stored item that is given again. Raises InputError if it is another item under the same id."""
+    texts = {block.field for block in task.blocks}
+    for name in stored_keys(task):
+        before, after = stored.get(name, ""), given.get(name, "")
+        if name in texts and both_whole:
+            differs = before != after
+        else:
+            unknown = ("", ONE_SYSTEM) if name == task.system_field else ("",)
+            both = {squeeze(before), squeeze(after)}
+            differs = len(both) > 1 and both.isdisjoint(unknown)
+        if differs:
+            what = f"text in '{name}'" if name in texts else f"'{name}'"
+            raise InputError(
+                f"The study has another {what} under the id '{stored['item_id']}', and adding items replaces nothing. "
+                f"Give the new items other ids, or a study of their own with {option('study', 'DIR')}. To replace the "
+                f"study's items, use {command('run', 'TASK', 'ITEMS')}."
+            )
+    return stored | {name: value for name, value in given.items() if value}
 
 
 def _offsets(file: IO[bytes], path: Path) -> dict[str, int]:

@@ -164,6 +164,7 @@ class Study:
     @contextmanager
     def updating_exam(self, benchmark: str) -> Iterator[ExamUpdate]:
         with self.changing_manifest() as files:
+            files.remove(layout.PAGE)
             yield ExamUpdate(self.manifest, files, benchmark)
 
     def note_source(self, task: Task, source: str) -> None:

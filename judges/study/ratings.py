@@ -11,10 +11,11 @@ import polars as pl
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Item, Items
-from judges.spec.options import option
+from judges.spec.options import command, option
 from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
+from judges.spec.text import squeeze
 from judges.stats.aggregate import disputes, overall_score, panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes, rows_by
 from judges.study import layout
@@ -37,6 +38,7 @@ class Ratings:
     expected: dict[str, Floats] = field(default_factory=dict)
     usage: dict[str, Floats] = field(default_factory=dict)  # columns as in USAGE
     rejected: dict[str, Mask] = field(default_factory=dict)  # items whose record is an error, or off the scale
+    outdated: dict[str, Mask] = field(default_factory=dict)  # items whose record is of another text or rubric
     warnings: list[str] = field(default_factory=list)
     spans: dict[tuple[str, str], dict[int, list[Marked]]] = field(default_factory=dict)  # by judge, dimension and row
     other_scale: dict[str, dict[str, Floats]] = field(default_factory=dict)  # by person; `scores` has none of theirs
@@ -98,6 +100,16 @@ class Ratings:
         """The empty texts that count with the lowest answer."""
         ids = set(self.entry.lowest)
         return np.array([item_id in ids for item_id in self.ids], dtype=bool)
+
+    @cached_property
+    def examples(self) -> Mask:
+        """The items that the rubric shows with their answers. A judge that gets them right has proved nothing."""
+        needed = [block.field for block in self.task.blocks if not block.optional]
+        shown = {tuple(squeeze(example[name]) for name in needed) for example in self.task.examples}
+        if not shown:
+            return np.zeros(len(self.ids), dtype=bool)
+        texts = map(self.items.fields, self.ids)
+        return np.array([tuple(squeeze(of.get(name, "")) for name in needed) in shown for of in texts], dtype=bool)
 
     def answered(self, label: str) -> Mask:
         values = (
@@ -220,6 +232,9 @@ def _add_records(ratings: Ratings, label: str, records: ScoreFile) -> Counter[St
     ratings.expected[label][rows[valid]] = records.expected[valid]
     ratings.usage[label][rows[valid]] = records.usage[valid]
     ratings.rejected[label][rows[rejected]] = True
+    for number in np.flatnonzero(rows < 0):
+        if records.ids[number] in ratings.row:
+            ratings.outdated[label][ratings.row[records.ids[number]]] = True
     for name, marked in records.spans.items():
         for number in np.flatnonzero(valid):
             if (errors := marked[number]) is not None:
@@ -254,6 +269,7 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         ratings.expected[label] = np.full(shape, np.nan)
         ratings.usage[label] = np.full((len(ratings.ids), len(USAGE)), np.nan)
         ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
+        ratings.outdated[label] = np.zeros(len(ratings.ids), dtype=bool)
         ratings.spans |= {(label, name): {} for name in task.with_spans}
         if member.scale:
             ratings.other_scale[label] = _on_other_scale(study, ratings, member)
@@ -261,8 +277,15 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         faults: Counter[State] = Counter()
         for file in member.files:
             faults += _add_records(ratings, label, score_file(study.index, study.root, file, task, member.imported))
+        ratings.outdated[label] &= ~ratings.answered(label)
         if member.member:
             for fault, records in faults.items():
                 left_out.setdefault(_LEFT_OUT[fault], []).append(f"{records:,} of {label}")
     ratings.warnings += [f"{what} are left out: {', '.join(whose)}." for what, whose in left_out.items()]
+    outdated = [f"{n:,} of {label}" for label in entry.members() if (n := int(ratings.outdated[label].sum()))]
+    if outdated:
+        ratings.warnings.append(
+            f"Records are left out because the rubric, or a text in {layout.samples(task.name)}, has changed since "
+            f"they were made: {', '.join(outdated)}. Undo the change, or ask again with {command('run', task.name)}."
+        )
     return ratings

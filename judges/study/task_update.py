@@ -13,22 +13,27 @@ from judges.spec.errors import count, log, some
 from judges.spec.items import Items
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import option
-from judges.spec.pairs import Pair, from_key, unordered
+from judges.spec.pairs import Pair, from_key, pair_digest, unordered
 from judges.spec.panel import Aggregate, TaskPanel
-from judges.spec.record import PairRecord
-from judges.spec.task import Task
-from judges.spec.text import squeeze
+from judges.spec.record import PairRecord, Record
+from judges.spec.task import SHORT_NAMES, Task
+from judges.spec.text import digest
 from judges.study import layout
+from judges.study.carrying import ItemChange, follow_task, with_earlier_answers
 from judges.study.disk import read_lines, read_objects
 from judges.study.importing import Keys, imported_lines, imported_preference, imported_record
 from judges.study.manifest import Manifest, Member, PairsEntry, PanelEntry, Reviews, Selecting, TaskEntry
 from judges.study.records import fingerprint
 from judges.study.stored_calls import StoredCalls
-from judges.study.superseding import reconcile, set_aside, start_afresh, tell_moved
+from judges.study.superseding import reconcile, set_aside, start_afresh
 from judges.study.transaction import Transaction
+
+OUTDATED = "outdated"  # in place of the digest of a request, so that no record has it
 
 
 class TaskUpdate:
+    _items: Items  # once they are set
+
     def __init__(self, manifest: Manifest, files: Transaction, task: Task) -> None:
         self._manifest = manifest
         self._files = files
@@ -36,20 +41,17 @@ class TaskUpdate:
         self._entry = manifest.tasks.setdefault(task.name, TaskEntry(task=task))
 
     def set_items(self, items: Items, old: Items | None) -> None:
-        """Make these the items, and their task the task. Records that this outdates move aside."""
-        edited = set()
-        for item in (old or {}).values():
-            if item.whole and item.id in items and items[item.id].digest != item.digest:
-                edited.add(item.id)
-        reshaped = self._entry.task.shape != items.task.shape
-        reworded = self._entry.task.wording != items.task.wording
+        """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
+        self._remove_results()
+        self._items = items
+        change = ItemChange(self._entry.task, old, items)
         for label, member in self._entry.judges.items():
-            if reshaped or (reworded and not member.imported):
-                self._outdate(label, member, None)
-            elif edited and member.judge.role == "human":
-                self._keep_ratings(label, member, items, old or items, edited)
-            elif edited:
-                self._outdate(label, member, edited)
+            if member.imported:
+                self._carry_over(label, member, items.task, change)
+            else:
+                _follow_rubric(member, self._entry.task, items.task)
+        if items.skipped is not None:
+            self._entry.skipped = items.skipped
         self._entry.task = items.task
         self._entry.lowest = [item_id for item_id in self._entry.lowest if item_id in items and items[item_id].empty]
         if old is items or (old and old.same_as(items) and old.has_same_rows(items)):
@@ -61,7 +63,7 @@ class TaskUpdate:
                 option("add", True),
             )
         path = layout.samples(self._name)
-        lost = {*edited, *leaving} if old and not self._entry.published else None
+        lost = change.ids if old and not self._entry.published else None
         self._keep_earlier(path, lost)
         self._keep_earlier(layout.rows(self._name), lost)
         self._files.write(path, items.lines())
@@ -69,25 +71,27 @@ class TaskUpdate:
         if old:
             old.close()  # Windows cannot replace an open file
 
-    def _outdate(self, label: str, member: Member, ids: set[str] | None) -> None:
-        """Move aside a judge's records of these items, or of all."""
-        for path in map(PurePosixPath, member.files):
-            moved = set_aside(self._files, path, lambda record: ids is not None and record.item_id not in ids)
-            tell_moved(self._files, label, path, moved)
-        self._retire_audits(label, member)
+    def _remove_results(self) -> None:
+        """The command writes the tables again when it ends. If it is killed first, no stale ones are left."""
+        for path in layout.results_of(self._name):
+            self._files.remove(path)
+        if self._name in SHORT_NAMES:
+            for file in (self._files.root / layout.PAPER_TABLES).glob("*.*"):
+                self._files.remove(layout.PAPER_TABLES / file.name)
 
-    def _keep_ratings(self, label: str, member: Member, items: Items, old: Items, edited: set[str]) -> None:
-        """Adding or removing an optional block, such as a reference, outdates no person's rating."""
-        same = {item_id for item_id in edited if _differ_in_optional_blocks_only(items, old, item_id)}
-        for path in map(PurePosixPath, member.files):
-            records = list(read_objects(self._files.current(path)))
-            renewed = [record for record in records if record.get("item_id") in same and record.get("fingerprint")]
-            for record in renewed:
-                record["fingerprint"] = fingerprint(None, items[record["item_id"]].digest)
-            if renewed:
-                self._files.write(path, (orjson.dumps(record) + b"\n" for record in records))
-        if edited - same:
-            self._outdate(label, member, edited - same)
+    def _carry_over(self, label: str, member: Member, task: Task, change: ItemChange) -> None:
+        paths = list(map(PurePosixPath, member.files))
+        waiting = layout.waiting(self._name, self._manifest.stem(label))
+        before, after = (of.as_rated(member.scale, member.whole_item) for of in (self._entry.task, task))
+        follow_task(self._files, [*paths, waiting], before, after)
+        moved = change.follow(self._files, paths, waiting)
+        if moved > 0:
+            log.info(
+                "%s: %s of items that have left or changed wait in %s, and count again if those come back.",
+                label,
+                count(moved, "record"),
+                self._files.root / waiting,
+            )
 
     def _keep_earlier(self, path: PurePosixPath, ids: set[str] | None) -> None:
         """Keep the lines of these items, or the whole file, under superseded/."""
@@ -135,18 +139,24 @@ class TaskUpdate:
         label = judge.model
         path = layout.pair_records(self._name, self._manifest.stem(label))
         keys = {record.item_id for record in records}
-        _tell_replaced(label, "verdicts", set_aside(self._files, path, lambda record: record.item_id not in keys))
+        moved = set_aside(
+            self._files, path, lambda record: record.item_id not in keys or _is_of_other_texts(record, items)
+        )
+        _tell_replaced(label, "verdicts", moved)
         lines = (imported_preference(items, label, record).line() for record in records)
         self._files.write(path, chain(read_lines(self._files.current(path)), lines))
         self._pairs.judges[label] = Member(judge=judge, files=[str(path)])
 
     def withdraw_votes(self, person: str, pairs: Collection[Pair]) -> None:
         """Move aside a person's votes on these pairs, in either order, and the further ones given under that name."""
+
+        def stays(record: Record) -> bool:
+            return unordered(from_key(record.item_id)) not in pairs or _is_of_other_texts(record, self._items)
+
         for label, member in self._pairs.members("human").items():
             if label == person or re.fullmatch(rf"{re.escape(person)}#\d+", label):
                 path = PurePosixPath(member.files[0])
-                moved = set_aside(self._files, path, lambda record: unordered(from_key(record.item_id)) not in pairs)
-                _tell_replaced(label, "verdicts", moved)
+                _tell_replaced(label, "verdicts", set_aside(self._files, path, stays))
 
     def note_sheet_of_pairs(self, pairs: Iterable[Pair], disputed: bool) -> None:
         if disputed:
@@ -196,24 +206,22 @@ class TaskUpdate:
         new = Member(judge=calls.judge.public(), files=[], member=False)
         member = entry.judges.setdefault(calls.label, new)
         if fresh or member.request != calls.requests.digest:
-            self._retire_audits(calls.label, member, fresh)
             member.served = []
             member.notes = []
+        if fresh:
+            self._retire_audits(calls.label, member)
         reconcile(self._files, calls, fresh)
         for earlier in set(member.files) - {str(calls.path)}:
             set_aside(self._files, PurePosixPath(earlier))
         member.files = [str(calls.path)]
         member.request = calls.requests.digest
+        member.outdated = None
         return member
 
-    def _retire_audits(self, label: str, member: Member, fresh: bool = False) -> None:
+    def _retire_audits(self, label: str, member: Member) -> None:
         """An audit compares with the judge's plain records, so it ends with them."""
         for audit in member.audits:
-            path = layout.audit_records(self._name, audit, self._manifest.stem(label))
-            if fresh:
-                start_afresh(self._files, path)
-            else:
-                set_aside(self._files, path)
+            start_afresh(self._files, layout.audit_records(self._name, audit, self._manifest.stem(label)))
         member.audits = []
 
     def add_variant(self, name: str, calls: StoredCalls[Any], fresh: bool) -> None:
@@ -249,15 +257,28 @@ class TaskUpdate:
                 str(row["item_id"]): row for row in read_objects(self._files.current(file)) if row.get("scores")
             }
         replaced = records.keys() & scores.keys()
+        given = {name for each in scores.values() for name, value in each.verdict.answers.items() if value is not None}
         _tell_replaced(label, "scores", len(replaced))
         for file in dict.fromkeys([path, *earlier]):
             if file == path and path in earlier:
                 set_aside(self._files, file, lambda record: record.item_id not in replaced)
             else:
                 set_aside(self._files, file)
-        records |= {item_id: imported_record(items, task, label, item_id, scored) for item_id, scored in scores.items()}
+        for item_id, scored in scores.items():
+            record = imported_record(items, task, label, item_id, scored)
+            if item_id in replaced:
+                record = with_earlier_answers(task, record, records[item_id], task.dimensions.keys() - given)
+            records[item_id] = record
         self._files.write(path, imported_lines(task, list(records.values())))
         self._entry.judges[label] = Member(judge=judge, files=[str(path)], scale=scale, whole_item=whole_item)
+
+    def note_source(self, labels: Iterable[str], source: str | None, pairs: bool) -> None:
+        """Keep which file these judges' records have just been imported from."""
+        for label in labels:
+            (self._pairs if pairs else self._entry).judges[label].source = source
+
+    def note_families(self, families: Mapping[str, str]) -> None:
+        self._entry.system_families |= families
 
     def set_aggregate(self, aggregate: Aggregate) -> None:
         self._entry.aggregate = aggregate
@@ -279,6 +300,7 @@ class TaskUpdate:
 
     def set_selecting(self, options: Selecting) -> None:
         self._entry.selecting = options
+        self._files.remove(layout.PAGE)
 
     def set_reviews(self, reviews: Reviews) -> None:
         self._entry.reviews = reviews
@@ -299,10 +321,15 @@ def _tell_replaced(label: str, what: str, records: int) -> None:
         )
 
 
-def _differ_in_optional_blocks_only(items: Items, old: Items, item_id: str) -> bool:
-    new_fields, old_fields = items.fields(item_id), old.fields(item_id)
-    for block in items.task.blocks:
-        before, after = (squeeze(fields.get(block.field, "")) for fields in (old_fields, new_fields))
-        if before != after and not (block.optional and "" in (before, after)):
-            return False
-    return True
+def _follow_rubric(member: Member, old: Task, new: Task) -> None:
+    """A judge's records count only while the rubric is the one that it was asked under."""
+    asked_under, request = member.outdated or (digest(old.wording), str(member.request))
+    if asked_under == digest(new.wording):
+        member.request, member.outdated = request, None
+    else:
+        member.request, member.outdated = OUTDATED, (asked_under, request)
+
+
+def _is_of_other_texts(record: Record, items: Items) -> bool:
+    """Such a verdict on a pair does not count now. It stays where it is, and counts if its texts come back."""
+    return record.fingerprint not in (None, fingerprint(None, pair_digest(items, from_key(record.item_id))))

@@ -26,19 +26,13 @@ def scores(value):
 
 def state(study):
     report = judges.report(study=study)
-    return report["ranking"].select("system", "score", "n").rows(), judges.show("notes", "a0", study=study)[
-        "item"
-    ].rows()
-
-
-def edited():
-    return [row | {"note": "Rewritten."} if row["item_id"] == "a0" else row for row in notes()]
+    return report["ranking"].select("system", "score", "n").rows(), report["items"]["item_id"].to_list()
 
 
 UPDATES = {
     "a second import": lambda study: judges.import_scores("notes", scores(9), name="ann", study=study),
     "another role": lambda study: judges.import_scores("notes", scores(9), name="ann", role="arbiter", study=study),
-    "an edited item": lambda study: judges.import_scores("notes", scores(9), items=edited(), name="bo", study=study),
+    "more items": lambda study: judges.import_scores("notes", scores(9), items=notes(4), name="bo", study=study),
 }
 
 

@@ -1,0 +1,160 @@
+"""Imported scores through a change of the items or the rubric. Nobody can ask for them again, so each comes back.
+
+A record whose item has left, or has other texts, waits in a file under `superseded/`. An answer whose dimension has
+left, or has another scale, waits in its record under `set_aside`.
+"""
+
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+import orjson
+
+from judges.spec.items import Items, texts_digest
+from judges.spec.task import Task
+from judges.spec.text import digest, squeeze
+from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest
+from judges.study.disk import read_objects
+from judges.study.records import fingerprint
+from judges.study.transaction import Transaction
+
+Keys = dict[str, Any]  # a record as it is stored
+SET_ASIDE = "set_aside"
+
+
+class ItemChange:
+    """What an update does to a task's items."""
+
+    def __init__(self, old_task: Task, old: Items | None, new: Items) -> None:
+        self._old_task, self._old, self._new = old_task, old or Items(old_task), new
+        same_blocks = [block.field for block in old_task.blocks] == [block.field for block in new.task.blocks]
+        self.ids: set[str] = set()  # of the items that leave, or that a judge would see otherwise
+        for item in () if old is new and same_blocks else self._old.values():
+            if item.id not in new or not same_blocks or (item.whole and new[item.id].digest != item.digest):
+                self.ids.add(item.id)
+
+    def follow(self, files: Transaction, paths: list[PurePosixPath], waiting: PurePosixPath) -> int:
+        """Let a judge's records of the changed items wait, and bring back those whose items are back.
+
+        Returns how many more records wait than before.
+        """
+        earlier = list(read_objects(files.current(waiting)))
+        if not earlier and not self.ids:
+            return 0
+        current = {path: list(read_objects(files.current(path))) for path in paths}
+        kept: dict[PurePosixPath, list[Keys]] = {path: [] for path in paths}
+        leaving: list[Keys] = []
+        for path, records in current.items():
+            for record in records:
+                if _id(record) not in self.ids:
+                    kept[path].append(record)
+                    continue
+                marked = self._marked(record)
+                (kept[path] if self._is_about_new(marked) else leaving).append(marked)
+
+        rated = {_id(record) for records in kept.values() for record in records if self._is_about_new(record)}
+        still_waiting = []
+        for record in reversed(earlier + leaving):  # of two ratings of one text, the later one counts
+            if _id(record) not in rated and self._is_about_new(record):
+                rated.add(_id(record))
+                kept[paths[0]].append(record)
+            else:
+                still_waiting.append(record)
+        still_waiting.reverse()
+        for path in paths:
+            if kept[path] != current[path]:
+                files.write(path, _lines(kept[path]))
+        if still_waiting != earlier:
+            files.write(waiting, _lines(still_waiting))
+        return len(still_waiting) - len(earlier)
+
+    def _marked(self, record: Keys) -> Keys:
+        """A changed item's record, with the fingerprint of the texts that it holds for."""
+        item_id = _id(record)
+        old_mark = _mark(self._old_task, self._old.fields(item_id))
+        if record.get("fingerprint") not in (None, old_mark):
+            return record
+        if old_mark and item_id in self._new and self._differs_in_optional_blocks_only(item_id):
+            return record | {"fingerprint": fingerprint(None, self._new[item_id].digest)}
+        return record | {"fingerprint": old_mark}
+
+    def _is_about_new(self, record: Keys) -> bool:
+        item = self._new.get(_id(record))
+        return item is not None and record.get("fingerprint") in (None, fingerprint(None, item.digest))
+
+    def _differs_in_optional_blocks_only(self, item_id: str) -> bool:
+        """Adding or removing an optional block, such as a reference, outdates no rating."""
+        before = _shown(self._old_task, self._old.fields(item_id))
+        after = _shown(self._new.task, self._new.fields(item_id))
+        for block in (*self._old_task.blocks, *self._new.task.blocks):
+            texts = {before.get(block.field, ""), after.get(block.field, "")}
+            if len(texts) > 1 and not (block.optional and "" in texts):
+                return False
+        return True
+
+
+def _id(record: Keys) -> str:
+    return str(record.get("item_id"))
+
+
+def _shown(task: Task, fields: Mapping[str, str]) -> dict[str, str]:
+    return {block.field: squeeze(fields.get(block.field, "")) for block in task.blocks}
+
+
+def _mark(task: Task, fields: Mapping[str, str]) -> str | None:
+    """The fingerprint of an imported record. An item with no text has none."""
+    has_texts = all(fields.get(block.field) for block in task.blocks if not block.optional)
+    return fingerprint(None, texts_digest(task, fields)) if has_texts else None
+
+
+def follow_task(files: Transaction, paths: Iterable[PurePosixPath], old: Task, new: Task) -> None:
+    """Give each record the dimensions of the new task."""
+    before, after = _forms(old), _forms(new)
+    if list(before.items()) == list(after.items()) and old.score_format == new.score_format:
+        return
+    for path in paths:
+        if records := list(read_objects(files.current(path))):
+            files.write(path, _lines(_reshaped(record, old, new, before, after) for record in records))
+
+
+def _forms(task: Task) -> dict[str, str]:
+    """For each dimension, a name that changes whenever its answers would mean something else."""
+    return {name: f"{name} {digest(*sorted(map(str, of.allowed)))[:8]}" for name, of in task.dimensions.items()}
+
+
+def _reshaped(record: Keys, old: Task, new: Task, before: dict[str, str], after: dict[str, str]) -> Keys:
+    scores = record.get("scores")
+    if not isinstance(scores, dict):
+        return record
+    reasons, expected = reasons_in(old, scores), record.get("expected_scores") or {}
+    given = dict(record.get(SET_ASIDE) or {})
+    for name, form in before.items():
+        if (answer := unnest(scores.get(name))) is not None:
+            given[form] = {"score": answer, "reason": reasons.get(name, ""), "expected": expected.get(name)}
+    taken = {name: given.pop(form, {}) for name, form in after.items()}
+    verdict = Verdict(
+        {name: of.get("score") for name, of in taken.items()},
+        {name: of.get("reason", "") for name, of in taken.items()},
+    )
+    others = {key: value for key, value in scores.items() if key not in old.dimensions and key != "explanation"}
+    expected = {name: of["expected"] for name, of in taken.items() if of.get("expected") is not None}
+    reshaped = record | {"scores": others | stored_scores(new, verdict), "expected_scores": expected or None}
+    reshaped.pop(SET_ASIDE, None)
+    return reshaped | {SET_ASIDE: given} if given else reshaped
+
+
+def with_earlier_answers(task: Task, record: Keys, earlier: Keys, dimensions: Iterable[str]) -> Keys:
+    """A new record of an item, with what the judge's earlier one says on dimensions that the new import lacks."""
+    if earlier.get("fingerprint") not in (None, record["fingerprint"]):
+        return record
+    answers = {name: unnest(record["scores"].get(name)) for name in task.dimensions}
+    reasons, earlier_reasons = reasons_in(task, record["scores"]), reasons_in(task, earlier["scores"])
+    for name in dimensions:
+        answers[name] = unnest(earlier["scores"].get(name))
+        reasons[name] = earlier_reasons.get(name, "")
+    aside = {SET_ASIDE: earlier[SET_ASIDE]} if SET_ASIDE in earlier else {}
+    return record | {"scores": stored_scores(task, Verdict(answers, reasons))} | aside
+
+
+def _lines(records: Iterable[Keys]) -> list[bytes]:
+    return [orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records]
