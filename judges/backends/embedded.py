@@ -30,13 +30,29 @@ def require(extra: str, *modules: str) -> None:
         )
 
 
+def check_settings(judge: Judge, on_ray: bool) -> None:
+    """Refuse a setting that would have no effect on an embedded model."""
+    has_timeout = judge.timeout != Judge.model_fields["timeout"].default
+    for setting, is_set, why in (
+        ("reasoning_effort", judge.reasoning_effort not in (None, "none"), "answers without thinking"),
+        ("use_strict_schema", not judge.use_strict_schema, "is always held to the schema"),
+        ("api_key", judge.api_key, "needs no key, and a download uses the hub's HF_TOKEN"),
+        ("take_turns", not judge.take_turns, "always waits its turn"),
+        ("timeout", has_timeout and not on_ray, f"has no time limit without {option('ray')}"),
+    ):
+        if is_set:
+            raise InputError(
+                f"`{setting}` cannot take effect for {judge.model}, since an embedded model {why}. "
+                "Remove the setting, or put the model on a server."
+            )
+
+
 def model_folder(judge: Judge) -> Path:
     """Where a judge's model is, downloaded if need be. One that this machine cannot hold is refused before that."""
     from judges.backends.local.network import best_device  # imports torch, an optional extra
 
     files = model_files(judge.model.removeprefix("local/"))
-    if best_device() == "cpu":
-        check_memory(judge, files.weights)
+    check_memory(judge, files.weights, best_device())
     return files.download()
 
 
@@ -48,6 +64,7 @@ class Embedded(Backend):
     exact_probabilities = True
 
     def __init__(self, judge: Judge) -> None:
+        check_settings(judge, on_ray=False)
         require("local", "torch", "transformers", "accelerate", "onnx", "onnxruntime", "psutil")
         super().__init__(judge)
         self._folder: Path | None = None

@@ -1,5 +1,6 @@
 """Downloads from the Hugging Face hub."""
 
+import hashlib
 import shutil
 import sys
 import threading
@@ -16,6 +17,8 @@ from judges.spec.text import squeeze
 
 _MODEL_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 _SECOND_COPY = "consolidated*"  # Mistral publishes its weights twice, and transformers reads the other files
+# The files of a folder that decide what its model answers. Others, such as a trainer's state, may come and go.
+_DECISIVE = ("*.safetensors", "pytorch_model*.bin", "*config.json", "tokenizer*", "vocab.*", "merges.txt", "*.jinja")
 _RESERVING = threading.Lock()
 _reserved: list[int] = []  # the bytes of each download that is under way
 
@@ -81,6 +84,18 @@ def model_files(name: str) -> ModelFiles:
         ) from None
     weights = sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors"))
     return ModelFiles(name, weights, missing=sum(file.file_size or 0 for file in files if file.will_download))
+
+
+def weights_identity(name: str, folder: Path) -> str:
+    """What the model in `folder` is: the commit that the hub served under `name`, or a digest of a user's own files."""
+    if not Path(name).expanduser().is_dir():
+        return folder.name  # the hub's cache names each snapshot after its commit
+    whole = hashlib.sha256()
+    for path in sorted({path for pattern in _DECISIVE for path in folder.glob(pattern)}, key=lambda path: path.name):
+        if path.is_file() and not path.name.startswith("."):
+            with path.open("rb") as file:
+                whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()
 
 
 @contextmanager

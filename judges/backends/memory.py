@@ -12,13 +12,16 @@ _BESIDE_WEIGHTS = 1.7e9  # bytes, for the libraries and the texts that are being
 _IS_GLIBC = platform.libc_ver()[0] == "glibc"
 
 
-def check_memory(judge: Judge, file_bytes: int) -> None:
+def check_memory(judge: Judge, file_bytes: int, device: str) -> None:
     """Refuse a model that cannot fit, and warn of one that does not fit beside what else is running."""
     import psutil  # an optional extra
 
+    if device == "cuda":  # it has memory of its own, where Apple's GPUs use the machine's
+        return
     parameters = file_bytes / 2  # nearly every model is published with 16-bit weights
     as_int8 = parameters + _BESIDE_WEIGHTS
-    needed = as_int8 if judge.precision == "int8" else 4 * parameters + _BESIDE_WEIGHTS
+    in_full = (4 if device == "cpu" else 2) * parameters + _BESIDE_WEIGHTS
+    needed = as_int8 if judge.precision == "int8" else in_full
     memory = psutil.virtual_memory()
     if needed > memory.total:
         fix = "Choose a smaller model, or one on a server."

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.embedded import model_folder, require
+from judges.backends.embedded import check_settings, model_folder, require
 from judges.backends.faults import Fault, Permanent, Transient
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
@@ -34,6 +34,7 @@ class Worker:
 
 class RayCluster(Backend):
     def __init__(self, judge: Judge, address: str) -> None:
+        check_settings(judge, on_ray=True)
         require("ray", "ray")
         super().__init__(judge)
         self._ray: Any = import_module("ray")  # an optional extra

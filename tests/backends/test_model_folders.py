@@ -34,7 +34,7 @@ def test_missing_weights_are_not_made_up(tmp_path, precision, settings, missing)
 def test_an_output_layer_under_another_name_is_not_taken_for_the_embedding(tmp_path):
     random_model(tmp_path, "gpt_neox")
     assert logprobs(load(tmp_path, "full").complete(request(NOTES[0])))
-    with pytest.raises(Permanent, match="names that `precision: int8` does not know"):
+    with pytest.raises(Permanent, match="not known to compute the architecture gpt_neox"):
         load(tmp_path, "int8")
 
 

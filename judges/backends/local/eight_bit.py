@@ -12,7 +12,7 @@ from judges.backends.local import cores
 from judges.backends.local.attention import Span
 from judges.backends.local.chat import Chat
 from judges.backends.local.loading import load
-from judges.backends.local.network import Network, Text, context_of, shared_start
+from judges.backends.local.network import Network, Text, context_of, position_switches, shared_start
 
 PASS_TOKENS = max(256, 2 * cores.LEAST_ROWS * cores.COUNT)  # more is no faster, and Ctrl-C waits for a pass to end
 LONGEST_SPAN = 128
@@ -42,10 +42,8 @@ class EightBit(Network):
     def __init__(self, folder: Path, device: str, chat: Chat) -> None:
         self.model = load(folder, device)
         self._device = device
-        self.context = context_of(self.model)
-        rope = self.model.config.rope_parameters
-        if rope.get("rope_type") == "longrope":  # beyond this, one long text would move the positions of all the others
-            self.context = rope["original_max_position_embeddings"]
+        # Beyond a switch, one long text would move the positions of all the others in its pass.
+        self.context = min([context_of(self.model), *position_switches(self.model)])
         self._ends_a_line = cache(lambda token: "\n" in chat.decode([token]))
         # These references are weak, so a span's cache is freed when the last text that has that span ends.
         self._lines: WeakValueDictionary[tuple[Span | None, tuple[int, ...]], Span] = WeakValueDictionary()

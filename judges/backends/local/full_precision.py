@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from judges.backends.local.linear import FloatLinear
-from judges.backends.local.network import Network, Text, context_of, shared_start
+from judges.backends.local.network import Network, Text, context_of, position_switches, shared_start
 
 _PROJECTIONS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
 
@@ -34,6 +34,7 @@ class FullPrecision(Network):
         if device == "cpu":
             _replace_linear_layers(self.model)
         self.context = context_of(self.model)
+        self._switches = position_switches(self.model)
         self._cache: Any = None
         self._cached: list[int] = []
 
@@ -46,6 +47,8 @@ class FullPrecision(Network):
 
     def _next(self, tokens: list[int], last: int) -> torch.Tensor:
         """Only what is not in the cache is read."""
+        if any((len(self._cached) > switch) != (len(tokens) > switch) for switch in self._switches):
+            self._cache, self._cached = None, []
         shared = shared_start(self._cached, tokens[:-last])
         if shared < len(self._cached):
             try:

@@ -14,6 +14,13 @@ from judges.backends.local import cores
 from judges.backends.local.attention import ATTENTION
 from judges.backends.local.linear import Int8Linear
 
+# A test compares each of these with transformers. Others may load and run, and yet compute something else.
+ARCHITECTURES = """
+    apertus apertus1p5_text arcee bitnet cohere cohere2 cwm ernie4_5 exaone4 gemma gemma2 gemma3_text gemma4_text
+    gemma4_unified_text glm glm4 granite helium hunyuan_v1_dense hyperclovax internlm3 iquestcoder jais2 lfm2 llama
+    ministral ministral3 mistral modernbert-decoder moshi nanochat olmo olmo2 olmo3 persimmon phi phi3 qwen2 qwen3
+    seed_oss smollm3 starcoder2 vaultgemma
+""".split()  # noqa: SIM905 - a list would take a line for each
 _ATTENTION_LAYERS = {"full_attention", "sliding_attention"}
 
 
@@ -58,14 +65,15 @@ def _empty_model(folder: Path) -> Any:
     config = transformers.AutoConfig.from_pretrained(folder)
     if getattr(config, "quantization_config", None):
         raise _unsupported("its weights are quantized already")
+    if config.model_type not in ARCHITECTURES:
+        raise _unsupported(f"it is not known to compute the architecture {config.model_type} rightly")
     with init_empty_weights(include_buffers=False):
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
     has_other_layers = set(getattr(config, "layer_types", None) or ()) - _ATTENTION_LAYERS
     if has_other_layers or any(weights.dim() > 2 for weights in model.parameters()):
-        raise _unsupported("it has experts, recurrent layers or convolutions, or reads images")
-    has_sinks = any(name.endswith(".sinks") for name, _ in model.named_parameters())
-    if has_sinks or not model.is_backend_compatible() or not getattr(config, "rope_parameters", None):
-        raise _unsupported(f"the attention of the architecture {config.model_type} is of another kind")
+        raise _unsupported("it has experts, recurrent layers or convolutions")
+    if not all(getattr(part, "is_causal", True) for part in (config, *model.modules())):
+        raise _unsupported("its attention looks ahead")
     model.set_attn_implementation(ATTENTION)
     return model.eval()
 
@@ -86,6 +94,10 @@ def load(folder: Path, device: str) -> Any:
         module = model.get_submodule(module_name)
         weights = checkpoint[name] if module is embedding else checkpoint[name].to(torch.float32, copy=True)
         setattr(module, attribute, torch.nn.Parameter(weights, requires_grad=False))
+    saved = model.state_dict()
+    for name, buffer in model.named_buffers():
+        if name in saved:  # the others are worked out from the configuration
+            buffer.copy_(checkpoint[name])
     embedding.register_forward_hook(lambda _module, _tokens, vectors: vectors.float())
     for module in names:
         if type(module).__name__.endswith("MLP"):

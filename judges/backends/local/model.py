@@ -9,8 +9,9 @@ import transformers
 from jinja2 import TemplateError
 from safetensors import SafetensorError
 
-from judges.backends.base import Reply, Request
+from judges.backends.base import Finish, Reply, Request
 from judges.backends.faults import Fault, Permanent, Refused, too_long
+from judges.backends.hub import weights_identity
 from judges.backends.local.chat import Chat
 from judges.backends.local.cores import torch_on_one_thread
 from judges.backends.local.eight_bit import EightBit
@@ -29,16 +30,16 @@ class LocalModel:
     def __init__(self, judge: Judge, folder: Path) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self._judge, self._name = judge, judge.model.removeprefix("local/")
+        self._judge = judge
+        name = judge.model.removeprefix("local/")
         try:
             self._chat = Chat(folder)
             with torch_on_one_thread():
                 self._network = self._load(folder)
+            self._weights = weights_identity(name, folder)
             self._ends = {self._chat.end, *_end_tokens(folder, self._network)}
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise Permanent(
-                Cause.MODEL, f"{self._name} cannot be loaded as a language model: {str(error)[:300]}"
-            ) from None
+            raise Permanent(Cause.MODEL, f"{name} cannot be loaded as a language model: {str(error)[:300]}") from None
         if not self._chat.has_template:
             log.warning(
                 "%s has no chat template, so it is given the messages as plain text. "
@@ -114,16 +115,17 @@ class LocalModel:
         return prompt
 
     def _reply(self, request: Request, prompt_tokens: int) -> Steps[Reply]:
-        writer = Writer(
-            self._chat, self._judge.temperature, self._ends, self._context - prompt_tokens, request.quotable
-        )
+        room = self._context - prompt_tokens
+        writer = Writer(self._chat, self._judge.temperature, self._ends, room, request.quotable)
+        writer.reason_tokens = min(writer.reason_tokens, request.max_tokens)
         if not request.schema:
             writer.keeps_alternatives = request.probabilities
             text, made, ended = yield from writer.free_text("", request.max_tokens)
-            return Reply(text, "", "stop" if ended else "length", prompt_tokens, made, self._name, writer.tokens)
-        yield from writer.value(request.schema)
-        made = len(self._chat.encode(writer.written))
-        return Reply(writer.written, "", "stop", prompt_tokens, made, self._name, writer.tokens)
+        else:
+            yield from writer.value(request.schema)
+            text, made, ended = writer.written, len(self._chat.encode(writer.written)), True
+        finish: Finish = "stop" if ended else "length"
+        return Reply(text, "", finish, prompt_tokens, made, tokens=writer.tokens, weights=self._weights)
 
 
 def _end_tokens(folder: Path, network: Network) -> list[int | None]:

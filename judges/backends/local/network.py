@@ -41,6 +41,13 @@ def context_of(model: Any) -> int:
     return int(getattr(model.config.get_text_config(), "max_position_embeddings", 1 << 30))
 
 
+def position_switches(model: Any) -> list[int]:
+    """The lengths beyond which `longrope` encodes every position of a text anew, its first ones too."""
+    rope = getattr(model.config.get_text_config(), "rope_parameters", None) or {}
+    kinds = [rope, *(of_layers for of_layers in rope.values() if isinstance(of_layers, dict))]
+    return [kind["original_max_position_embeddings"] for kind in kinds if kind.get("rope_type") == "longrope"]
+
+
 def best_device() -> str:
     if torch.cuda.is_available():
         return "cuda"

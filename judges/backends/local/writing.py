@@ -15,8 +15,6 @@ from judges.backends.local.chat import Chat
 from judges.backends.local.error_list import ErrorList
 from judges.backends.local.network import Query, Steps, shared_start
 
-_MAX_REASON_TOKENS = 80
-
 
 @dataclass
 class Writer:
@@ -25,6 +23,7 @@ class Writer:
     ends: Collection[int | None]  # the tokens that end a reply
     room: int  # the tokens of the context that the prompt leaves
     quotable: str  # the text that a list of errors quotes from
+    reason_tokens: int = 80  # the most for one reason
     keeps_alternatives: bool = False  # whether free text goes into `tokens`, each with the likeliest others
     tokens: list[Token] = field(default_factory=list)
 
@@ -55,7 +54,7 @@ class Writer:
             chosen = yield from self._choose([json.dumps(option, ensure_ascii=False) for option in schema["enum"]])
             self.tokens.append(chosen)
         elif schema["type"] == "string":
-            text, _, _ = yield from self.free_text(self.written + '"', _MAX_REASON_TOKENS, stops='"\n')
+            text, _, _ = yield from self.free_text(self.written + '"', self.reason_tokens, stops='"\n')
             self.tokens.append(Token(json.dumps(text, ensure_ascii=False)))
         elif schema["type"] == "object":
             members = [(f"{json.dumps(name, ensure_ascii=False)}: ", of) for name, of in schema["properties"].items()]

@@ -38,8 +38,8 @@ items: All of the system's items.
 scored: The items that have a score.
 not_asked: The items that no judge was asked about.
 missing_votes: The votes that are missing from scored items.
-lowest_score: The system's score if every missing answer were the lowest on the scale.
-highest_score: The system's score if every missing answer were the highest on the scale.
+lowest_score: The system's score if every missing answer and vote were the lowest on the scale.
+highest_score: The system's score if every missing answer and vote were the highest on the scale.
 by: The column of the items that makes the slices.
 value: The slice holds the items with this value.
 answer: The panel's answer.
