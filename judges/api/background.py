@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 from judges.api.blocking import result_of
 from judges.engine.engine import Engine
 from judges.reading.frames import PathLike
+from judges.spec.judge import Judge
+from judges.spec.served import Served
 
 Returned = TypeVar("Returned")
 
@@ -73,6 +75,7 @@ class SharedBackground:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
+        self._held: dict[Judge, Served] = {}  # what first answered as each judge, in any call
         self._background: Background | None = None
         self._last_closed: Future[None] | None = None
         self._process = os.getpid()
@@ -83,6 +86,7 @@ class SharedBackground:
                 self._process, self._background, self._last_closed = os.getpid(), None, None
             if self._background is None:
                 self._background = Background(after=self._last_closed)
+                self._background.engine.held = self._held
                 self._last_closed = self._background.closed
             self._holders += 1
             return self._background

@@ -74,7 +74,11 @@ async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Ca
     panel.check_aggregate()
     if calling.dry_run:
         batch = [(stored, inputs.with_text(ids)) for stored in plain_calls(inputs, panel.judges).values()]
-        return api.outcomes.dry_run_result(inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds)
+        entry = inputs.study.manifest.tasks.get(inputs.task.name)
+        leaving = entry.leaving(panel) if entry else ()
+        return api.outcomes.dry_run_result(
+            inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds, leaving=leaving
+        )
     async with calling.recording(inputs.study, panel.judges) as recording:
         for warning in panel.warnings(inputs.items.systems()):
             log.warning("%s", warning)

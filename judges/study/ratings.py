@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from judges.backends.base import Setting
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
 from judges.spec.items import Item, Items
@@ -21,7 +22,7 @@ from judges.stats.arrays import Floats, Ints, Mask, codes, rows_by
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
-from judges.study.records import as_asked, fingerprint
+from judges.study.records import as_asked, fingerprint, refused_in
 from judges.study.score_file import USAGE, ScoreFile, State, numbers, score_file, score_rows
 
 _LEFT_OUT = {State.ERROR: "Error records", State.OFF_THE_SCALE: "Records off the scale"}
@@ -39,6 +40,7 @@ class Ratings:
     usage: dict[str, Floats] = field(default_factory=dict)  # columns as in USAGE
     rejected: dict[str, Mask] = field(default_factory=dict)  # items whose record is an error, or off the scale
     outdated: dict[str, Mask] = field(default_factory=dict)  # items whose record is of another text or rubric
+    refused: dict[str, set[frozenset[Setting]]] = field(default_factory=dict)  # what some record was made without
     warnings: list[str] = field(default_factory=list)
     spans: dict[tuple[str, str], dict[int, list[Marked]]] = field(default_factory=dict)  # by judge, dimension and row
     other_scale: dict[str, dict[str, Floats]] = field(default_factory=dict)  # by person; `scores` has none of theirs
@@ -134,6 +136,7 @@ class Ratings:
 
         An empty text has everyone's lowest answer here. It has none in `scores`, where it would pass for agreement.
         """
+        self.entry.check_answerers()
         votes = self._given_votes(how, voters)
         votes[:, self.lowest] = [of.bounds[0] if of.numeric else np.nan for of in self.task.dimensions.values()]
         return votes
@@ -232,6 +235,7 @@ def _add_records(ratings: Ratings, label: str, records: ScoreFile) -> Counter[St
     ratings.expected[label][rows[valid]] = records.expected[valid]
     ratings.usage[label][rows[valid]] = records.usage[valid]
     ratings.rejected[label][rows[rejected]] = True
+    ratings.refused.setdefault(label, set()).update(refused_in(records.fingerprints[n]) for n in np.flatnonzero(valid))
     for number in np.flatnonzero(rows < 0):
         if records.ids[number] in ratings.row:
             ratings.outdated[label][ratings.row[records.ids[number]]] = True

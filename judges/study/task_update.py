@@ -11,7 +11,7 @@ import orjson
 from judges.reading.scores import Scored
 from judges.spec.errors import count, log, some
 from judges.spec.items import Items
-from judges.spec.judge import VOTING, Judge
+from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.pairs import Pair, from_key, pair_digest, unordered
 from judges.spec.panel import Aggregate, TaskPanel
@@ -172,12 +172,9 @@ class TaskUpdate:
         fresh: bool,
         dispute_gap: float | None,
     ) -> None:
-        leaving = []
-        for label, member in entry.members().items():
-            replaced_voter = member.judge.role in VOTING and not panel.from_study
-            if label not in panel.judges and (not member.imported or replaced_voter):
-                member.member = False
-                leaving.append(label)
+        leaving = entry.leaving(panel)
+        for label in leaving:
+            entry.judges[label].member = False
         if leaving:
             log.warning("No longer on the panel: %s. Their records stay in the study, and do not count.", some(leaving))
         for calls in stored:
