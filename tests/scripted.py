@@ -80,8 +80,9 @@ class Scripted:
     """`script` takes an `Asked`, and returns a score for every scale, a verdict, a reply's text or a response."""
 
     def __init__(self, script=honest, delay=0.0, ollama=False, port=0):
-        self.script, self.delay, self.ollama = script, delay, ollama
+        self.script, self.delay = script, delay
         self.asked, self.active, self.peak = [], 0, 0
+        self.pages = {"/api/version": {"version": "0.24.0"}} if ollama else {}  # by path: JSON, or an error's status
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -90,16 +91,16 @@ class Scripted:
     async def _start(self, port):
         app = web.Application(client_max_size=1 << 26)
         app.router.add_post("/{path:.*}", self._answer)
-        if self.ollama:
-            app.router.add_get("/api/version", self._version)
+        app.router.add_get("/{path:.*}", self._page)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", port).start()
         self.port = self._runner.addresses[0][1]
         self.url = f"http://127.0.0.1:{self.port}/v1"
 
-    async def _version(self, _):
-        return web.json_response({"version": "0.24.0"})
+    async def _page(self, request):
+        page = self.pages.get(request.path, 404)
+        return error(page, "no such page") if isinstance(page, int) else web.json_response(page)
 
     async def _answer(self, request):
         asked = Asked(await request.json(), dict(request.headers), request.path, 0)

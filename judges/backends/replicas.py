@@ -87,7 +87,8 @@ class Replicas(Backend):
         others_are_well = not all(other.faults for other in self._replicas)
         if replica.faults == 1 and fault.cause in _WORTH_A_WARNING and others_are_well:
             said = redact(fault.message, self.secrets)
-            log.warning("%s: %s Its calls go to the other replicas.", replica.backend.endpoint, said)
+            shown = self.judge.shown_address(replica.backend.judge.base_url[0])
+            log.warning("%s: %s Its calls go to the other replicas.", shown, said)
 
     async def close(self) -> None:
         for backend in self._backends:

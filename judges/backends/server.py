@@ -49,7 +49,7 @@ class Server(Backend):
         self.endpoint = public_url(url)
         self._root = self.endpoint.removesuffix("/v1").removesuffix("/api")
         self._variable = _KEY_VARIABLES.get(_host(url), self.key_variable)
-        self._connection = Connection(url, self._key(), self.how_to_start)
+        self._connection = Connection(url, self._key(), self.how_to_start, judge)
         self.secrets = self._connection.secrets
         self._weights = Weights(self._connection, self._root, self.endpoint, judge.model)
         self._context = 0
@@ -132,9 +132,8 @@ class Server(Backend):
             return other
         if not self._sure:
             self._sure = True
-            log.warning(
-                "%s is an Ollama server, so its own API is used: that cannot cut a prompt silently.", self._root
-            )
+            shown = self.judge.shown_address(self.address(self.judge))
+            log.warning("%s is an Ollama server, so its own API is used: that cannot cut a prompt silently.", shown)
         if (outcome.input_tokens or 0) >= context:  # an Ollama too old to know `truncate`
             raise Fault(Cause.CONTEXT, too_long(request, context, "Ollama cut it"), billed=True)
         return outcome

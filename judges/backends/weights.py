@@ -11,6 +11,7 @@ from judges.backends.faults import Fault, Transient
 from judges.backends.http_errors import HttpError
 from judges.backends.openai_api import NOT_A_REPLY
 from judges.spec.causes import Cause
+from judges.spec.secrets import redact
 from judges.spec.text import digest
 
 FIRST_SECONDS = 10  # for a server that may have no such route
@@ -77,7 +78,7 @@ class Weights:
         """The digest that `ollama list` shows."""
         for tag in (await self._get(f"{self._root}/api/tags"))["models"]:
             if _full_tag(tag.get("name") or tag["model"]) == _full_tag(self._model):
-                return str(tag["digest"]) if tag["digest"] else None
+                return redact(tag["digest"], self._connection.secrets) or None
         return None
 
     async def _of_listed_model(self) -> str | None:
@@ -88,9 +89,9 @@ class Weights:
             # Containers keep different models at one path, so a path is told apart by the first name that it has.
             first_name = next(other["id"] for other in listed if other["root"] == entry["root"])
             return digest(entry["root"], first_name if entry["root"].startswith("/") else "")
-        shape = [str(entry["meta"].get(key)) for key in _SHAPE]
-        if "n_params" not in entry["meta"]:
+        if "n_params" not in entry["meta"]:  # only llama-server lists that
             return None
+        shape = [str(entry["meta"].get(key)) for key in _SHAPE]
         properties = await self._get(f"{self._root}/props?model={quote(entry['id'], safe='')}&autoload=false")
         return digest(str(properties.get("model_path")), *shape)
 

@@ -14,7 +14,7 @@ _SHOWN = (
     *("revision", "temperature", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
     *("scores_only", "probabilities", "precision", "weight"),
 )
-_DIGESTED = ("template", "pattern", "extra_body")
+_DIGESTED = ("template", "pattern", "extra_body", "variables_digest")
 _FOLDERS = re.compile(r"^([/~.]|[A-Za-z]:).*[/\\]")  # of a model that is served under its file's path
 
 
