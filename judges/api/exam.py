@@ -12,7 +12,7 @@ from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.engine.outcome import Tally
-from judges.exams.asking import BENCHMARKS, ROBUSTNESS, STANDARD, Exam, Setup
+from judges.exams.asking import BENCHMARKS, ROBUSTNESS, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import Question, questions_file
@@ -52,8 +52,8 @@ async def aexam(
 ) -> Result:
     """Give the judges `mmlu`, `mmlu-pro` or `mmlu-redux`, or mark recorded `predictions`. The main frame is `exam`.
 
-    A reply with no readable answer counts as wrong, and is not asked again. The frames cover every judge that
-    has taken this benchmark in the study.
+    A reply that the judge ends with no readable answer counts as wrong. One that is cut short is asked again with
+    more room. The frames cover every judge that has taken this benchmark in the study.
     """
     if benchmark not in BENCHMARKS:
         raise InputError(f"The benchmark '{benchmark}' is not known. {suggest(benchmark, BENCHMARKS)}")
@@ -98,11 +98,11 @@ async def _examine(
     others: dict[str, dict[str, StoredCalls[Any]]] = {label: {} for label in judges}
     batch = []
     for label, judge in judges.items():
-        standard[label] = study.exam_calls(STANDARD, exam.requests(label, judge, Setup(), everything))
+        standard[label] = exam.calls(study, label, judge, Setup(), everything)
         batch.append((standard[label], [question.id for question in asked]))
         if repeated:
             for setup in ROBUSTNESS:
-                others[label][setup.name] = study.exam_calls(setup.name, exam.requests(label, judge, setup, repeated))
+                others[label][setup.name] = exam.calls(study, label, judge, setup, repeated)
                 batch.append((others[label][setup.name], [question.id for question in repeated]))
     if calling.dry_run:
         return dry_run_result(study, judges, batch, calling.fresh)

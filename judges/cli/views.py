@@ -6,6 +6,7 @@ import polars as pl
 
 from judges.api.result import Result
 from judges.cli.screen import say
+from judges.reporting.exams import KEYS
 from judges.reporting.scorecard import notes, scorecard_rows
 from judges.reporting.selection import main_alt_tests
 from judges.reporting.terminal import print_table
@@ -113,18 +114,21 @@ def _exam(result: Result) -> None:
         exam = result["exam"]
         marks = ("accuracy", "ci_low", "n", "unanswered")
         if exam["judge"].n_unique() == 1 and exam["subject"].n_unique() > 2:
-            print_table("By subject", exam.filter(subset="all").remove(subject="all"), ("subject", *marks), 3)
+            by_subject = exam.remove(subject="all").remove(subset="sound")
+            for (subset,), rows in by_subject.group_by("subset", maintain_order=True):
+                print_table(f"By subject, on {subset} questions, by {KEYS[subset]}", rows, ("subject", *marks), 3)
         for (subset,), rows in exam.filter(subject="all").group_by("subset", maintain_order=True):
-            title = f"Accuracy on {subset} questions"
+            title = f"Accuracy on {subset} questions, by {KEYS[subset]}"
             if "mean of subjects" in rows["average"]:
                 title += " (mean of subjects)"
-            print_table(title, rows.sort("accuracy", descending=True), ("rank", "judge", *marks), 3)
+            print_table(title, rows.sort("rank", nulls_last=True, maintain_order=True), ("rank", "judge", *marks), 3)
     if "errors" in result:
         errors = result["errors"]
-        worst = errors.remove(subject="all").sort("error_rate", descending=True)
-        columns = ("subject", "flawed", "n", "error_rate", "ci_low")
-        print_table("Questions that people faulted", errors.filter(subject="all").vstack(worst), columns, most=6)
-    _table(result, "robustness", "Accuracy over wordings and rotations", digits=3)
+        worst = errors.remove(subject="all").sort(pl.col("taken") > 0, "error_rate", descending=True)
+        columns = ("subject", "flawed", "n", "error_rate", "ci_low", "taken", "flawed_taken")
+        title = "Questions that people faulted, in the whole benchmark and among those that the judges took"
+        print_table(title, errors.filter(subject="all").vstack(worst), columns, most=6)
+    _table(result, "robustness", "Accuracy over wordings and rotations, by the benchmark's keys", digits=3)
     _labels(result)
     _unfinished(result)
 
@@ -135,7 +139,9 @@ def _report(result: Result) -> None:
     if "exam" in result:
         ranked = Result(result.study, {"exam": result["exam"].sort("rank", nulls_last=True, maintain_order=True)})
         marks = ("rank", "judge", "accuracy", "ci_low", "n", "unanswered")
-        _table(ranked, "exam", "Accuracy", *marks, digits=3, subject="all", subset="all")
+        for subset in ("all", "corrected"):
+            title = f"Accuracy on {subset} questions, by {KEYS[subset]}"
+            _table(ranked, "exam", title, *marks, digits=3, subject="all", subset=subset)
 
 
 def _plans(result: Result) -> None:

@@ -3,6 +3,8 @@
 import re
 
 from judges.exams.questions import LETTERS
+from judges.exams.second_thoughts import is_withdrawn
+from judges.spec.thinking import after_thinking
 
 _MARKUP = r"(?:\\(?:boxed|text|textbf|mathrm|mathbf)\s?\{|\\[(\[]|[*$_\"'`]|(?<=[{(\[]) ){0,8}+"
 _LETTER = rf"{_MARKUP}(?:(?:option|choice)\s++{_MARKUP})?[(\[]?(?P<letter>[A-J])(?![\w'’^-]|\.\w| ?=)"
@@ -17,8 +19,9 @@ _LEADING = re.compile(rf"\s*+{_LETTER}", re.IGNORECASE)
 
 # What comes just before a statement that is not the reply's own.
 _SUPPOSED = re.compile(
-    r"\b(?:(?:I|we|first|initially) thought|(?:\w+n['’]t|not|might|may|could) (?:think|say|believe)|if|whether|unless"
-    r"|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z|\b(?:wrong|incorrect|tempting|second|next)[ -]\Z",
+    r"\b(?:(?:I|we|first|initially) thought|(?:\w+n['’]t|not|might|may|could|(?<!I )would) (?:think|say|believe)|if"
+    r"|whether|unless|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z"
+    r"|\b(?:wrong|incorrect|tempting|first|initial|second|next)[ -]\Z",
     re.IGNORECASE,
 )
 # What may come just after a letter that names an option. After anything else it is part of a phrase, as in
@@ -39,36 +42,11 @@ _AFTER_STATED = re.compile(
     r"| ++(?:and|or|but|so|in|for|with|from|by|on|of|after|here|then|overall|given|based|due|according|\w+ly)\b"
 )
 _ADVERB = re.compile(r" ++(?:\w+ly|overall|given|then) \w")  # goes on as in `a highly` or `I then chose`
-_HEDGE = re.compile(
-    rf"{_CLOSING}*+ *+(?:,? *+(?:or|and)|[,/&]) *+[(\[*\"]*+[A-J](?![\w'’]| (?!(?:and|or|are)\b)[a-z])"
-    rf"|{_CLOSING}*+ ++or ++[(\[*]*+[A-J]\b"
-)
-_DENIED = re.compile(
-    r"[)\]}*$]*+[\s,.?!…—–-]*+(?:but )?(?:no[,.!]|wait[,.!]? no\b|scratch that"
-    r"|(?:(?:that|this|which|it) ?)?(?:is|was|'s|’s) (?:wrong|incorrect|a mistake|not (?:right|correct)))"
-    r"|[.):][^\n.]{0,80}?(?<=[-–—:.)] )incorrect\b",
-    re.IGNORECASE,
-)
 _NEXT_LABEL = re.compile(r"\s[(*]{0,3}([A-J])\*{0,2}(?:[.):]| [-–—])\**+ ++\S")
 _LONGEST_OPTION = 1000  # characters, with what a reply says about it
-# What may come anywhere after a statement.
-_SECOND_THOUGHT = re.compile(
-    r"\b(?:wait|actually|on (?:second thought|reflection)|I was wrong|my mistake|correction|reconsider\w*)\b",
-    re.IGNORECASE,
-)
-_NAMED_OPTION = re.compile(r"\(([A-J])\)|(?<![\w'’-])([B-HJ]|[AI](?! (?!is\b)[a-z]))(?![\w'’-])")
-_ENDORSED = (
-    re.compile(
-        r"(?i:\b(?:it(?:'s|’s| is| must be| should be)|I (?:choose|pick|select)|go with|answer (?:must|should|would) be"
-        r"|(?<!second[ -])(?:correct|right|best|final) (?:option|choice|one)(?: is|:)) (?:option )?)"
-        r"[(*]*+([A-J])(?![\w'’-]| [a-z])"
-    ),
-    re.compile(r"(?<![\w'’-])([A-J])[)*]*+ is (?:the )?(?:correct|right|best|answer)(?: \w+)?(?:[.!\n]|\Z)"),
-    re.compile(r"(?:\n|\b(?i:so|thus|hence|therefore),? (?i:option )?)[(*]*+([A-J])[)*.]*+\Z"),
-)
 _NEXT_QUESTION = re.compile(r"\nQuestion:|\n\nQ:")
+_LETTER_ALONE = re.compile(r"\s*+[(*]*+[A-J][)*.]*+[ \t]*+(?:\n|\Z)")
 _OFFICIAL_GUESS = "G"  # MMLU-Pro's scorer seeds its generator afresh for each guess, so it always draws this
-_THINKING = (("<think>", "</think>"), ("[THINK]", "[/THINK]"))
 
 
 def read_letter(reply: str, options: int, reasons: bool) -> str | None:
@@ -76,12 +54,8 @@ def read_letter(reply: str, options: int, reasons: bool) -> str | None:
 
     `reasons` is for a reply that should end in "the answer is (X)"; a letter at its start is then no answer.
     """
-    text = reply
-    for opening, closing in _THINKING:
-        text = text.rpartition(closing)[2]
-        if opening in text:  # it was cut off while thinking
-            return None
-    text = _NEXT_QUESTION.split(text.strip(), maxsplit=1)[0]  # a base model goes on to set itself questions
+    # A base model goes on to set itself questions.
+    text = _NEXT_QUESTION.split(after_thinking(reply).strip(), maxsplit=1)[0]
 
     statement = _last_statement(text)
     is_bare = len(text) <= 5
@@ -91,9 +65,16 @@ def read_letter(reply: str, options: int, reasons: bool) -> str | None:
         return None
     letter = statement["letter"].upper()
     offered = LETTERS[:options]
-    if letter not in offered or _is_withdrawn(text[statement.end() :], set(offered) - {letter}):
+    if letter not in offered or is_withdrawn(letter, text[statement.end() :], set(offered) - {letter}):
         return None
     return letter
+
+
+def is_settled(cut_reply: str) -> bool:
+    """Whether a reply had answered when it was cut: with a letter on a line of its own, or before another question."""
+    text = after_thinking(cut_reply)
+    has_moved_on = _LETTER_ALONE.match(text) or _NEXT_QUESTION.search(text)
+    return bool(has_moved_on and read_letter(text, len(LETTERS), reasons=False))
 
 
 def _last_statement(text: str) -> re.Match[str] | None:
@@ -129,18 +110,6 @@ def _starts_a_list(match: re.Match[str]) -> bool:
     if not labels_a_text or not next_label:
         return False
     return ord(next_label[1]) == ord(match["letter"].upper()) + 1
-
-
-def _is_withdrawn(rest: str, others: set[str]) -> bool:
-    """Whether what follows an answer hedges it, denies it, or turns to another option."""
-    if _HEDGE.match(rest) or _DENIED.match(rest):
-        return True
-    if any(others.intersection(pattern.findall(rest)) for pattern in _ENDORSED):
-        return True
-    if second_thought := _SECOND_THOUGHT.search(rest):
-        named = [bracketed or bare for bracketed, bare in _NAMED_OPTION.findall(rest, second_thought.end())]
-        return bool(named) and named[-1] in others
-    return False
 
 
 def official_letter(benchmark: str, reply: str) -> str | None:

@@ -6,14 +6,19 @@ from functools import partial
 
 from judges.backends.base import Message, Reply
 from judges.engine.call import Call, Calls, Remedy, Unreadable
-from judges.exams.answers import read_letter
+from judges.exams.answers import is_settled, read_letter
+from judges.exams.cut_replies import cut_calls
 from judges.exams.questions import LETTERS, Question, QuestionSet
 from judges.spec.causes import Cause
+from judges.spec.control_tokens import as_text
+from judges.spec.errors import count
 from judges.spec.judge import Judge
 from judges.spec.record import ExamRecord
 from judges.spec.text import digest
+from judges.study.folder import Study
 from judges.study.layout import STANDARD
-from judges.study.stored_calls import Requests
+from judges.study.records import fingerprint
+from judges.study.stored_calls import Requests, StoredCalls
 
 __all__ = ["ASKED_TO_REASON", "BENCHMARKS", "INSTRUCTED", "ROBUSTNESS", "STANDARD", "Exam", "Setup", "exam_record"]
 
@@ -86,7 +91,7 @@ class Exam:
         rotated = replace(question, options=question.options[cut:] + question.options[:cut])
         examples = self.question_set.examples.get(question.subject, [])[:SHOTS]
         worked = [self._worked(example, setup) for example in examples]
-        return "\n\n".join([opening, *worked, self._asked(rotated, setup)])
+        return as_text("\n\n".join([opening, *worked, self._asked(rotated, setup)]))
 
     def tokens(self, judge: Judge) -> int:
         needs_room = self.reasons or self.instruct or judge.reasoning_effort
@@ -100,24 +105,30 @@ class Exam:
             yield f"asked without the five worked examples, since the {split} split is missing"
         if self.benchmark == "mmlu-pro":
             yield ASKED_TO_REASON if self.reasons else "answers with no reasoning"
-        if not self.reasons and self.tokens(judge) > 1:
-            yield f"up to {self.tokens(judge)} tokens, from which the letter is read"
+        if not self.reasons:
+            yield f"up to {count(self.tokens(judge), 'token')}, and more for a reply that is cut before its answer"
         if self.instruct and not self.reasons:
             yield INSTRUCTED
         if judge.temperature:
             yield f"temperature {judge.temperature:g}"
 
-    def requests(self, label: str, judge: Judge, setup: Setup, questions: Sequence[Question]) -> Requests[ExamRecord]:
+    def calls(
+        self, study: Study, label: str, judge: Judge, setup: Setup, questions: Sequence[Question]
+    ) -> StoredCalls[ExamRecord]:
         by_id = {question.id: question for question in questions}
 
         def make(key: str) -> Call[ExamRecord]:
             return Call(_messages(self.prompt(by_id[key], setup)), partial(self._read, by_id[key], setup))
 
+        request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
+        cut = cut_calls(study, self.benchmark, setup.name, label)
         digests = {}
         longest = 0
         for key, question in by_id.items():
             prompt = self.prompt(question, setup)
             digests[key] = digest(prompt)
+            if (key, fingerprint(request, digests[key])) in cut:  # so that no record of that reply answers the call
+                digests[key] = digest(prompt, "with room")
             longest = max(longest, len(prompt.encode()))
         calls = Calls(
             label,
@@ -128,9 +139,9 @@ class Exam:
             longest=longest,
             reply_tokens=300 if self.reasons else 4,
             own_max_tokens=self.tokens(judge),
+            more_room=REASONING_TOKENS,
         )
-        request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
-        return Requests(calls, self.benchmark, request, digests, lambda _, record: record)
+        return study.exam_calls(setup.name, Requests(calls, self.benchmark, request, digests, lambda _, record: record))
 
     def _read(self, question: Question, setup: Setup, reply: Reply) -> ExamRecord:
         """A reply that names no option is a wrong answer, but only if the judge itself ended it so."""
@@ -138,6 +149,8 @@ class Exam:
             raise Unreadable(Cause.FILTERED, "the provider's filter blocked the reply", Remedy.NONE)
         text = reply.text if reply.text.strip() or reply.finish == "length" else reply.reasoning
         record = exam_record(question, text, self.reasons, setup.rotation)
+        if reply.finish == "length" and not (record.answer and is_settled(text)):
+            raise Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", Remedy.MORE_ROOM)
         if reply.finish == "unknown" and not record.answer:
             raise Unreadable(Cause.SERVER, "the server ended the reply early, for a reason of its own", Remedy.NONE)
         return record

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from judges.exams.asking import Exam, exam_record
-from judges.exams.folders import data_files
+from judges.exams.folders import data_files, reading_for
 from judges.exams.question_rows import FIELDS, options_in
 from judges.exams.questions import Question, content_digest
 from judges.reading.columns import Reading, Table, open_table, usable
 from judges.reading.frames import Rows, is_path, source_name
 from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.reading.rows import Row
-from judges.spec.errors import InputError, count, log, some
+from judges.spec.errors import InputError, log, some
 from judges.spec.record import ExamRecord
 from judges.spec.text import squeeze, unpacked_name, well_formed
 
@@ -35,18 +35,18 @@ def read_predictions(
     replies = _Replies(questions)
     parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
     for part in parts:
-        replies.read(part, reading)
+        replies.read(part, reading_for(part, reading))
 
     by_id = {question.id: question for question in questions}
     found, remarks = {}, []
     for model, texts in replies.by_model.items():
-        answers = [exam_record(by_id[key], text, exam.reasons) for key, text in texts.items()]
+        answers = [exam_record(by_id[key], text, exam.reasons) for key, text in texts.items() if text.strip()]
         if not any(record.answer for record in answers):
             remarks.append(model)
             continue
         found[model] = answers
-        if empty := sum(not text.strip() for text in texts.values()):
-            log.warning("%s: %s is blank on %s, which counts as wrong.", called, model, count(empty, "question"))
+        blank = [key for key, text in texts.items() if not text.strip()]  # as a failed call leaves it
+        pass_over(called, blank, "question", f"with no reply from {model}")
     if remarks:
         log.warning("%s: %s never names an option, so it is not taken for a model.", called, some(remarks))
     if not found:
@@ -108,7 +108,13 @@ class _Replies:
         question = self._by_id.get(table.label(row, "question_id"))
         if question is None:
             return []
+        namesake = self._by_id.get(f"{question.id}-2", question)
         text = table.cell(row, "question")
+        if not text and namesake.subject != question.subject:
+            raise Invalid(
+                f"{question.subject} and {namesake.subject} both have a question {question.id}",
+                "The benchmark's ids repeat. Add the columns `question` and `choices` to match by text.",
+            )
         if text and squeeze(question.text) not in squeeze(str(text)):  # the column may hold the whole prompt
             raise Invalid(
                 f"its 'question' is not that of the question {question.id}",

@@ -14,7 +14,7 @@ from judges.reading.columns import Reading, Table, open_table, usable
 from judges.reading.frames import Rows, is_path
 from judges.reading.problems import Invalid, Problems
 from judges.reading.rows import Row, read_rows
-from judges.spec.errors import InputError, count, log, suggest
+from judges.spec.errors import InputError, count, suggest
 from judges.spec.text import fold, unpacked_name, well_formed
 
 FIELDS = {
@@ -75,11 +75,10 @@ def _check_keys_are_not_texts(table: Table, readings: list[tuple[int | None, lis
             f"{table.source}: every answer is the text of an option. Write each as a letter, or as an index from 0."
         )
     if differing := sum(position not in by_text for position, by_text in readings):
-        log.warning(
-            "%s: every answer is also the text of an option. They are read as letters, or as indexes from 0. "
-            "If they are texts, that gives the wrong key to %s: write each as its option's letter.",
-            table.source,
-            count(differing, "question"),
+        raise InputError(
+            f"{table.source}: every answer is the text of one option, and for {count(differing, 'question')} it is "
+            "also the letter or index of another. Write each answer as its option's letter or, where the options are "
+            "letters themselves, as its index from 0."
         )
 
 
@@ -92,7 +91,7 @@ def _check_counted_from_zero(table: Table, keys: list[str], questions: list[Ques
 
 
 def _open(rows: Rows, reading: Reading) -> Table:
-    table = _without_header(rows)
+    table = _without_header(rows, reading.encoding)
     if table is None:
         table = open_table(rows, FIELDS, reading, spare=["answer_index"])
     if "choices" not in table.columns and set(_OPTION_COLUMNS) <= set(table.names):
@@ -102,11 +101,11 @@ def _open(rows: Rows, reading: Reading) -> Table:
     return table
 
 
-def _without_header(source: Rows) -> Table | None:
+def _without_header(source: Rows, encoding: str) -> Table | None:
     """MMLU's own CSV files have no header: a question, four options and a letter."""
     if not is_path(source) or unpacked_name(Path(source)).suffix.lower() != ".csv":
         return None
-    rows = read_rows(source, (), _MMLU_COLUMNS)
+    rows = read_rows(source, (), _MMLU_COLUMNS, encoding)
     try:
         first = next(rows, None)
     except InputError:  # reading it with a header will say what is wrong, if anything is

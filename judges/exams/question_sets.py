@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judges.backends.hub import dataset_folder
-from judges.exams.folders import NO_SUBJECT, TEST, question_files
+from judges.exams.folders import NO_SUBJECT, TEST, question_files, reading_for
 from judges.exams.question_rows import read_table
 from judges.exams.questions import Question, QuestionSet
 from judges.reading.columns import Reading
@@ -31,7 +31,7 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
     questions = []
     examples: dict[str, list[Question]] = {}
     copies: Counter[str] = Counter()
-    repeating = []
+    seen: set[tuple[str, str]] = set()
     subjects_of_examples = {}  # by file
     for table, part in _distinct_parts(source, reading):
         if table.split != TEST:
@@ -39,19 +39,18 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
             for question in part:
                 examples.setdefault(question.subject, []).append(question)
             continue
-        if 2 * sum(question.id in copies for question in part) > len(part):
-            repeating.append(source_name(table.rows))
+        contents = [(question.subject, question.content) for question in part]
+        if 2 * sum(content in seen for content in contents) > len(part):
+            raise InputError(
+                f"Most questions in {source_name(table.rows)} repeat those of another file in {source_name(source)}, "
+                "and would count twice. Remove one of the two, or name the file to use."
+            )
+        seen.update(contents)
         # Benchmarks do repeat questions, and published figures count each copy.
         questions += [replace(question, id=numbered(question.id, copies)) for question in part]
     if not questions:
         raise InputError(
             f"{source_name(source)} holds no question. Name a benchmark's file or folder, or hf:OWNER/NAME."
-        )
-    if repeating:
-        log.warning(
-            "The questions or ids in %s repeat those of another file. Each copy counts, under an id that ends in -2, "
-            "-3 and so on. Remove a file that is a copy.",
-            some(repeating, 3),
         )
     subjects = dict.fromkeys(question.subject for question in questions)
     unused = [name for name, own in subjects_of_examples.items() if own.isdisjoint(subjects)]
@@ -65,7 +64,7 @@ def _distinct_parts(source: Rows, reading: Reading) -> Iterator[tuple[_Part, lis
     combined: set[tuple[str, str]] = set()
     copied = []
     for part in _parts(source):
-        questions = read_table(part.rows, part.subject, reading)
+        questions = read_table(part.rows, part.subject, reading_for(part.rows, reading))
         if part.beside_combined:
             own = [question for question in questions if (part.split, question.content) not in combined]
             if len(own) < len(questions):

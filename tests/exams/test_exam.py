@@ -82,9 +82,9 @@ def test_mmlu_is_the_mean_of_subjects_and_an_unreadable_answer_is_a_record(serve
 @pytest.mark.parametrize(
     ("benchmark", "instruct", "remedy"),
     [
-        ("mmlu", False, "A chat or reasoning model may need instruct=True, or more `max_tokens`."),
-        ("mmlu", True, "It may need more `max_tokens`."),
-        ("mmlu-pro", False, "It may need more `max_tokens`."),
+        ("mmlu", False, " With instruct=True it is told to answer with a letter."),
+        ("mmlu", True, ""),
+        ("mmlu-pro", False, ""),
     ],
 )
 def test_a_judge_that_seldom_answers_is_told_only_of_remedies_that_are_left(serve, benchmark, instruct, remedy):
@@ -93,7 +93,7 @@ def test_a_judge_that_seldom_answers_is_told_only_of_remedies_that_are_left(serv
     sitters = [server.entry(model, max_tokens=1) for model in "xy"]  # for MMLU, the standard protocol
     result = judges.exam(benchmark, questions, judge=sitters, instruct=instruct)
     assert [warning for warning in result.warnings if "readable" in warning] == [
-        f"{model} gave no readable answer to 4 of 4 questions, which count as wrong. {remedy}" for model in "xy"
+        f"{model} gave no readable answer to 4 of 4 questions, which count as wrong.{remedy}" for model in "xy"
     ]
 
 
@@ -187,7 +187,9 @@ def test_the_prompts_are_helms_byte_for_byte(serve):
 
 @needs_data
 def test_mmlu_redux_as_published():
-    result = judges.exam("mmlu-redux", REDUX / "questions", predictions=REDUX / "helm_predictions")
+    result = judges.exam(
+        "mmlu-redux", REDUX / "questions", predictions=REDUX / "helm_predictions", encoding="mac_roman"
+    )
     assert result["errors"].filter(pl.col("subject").is_in(["all", "virology"])).select("flawed", "n").rows() == [
         (370, 5700),
         (57, 100),

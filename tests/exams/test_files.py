@@ -56,14 +56,12 @@ def test_a_subjects_folder_may_hold_splits_as_folders_or_as_plain_files():
     assert len(read_questions(datasets.DatasetDict(splits), Reading()).examples["general_knowledge"]) == 5
 
 
-def test_files_that_are_left_out_or_counted_twice_are_named(caplog):
+def test_a_file_that_is_left_out_is_named(caplog):
     Path("q").mkdir()
     write_jsonl("q/anatomy.jsonl", rows())
     write_jsonl("q/virology_test.jsonl", rows())
-    pl.DataFrame(rows()).write_parquet("q/virology_test.parquet")
-    assert subjects("q") == {"virology": 8}
+    assert subjects("q") == {"virology": 4}
     assert "1 file with no `test` in the name (anatomy.jsonl)" in caplog.text
-    assert "virology_test.parquet repeat those of another file" in caplog.text
 
 
 @pytest.mark.parametrize("skip", [False, True])
@@ -163,21 +161,6 @@ def test_the_folder_all_hides_only_the_questions_that_it_has(caplog):
     write_jsonl("q/bio/test.jsonl", rows(3))
     assert subjects("q") == {"bio": 3, "extra": 3}
     assert "test.jsonl are in the folder `all` too" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("choices", "answers", "warned"),
-    [
-        ("1234", "21", True),
-        ([1, 2, 3, 4], [2, 1], True),
-        ("BAOX", "AB", True),
-        ("1234", "20", False),
-        ("0123", "21", False),
-    ],
-)
-def test_keys_that_may_be_the_options_texts_are_pointed_out(choices, answers, warned, caplog):
-    subjects([{"question": f"{answer}?", "choices": list(choices), "answer": answer} for answer in answers])
-    assert ("gives the wrong key to 2 questions" in caplog.text) == warned
 
 
 def test_keys_that_can_only_be_texts_are_refused_even_when_skipping():

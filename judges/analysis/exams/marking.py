@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from judges.analysis.exams.records import Answers, Records, chosen_options, standard_records
+from judges.analysis.exams.records import Answers, Records, chosen_options, left_cut, standard_records
 from judges.exams.answers import official_letter
 from judges.exams.questions import ERROR_TYPES, LETTERS, SOUND, Question
 from judges.spec.judge import VOTING
@@ -19,7 +19,8 @@ PANEL = "panel"
 ALL = "all"
 OF_SUBJECTS = "mean of subjects"
 OF_QUESTIONS = "share of questions"
-_LAST_COLUMNS = ("average", "subjects", "pooled_accuracy", "official_accuracy")
+_LAST_COLUMNS = ("rank", "average", "subjects", "pooled_accuracy", "official_accuracy", "ranked_on", "cut")
+RANKED_SHARE = 0.9  # of the most questions that any judge took; a judge with fewer has no rank
 
 
 def mark(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[str, pl.DataFrame]:
@@ -34,24 +35,32 @@ def mark(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[st
     subsets = [ALL]
     if any(question.error_type for question in questions):
         subsets += ["sound", "corrected"]
+    by_subject = benchmark != "mmlu-pro"
+    groups = with_subjects(questions)
+    examined = {label: answers[label] for label in members}  # the majority is no judge, so it has no rank
+    ranks = {
+        (subject, subset): _ranks(group, examined, subset, by_subject)
+        for subject, group in groups.items()
+        for subset in subsets
+    }
     rows = []
     for label, given in answers.items():
         departures = "; ".join(members[label].notes) if label in members else ""
         official = _official_answers(benchmark, records[label]) if label in records else None
+        cut = left_cut(study, benchmark, label, records[label]) if label in records else set()
         for subset in subsets:
-            for row in _accuracies(questions, given, official, subset, by_subject=benchmark != "mmlu-pro"):
+            for row in _accuracies(questions, given, official, subset, by_subject):
+                row["rank"], row["ranked_on"] = ranks[row["subject"], subset].get(label, (None, None))
+                row["cut"] = sum(q.id in cut for q in groups[row["subject"]] if _right_options(q, subset))
                 rows.append({"judge": label, **row, "departures": departures})
 
     exam = pl.DataFrame(rows, infer_schema_length=None)
     if rows:
-        # The majority is no judge, so it has no rank.
-        accuracy = pl.when(pl.col("judge").is_in(list(members))).then(pl.col("accuracy").round(10))
-        exam = exam.with_columns(rank=accuracy.rank("min", descending=True).over("subject", "subset"))
-        exam = exam.select(pl.exclude(_LAST_COLUMNS), *_LAST_COLUMNS)
+        exam = exam.cast({"rank": pl.UInt32, "ranked_on": pl.Int64}).select(pl.exclude(_LAST_COLUMNS), *_LAST_COLUMNS)
     return {
         "exam": exam,
         "mistakes": pl.DataFrame(_shared_mistakes(questions, voters)),
-        "errors": pl.DataFrame(_errors(questions)),
+        "errors": pl.DataFrame(_errors(questions, set(chain.from_iterable(examined.values())))),
     }
 
 
@@ -111,6 +120,23 @@ def _accuracies(
         yield row
 
 
+def _ranks(
+    questions: Sequence[Question], judges: Mapping[str, Answers], subset: str, by_subject: bool
+) -> dict[str, tuple[int, int]]:
+    """Each judge's place, and the number of questions behind it: those that all the ranked judges took."""
+    marked = [question for question in questions if _right_options(question, subset)]
+    taken = {label: sum(question.id in given for question in marked) for label, given in judges.items()}
+    ranked = {label: given for label, given in judges.items() if taken[label] >= RANKED_SHARE * max(taken.values())}
+    shared = [question for question in marked if all(question.id in given for given in ranked.values())]
+    if not shared:
+        return {}
+    scores = {
+        label: round(fmean(map(fmean, _marks(shared, given, subset, by_subject))), 10)
+        for label, given in ranked.items()
+    }
+    return {label: (1 + sum(other > own for other in scores.values()), len(shared)) for label, own in scores.items()}
+
+
 def _marks(questions: Sequence[Question], answers: Answers, subset: str, by_subject: bool) -> list[list[bool]]:
     """Whether each answer is right, in a list for each subject or in one list."""
     marks: dict[str, list[bool]] = {}
@@ -138,11 +164,14 @@ def _is_wrong(question: Question, answers: Answers) -> bool:
     return answers.get(question.id) not in (None, question.key)
 
 
-def _errors(questions: Sequence[Question]) -> Iterator[dict[str, Any]]:
+def _errors(questions: Sequence[Question], taken: set[str]) -> Iterator[dict[str, Any]]:
+    """Over all of the benchmark's questions, and in the last two columns over those that some judge has taken."""
     labelled = [question for question in questions if question.error_type]
     for subject, group in with_subjects(labelled).items():
         flawed = [question.error_type != SOUND for question in group]
         row = {"subject": subject, "flawed": sum(flawed), **share([flawed], "error_rate")}
         for error_type in ERROR_TYPES:
             row[error_type] = sum(question.error_type == error_type for question in group)
+        row["taken"] = sum(question.id in taken for question in group)
+        row["flawed_taken"] = sum(question.id in taken and question.error_type != SOUND for question in group)
         yield row

@@ -166,7 +166,7 @@ dollars: [The cost of the tokens., the price or the tokens are unknown]
 # Exams
 subject: The benchmark's topic.
 subset: '"all" has every question, "sound" those in which people found no fault, and "corrected" uses the people''s answers as the key.'
-exam.rank: ["The place, from the best. Equal figures share a place.", the panel's majority is not ranked]
+exam.rank: ["The place, from the best, on the questions that all the ranked judges took. Equal figures share a place.", "it is the panel's majority, or took too few of the other judges' questions"]
 exam.accuracy: The share of right answers. A reply with no readable answer is wrong.
 exam.n: &questions The number of questions.
 unanswered: The replies with no readable answer.
@@ -179,7 +179,9 @@ by_chance: The share to expect if each picked a wrong option at random.
 mistakes.n: The number of questions that both got wrong.
 flawed: The number of questions that people faulted.
 error_rate: The share of the questions that people faulted.
-faults.n: *questions
+faults.n: The number of questions in the benchmark, whether or not a judge took them.
+taken: The number of them that at least one judge took.
+flawed_taken: The number of questions that a judge took and people faulted.
 bad_question_clarity: The question is unclear.
 bad_options_clarity: The options are unclear.
 no_correct_answer: No option is right.
