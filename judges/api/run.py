@@ -80,7 +80,7 @@ async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Ca
             inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds, leaving=leaving
         )
     async with calling.recording(inputs.study, panel.judges) as recording:
-        for warning in panel.warnings(inputs.items.systems()):
+        for warning in panel.warnings(()):
             log.warning("%s", warning)
         await _score(recording, inputs, panel, ids, schedule, calling.fresh)
         return api.outcomes.run_result(inputs, panel, recording.tallies, len(inputs.with_text(ids)), calling.fresh)

@@ -46,6 +46,7 @@ TASK_TABLES = (
     "confusion.csv",
     "strengths.csv",
     "leads.csv",
+    "pair_slices.csv",
     "preferences.csv",
     "people_strengths.csv",
     "order_bias.csv",

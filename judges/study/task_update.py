@@ -19,10 +19,20 @@ from judges.spec.record import PairRecord, Record
 from judges.spec.task import SHORT_NAMES, Task
 from judges.spec.text import digest
 from judges.study import layout
+from judges.study.audit_log import keep_earlier_audits
 from judges.study.carrying import ItemChange, follow_task, with_earlier_answers
 from judges.study.disk import read_lines, read_objects
 from judges.study.importing import Keys, imported_lines, imported_preference, imported_record
-from judges.study.manifest import Manifest, Member, PairsEntry, PanelEntry, Reviews, Selecting, TaskEntry
+from judges.study.manifest import (
+    LastComparison,
+    Manifest,
+    Member,
+    PairsEntry,
+    PanelEntry,
+    Reviews,
+    Selecting,
+    TaskEntry,
+)
 from judges.study.records import fingerprint
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh
@@ -39,6 +49,7 @@ class TaskUpdate:
         self._files = files
         self._name = task.name
         self._entry = manifest.tasks.setdefault(task.name, TaskEntry(task=task))
+        keep_earlier_audits(files, manifest, task.name)
 
     def set_items(self, items: Items, old: Items | None) -> None:
         """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
@@ -129,6 +140,9 @@ class TaskUpdate:
         self._pairs.chosen = chosen
         if fresh:
             self._pairs.forfeited = []
+
+    def note_comparison(self, last: LastComparison) -> None:
+        self._pairs.last = last
 
     def forfeit(self, pairs: Iterable[Pair]) -> None:
         """Let these pairs count, for as long as one of their texts is empty."""
