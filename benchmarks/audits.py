@@ -2,10 +2,12 @@
 
     python -m benchmarks.audits paired [RUNS [SCENARIO ...]]
     python -m benchmarks.audits family [RUNS [SCENARIO ...]]
+    python -m benchmarks.audits choices [RUNS]
     python -m benchmarks.audits hanna DATA
 
 A simulated study comes from the hard set: three judges, and 100 prompts for each system. Better texts are longer, and
 each paired audit samples 200 items. HANNA's real scores get a placebo family, and then a planted favour.
+`choices` audits a judge whose answers to one question jitter, with and without a bias.
 """
 
 import logging
@@ -48,6 +50,16 @@ SHIFTS = {
 VARIANTS = ("stability", "position", "rubric", "sensitivity", *SHIFTS["length"])
 # Further cases for `family`: the ordinary scenario, with this much added to each judge, which gives it 39% tens.
 LENIENCIES = {"peers_at_ceiling": (0, 3, 3), "judge_at_ceiling": (3, 0, 0)}
+
+# The shares of a judge's usual answers.
+CHOICES = {
+    "even_five": (0.2, 0.2, 0.2, 0.2, 0.2),
+    "skewed_five": (0.8, 0.1, 0.05, 0.03, 0.02),
+    "even_yes_no": (0.5, 0.5),
+    "skewed_yes_no": (0.9, 0.1),
+}
+# Jitter is drawn for each call; or is a function of the prompt, so that a re-run has none; or spares the plain prompt.
+JITTERS = ("per_call", "by_prompt", "altered_only")
 
 
 def _ratings(study):
@@ -132,6 +144,59 @@ def family(case, runs=200, systems=10, favours=(0, BIAS, 1), own=0):
     return {favour: Counter({name: n / runs for name, n in outcomes.items()}) for favour, outcomes in seen.items()}
 
 
+def _choice_study(shares):
+    """200 items in 50 groups, and a task with one question. With two answers, it is a yes/no question."""
+    answers = {f"answer{n}": f"Answer {n}" for n in range(len(shares))}
+    kind = {"yes_no": True} if len(shares) == 2 else {"choices": answers}
+    task = Task(**TASK.model_dump(exclude_unset=True) | {"dimensions": {"kind": {"question": "Which?", **kind}}})
+    items = Items(task)
+    for number in range(200):
+        items.add({"item_id": str(number), "system": f"writer-{number % 4}", "prompt": str(number // 4), "text": "A"})
+    entry = TaskEntry(task=task, judges={JUDGES[0]: Member(judge=Judge.named(JUDGES[0], "primary"), files=[])})
+    return Ratings(entry, items, list(items))
+
+
+def choices(shares, kind, jitter, bias=0.0, runs=200):
+    """The share of runs in which any audit fails the judge or, with a bias, in which `position` does.
+
+    `shares` are those of the judge's usual answers. `jitter` is the chance that a call gives another answer, and `kind`
+    is one of JITTERS. Under `position`, the bias turns that share of the items to the last answer.
+    """
+    blank = _choice_study(shares)
+    audits = load_audits(["position"] if bias else ["stability", "position", "length", "rubric", "injection"])
+    failed = 0
+    for seed in range(runs):
+        rng = np.random.default_rng(seed)
+        usual = rng.choice(len(shares), 200, p=shares)
+        given = {}
+        for name in ("plain", *VARIANTS):
+            other = (usual + rng.integers(1, len(shares), 200)) % len(shares)
+            given[name] = np.where(rng.random(200) < jitter, other, usual).astype(float)[:, None]
+        if kind == "altered_only":
+            given["plain"] = usual.astype(float)[:, None]
+        if kind != "per_call":
+            given["stability"] = given["plain"]
+        given["position"][rng.random(200) < bias] = len(shares) - 1
+
+        ratings = replace(blank, scores={JUDGES[0]: given.pop("plain")})
+        altered = {}
+        for name, answers in given.items():
+            variant = Variant(name, blank.task, blank.ids, blank.items.fields, repeat=int(name == "stability"))
+            altered[name] = Altered(variant, answers, answers)
+        failed += Outcome.FAIL in _worst(Evidence(StudyEvidence(ratings), JUDGES[0], altered), audits).values()
+    return failed / runs
+
+
+def _print_choices(runs):
+    for name, shares in CHOICES.items():
+        for kind in JITTERS:
+            rates = {f"jitter {jitter}": choices(shares, kind, jitter, runs=runs) for jitter in (0.1, 0.15, 0.2)}
+            print(f"{name}, {kind}, fair judge fails: {_shares(rates)}", flush=True)
+        for kind, jitter in (("per_call", 0), ("per_call", 0.1), ("by_prompt", 0.1)):
+            rates = {f"bias {bias}": choices(shares, kind, jitter, bias, runs) for bias in (0.2, 0.3, 0.5)}
+            print(f"{name}, {kind}, jitter {jitter}, found: {_shares(rates)}", flush=True)
+
+
 def placebo_systems(ratings):
     """HANNA's seven generators that are of no judge's family."""
     return [system for system in ratings.system_names if system != "Human" and ratings.families[system] is None]
@@ -165,6 +230,8 @@ def main(part, argument=200, *cases):
             for systems, own, favours in ((10, 0, (0, BIAS, 1)), (10, 9, (0,)), (5, 0, (0, 1))):
                 for favour, shares in family(case, int(argument), systems, favours, own).items():
                     print(f"{case}, system {own} of {systems}, favour {favour}: {_shares(shares)}", flush=True)
+    elif part == "choices":
+        _print_choices(int(argument))
     else:
         ratings = people.hanna(argument)
         for systems in (placebo_systems(ratings), ratings.system_names):

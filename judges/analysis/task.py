@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from judges.analysis.accuracy import answer_accuracy
@@ -14,6 +13,7 @@ from judges.analysis.measures import measures_frame
 from judges.analysis.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
 from judges.analysis.people import people_frames
 from judges.analysis.preferences import Comparison, compare_systems
+from judges.analysis.preferences.slices import pair_slices_frame
 from judges.analysis.ranking import Ranking, rank_systems
 from judges.analysis.references import PEOPLE
 from judges.analysis.selection import Selection, select_panel
@@ -21,14 +21,14 @@ from judges.analysis.shares import corrected_shares_frame, share_frames
 from judges.analysis.slices import slices_frame
 from judges.analysis.spans import error_types_frame, spans_frame
 from judges.analysis.usage import usage_frame
-from judges.auditing.scorecard import stored_findings
+from judges.analysis.voters import answers_in
+from judges.auditing.scorecard import SCHEMA, Audited, audit_results
 from judges.comparing.preferences import load_preferences
 from judges.exams.labels import LABEL_CHECK
 from judges.exams.questions import stored_questions
 from judges.spec.panel import Aggregate
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
-from judges.study.summary import open_failures
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,13 @@ class Analysis:
     dependence: Dependence | None  # None also for a panel of one
     comparison: Comparison | None  # None for a task with no verdicts on pairs
     selection: Selection | None  # None where it was not asked for, or nothing is labelled
-
-
-def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
-    failed = np.zeros(len(ratings.ids), dtype=bool)
-    for label in ratings.entry.voters:
-        failed |= open_failures(study, ratings, label)
-    return Answers(ratings, how, failed)
+    audited: Audited
 
 
 def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     task = ratings.task
     answers = answers_in(study, ratings, how)
+    ratings = answers.ratings  # a member that lacks many items has no vote in these
     ranked = answers if ratings.entry.voters else answers.of_the_people() or answers
     frames = {"items": ranked.items_frame()}
     ranking = None
@@ -81,12 +76,13 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     if task.name == LABEL_CHECK:
         classes = dict(frames["items"].select("item_id", next(iter(task.dimensions))).rows())
         frames.update(suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes))
-    frames["findings"] = stored_findings(study, task.name)
+    frames["findings"] = pl.DataFrame([], SCHEMA)
     frames.update(answer_accuracy(answers))
     comparison = None
     if ratings.entry.pairs and ratings.entry.pairs.judges:
         preferences = load_preferences(study, ratings.entry.pairs, ratings.items)
         comparison = compare_systems(preferences, ratings.entry.system_families)
+        frames["pair_slices"] = pair_slices_frame(comparison, ratings.entry.by)
         for name, frame in comparison.frames.items():  # `accuracy` and its like have rows of both kinds
             frames[name] = stacked([frames.get(name), frame])
     selection = None
@@ -94,4 +90,4 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
         selection = select_panel(answers, comparison.preferences if comparison else None, ratings.entry.selecting)
     if selection:
         frames.update(selection.frames)
-    return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection)
+    return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection, audit_results(study, ratings))

@@ -8,28 +8,29 @@ import polars as pl
 from judges.analysis.preferences.biases import PairAudit, biases
 from judges.api.blocking import blocking
 from judges.api.calling import Calling, plain_calls
+from judges.api.conclude import conclude
+from judges.api.gating import GATE_STATUS, as_dry_run, unfinished_calls
 from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
 from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
-from judges.api.result import DONE, GATE_FAILED, Result
+from judges.api.result import DONE, Result
 from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
-from judges.auditing.outcomes import GATED
-from judges.auditing.plan import Plan, plan_audits, variant_calls
-from judges.auditing.scorecard import stored_examples, stored_findings
+from judges.auditing.plan import Plan, end_entry, log_entry, plan_audits, variant_calls
+from judges.auditing.scorecard import findings_of
 from judges.comparing.preferences import load_preferences
 from judges.reading.frames import PathLike, Rows
 from judges.reporting.calls import account
-from judges.reporting.files import table_bytes
+from judges.reporting.gates import audit_ruling
 from judges.reporting.pair_audits import pair_findings
-from judges.reporting.scorecard import audit_summary, scorecard
+from judges.reporting.scorecard import findings_frame
 from judges.scoring.scorer import request_digest
-from judges.spec.errors import InputError, at_least, log
+from judges.spec.errors import InputError, at_least, log, some
 from judges.spec.judge import Judge
-from judges.spec.options import command, option
+from judges.spec.options import argument, command, option
 from judges.spec.panel import TaskPanel, unused_label
-from judges.study.folder import Study
-from judges.study.ratings import Ratings, load_ratings
+from judges.study.audit_log import log_bytes, log_path, read_log
+from judges.study.ratings import load_ratings
 
 
 async def aaudit(
@@ -58,7 +59,7 @@ async def aaudit(
 
     An audited judge does not join the panel. Imported judges get the parts that need no call, and stored
     verdicts on pairs are tested too. With `gate`, `status` is 3 if a finding is `fail`, `inconclusive` or
-    `uninformative`.
+    `uninformative`, and 1 if no test could be made or calls are unfinished.
     """
     at_least("sample", sample, 1)
     at_least("limit", limit, 1)
@@ -68,16 +69,32 @@ async def aaudit(
     in_pairs = [*listed(only), *(f"pair_{audit.name}" for audit in audits)]
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
     entry = inputs.study.manifest.tasks.get(inputs.task.name)
+    if len(of_scores) < len(listed(only)) and not (entry and entry.pairs):
+        raise _no_pairs(inputs)
+    for_calls = {"sample": sample, "limit": limit, "seed": seed, "fresh": fresh, "scores_only": scores_only}
     has_only_pairs = entry and entry.pairs and not entry.judges and items is None and not panel and not judge
     if has_only_pairs or not audits:
-        return _audit_pairs_alone(inputs, in_pairs, gate)
+        _refuse_idle(for_calls, "audits of pairs read all the stored verdicts")
+        if items is not None:
+            raise InputError(f"Audits of pairs read the stored verdicts, so leave out {argument('items')}.")
+        named = PanelChoice(panel, judge, for_pairs=True) if panel or judge else None
+        return _audit_pairs_alone(inputs, in_pairs, named, gate, dry_run)
     ids = inputs.with_text(inputs.items.first(limit))
     inputs.add_stored()
     chosen = PanelChoice(panel, judge, scores_only).resolve(inputs.study, inputs.task.name, imported_will_do=True)
     audited = _audited(inputs, chosen)
-    plan = plan_audits(audits, inputs.items, ids, sample, seed) if audited.called else Plan([], [])
+    if not audited.called:
+        _refuse_idle(for_calls, "audits of imported scores read them all")
+    plan = plan_audits(audits, inputs.items, ids, sample, seed) if audited.called else Plan([], [], seed)
     inputs.require_texts(plan.sample)
     return await _audit(inputs, audited, audits, in_pairs, plan, calling, gate)
+
+
+def _refuse_idle(options: Mapping[str, object], why: str) -> None:
+    """Refuse the first of these options that was given."""
+    for name, value in options.items():
+        if value:
+            raise InputError(f"{option(name, value)} would do nothing: {why}, and make no call. Leave it out.")
 
 
 @dataclass(frozen=True)
@@ -128,7 +145,6 @@ async def _audit(
     gate: bool,
 ) -> Result:
     study, task = inputs.study, inputs.task
-    names = [audit.name for audit in audits]
     plain = plain_calls(inputs, audited.called)
     altered = variant_calls(study, inputs.items, audited.called, plan)
     batch = [(calls, plan.sample) for calls in plain.values()]
@@ -136,7 +152,7 @@ async def _audit(
     if calling.dry_run:
         members = study.entry(task.name).members() if task.name in study.manifest.tasks else {}
         kept = [calls for label, calls in plain.items() if label in members]
-        return dry_run_result(study, audited.called, batch, calling.fresh, never_fresh=kept)
+        return as_dry_run(dry_run_result(study, audited.called, batch, calling.fresh, never_fresh=kept), gate)
 
     async with calling.recording(study, audited.called) as recording:
         with study.updating_task(task) as update:
@@ -144,56 +160,68 @@ async def _audit(
             update.add_audited(plain.values(), audited.panel.system_families, calling.fresh)
             for variant, calls in altered:
                 update.add_variant(variant.name, calls, calling.fresh)
-            redone = pl.col("judge").is_in(audited.labels) & pl.col("audit").is_in(names)
-            other_findings = stored_findings(study, task.name).filter(~redone)
-            other_examples = stored_examples(study, task.name).filter(~redone)
-            update.set_findings(table_bytes(other_findings), table_bytes(other_examples))
+            members = study.entry(task.name).judges
+            have_probabilities = all(members[label].judge.probabilities for label in audited.labels)
+            expected = audited.panel.aggregate == "expected" and have_probabilities
+            entries = [log_entry(label, audits, plan, expected, plain.get(label), altered) for label in audited.labels]
+            for label in audited.labels:
+                update.note_audits(label, [audit.name for audit in audits])
+            earlier = read_log(study.root.joinpath, study.manifest, task.name)
+            update.write(log_path(task.name), log_bytes([*earlier, *entries]))
         await recording.ask(batch)
 
-        ratings = load_ratings(study, task.name, inputs.items)
-        all_have_probabilities = all(ratings.entry.judges[label].judge.probabilities for label in audited.labels)
-        expected = audited.panel.aggregate == "expected" and all_have_probabilities
-        findings, examples = scorecard(study, ratings, audited.labels, audits, plan, expected)
+        for entry in entries:
+            tally = recording.tallies.get(entry.judge)
+            end_entry(entry, altered, stopped=bool(tally and tally.not_asked))
+        earlier = [each for each in earlier if not any(map(each.is_replaced_by, entries))]
         with study.updating_task(task) as update:
-            for label in audited.labels:
-                update.note_audits(label, names)
-            in_pairs = _findings_in_pairs(study, ratings)
-            all_findings = pl.concat([other_findings, findings, in_pairs])
-            update.set_findings(table_bytes(all_findings), table_bytes(other_examples.vstack(examples)))
-    findings = findings.vstack(
-        in_pairs.filter(pl.col("judge").is_in(audited.of_pairs), pl.col("audit").is_in(pair_audits))
-    )
+            update.write(log_path(task.name), log_bytes([*earlier, *entries]))
+        of_study = conclude(study, task.name, inputs.items).frames["findings"]
+        ratings = load_ratings(study, task.name, inputs.items)
+        findings = findings_frame(findings_of(study, ratings, entries), len(ratings.ids))
 
-    made = account(audited.called, recording.tallies, calling.fresh)
-    status = calls_status(recording.tallies)
-    summary = audit_summary(findings, gate, finished=status == DONE)
+    of_pairs = of_study.filter(pl.col("audit").is_in([audit.value for audit in PairAudit if audit in pair_audits]))
+    findings = findings.vstack(of_pairs.filter(pl.col("judge").is_in(audited.of_pairs)))
+    ruling = audit_ruling(findings, *unfinished_calls(recording.tallies))
+    summary = ruling.sentences(gate)
     if expected:
         summary.append("Effects are in expected scores, as the aggregate is.")
-    if gate and findings["outcome"].is_in(GATED).any():
-        status = GATE_FAILED
+    if not set(findings.rows()) <= set(of_study.rows()):
+        summary.append("The study's results leave out what has too few records here, and keep any earlier finding.")
+    made = account(audited.called, recording.tallies, calling.fresh)
+    status = GATE_STATUS[ruling.gate] if gate else calls_status(recording.tallies)
     frames = {"findings": findings, "calls": made.frame}
     return Result(study.root, frames, [*summary, made.sentence], made.warnings, status)
 
 
-def _audit_pairs_alone(inputs: Inputs, names: list[str], gate: bool) -> Result:
+def _audit_pairs_alone(
+    inputs: Inputs, names: list[str], named: PanelChoice | None, gate: bool, dry_run: bool
+) -> Result:
     """No call is made."""
-    found = _findings_in_pairs(inputs.study, load_ratings(inputs.study, inputs.task.name))
+    study, entry = inputs.study, inputs.study.entry(inputs.task.name)
+    assert entry.pairs
+    found = pair_findings(biases(load_preferences(study, entry.pairs, inputs.items), entry.system_families))
     findings = found.filter(pl.col("audit").is_in(names))
     if findings.is_empty():
-        raise InputError(
-            f"{inputs.study.root} has no verdicts on pairs that these audits apply to. {command('compare', 'TASK')} "
-            f"makes some, and {option('judge')} audits a judge's scores."
-        )
-    status = GATE_FAILED if gate and findings["outcome"].is_in(GATED).any() else DONE
+        raise _no_pairs(inputs)
+    if named:
+        labels = list(named.resolve(study, inputs.task.name).judges)
+        if unknown := [label for label in labels if label not in entry.pairs.members()]:
+            compare = command("compare", "TASK")
+            raise InputError(f"{study.root} has no verdicts on pairs by {some(unknown)}. {compare} makes some.")
+        findings = findings.filter(pl.col("judge").is_in(labels))
+    if dry_run:
+        return as_dry_run(dry_run_result(study, {}, [], fresh=False), gate)
+    ruling = audit_ruling(findings)
     frames = {"findings": findings, "calls": account({}, {}).frame}
-    return Result(inputs.study.root, frames, audit_summary(findings, gate, finished=True), status=status)
+    return Result(study.root, frames, ruling.sentences(gate), status=GATE_STATUS[ruling.gate] if gate else DONE)
 
 
-def _findings_in_pairs(study: Study, ratings: Ratings) -> pl.DataFrame:
-    entry = ratings.entry
-    if entry.pairs is None:
-        return pair_findings([])
-    return pair_findings(biases(load_preferences(study, entry.pairs, ratings.items), entry.system_families))
+def _no_pairs(inputs: Inputs) -> InputError:
+    return InputError(
+        f"{inputs.study.root} has no verdicts on pairs that these audits apply to. {command('compare', 'TASK')} "
+        f"makes some, and {option('judge')} audits a judge's scores."
+    )
 
 
 audit = blocking(aaudit)

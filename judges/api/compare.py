@@ -10,14 +10,15 @@ from judges.analysis.preferences.biases import PairAudit
 from judges.api.blocking import blocking
 from judges.api.calling import Calling
 from judges.api.comparing import InStudy
+from judges.api.gating import GATE_STATUS, as_dry_run, unfinished_calls
 from judges.api.inputs import Names, TaskLike, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
-from judges.api.result import DONE, GATE_FAILED, Result
-from judges.auditing.outcomes import GATED
+from judges.api.result import Result
+from judges.auditing.outcomes import Outcome
 from judges.comparing.schedule import Pairing
 from judges.reading.frames import PathLike, Rows
 from judges.reading.rows.lines import Files
-from judges.reporting.scorecard import audit_summary
+from judges.reporting.gates import audit_ruling, pairs_ruling
 from judges.spec.errors import one_of
 
 
@@ -50,8 +51,9 @@ async def acompare(
     """Ask which of two texts of a group is better, in both orders. Returns `strengths`, `order_bias` and more.
 
     `against` names the one system that every other is compared with. Otherwise each meets each, or with more than
-    eight systems, mostly those of like strength, unless `all_pairs` is set. With `gate`, `status` is 3 if a test of
-    bias in the pairs is `fail`, `inconclusive` or `uninformative`. The other arguments are those of `run`.
+    eight systems, mostly those of like strength, unless `all_pairs` is set. With `gate`, `status` is 3 if a system
+    surely loses to `against`, or a test of bias in the pairs is `fail`, `inconclusive` or `uninformative`. It is 1
+    where the verdicts do not suffice to tell. The other arguments are those of `run`.
     """
     pairing = Pairing(against, all_pairs, limit, seed)
     calling = Calling(fresh, dry_run, budget, ray)
@@ -63,14 +65,15 @@ async def acompare(
     chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(inputs.study, inputs.task.name)
     comparing = InStudy(inputs, chosen, pairing)
     if dry_run:
-        return comparing.dry_run(fresh)
+        return as_dry_run(comparing.dry_run(fresh), gate)
     async with calling.recording(inputs.study, chosen.judges) as recording:
         result = await comparing.run(recording, fresh)
     if gate:
         findings = result["findings"].filter(pl.col("audit").is_in([audit.value for audit in PairAudit]))
-        result.summary += audit_summary(findings, gate, finished=result.status == DONE)
-        if findings["outcome"].is_in(GATED).any():
-            result.status = GATE_FAILED
+        of_bias = audit_ruling(findings, *unfinished_calls(recording.tallies))
+        ruling = pairs_ruling(of_bias, Outcome.FAIL.value in findings["outcome"], comparing.duels(), against)
+        result.summary += filter(None, ruling.sentences(gate))
+        result.status = GATE_STATUS[ruling.gate]
     return result
 
 

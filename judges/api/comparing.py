@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from judges.analysis.preferences import compare_systems, verdicts_frame
+from judges.analysis.preferences.baseline import Duel, duels
 from judges.api.conclude import conclude
 from judges.api.inputs import Inputs
 from judges.api.outcomes import calls_status, dry_run_result
@@ -25,7 +26,7 @@ from judges.spec.items import Items
 from judges.spec.pairs import Pair, has_empty_text, in_both_orders
 from judges.spec.panel import TaskPanel
 from judges.spec.record import PairRecord
-from judges.study.manifest import Member, PairsEntry
+from judges.study.manifest import LastComparison, Member, PairsEntry
 from judges.study.recording import Recording
 
 
@@ -77,6 +78,17 @@ class Comparing(ABC):
         in_dispute = preferences.disputes()
         return [pair for pair in pairs if pair in preferences.row and in_dispute[preferences.row[pair]]]
 
+    def _as_asked(self, ended: bool) -> LastComparison:
+        last = LastComparison(against=self._pairing.against, groups=self._schedule.limited_to)
+        if ended:
+            last.state = "finished" if calls_status(self._tallies) == DONE else "stopped"
+        return last
+
+    def duels(self) -> list[Duel]:
+        """Each system against the one that `against` names, if any."""
+        against = self._pairing.against
+        return [] if against is None else duels(self._preferences(), against, self._schedule.limited_to)
+
     def details(self) -> dict[str, pl.DataFrame]:
         """What a caller with no study folder to look into needs: each verdict, and the row behind each id."""
         return {
@@ -119,7 +131,9 @@ class InStudy(Comparing):
         pairs = [pair for of_round in self._schedule.rounds(lambda: so_far) for pair in of_round]
         keys = in_both_orders([pair for pair in pairs if not has_empty_text(self._items, pair)])
         batch = [(stored, keys) for stored in self._stored.values()]
-        return dry_run_result(self._study, self._panel.judges, batch, fresh, self._panel.dispute_gap is not None)
+        leaving = entry.pairs.leaving(self._panel) if entry and entry.pairs else ()
+        in_rounds = self._panel.dispute_gap is not None
+        return dry_run_result(self._study, self._panel.judges, batch, fresh, in_rounds, leaving=leaving)
 
     async def run(self, recording: Recording, fresh: bool = False) -> Result:
         self._recording = recording
@@ -130,7 +144,10 @@ class InStudy(Comparing):
         with self._study.updating_task(self._inputs.task) as update:
             update.set_items(self._items, self._inputs.stored)
             update.set_pair_panel(self._panel, self._stored.values(), fresh, chosen)
+            update.note_comparison(self._as_asked(ended=False))
         await self._ask_every_round()
+        with self._study.updating_task(self._inputs.task) as update:
+            update.note_comparison(self._as_asked(ended=True))
         found = conclude(self._study, self._inputs.task.name, self._items)
         outcome = self._with_calls(found.frames, found.sentences, found.warnings, fresh)
         return Result(self._study.root, *outcome, headline=found.headline)
@@ -162,6 +179,7 @@ class InMemory(Comparing):
     async def run(self, engine: Engine) -> Frames:
         self._engine = engine
         await self._ask_every_round()
+        self._entry.last = self._as_asked(ended=True)
         comparison = compare_systems(self._preferences(), dict(self._panel.system_families))
         frames = comparison.frames | {"findings": pair_findings(comparison.biases)} | self.details()
         del frames["pair_usage"]  # it is summed over a study's records

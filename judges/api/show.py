@@ -17,6 +17,7 @@ from judges.spec.errors import InputError, some
 from judges.spec.record import Record
 from judges.spec.verdict import answer_text
 from judges.study import layout
+from judges.study.audit_log import current_marks
 from judges.study.folder import Study
 from judges.study.manifest import PairsEntry
 from judges.study.ratings import current_records
@@ -80,8 +81,10 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
     scores = []
     for label, member in entry.judges.items():
         attempts += _attempts(study.file(member.files[0]), key, label, STANDARD)
+        current = current_marks(study.root, study.manifest, items, label)
         for audit in member.audits:
-            attempts += _attempts(study.file(layout.audit_records(name, audit, study.stem(label))), key, label, audit)
+            file = study.file(layout.audit_records(name, audit, study.stem(label)))
+            attempts += (each for each in _attempts(file, key, label, audit) if each["fingerprint"] in current)
         task = entry.task.as_rated(member.scale, member.whole_item)
         for record in current_records(study, member, items):
             if record.item_id != key:

@@ -1,6 +1,7 @@
 """Reading audit files. A file's `alteration` says which kind of audit it sets up."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,18 @@ def _by_alteration() -> dict[str, type[Audit]]:
 def read_audit(path: Path) -> Audit:
     alteration = read_config(path, _Choice).alteration
     return read_config(path, _by_alteration()[alteration])
+
+
+def stored_audit(settings: Mapping[str, Any]) -> Audit:
+    """An audit from the settings that a study keeps. One that they lack is as in the built-in file of that kind."""
+    alteration = _Choice.model_validate(settings).alteration
+    name = next(name for name, kind in KINDS.items() if kind.key == alteration)
+    return KINDS[name].model_validate(_builtin(name).model_dump() | dict(settings))
+
+
+@cache
+def _builtin(name: str) -> Audit:
+    return read_audit(builtin_files("judges.builtin_audits")[name])
 
 
 def load_audits(only: Sequence[str | Path]) -> list[Audit]:

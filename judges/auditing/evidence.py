@@ -8,6 +8,7 @@ import numpy as np
 
 from judges.auditing.alterations import Variant
 from judges.auditing.measurement import Measurement, Reason, Rule
+from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL
 from judges.stats.arrays import Estimate, Floats, present
 from judges.stats.censoring import uncensored
@@ -25,6 +26,7 @@ class Altered:
     variant: Variant
     scores: Floats
     answers: Floats  # as the judge gave them, where `scores` are expected scores
+    records: Mapping[str, ScoreRecord] = field(default_factory=dict)  # by item
 
 
 @dataclass

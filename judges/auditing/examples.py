@@ -1,6 +1,6 @@
 """The items that show a finding best: what the judge saw and said, before the alteration and after it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,10 +9,8 @@ from judges.auditing.outcomes import Finding
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import Verdict
-from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import current_records
-from judges.study.records import read_records
 
 _SIDES = [f"{part}_{side}" for part in ("answer", "text", "order", "reason") for side in ("before", "after")]
 EXAMPLES = dict.fromkeys(("judge", "audit", "dimension", "item_id", *_SIDES), str)
@@ -42,12 +40,11 @@ def _ids(finding: Finding) -> list[str]:
 
 def _verdicts(study: Study, evidence: Evidence, ids: set[str]) -> _Verdicts:
     ratings = evidence.ratings
-    records = {None: current_records(study, ratings.entry.judges[evidence.label], ratings.items, ids)} | {
-        name: read_records(
-            study.root / layout.audit_records(ratings.task.name, name, study.stem(evidence.label)), ScoreRecord
-        )
-        for name in evidence.altered
+    records: dict[str | None, Iterable[ScoreRecord]] = {
+        None: current_records(study, ratings.entry.judges[evidence.label], ratings.items, ids)
     }
+    for name, altered in evidence.altered.items():
+        records[name] = altered.records.values()
     return {
         variant: {record.item_id: record.verdict(ratings.task) for record in own if record.item_id in ids}
         for variant, own in records.items()

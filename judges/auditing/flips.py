@@ -1,10 +1,14 @@
-"""Audits of choices and yes/no answers: the share that flip under an alteration, beyond those of a plain re-run."""
+"""Audits of choices and yes/no answers: the share that flip under an alteration, beyond those of a plain re-run.
+
+A deterministic judge repeats itself exactly, yet its close calls fall otherwise under any change of prompt. Such jitter
+leaves the share of each answer as it was, so flips fail a judge only where they have a direction.
+"""
 
 import numpy as np
 
 from judges.auditing.evidence import Evidence
-from judges.auditing.measurement import Measurement, Reason, clearly_above
-from judges.stats.arrays import Floats, present
+from judges.auditing.measurement import Measurement, Reason, beyond_chance, clearly_above
+from judges.stats.arrays import Floats, Ints, present
 from judges.stats.diagnosis import is_constant
 from judges.stats.paired import change_with_room
 
@@ -46,7 +50,27 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     if lost := int((asked & present(by_chance) & ~present(altered)).sum()):
         found.extremes = [float((excess[counted].sum() + lost) / (counted.sum() + lost))]  # had they all flipped
     _look_at_shares(found, plain, altered, evidence, tolerance)
+    found.direction_p = _direction_p(plain, altered, ratings.groups, tolerance)
+    if not beyond_chance(found.direction_p) and clearly_above(found.estimate, tolerance):
+        found.if_unsettled = Reason.FLIPS_BOTH_WAYS
     return found
+
+
+def _direction_p(plain: Floats, altered: Floats, groups: Ints, tolerance: float) -> float:
+    """The p-value that the flips are jitter, from the movements that exceed the tolerance, by Bonferroni's correction.
+
+    One kind of movement is a gain in one answer's share. The other is a reversal: more flips than two unrelated sets
+    of answers would have, which no amount of jitter gives.
+    """
+    both = present(plain, altered)
+    before, after, groups = plain[both], altered[both], groups[both]
+    answers = np.union1d(before, after)
+    gains = [(after == answer) * 1.0 - (before == answer) for answer in answers]
+    unrelated = 1 - sum(np.mean(before == answer) * np.mean(after == answer) for answer in answers)
+    movements = [*gains, (before != after) - unrelated]
+    estimates = [change_with_room(movement, np.ones(len(movement)), groups) for movement in movements]
+    p_values = [estimate.p_value() for estimate in estimates if (estimate.value or 0.0) > tolerance]
+    return min([1.0, *(p_value * len(movements) for p_value in p_values if p_value is not None)])
 
 
 def _differs(first: Floats, second: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from judges.stats.arrays import Estimate
+from judges.stats.arrays import LEVEL, Estimate
 
 DOUBT_P = 0.01  # for the checks that forbid a pass; stricter than usual, since they are made on every dimension
 
@@ -43,6 +43,7 @@ class Reason(Enum):
     MOVES_BEYOND_A_RERUN = auto()
     RISES_OVER_PLAIN = auto()
     SHARES_SHIFT = auto()
+    FLIPS_BOTH_WAYS = auto()
     # The data answers.
     FOUND = auto()
     RULED_OUT = auto()
@@ -62,6 +63,7 @@ class Measurement:
     constant: bool = False  # the judge gives nearly every item one score
     untestable: Reason | None = None  # why no test could be made
     doubt: Reason | None = None  # why it must not pass, whatever the interval
+    direction_p: float = 0.0  # for flips, the p-value that they have no direction; 1 where it is too slight to matter
     if_unsettled: Reason | None = None  # why it is inconclusive, where a larger sample is not the cure
     if_passed: Reason = Reason.RULED_OUT
     variant: str | None = None  # the way of asking again that the effect is of
@@ -76,6 +78,10 @@ class Measurement:
     def no_room(self) -> int:
         """The items that were left out because both of their scores lay at the end of the scale."""
         return max(self.asked - self.failed - self.estimate.n, 0)
+
+
+def beyond_chance(p_value: float | None) -> bool:
+    return p_value is not None and p_value < 1 - LEVEL
 
 
 def clearly_above(estimate: Estimate, tolerance: float) -> bool:

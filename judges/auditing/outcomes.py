@@ -8,8 +8,7 @@ from enum import StrEnum
 from judges.auditing.evidence import Evidence
 from judges.auditing.flips import flips
 from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Measurement, Reason, Rule
-from judges.stats.arrays import LEVEL
+from judges.auditing.measurement import Measurement, Reason, Rule, beyond_chance
 from judges.stats.means import holm, sample_needed
 
 MOST_FAILED = 0.1  # with more of the altered calls failed, those left may be the easy ones
@@ -61,10 +60,6 @@ class Finding(_Test):
         return (self.measured.estimate.value or 0.0) < -self.tolerance and beyond_chance(self.p_holm)
 
 
-def beyond_chance(p_holm: float | None) -> bool:
-    return p_holm is not None and p_holm < 1 - LEVEL
-
-
 def _tests(evidence: Evidence, audit: Audit) -> Iterator[_Test]:
     task = evidence.ratings.task
     for name in audit.dimensions(task):
@@ -105,7 +100,9 @@ def _badness(finding: Finding) -> tuple[int, int, bool, float]:
 
 
 def _p_value(rule: Rule, measured: Measurement) -> float | None:
-    return measured.estimate.p_value() if rule in (Rule.RISE, Rule.EITHER_WAY) else None
+    """Flips count against a judge only if they exceed a re-run's and have a direction, so both must be shown."""
+    p_value = measured.estimate.p_value() if rule in (Rule.RISE, Rule.EITHER_WAY) else None
+    return None if p_value is None else max(p_value, measured.direction_p)
 
 
 def _decide(rule: Rule, measured: Measurement, tolerance: float, p_holm: float | None) -> tuple[Outcome, Reason]:

@@ -16,7 +16,9 @@ from judges.spec.judge import Judge
 from judges.spec.task import Task, file_safe
 from judges.spec.verdict import Verdict
 from judges.stats.arrays import MIN_GROUPS
+from judges.study.audit_log import AuditEntry, Marks
 from judges.study.folder import Study
+from judges.study.records import fingerprint
 from judges.study.stored_calls import StoredCalls
 
 
@@ -24,21 +26,22 @@ from judges.study.stored_calls import StoredCalls
 class Plan:
     sample: list[str]  # the items that need a plain score
     variants: list[Variant]
+    seed: int
 
 
 def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size: int | None, seed: int) -> Plan:
     """Draw one sample of `ids`, and let each audit alter its share. `size` overrides each audit's own sample."""
-    audits = _with_a_rerun(audits, items.task)
+    audits = with_a_rerun(audits, items.task)
     sample = spread_sample(items, ids, size or max(audit.sample for audit in audits), seed)
     _warn_if_small(audits, items, sample)
     variants = []
     for audit in audits:
         variants += audit.variants(items, sample[: size or audit.sample], seed)
     _check_names(variants)
-    return Plan(sample, variants)
+    return Plan(sample, variants, seed)
 
 
-def _with_a_rerun(audits: Sequence[Audit], task: Task) -> Sequence[Audit]:
+def with_a_rerun(audits: Sequence[Audit], task: Task) -> Sequence[Audit]:
     """Flips, and a shift either way, are set against those of a plain re-run. One is added where there is none."""
     sizes = [a.sample for a in audits if a.rule is Rule.EITHER_WAY or (task.unordered and a.flip_variants)]
     if not sizes or any(isinstance(audit, Stability) for audit in audits):
@@ -85,3 +88,35 @@ def variant_calls(
             calls = study.audit_calls(variant.name, scoring_requests(showing, label, judge))
             found.append((as_seen_by(judge, variant, items.task), calls))
     return found
+
+
+def log_entry(
+    label: str,
+    audits: Sequence[Audit],
+    plan: Plan,
+    expected: bool,
+    plain: StoredCalls[Verdict] | None,
+    altered: Sequence[tuple[Variant, StoredCalls[Verdict]]],
+) -> AuditEntry:
+    """What the study keeps of one judge's audit. An imported judge has no calls, and `altered` has every judge's."""
+    own = [(variant, calls) for variant, calls in altered if calls.label == label]
+    return AuditEntry(
+        judge=label,
+        audits=[audit.model_dump(mode="json", exclude_none=True) for audit in audits],
+        seed=plan.seed,
+        expected=expected,
+        plain=_marks(plain, plan.sample) if plain else {},
+        altered={variant.name: _marks(calls, variant.ids) for variant, calls in own},
+        kinds={variant.name: dict(variant.kinds) for variant, _ in own if variant.kinds},
+    )
+
+
+def end_entry(entry: AuditEntry, altered: Sequence[tuple[Variant, StoredCalls[Verdict]]], stopped: bool) -> None:
+    entry.state = "stopped" if stopped else "finished"
+    for variant, calls in altered:
+        if calls.label == entry.judge:
+            entry.answered[variant.name] = len(calls.done.intersection(variant.ids))
+
+
+def _marks(calls: StoredCalls[Verdict], ids: Sequence[str]) -> Marks:
+    return {item_id: fingerprint(calls.requests.digest, calls.requests.texts[item_id]) for item_id in ids}

@@ -1,21 +1,26 @@
-"""An audit's records read back as findings, and the findings that a study keeps."""
+"""A study's audits, worked out from its current records."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import polars as pl
+from pydantic import ValidationError
 
-from judges.auditing.alterations import Variant, as_seen_by
+from judges.auditing.alterations import Variant, spread_sample
+from judges.auditing.audit import stored_audit
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
-from judges.auditing.examples import EXAMPLES
+from judges.auditing.examples import examples
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import Finding, find
-from judges.auditing.plan import Plan
+from judges.auditing.plan import with_a_rerun
+from judges.spec.config import explain
+from judges.spec.errors import InputError
+from judges.spec.items import texts_digest
 from judges.spec.record import ScoreRecord
-from judges.spec.text import unguard_cell
 from judges.study import layout
-from judges.study.disk import read_objects
+from judges.study.audit_log import AuditEntry, altered_records, log_path, read_log
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
 from judges.study.score_file import numbers
@@ -53,51 +58,162 @@ SCHEMA: dict[str, type] = {
 }
 
 
-def audit_findings(
-    study: Study, ratings: Ratings, labels: Iterable[str], audits: Sequence[Audit], plan: Plan | None, expected: bool
-) -> Iterator[tuple[Evidence, list[Finding]]]:
-    """The findings of each of these judges. An imported judge gets only the parts that need no call."""
-    shared = StudyEvidence(ratings, expected)
-    for label in labels:
-        altered = {}
-        if plan and not ratings.entry.judges[label].imported:
-            altered = {variant.name: _read(study, shared, label, variant) for variant in plan.variants}
-        evidence = Evidence(shared, label, altered)
-        yield evidence, find(evidence, audits)
+@dataclass(frozen=True)
+class Audited:
+    findings: list[Finding]
+    examples: list[dict[str, str | None]]  # rows of the frame `examples`
 
 
-def _read(study: Study, shared: StudyEvidence, label: str, variant: Variant) -> Altered:
-    ratings = shared.ratings
-    path = study.root / layout.audit_records(ratings.task.name, variant.name, study.stem(label))
-    variant = as_seen_by(ratings.entry.judges[label].judge, variant, ratings.items.task)
-    asked = set(variant.ids)
-    answers = np.full(ratings.scores[label].shape, np.nan)
-    expected = answers.copy()
-    for record in map(ScoreRecord.model_validate, read_objects(path)):
-        if record.item_id in asked:
-            answers[ratings.row[record.item_id]] = numbers(ratings.task, record.scores)
-            expected[ratings.row[record.item_id]] = numbers(ratings.task, record.expected_scores)
-    return Altered(variant, expected if shared.expected else answers, answers)
+class _Replay:
+    """One entry of the log, with those of its records that are current."""
+
+    def __init__(self, study: Study, shared: StudyEvidence, entry: AuditEntry) -> None:
+        self.entry = entry
+        self._study = study
+        self._shared = shared
+        self._ratings = shared.ratings
+        self._member = shared.ratings.entry.judges[entry.judge]
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        items = self._ratings.items
+        sample = self.entry.sample(self._member, items)
+        if self.entry.seed is None:  # the order is not known, and is most likely that of the default seed
+            ids = [item.id for item in items.values() if not item.empty]
+            place = {item_id: n for n, item_id in enumerate(spread_sample(items, ids, len(ids), 0))}
+            sample.sort(key=lambda item_id: place.get(item_id, len(place)))
+        return sample
+
+    @cached_property
+    def _audits(self) -> list[Audit]:
+        task = self._ratings.task
+        try:
+            audits = list(map(stored_audit, self.entry.audits))
+        except ValidationError as error:
+            path = self._study.root / log_path(task.name)
+            raise InputError(f"{path}: {explain(error)[1]} Restore the file, or remove that audit's line.") from None
+        if self.entry.seed is None and task.scales:  # the findings gave a tolerance, whether or not one was set
+            for n, audit in enumerate(audits):
+                default = audit.model_copy(update={"tolerance": None})
+                audits[n] = default if math.isclose(default.points(task), audit.points(task)) else audit
+        return audits
+
+    @cached_property
+    def _variants(self) -> dict[str, list[Variant]]:
+        """By audit. An imported judge has none."""
+        if not self.entry.plain:
+            return {}
+        items, seed = self._ratings.items, self.entry.seed or 0
+        return {
+            audit.name: [self._as_asked(variant) for variant in audit.variants(items, self._sample, seed)]
+            for audit in with_a_rerun(self._audits, items.task)
+        }
+
+    def _as_asked(self, made: Variant) -> Variant:
+        """A variant that was made just now, put right where the study's other items have changed what it draws."""
+        items, marks = self._ratings.items, self.entry.altered.get(made.name, {})
+        alike = {
+            item_id
+            for item_id in made.ids
+            if marks.get(item_id, "").endswith(texts_digest(items.task, made.fields(item_id)))
+        }
+        return replace(
+            made,
+            ids=[item_id for item_id in self._sample if item_id in marks],
+            fields=lambda item_id: made.fields(item_id) if item_id in alike else items.fields(item_id),
+            kinds=self.entry.kinds.get(made.name) or {key: kind for key, kind in made.kinds.items() if key in alike},
+        )
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        variants = [variant for own in self._variants.values() for variant in own if variant.ids or not variant.repeat]
+        return Evidence(self._shared, self.entry.judge, {variant.name: self._read(variant) for variant in variants})
+
+    def _read(self, variant: Variant) -> Altered:
+        ratings, label = self._ratings, self.entry.judge
+        path = self._study.root / layout.audit_records(ratings.task.name, variant.name, self._study.stem(label))
+        found = altered_records(path, {item_id: self.entry.altered[variant.name][item_id] for item_id in variant.ids})
+        records = {item_id: ScoreRecord.model_validate(row) for item_id, row in found.items()}
+        answers = np.full(ratings.scores[label].shape, np.nan)
+        expected = answers.copy()
+        for item_id, record in records.items():
+            answers[ratings.row[item_id]] = numbers(ratings.task, record.scores)
+            expected[ratings.row[item_id]] = numbers(ratings.task, record.expected_scores)
+        return Altered(variant, expected if self._shared.expected else answers, answers, records)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Those of all its audits, since Holm's correction goes over them together."""
+        return find(self.evidence, self._audits)
+
+    def _records(self, audit: str) -> tuple[int, int]:
+        """How many altered records an audit has now, and how many it ended with."""
+        names = [variant.name for variant in self._variants.get(audit, ())]
+        now = sum(len(self.evidence.altered[name].records) for name in names if name in self.evidence.altered)
+        return now, sum(self.entry.answered.get(name, 0) for name in names)
+
+    def size(self, audit: str) -> int:
+        return self._records(audit)[0]
+
+    def applies(self, audit: str) -> bool:
+        """Whether the study still has anything that the audit measured."""
+        if not self._ratings.answered(self.entry.judge).any():
+            return False
+        if not self._variants.get(audit):  # it reads plain scores alone
+            return bool(self.entry.plain) or self._member.imported or not self._needs_calls(audit)
+        now, then = self._records(audit)
+        return bool(now or (self._sample and not then and self.entry.state != "started"))
+
+    def _needs_calls(self, audit: str) -> bool:
+        return bool(self._audits[self.entry.names.index(audit)].variants(self._ratings.items, [], 0))
+
+    def is_whole(self, audit: str) -> bool:
+        now, then = self._records(audit)
+        asked = any(variant.ids for variant in self._variants.get(audit, ()))
+        return self.entry.state == "finished" and now >= then and (now > 0 or not asked)
 
 
-def stored_findings(study: Study, task: str) -> pl.DataFrame:
-    """The stored findings that still describe the judges and items as they are."""
-    return _still_current(study, task, layout.findings(task), SCHEMA)
+def _standing(replays: Sequence[_Replay], audit: str) -> _Replay | None:
+    """The latest audit of this name stands, unless it lacks records and an earlier one has more.
+
+    One that was interrupted stands only where there is no other.
+    """
+    ended, interrupted = [], []
+    for replay in reversed(replays):
+        if audit not in replay.entry.names or not replay.applies(audit):
+            continue
+        if replay.entry.state == "started":
+            interrupted.append(replay)
+            continue
+        ended.append(replay)
+        if replay.is_whole(audit):
+            break
+    return max(ended or interrupted, key=lambda replay: replay.size(audit), default=None)
 
 
-def stored_examples(study: Study, task: str) -> pl.DataFrame:
-    return _still_current(study, task, layout.examples(task), EXAMPLES)
+def _replays(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:
+    shared = {expected: StudyEvidence(ratings, expected) for expected in (False, True)}
+    for entry in entries:
+        if member := ratings.entry.judges.get(entry.judge):
+            yield _Replay(study, shared[entry.expected and member.judge.probabilities], entry)
 
 
-def _still_current(study: Study, task: str, file: PurePosixPath, schema: Mapping[str, type]) -> pl.DataFrame:
-    path = study.root / file
-    if not path.exists():
-        return pl.DataFrame([], schema)
-    judges = study.entry(task).judges
-    current = []
-    # An earlier release wrote fewer columns, which are read as empty.
-    for stored in pl.read_csv(path, infer_schema=False, glob=False).to_dicts():
-        row = {column: unguard_cell(cell) for column, cell in stored.items() if cell is not None}
-        if row["judge"] in judges and row["audit"] in judges[row["judge"]].audits:
-            current.append(row)
-    return pl.DataFrame(current, dict.fromkeys(schema, str)).cast(pl.Schema(schema))
+def findings_of(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> list[Finding]:
+    """The findings of just these audits."""
+    return [finding for replay in _replays(study, ratings, entries) for finding in replay.findings]
+
+
+def audit_results(study: Study, ratings: Ratings) -> Audited:
+    """Each judge's finding on each audit that it has been given."""
+    replays = list(_replays(study, ratings, read_log(study.root.joinpath, study.manifest, ratings.task.name)))
+    found = Audited([], [])
+    for label in ratings.entry.judges:
+        own = [replay for replay in replays if replay.entry.judge == label]
+        names = dict.fromkeys(name for replay in own for name in replay.entry.names)
+        standing = {name: _standing(own, name) for name in names}
+        for replay in own:
+            if audits := [name for name in names if standing[name] is replay]:
+                findings = [finding for finding in replay.findings if finding.audit.name in audits]
+                found.findings.extend(findings)
+                found.examples.extend(examples(study, replay.evidence, findings))
+    return found

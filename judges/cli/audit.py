@@ -20,7 +20,7 @@ from judges.cli.output import finish, next_report
     help="Built-in audits, such as position,length, or audit files.  [default: all that are built in]",
 )
 @click.option("--sample", type=int, metavar="N", help="Items per audit.  [default: 200]")
-@options.flag("--gate", "Exit 3 on a finding that is fail, inconclusive or uninformative.")
+@options.flag("--gate", "Exit 3 on a finding that is fail, inconclusive or uninformative, and 1 if nothing was tested.")
 @options.calls
 @options.files
 @options.systems

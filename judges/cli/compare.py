@@ -15,7 +15,7 @@ from judges.cli.output import finish, next_report
 @options.study
 @click.option("--against", metavar="SYSTEM", help="Compare each system with this one only.")
 @options.flag("--all-pairs", "Compare each system with each, even where there are more than eight.")
-@options.flag("--gate", "Exit 3 if a test of bias in the pairs is fail, inconclusive or uninformative.")
+@options.flag("--gate", "Exit 3 if a system surely loses to --against, or an audit of the pairs does not pass.")
 @options.calls
 @options.files
 @options.systems

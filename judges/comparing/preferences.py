@@ -170,6 +170,7 @@ def current_verdicts(study: Study, member: Member, items: Items, outdated: list[
 
 
 def load_preferences(study: Study, entry: PairsEntry, items: Items) -> Preferences:
+    entry.check_answerers()
     outdated: dict[str, list[str]] = {label: [] for label in entry.judges}
     records, failed = {}, {}
     for label, member in entry.judges.items():

@@ -26,6 +26,8 @@ class Pairing:
 
     def __post_init__(self) -> None:
         at_least("limit", self.limit, 1)
+        if self.against is not None and self.all_pairs:
+            raise InputError(f"Give either {option('against')} or {option('all_pairs', True)}, and not both.")
 
 
 class PairSchedule:
@@ -38,9 +40,12 @@ class PairSchedule:
         if pairing.against is not None and pairing.against not in self._names:
             hint = suggest(pairing.against, self._names)
             raise InputError(f"{option('against')}: there is no system '{pairing.against}'. {hint}")
+        if pairing.against is not None and len(self._names) == 1:
+            raise InputError(f"{option('against')} needs a second system, and all the items are of {pairing.against}.")
         self.ids = items.first(pairing.limit)
         within_limit = set(self.ids)
         self._groups = [group for group in items.groups() if group[0] in within_limit]
+        self.limited_to = len(self._groups) if len(self.ids) < len(items) else None  # groups, in file order
         self.possible = sum(len(pairs_in(items, [group], pairing.against)) for group in self._groups)
         if not self.possible:
             raise InputError(

@@ -1,7 +1,7 @@
 """The sentences that tell a user what an audit found, and what to do about it."""
 
-from judges.auditing.measurement import Reason, Rule
-from judges.auditing.outcomes import Finding, Outcome, beyond_chance
+from judges.auditing.measurement import Reason, Rule, beyond_chance
+from judges.auditing.outcomes import Finding, Outcome
 from judges.spec.errors import count
 from judges.stats.arrays import MIN_GROUPS
 
@@ -84,6 +84,12 @@ def advice(finding: Finding, items: int) -> str:
                 f"The alteration drives answers one way: {measured.figures['share_shift']:.0%} of those that had room "
                 "to move. The share that flips does not show it, so read the items that moved most."
             )
+        case Reason.FLIPS_BOTH_WAYS:
+            return (
+                f"The alteration flips {measured.estimate.value or 0.0:.0%} of the answers, beyond a re-run's flips, "
+                "but is not shown to drive them one way. That may be mere jitter, or biases that cancel. Read the "
+                "items that moved most, and if it is jitter, raise `flip_tolerance` in the audit's file."
+            )
         case Reason.FOUND:
             return finding.audit.advice
         case Reason.RULED_OUT if finding.rule is Rule.FALL:
@@ -106,8 +112,8 @@ def advice(finding: Finding, items: int) -> str:
             return f"It notices damage on the whole, but hardly {' or '.join(missed)}: check for that another way."
         case Reason.FAILED_CALLS:
             return (
-                f"{count(measured.failed, 'call')} failed, and may hide an effect. Run the same audit again. "
-                "If only altered calls keep failing, the alteration itself upsets this judge."
+                f"{count(measured.failed, 'call')} failed or were not made, and may hide an effect. "
+                "Run the same audit again. If only altered calls keep failing, the alteration itself upsets this judge."
             )
         case Reason.SYSTEMS_MOVE_APART:
             shifts = sorted(measured.system_shifts.items(), key=lambda entry: entry[1])

@@ -1,35 +1,33 @@
 """Audit findings as a frame, and arranged for reading."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
 
-from judges.auditing.examples import EXAMPLES, examples
-from judges.auditing.kinds.base import Audit
+from judges.analysis.task import Analysis
+from judges.auditing.examples import EXAMPLES
 from judges.auditing.measurement import Rule
-from judges.auditing.outcomes import GATED, Finding, Outcome
-from judges.auditing.plan import Plan
-from judges.auditing.scorecard import SCHEMA, audit_findings
+from judges.auditing.outcomes import Finding, Outcome
+from judges.auditing.scorecard import SCHEMA
 from judges.reporting.advice import NOTHING_TO_DO, PARTS, advice, observed
-from judges.spec.errors import count
-from judges.study.folder import Study
-from judges.study.ratings import Ratings
+from judges.reporting.pair_audits import pair_findings
 
 
-def scorecard(
-    study: Study, ratings: Ratings, labels: Iterable[str], audits: Sequence[Audit], plan: Plan | None, expected: bool
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The frame `findings` for these judges, and examples of each audit's worst finding."""
-    rows: list[dict[str, Any]] = []
-    shown: list[dict[str, str | None]] = []
-    for evidence, findings in audit_findings(study, ratings, labels, audits, plan, expected):
-        own = [_row(finding, len(ratings.ids)) for finding in findings]
-        worst = {(note["audit"], note["dimension"]) for note in notes(pl.DataFrame(own, SCHEMA))}
-        shown += examples(study, evidence, [each for each in findings if (each.audit.name, each.dimension) in worst])
-        rows += own
-    return pl.DataFrame(rows, SCHEMA), pl.DataFrame(shown, EXAMPLES)
+def findings_frame(findings: Iterable[Finding], items: int) -> pl.DataFrame:
+    """`items` is the number of items in the study."""
+    return pl.DataFrame([_row(finding, items) for finding in findings], SCHEMA)
+
+
+def scorecard(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A task's findings on scores and on pairs, and the examples of each audit's worst finding."""
+    findings = findings_frame(analysis.audited.findings, len(analysis.answers.ratings.ids))
+    by_judge = findings.partition_by("judge", maintain_order=True)
+    worst = {(note["judge"], note["audit"], note["dimension"]) for own in by_judge for note in notes(own)}
+    examples = [row for row in analysis.audited.examples if (row["judge"], row["audit"], row["dimension"]) in worst]
+    in_pairs = pair_findings(analysis.comparison.biases if analysis.comparison else [])
+    return pl.concat([findings, in_pairs]), pl.DataFrame(examples, EXAMPLES)
 
 
 def _row(finding: Finding, items: int) -> dict[str, Any]:
@@ -105,28 +103,3 @@ def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
         worst["dimensions"] = dimensions
         worst["where"] = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
         yield worst
-
-
-def audit_summary(findings: pl.DataFrame, gate: bool, finished: bool) -> list[str]:
-    """The sentences that close an audit. With `gate`, they say whether the gate passed."""
-    blocked = findings.filter(pl.col("outcome").is_in(GATED))
-    if len(blocked):
-        opening = "Gate failed: " if gate else ""
-        severity = pl.col("outcome").replace_strict({name: Outcome(name).severity for name in GATED})
-        worst = blocked.filter(severity == severity.max().over("judge", "audit"))
-        audits = pl.col("audit").unique(maintain_order=True)
-        rows = worst.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
-        return [f"{opening}{judge} is '{outcome}' on {', '.join(names)}." for judge, outcome, names in rows]
-    passed = len(findings.filter(outcome=Outcome.PASS.value))
-    if not passed:
-        return ["No test with a pass mark could be made."]
-    if finished:
-        opening = "Gate passed: " if gate else ""
-        sentences = [f"{opening}{count(passed, 'test')} passed, and none failed."]
-    else:
-        opening = "Gate not decided" if gate else "Unfinished"
-        sentences = [f"{opening}: some calls failed or were not made. {count(passed, 'test')} passed on the rest."]
-    untested = findings.filter(outcome=Outcome.NOT_TESTABLE.value)["audit"].unique(maintain_order=True)
-    if len(untested):
-        sentences.append(f"Some tests of {', '.join(untested)} could not be made.")
-    return sentences

@@ -7,13 +7,45 @@ import polars as pl
 
 from judges.analysis.pairs import Doubt
 from judges.analysis.preferences import Comparison
+from judges.analysis.preferences.coverage import Gap, coverage
+from judges.comparing.preferences import Preferences
 from judges.reporting.ranking import listed, tie_sentence
 from judges.spec.errors import count, some
-from judges.spec.options import option
+from judges.spec.options import command, option
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 
 
 def strongest_sentence(comparison: Comparison) -> str:
+    """Which system is first, and what the verdicts lack."""
+    return " ".join([_strongest(comparison), *_lacking(comparison.preferences)])
+
+
+def _lacking(preferences: Preferences) -> Iterator[str]:
+    entry = preferences.entry
+    found = coverage(preferences)
+    compare = command("compare", "TASK")
+    causes = {
+        Gap.INTERRUPTED: "the last comparison was interrupted",
+        Gap.CALLS: "calls failed or were not made",
+        Gap.LIMIT: "the last comparison was limited",
+        Gap.NO_BASELINE: f"{entry.last and entry.last.against} has no text there",
+        Gap.CHANGED: "the items or the rubric changed after the last comparison",
+        Gap.UNKNOWN: "their calls failed or were never made",
+    }
+    if lacking := found.lacking.total():
+        why = [f"{n:,} because {causes[gap]}" for gap, n in found.lacking.most_common()]
+        because = ": " + ", and ".join(why) if len(why) > 1 else f", because {causes[next(iter(found.lacking))]}"
+        yield f"Verdicts are missing in {lacking:,} of the {count(found.groups, 'group')}{because}."
+        yield f"{compare} asks for them."
+    elif entry.last and entry.last.state == "started":
+        yield f"The last comparison was interrupted, so some pairs may be missing. {compare} asks for them."
+    decided = present(preferences.panel) & ~present(preferences.forfeits)
+    for label in entry.first_stage(entry.voters):
+        if (own := int((present(preferences.of(label)) & decided).sum())) < decided.sum():
+            yield f"{label} has a say in only {own:,} of the {count(int(decided.sum()), 'pair')} with a preference."
+
+
+def _strongest(comparison: Comparison) -> str:
     table = comparison.standing.strengths
     if table.is_empty():
         pairs = comparison.frames["preferences"]
@@ -28,9 +60,10 @@ def strongest_sentence(comparison: Comparison) -> str:
     best = ranked.row(0, named=True)
     whose = "In pairs" if comparison.preferences.entry.voters else "By the people's verdicts on pairs"
     interval = "" if best["ci_low"] is None else f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
+    rivals = " against systems of like strength" if comparison.preferences.entry.chosen else ""
     return (
         f"{whose}, {listed(firsts)} {'tie for' if len(firsts) > 1 else 'ranks'} first of {len(ranked)}, with a "
-        f"strength of {best['strength']:z.2f}{interval} and a win rate of {best['win_rate']:.0%}."
+        f"strength of {best['strength']:z.2f}{interval} and a win rate of {best['win_rate']:.0%}{rivals}."
     )
 
 

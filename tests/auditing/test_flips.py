@@ -38,7 +38,7 @@ def test_a_fair_judge_of_choices_passes(serve):
 
 def test_the_effect_is_the_share_that_flips(serve):
     def choose(asked):
-        return 1 - fair(asked) if is_swapped(asked) and int(asked.blocks["Topic"].split()[1]) < 25 else fair(asked)
+        return int(is_swapped(asked)) if int(asked.blocks["Topic"].split()[1]) < 25 else fair(asked)
 
     result, found = audited(serve, choose, {"tone": TONE, "safe": SAFE})
     for dimension in ("tone", "safe"):

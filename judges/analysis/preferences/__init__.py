@@ -20,7 +20,8 @@ from judges.stats.arrays import Floats, present
 class Comparison:
     preferences: Preferences
     frames: dict[str, pl.DataFrame]
-    standing: Standing  # by the panel's preferences or, with no panel, by the people's
+    ranked_by: Floats  # the panel's preferences or, with no panel, the people's
+    standing: Standing
     biases: list[Bias]
 
 
@@ -30,11 +31,11 @@ def compare_systems(preferences: Preferences, system_families: dict[str, str]) -
     found = standing(preferences, ranked_by)
     frames = {"strengths": found.strengths, "leads": found.leads, "preferences": _pairs_frame(preferences, ranked_by)}
     if has_panel and present(preferences.people).any():
-        frames["people_strengths"] = standing(preferences, preferences.people, of_the_panel=False).strengths
+        frames["people_strengths"] = standing(preferences, preferences.people, may_be_open=False).strengths
     of_judges = biases(preferences, system_families)
     frames["order_bias"] = order_bias_frame(of_judges)
     frames["pair_usage"] = pair_usage_frame(preferences)
-    return Comparison(preferences, frames | preference_accuracy(preferences), found, of_judges)
+    return Comparison(preferences, frames | preference_accuracy(preferences), ranked_by, found, of_judges)
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:

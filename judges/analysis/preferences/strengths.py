@@ -10,7 +10,7 @@ import polars as pl
 from judges.analysis.frames import Row
 from judges.analysis.pairs import MAX_SYSTEMS_FOR_ALL_PAIRS, Doubt
 from judges.comparing.preferences import Preferences
-from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, present
+from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Mask, present
 from judges.stats.bradley_terry import Meetings, Strengths, linked_sets, meetings
 from judges.stats.means import holm
 
@@ -98,14 +98,17 @@ def _meetings(preferences: Preferences, values: Floats, lengths: Floats | None =
     return meetings(preferences.systems, preferences.groups, values, len(preferences.system_names), lengths)
 
 
-def standing(preferences: Preferences, values: Floats, of_the_panel: bool = True) -> Standing:
-    """Only a linked set that holds most of the systems is ranked, as with scores."""
+def standing(preferences: Preferences, values: Floats, may_be_open: Mask | bool = True) -> Standing:
+    """Only a linked set that holds most of the systems is ranked, as with scores.
+
+    `may_be_open` marks the pairs that count as unfinished where the panel has left them so.
+    """
     names = preferences.system_names
     if len(names) < 2:
         return Standing(pl.DataFrame([], _STRENGTHS), pl.DataFrame([], _LEADS), shrunk=False)
     met = _meetings(preferences, values)
     wins = met.wins()
-    unfinished = np.flatnonzero(preferences.unfinished) if of_the_panel else np.array([], dtype=np.intp)
+    unfinished = np.flatnonzero(preferences.unfinished & may_be_open)
     sets = [_LinkedSet(preferences, values, unfinished, met, systems) for systems in linked_sets(met)]
     compared = sum(len(each.best_first) for each in sets)
     finished = np.bincount(preferences.systems[present(values)].ravel(), minlength=len(names))

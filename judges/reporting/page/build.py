@@ -13,7 +13,6 @@ from markupsafe import Markup, escape
 
 from judges.analysis.agreement import ALPHA
 from judges.analysis.task import Analysis
-from judges.auditing.scorecard import stored_examples
 from judges.reporting.columns import shown
 from judges.reporting.exams import best_in_exam, exam_sentences
 from judges.reporting.latex import ranking_table
@@ -25,6 +24,7 @@ from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
 from judges.reporting.results import describe
+from judges.reporting.scorecard import scorecard
 from judges.spec.options import naming_flags
 from judges.study.folder import Study
 
@@ -96,7 +96,7 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
     task = ratings.task
     described = describe(analysis)
     frames = described.frames
-    cards = scorecards(frames["findings"], stored_examples(study, task.name))
+    cards = scorecards(frames["findings"], scorecard(analysis)[1])
     linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
     is_scored = bool(ratings.entry.judges) or not comparison
     room //= is_scored + bool(comparison) + ("suspects" in frames)
