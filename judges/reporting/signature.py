@@ -4,17 +4,22 @@ import json
 import re
 
 from judges.analysis.answers import Answers
+from judges.backends.base import Setting
 from judges.spec.text import digest
 from judges.spec.version import VERSION
-from judges.study.manifest import Member
 from judges.study.ratings import Ratings
 
 # What can change an answer. Where a model is served is no part of that, and may be private.
 _SHOWN = (
-    *("revision", "temperature", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
+    *("temperature", "revision", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
     *("scores_only", "probabilities", "precision", "weight"),
 )
 _DIGESTED = ("template", "pattern", "extra_body", "variables_digest")
+_SET_BY = {
+    Setting.TEMPERATURE: ("temperature",),
+    Setting.REASONING: ("reasoning_effort", "disable_thinking"),
+    Setting.TOKEN_LIMIT: ("max_tokens",),
+}
 _FOLDERS = re.compile(r"^([/~.]|[A-Za-z]:).*[/\\]")  # of a model that is served under its file's path
 
 
@@ -28,7 +33,7 @@ def signature(answers: Answers) -> str:
     if answers.raters:
         parts |= {"people": str(len(answers.raters)), "aggregate": "mean"}
     else:
-        parts["judges"] = "+".join(sorted(_judge(entry.judges[label]) for label in entry.voters))
+        parts["judges"] = "+".join(sorted(_judge(ratings, label) for label in entry.voters))
         parts["aggregate"] = answers.how
     if answers.partial_arbiters or entry.first_stage(entry.voters) != entry.voters:
         parts["arbiter"] = "disputes"
@@ -47,17 +52,32 @@ def judges_difference(old: Ratings, new: Ratings) -> str | None:
         before, after = old.entry.judges[label], new.entry.judges[label]
         if before.answerer.differences(after.answerer, before.judge, after.judge):
             return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
+        if old.answered(label).any() and new.answered(label).any():
+            first, second = _refused(old, label), _refused(new, label)
+            if differing := sorted({setting for setting, _ in first.items() ^ second.items()}):
+                return f"the server of {label} refused {', '.join(differing)} in some of their calls, and not in all"
     return None
 
 
-def _judge(member: Member) -> str:
+def _refused(ratings: Ratings, label: str) -> dict[Setting, bool]:
+    """The settings that some of a judge's records were made without, and whether all were."""
+    kinds = ratings.refused.get(label, set())
+    return {setting: all(setting in kind for kind in kinds) for kind in kinds for setting in kind}
+
+
+def _judge(ratings: Ratings, label: str) -> str:
+    member = ratings.entry.judges[label]
     if member.imported:
         return f"{member.judge.model}(imported)"
-    changed = member.judge.model_dump(exclude_defaults=True)
-    settings = [f"temperature={member.judge.temperature:g}"]
-    for name in _SHOWN:
-        if name in changed and name != "temperature":
-            settings.append(name if changed[name] is True else f"{name}={changed[name]}")
+    changed = member.judge.model_dump(exclude_defaults=True) | {"temperature": f"{member.judge.temperature:g}"}
+    without = []
+    for setting, always in sorted(_refused(ratings, label).items()):
+        if names := [name for name in _SET_BY.get(setting, ()) if name in changed]:
+            changed |= dict.fromkeys(names, "server" if always else "mixed")
+        else:
+            without.append(f"without={setting}" if always else f"{setting}=mixed")
+    settings = [name if changed[name] is True else f"{name}={changed[name]}" for name in _SHOWN if name in changed]
+    settings += without
     served = member.answerer
     if served.name and served.name != member.judge.model:
         settings.append(f"served={_FOLDERS.sub('', served.name)}")
