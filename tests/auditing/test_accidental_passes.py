@@ -9,7 +9,7 @@ from scipy import stats
 
 import judges
 from judges.auditing.audit import load_audits
-from judges.reporting.scorecard import audit_summary
+from judges.reporting.gates import audit_ruling
 from judges.reporting.scorecard import notes as closing_notes
 from judges.spec.task import Task
 from judges.stats.paired import shifts_by_system
@@ -85,7 +85,7 @@ def test_a_small_but_sure_shift_of_the_mean_is_not_called_jitter(serve):
 def test_the_summary_gives_each_audit_its_worst_outcome_alone():
     rows = [("m", "length", "inconclusive"), ("m", "rubric", "inconclusive"), ("m", "rubric", "fail")]
     findings = pl.DataFrame(rows, ["judge", "audit", "outcome"], orient="row")
-    assert audit_summary(findings, False, True) == ["m is 'inconclusive' on length.", "m is 'fail' on rubric."]
+    assert audit_ruling(findings).reasons == ["m is 'inconclusive' on length.", "m is 'fail' on rubric."]
 
 
 @pytest.mark.parametrize(("one_in", "outcome"), [(10, "pass"), (2, "inconclusive")])
