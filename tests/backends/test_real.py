@@ -2,11 +2,17 @@
 
 import json
 import os
+import socket
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
+from tenacity import retry, stop_after_delay, wait_fixed
 
 import judges
-from tests.helpers import TASK, failures, items, notes, panel, process, records, task, write_jsonl
+from tests.helpers import TASK, failures, items, need, notes, panel, process, records, task, write_jsonl
 
 QUICK = {"scores_only": True, "probabilities": True, "max_tokens": 64, "concurrency": 1}
 
@@ -44,7 +50,7 @@ def test_llama_server_enforces_the_schema_with_reasons_and_is_one_model(llama):
         task(), items(), panel=panel(*({"model": m, "base_url": llama, "max_tokens": 400} for m in ("smol", "other")))
     )
     assert result["checks"].select("works", "schema_honoured").rows() == [(True, True)] * 2
-    assert "one model" in result.warnings[-1]
+    assert (result.status, "are one model" in result.summary[-1]) == (1, True)
 
 
 def test_llama_server_names_both_sizes(llama):
@@ -147,3 +153,62 @@ def test_a_pair_is_compared_with_token_probabilities(request, kind):
     result = judges.compare(task(), items(1), judge=entry)
     assert result.status == 0, result.warnings
     assert result["preferences"]["preference"].item() not in (0, 0.25, 0.5, 0.75, 1)
+
+
+def assert_gives_no_mixed_ranking(entry, serving):
+    """`serving` serves the "first" or the "second" model, under one name. System b is added after a."""
+    entry = entry | {"scores_only": True, "concurrency": 1}
+    with serving("first"):
+        first = judges.run(task(), notes(2, "a"), judge=entry)["ranking"]["signature"][0]
+    with serving("second"):
+        result = judges.run(task(), notes(2), judge=entry)
+    assert (result.status, "first answered by" in result["calls"]["stopped"][0]) == (1, True)
+    assert [record["item_id"] for record in records(entry["model"])] == ["a0", "a1"]
+    assert result["ranking"].drop_nulls("score")["system"].to_list() == ["a"]
+    with serving("first"):
+        result = judges.run(task(), notes(2), judge=entry)
+    assert (result["calls"].select("reused", "new").row(0), result["ranking"]["signature"][0]) == ((2, 2), first)
+    with serving("second"):
+        result = judges.run(task(), notes(2), judge=entry, fresh=True)
+    assert (result.status, result["ranking"]["signature"][0] != first) == (0, True)
+
+
+def test_ollama_with_the_weights_of_a_tag_replaced(ollama):
+    def post(route, **body):
+        urlopen(f"{ollama}/api/{route}", json.dumps(body).encode()).close()
+
+    post("create", model="second", quantize="q8_0", stream=False, **{"from": "smol"})
+
+    @contextmanager
+    def serving(which):
+        post("copy", source="smol" if which == "first" else which, destination="replaced")
+        yield
+
+    assert_gives_no_mixed_ranking({"model": "replaced", "provider": "ollama", "base_url": ollama}, serving)
+
+
+def test_llama_server_restarted_with_another_model_under_the_same_alias_and_path():
+    servers = Path(need(os.environ.get("JUDGES_TEST_SERVERS"), "llama.cpp is not installed: see .ci/servers"))
+    programs = servers / "llama" / "bin"
+    files = {"first": servers / "smol.gguf", "second": Path("second.gguf").resolve()}
+    subprocess.run([programs / "llama-quantize", "--allow-requantize", *files.values(), "Q4_0"], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    @retry(stop=stop_after_delay(120), wait=wait_fixed(0.2))
+    def wait_until_healthy():
+        urlopen(f"http://127.0.0.1:{port}/health").close()
+
+    @contextmanager
+    def serving(which):
+        Path("model.gguf").unlink(missing_ok=True)
+        Path("model.gguf").symlink_to(files[which])
+        options = f"-m model.gguf --alias smol --host 127.0.0.1 --port {port} --ctx-size 1024 --parallel 1 --threads 1"
+        with subprocess.Popen([programs / "llama-server", *options.split()]) as server:
+            try:
+                wait_until_healthy()
+                yield
+            finally:
+                server.kill()
+
+    assert_gives_no_mixed_ranking({"model": "smol", "base_url": f"http://127.0.0.1:{port}/v1"}, serving)
