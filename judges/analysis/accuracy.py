@@ -97,12 +97,14 @@ def _question(answers: Answers, name: str) -> _Question:
         names = {dimension.to_number(each): str(each) for each in dimension.allowed} | {_TIED_CHOICE: NO_MAJORITY}
 
     def answer(values: Floats) -> Floats:
-        return outcomes(values[:, column]) if dimension.numeric else values[:, column]
+        given = np.where(ratings.examples, np.nan, values[:, column])
+        return outcomes(given) if dimension.numeric else given
 
     judges = {}
     if ratings.entry.voters:
         panel = np.where(ratings.lowest, np.nan, answer(answers.panel))
-        judges[PANEL] = np.where(np.isnan(panel) & answers.has_quorum[:, column], _TIED_CHOICE, panel)
+        is_tied = np.isnan(panel) & answers.has_quorum[:, column] & ~ratings.examples
+        judges[PANEL] = np.where(is_tied, _TIED_CHOICE, panel)
     judges |= {label: answer(ratings.scores[label]) for label in answers.against_people}
     people = None if answers.people_at_random is None else answer(answers.people_at_random)
     baselines = {label: judges[label] for label in ratings.entry.members("baseline", "specialist")}

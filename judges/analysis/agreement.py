@@ -46,9 +46,10 @@ PARTS = (Cause.OFFSET, Cause.COMPRESSION, Cause.DISAGREEMENT)  # each has a colu
 
 
 def _votes_by_dimension(ratings: Ratings, labels: Sequence[str]) -> dict[str, Floats]:
-    """A row per judge, for each dimension."""
+    """A row per judge, for each dimension. Agreement on the rubric's own examples says nothing."""
     shape = (len(labels), len(ratings.ids), len(ratings.task.dimensions))
     votes = np.array([ratings.scores[label] for label in labels]).reshape(shape)
+    votes[:, ratings.examples] = np.nan
     return {name: votes[:, :, column] for column, name in enumerate(ratings.task.dimensions)}
 
 

@@ -13,6 +13,7 @@ from judges.spec.panel import Aggregate
 from judges.stats.aggregate import majority, with_gaps_at
 from judges.stats.arrays import Floats, Mask, means_by, present, row_means
 from judges.stats.leniency import as_if_complete
+from judges.stats.ppi import is_no_random_sample
 from judges.stats.ranking import ItemScores
 from judges.study.manifest import Member
 from judges.study.ratings import Ratings
@@ -132,20 +133,48 @@ class Answers:
 
     def of_the_people(self) -> "Answers | None":
         """The people's mean as a panel of one, if any rated on the task's scale."""
-        if self.people_at_random is None:
+        if self.people is None:
             return None
         ratings = self.ratings
         raters = self.on_own_scale
         member = Member(judge=Judge.named(PEOPLE, "primary"), files=[])
         entry = ratings.entry.model_copy(update={"judges": {PEOPLE: member}, "lowest": [], "dropped": {}})
-        return Answers(
-            replace(ratings, entry=entry, scores={PEOPLE: self.people_at_random}), "mean", self.failed, raters
-        )
+        at_random = np.where(ratings.disputed[:, None], np.nan, self.people)
+        return Answers(replace(ratings, entry=entry, scores={PEOPLE: at_random}), "mean", self.failed, raters)
 
     @cached_property
     def people_at_random(self) -> Floats | None:
-        """The same, without the items that were rated because they were disputed."""
-        return None if self.people is None else np.where(self.ratings.disputed[:, None], np.nan, self.people)
+        """The people's mean on the items that are a fair test of a judge."""
+        return None if self.people is None else np.where(self.fair[:, None], self.people, np.nan)
+
+    @cached_property
+    def fair(self) -> Mask:
+        """All items but those that were rated for being disputed, and those whose answers the rubric gives away."""
+        return ~(self.ratings.disputed | self.ratings.examples)
+
+    @cached_property
+    def rated_off_sheet(self) -> bool:
+        """Whether people rated only some items, and some of those came from no sheet."""
+        if self.people_at_random is None:
+            return False
+        rated = ~np.isnan(self.people_at_random).all(axis=1)
+        on_sheets = set(self.ratings.entry.reviews.random)
+        is_partial = not rated[self.fair].all()
+        return is_partial and any(self.ratings.ids[row] not in on_sheets for row in np.flatnonzero(rated))
+
+    @cached_property
+    def rated_by_choice(self) -> bool:
+        """Whether the panel's answers show that those items are no random sample, so that nothing can be corrected."""
+        if self.people_at_random is None or not self.rated_off_sheet:
+            return False
+        ratings = self.ratings
+        rated = ~np.isnan(self.people_at_random).all(axis=1)
+        measures = []
+        for dimension, answers in zip(ratings.task.dimensions.values(), self.panel.T, strict=True):
+            given = np.where(self.fair, answers, np.nan)
+            choices = () if dimension.numeric else range(len(dimension.allowed))
+            measures += [np.where(present(given), given == choice, np.nan) for choice in choices] or [given]
+        return is_no_random_sample(rated, measures, ratings.systems, ratings.groups)
 
     @cached_property
     def due(self) -> Mask:

@@ -40,7 +40,7 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
         ours.update({label: ratings.scores[label] for label in answers.comparable})
     rows = []
     for baseline in ratings.entry.members("baseline", "specialist"):
-        theirs = ratings.by_dimension(ratings.scores[baseline])
+        theirs = as_reference(answers, baseline)
         for label, values in ours.items():
             for name, scores in ratings.by_dimension(values).items():
                 estimate = spearman(scores, theirs[name], ratings.groups)
@@ -58,6 +58,12 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
     return as_frame(rows)
 
 
+def as_reference(answers: Answers, label: str) -> dict[str, Floats]:
+    """A model's scores by dimension, for others to be set against. The rubric's examples are left out."""
+    ratings = answers.ratings
+    return ratings.by_dimension(np.where(ratings.examples[:, None], np.nan, ratings.scores[label]))
+
+
 def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
     """The best outside opinion, by dimension: the people where they rated a fair sample, else the first baseline."""
     ratings = answers.ratings
@@ -67,7 +73,7 @@ def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
             return people.name, at_random
     baselines = list(ratings.entry.members("baseline"))
     if baselines:
-        return baselines[0], ratings.by_dimension(ratings.scores[baselines[0]])
+        return baselines[0], as_reference(answers, baselines[0])
     return None, {}
 
 

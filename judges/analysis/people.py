@@ -30,19 +30,9 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
         frames["panel_or_person"] = as_frame(
             row for each in answers.references for row in _panel_or_person(answers, each)
         )
-    if ranking and answers.people_at_random is not None:
+    if ranking and answers.people_at_random is not None and not answers.rated_by_choice:
         frames["corrected"] = corrected_frame(answers, answers.people_at_random, ranking)
     return frames
-
-
-def has_unchecked_ratings(answers: Answers) -> bool:
-    """Whether people rated only some items, and some of those came from no sheet."""
-    ratings = answers.ratings
-    if answers.people_at_random is None:
-        return False
-    rated = ~np.isnan(answers.people_at_random).all(axis=1)
-    on_sheets = set(ratings.entry.reviews.random)
-    return not rated.all() and any(ratings.ids[row] not in on_sheets for row in np.flatnonzero(rated))
 
 
 def has_items_to_predict(answers: Answers) -> bool:

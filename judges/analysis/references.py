@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from judges.stats.arrays import Floats, Ints, ratio
+from judges.spec.task import OVERALL
+from judges.stats.arrays import TINY, Floats, Ints, present, ratio, row_means
 from judges.study.ratings import Ratings
 
 PEOPLE = "people"
+UNLIKE_SPREADS = 8  # times
+MIN_FOR_SPREAD = 10  # ratings
 
 ByDimension = dict[str, Floats]
 
@@ -52,15 +55,24 @@ class Reference:
 
     @cached_property
     def _given(self) -> dict[str, Floats]:
-        """Each person's ratings, with a column per dimension."""
+        """Each person's ratings, with a column per dimension. The rubric's examples are no test of a judge."""
         ratings = self.ratings
-        if self.scale is None:
-            return {label: ratings.scores[label] for label in self.labels}
-        unrated = np.full(len(ratings.ids), np.nan)
+        given = [ratings.scores[label] for label in self.labels] if self.scale is None else self._on_other_scale()
         return {
-            label: np.column_stack([ratings.other_scale[label].get(name, unrated) for name in self._other_scale_names])
-            for label in self.labels
+            label: np.where(ratings.examples[:, None], np.nan, own)
+            for label, own in zip(self.labels, given, strict=True)
         }
+
+    def _on_other_scale(self) -> list[Floats]:
+        """Where their spreads are too unlike for one scale, each person's ratings are put in standard units."""
+        unrated = np.full(len(self.ratings.ids), np.nan)
+        people = [self.ratings.other_scale[label] for label in self.labels]
+        given = [np.column_stack([own.get(name, unrated) for name in self._other_scale_names]) for own in people]
+        spreads = [np.nanstd(own[OVERALL]) for own in people if present(own[OVERALL]).sum() >= MIN_FOR_SPREAD]
+        if not (spreads and max(spreads) > UNLIKE_SPREADS * min(spreads) > 0):
+            return given
+        centred = [own - row_means(own) for own in given]
+        return [own / np.maximum(np.sqrt(row_means(own**2)), TINY) for own in centred]
 
     @cached_property
     def _totals_and_raters(self) -> tuple[Floats, Floats]:

@@ -9,8 +9,7 @@ from judges.analysis.answers import Answers
 from judges.analysis.design import best_first, design_of
 from judges.analysis.frames import Row
 from judges.analysis.pairs import PAIRS, pair_rows
-from judges.stats.arrays import row_means
-from judges.stats.means import mean
+from judges.stats.arrays import Floats, row_means
 from judges.stats.ppi import corrected_mean
 from judges.stats.ranking import ItemScores, Standings
 from judges.stats.system_scores import samples
@@ -55,28 +54,45 @@ def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
 
 def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
     """The shares that people would give, from their labels on a random few items and the panel's on the rest."""
-    ratings, people = answers.ratings, answers.people_at_random
-    if people is None:
+    ratings = answers.ratings
+    if answers.people_at_random is None or answers.rated_by_choice:
         return pl.DataFrame()
     rows = []
     for name, answer, scores in _indicators(answers):
         if answer == TIE:
             continue
-        dimension = ratings.task.dimensions[name]
-        column = list(ratings.task.dimensions).index(name)
-        labels = people[:, column]
-        if not dimension.numeric:  # where people split on an item, each choice has its part of their votes
-            votes = np.array([ratings.scores[label][:, column] for label in answers.on_own_scale])
-            counted = ~np.isnan(votes) & ~ratings.disputed
-            labels = row_means(np.where(counted, votes == dimension.to_number(answer), np.nan))
+        labels = _peoples_labels(answers, answers.people_at_random, name, answer)
+        of_panel = samples(scores.values, ratings.systems, ratings.groups)
         for system, system_name in enumerate(ratings.system_names):
             own = ratings.rows_of_system[system]
-            found = corrected_mean(labels[own], scores.values[own], ratings.groups[own], (0, 1))
+            found = corrected_mean(labels[own], scores.values[own], ratings.groups[own], (0, 1), is_share=True)
             if found.alone.n:
                 about = {"dimension": name, "answer": answer, "system": system_name}
-                others = {"panel_share": mean(scores.values[own]).value, "people_share": found.alone.value}
+                others = {"panel_share": of_panel[system].mean().value, "people_share": found.alone.value}
                 rows.append(about | found.estimate.columns("share", 0, 1) | others | {"worth": found.effective_ratings})
-    return pl.DataFrame(rows, _CORRECTED) if rows else pl.DataFrame()
+    if not rows:
+        return pl.DataFrame()
+    return _summing_to_one(pl.DataFrame(rows, _CORRECTED), ratings.task.scales)
+
+
+def _peoples_labels(answers: Answers, people: Floats, name: str, answer: str) -> Floats:
+    """Where people split on an item, each choice has its part of their votes."""
+    ratings = answers.ratings
+    dimension = ratings.task.dimensions[name]
+    column = list(ratings.task.dimensions).index(name)
+    if dimension.numeric:
+        return people[:, column]
+    votes = np.array([ratings.scores[label][:, column] for label in answers.on_own_scale])
+    return row_means(np.where(~np.isnan(votes) & answers.fair, votes == dimension.to_number(answer), np.nan))
+
+
+def _summing_to_one(shares: pl.DataFrame, yes_no: list[str]) -> pl.DataFrame:
+    """Each choice is corrected on its own, and then those of one question are scaled. An interval holds both figures."""
+    total = pl.col("share").sum().over("dimension", "system")
+    scaled = pl.when(pl.col("dimension").is_in(yes_no)).then("share").otherwise(pl.col("share") / total)
+    return shares.with_columns(
+        share=scaled, ci_low=pl.col("ci_low").clip(upper_bound=scaled), ci_high=pl.col("ci_high").clip(scaled)
+    )
 
 
 def _indicators(answers: Answers) -> Iterator[tuple[str, str, ItemScores]]:

@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import polars as pl
 
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row
 from judges.analysis.members import PANEL
-from judges.analysis.people import has_items_to_predict, has_unchecked_ratings
-from judges.spec.errors import count, some
-from judges.spec.options import command, option
+from judges.analysis.people import has_items_to_predict
+from judges.spec.errors import count
+from judges.spec.options import command
 from judges.spec.task import OVERALL
-from judges.stats.arrays import present
-
-UNLIKE_SPREADS = 8  # times
 
 Frames = Mapping[str, pl.DataFrame]
 
@@ -96,6 +92,11 @@ def corrected_sentence(answers: Answers, frames: Frames) -> str:
             "The people rated on another scale than the task's, so their ratings give correlations only. Offsets, "
             "agreement among them, their own ranking and means on their scale need ratings on the task's scale."
         )
+    if answers.rated_by_choice:
+        return (
+            "The rated items are no random sample, since the panel answers them unlike the others. So nothing is "
+            f"estimated on the people's scale. {command('review', 'TASK')} draws a random sheet."
+        )
     rows = _overall(frames, "corrected")
     if rows is None:
         return ""
@@ -121,14 +122,6 @@ def corrected_sentence(answers: Answers, frames: Frames) -> str:
 
 
 def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
-    for reference in answers.references:
-        given = [person.own[OVERALL] for person in reference.each_and_the_others.values()]
-        spreads = [np.nanstd(rated) for rated in given if present(rated).sum() > 9]
-        if reference.scale and spreads and max(spreads) > UNLIKE_SPREADS * min(spreads) > 0:
-            yield (
-                f"The ratings of {some(reference.labels)} are averaged, though their spreads are too unlike for "
-                f"one scale. Import each scale under a name of its own, with {option('scale')}."
-            )
     corrected = [name for name in ("corrected", "corrected_shares") if len(frames.get(name, ()))]
     if "corrected" not in frames and not corrected:
         return
@@ -140,8 +133,8 @@ def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
             f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "
             "estimates."
         )
-    if corrected and has_unchecked_ratings(answers):
+    if corrected and answers.rated_off_sheet:
         yield (
             "The corrected estimates hold only if the rated items were drawn at random. Some came from no "
-            f"{command('review')} sheet, so that is unchecked."
+            f"{command('review')} sheet, so that is unchecked, but for the panel's answering them like the others."
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judges.stats.arrays import Estimate, Floats, present
+from judges.stats.arrays import Estimate, Floats, Ints, present
 from judges.stats.means import mean
 
 MIN_PEOPLE = 3
@@ -27,8 +27,13 @@ class AltTest:
         return self.winning_rate >= 0.5
 
 
-def alt_test(judge: Floats, people: Floats, nominal: bool, epsilon: float) -> AltTest | None:
-    """`people` has a row for each person. It is None where fewer than three of them share enough items."""
+def alt_test(
+    judge: Floats, people: Floats, nominal: bool, epsilon: float, groups: Ints | None = None
+) -> AltTest | None:
+    """`people` has a row for each person. It is None where fewer than three of them share enough items.
+
+    The items of a group are one draw. With no `groups`, each item is, as the authors have it.
+    """
     usable = present(judge) & ((~np.isnan(people)).sum(axis=0) > 1)
     p_values, advantages = [], []
     for number, person in enumerate(people):
@@ -37,7 +42,7 @@ def alt_test(judge: Floats, people: Floats, nominal: bool, epsilon: float) -> Al
             continue
         others = np.delete(people[:, own], number, axis=0)
         lead = np.sign(np.round(_match(judge[own], others, nominal) - _match(person[own], others, nominal), 9))
-        p_values.append(_p_below(mean(-lead), epsilon))
+        p_values.append(_p_below(mean(-lead, None if groups is None else groups[own]), epsilon))
         advantages.append(np.mean(lead >= 0))
     if len(p_values) < MIN_PEOPLE:
         return None
@@ -60,6 +65,8 @@ def _match(answers: Floats, others: Floats, nominal: bool) -> Floats:
 
 def _p_below(estimate: Estimate, limit: float) -> float:
     """The one-sided t-test that a mean is below a limit."""
+    if estimate.se is None:
+        return 1.0
     distance = (estimate.value or 0) - limit
     both_sides = Estimate(distance, estimate.n, estimate.se, estimate.df).p_value() or 0
     return both_sides / 2 if distance < 0 else 1 - both_sides / 2

@@ -1,12 +1,15 @@
 """Prediction-powered inference: the people's mean, from a few of their ratings and many of the panel's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, present
+from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, Scale, means_by, present
 from judges.stats.bounded import allow_for_unseen, at_least_wilson, effective_size, from_draws
+from judges.stats.means import mean as group_mean
+
+NOT_RANDOM = 0.001  # how often a random sample is taken for a chosen one
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,22 @@ def corrected_mean(
     groups_seen = min(rated_groups * max(gain or 1, 1), len(sizes))
     corrected = widened(estimate(float(value), influence), groups_seen)
     return Corrected(corrected, alone, float(weight), alone.n * gain if gain else None)
+
+
+def is_no_random_sample(rated: Mask, measures: list[Floats], systems: Ints, groups: Ints) -> bool:
+    """Whether being rated surely goes with any of these measures of the items, within a system."""
+    for values in measures:
+        chosen = np.where(present(values), rated, np.nan)
+        chosen_part, value_part = (each - means_by(each, systems)[systems] for each in (chosen, values))
+        relation = group_mean(chosen_part * value_part, groups)
+        if relation.se is None:
+            continue
+        # The few rated items may be alike by luck, so the error is at least that of drawing items at random.
+        by_lot = float(np.sqrt(np.nanmean(chosen_part**2) * np.nanmean(value_part**2) / relation.n))
+        p_value = replace(relation, se=max(relation.se, by_lot)).p_value()
+        if p_value is not None and p_value * len(measures) < NOT_RANDOM:
+            return True
+    return False
 
 
 def _ratio_of_sums(above: Floats, below: Floats) -> float | None:

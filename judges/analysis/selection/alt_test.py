@@ -13,7 +13,7 @@ from judges.spec.pairs import PREFERENCE
 from judges.spec.task import OVERALL
 from judges.stats.aggregate import outcomes
 from judges.stats.alt_test import MIN_PEOPLE, alt_test
-from judges.stats.arrays import Floats
+from judges.stats.arrays import Floats, Ints
 
 
 def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: float) -> pl.DataFrame:
@@ -23,7 +23,8 @@ def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: f
         judges = {PANEL: preferences.panel} | {label: preferences.of(label) for label in entry.models}
         people = [outcomes(preferences.of(label)) for label in entry.members("human")]
         fair = [np.where(preferences.picked_for_dispute, np.nan, own) for own in people]
-        rows += _rows(PREFERENCE, {label: outcomes(own) for label, own in judges.items()}, fair, True, epsilon)
+        ours = {label: outcomes(own) for label, own in judges.items()}
+        rows += _rows(PREFERENCE, ours, fair, preferences.groups, True, epsilon)
     return as_frame(rows)
 
 
@@ -32,24 +33,24 @@ def _on_scores(answers: Answers, epsilon: float) -> Iterator[Row]:
     ratings = answers.ratings
     task = ratings.task
     judges = {PANEL: answers.panel} | {label: ratings.scores[label] for label in answers.against_people}
-    people = [np.where(ratings.disputed[:, None], np.nan, ratings.scores[label]) for label in answers.on_own_scale]
+    people = [np.where(answers.fair[:, None], ratings.scores[label], np.nan) for label in answers.on_own_scale]
     if len(task.weights) > 1:
         overall = {label: ratings.overall(values) for label, values in judges.items()}
-        yield from _rows(OVERALL, overall, list(map(ratings.overall, people)), False, epsilon)
+        yield from _rows(OVERALL, overall, list(map(ratings.overall, people)), ratings.groups, False, epsilon)
     for column, (name, dimension) in enumerate(task.dimensions.items()):
         ours = {label: values[:, column] for label, values in judges.items()}
         theirs = [values[:, column] for values in people]
         if dimension.nominal and dimension.numeric:  # a mean of yes and no
             ours = {label: outcomes(values) for label, values in ours.items()}
-        yield from _rows(name, ours, theirs, dimension.nominal, epsilon)
+        yield from _rows(name, ours, theirs, ratings.groups, dimension.nominal, epsilon)
 
 
 def _rows(
-    dimension: str, judges: Mapping[str, Floats], people: list[Floats], nominal: bool, epsilon: float
+    dimension: str, judges: Mapping[str, Floats], people: list[Floats], groups: Ints, nominal: bool, epsilon: float
 ) -> Iterator[Row]:
     if len(people) < MIN_PEOPLE:
         return
     for label, values in judges.items():
-        if found := alt_test(values, np.array(people), nominal, epsilon):
+        if found := alt_test(values, np.array(people), nominal, epsilon, groups):
             figures = {"winning_rate": found.winning_rate, "advantage": found.advantage, "passed": found.passed}
             yield {"judge": label, "dimension": dimension, **figures, "people": found.people, "n": found.n}

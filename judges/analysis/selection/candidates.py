@@ -113,7 +113,7 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
         return None
     reference, dimensions = target
     by_overall = reference.ndim == 1
-    labelled = np.asarray(~np.isnan(reference.reshape(len(reference), -1)).all(axis=1))
+    labelled = np.asarray(~np.isnan(reference.reshape(len(reference), -1)).all(axis=1) & ~ratings.examples)
     answered = {label: ratings.answered(label) for label in _models(entry, model)}
     labels, left_out, rows = _covering(entry, answered, labelled, ratings.groups)
     if not labels or (by_overall and not np.ptp(reference[rows])):
