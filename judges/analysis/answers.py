@@ -142,6 +142,13 @@ class Answers:
         at_random = np.where(ratings.disputed[:, None], np.nan, self.people)
         return Answers(replace(ratings, entry=entry, scores={PEOPLE: at_random}), "mean", self.failed, raters)
 
+    def of_one(self, label: str) -> "Answers":
+        """One model's answers, as if it were the whole panel."""
+        member = self.ratings.entry.judges[label]
+        voter = member.model_copy(update={"judge": member.judge.model_copy(update={"role": "primary"})})
+        entry = self.ratings.entry.model_copy(update={"judges": {label: voter}})
+        return Answers(replace(self.ratings, entry=entry), "median", np.zeros_like(self.failed))
+
     @cached_property
     def people_at_random(self) -> Floats | None:
         """The people's mean on the items that are a fair test of a judge."""

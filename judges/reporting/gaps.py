@@ -58,6 +58,8 @@ def unasked_sentence(answers: Answers) -> str:
 def _why(answers: Answers, label: str, lacking: Mask) -> str:
     """Why a member has no answer for these items."""
     entry = answers.ratings.entry
+    if 2 * (lacking & answers.ratings.outdated[label]).sum() > lacking.sum():
+        return f"the records of {label} are of other texts, or of another rubric"
     if entry.judges[label].imported:
         return f"the scores that were imported for {label} cover no more"
     failures = answers.failures[label]

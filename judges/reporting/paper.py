@@ -1,44 +1,49 @@
-"""The paper's tables as files, with a line for each way that its method misleads on the data at hand."""
+"""The paper's tables as files, and a line for each way that the published ones mislead."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 import polars as pl
 
+from judges.analysis.answers import Answers
 from judges.analysis.frames import Row, as_frame
-from judges.analysis.paper import faults, summaries
+from judges.analysis.paper import faults, own_audits
+from judges.analysis.paper.own_tables import Scored, agreement_summary
 from judges.analysis.paper.records import TaskRecords
+from judges.analysis.paper.summaries import ALTERED_SCORES
 from judges.analysis.paper.tables import RANKINGS, TABLES, TF1, Tasks
 from judges.reporting.files import table_bytes
+from judges.reporting.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
 from judges.spec.errors import some
 from judges.spec.options import command
 from judges.study import layout
+from judges.study.folder import Study
 from judges.study.summary import json_bytes
 
-FOLDER = PurePosixPath("results", "paper_tables")
+FOLDER = layout.PAPER_TABLES
 Frames = Mapping[str, pl.DataFrame]
 
 
-def paper_files(tasks: Tasks, frames: Frames, format: str) -> dict[PurePosixPath, bytes | None]:
+def paper_files(study: Study, tasks: Scored, frames: Frames, format: str) -> dict[PurePosixPath, bytes | None]:
     """The tables, and the summaries. A summary also goes to its place in the layout, unless one is published there."""
     files = {FOLDER / f"{name}.{format}": table_bytes(frames.get(name), f".{format}", digits=4) for name in TABLES}
-    for found in tasks.values():
-        for home, content in _summary_files(found).items():
+    for answers in tasks.values():
+        for home, content in _summary_files(study, answers).items():
             files[FOLDER / home.name] = content
-            if not (found.published and (found.root / home).exists()):
+            if not (answers.ratings.entry.published and (study.root / home).exists()):
                 files[home] = content
     return files
 
 
-def _summary_files(found: TaskRecords) -> dict[PurePosixPath, bytes | None]:
-    name = found.task.name
-    files: dict[PurePosixPath, bytes | None] = {}
-    if agreement := summaries.agreement(found):
-        files[layout.role_folder(name, "primary") / f"{name}_agreement.json"] = json_bytes(agreement)
-    audits = {audit: summaries.changes(found, audit) for audit in ("position", "stability")}
+def _summary_files(study: Study, answers: Answers) -> dict[PurePosixPath, bytes | None]:
+    name = answers.ratings.task.name
+    agreement = agreement_summary(answers)
+    files = {
+        layout.role_folder(name, "primary") / f"{name}_agreement.json": json_bytes(agreement) if agreement else None
+    }
+    audits = {audit: own_audits.changes(study, answers.ratings, audit) for audit in ALTERED_SCORES}
     if name == TF1:
-        audits["length"] = list(summaries.length(found))
-        audits["family"] = list(summaries.family(found))
+        audits |= {"length": own_audits.length(answers), "family": own_audits.family(answers)}
     for audit, rows in audits.items():
         files[layout.audit_folder(name, audit) / f"{name}_{audit}_summary.csv"] = table_bytes(as_frame(rows))
     return files
@@ -58,18 +63,26 @@ def skipped_sentences(frames: Frames) -> list[str]:
 
 def headline_sentence(row: Row) -> str:
     return (
-        f"Panel against baseline ranking: rho = {row['rho']:.3f} (p = {row['p_value']:.2g}), tau = {row['tau']:.3f}, "
+        f"The panel's ranking against that of {row['baseline']}: rho = {row['rho']:.3f} (p = {row['p_value']:.2g}), tau = {row['tau']:.3f}, "
         f"over {row['systems']} systems, from {row['source']}."
     )
 
 
-def cautions(tasks: Tasks, frames: Frames, made_here: bool) -> Iterator[str]:
-    """`made_here` says that some records were made by this product, and not imported."""
-    if made_here:
+def own_warnings(tasks: Scored) -> Iterator[str]:
+    if any(not member.imported for each in tasks.values() for member in each.ratings.entry.judges.values()):
         yield (
             "Made with this project's rubric wording or audits, these tables are not comparable with the paper's "
             "figures."
         )
+    for name, answers in tasks.items():
+        gaps = [whose_sentence(answers), lacking_votes_sentence(answers), limit_sentence(answers)]
+        for warning in (*answers.ratings.warnings, *gaps, unasked_sentence(answers)):
+            if warning:
+                yield f"{name}: {warning}"
+
+
+def cautions(tasks: Tasks, frames: Frames) -> Iterator[str]:
+    """Where the published tables mislead."""
     for found in tasks.values():
         yield from _record_cautions(found)
     if TF1 in tasks:
@@ -77,11 +90,11 @@ def cautions(tasks: Tasks, frames: Frames, made_here: bool) -> Iterator[str]:
     if RANKINGS in frames:
         yield from _ranking_cautions(frames[RANKINGS]["system"].to_list())
     if "table5_cost" in frames:
-        yield from _cost_cautions(frames["table5_cost"].to_dicts(), made_here)
+        yield from _cost_cautions(frames["table5_cost"].to_dicts())
     if frames:
         yield (
-            f"No figure here has an interval, and alpha and rho are pooled over systems. {command('report')} gives "
-            "intervals over prompts, and agreement within a system."
+            f"No figure here has an interval, and alpha and rho are pooled over systems. Without the check, {command('tables')} "
+            "writes the tables with intervals, and with these faults mended."
         )
 
 
@@ -112,8 +125,7 @@ def _fable_cautions(found: TaskRecords) -> Iterator[str]:
         )
     if any("fingerprint" not in file.records[0] for file in found.audit_files("position")):
         yield "Table 4's position audit swapped the texts but not the headings, so the fable was shown as the prompt."
-    own_texts = [row["n_same"] for row in summaries.family(found)]
-    if own_texts and not any(own_texts):
+    if found.panel and not faults.has_texts_of_a_judges_family(found):
         yield "No text is from a judge's family, so family bias is not testable here. It is not zero."
     misnamed = [
         f"{judges[0].name} as {column}"
@@ -134,11 +146,9 @@ def _ranking_cautions(systems: list[str]) -> Iterator[str]:
         yield f"Table 3 keeps the stray space in {some(untrimmed)}."
 
 
-def _cost_cautions(costs: list[Row], made_here: bool) -> Iterator[str]:
+def _cost_cautions(costs: list[Row]) -> Iterator[str]:
     mispriced = {row["judge"] for row in costs if row["role"] == "proprietary" and "o4-mini" not in row["judge"]}
     if mispriced:
         yield f"Table 5 bills {some(sorted(mispriced))} at o4-mini's price. {command('report')} prices each model."
     if any(row["role"] == "panel" and row["input_tokens"] == 0 for row in costs):
         yield "Table 5 has panel rows with 0 tokens, since a published summary covers only the last run."
-    if made_here:
-        yield "Table 5 calls every panel member local and free, wherever it ran."

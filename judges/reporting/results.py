@@ -36,46 +36,6 @@ from judges.spec.options import command
 from judges.spec.task import Task
 from judges.study import layout
 
-# A file is listed even where a task has no such frame, so that an outdated one is removed.
-_TASK_FILES = (
-    "ranking.csv",
-    "pairs.csv",
-    "neighbours.csv",
-    "missing.csv",
-    "slices.csv",
-    "shares.csv",
-    "share_pairs.csv",
-    "items.csv",
-    "agreement.csv",
-    "agreement_pairs.csv",
-    "diagnosis.csv",
-    "scale_use.csv",
-    "baselines.csv",
-    "independence.csv",
-    "leave_one_out.csv",
-    "people.csv",
-    "people_agreement.csv",
-    "panel_or_person.csv",
-    "measures.csv",
-    "spans.csv",
-    "error_types.csv",
-    "corrected.csv",
-    "usage.csv",
-    "suspects.csv",
-    "detection.csv",
-    "accuracy.csv",
-    "baseline_accuracy.csv",
-    "confusion.csv",
-    "strengths.csv",
-    "leads.csv",
-    "preferences.csv",
-    "people_strengths.csv",
-    "order_bias.csv",
-    "pair_usage.csv",
-    "corrected_shares.csv",
-    "selection.csv",
-    "alt_test.csv",
-)
 _HEADLINE = ("best", "sure", "strongest", "lead")  # the topics that say who won
 
 
@@ -181,7 +141,7 @@ def result_files(task: Task, described: Description) -> dict[PurePosixPath, byte
     frames = described.frames
     rankings = _printable_rankings(task, described)
     files = {PurePosixPath("results", f"{task.name}_ranking.{suffix}"): content for suffix, content in rankings.items()}
-    for file in map(PurePosixPath, _TASK_FILES):
+    for file in map(PurePosixPath, layout.TASK_TABLES):
         files[PurePosixPath("results", f"{task.name}_{file}")] = table_bytes(frames.get(file.stem), file.suffix)
     findings = frames["findings"]
     files[layout.findings(task.name)] = table_bytes(findings) if len(findings) else None

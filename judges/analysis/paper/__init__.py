@@ -1,1 +1,1 @@
-"""All that exists only to match the paper's figures, its mistakes included."""
+"""The paper's tables. `own_*` make them for any study; the rest match the published ones, mistakes included."""

@@ -46,6 +46,14 @@ def majority_family(found: TaskRecords) -> str | None:
     return None
 
 
+def has_texts_of_a_judges_family(found: TaskRecords) -> bool:
+    return any(
+        infer_family(judge.name)
+        in {infer_family(str(record.get("generator_model"))) for record in judge.records} - {None}
+        for judge in found.panel + found.audited
+    )
+
+
 def most_confounded_length_effect(found: TaskRecords) -> LengthEffect | None:
     """The correlation with length that changes most when it is taken within generators, if it changes notably."""
     words = found.words()

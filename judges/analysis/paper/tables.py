@@ -1,6 +1,7 @@
-"""The paper's six tables, with the published names, columns, order and rounding."""
+"""The paper's six tables, with the published names, columns, order and rounding. They serve only to check it."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from judges.study import layout
 
 TF1 = "tf1_generation"
 RANKINGS = "table3_system_rankings"
+PANEL_COLUMN = "panel_median"
+PUBLISHED_BASELINE = "o4-mini"
 MIN_COMMON_ITEMS = 5
 O4_MINI_PRICE = (1.1, 4.4)  # dollars per million tokens in and out, at which table 5 bills every baseline
 Tasks = Mapping[str, TaskRecords]
@@ -32,16 +35,7 @@ def _correlation(a: Scores, b: Scores) -> Row | None:
 
 def _agreement(tasks: Tasks) -> Iterator[Row]:
     for name, found in tasks.items():
-        summary = summaries.agreement(found)
-        if summary is None:
-            continue
-        for row in summary["agreement"]:
-            yield {
-                "task": name,
-                "dimension": row["dimension"],
-                "krippendorff_alpha": row["krippendorff_alpha"],
-                "mean_weighted_kappa": row["mean_weighted_kappa"],
-            }
+        yield from ({"task": name, **row} for row in summaries.agreement(found))
 
 
 def _against_baselines(tasks: Tasks) -> Iterator[Row]:
@@ -74,8 +68,8 @@ def _rankings(tasks: Tasks) -> Iterator[Row]:
     panel = _composites(
         ((generators[i], d, value) for d in dimensions for i, value in found.medians(d).items()), dimensions
     )
-    sources = {"panel_median": dict(sorted(panel.items()))} if panel else {}
-    for column, judges in (("o4-mini", found.baselines), ("selene-mini", found.specialists)):
+    sources = {PANEL_COLUMN: dict(sorted(panel.items()))} if panel else {}
+    for column, judges in ((PUBLISHED_BASELINE, found.baselines), ("selene-mini", found.specialists)):
         if judges:
             sources[column] = _composites(
                 ((_generator(r), d, v) for d in dimensions for r, v in judges[0].every(d)), dimensions
@@ -105,9 +99,8 @@ def _bias(tasks: Tasks) -> Iterator[Row]:
     for audit in ("position", "stability"):
         for row in summaries.changes(tasks[TF1], audit):
             yield table_row(audit, row, row["exact_match_rate"], row["mean_abs_delta"])
-    for row in summaries.length(tasks[TF1]):
-        if row["length_bin"] == "correlation":
-            yield table_row("length", row, None, row["mean_score"])  # the paper puts rho in this column
+    for row in summaries.length_correlations(tasks[TF1]):
+        yield table_row("length", row, None, row["rho"])  # the paper puts rho in this column
 
 
 def _cost(tasks: Tasks) -> Iterator[Row]:
@@ -195,12 +188,14 @@ TABLES = {
 }
 
 
-def headline(ranks: Iterable[Mapping[str, Any]]) -> Row | None:
-    """The panel's ranking against the baseline's, from the rows of table 3."""
-    pairs = [(row.get("rank_panel_median"), row.get("rank_o4-mini")) for row in ranks]
+def headline(ranks: Iterable[Mapping[str, Any]], baseline: str) -> Row | None:
+    """The panel's ranking against a baseline's, from the rows of table 3."""
+    pairs = [(row.get(f"rank_{PANEL_COLUMN}"), row.get(f"rank_{baseline}")) for row in ranks]
     both = [(float(a), float(b)) for a, b in pairs if a and b]
     if len(both) < 3:
         return None
-    panel, baseline = zip(*both, strict=True)
-    rho, p = spearman(panel, baseline)
-    return {"rho": rho, "p_value": p, "tau": float(stats.kendalltau(panel, baseline)[0]), "systems": len(both)}
+    ours, theirs = zip(*both, strict=True)
+    rho, p = spearman(ours, theirs)
+    if math.isnan(rho):
+        return None
+    return {"rho": rho, "p_value": p, "tau": float(stats.kendalltau(ours, theirs)[0]), "systems": len(both)}

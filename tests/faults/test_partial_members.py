@@ -1,0 +1,80 @@
+"""A member that lacks many items moves no score, and every result says whose it is."""
+
+from pathlib import Path
+
+import pytest
+
+import judges
+from tests.helpers import TASK, cli, items, notes, panel, task
+from tests.scripted import error, honest
+
+EARLIER = "These results are those of x, y and z alone, without w."
+
+
+@pytest.fixture
+def server(serve):
+    return serve(lambda asked: 10 if asked.model == "w" else honest(asked))
+
+
+def run(server, models, **options):
+    return judges.run(task(), items(40), panel=panel(*map(server.entry, models)), **options)
+
+
+@pytest.mark.parametrize("limit", [12, 60])
+def test_a_judge_that_is_tried_on_some_items_leaves_the_earlier_ranking(server, limit):
+    before = run(server, "xyz")
+    exported = judges.export("notes", "out.jsonl")["rows"].select("overall", "votes")
+    tried = run(server, "xyzw", limit=limit)
+    assert tried["ranking"].equals(before["ranking"])  # with its signature
+    assert tried["items"].equals(before["items"])
+    assert "w" in tried["agreement_pairs"]["judge_b"]
+    export = judges.export("notes", "out.jsonl")
+    assert export["rows"].select("overall", "votes").equals(exported)
+    for result in (tried, judges.report(), export):
+        said = " ".join(result.summary)
+        assert EARLIER in said
+        assert f"w lacks {80 - limit} of the 80 scored items" in said
+        assert "the last run was limited" in said
+    assert "the median of 3 judges" in Path("outputs/report.html").read_text(encoding="utf-8")
+
+    whole = run(server, "xyzw")
+    assert (set(whole["items"]["votes"]), "alone" in whole.summary[0]) == ({4}, False)
+
+
+def test_a_second_judge_that_is_tried_gives_the_whole_panel_s_ranking_of_those_items(server):
+    run(server, "x")
+    tried = run(server, "xw", limit=20)
+    assert tried["ranking"].equals(run(server, "xw", limit=20, study="new")["ranking"])
+    assert "The run was limited, so these results cover 20 of the 80 items." in tried.summary
+
+
+def test_a_partial_import_has_no_vote(server):
+    before = run(server, "xyz")
+    result = judges.import_scores(TASK, [{"item_id": row["item_id"], "grammar": 10} for row in notes(5)], name="w")
+    assert result["ranking"].equals(before["ranking"])
+    assert EARLIER in result.summary[0]
+
+
+def test_a_judge_that_stopped_has_no_vote_and_a_later_report_says_why(serve):
+    def script(asked):
+        if asked.model != "w":
+            return honest(asked)
+        return 10 if int(asked.text.split()[1]) < 6 else error(402, "Insufficient credits")
+
+    server = serve(script)
+    before = run(server, "xyz")
+    assert run(server, "xyzw")["ranking"].equals(before["ranking"])
+    assert "to w failed (credit)" in cli("report").stdout
+
+
+def test_an_arbiter_is_wanted_only_in_disputes(server):
+    members = panel(server.entry("x"), server.entry("y"), server.entry("w", role="arbiter"))
+    result = judges.run(task(), items(40), panel=members, arbiter="disputes", dispute_gap=2)
+    assert ("w(" in result["ranking"]["signature"][0], result["missing"]["missing_votes"].sum()) == (True, 0)
+
+
+def test_a_report_says_what_an_unfinished_run_lacks(server):
+    judges.run(task(), items(40), judge=server.entry("x", price=[1, 1], concurrency=1), budget=0.003)
+    said = " ".join(judges.report().warnings)
+    assert f"The panel was not asked about {80 - len(server.asked) - len(server.asked) % 2} of 80 items" in said
+    assert "an interruption or a spent budget" in said
