@@ -87,7 +87,7 @@ def _peoples_labels(answers: Answers, people: Floats, name: str, answer: str) ->
 
 
 def _summing_to_one(shares: pl.DataFrame, yes_no: list[str]) -> pl.DataFrame:
-    """Each choice is corrected on its own, and then those of one question are scaled. An interval holds both figures."""
+    """Each choice is corrected on its own, and then a question's are scaled. An interval holds both figures."""
     total = pl.col("share").sum().over("dimension", "system")
     scaled = pl.when(pl.col("dimension").is_in(yes_no)).then("share").otherwise(pl.col("share") / total)
     return shares.with_columns(

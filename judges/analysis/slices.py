@@ -1,6 +1,6 @@
 """A ranking for each value of a column of the items."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -30,10 +30,14 @@ def slices_frame(answers: Answers, columns: Sequence[str]) -> pl.DataFrame:
     ratings = answers.ratings
     rows = []
     for column, by_value in slices(ratings.items, columns).items():
-        for value in sorted(by_value, key=_natural)[:MAX_VALUES]:
+        for value in values_in_order(by_value):
             members = np.array([ratings.row[item_id] for item_id in by_value[value]])
             rows += [{"by": column, "value": value, **row} for row in _ranking(answers, members)]
     return pl.DataFrame(rows, _SCHEMA) if rows else pl.DataFrame()
+
+
+def values_in_order(values: Iterable[str]) -> list[str]:
+    return sorted(values, key=_natural)[:MAX_VALUES]
 
 
 def _natural(value: str) -> tuple[bool, float, str]:

@@ -63,8 +63,8 @@ def skipped_sentences(frames: Frames) -> list[str]:
 
 def headline_sentence(row: Row) -> str:
     return (
-        f"The panel's ranking against that of {row['baseline']}: rho = {row['rho']:.3f} (p = {row['p_value']:.2g}), tau = {row['tau']:.3f}, "
-        f"over {row['systems']} systems, from {row['source']}."
+        f"The panel's ranking against that of {row['baseline']}: rho = {row['rho']:.3f} (p = {row['p_value']:.2g}), "
+        f"tau = {row['tau']:.3f}, over {row['systems']} systems, from {row['source']}."
     )
 
 
@@ -93,8 +93,8 @@ def cautions(tasks: Tasks, frames: Frames) -> Iterator[str]:
         yield from _cost_cautions(frames["table5_cost"].to_dicts())
     if frames:
         yield (
-            f"No figure here has an interval, and alpha and rho are pooled over systems. Without the check, {command('tables')} "
-            "writes the tables with intervals, and with these faults mended."
+            f"No figure here has an interval, and alpha and rho are pooled over systems. Without the check, "
+            f"{command('tables')} writes the tables with intervals, and with these faults mended."
         )
 
 

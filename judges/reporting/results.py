@@ -12,9 +12,9 @@ from judges.reporting.agreement import agreement_sentence, agreement_warnings, w
 from judges.reporting.columns import without_idle_columns
 from judges.reporting.files import markdown_text, table_bytes, to_markdown
 from judges.reporting.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
+from judges.reporting.gates import audit_sentence, favour_warnings
 from judges.reporting.latex import ranking_table
-from judges.reporting.pair_audits import pair_findings
-from judges.reporting.panel import audit_sentence, panel_warnings
+from judges.reporting.panel import panel_warnings
 from judges.reporting.people import (
     baseline_sentence,
     corrected_sentence,
@@ -29,6 +29,7 @@ from judges.reporting.ranking import (
     ranking_warnings,
     sure_sentence,
 )
+from judges.reporting.scorecard import scorecard
 from judges.reporting.selection import selection_paragraph, selection_warnings
 from judges.reporting.signature import signature
 from judges.reporting.strengths import comparison_warnings, lead_sentence, strongest_sentence
@@ -45,6 +46,7 @@ class Description:
     summary: dict[str, str]  # by topic
     warnings: dict[str, str]  # each with the section of the page that has its evidence
     signature: str
+    examples: pl.DataFrame  # of the findings
 
     @property
     def headline(self) -> list[str]:
@@ -58,14 +60,13 @@ def describe(analysis: Analysis) -> Description:
         frames["diagnosis"] = with_readings(analysis.answers, frames)
     if analysis.ranking and "signature" not in analysis.answers.ratings.task.scales:  # a dimension keeps its column
         frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
-    if analysis.comparison:
-        frames["findings"] = pl.concat([frames["findings"], pair_findings(analysis.comparison.biases)])
+    frames["findings"], examples = scorecard(analysis)
     summary = _summary(analysis, frames)
     if analysis.ranking:
         summary["signature"] = f"Signature: {signed}"
     said = {topic: sentence for topic, sentence in summary.items() if sentence}
     warnings = {warning: section for section, of_section in _warnings(analysis, frames) for warning in of_section}
-    return Description(frames, said, warnings, signed)
+    return Description(frames, said, warnings, signed, examples)
 
 
 def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]:
@@ -122,7 +123,8 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
         yield "selection", selection_warnings(analysis.selection)
     yield "agreement", agreement_warnings(answers, frames)
     yield "people", people_warnings(answers, frames)
-    yield "audits", panel_warnings(ratings.entry, ratings.families)
+    yield "audits", favour_warnings(ratings, analysis.audited.findings)
+    yield "audits", panel_warnings(ratings.entry, families={})
 
 
 def _printable_rankings(task: Task, described: Description) -> dict[str, bytes | None]:
@@ -145,6 +147,7 @@ def result_files(task: Task, described: Description) -> dict[PurePosixPath, byte
         files[PurePosixPath("results", f"{task.name}_{file}")] = table_bytes(frames.get(file.stem), file.suffix)
     findings = frames["findings"]
     files[layout.findings(task.name)] = table_bytes(findings) if len(findings) else None
+    files[layout.examples(task.name)] = table_bytes(described.examples) if len(findings) else None
     return files
 
 

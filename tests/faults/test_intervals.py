@@ -1,6 +1,7 @@
 """No figure is surer than its data."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import judges
@@ -78,7 +79,7 @@ def test_corrected_shares_sum_to_one():
     bring(rows, "x", np.where(rng.random(300) < 0.7, truth, "cold").tolist(), TONE)
     rated = np.where(rng.random(300) < 0.25, truth, None).tolist()
     shares = bring(rows, "ann", rated, TONE, role="human")["corrected_shares"]
-    assert shares.group_by("system").sum()["share"].to_list() == pytest.approx([1, 1])
+    assert shares.group_by("system").agg(pl.sum("share"))["share"].to_list() == pytest.approx([1, 1])
     assert ((shares["ci_low"] < shares["share"]) & (shares["share"] < shares["ci_high"])).all()
     assert (shares["share"] != shares["people_share"]).any()
 

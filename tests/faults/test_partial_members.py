@@ -1,5 +1,6 @@
 """A member that lacks many items moves no score, and every result says whose it is."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -59,12 +60,12 @@ def test_a_judge_that_stopped_has_no_vote_and_a_later_report_says_why(serve):
     def script(asked):
         if asked.model != "w":
             return honest(asked)
-        return 10 if int(asked.text.split()[1]) < 6 else error(402, "Insufficient credits")
+        return 10 if re.match(r"Note [0-5] ", asked.text) else error(401, "Wrong key")
 
     server = serve(script)
     before = run(server, "xyz")
     assert run(server, "xyzw")["ranking"].equals(before["ranking"])
-    assert "to w failed (credit)" in cli("report").stdout
+    assert "to w failed (key)" in cli("report").stdout
 
 
 def test_an_arbiter_is_wanted_only_in_disputes(server):
@@ -74,7 +75,7 @@ def test_an_arbiter_is_wanted_only_in_disputes(server):
 
 
 def test_a_report_says_what_an_unfinished_run_lacks(server):
-    judges.run(task(), items(40), judge=server.entry("x", price=[1, 1], concurrency=1), budget=0.003)
+    judges.run(task(), items(40), judge=server.entry("x", price=[1, 1], concurrency=1, max_tokens=100), budget=0.003)
     said = " ".join(judges.report().warnings)
     assert f"The panel was not asked about {80 - len(server.asked) - len(server.asked) % 2} of 80 items" in said
     assert "an interruption or a spent budget" in said

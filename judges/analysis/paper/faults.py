@@ -47,11 +47,11 @@ def majority_family(found: TaskRecords) -> str | None:
 
 
 def has_texts_of_a_judges_family(found: TaskRecords) -> bool:
-    return any(
-        infer_family(judge.name)
-        in {infer_family(str(record.get("generator_model"))) for record in judge.records} - {None}
-        for judge in found.panel + found.audited
-    )
+    for judge in found.panel + found.audited:
+        family = infer_family(judge.name)
+        if family and any(infer_family(str(record.get("generator_model"))) == family for record in judge.records):
+            return True
+    return False
 
 
 def most_confounded_length_effect(found: TaskRecords) -> LengthEffect | None:
