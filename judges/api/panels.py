@@ -9,11 +9,22 @@ from judges.reading.frames import PathLike, is_path
 from judges.spec.errors import InputError, log, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.spec.panel import PRESETS, Aggregate, PanelFile, PanelSpec, TaskPanel, check_roles, load_panel, panel_for
+from judges.spec.panel import (
+    PRESETS,
+    Aggregate,
+    PanelFile,
+    PanelSpec,
+    TaskPanel,
+    check_roles,
+    load_panel,
+    panel_for,
+    unused_label,
+)
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
 from judges.study.folder import Study
 from judges.study.manifest import PanelEntry
+from judges.study.trust import is_manifest_of, is_own, stored_judges
 
 JudgeLike = str | Mapping[str, Any] | Judge
 Judges = JudgeLike | Iterable[JudgeLike]
@@ -70,7 +81,13 @@ class PanelChoice:
     def resolve(self, study: Study, task: str | None, imported_will_do: bool = False) -> TaskPanel:
         """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
         named = as_judges(self.judge)
-        if self.panel or named:
+        if is_manifest_of(study, self.panel):
+            chosen = _studys_panel(study, task, imported_will_do, self.for_pairs, named=True)
+            if chosen is None:
+                raise InputError(f"{self.panel} lists no judge to call. Name one with {option('judge')}.")
+            for judge in named:
+                chosen = replace(chosen, judges={**chosen.judges, unused_label(judge.model, chosen.judges): judge})
+        elif self.panel or named:
             base = as_panel(self.panel) if self.panel else PanelSpec()
             # A judge that is named for this command takes its task.
             everyone = (*base.judges, *(judge.model_copy(update={"tasks": ()}) for judge in named))
@@ -101,9 +118,20 @@ def _under_stored_names(judges: Mapping[str, Judge], entry: PanelEntry | None) -
 
 
 def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_pairs: bool) -> tuple[TaskPanel, str]:
-    """The panel, and where it is from. A task that is new to the study takes the latest that has judges to call."""
-    if PANEL_FILE.is_file():
+    """The panel, and where it is from. A panel file inside someone else's study is a part of that study."""
+    stored = _studys_panel(study, task, imported_will_do, for_pairs, named=False)
+    came_with_it = stored and stored.judges and Path.cwd().is_relative_to(study.root.resolve()) and not is_own(study)
+    if PANEL_FILE.is_file() and not came_with_it:
         return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
+    if stored:
+        return stored, "the study's panel"
+    return panel_for(load_panel("embedded"), task), "the embedded preset"
+
+
+def _studys_panel(
+    study: Study, task: str | None, imported_will_do: bool, for_pairs: bool, named: bool
+) -> TaskPanel | None:
+    """A task that is new to the study takes the latest panel that has judges to call."""
     tasks = study.manifest.tasks
     is_new = task not in tasks
     for entry in reversed(tasks.values()) if is_new else [tasks[str(task)]]:
@@ -113,5 +141,6 @@ def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_p
             called = {label: member.judge for label, member in stored.members().items() if not member.imported}
             if called or (imported_will_do and not is_new and stored.members()):
                 gap = stored.dispute_gap if stored.cascade else None
-                return TaskPanel(called, stored.aggregate, entry.system_families, not is_new, gap), "the study's panel"
-    return panel_for(load_panel("embedded"), task), "the embedded preset"
+                judges = stored_judges(study, called, named)
+                return TaskPanel(judges, stored.aggregate, entry.system_families, not is_new, gap)
+    return None

@@ -1,5 +1,6 @@
 """`judges select`."""
 
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -14,15 +15,18 @@ from judges.reading.frames import PathLike
 from judges.reporting.panel_file import is_unedited, panel_file
 from judges.reporting.results import table_files
 from judges.reporting.selection import has_chosen, selection_paragraph, selection_warnings
+from judges.spec.addresses import UNKNOWN
 from judges.spec.errors import InputError, at_least, some, suggest
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import command, option
 from judges.spec.panel import TaskPanel, label_judges
 from judges.stats.alt_test import MIN_ITEMS, MIN_PEOPLE
 from judges.study.disk import replace_file
-from judges.study.manifest import Selecting, TaskEntry
+from judges.study.folder import Study
+from judges.study.manifest import Member, Selecting, TaskEntry
 from judges.study.published import answers_to
 from judges.study.ratings import load_ratings
+from judges.study.trust import is_manifest_of, unnamed_message, was_named
 
 
 def select(
@@ -53,7 +57,8 @@ def select(
     labels = _models(ratings.entry)
     if against is not None and against not in labels:
         raise InputError(f"{option('against')}: the study has no model '{against}'. {suggest(against, labels)}")
-    given = as_panel(panel).judges if panel else ()
+    all_named = is_manifest_of(folder, panel)
+    given = as_panel(panel).judges if panel and not all_named else ()
     named = {label: judge for label in labels for judge in reversed(given) if answers_to(judge, label)}
     named |= {label: judge for label, judge in label_judges(given).items() if label in labels}
     prices = {label: judge.price for label, judge in named.items() if judge.price}
@@ -68,6 +73,10 @@ def select(
             f"{command('review', 'TASK')} writes a sheet for people, and {option('against', 'JUDGE')} lets a model "
             "stand in for them."
         )
+    chosen = _chosen_panel(selection, ratings.entry.system_families)
+    members = selection.candidates.entry.judges
+    if out is not None:
+        chosen = _reachable(folder, chosen, members, named, all_named)
     with folder.updating_task(ratings.task) as update:
         update.set_selecting(options)
         for path, content in table_files(ratings.task.name, selection.frames).items():
@@ -78,13 +87,12 @@ def select(
             f"The alternative annotator test needs {MIN_PEOPLE} people with {MIN_ITEMS} shared ratings each."
         )
     if out is not None:
-        chosen = _chosen_panel(selection, named, ratings.entry.system_families)
         summary.append(_write(Path(out), panel_file(chosen)))
-        members = selection.candidates.entry.judges
         if unreachable := [label for label in chosen.judges if members[label].imported and label not in named]:
             warnings.append(
-                f"The records of {some(unreachable)} were imported, so {out} does not say where they run. Give each a "
-                f"provider or a `base_url` there, or pass a panel file that has them with {option('panel')}."
+                f"The records of {some(unreachable)} were imported, so {out} does not say where they run. It cannot be "
+                f"used until it does. Fill in each `base_url` there, or pass a panel file that has them with "
+                f"{option('panel')}."
             )
     return Result(folder.root, selection.frames, summary, warnings)
 
@@ -94,16 +102,13 @@ def _models(entry: TaskEntry) -> list[str]:
     return [label for label, member in members.items() if member.judge.role != "human"]
 
 
-def _chosen_panel(selection: Selection, named: dict[str, Judge], families: dict[str, str]) -> TaskPanel:
-    """With too few labels to choose by, it is the study's panel as it is. `named` adds prices and addresses."""
+def _chosen_panel(selection: Selection, families: dict[str, str]) -> TaskPanel:
+    """With too few labels to choose by, it is the study's panel as it is."""
     candidates = selection.candidates
     entry = candidates.entry
 
     def judge(label: str, role: str, weight: float) -> Judge:
-        member = entry.judges[label]
-        known = named.get(label, member.judge)
-        settings = known if member.imported else member.judge
-        return settings.model_copy(update={"role": role, "weight": weight, "price": known.price or member.judge.price})
+        return entry.judges[label].judge.model_copy(update={"role": role, "weight": weight})
 
     if not has_chosen(selection) and entry.voters:
         present = {label: entry.judges[label].judge for label in entry.members(*VOTING)}
@@ -115,6 +120,32 @@ def _chosen_panel(selection: Selection, named: dict[str, Judge], families: dict[
     judges = {label: judge(label, "primary", weight) for label, weight in zip(primaries, weights, strict=True)}
     judges |= {label: judge(label, "arbiter", 1.0) for label in arbiters}
     return TaskPanel(judges, candidates.aggregate, families, dispute_gap=plan.gap if arbiters else None)
+
+
+def _reachable(
+    study: Study, chosen: TaskPanel, members: dict[str, Member], named: dict[str, Judge], all_named: bool
+) -> TaskPanel:
+    """Using a panel file names its judges, so it gets only addresses and variables that the user has named before."""
+    judges, unnamed = {}, []
+    for label, stored in chosen.judges.items():
+        imported = members[label].imported
+        if not imported and (all_named or was_named(study, stored)):
+            judge = stored
+        elif label in named:
+            judge = named[label]
+        elif imported:
+            judge = Judge.named(stored.model, stored.role)
+            judge = judge.model_copy(
+                update={"base_url": (UNKNOWN,), "family": stored.family, "aliases": stored.aliases}
+            )
+        else:
+            unnamed.append(stored)
+            continue
+        price = named.get(label, stored).price or stored.price
+        judges[label] = judge.model_copy(update={"role": stored.role, "weight": stored.weight, "price": price})
+    if unnamed:
+        raise InputError(unnamed_message(study, unnamed))
+    return replace(chosen, judges=judges)
 
 
 def _write(path: Path, content: bytes) -> str:

@@ -6,6 +6,7 @@ from judges.backends.hosted import Hosted
 from judges.backends.ray_cluster import RayCluster
 from judges.backends.replicas import Replicas
 from judges.backends.server import Ollama, Server
+from judges.backends.withheld import Withheld
 from judges.spec.judge import Judge
 
 # The first that serves a judge is taken.
@@ -17,6 +18,8 @@ def backend_class(judge: Judge) -> type[Backend]:
 
 
 def backend_for(judge: Judge, ray: str | None = None) -> Backend:
+    if judge.withheld:
+        return Withheld(judge)
     backend = backend_class(judge)
     if ray and backend.in_process:
         return RayCluster(judge, ray)

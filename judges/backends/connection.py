@@ -50,7 +50,7 @@ class Connection:
         judge = judge or Judge.named("m", "primary")
         parts = urlsplit(url)
         self._endpoint = judge.shown_address(url)
-        self._query = f"?{parts.query}" if parts.query else ""
+        self._query = parts.query
         self._proxy = _proxy_for(url)
         self._how_to_start = how_to_start
         self._session: aiohttp.ClientSession | None = None
@@ -77,10 +77,12 @@ class Connection:
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0), headers=self._headers, cookie_jar=aiohttp.DummyCookieJar()
             )
+        if self._query:
+            url += ("&" if "?" in url else "?") + self._query
         try:
             async with self._session.request(
                 "GET" if data is None else "POST",
-                url + self._query,
+                url,
                 data=data,
                 headers=_UNCACHED if uncached else None,
                 proxy=self._proxy,

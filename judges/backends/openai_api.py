@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from judges.backends.base import TOP_LOGPROBS, Finish, Reply, Request, Setting, Token
+from judges.backends.base import FEW_LOGPROBS, TOP_LOGPROBS, Finish, Reply, Request, Setting, Token
 from judges.spec.judge import Judge
 from judges.spec.text import well_formed
 
@@ -36,7 +36,7 @@ def body(judge: Judge, request: Request) -> dict[str, Any]:
     if judge.disable_thinking and Setting.REASONING not in dropped:
         content["chat_template_kwargs"] = {"enable_thinking": False}
     if request.probabilities:
-        content |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+        content |= {"logprobs": True, "top_logprobs": FEW_LOGPROBS if Setting.ALTERNATIVES in dropped else TOP_LOGPROBS}
     return content
 
 
@@ -78,9 +78,22 @@ def _finish(choice: Any) -> Finish:
     return finish if native in _FINISHES or finish == "filtered" else "unknown"
 
 
+def _detail(usage: Any, group: str, name: str) -> int:
+    details = usage.get(group)
+    return (counted(details.get(name)) or 0) if isinstance(details, dict) else 0
+
+
+def _prompt_tokens(usage: Any) -> int:
+    """Most servers count the cached tokens among the prompt's. Where those are more, the server does not."""
+    prompt = counted(usage.get("prompt_tokens")) or 0
+    beside = sum(counted(usage.get(f"cache_{use}_input_tokens")) or 0 for use in ("read", "creation"))
+    cached = max(beside, _detail(usage, "prompt_tokens_details", "cached_tokens"))
+    return prompt + cached if cached > prompt else prompt
+
+
 def _token_counts(usage: Any) -> tuple[int | None, int | None]:
     """A server that does not count sends zeros."""
-    tokens_in, tokens_out = counted(usage.get("prompt_tokens")), counted(usage.get("completion_tokens"))
+    tokens_in, tokens_out = _prompt_tokens(usage), counted(usage.get("completion_tokens"))
     if not tokens_in:
         return None, tokens_out or None
     if tokens_out is None:
@@ -89,13 +102,20 @@ def _token_counts(usage: Any) -> tuple[int | None, int | None]:
     return tokens_in, max(tokens_out, total - tokens_in) or None  # some providers count reasoning in the total alone
 
 
+def _reasoning_tokens(usage: Any) -> int:
+    named = _detail(usage, "completion_tokens_details", "reasoning_tokens") or counted(usage.get("reasoning_tokens"))
+    shown, everything = counted(usage.get("completion_tokens")), _token_counts(usage)[1]
+    return named or (everything - shown if shown and everything else 0)
+
+
 def reply(content: Any) -> Reply:
     """Raises one of NOT_A_REPLY for a body of another shape."""
     if content.get("error"):
         raise ValueError("an error in place of a reply")
     choice = content["choices"][0]
     message = choice["message"]
-    tokens_in, tokens_out = _token_counts(content.get("usage") or {})
+    usage = content.get("usage") or {}
+    tokens_in, tokens_out = _token_counts(usage)
     return Reply(
         text=text_of(message.get("refusal") or message.get("content")),
         reasoning=text_of(message.get("reasoning") or message.get("reasoning_content")),
@@ -104,6 +124,7 @@ def reply(content: Any) -> Reply:
         output_tokens=tokens_out,
         served=text_of(content.get("model")) or None,
         tokens=tokens_of((choice.get("logprobs") or {}).get("content")),
+        reasoning_tokens=_reasoning_tokens(usage),
     )
 
 

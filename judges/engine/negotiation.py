@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 
-from judges.backends.base import Request, Setting
+from judges.backends.base import FEW_LOGPROBS, Request, Setting
 from judges.backends.faults import Permanent, Refused
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
@@ -20,9 +20,11 @@ INSTEAD = {
     Setting.REASONING: "leaves reasoning to the server",
     Setting.LIMIT_NAME: "sends max_completion_tokens in place of max_tokens",
     Setting.TOKEN_LIMIT: "sends no limit on the reply's length",
+    Setting.ALTERNATIVES: f"asks for {FEW_LOGPROBS} alternatives to each token",
 }
 # An error's words decide only which experiment comes first.
 _HINTS = {
+    Setting.ALTERNATIVES: "logprobs|top_n",
     Setting.TEMPERATURE: "temperature",
     Setting.SYSTEM: "system|developer|role",
     Setting.JSON_SCHEMA: "format|schema|json|structured",
@@ -36,6 +38,7 @@ _MOST_VALUED_FIRST = (
     Setting.JSON_SCHEMA,
     Setting.SYSTEM,
     Setting.TEMPERATURE,
+    Setting.ALTERNATIVES,
     Setting.LIMIT_NAME,
 )
 
@@ -62,7 +65,22 @@ def settings_in(request: Request, judge: Judge) -> set[Setting]:
         used.add(Setting.SYSTEM)
     if judge.reasoning_effort or judge.disable_thinking:
         used.add(Setting.REASONING)
+    if request.probabilities:
+        used.add(Setting.ALTERNATIVES)
     return used
+
+
+def _insisted_on(judge: Judge) -> dict[Setting, str]:
+    """The settings that a judge's entry asks for, by their names there. Only a default may be given up.
+
+    A judge that must not think can do without telling the server so, since each of its replies is checked.
+    """
+    asked = {
+        Setting.REASONING: judge.reasoning_effort and not judge.must_not_think and "reasoning_effort",
+        Setting.TEMPERATURE: judge.temperature and "temperature",
+        Setting.TOKEN_LIMIT: judge.max_tokens and "max_tokens",
+    }
+    return {setting: name for setting, name in asked.items() if name}
 
 
 def _without(request: Request, *settings: Setting) -> Request:
@@ -80,6 +98,7 @@ class Negotiation:
         """With `needs_limit` the limit on the reply's length is never dropped, since it bounds the cost."""
         self._wanted = wanted
         self._trial = trial
+        self._insisted_on = _insisted_on(judge)
         self._droppable = settings_in(wanted, judge) - wanted.dropped
         if needs_limit:
             self._droppable.discard(Setting.TOKEN_LIMIT)
@@ -92,8 +111,20 @@ class Negotiation:
         if refusal.mendable:
             for request in self._variations(refusal.message):
                 if await self._takes(request, tries=1):
-                    return await self._best_room(await self._restore(request))
-        raise self._hopeless(refusal)
+                    return self._acceptable(await self._best_room(await self._restore(request)), refusal)
+            if self._wanted.probabilities:
+                plainest = replace(_without(self._wanted, *self._droppable), probabilities=False)
+                if await self._takes(plainest, tries=1):
+                    said = f"the server gives no token probabilities ({refusal.said}). Remove `probabilities: true`."
+                    raise Permanent(Cause.PROBABILITIES, said)
+        raise _hopeless(refusal)
+
+    def _acceptable(self, taken: Request, refusal: Refused) -> Request:
+        if refused := [f"`{name}`" for setting, name in self._insisted_on.items() if setting in taken.dropped]:
+            names = " and ".join(refused)
+            said = f"the server refuses {names} ({refusal.said}). Change or remove that in the judge's entry."
+            raise Permanent(Cause.REFUSED, said)
+        return taken
 
     async def _takes(self, request: Request, tries: int = CONFIRMATIONS) -> bool:
         for _ in range(tries):
@@ -148,13 +179,11 @@ class Negotiation:
                     return candidate
         return request
 
-    def _hopeless(self, refusal: Refused) -> Permanent:
-        if refusal.cause == Cause.REFUSED and self._wanted.probabilities and "logprobs" in refusal.message:
-            fix = "Remove `probabilities: true`."
-            return Permanent(Cause.PROBABILITIES, f"the server gives no token probabilities ({refusal.message}). {fix}")
-        if refusal.cause == Cause.REFUSED:
-            fix = "Check the model's name and settings, and the account."
-            return Permanent(refusal.cause, f"the server refuses even the plainest request ({refusal.message}). {fix}")
-        if refusal.cause in (Cause.CONTEXT, Cause.FILTERED, Cause.TOO_LARGE):
-            return Permanent(refusal.cause, f"even with no item in it, {refusal.message}")
-        return Permanent(refusal.cause, refusal.message)
+
+def _hopeless(refusal: Refused) -> Permanent:
+    if refusal.cause == Cause.REFUSED:
+        fix = "Check the model's name and settings, and the account."
+        return Permanent(refusal.cause, f"the server refuses even the plainest request ({refusal.message}). {fix}")
+    if refusal.cause in (Cause.CONTEXT, Cause.FILTERED, Cause.TOO_LARGE):
+        return Permanent(refusal.cause, f"even with no item in it, {refusal.message}")
+    return Permanent(refusal.cause, refusal.message)

@@ -1,21 +1,24 @@
 """One request to one judge: within the limits, tried again after transient faults, and paid for."""
 
 import random
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
-import orjson
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.choose import price_of
 from judges.backends.faults import Fault, Permanent, Refused, Transient
-from judges.backends.prices import dollars
+from judges.engine.counting import CutPrompts, cost, most_cost
 from judges.engine.limits import Budget, Gate, Rate
 from judges.engine.outcome import Attempt, Tally
 from judges.spec.causes import Cause
+from judges.spec.errors import InputError
 from judges.spec.secrets import redact
+from judges.spec.thinking import split_thinking
 
 TRIES = {Cause.TIMEOUT: 3, Cause.UNREACHABLE: 10, Cause.REPLICA: 20, Cause.RATE_LIMIT: 4}
 OTHER_TRIES = 7
@@ -24,7 +27,8 @@ MAX_PAUSES = 12  # for a rate limit, with no reply between them
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 15.0
 LONGEST_RETRY_AFTER = 900.0
-_TEMPLATE_TOKENS = 200  # the most that a chat template is taken to add
+_EMPTY_THOUGHT = 8  # tokens, which a server may count as reasoning where the model only opens and closes a thought
+_MARKS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|◁[^▷]*▷")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +62,13 @@ def _wait(state: RetryCallState) -> float:
     return min(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
 
 
-def _undercounted(request: Request, reply: Reply) -> bool:
-    """Whether the server counted far fewer tokens than any tokenizer would, as it does when it has cut the prompt.
-
-    A token is never longer than a word, and in scripts without spaces it is seldom longer than a few characters.
-    """
-    text = request.text
-    if reply.input_tokens is None or reply.input_tokens * 6 > len(text):
+def _has_thought(reply: Reply) -> bool:
+    """With no text beside it, the field for reasoning holds the answer, unless the reply was cut."""
+    if not reply.text.strip() and reply.reasoning and reply.finish == "stop":
         return False
-    words = text.split()
-    fewest = max(len(words), sum(map(len, words)) / 8)
-    return reply.input_tokens < 0.75 * fewest
+    split = split_thinking(reply.text)
+    in_text = "" if split.doubtful else reply.text[: split.start]
+    return reply.reasoning_tokens > _EMPTY_THOUGHT or len(_MARKS.sub(" ", f"{reply.reasoning} {in_text}").split()) > 1
 
 
 class Sender:
@@ -80,11 +80,33 @@ class Sender:
         self._rate = Rate(backend.judge.rpm) if backend.judge.rpm else None
         self._price = price_of(backend.judge)
         self._pauses = 0
+        self._withheld = backend.judge.withheld
+        self._cut_prompts = CutPrompts()
 
     async def open(self, room: int, caller: Caller) -> None:
         await self._retrying(caller)(self.backend.open, room)
 
     async def send(self, request: Request, caller: Caller) -> Sent:
+        """A reply that was not made as the judge's entry asks is a `Fault`."""
+        if self._withheld:
+            raise Permanent(Cause.NOT_ASKED, self._withheld) if caller.neutral else InputError(self._withheld)
+        sent = await self._send(request, caller)
+        if caller.neutral:
+            return sent
+        if self.backend.judge.must_not_think and _has_thought(sent.reply):
+            setting = "disable_thinking" if self.backend.judge.disable_thinking else "reasoning_effort"
+            raise Permanent(
+                Cause.REFUSED,
+                f"the model thinks before it answers, although `{setting}` tells it not to. Remove that setting, or "
+                "turn thinking off in the server's own way: where it is started, or through `extra_body`.",
+            )
+        await self._cut_prompts.check(request, sent.reply, partial(self._reply_to, caller))
+        return sent
+
+    async def _reply_to(self, caller: Caller, request: Request) -> Reply:
+        return (await self._send(request, caller)).reply
+
+    async def _send(self, request: Request, caller: Caller) -> Sent:
         # Nearly every request is answered at once, and tenacity would take a tenth of its CPU time.
         try:
             return await self._within_budget(request, caller)
@@ -115,7 +137,7 @@ class Sender:
     async def _within_budget(self, request: Request, caller: Caller) -> Sent:
         if self._budget is None:
             return await self._within_limits(request, caller)
-        async with self._budget.reserving(self._most(request) or 0.0):
+        async with self._budget.reserving(most_cost(self._price, request) or 0.0):
             return await self._within_limits(request, caller)
 
     async def _within_limits(self, request: Request, caller: Caller) -> Sent:
@@ -151,27 +173,15 @@ class Sender:
             reply, text=redact(reply.text, secrets), reasoning=redact(reply.reasoning, secrets), served=served
         )
 
-    def _most(self, request: Request) -> float | None:
-        """The most that a request can cost. No tokenizer makes more tokens than there are bytes."""
-        size = len(orjson.dumps([request.messages, request.schema])) + _TEMPLATE_TOKENS
-        return dollars(self._price, size, request.max_tokens)
-
     def _account(self, request: Request, result: Reply | Fault, caller: Caller) -> None:
         """Count what an attempt cost, and pass it on. Money is counted only where it can have been spent."""
         if isinstance(result, Fault):
-            cost = self._most(request) if result.billed else 0.0
+            dollars = most_cost(self._price, request) if result.billed else 0.0
         else:
-            tokens_in = result.input_tokens
-            if _undercounted(request, result):
-                if not caller.neutral:
-                    caller.tally.undercounted += 1
-                tokens_in = len(request.text.encode()) // 4
-            cost = dollars(self._price, tokens_in, result.output_tokens)
-            if cost is None and self._price:
-                cost = self._most(request)
+            dollars = cost(self._price, request, result.input_tokens, result.output_tokens)
         if self._budget:
-            self._budget.spend(cost or 0.0)
-        caller.log(Attempt(request.sent(), result, cost))
+            self._budget.spend(dollars or 0.0)
+        caller.log(Attempt(request.sent(), result, dollars))
 
     def _slowed_down(self, fault: Fault, caller: Caller) -> Fault:
         """Slow down for a rate limit. Returns the fault to raise, which is another if the limit will not lift."""

@@ -5,6 +5,8 @@ from urllib.parse import quote, urlsplit
 
 from judges.spec.secrets import KEY_PREFIX, NOT_KEPT, VARIABLE, could_be_a_key, expand, names_a_key
 
+UNKNOWN = "ADDRESS-NOT-KNOWN"  # is written for a judge whose scores were made elsewhere
+
 # Unlike urlsplit, this takes an address apart while it still holds variables.
 _PARTS = re.compile(r"(?P<scheme>\w+://)?(?:(?P<login>[^/?#]*)@)?(?P<host>[^/?#]*)(?P<path>[^?#]*)\??(?P<query>[^#]*)")
 _RANDOM = re.compile(r"(?=.*\d)(?:.{16}|.*[^\W_]{12})|.*[^\W_]{20}|(?:.*?[a-z][A-Z]){3}")
@@ -18,6 +20,11 @@ def _parts(url: str) -> dict[str, str]:
 
 def called_address(written: str) -> str:
     """With its variables filled in. One in the login may hold signs that would otherwise end the login."""
+    if written == UNKNOWN:
+        raise ValueError(
+            "this judge's scores were imported, so its address is not known. Give it here, or remove this key and "
+            "write the model as ollama/NAME, local/HUB_ID or PROVIDER/NAME"
+        )
     if login := _parts(written)["login"]:
         written = written.replace(login, quote(expand(login), safe="%:"), 1)
     url = expand(written)

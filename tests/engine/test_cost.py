@@ -7,6 +7,7 @@ from judges import InputError
 from judges.backends.choose import price_of
 from judges.backends.litellm_library import litellm
 from judges.spec.judge import Judge
+from judges.study import spending
 from judges.study.folder import Study
 from tests.helpers import failures, items, panel, records, task
 from tests.scripted import HANG, RESET, completion, error
@@ -71,7 +72,7 @@ def test_reasoning_tokens_are_counted_where_only_the_total_has_them(serve):
 
 
 def spent():
-    return Study(Path("outputs")).spent()
+    return spending.spent(Study(Path("outputs")), {})
 
 
 @pytest.mark.parametrize("status", [400, 401, 408, 422, 429, 529])
@@ -109,9 +110,8 @@ def test_a_hosted_provider_that_cannot_be_reached_costs_nothing_and_a_broken_con
 def test_a_budget_counts_the_prompts_length_where_the_server_reports_one_token(serve):
     server = serve(lambda asked: completion('{"grammar": 7}', usage=(1, 1)))
     rows = [{"topic": str(n), "note": "word " * 8000} for n in range(50)]
-    result = judges.run(task(), rows, judge=server.entry(price=[10, 0], concurrency=1), budget=1)
+    judges.run(task(), rows, judge=server.entry(price=[10, 0], concurrency=1), budget=1)
     assert 0.5 < len(server.asked) * 10_000 * 10 / 1e6 <= 1
-    assert any("far fewer tokens" in warning for warning in result.warnings)
 
 
 @pytest.mark.parametrize(

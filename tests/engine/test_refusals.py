@@ -180,7 +180,7 @@ def refusing(*features, said="Bad request"):
 )
 def test_a_judge_gives_up_just_what_its_server_refuses(serve, features, said):
     server = serve(refusing(*features, said=said))
-    result = run(server.entry(reasoning_effort="low"), groups=10)
+    result = run(server.entry(reasoning_effort="none"), groups=10)
     assert (result.status, len(about_items(server))) == (0, 21)
     given_up = {name for name, is_sent in REFUSALS.items() if not is_sent(server.asked[-1].body)}
     assert given_up == set(features).union(*(IMPLIED.get(name, ()) for name in features))
@@ -342,15 +342,6 @@ def test_a_reply_from_another_model_is_warned_of(serve, model, served, warned):
     server = serve(lambda asked: completion('{"grammar": 7}', model=served))
     result = run(server.entry(model, aliases=["known-alias"]))
     assert any(f"answered as {served}" in warning for warning in result.warnings) == warned
-
-
-@pytest.mark.parametrize(
-    ("text", "counted", "warned"), [("word ", 1026, True), ("狐狸饿了。", 1026, True), ("word ", 7000, False)]
-)
-def test_a_prompt_that_the_server_cut_is_warned_of(serve, text, counted, warned):
-    server = serve(lambda asked: completion('{"grammar": 7}', usage=(counted, 10)))
-    result = judges.run(TASK, [{"topic": "t", "note": text * 6000}], judge=server.judge())
-    assert any("may have cut the prompt" in warning for warning in result.warnings) == warned
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits")

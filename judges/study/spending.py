@@ -1,0 +1,53 @@
+"""What a study's calls have cost, by its logs of replies."""
+
+from collections.abc import Mapping
+
+from judges.backends.base import FREE, Price, Request
+from judges.backends.choose import price_of
+from judges.engine.counting import cost
+from judges.spec.errors import log, some
+from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
+from judges.spec.options import option
+from judges.study.folder import Study
+
+
+def spent(study: Study, judges: Mapping[str, Judge]) -> float:
+    """In dollars. A call that was made with no price is priced now, by these judges or else by the study's."""
+    prices = _prices(study, judges)
+    inputs, outputs = zip(FREE, *prices.values(), strict=True)
+    dearest = max(inputs), max(outputs)
+    total, unpriced = 0.0, set()
+    for replies in study.root.rglob("replies/replies.*.jsonl"):
+        records = replies.parent.with_name(replies.name.removeprefix("replies."))
+        label = _label(study, records.name)
+        room = (label in judges and judges[label].max_tokens) or DEFAULT_MAX_TOKENS
+        for attempt in study.file(records.relative_to(study.root).as_posix()).replies():
+            dollars = attempt.get("cost")
+            if dollars is None:
+                tokens = attempt.get("input_tokens"), attempt.get("output_tokens")
+                dollars = cost(prices.get(label, dearest), Request(attempt["messages"], None, room), *tokens)
+                unpriced |= {label} - prices.keys()
+            total += dollars or 0.0
+    if unpriced:
+        log.warning(
+            "%s counts the earlier calls of %s, whose price was never given, at the highest price in the study.",
+            option("budget"),
+            some(sorted(unpriced)),
+        )
+    return total
+
+
+def _label(study: Study, file_name: str) -> str:
+    """The judge whose records a file holds."""
+    stems = study.manifest.stems
+    labels = [label for label, stem in stems.items() if file_name.endswith(f"_{stem}.jsonl")]
+    return max(labels, key=lambda label: len(stems[label]), default=file_name)
+
+
+def _prices(study: Study, judges: Mapping[str, Judge]) -> dict[str, Price]:
+    """Each price that is known. The command's own are the newest."""
+    tasks = study.manifest.tasks.values()
+    entries = (*tasks, *(task.pairs for task in tasks if task.pairs), *study.manifest.exams.values())
+    called = [(label, each.judge) for entry in entries for label, each in entry.judges.items() if not each.imported]
+    prices = {label: price for task in tasks if task.selecting for label, price in task.selecting.prices.items()}
+    return prices | {label: price for label, judge in (*called, *judges.items()) if (price := price_of(judge))}
