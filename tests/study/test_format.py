@@ -53,3 +53,35 @@ def test_its_audit_and_its_exam_make_no_call_again(stored, serve):
     ]
     exam = judges.exam("mmlu", questions, study=stored, judge=server.judge("x"))
     assert exam["calls"].select("reused", "new").row(0) == (len(questions), 0)
+
+
+@pytest.fixture
+def of_b7d9736():
+    """Scores, pairs, a person's ratings, two audits and an exam, as that release stored them."""
+    return shutil.copytree(Path(__file__).with_name("format_1_b7d9736"), "stored")
+
+
+def check_figures_of_b7d9736(result):
+    assert result["ranking"]["score"].to_list() == pytest.approx([4, 8 / 3])
+    assert result["strengths"].select("win_rate", "n").rows() == [(0.5, 3)] * 2
+    assert result["usage"].select("judge", "records").rows() == [("x", 6), ("y", 6), ("w", 6)]
+    people = result["people"].filter(judge="panel", dimension="grammar")
+    assert people.select("offset", "n").row(0) == (pytest.approx(-1 / 6), 6)
+    findings = result["findings"].filter(dimension="grammar").select("audit", "effect", "n")
+    assert findings.rows() == [("position", pytest.approx(7 / 6), 6), ("stability", 0, 6)]
+    assert result["exam"].filter(subject="all").select("accuracy", "n").row(0) == (0.25, 4)
+
+
+def test_a_study_of_b7d9736_opens_whole_and_its_records_are_reused(of_b7d9736, server):
+    check_figures_of_b7d9736(judges.report(study=of_b7d9736))
+    panel = judges.Panel([server.entry("x"), server.entry("y", weight=2), server.entry("w", role="baseline")])
+    questions = [
+        {"question": q["text"], "choices": q["options"], "answer": q["key"]}
+        for q in read_jsonl(Path(of_b7d9736, "exams/mmlu.questions.jsonl"))
+    ]
+    judges.run("notes", study=of_b7d9736, panel=panel)
+    judges.compare("notes", study=of_b7d9736, judge=server.judge("x"))
+    judges.audit("notes", study=of_b7d9736, judge=server.judge("x"), only="position,stability")
+    judges.exam("mmlu", questions, study=of_b7d9736, judge=server.judge("x"))
+    assert server.asked == []
+    check_figures_of_b7d9736(judges.report(study=of_b7d9736))
