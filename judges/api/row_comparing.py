@@ -15,6 +15,7 @@ from judges.reading.items import read_items
 from judges.spec.errors import one_of
 from judges.spec.panel import PanelSpec, panel_for
 from judges.study.recording import recording
+from judges.study.trust import note_named
 
 
 async def compare_rows(
@@ -42,6 +43,7 @@ async def compare_rows(
         in_study = InStudy(inputs, chosen, pairing)
         background.engine.add(chosen.judges)
         async with recording(inputs.study, background.engine, chosen.judges) as started:
+            note_named(inputs.study, chosen.judges.values())
             result = await in_study.run(started)
             frames = Frames({**result, **in_study.details()}, result.summary, status=result.status)
             frames.warnings = result.warnings  # these have been logged

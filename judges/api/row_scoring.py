@@ -23,6 +23,7 @@ from judges.spec.panel import PanelSpec, panel_for
 from judges.spec.verdict import Verdict
 from judges.study.ratings import current_records
 from judges.study.recording import recording
+from judges.study.trust import note_named
 
 
 class RowScoring:
@@ -104,6 +105,7 @@ class RowScoring:
             return found
 
         async with recording(study, engine, stored) as started:
+            note_named(study, self._panel.judges.values())
             with study.updating_task(self._task) as update:
                 update.set_items(inputs.items, inputs.stored)
                 update.set_panel(self._panel, stored.values(), dispute_gap=self._panel.dispute_gap)

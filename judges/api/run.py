@@ -6,7 +6,7 @@ from typing import Literal
 
 from judges import api
 from judges.api.blocking import blocking
-from judges.api.calling import Calling, plain_calls
+from judges.api.calling import Calling, plain_calls, withheld_calls
 from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
@@ -79,7 +79,8 @@ async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Ca
         return api.outcomes.dry_run_result(
             inputs.study, panel.judges, batch, calling.fresh, schedule.in_rounds, leaving=leaving
         )
-    async with calling.recording(inputs.study, panel.judges) as recording:
+    certain = [] if schedule.in_rounds else withheld_calls(inputs, panel.judges, ids)
+    async with calling.recording(inputs.study, panel.judges, certain) as recording:
         for warning in panel.warnings(()):
             log.warning("%s", warning)
         await _score(recording, inputs, panel, ids, schedule, calling.fresh)

@@ -90,7 +90,9 @@ files = _all(
     ),
 )
 judges = _all(
-    click.option("--panel", metavar="FILE_OR_PRESET", help="A panel file, `paper` or `embedded`."),
+    click.option(
+        "--panel", metavar="FILE_OR_PRESET", help="A panel file, `paper`, `embedded`, or a study's manifest.json."
+    ),
     click.option(
         "--judge", multiple=True, metavar="SPEC", help="PROVIDER/NAME, or MODEL@URL for a server. Repeatable."
     ),

@@ -18,7 +18,6 @@ from judges.spec.options import command, option
 from judges.spec.task import Task, full_name
 from judges.spec.version import VERSION
 from judges.study import layout
-from judges.study.disk import read_objects
 from judges.study.exam_update import ExamUpdate
 from judges.study.index import Index, content_key
 from judges.study.manifest import Member, Reviews, TaskEntry, read_manifest
@@ -109,11 +108,6 @@ class Study:
 
     def file(self, path: str | PurePosixPath) -> RecordFile:
         return RecordFile(self.root / path)
-
-    def spent(self) -> float:
-        """Dollars that calls from this study have cost, where the price was known."""
-        logs = self.root.rglob("replies.*.jsonl")
-        return float(sum(attempt.get("cost") or 0.0 for path in logs for attempt in read_objects(path)))
 
     def check_items(self, task: Task, items: Items, old: Items | None) -> None:
         """Refuse what would wreck a study by a slip: the items of another data set."""

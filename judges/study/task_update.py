@@ -244,10 +244,6 @@ class TaskUpdate:
         member = self._entry.judges[label]
         member.audits = sorted({*member.audits, *audits})
 
-    def set_findings(self, findings: bytes | None, examples: bytes | None) -> None:
-        self.write(layout.findings(self._name), findings)
-        self.write(layout.examples(self._name), examples)
-
     def add_scores(
         self,
         items: Items,

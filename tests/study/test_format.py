@@ -76,7 +76,7 @@ def test_a_study_of_b7d9736_opens_whole_and_its_records_are_reused(of_b7d9736, s
     check_figures_of_b7d9736(judges.report(study=of_b7d9736))
     panel = judges.Panel([server.entry("x"), server.entry("y", weight=2), server.entry("w", role="baseline")])
     questions = [
-        {"question": q["text"], "choices": q["options"], "answer": q["key"]}
+        {"question": q["text"], "choices": q["options"], "answer": "ABCD"[q["key"]]}
         for q in read_jsonl(Path(of_b7d9736, "exams/mmlu.questions.jsonl"))
     ]
     judges.run("notes", study=of_b7d9736, panel=panel)
