@@ -19,8 +19,8 @@ _LEADING = re.compile(rf"\s*+{_LETTER}", re.IGNORECASE)
 
 # What comes just before a statement that is not the reply's own.
 _SUPPOSED = re.compile(
-    r"\b(?:(?:I|we|first|initially) thought|(?:\w+n['’]t|not|might|may|could|(?<!I )would) (?:think|say|believe)|if"
-    r"|whether|unless|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z"
+    r"\b(?:(?:I|we|first|initially) thought|(?:\w+n['’]t|not|might|may|could|(?<!I )(?<!we )would) "
+    r"(?:think|say|believe)|if|whether|unless|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z"
     r"|\b(?:wrong|incorrect|tempting|first|initial|second|next)[ -]\Z",
     re.IGNORECASE,
 )

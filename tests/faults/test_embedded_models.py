@@ -19,6 +19,7 @@ from judges.backends.local.chat import Chat
 from judges.backends.local.eight_bit import EightBit
 from judges.backends.local.full_precision import FullPrecision
 from judges.backends.local.network import Query, Text
+from judges.backends.ray_cluster import Worker
 from tests.backends.test_eight_bit import SMALL, random_model, unrounded
 from tests.backends.test_embedded import load
 from tests.helpers import SMOL, items, notes, task
@@ -211,3 +212,18 @@ def test_a_reply_names_what_is_in_a_folder_wherever_it_lies(tmp_path):
     assert weights(copy, "int8") == first
     shutil.copy(random_model(tmp_path / "other", "llama", initializer_range=0.1) / "model.safetensors", folder)
     assert weights(folder) != first
+
+
+def test_a_ray_worker_names_the_same_weights(tmp_path):
+    folder = random_model(tmp_path / "m", "llama")
+    reply = Worker(judges.Judge(model=f"local/{folder}")).complete(Request([{"role": "user", "content": "a"}], None, 1))
+    assert reply.weights == weights(folder)
+
+
+def test_a_judge_whose_folder_holds_other_weights_now_is_stopped(tmp_path):
+    entry = {"model": f"local/{random_model(tmp_path / 'm', 'llama')}", "scores_only": True}
+    judges.run(task(), items(1, "a"), judge=entry)
+    assert judges.run(task(), items(2, "a"), judge=entry)["calls"]["new"].item() == 1
+    random_model(tmp_path / "m", "llama", initializer_range=0.1)
+    calls = judges.run(task(), items(3, "a"), judge=entry)["calls"]
+    assert (calls["new"].item(), bool(calls["stopped"].item())) == (0, True)
