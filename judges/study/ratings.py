@@ -20,6 +20,7 @@ from judges.spec.text import squeeze
 from judges.stats.aggregate import disputes, overall_score, panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes, rows_by
 from judges.study import layout
+from judges.study.disk import read_objects
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
 from judges.study.records import as_asked, fingerprint, refused_in
@@ -236,14 +237,17 @@ def _add_records(ratings: Ratings, label: str, records: ScoreFile) -> Counter[St
     ratings.usage[label][rows[valid]] = records.usage[valid]
     ratings.rejected[label][rows[rejected]] = True
     ratings.refused.setdefault(label, set()).update(refused_in(records.fingerprints[n]) for n in np.flatnonzero(valid))
-    for number in np.flatnonzero(rows < 0):
-        if records.ids[number] in ratings.row:
-            ratings.outdated[label][ratings.row[records.ids[number]]] = True
+    is_blank = valid & np.isnan(records.scores).all(axis=1)  # its answers are to dimensions that have changed
+    _note_outdated(ratings, label, [records.ids[number] for number in np.flatnonzero((rows < 0) | is_blank)])
     for name, marked in records.spans.items():
         for number in np.flatnonzero(valid):
             if (errors := marked[number]) is not None:
                 ratings.spans[label, name][int(rows[number])] = errors
     return Counter(map(State, records.states[rejected]))
+
+
+def _note_outdated(ratings: Ratings, label: str, ids: list[str]) -> None:
+    ratings.outdated[label][[ratings.row[item_id] for item_id in ids if item_id in ratings.row]] = True
 
 
 def _on_other_scale(study: Study, ratings: Ratings, member: Member) -> dict[str, Floats]:
@@ -275,21 +279,35 @@ def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings
         ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
         ratings.outdated[label] = np.zeros(len(ratings.ids), dtype=bool)
         ratings.spans |= {(label, name): {} for name in task.with_spans}
+        if member.imported and label in study.manifest.stems:
+            waiting = read_objects(study.root / layout.waiting(task.name, study.stem(label)))
+            _note_outdated(ratings, label, [str(record.get("item_id")) for record in waiting])
         if member.scale:
             ratings.other_scale[label] = _on_other_scale(study, ratings, member)
             continue
         faults: Counter[State] = Counter()
         for file in member.files:
             faults += _add_records(ratings, label, score_file(study.index, study.root, file, task, member.imported))
-        ratings.outdated[label] &= ~ratings.answered(label)
         if member.member:
             for fault, records in faults.items():
                 left_out.setdefault(_LEFT_OUT[fault], []).append(f"{records:,} of {label}")
     ratings.warnings += [f"{what} are left out: {', '.join(whose)}." for what, whose in left_out.items()]
+    _account_for_outdated(ratings)
+    return ratings
+
+
+def _account_for_outdated(ratings: Ratings) -> None:
+    """Say whose records are outdated. A person with no other is, for now, no rater."""
+    entry, task = ratings.entry, ratings.task
+    for label in entry.judges:
+        ratings.outdated[label] &= ~ratings.answered(label)
     outdated = [f"{n:,} of {label}" for label in entry.members() if (n := int(ratings.outdated[label].sum()))]
     if outdated:
         ratings.warnings.append(
             f"Records are left out because the rubric, or a text in {layout.samples(task.name)}, has changed since "
-            f"they were made: {', '.join(outdated)}. Undo the change, or ask again with {command('run', task.name)}."
+            f"they were made: {', '.join(outdated)}. They count again if that is undone, and "
+            f"{command('run', task.name)} asks the judges anew."
         )
-    return ratings
+    if idle := [label for label in entry.members("human") if not ratings.answered(label).any()]:
+        judges = {label: member for label, member in entry.judges.items() if label not in idle}
+        ratings.entry = entry.model_copy(update={"judges": judges})

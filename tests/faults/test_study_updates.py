@@ -54,7 +54,8 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_ratings_do_not_count_during_a_change_and_return_when_it_is_undone(rated, server, change):
-    judges.run(*CHANGES[change])
+    during = judges.run(*CHANGES[change])
+    assert any("of ann" in warning for warning in during.warnings)
     assert anns() == {}
     asked = len(server.asked)
     assert judges.run(TASK, ROWS)["people"].equals(rated)
