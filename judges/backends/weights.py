@@ -93,7 +93,7 @@ class Weights:
             return None
         shape = [str(entry["meta"].get(key)) for key in _SHAPE]
         properties = await self._get(f"{self._root}/props?model={quote(entry['id'], safe='')}&autoload=false")
-        return digest(str(properties.get("model_path")), *shape)
+        return digest(str(properties.get("model_path")), str(properties.get("chat_template")), *shape)
 
 
 def _full_tag(name: str) -> str:
