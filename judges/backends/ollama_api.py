@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from judges.backends.base import TOP_LOGPROBS, Reply, Request, Setting
+from judges.backends.base import FEW_LOGPROBS, TOP_LOGPROBS, Reply, Request, Setting
 from judges.backends.openai_api import counted, text_of, tokens_of
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
@@ -54,7 +54,8 @@ def body(judge: Judge, request: Request, context: int) -> dict[str, Any]:
     if effort and Setting.REASONING not in request.dropped:
         content["think"] = _THINK.get(effort.lower(), effort)
     if request.probabilities:
-        content |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+        alternatives = FEW_LOGPROBS if Setting.ALTERNATIVES in request.dropped else TOP_LOGPROBS
+        content |= {"logprobs": True, "top_logprobs": alternatives}
     return content
 
 

@@ -89,7 +89,6 @@ class Tally:
     served: set[str] = field(default_factory=set)  # the models that replies named
     answerers: Answerers | None = None  # shared by the command's judges; the engine's own unless a study gives one
     refused: set[Setting] = field(default_factory=set)
-    undercounted: int = 0  # replies that counted far fewer tokens than the prompt has
 
     @property
     def failed(self) -> int:

@@ -60,13 +60,7 @@ def failure_warnings(label: str, tally: Tally) -> list[str]:
 def server_warnings(label: str, judge: Judge, tally: Tally) -> list[str]:
     """What a judge's server did that could make its scores mislead."""
     warnings = [f"{label}: {refusal_note(setting)}" for setting in sorted(tally.refused)]
-    warnings += other_model_warnings(label, judge, tally.served)
-    if tally.undercounted:
-        warnings.append(
-            f"{label}: in {count(tally.undercounted, 'call')} the server counted far fewer tokens than the prompt has, "
-            "so it may have cut the prompt. Check its context size. Costs are counted by the prompt's length."
-        )
-    return warnings
+    return warnings + other_model_warnings(label, judge, tally.served)
 
 
 def saving_sentence(tallies: Mapping[str, Tally], items: int) -> str:
