@@ -106,7 +106,7 @@ async def _examine(
                 batch.append((others[label][setup.name], [question.id for question in repeated]))
     if calling.dry_run:
         return dry_run_result(study, judges, batch, calling.fresh)
-    async with calling.recording(study, judges) as recording:
+    async with calling.recording(study, judges, batch) as recording:
         with study.updating_exam(exam.benchmark) as update:
             update.set_questions(questions_file(everything))
             for label, judge in judges.items():

@@ -52,6 +52,7 @@ def _ranking(result: Result) -> None:
     _table(result, "strengths", "Strengths in pairs", *strengths)
     _shares(result)
     _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
+    _table(result, "pair_slices", "Slices of the pairs")
 
 
 def _scored(result: Result) -> None:

@@ -226,4 +226,4 @@ def test_a_judge_whose_folder_holds_other_weights_now_is_stopped(tmp_path):
     assert judges.run(task(), items(2, "a"), judge=entry)["calls"]["new"].item() == 1
     random_model(tmp_path / "m", "llama", initializer_range=0.1)
     calls = judges.run(task(), items(3, "a"), judge=entry)["calls"]
-    assert (calls["new"].item(), bool(calls["stopped"].item())) == (0, True)
+    assert (calls["new"].item(), "first answered by" in calls["stopped"].item()) == (0, True)
