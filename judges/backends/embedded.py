@@ -34,7 +34,7 @@ def check_settings(judge: Judge, on_ray: bool) -> None:
     """Refuse a setting that would have no effect on an embedded model."""
     has_timeout = judge.timeout != Judge.model_fields["timeout"].default
     for setting, is_set, why in (
-        ("reasoning_effort", judge.reasoning_effort not in (None, "none"), "answers without thinking"),
+        ("reasoning_effort", judge.reasoning_effort and not judge.must_not_think, "answers without thinking"),
         ("use_strict_schema", not judge.use_strict_schema, "is always held to the schema"),
         ("api_key", judge.api_key, "needs no key, and a download uses the hub's HF_TOKEN"),
         ("take_turns", not judge.take_turns, "always waits its turn"),
