@@ -22,7 +22,7 @@ from judges.analysis.slices import slices_frame
 from judges.analysis.spans import error_types_frame, spans_frame
 from judges.analysis.usage import usage_frame
 from judges.analysis.voters import answers_in
-from judges.auditing.scorecard import SCHEMA, Audited, audit_results
+from judges.auditing.scorecard import Audited, audit_results
 from judges.comparing.preferences import load_preferences
 from judges.exams.labels import LABEL_CHECK
 from judges.exams.questions import stored_questions
@@ -76,7 +76,6 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     if task.name == LABEL_CHECK:
         classes = dict(frames["items"].select("item_id", next(iter(task.dimensions))).rows())
         frames.update(suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes))
-    frames["findings"] = pl.DataFrame([], SCHEMA)
     frames.update(answer_accuracy(answers))
     comparison = None
     if ratings.entry.pairs and ratings.entry.pairs.judges:

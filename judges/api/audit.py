@@ -154,7 +154,7 @@ async def _audit(
         kept = [calls for label, calls in plain.items() if label in members]
         return as_dry_run(dry_run_result(study, audited.called, batch, calling.fresh, never_fresh=kept), gate)
 
-    async with calling.recording(study, audited.called) as recording:
+    async with calling.recording(study, audited.called, batch) as recording:
         with study.updating_task(task) as update:
             update.set_items(inputs.items, inputs.stored)
             update.add_audited(plain.values(), audited.panel.system_families, calling.fresh)

@@ -1,7 +1,7 @@
 """Reading audit files. A file's `alteration` says which kind of audit it sets up."""
 
+import math
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from judges.auditing.kinds.base import Audit
 from judges.spec.config import Spec
 from judges.spec.errors import InputError, suggest
 from judges.spec.options import option
+from judges.spec.task import Task
 from judges.spec.text import fold
 from judges.spec.yaml_files import builtin_files, read_config
 
@@ -46,15 +47,15 @@ def read_audit(path: Path) -> Audit:
 
 
 def stored_audit(settings: Mapping[str, Any]) -> Audit:
-    """An audit from the settings that a study keeps. One that they lack is as in the built-in file of that kind."""
-    alteration = _Choice.model_validate(settings).alteration
-    name = next(name for name, kind in KINDS.items() if kind.key == alteration)
-    return KINDS[name].model_validate(_builtin(name).model_dump() | dict(settings))
+    return _by_alteration()[_Choice.model_validate(settings).alteration].model_validate(settings)
 
 
-@cache
-def _builtin(name: str) -> Audit:
-    return read_audit(builtin_files("judges.builtin_audits")[name])
+def earlier_audit(settings: Mapping[str, Any], task: Task) -> Audit:
+    """An audit of a release that kept no settings. Those that its findings do not show are the built-in ones."""
+    name = next(name for name, kind in KINDS.items() if kind.key == settings["alteration"])
+    audit = stored_audit(load_audits([name])[0].model_dump() | dict(settings))
+    default = audit.model_copy(update={"tolerance": None})  # a finding shows a tolerance whether or not one was set
+    return default if task.scales and math.isclose(default.points(task), audit.points(task)) else audit
 
 
 def load_audits(only: Sequence[str | Path]) -> list[Audit]:

@@ -1,6 +1,5 @@
 """A study's audits, worked out from its current records."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from judges.auditing.alterations import Variant, spread_sample
-from judges.auditing.audit import stored_audit
+from judges.auditing.audit import earlier_audit, stored_audit
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
 from judges.auditing.examples import examples
 from judges.auditing.kinds.base import Audit
@@ -88,15 +87,12 @@ class _Replay:
     def _audits(self) -> list[Audit]:
         task = self._ratings.task
         try:
-            audits = list(map(stored_audit, self.entry.audits))
+            if self.entry.seed is None:
+                return [earlier_audit(settings, task) for settings in self.entry.audits]
+            return list(map(stored_audit, self.entry.audits))
         except ValidationError as error:
             path = self._study.root / log_path(task.name)
             raise InputError(f"{path}: {explain(error)[1]} Restore the file, or remove that audit's line.") from None
-        if self.entry.seed is None and task.scales:  # the findings gave a tolerance, whether or not one was set
-            for n, audit in enumerate(audits):
-                default = audit.model_copy(update={"tolerance": None})
-                audits[n] = default if math.isclose(default.points(task), audit.points(task)) else audit
-        return audits
 
     @cached_property
     def _variants(self) -> dict[str, list[Variant]]:

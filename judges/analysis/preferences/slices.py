@@ -7,8 +7,8 @@ import polars as pl
 
 from judges.analysis.preferences import Comparison
 from judges.analysis.preferences.strengths import standing
-from judges.analysis.slices import _natural
-from judges.reading.slicing import MAX_VALUES, slices
+from judges.analysis.slices import values_in_order
+from judges.reading.slicing import slices
 
 _COLUMNS = ("system", "strength", "ci_low", "ci_high", "rank", "win_rate", "n")
 
@@ -18,7 +18,7 @@ def pair_slices_frame(comparison: Comparison, columns: Sequence[str]) -> pl.Data
     preferences = comparison.preferences
     frames = []
     for column, by_value in slices(preferences.items, columns).items():
-        for value in sorted(by_value, key=_natural)[:MAX_VALUES]:
+        for value in values_in_order(by_value):
             ids = set(by_value[value])
             inside = np.array([ids.issuperset(pair) for pair in preferences.pairs], dtype=bool)
             of_slice = standing(preferences, np.where(inside, comparison.ranked_by, np.nan), inside).strengths

@@ -24,7 +24,6 @@ from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
 from judges.reporting.results import describe
-from judges.reporting.scorecard import scorecard
 from judges.spec.options import naming_flags
 from judges.study.folder import Study
 
@@ -96,7 +95,7 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
     task = ratings.task
     described = describe(analysis)
     frames = described.frames
-    cards = scorecards(frames["findings"], scorecard(analysis)[1])
+    cards = scorecards(frames["findings"], described.examples)
     linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
     is_scored = bool(ratings.entry.judges) or not comparison
     room //= is_scored + bool(comparison) + ("suspects" in frames)
