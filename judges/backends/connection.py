@@ -46,8 +46,7 @@ def _in_base64(text: str) -> str:
 
 
 class Connection:
-    def __init__(self, url: str, key: str | None, how_to_start: str, judge: Judge | None = None) -> None:
-        judge = judge or Judge.named("m", "primary")
+    def __init__(self, url: str, key: str | None, how_to_start: str, judge: Judge) -> None:
         parts = urlsplit(url)
         self._endpoint = judge.shown_address(url)
         self._query = parts.query

@@ -57,8 +57,8 @@ class TaskPanel:
                 f"Set it for each of them, or use {option('aggregate', 'mean')}."
             )
 
-    def warnings(self, systems: Iterable[str]) -> list[str]:
-        return family_warnings(self.judges, system_families(systems, self.judges.values(), self.system_families))
+    def warnings(self, systems: Iterable[str] = ()) -> list[str]:
+        return family_warnings(self.judges)
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +177,7 @@ def system_families(systems: Iterable[str], judges: Iterable[Judge], given: Mapp
     return {system: stated.get(system) or infer_family(system, declared) for system in systems}
 
 
-def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | None]) -> list[str]:
+def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | None] | None = None) -> list[str]:
     voters = [judge.known_family for judge in judges.values() if judge.role in VOTING]
     warnings = []
     for family, votes in Counter(voters).items():
@@ -185,12 +185,5 @@ def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | Non
             warnings.append(
                 f"The {family} family holds {votes} of the panel's {len(voters)} votes, so it decides the median "
                 "alone. Add a judge from another family."
-            )
-    for label, judge in judges.items():
-        own = [system for system, family in systems.items() if family and family == judge.known_family]
-        if own:
-            warnings.append(
-                f"{label} shares the {judge.known_family} family with {some(own, 3)}, which it scores and may favour. "
-                f"{command('audit', 'TASK', only='family')} tests that."
             )
     return warnings

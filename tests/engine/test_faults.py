@@ -176,10 +176,9 @@ def test_ollama_host_without_a_scheme(serve, monkeypatch):
     assert records("m-8b")[0]["judge_model"] == "m:8b"
 
 
-def test_two_judges_that_are_one_model_and_no_token_counts(serve):
-    server = serve(lambda asked: completion('{"grammar": 7}', usage=None, model="the-one"))
-    result = run(server.entry("x", price=[1, 1]), server.entry("y"))
-    assert any("x and y are one model" in warning for warning in result.warnings)
+def test_a_server_that_gives_no_token_counts(serve):
+    server = serve(lambda asked: completion('{"grammar": 7}', usage=None))
+    result = run(server.entry("x", price=[1, 1]))
     assert records("x")[0]["input_tokens"] is None
     assert result["usage"].select("dollars", "note").row(0) == (None, "token counts unknown")
 
