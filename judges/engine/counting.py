@@ -19,15 +19,15 @@ _TEMPLATE_TOKENS = 200  # the most that a chat template is taken to add
 _WORD = re.compile(r"[^\W_]+")
 
 
-def is_undercounted(text: str, tokens: int | None) -> bool:
-    """Whether a count is far lower than any tokenizer's.
-
-    A token is never longer than a word, and in scripts without spaces it is seldom longer than a few letters.
-    """
-    if tokens is None or tokens * 6 > len(text):
-        return False
+def _fewest_tokens(text: str) -> float:
+    """A token is never longer than a word, and in scripts without spaces it is seldom longer than a few letters."""
     words = _WORD.findall(text)
-    return tokens < 0.75 * max(len(words), sum(map(len, words)) / 8)
+    return max(len(words), sum(map(len, words)) / 8)
+
+
+def _is_undercounted(text: str, tokens: int | None) -> bool:
+    """Whether a count is far lower than any tokenizer's. Most counts are cleared by the text's length alone."""
+    return tokens is not None and tokens * 6 <= len(text) and tokens < 0.75 * _fewest_tokens(text)
 
 
 def most_cost(price: Price | None, request: Request) -> float | None:
@@ -40,7 +40,7 @@ def cost(price: Price | None, request: Request, input_tokens: int | None, output
     if price is None:
         return None
     text = request.text
-    if is_undercounted(text, input_tokens):
+    if _is_undercounted(text, input_tokens):
         input_tokens = len(text.encode()) // 4
     counted = dollars(price, input_tokens, output_tokens)
     return most_cost(price, request) if counted is None else counted
@@ -53,31 +53,35 @@ class CutPrompts:
     """
 
     def __init__(self) -> None:
-        self._read_whole = 0  # the most bytes that the server has counted in full
-        self._cut = math.inf  # the fewest that it is known to cut
+        self._longest_read = (0, "")  # the prompt with the highest count that was not too low, after that count
+        self._shortest_cut = math.inf  # in `_fewest_tokens`
         self._one_at_a_time = asyncio.Lock()
 
     async def check(self, request: Request, reply: Reply, send: Callable[[Request], Awaitable[Reply]]) -> None:
         """Raises a `Fault` if the reply is to a prompt that was cut."""
-        if reply.input_tokens is None:
+        text, tokens = request.text, reply.input_tokens
+        if tokens is None or tokens < SMALLEST_CONTEXT or self._is_counted_in_full(text, tokens):
             return
-        text = request.text
-        size = len(text.encode())
-        if size <= self._read_whole or (reply.input_tokens < SMALLEST_CONTEXT and size < self._cut):
-            return
-        if is_undercounted(text, reply.input_tokens):
-            async with self._one_at_a_time:
-                if self._read_whole < size < self._cut:
-                    uncached = await send(_behind_a_new_line(request))
-                    if is_undercounted(text, uncached.input_tokens):
-                        self._cut = size
-            if size >= self._cut:
-                raise Fault(
-                    Cause.CONTEXT,
-                    f"the server counted {reply.input_tokens:,} tokens in a prompt of {len(text):,} characters, so it "
-                    "has cut the prompt. Give the model a larger context, or shorten the text.",
-                )
-        self._read_whole = max(self._read_whole, size)
+        size = _fewest_tokens(text)
+        async with self._one_at_a_time:
+            if size < self._shortest_cut:
+                if size <= _fewest_tokens(self._longest_read[1]):
+                    return
+                uncached = await send(_behind_a_new_line(request))
+                if self._is_counted_in_full(text, uncached.input_tokens or tokens):
+                    return
+                self._shortest_cut = size
+        raise Fault(
+            Cause.CONTEXT,
+            f"the server counted {tokens:,} tokens in a prompt of {len(text):,} characters, so it has cut the prompt. "
+            "Give the model a larger context, or shorten the text.",
+        )
+
+    def _is_counted_in_full(self, text: str, tokens: int) -> bool:
+        if _is_undercounted(text, tokens):
+            return False
+        self._longest_read = max(self._longest_read, (tokens, text))
+        return True
 
 
 def _behind_a_new_line(request: Request) -> Request:

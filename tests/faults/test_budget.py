@@ -26,6 +26,6 @@ def test_earlier_tokens_are_priced(server, earlier):
 @pytest.mark.parametrize("first", [lambda: RESET, lambda: completion('{"grammar": 7}', usage=None)])
 def test_an_earlier_call_with_no_counts_is_priced_at_its_most(serve, first):
     server = serve(lambda asked: first() if asked.number == 0 else 7)
-    judges.run(TASK, notes(), judge=server.entry(max_tokens=1000), limit=1)
+    judges.run(TASK, notes(), judge=server.entry(max_tokens=1000), limit=2)
     result = judges.run("notes", judge=server.entry(max_tokens=1000, price=[0, 1000]), budget=1.5)
     assert result["calls"]["new"][0] == 0

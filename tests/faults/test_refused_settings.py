@@ -1,7 +1,6 @@
 """A score is made as the judge's entry asks, from the whole prompt, or there is none."""
 
 import math
-import os
 
 import pytest
 from aiohttp import web
@@ -57,7 +56,7 @@ def test_what_only_looks_like_thinking_stops_no_judge(serve, message):
 
 
 def test_a_model_that_never_thinks_can_do_without_being_told(serve):
-    server = serve(lambda asked: error(400, "Unknown field") if "chat_template_kwargs" in asked.body else 7)
+    server = serve(lambda asked: error(400, "Unknown field") if "chat_template_kwargs" in asked.body else VERDICT)
     assert judges.run(TASK, notes(), judge=server.entry(disable_thinking=True))["calls"]["new"][0] == 6
 
 
@@ -74,7 +73,7 @@ def test_an_effort_is_refused_where_thinking_is_off():
 
 
 def long_notes(text="word ", times=3000):
-    return [{"item_id": str(n), "topic": "t", "note": f"{text * times}{n}"} for n in range(5)]
+    return [{"item_id": str(n), "system": f"s{n}", "topic": "t", "note": f"{text * times}{n}"} for n in range(5)]
 
 
 def tokens(text):
@@ -93,12 +92,12 @@ def test_a_prompt_that_the_server_cut_is_a_context_failure(serve, text, context)
 @pytest.mark.parametrize("said", ["nothing", "beside", "in the details"])
 def test_a_cache_that_leaves_its_tokens_out_of_the_count_is_no_cut(serve, said):
     rows = long_notes()
-    seen = []
+    seen = set()
 
-    def script(asked):
-        cached = max((tokens(os.path.commonprefix([asked.prompt, earlier])) for earlier in seen), default=0)
-        cached -= cached % 512
-        seen.append(asked.prompt)
+    def script(asked):  # it caches prompts in blocks of 512 tokens
+        starts = {asked.prompt[:end] for end in range(2048, len(asked.prompt), 2048)}
+        cached = 512 * len(starts & seen)
+        seen.update(starts)
         usage = {"prompt_tokens": tokens(asked.prompt) - cached, "completion_tokens": 10}
         ways = {"beside": {"cache_read_input_tokens": cached}, "nothing": {}}
         return reply(usage | ways.get(said, {"prompt_tokens_details": {"cached_tokens": cached}}))
@@ -134,7 +133,9 @@ def test_fewer_alternatives_are_asked_for_where_the_server_allows_no_more(serve,
 
 
 def test_a_server_that_refuses_all_probabilities_is_not_blamed_on_the_models_name(serve):
-    server = serve(lambda asked: error(422, "`top_n_tokens` != 0 is not allowed") if "logprobs" in asked.body else 7)
+    server = serve(
+        lambda asked: error(422, "`top_n_tokens` != 0 is not allowed") if "logprobs" in asked.body else VERDICT
+    )
     assert "Remove `probabilities: true`" in stopped(server, probabilities=True)
 
 
