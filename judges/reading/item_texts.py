@@ -2,7 +2,8 @@
 
 import base64
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, time
 from typing import Any
 
@@ -11,12 +12,16 @@ import orjson
 from judges.reading.columns import Table, usable
 from judges.reading.problems import Invalid
 from judges.reading.rows import Row, plain
-from judges.spec.blocks import Block, block_text, check_is_reply, is_message, role_of
+from judges.spec.blocks import Block, block_text, check_is_reply
+from judges.spec.chat_keys import listed
+from judges.spec.chat_messages import is_message, read_messages
+from judges.spec.chat_responses import chat_entries
 from judges.spec.errors import InputError
 from judges.spec.options import option
 from judges.spec.paths import nested
+from judges.spec.tags import NotText
 from judges.spec.task import Task
-from judges.spec.text import fold, well_formed
+from judges.spec.text import fold, squeeze, well_formed
 
 SYSTEM_PROMPT = "system_prompt"
 _WHOLE_NUMBERS = range(-(2**63), 2**64)  # that JSON readers take
@@ -27,32 +32,76 @@ def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
     value = table.cell(row, block.field)
     if value is None and not block.optional:  # rows from several sources may each use another of its names
         value = next((row.cells[name] for name in table.other_names(block.field) if name in row.cells), None)
-    if block.judged or (isinstance(value, str) and not value.startswith("[")):
+    if value is None or (isinstance(value, str) and nested(value) is value):
         return value
-    judged_block = next(each for each in task.blocks if each.judged)
-    takes_the_last = _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field))
-    messages = nested(plain(value)) if takes_the_last else plain(value)
-    if not isinstance(messages, list) or not messages or not is_message(messages[-1]):
-        return messages[:-1] if takes_the_last and isinstance(messages, list) else value
-    if takes_the_last:
-        try:
-            check_is_reply(messages[-1])
-        except ValueError as error:
-            mapping = option("map", {task.judged: "COLUMN"})
-            fix = f"End each conversation with the reply to judge, or name its column with {mapping}."
-            raise Invalid(f"the end of '{block.field}' {error}", fix) from None
-        return messages[:-1]
-    if role_of(messages[-1]) != "assistant":
+    with _explained(block, block.field):
+        entries = None if block.verbatim else chat_entries(plain(value), block.judged)
+        if entries is None:
+            _check_is_no_other_log(task, block, value)
+        if block.judged:
+            return value
+        last = read_messages(entries)[-1:] if entries else []
+    if _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field)):
+        return _before_the_reply(task, table, row, block, entries or nested(plain(value)))
+    if not entries or not last or not last[0].is_reply:
         return value
-    judged = cell_text(judged_block, task.judged, block_value(task, table, row, judged_block))
-    if block_text(judged_block, messages[-1]).strip() == judged.strip():
-        return messages[:-1]
-    table.warn_once(
-        f"{table.source}: some of '{block.field}' end with the assistant's message, and another text is judged: "
-        f"that of '{table.columns.get(task.judged)}'. To judge the last message, pass "
-        f"{option('map', {task.judged: f'{table.columns.get(block.field)}.-1'})}."
-    )
+    earlier = _without_the_judged_text(task, table, row, entries)
+    if earlier is not None:
+        return earlier
+    last_message = f"{table.columns.get(block.field)}.-1"
+    if fold(last_message) in table.rivals.get(task.judged, ()):
+        column = table.columns[task.judged]
+        raise Invalid(
+            f"'{block.field}' ends with one reply, and '{column}' holds another. Say which to judge, with "
+            f"{option('map', {task.judged: last_message})} or {option('map', {task.judged: column})}"
+        )
     return value
+
+
+def _check_is_no_other_log(task: Task, block: Block, value: Any) -> None:
+    """Where a task is about a conversation, a dictionary in it or in its reply is a log of an unknown form."""
+    if block.verbatim or not task.conversation or not (block.judged or block.field == task.conversation):
+        return
+    if isinstance(value, str) and (block.judged or not value.lstrip().startswith("[")):
+        return  # a user or a model may have typed JSON
+    if any(isinstance(entry, Mapping | list) for entry in listed(nested(value))):
+        raise ValueError("is no chat log of a known form, such as a list of messages with `role` and `content`")
+
+
+def _before_the_reply(task: Task, table: Table, row: Row, block: Block, entries: Any) -> Any:
+    """A conversation whose last entry is judged, or holds the judged text."""
+    if not isinstance(entries, list):
+        return entries
+    if not entries or not is_message(entries[-1]):
+        return entries[:-1]
+    try:
+        for message in read_messages(entries[-1:]):
+            check_is_reply(message)
+    except ValueError as error:
+        mapping = option("map", {task.judged: "COLUMN"})
+        fix = f"End each conversation with the reply to judge, or name its column with {mapping}."
+        raise Invalid(f"the end of '{block.field}' {error}", fix) from None
+    if table.columns[task.judged] == fold(f"{table.columns[block.field]}.-1"):
+        return entries[:-1]
+    earlier = _without_the_judged_text(task, table, row, entries)
+    return entries[:-1] if earlier is None else earlier
+
+
+def _without_the_judged_text(task: Task, table: Table, row: Row, entries: list[Any]) -> list[Any] | None:
+    """None unless the conversation ends with the judged text. Tools' calls that the text lacks stay in it."""
+    block = next(each for each in task.blocks if each.judged)
+    value = block_value(task, table, row, block)
+    judged = squeeze(cell_text(block, task.judged, value))
+    own = (None if block.verbatim else chat_entries(plain(value), is_reply=True)) or []
+    if len(own) > 1 and read_messages(own) == read_messages(entries[-len(own) :]):
+        return entries[: -len(own)]
+    last = read_messages(entries[-1:])
+    if len(last) != 1:
+        return None
+    if squeeze(block_text(block.model_copy(update={"verbatim": False}), entries[-1:])) == judged:
+        return entries[:-1]
+    rest = last[0].without(judged)
+    return None if rest is None else entries[:-1] + ([rest] if rest.parts else [])
 
 
 def _is_within_the_last(column: str | None, of: str | None) -> bool:
@@ -65,6 +114,8 @@ def _is_within_the_last(column: str | None, of: str | None) -> bool:
 
 def check_system_prompts(task: Task, table: Table) -> None:
     """Transcripts often have their system prompt in a column `system`, which would be taken for a system's name."""
+    if task.judged not in table.columns:
+        _check_conversations(task, table)
     has_no_prompt = any(block.field == SYSTEM_PROMPT for block in task.blocks) and SYSTEM_PROMPT not in table.columns
     if has_no_prompt and any(_is_a_sentence(row.cells.get("system")) for row in table.first):
         raise InputError(
@@ -72,6 +123,16 @@ def check_system_prompts(task: Task, table: Table) -> None:
             f"{option('map', {SYSTEM_PROMPT: 'system'})}, so that the judges see them. If they are names, rename the "
             "column to 'model'."
         )
+
+
+def _check_conversations(task: Task, table: Table) -> None:
+    """A log that cannot be read has no last message, and the error would otherwise ask for a column of replies."""
+    for block in (block for block in task.blocks if block.field == task.conversation):
+        for row in table.first[:1]:
+            try:
+                cell_text(block, block.field, block_value(task, table, row, block))
+            except Invalid as error:
+                raise InputError(f"{table.source}, {row.place}: {error}.") from None
 
 
 def _is_a_sentence(cell: Any) -> bool:
@@ -84,16 +145,27 @@ def cell_text(block: Block, name: str, value: Any) -> str:
     """What a judge is shown of a cell in the column `name`."""
     if usable(name, value) is None:
         return ""
-    if isinstance(value, str):
-        return well_formed(str(value))
-    try:
+    with _explained(block, name):
         if isinstance(value, date | time) or (block.judged and isinstance(value, bool)):  # as a spreadsheet makes them
-            raise ValueError("is not text")
-        return block_text(block, plain(value))
-    except ValueError as error:
+            raise NotText("is not text")
+        return block_text(block, str(value) if isinstance(value, str) else plain(value))
+
+
+@contextmanager
+def _explained(block: Block, name: str) -> Iterator[None]:
+    """Give a fault in a cell its column's name, and the fix."""
+    try:
+        yield
+    except RecursionError:
+        raise Invalid(f"'{name}' is nested too deeply") from None
+    except NotText as error:
         mapping = option("map", {block.field: "COLUMN"})
         fix = f"Check what '{name}' holds: it may need saving as text. Or name the right column with {mapping}."
         raise Invalid(f"'{name}' {error}", fix) from None
+    except ValueError as error:
+        mapping = option("map", {block.field: "COLUMN.KEY"})
+        fix = f"Change it, name the part to read with {mapping}, or give its block `verbatim: true` in a task file"
+        raise Invalid(f"'{name}' {error}. {fix}") from None
 
 
 def kept_row(entry: Mapping[str, Any], fields: Mapping[str, str], columns: Mapping[str, str]) -> bytes:

@@ -19,6 +19,11 @@ from judges.spec.verdict import Verdict
 
 _UP_TO_SCORE = r'\{(?:[^"{}]++|"(?!score")(?:[^"\\]++|\\.)*+")*+"score"\s*+:\s*+'  # in a nested answer
 _ANSWER = re.compile(r'[\s":]*(-?\d{1,3}|[A-Za-z]+)[\s",}]*', re.ASCII)
+_LEAST_CHANCE = 1e-4  # of the written answer; below it, the alternatives are not those that it was chosen among
+_NO_ALTERNATIVES = (
+    "the server sent no token probabilities for the answer, as happens under speculative decoding. Start it with no "
+    "draft model, or remove `probabilities: true` and use the aggregate `mean`."
+)
 
 
 def _value(dimension: Dimension, word: str) -> int | None:
@@ -31,9 +36,16 @@ def _value(dimension: Dimension, word: str) -> int | None:
         return None
 
 
+def _alternatives(token: Token) -> Sequence[tuple[str, float]]:
+    """A lone alternative will do only where it has all the probability."""
+    if len(token.alternatives) < 2 and not any(logprob > -0.01 for _, logprob in token.alternatives):
+        raise Permanent(Cause.PROBABILITIES, _NO_ALTERNATIVES)
+    return token.alternatives
+
+
 def _chances(dimension: Dimension, token: Token) -> dict[int, float]:
     chances: defaultdict[int, float] = defaultdict(float)
-    for text, logprob in token.alternatives:
+    for text, logprob in _alternatives(token):
         if (match := _ANSWER.fullmatch(text)) and (value := _value(dimension, match[1])) is not None:
             chances[value] += math.exp(min(logprob, 0))
     return chances
@@ -41,8 +53,8 @@ def _chances(dimension: Dimension, token: Token) -> dict[int, float]:
 
 def _split_one(chances: dict[int, float], first: Token, following: Token | None) -> None:
     """Where `10` is written `1`, `0`, the chance of `1` belongs to both. Divide it between them."""
-    if first.text.strip(' ":') == "1" and following and following.alternatives:
-        ten = sum(math.exp(min(logprob, 0)) for text, logprob in following.alternatives if text.startswith("0"))
+    if first.text.strip(' ":') == "1" and following and (following.alternatives or following.text.startswith("0")):
+        ten = sum(math.exp(min(logprob, 0)) for text, logprob in _alternatives(following) if text.startswith("0"))
     else:  # the judge wrote another digit, so go by which end of the scale it favours
         low, high = (sum(chances.get(score, 0) for score in end) for end in (range(2, 6), range(6, 10)))
         ten = high / (low + high) if low + high else 0
@@ -58,10 +70,7 @@ class Spelling:
     @cached_property
     def text(self) -> str:
         if not any(token.alternatives for token in self.tokens):
-            raise Permanent(
-                Cause.PROBABILITIES,
-                "the server sent no token probabilities. Remove `probabilities: true`, and use the aggregate `mean`.",
-            )
+            raise Permanent(Cause.PROBABILITIES, _NO_ALTERNATIVES)
         return "".join(token.text for token in self.tokens)
 
     @cached_property
@@ -70,7 +79,7 @@ class Spelling:
         return list(accumulate(len(token.text) for token in self.tokens))
 
 
-def expectation(task: Task, name: str, spelling: Spelling, places: list[int]) -> float:
+def expectation(task: Task, name: str, spelling: Spelling, places: list[int], written: int) -> float:
     """One dimension's expected score. `places` are where its answer stands in the text; the last counts."""
     dimension, tokens = task.dimensions[name], spelling.tokens
     low, high = dimension.bounds
@@ -82,8 +91,8 @@ def expectation(task: Task, name: str, spelling: Spelling, places: list[int]) ->
             _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
     on_scale: Mapping[int, float] = {score: p for score, p in chances.items() if low <= score <= high}
     total = sum(on_scale.values())
-    if total <= 0:
-        raise Unreadable(Cause.PROBABILITIES, f"its token probabilities show no score for {name}")
+    if on_scale.get(written, 0) < _LEAST_CHANCE:
+        raise Unreadable(Cause.PROBABILITIES, f"its token probabilities do not show the score that it wrote for {name}")
     return round(sum(score * p for score, p in on_scale.items()) / total, 4)
 
 
@@ -99,14 +108,14 @@ def choice_probabilities(name: str, choices: Sequence[str], reply: Reply, chosen
     places = [match.start(1) for match in _answers_under(name, spelling) if match[1].lower() == chosen]
     chances = dict.fromkeys(choices, 0.0)
     if places:
-        for text, logprob in reply.tokens[bisect_right(spelling.ends, places[-1])].alternatives:
+        for text, logprob in _alternatives(reply.tokens[bisect_right(spelling.ends, places[-1])]):
             match = _ANSWER.fullmatch(text)
             begun = [choice for choice in choices if match and choice.startswith(match[1].lower())]
             if len(begun) == 1:
                 chances[begun[0]] += math.exp(min(logprob, 0))
     total = sum(chances.values())
-    if total <= 0:
-        raise Unreadable(Cause.PROBABILITIES, f"its token probabilities show no answer for {name}")
+    if chances[chosen] < _LEAST_CHANCE:
+        raise Unreadable(Cause.PROBABILITIES, f"its token probabilities do not show the {name} that it wrote")
     return {choice: round(chance / total, 6) for choice, chance in chances.items()}
 
 
@@ -119,6 +128,7 @@ def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, flo
             expected[name] = task.dimensions[name].to_number(verdict.answers[name] or [])
             continue
         found = _answers_under(name, spelling)
-        places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == verdict.answers[name]]
-        expected[name] = expectation(task, name, spelling, places)
+        written = int(task.dimensions[name].to_number(verdict.answers[name] or 0))
+        places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == written]
+        expected[name] = expectation(task, name, spelling, places, written)
     return expected

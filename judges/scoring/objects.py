@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from judges.spec.text import fold
+from judges.spec.thinking import split_thinking
 
 _STRINGS = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|(?<![\w'])'(?:[^'\\]++|\\.)*+(?:'|\\?\Z)"""
-_THOUGHT_TAG = r"(?i:(?:seed:)?(?:think|thinking|thought|reasoning))"
-# Models mark their thinking as <think>, [THINK] or ◁think▷, and gpt-oss ends it with the name of a channel.
-_THOUGHT_END = rf"[<\[◁]/{_THOUGHT_TAG}[>\]▷]|<\|channel\|>final"
-_OUTSIDE = re.compile(rf"""\{{\s*+(?=["']|\Z|\w++\s*+:)|{_THOUGHT_END}""")
-_INSIDE = re.compile(rf"{_STRINGS}|[{{}}]|{_THOUGHT_END}", re.DOTALL)
+_OUTSIDE = re.compile(r"""\{\s*+(?=["']|\Z|\w++\s*+:)""")
+_INSIDE = re.compile(rf"{_STRINGS}|[{{}}]", re.DOTALL)
 _LOOSE = re.compile(rf"{_STRINGS}|,(?=\s*+[}}\]])|(?<!\w)[^\W\d]\w*+(?=\s*+:)|(?<![\w.])\d++\s*+/\s*+\d++", re.DOTALL)
-_THOUGHT = re.compile(rf"\s*+(?P<bracket>[<\[◁])(?P<rest>{_THOUGHT_TAG}[>\]▷])")
 
 
 class Conflict(ValueError):
@@ -25,23 +22,17 @@ class Conflict(ValueError):
 class Found:
     objects: list[tuple[int, int]]  # where each whole object starts and ends, after any thinking
     start: int  # where the thinking ends
+    end: int  # where the answer ends
     unfinished: bool  # the text ends inside an object or a thought
 
 
 def find_objects(text: str) -> Found:
-    start = 0
-    if thought := _THOUGHT.match(text):
-        closing = f"{thought['bracket']}/{thought['rest']}"
-        if closing not in text:
-            return Found([], len(text), True)
-        start = text.index(closing) + len(closing)
+    split = split_thinking(text)
     objects: list[tuple[int, int]] = []
-    position, opened, depth = start, 0, 0
-    while match := (_INSIDE if depth else _OUTSIDE).search(text, position):
+    position, opened, depth = split.start, 0, 0
+    while match := (_INSIDE if depth else _OUTSIDE).search(text, position, split.end):
         position, first = match.end(), text[match.start()]
-        if first in "<[◁":
-            objects, start, depth = [], position, 0  # all so far was thinking
-        elif first == "{":
+        if first == "{":
             if not depth:
                 opened = match.start()
             depth += 1
@@ -49,7 +40,7 @@ def find_objects(text: str) -> Found:
             depth -= 1
             if not depth:
                 objects.append((opened, position))
-    return Found(objects, start, depth > 0)
+    return Found(objects, split.start, split.end, split.unfinished or depth > 0)
 
 
 def _folded(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,23 +9,21 @@ from functools import partial
 from judges.backends.base import Reply
 from judges.engine.call import Call, Remedy, Series, Unreadable
 from judges.scoring.expected import Spelling, expectation
+from judges.scoring.headings import Headings
+from judges.scoring.patterns import answer_in, is_quoted
 from judges.scoring.verdict import check_finish
 from judges.spec.answers import Answer, Dimension
 from judges.spec.causes import Cause
+from judges.spec.control_tokens import as_text
 from judges.spec.errors import InputError, suggest
 from judges.spec.judge import Judge
 from judges.spec.own_format import PromptTemplate
 from judges.spec.task import Task
 from judges.spec.text import digest, well_formed
+from judges.spec.thinking import split_thinking
 from judges.spec.verdict import Verdict
 
 _AGAIN = "Answer again, in the form that was asked for."
-_THINKING = re.compile(r".*(?:</think>|\[/THINK\])", re.DOTALL)
-_STILL_THINKING = ("<think>", "[THINK]")
-_NUMBER_BEFORE = re.compile(r"(\d[.,–-]?|(?<!\w)-)\Z")
-_NUMBER_AFTER = re.compile(r"[.,–-]?\d")
-_OUT_OF = re.compile(r" *(/|out of) *\d+")
-_LETTER = re.compile("[A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,7 @@ class OwnFormat:
         self._task = task
         self._judge = judge
         self._template = PromptTemplate(judge.template or "")
+        self._headings = Headings(self._template)
         self._pattern = re.compile(judge.pattern or "")
         self._rubrics = {name: _rubric(task, dimension) for name, dimension in task.dimensions.items()}
         self._check()
@@ -82,7 +81,9 @@ class OwnFormat:
 
     def prompts(self, fields: Mapping[str, str]) -> list[str]:
         """One for each dimension. A `$` in a text is not filled in."""
-        texts = {block.field: fields.get(block.field, "") for block in self._task.blocks}
+        texts = {
+            block.field: as_text(self._headings.quoted(fields.get(block.field, ""))) for block in self._task.blocks
+        }
         return [self._template.substitute(texts | rubric) for rubric in self._rubrics.values()]
 
     @property
@@ -114,23 +115,25 @@ class OwnFormat:
     def _read(self, name: str, shown: str, reply: Reply) -> _Answered:
         check_finish(reply)
         dimension = self._task.dimensions[name]
-        text = _after_thinking(reply.text).rstrip()
-        matches = [match for match in self._matches(text) if not _is_quoted(match, shown)]
+        _, text = _answer_of(reply.text)
+        matches = [match for match in self._matches(text) if not is_quoted(match, shown)]
         answers_first = matches and matches[0].start() == 0 and len(text) > matches[0].end() + 1
         if reply.finish == "length" and not answers_first:
             raise Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", Remedy.MORE_ROOM)
-        if not text or text.startswith(_STILL_THINKING):
+        if not text:
             raise Unreadable(Cause.EMPTY, "it is empty")
         if not matches:
             raise Unreadable(Cause.INVALID, "it has no answer in the form that was asked for")
         try:
-            answers = [_answer(dimension, match) for match in matches]
+            answers = [answer_in(dimension, match) for match in matches]
         except ValueError as error:
             raise Unreadable(Cause.INVALID, well_formed(str(error))) from None
         if any(answer != answers[0] for answer in answers):
             raise Unreadable(Cause.AMBIGUOUS, "it holds more than one answer")
         answer = answers[0]
         reason = (text[: matches[-1].start()] + text[matches[-1].end() :]).strip()
+        if "<reasoning>" in self._template.template:  # some judges are trained to give their reason so
+            reason = reply.text[: reply.text.rfind(text)] + reason
         return _Answered(answer, reason if any(map(str.isalpha, reason)) else "", self._expected(name, reply, answer))
 
     def _matches(self, text: str) -> list[re.Match[str]]:
@@ -141,37 +144,17 @@ class OwnFormat:
         if not self._judge.probabilities or not dimension.numeric:
             return None
         spelling = Spelling(reply.tokens)
-        text = _after_thinking(spelling.text)
-        start = len(spelling.text) - len(text)
+        start, text = _answer_of(spelling.text)
         places = []
-        for match in self._matches(text.rstrip()):
+        for match in self._matches(text):
             with suppress(ValueError):
-                if _answer(dimension, match) == answer:
+                if answer_in(dimension, match) == answer:
                     places.append(start + match.start(1))
-        return expectation(self._task, name, spelling, places)
+        return expectation(self._task, name, spelling, places, int(dimension.to_number(answer)))
 
 
-def _after_thinking(text: str) -> str:
-    thinking = _THINKING.match(text)
-    return text[thinking.end() if thinking else 0 :].lstrip()
-
-
-def _is_quoted(match: re.Match[str], shown: str) -> bool:
-    """A marked answer that the item has too counts only where it opens or ends the reply."""
-    is_marked = match[0].strip() != match[1].strip()
-    at_an_end = match.start() == 0 or not match.string[match.end() :].strip(" .*")
-    return is_marked and not at_an_end and match[0].strip() in shown
-
-
-def _answer(dimension: Dimension, match: re.Match[str]) -> Answer:
-    """A pattern that takes the 4 of `4.5`, `-4` or `3-4`, or the `no` of `not`, has not found the judge's answer."""
-    found, text = match[1].strip(), match.string
-    before, after = text[max(0, match.start(1) - 2) : match.start(1)], text[match.end(1) :]
-    if found[-1:].isdigit():
-        is_a_part = _NUMBER_BEFORE.search(before) or _NUMBER_AFTER.match(after)
-        found += out_of[0] if (out_of := _OUT_OF.match(after)) else ""  # another top than the scale's is refused
-    else:
-        is_a_part = _LETTER.match(before[-1:]) or _LETTER.match(after)
-    if is_a_part:
-        raise ValueError(f"{match[1]} is only a part of what it says")
-    return dimension.check(found)
+def _answer_of(reply: str) -> tuple[int, str]:
+    """Where a reply's words start after any thinking, and those words."""
+    split = split_thinking(reply)
+    text = reply[split.start : split.end].lstrip()
+    return split.end - len(text), text.rstrip()

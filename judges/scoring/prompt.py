@@ -1,21 +1,30 @@
 """The messages and the schema for one task. The rubric comes first and never varies, so servers can cache it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from judges.backends.base import Message
+from judges.spec.control_tokens import as_text
 from judges.spec.examples import ANSWERS, REASON, Example
+from judges.spec.tags import as_skimmed
 from judges.spec.task import Task
 from judges.spec.text import digest
 
 MAX_REASON = 500  # characters; without a bound, small models write until max_tokens
+_TAG = re.compile(r"</text|<text(?:_\w+)?/?>")
+_OPENS_A_TAG = re.compile("[<\uff1c\ufe64]")
 
 
 def _object(properties: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _holds_the_tag(text: str) -> bool:
+    return "text>" in text.lower() or bool(_OPENS_A_TAG.search(text) and _TAG.search(as_skimmed(text)))
 
 
 def _form(slots: Mapping[str, str]) -> str:
@@ -65,7 +74,7 @@ class Prompt:
         ]
         lines = {"Answers": "; ".join(answers)}
         if example.get(REASON) and all(block.field != REASON for block in self.task.blocks):
-            lines = self._in_order(lines, {"Reason": example[REASON]})
+            lines = self._in_order(lines, {"Reason": as_text(example[REASON])})
         said = "\n".join(f"{heading}: {text}" for heading, text in lines.items())
         return f"Example {number}, which is already judged:\n\n{self._body(example)}\n\n{said}"
 
@@ -81,6 +90,6 @@ class Prompt:
     def _body(self, fields: Mapping[str, str]) -> str:
         blocks = [(block.heading, text) for block in self.task.blocks if (text := fields.get(block.field, "")).strip()]
         # A text that holds the tag gets one made from its own digest, which it cannot hold too.
-        clash = any("text>" in text.lower() or "</text" in text.lower() for _, text in blocks)
+        clash = any(_holds_the_tag(text) for _, text in blocks)
         tag = f"text_{digest(*(text for _, text in blocks))[:8]}" if clash else "text"
-        return "\n\n".join(f"{heading}:\n<{tag}>\n{text}\n</{tag}>" for heading, text in blocks)
+        return "\n\n".join(f"{heading}:\n<{tag}>\n{as_text(text)}\n</{tag}>" for heading, text in blocks)

@@ -8,6 +8,7 @@ from judges.engine.call import Remedy, Unreadable
 from judges.scoring.objects import Conflict, Found, find_objects, parse_object
 from judges.spec.answers import Answer
 from judges.spec.causes import Cause
+from judges.spec.control_tokens import as_written
 from judges.spec.task import Task
 from judges.spec.text import fold, well_formed
 from judges.spec.verdict import Verdict, reasons_in, unnest
@@ -25,7 +26,7 @@ def _bare(text: str) -> str:
 def _after_the_objects(text: str, found: Found) -> str:
     """What follows the last object, but for the end of a code fence."""
     end = found.objects[-1][1] if found.objects else found.start
-    return text[end:].strip().strip("`").strip()
+    return text[end : found.end].strip().strip("`").strip()
 
 
 def _own_objects(text: str, found: Found, shown: str) -> list[str]:
@@ -35,7 +36,7 @@ def _own_objects(text: str, found: Found, shown: str) -> list[str]:
         before = text[: found.objects[0][0]].strip().strip("`")
         if before in ("", "json"):
             return objects
-    quotable = _bare(shown)
+    quotable = _bare(as_written(shown))
     return [source for source in objects if _bare(source) not in quotable]
 
 
@@ -72,7 +73,7 @@ class VerdictReader:
         check_finish(reply)
         cut = reply.finish == "length"
         from_reasoning = not reply.text.strip() and not cut
-        text = reply.reasoning if from_reasoning else reply.text
+        text = as_written(reply.reasoning if from_reasoning else reply.text)
         found = find_objects(text)
         _check_whole(text, found, cut, from_reasoning)
         sources = _own_objects(text, found, shown)

@@ -11,7 +11,7 @@ BREAK = "\u200b"
 # Tokens that are spelled like tags of HTML or XML, which ordinary texts hold too, and so are told by their names.
 _LIKE_TAGS = (
     r"s|bos|eos|pad|unk|mask|cls|sep|sop|eop|eod|eot|eom|unused\d+|extra_id_\d+|SPECIAL_\d+|reserved_\d+"
-    r"|think|thought|tools|tool_calls?|tool_responses?|arg_key|arg_value|fim_\w+|\w+_TOKEN|\w+_token"
+    r"|think|thought|tool_calls?|tool_responses?|arg_key|arg_value|fim_\w+|(?:BOS|EOS|EOP)_TOKEN|\w+_soft_token"
     r"|(?:start|end|begin|beginning)_of_\w+|(?:im|turn)_(?:start|end)|(?:seed|minimax|mm):\w+|longcat_\w+|用户|AI"
 )
 _IN_SQUARE_BRACKETS = (
@@ -19,21 +19,24 @@ _IN_SQUARE_BRACKETS = (
     r"|[gs]?MASK|CLS|SEP|PAD|UNK|BOS|EOS|unused\d+|control_\d+"
 )
 _FORMS = (
-    r"<(?=[|｜][^\s<>]{1,100}>|[^\s<>]{1,100}[|｜]>)",  # <|im_end|>, <｜User｜>, <|turn> and <turn|>
+    r"<(?=[|｜][^\s<>]{1,100}>|[^\s<>]{1,100}[|｜]>)",  # <|im_end|>, <|turn> and <turn|>, with either kind of bar
     rf"<(?=/?(?:{_LIKE_TAGS})>|</?SYS>>)",
     rf"\[(?=/?(?:{_IN_SQUARE_BRACKETS})\]|\|\w{{1,40}}\|\]|e~\[)",  # Mistral, EXAONE and MiniMax
     r"\](?=~!?b[\[\]])",  # MiniMax
     r"◁(?=/?\w{1,40}▷)",  # Kimi
 )
 _TOKEN = re.compile("|".join(_FORMS))
-_BROKEN = re.compile(rf"(?<=[<\[\]◁]){BREAK}")
+_BROKEN = re.compile(r"([<\[\]◁])(?:\u200b|\\u200[bB])")  # JSON may spell it out
 
 
 def as_text(text: str) -> str:
     """A text for a prompt. One with no control token in it is not changed."""
-    return _TOKEN.sub(rf"\g<0>{BREAK}", text)
+    broken = _TOKEN.sub(rf"\g<0>{BREAK}", text)
+    if '<tool_call name="' in text:  # a conversation's own tags; they have a suffix where its texts hold any
+        return broken.replace(f"\n<{BREAK}/tool_call>", "\n</tool_call>")
+    return broken
 
 
 def as_written(quotation: str) -> str:
     """What a judge quotes from such a text, as it stood there at first."""
-    return _BROKEN.sub("", quotation) if BREAK in quotation else quotation
+    return _BROKEN.sub(r"\1", quotation)

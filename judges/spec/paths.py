@@ -1,5 +1,6 @@
 """Dotted paths into nested values, such as `retrieved.passages` or `messages.-1`."""
 
+import ast
 import json
 import re
 from collections.abc import Mapping
@@ -9,6 +10,8 @@ from typing import Any
 from judges.spec.text import fold
 
 _INDEX = re.compile(r"-?\d+", re.ASCII)
+_PRINTED_BY_PYTHON = re.compile(r"\[?[{(\[]'")
+_LONGEST_PRINTED = 1_000_000  # characters; Python's parser takes hundreds of bytes for each
 
 
 def at_path(cells: Mapping[str, Any], path: str) -> Any:
@@ -20,10 +23,14 @@ def at_path(cells: Mapping[str, Any], path: str) -> Any:
 
 
 def nested(value: Any) -> Any:
-    """A CSV file can hold a nested value only as JSON text."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        with suppress(ValueError):
-            return json.loads(value)
+    """A CSV file can hold a nested value only as text: as JSON, or as Python prints it, which pandas writes."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
+        return value
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        if _PRINTED_BY_PYTHON.match(value) and len(value) <= _LONGEST_PRINTED:
+            with_commas = value.replace("}\n {", "}, {")  # numpy prints none
+            return json.loads(json.dumps(ast.literal_eval(with_commas)))
+        return json.loads(value)
     return value
 
 

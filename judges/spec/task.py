@@ -14,7 +14,7 @@ from judges.spec.answers.base import Numeric
 from judges.spec.answers.other_scale import OtherScale
 from judges.spec.blocks import Block
 from judges.spec.config import STORED, Spec, Text
-from judges.spec.errors import InputError, log, suggest
+from judges.spec.errors import InputError, suggest
 from judges.spec.examples import Example, checked_example
 from judges.spec.text import fold
 from judges.spec.yaml_files import builtin_files, read_config
@@ -22,7 +22,8 @@ from judges.spec.yaml_files import builtin_files, read_config
 OVERALL = "overall"
 SHORT_NAMES = {"tf1_generation": "tf1", "tf2_translation": "tf2", "tf3_generation": "tf3"}
 FIXED_NAMES = (*SHORT_NAMES, "translation", "label_check")  # built-in tasks that no file or study can stand in for
-_PLACEHOLDER = re.compile(r"\$?\{+ *[^\W\d][\w.]* *\}+|\$[a-z]+_\w+")
+_PLACEHOLDER = re.compile(r"(?<![\w{}^])\$?\{+ *[^\W\d][\w.]+ *\}+|\$[a-z]{2,}_\w\w+")  # but not \boxed{ab} or $x_1
+_IN_BACKTICKS = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 # Result files, score tables and records use these beside the dimensions.
 _RESERVED = {
     *(OVERALL, "item_id", "system", "votes", "score", "rank", "n", "ci_low", "ci_high", "adjusted_score"),
@@ -40,7 +41,10 @@ def file_safe(name: str) -> str:
 def _example(given: Any, info: ValidationInfo) -> Example:
     if not {"blocks", "dimensions"} <= info.data.keys():  # they are faulty, and that is the error to show
         return {}
-    return checked_example(given, info.data["blocks"], info.data["dimensions"])
+    blocks = info.data["blocks"]
+    if info.context == STORED:  # its texts are already what a judge is shown
+        blocks = [block.model_copy(update={"verbatim": True}) for block in blocks]
+    return checked_example(given, blocks, info.data["dimensions"])
 
 
 class Task(Spec):
@@ -79,6 +83,19 @@ class Task(Spec):
 
     _name = field_validator("name")(file_safe)
 
+    @field_validator("instructions", "dimensions")
+    @classmethod
+    def _no_placeholders(cls, value: str | dict[str, Dimension], info: ValidationInfo) -> Any:
+        """A judge would be asked about `{source_lang}` itself, and would give a score all the same."""
+        wording = value if isinstance(value, str) else "\n".join(each.question for each in value.values())
+        found = _PLACEHOLDER.search(_IN_BACKTICKS.sub("", wording))
+        if found and info.context != STORED:
+            raise ValueError(
+                f"{found[0]} would be sent as typed, since nothing is filled in. To show a column to the judges, give "
+                f"it a block. To send these very characters, put backticks around them: `{found[0]}`"
+            )
+        return value
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         judged = [block for block in self.blocks if block.judged]
@@ -94,18 +111,6 @@ class Task(Spec):
             if fold(name) in taken:
                 raise ValueError(f"the name '{name}' is taken by another column; rename that dimension")
             taken.add(fold(name))
-        return self
-
-    @model_validator(mode="after")
-    def _no_placeholders(self, info: ValidationInfo) -> Self:
-        wording = [self.instructions, *(dimension.question for dimension in self.dimensions.values())]
-        if info.context != STORED and (found := _PLACEHOLDER.search("\n".join(wording))):
-            log.warning(
-                "The task %s has %s in its wording, and that is sent as typed: nothing is filled in. "
-                "To show a column to the judges, give it a block.",
-                self.name,
-                found[0],
-            )
         return self
 
     @model_validator(mode="wrap")
@@ -189,6 +194,12 @@ class Task(Spec):
     def judged(self) -> str:
         """The field whose text is judged."""
         return next(block.field for block in self.blocks if block.judged)
+
+    @cached_property
+    def conversation(self) -> str | None:
+        """The field of a conversation, where its last message may stand for the judged text."""
+        others = self.aliases.get(self.judged, ())
+        return next((block.field for block in self.blocks if f"{block.field}.-1" in others), None)
 
 
 def _weight(dimension: Dimension) -> float:

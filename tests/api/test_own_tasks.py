@@ -114,13 +114,6 @@ def test_weights_that_are_all_zero_are_refused():
         Task(**TASK | {"dimensions": {"a": {"question": "?", "yes_no": True, "weight": 0}}})
 
 
-def test_a_placeholder_in_the_instructions_draws_a_warning(caplog):
-    Task(**TASK | {"instructions": 'Reply as in {"a": 1}. It costs $5.'})
-    assert caplog.text == ""
-    Task(**TASK | {"instructions": "Judge this {source_lang} text."})
-    assert "{source_lang} in its wording, and that is sent as typed" in caplog.text
-
-
 def test_every_kind_of_table_gives_the_same_prompt(serve):
     call = {"id": "c1", "type": "function", "function": {"name": "track", "arguments": '{"order": 7}'}}
     turns = [{"role": "assistant", "content": None, "tool_calls": [call]}, {"role": "tool", "content": "late"}]
@@ -208,7 +201,11 @@ def test_chat_judges_the_assistant_s_reply_and_shows_it_once(server, row, judged
         ),
         ({"messages": [ASKED, {"from": "observation", "value": "4"}]}, {}, "of the role 'observation'"),
         ({"messages": [FIVE, ASKED]}, {"reply": "messages.-1.content"}, "of the role 'user'"),
-        ({"messages": [ASKED], "response": {"model": "x", "choices": []}}, {}, "whole response, which names its model"),
+        (
+            {"messages": [ASKED], "response": {"model": "x", "choices": []}},
+            {},
+            "whole response, which needs exactly one reply",
+        ),
     ],
 )
 def test_chat_refuses_what_would_judge_the_wrong_text(server, row, columns, said):
@@ -216,13 +213,10 @@ def test_chat_refuses_what_would_judge_the_wrong_text(server, row, columns, said
         judges.run("chat", [row], judge=server.judge(), map=columns)
 
 
-def test_a_second_reply_draws_a_warning_and_rows_may_use_different_names(server, caplog):
-    rows = [{"messages": [ASKED, FIVE], "response": "4"}, {"messages": [ASKED], "completion": "Four."}]
+def test_rows_may_use_different_names(server):
+    rows = [{"messages": [ASKED], "response": "4"}, {"messages": [ASKED], "completion": "Four."}]
     judges.run("chat", rows, judge=server.judge(), empty="lowest")
-    assert (sorted(asked.text for asked in server.asked), "another text is judged" in caplog.text) == (
-        ["4", "Four."],
-        True,
-    )
+    assert sorted(asked.text for asked in server.asked) == ["4", "Four."]
 
 
 def test_sources_keep_their_numbers_and_may_be_none(server):

@@ -1,0 +1,83 @@
+"""The keys of a message or of one of its parts. Each is read, is known to hold no content, or is refused."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+_THINKING = re.compile(r"(redacted_)?(reasoning|thinking|thoughts?)(_\w+)?|tool_plan")
+_BOOKKEEPING = re.compile(
+    r"_\w+|(\w+_)?(id|ids|uuid|identifier|at|time|timestamp|metadata|usage|tokens|signature|kind|type|version)"
+    r"|model|model_name|provider(_name|_details|_url|_options|_specific_fields)?|pricing_provider|canonical_system"
+    r"|(finish|native_finish|done|stop)_reason|stop_sequence|stop_details|cache_control|(prompt_)?cache_breakpoint"
+    r"|meta|date|created|status|state|phase|index|logprobs|annotations|citations|extras|internal|caller|namespace"
+    r"|container|context_management|diagnostics|server_label|toolset_name|server_name|view|ui_visibility|dynamic_ref"
+    r"|duration|latency|scope|workspace_ref|history_digest|failed_attempts|answered_by|retry"
+    r"|language|lang|country|header|hashed_ip|\w+_moderation|rating|label|avatar"
+)
+_WORD = re.compile(r"[^\W\d_]")
+
+
+@lru_cache(maxsize=1024)
+def snake_case(name: str) -> str:
+    """Formats spell one name as `toolCall`, `tool-call` and `tool_call`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or value in ("", [], {})
+
+
+def listed(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [] if is_empty(value) else [value]
+
+
+class Keys:
+    """The keys of one dictionary that are still to be read, by their names in snake case."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self._spelled = {snake_case(str(key)): key for key in given}
+        self._spelled |= {f"{key} ": key for key in given if self._spelled[snake_case(str(key))] != key}  # unread
+        self._left = {name: given[key] for name, key in self._spelled.items()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._left
+
+    def get(self, name: str) -> Any:
+        return self._left.get(name)
+
+    def take(self, *names: str) -> Any:
+        """The value under the first of these names that has one. Another name with another value stays unread."""
+        values = [self._left[name] for name in names if name in self._left]
+        taken = next((value for value in values if not is_empty(value)), values[0] if values else None)
+        self.drop(*(name for name in names if self._left.get(name) == taken))
+        return taken
+
+    def drop(self, *names: str) -> None:
+        for name in names:
+            self._left.pop(name, None)
+
+    def open(self, name: str) -> None:
+        """Where a key holds a dictionary, read its keys as if they stood here. Those that do stand here come first."""
+        if isinstance(self._left.get(name), Mapping):
+            inner = Keys(self._left.pop(name))
+            self._spelled = inner._spelled | self._spelled
+            self._left = inner._left | {key: value for key, value in self._left.items() if not is_empty(value)}
+
+    def check_all_read(self, what: str) -> None:
+        for name, value in self._left.items():
+            if _has_words(value) and not _BOOKKEEPING.fullmatch(name) and not _THINKING.fullmatch(name):
+                raise ValueError(
+                    f"has {what} with the key '{str(self._spelled[name])[:40]}', which is not understood "
+                    "(move it into the content to show it, or under `metadata` to leave it out)"
+                )
+
+
+def _has_words(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return any(map(_has_words, value.values()))
+    if isinstance(value, list):
+        return any(map(_has_words, value))
+    return isinstance(value, str) and bool(_WORD.search(value))
