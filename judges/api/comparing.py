@@ -64,7 +64,7 @@ class Comparing(ABC):
     def _records(self, label: str) -> Sequence[PairRecord]: ...
 
     async def _ask_every_round(self) -> None:
-        for warning in self._panel.warnings(systems=()):  # favour for a family is tested, and needs no warning
+        for warning in self._panel.warnings():
             log.warning("%s", warning)
         disputed = None if self._panel.dispute_gap is None else self._disputed
         for pairs in self._schedule.rounds(self._preferences):

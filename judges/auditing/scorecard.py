@@ -113,11 +113,12 @@ class _Replay:
             for item_id in made.ids
             if marks.get(item_id, "").endswith(texts_digest(items.task, made.fields(item_id)))
         }
+        ids = [item_id for item_id in self._sample if item_id in marks]
         return replace(
             made,
-            ids=[item_id for item_id in self._sample if item_id in marks],
+            ids=ids,
             fields=lambda item_id: made.fields(item_id) if item_id in alike else items.fields(item_id),
-            kinds=self.entry.kinds.get(made.name) or {key: kind for key, kind in made.kinds.items() if key in alike},
+            kinds=self.entry.kinds.get(made.name, made.kinds if alike.issuperset(ids) else {}),
         )
 
     @cached_property

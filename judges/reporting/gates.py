@@ -57,7 +57,7 @@ def audit_ruling(findings: pl.DataFrame, failed: int = 0, not_asked: int = 0) ->
 def _blocked(findings: pl.DataFrame) -> list[tuple[str, str, list[str]]]:
     """Each judge and outcome that stops a gate, with the audits whose worst outcome that is."""
     blocked = findings.filter(pl.col("outcome").is_in(GATED))
-    severity = pl.col("outcome").replace_strict({name: Outcome(name).severity for name in GATED}, return_dtype=int)
+    severity = pl.col("outcome").replace_strict({name: Outcome(name).severity for name in GATED})
     worst = blocked.filter(severity == severity.max().over("judge", "audit"))
     audits = pl.col("audit").unique(maintain_order=True)
     return worst.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
