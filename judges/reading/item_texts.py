@@ -40,7 +40,9 @@ def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
             _check_is_no_other_log(task, block, value)
         if block.judged:
             return value
-        last = read_messages(entries)[-1:] if entries else []
+        if entries and not is_message(entries[-1]):
+            return value  # its fault is named when it is shown
+        last = read_messages(entries[-1:]) if entries else []
     if _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field)):
         return _before_the_reply(task, table, row, block, entries or nested(plain(value)))
     if not entries or not last or not last[0].is_reply:

@@ -10,21 +10,16 @@ from typing import Any
 from judges.backends.base import Message
 from judges.spec.control_tokens import as_text
 from judges.spec.examples import ANSWERS, REASON, Example
-from judges.spec.tags import as_skimmed
+from judges.spec.tags import holds_tag
 from judges.spec.task import Task
 from judges.spec.text import digest
 
 MAX_REASON = 500  # characters; without a bound, small models write until max_tokens
 _TAG = re.compile(r"</text|<text(?:_\w+)?/?>")
-_OPENS_A_TAG = re.compile("[<\uff1c\ufe64]")
 
 
 def _object(properties: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _holds_the_tag(text: str) -> bool:
-    return "text>" in text.lower() or bool(_OPENS_A_TAG.search(text) and _TAG.search(as_skimmed(text)))
 
 
 def _form(slots: Mapping[str, str]) -> str:
@@ -90,6 +85,6 @@ class Prompt:
     def _body(self, fields: Mapping[str, str]) -> str:
         blocks = [(block.heading, text) for block in self.task.blocks if (text := fields.get(block.field, "")).strip()]
         # A text that holds the tag gets one made from its own digest, which it cannot hold too.
-        clash = any(_holds_the_tag(text) for _, text in blocks)
+        clash = any("text>" in text.lower() or holds_tag(text, _TAG) for _, text in blocks)
         tag = f"text_{digest(*(text for _, text in blocks))[:8]}" if clash else "text"
         return "\n\n".join(f"{heading}:\n<{tag}>\n{as_text(text)}\n</{tag}>" for heading, text in blocks)

@@ -51,7 +51,9 @@ class Keys:
     def take(self, *names: str) -> Any:
         """The value under the first of these names that has one. Another name with another value stays unread."""
         values = [self._left[name] for name in names if name in self._left]
-        taken = next((value for value in values if not is_empty(value)), values[0] if values else None)
+        if not values:
+            return None
+        taken = next((value for value in values if not is_empty(value)), values[0])
         self.drop(*(name for name in names if self._left.get(name) == taken))
         return taken
 

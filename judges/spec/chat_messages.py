@@ -181,7 +181,7 @@ def _as_seen(parts: list[Part]) -> list[Part]:
 def _calls_beside(parts: list[Part], keys: Keys) -> list[Part]:
     """LangChain and Vercel list calls that the content or another list may hold too."""
     found: list[Part] = []
-    for name in _CALL_LISTS:
+    for name in filter(keys.__contains__, _CALL_LISTS):
         calls = [part for part in parts + found if isinstance(part, ToolCall)]
         ids, tools = {str(call.id) for call in calls}, {str(call.name) for call in calls}
         for entry in listed(keys.take(name)):

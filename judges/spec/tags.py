@@ -17,7 +17,7 @@ from judges.spec.chat_parts import Attachment, Part, ToolCall, ToolResult
 from judges.spec.text import digest, well_formed
 
 _TAG = re.compile(r"</?(message|passage|tool_call|tool_result|attachment)")
-_UNNOTICED = re.compile(r"[\s\\\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+")
+_UNNOTICED = re.compile(r"[\\\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+")
 _NO_BRACKETS = str.maketrans({"<": r"\u003c", ">": r"\u003e"})
 
 
@@ -27,7 +27,13 @@ class NotText(ValueError):
 
 def as_skimmed(text: str) -> str:
     """A text without what a judge may overlook in a tag or a heading: spacing, letter case and letter width."""
-    return _UNNOTICED.sub("", unicodedata.normalize("NFKC", text)).lower()
+    return _UNNOTICED.sub("", "".join(unicodedata.normalize("NFKC", text).split())).lower()
+
+
+def holds_tag(text: str, tag: re.Pattern[str]) -> bool:
+    """Whether a text has a tag in any spelling that a judge might take for it."""
+    has_a_bracket = "<" in text or "\uff1c" in text or "\ufe64" in text
+    return has_a_bracket and bool(tag.search(as_skimmed(text)))
 
 
 def plain_text(value: Any) -> str:
@@ -48,8 +54,8 @@ class Tags:
     def __init__(self, value: Any) -> None:
         """`value` is all that will stand between these tags."""
         everything = well_formed(_as_json(value))
-        holds_a_tag = _TAG.search(as_skimmed(re.sub(r"\\[nrt]", " ", everything)))
-        self._suffix = f"_{digest(everything)[:8]}" if holds_a_tag else ""
+        clashes = holds_tag(re.sub(r"\\[nrt]", " ", everything), _TAG)
+        self._suffix = f"_{digest(everything)[:8]}" if clashes else ""
 
     def _element(self, tag: str, text: str, **attributes: Any) -> str:
         quoted = {key: _as_json(str(value)).translate(_NO_BRACKETS) for key, value in attributes.items() if value}
