@@ -81,7 +81,7 @@ async def _run(inputs: Inputs, panel: TaskPanel, schedule: Schedule, calling: Ca
         )
     certain = [] if schedule.in_rounds else withheld_calls(inputs, panel.judges, ids)
     async with calling.recording(inputs.study, panel.judges, certain) as recording:
-        for warning in panel.warnings(()):
+        for warning in panel.warnings():
             log.warning("%s", warning)
         await _score(recording, inputs, panel, ids, schedule, calling.fresh)
         return api.outcomes.run_result(inputs, panel, recording.tallies, len(inputs.with_text(ids)), calling.fresh)

@@ -56,6 +56,9 @@ class TaskUpdate:
         self._remove_results()
         self._items = items
         change = ItemChange(self._entry.task, old, items)
+        if change.ids or self._entry.task != items.task:
+            self._files.remove(layout.findings(self._name))
+            self._files.remove(layout.examples(self._name))
         for label, member in self._entry.judges.items():
             if member.imported:
                 self._carry_over(label, member, items.task, change)
