@@ -108,6 +108,9 @@ def _failures(study: Study, answers: Answers) -> list[str | None]:
             found[row] = Cause.EMPTY_TEXT.value
         elif 2 * answers.votes_per_item[row] > len(voters):
             found[row] = Cause.TIE.value
+        elif item_id in causes:
+            found[row] = causes[item_id].most_common(1)[0][0]
         else:
-            found[row] = causes[item_id].most_common(1)[0][0] if item_id in causes else Cause.NOT_ASKED.value
+            is_outdated = any(ratings.outdated[label][row] for label in voters)
+            found[row] = (Cause.OUTDATED if is_outdated else Cause.NOT_ASKED).value
     return found

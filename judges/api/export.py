@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from judges.analysis.export import exported_rows
-from judges.analysis.task import answers_in
+from judges.analysis.voters import answers_in
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
 from judges.reading.frames import PathLike
-from judges.reading.rows import read_rows
-from judges.reading.table import from_entries
+from judges.reading.table import from_entries, with_types
+from judges.reporting.earlier_export import check_replaceable
 from judges.reporting.export import check_format, export_bytes
+from judges.reporting.gaps import lacking_votes_sentence, whose_sentence
 from judges.reporting.where import matching
-from judges.spec.errors import InputError, count, some
+from judges.spec.errors import count, some
 from judges.spec.options import argument, command
 from judges.study.disk import replace_file
 from judges.study.ratings import load_ratings
@@ -25,18 +26,24 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     """
     path = Path(file)
     check_format(path)
-    _check_replaceable(path)
+    check_replaceable(path)
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
-    exported = exported_rows(folder, answers_in(folder, ratings, ratings.entry.aggregate))
+    answers = answers_in(folder, ratings, ratings.entry.aggregate)
+    exported = exported_rows(folder, answers)
     rows = exported.rows
-    frame = from_entries(rows, exported.columns)
+    kept = from_entries(rows, exported.columns)
+    frame = with_types(kept, rows, map(ratings.items.kept_row, ratings.ids))
     if where is not None:
-        chosen = matching(frame, where)
+        chosen = matching([frame, kept], where)
         rows, frame = [rows[number] for number in chosen], frame[chosen]
     replace_file(path, export_bytes(path, rows, frame))
 
-    summary = [f"Wrote {len(rows):,} of {count(len(exported.rows), 'item')} to {path}."]
+    skipped = ratings.entry.skipped
+    summary = [f"Wrote {len(rows):,} of {count(len(exported.rows) + skipped, 'item')} to {path}."]
+    if skipped:
+        summary.append(f"The study lacks {count(skipped, 'invalid item')}, skipped when the items were read.")
+    summary += [whose_sentence(answers), lacking_votes_sentence(answers)]
     warnings = list(ratings.warnings)
     if exported.renamed:
         names = some([f"'{name}' is '{new}'" for name, new in exported.renamed.items()])
@@ -51,14 +58,3 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
             f"{command('run')} again, which repeats no call."
         )
     return Result(folder.root, {"rows": frame}, summary, warnings)
-
-
-def _check_replaceable(path: Path) -> None:
-    """A slip must not overwrite the file that the items came from."""
-    if not path.exists():
-        return
-    first = next(read_rows(path, ["verdicts"]), None)
-    if first is not None and not {"verdicts", "votes", "failure"} <= {
-        name.removeprefix("panel_") for name in first.cells
-    }:
-        raise InputError(f"{path} exists, and is no earlier export. Name another file, or remove that one.")

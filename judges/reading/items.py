@@ -1,8 +1,10 @@
 """Users' rows become items."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import orjson
 
 from judges.reading.columns import Reading, Table, item_fields, open_table, system_hint
 from judges.reading.frames import Rows
@@ -15,6 +17,8 @@ from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import digest, fold, trim
 
+_TYPES = b',"types":'
+
 Found = dict[tuple[str, str], tuple[Item, str]]  # each item with its place in the file, by its id and system
 
 
@@ -23,14 +27,20 @@ def read_items(
     rows: Rows,
     reading: Reading,
     need_texts: bool = True,
-    also: Iterable[str] = (),
+    also: Sequence[str] = (),
     joining: Items | None = None,
 ) -> Items:
     """Read and check a user's items. Scores made elsewhere need no texts, but then they need ids.
 
     `joining` has the study's items, where these are to be added to them.
     """
-    table = open_table(rows, item_fields(task), reading, list(also))
+    of_systems = {fold(task.judged), fold(task.system_field)} - set(map(fold, also)) if reading.systems else ()
+    if unread := [name for name in reading.map if fold(name) in of_systems]:
+        raise InputError(
+            f"{option('map')} cannot name a column for '{unread[0]}' where {option('systems')} names the columns of "
+            "the texts and their systems. Leave out one of them."
+        )
+    table = open_table(rows, item_fields(task), reading, also)
     _check_columns(task, table, reading, need_texts)
     first_columns = set(table.columns)
     # With a column of texts per system, a row holds several items.
@@ -48,7 +58,7 @@ def read_items(
             try:
                 fields = _fields(task, table, row, system, need_texts, reading.keep_empty)
                 kept = kept_row(_entry(task, row, system, systems), fields, table.columns)
-                item = items.spool(fields, kept)
+                item = items.spool(fields, _with_types(kept, row.types))
                 while not item.id or (not fields["item_id"] and _is_another_row(joining, item.id, kept)):
                     item = item._replace(id=made_id(item, copies))
                 _check_is_new(task, table, item, found)
@@ -71,12 +81,19 @@ def read_items(
         )
     _keep(items, table, found, bool(reading.systems) and "item_id" in table.columns, joining or {})
     warn_of_lookalikes(table.source, items.systems(), "systems")
+    items.skipped = total * len(systems) - len(found)
     return items
+
+
+def _with_types(kept: bytes, types: Mapping[str, Any] | None) -> bytes:
+    """A kept row, with the notes that bring its columns' types back in an export."""
+    return kept[:-1] + _TYPES + orjson.dumps(types) + b"}" if types else kept
 
 
 def _is_another_row(stored: Items | None, item_id: str, kept: bytes) -> bool:
     """Whether the study has this id for a row with the same texts and other columns. Both rows are then kept."""
-    return stored is not None and item_id in stored and stored.kept_row(item_id) not in (kept, b"")
+    theirs = stored.kept_row(item_id) if stored is not None and item_id in stored else b""
+    return theirs not in (kept, b"") and not theirs.startswith(kept[:-1] + _TYPES)
 
 
 def made_id(item: Item, copies: Counter[str]) -> str:
@@ -103,7 +120,24 @@ def _check_columns(task: Task, table: Table, reading: Reading, need_texts: bool)
         table.require("item_id")
     if not reading.systems:
         table.warn_of_one_system(task.system_field)
-    table.warn_of_near_misses(["item_id", *(block.field for block in task.blocks if not block.judged)])
+        _check_system_names(task, table)
+    table.warn_of_near_misses(["item_id"])
+    table.check_optional(block.field for block in task.blocks if not block.judged)
+
+
+def _check_system_names(task: Task, table: Table) -> None:
+    """Beside `model`, a column `system` often holds the system prompts."""
+    name, others = task.system_field, table.other_names(task.system_field)
+    if others and any(_is_sentence(table.cell(row, name)) for row in table.first):
+        raise InputError(
+            f"{table.source}: the column '{table.columns[name]}' holds sentences, and '{others[0]}' could name the "
+            f"systems too. Choose with {option('map', {name: others[0]})} or "
+            f"{option('map', {name: table.columns[name]})}."
+        )
+
+
+def _is_sentence(cell: Any) -> bool:
+    return isinstance(cell, str) and " " in cell.strip() and cell.rstrip().endswith((".", "!", "?"))
 
 
 def _fields(task: Task, table: Table, row: Row, system: str, need_texts: bool, keep_empty: bool) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from judges.spec.errors import InputError, count, log, refuse_or_skip, some
 from judges.spec.text import fold
 
+MAX_INVALID = 250_000
 _WIDESPREAD = 0.1  # the share of rows from which one kind of fault is taken for a fault of the whole file
 _MOST_INVALID = "Most rows are invalid, so the file is probably not laid out as expected. Check what each column holds."
 
@@ -34,6 +35,12 @@ class Problems:
         self._rows.add(place)
         if isinstance(error, Invalid) and error.cause:
             self._rows_by_cause.setdefault(error.cause, set()).add(place)
+        if len(self._listed) > MAX_INVALID:
+            listing = "\n  ".join(self._listed[:5])
+            raise InputError(
+                f"{self._source} has over {count(MAX_INVALID, f'invalid {self._noun}')}, which is too many to skip. "
+                f"Correct or remove them. The first are:\n  {listing}"
+            )
 
     def settle(self, total: int, skip: bool) -> None:
         """Refuse a file of `total` rows, or warn and go on. Skipping is not suggested for a misread file."""
@@ -64,7 +71,7 @@ def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> Non
     """`alpha` and `ALPHA` stay two names, but they were probably meant as one."""
     spellings: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        spellings.setdefault(_skeleton(name), []).append(name)
+        spellings.setdefault(skeleton(name), []).append(name)
     for alike in spellings.values():
         if len(alike) > 1:
             log.warning(
@@ -75,6 +82,6 @@ def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> Non
             )
 
 
-def _skeleton(name: str) -> str:
+def skeleton(name: str) -> str:
     """A name without its case, spacing, letter widths and final full stop."""
     return fold(unicodedata.normalize("NFKC", name)).replace("_", "").removesuffix(".")

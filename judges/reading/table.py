@@ -1,16 +1,19 @@
 """A user's table, kept as it is so that it can be given back with more columns."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
 from judges.reading.columns import Reading, Table, item_fields, open_table
 from judges.reading.frames import Rows, as_frame, dictionaries, is_path
 from judges.reading.rows import Row
+from judges.reading.rows.arrow_types import restored
 from judges.spec.task import Task
 
 
@@ -61,6 +64,37 @@ def from_entries(entries: Sequence[Any], columns: Sequence[str] = ()) -> pl.Data
     rows = [entry if isinstance(entry, Mapping) else {} for entry in entries]
     names = columns or dict.fromkeys(name for row in rows for name in row)
     return pl.DataFrame([_column(str(name), [row.get(name) for row in rows]) for name in names])
+
+
+def with_types(frame: pl.DataFrame, rows: Sequence[Mapping[str, Any]], kept: Iterable[bytes]) -> pl.DataFrame:
+    """The frame of a study's rows, in which columns that came with types have them again."""
+    notes = [_notes(row) for row in kept]
+    noted = {name for of_row in notes for name in of_row}
+    typed = {
+        name: _typed(name, [row.get(name) for row in rows], [of_row.get(name) for of_row in notes]) for name in noted
+    }
+    return pl.DataFrame([typed.get(column.name, column) for column in frame.get_columns()])
+
+
+def _notes(kept: bytes) -> dict[str, Any]:
+    row = orjson.loads(kept or b"{}")
+    return {name: note for name, note in row.get("types", {}).items() if name in row["columns"]}
+
+
+def _typed(name: str, values: list[Any], notes: Sequence[Any]) -> pl.Series:
+    """Rows that were added from another file may have another type, or none."""
+    places = defaultdict(list)
+    for place, note in enumerate(notes):
+        if note:
+            places[orjson.dumps(note[0])].append(place)
+    for kind, its in places.items():
+        exact = [notes[place][1] if len(notes[place]) > 1 else values[place] for place in its]
+        column = restored(name, orjson.loads(kind), exact)
+        if len(its) == len(values):
+            return column
+        for place, value in zip(its, column.to_list(), strict=True):
+            values[place] = value
+    return _column(name, values)
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

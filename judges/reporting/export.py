@@ -5,6 +5,8 @@ import gzip
 import io
 import re
 from collections.abc import Sequence
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,9 @@ _TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
 _OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")
 _FORMULA = re.compile(FORMULA)
 _SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
-_EXCEL_ROWS = 1_048_575
+EXCEL_ROWS = 1_048_575  # below the headings
+EXCEL_COLUMNS = 16_384
+SHEET = "Items"
 _EXCEL_WHOLE = 10**15  # Excel keeps 15 digits
 
 
@@ -36,21 +40,36 @@ def check_format(path: Path) -> None:
 def export_bytes(path: Path, rows: Sequence[Row], frame: pl.DataFrame) -> bytes:
     """`frame` holds the same rows, with one type for each column."""
     suffix = unpacked_name(path).suffix.lower()
+    if suffix in (".parquet", ".arrow"):
+        return _columnar(frame, suffix)
+    if decimals := [column for column in frame.get_columns() if _has_decimals(column.dtype)]:
+        exact = pl.DataFrame(decimals).iter_rows(named=True)
+        rows = [{name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True)]
     if suffix == ".xlsx":
         return _workbook(rows, frame.columns)
-    if suffix in _OTHER_FORMATS:
-        return _columnar(frame, suffix)
     if suffix == ".json":
-        content = orjson.dumps(rows, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+        content = orjson.dumps(rows, _for_json, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     elif suffix in (".jsonl", ".ndjson"):
-        content = b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+        content = b"".join(orjson.dumps(row, _for_json, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
     else:
         content = _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
     return gzip.compress(content) if path.suffix.lower() == ".gz" else content
 
 
+def _has_decimals(kind: Any) -> bool:
+    if isinstance(kind, pl.Struct):
+        return any(_has_decimals(field.dtype) for field in kind.fields)
+    return _has_decimals(kind.inner) if isinstance(kind, pl.List | pl.Array) else isinstance(kind, pl.Decimal)
+
+
+def _for_json(value: Any) -> Any:
+    return orjson.Fragment(f"{value:f}") if isinstance(value, Decimal) else str(value)
+
+
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if isinstance(value, str) else orjson.dumps(value, _for_json).decode()
 
 
 def _guarded(value: Any) -> str:
@@ -90,15 +109,16 @@ def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
 
 
 def _workbook(rows: Sequence[Row], columns: list[str]) -> bytes:
-    if len(rows) > _EXCEL_ROWS:
-        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and there are {len(rows):,}. Export to .csv.")
+    for noun, needed, most in (("rows", len(rows), EXCEL_ROWS), ("columns", len(columns), EXCEL_COLUMNS)):
+        if needed > most:
+            raise InputError(f"An Excel sheet holds {most:,} {noun}, and there are {needed:,}. Export to .csv.")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("Items")
+        sheet = book.add_worksheet(SHEET)
         sheet.freeze_panes(1, 0)
         heading = book.add_format({"bold": True, "bottom": 1})
         for column, name in enumerate(columns):
-            sheet.write_string(0, column, name, heading)
+            _write_text(sheet, 0, column, name, name, heading)
             for number, row in enumerate(rows, 1):
                 _write_cell(sheet, number, column, name, row.get(name))
     return content.getvalue()
@@ -111,10 +131,19 @@ def _write_cell(sheet: Any, row: int, column: int, name: str, value: Any) -> Non
         sheet.write_boolean(row, column, value)
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXCEL_WHOLE):
         sheet.write_number(row, column, value)
-    elif len(_text(value)) > EXCEL_CELL:
-        raise InputError(
-            f"'{name}' of row {row:,} is longer than the {EXCEL_CELL:,} characters of an Excel cell. "
-            "Export to .csv or .jsonl."
-        )
+    elif isinstance(value, Decimal) and Decimal(f"{value:.15g}") == value:
+        sheet.write_number(row, column, float(value))
     else:
-        sheet.write_string(row, column, _text(value))
+        _write_text(sheet, row, column, name, _text(value))
+
+
+def _write_text(sheet: Any, row: int, column: int, name: str, text: str, *style: Any) -> None:
+    if len(text.encode("utf-16-le")) > 2 * EXCEL_CELL:  # Excel counts an emoji twice
+        place = f"'{name[:40]}' of row {row:,}" if row else f"The name of the column '{name[:40]}'"
+        raise InputError(
+            f"{place} is longer than the {EXCEL_CELL:,} characters of an Excel cell. Export to .csv or .jsonl."
+        )
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)

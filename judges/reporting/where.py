@@ -1,5 +1,6 @@
 """The rows that meet a condition in SQL."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import polars as pl
@@ -16,14 +17,21 @@ _PLACE = "row number of the export"
 _FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
-def matching(frame: pl.DataFrame, where: str) -> list[int]:
-    """The numbers of those rows. An id that is a number may be compared as one, or as the text that it is."""
-    view = pl.DataFrame([_comparable(column) for column in frame.get_columns()]).with_row_index(_PLACE)
-    ids = [frame[name] for name in frame.columns if fold(name) in _IDS and frame[name].dtype == pl.String]
-    with suppress(*_FAULTS):
-        return _places(view.with_columns(ids), where)
+def matching(forms: Sequence[pl.DataFrame], where: str) -> list[int]:
+    """The numbers of those rows, in the first form of the table that the condition fits.
+
+    So a date may be compared as a date or as text. An id that is a number may be compared as one, or as text.
+    """
+    views = []
+    for frame in forms:
+        view = pl.DataFrame([_comparable(column) for column in frame.get_columns()]).with_row_index(_PLACE)
+        ids = [frame[name] for name in frame.columns if fold(name) in _IDS and frame[name].dtype == pl.String]
+        views += [view.with_columns(ids), view]
+    for view in views[:-1]:
+        with suppress(*_FAULTS):
+            return _places(view, where)
     try:
-        return _places(view, where)
+        return _places(views[-1], where)
     except _FAULTS as error:
         said = squeeze(str(error).splitlines()[0].split("; valid columns")[0])[:200]
         raise InputError(

@@ -12,10 +12,12 @@ from pydantic import ValidationError
 from judges.spec.config import FROM_FILE, Place, Spec, dotted, explain
 from judges.spec.errors import InputError
 from judges.spec.options import command
+from judges.spec.sizes import MAX_DEPTH
 from judges.spec.text import fold, open_text, well_formed
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
+MAX_EXPANDED = 16_000_000  # characters
 
 Model = TypeVar("Model", bound=Spec)
 
@@ -48,12 +50,14 @@ def builtin_files(package: str) -> dict[str, Path]:
 def read_config(path: Path, model: type[Model]) -> Model:
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
-    if path.stat().st_size > MAX_BYTES:
+    with open_text(path) as file:
+        text = file.read(MAX_BYTES + 1)
+    if len(text) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it the right file?")
     lines: dict[Place, int] = {}
     try:
-        with open_text(path) as file:
-            root = yaml.compose(file, yaml.SafeLoader)
+        _check_size(path, text)
+        root = yaml.compose(text, yaml.SafeLoader)
         if root is None:
             raise InputError(f"{path} is empty. {command('init')} writes examples to start from.")
         return model.model_validate(_values(root, (), lines, path), context=FROM_FILE)
@@ -65,12 +69,37 @@ def read_config(path: Path, model: type[Model]) -> Model:
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{path} holds characters that are not text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply. Is it the right file?") from None
     except ValidationError as error:
         place, message = explain(error)
         where = f" ({dotted(place)})" if place else ""
         raise InputError(f"{path}, line {_line_of(place, message, lines)}{where}: {message}") from None
+
+
+def _check_size(path: Path, text: str) -> None:
+    """Measure the file as it would be with each alias written out, before anything is built from it."""
+    characters = values = 0
+    named: dict[str | None, tuple[int, int]] = {}
+    opened: list[tuple[str | None, int, int]] = []
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            size = named.get(event.anchor, (0, 0))
+            characters, values = characters + size[0], values + size[1]
+        elif isinstance(event, yaml.ScalarEvent):
+            named[event.anchor] = (len(event.value), 1)
+            characters, values = characters + len(event.value), values + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, characters, values))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, *before = opened.pop()
+            named[anchor] = (characters - before[0], values - before[1])
+        if values > MAX_VALUES or characters > MAX_EXPANDED:
+            raise InputError(
+                f"{path} holds more than {MAX_VALUES:,} values or {MAX_EXPANDED:,} characters, with its keys counted "
+                "and its aliases written out. Is it the right file?"
+            )
+        if len(opened) > MAX_DEPTH:
+            raise InputError(f"{path} is nested too deeply: over {MAX_DEPTH} levels. Is it the right file?")
 
 
 def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) -> Any:
@@ -79,8 +108,8 @@ def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) 
     The line of each value is noted in `lines`.
     """
     lines.setdefault(place, node.start_mark.line + 1)
-    if len(lines) > MAX_VALUES:
-        raise InputError(f"{path} holds more than {MAX_VALUES:,} values. Is it the right file?")
+    if len(place) > MAX_DEPTH:  # through aliases, one of which may be inside the value that it names
+        raise InputError(f"{path} is nested too deeply: over {MAX_DEPTH} levels. Is it the right file?")
     if isinstance(node, yaml.SequenceNode):
         return [_values(child, (*place, i), lines, path) for i, child in enumerate(node.value)]
     if not isinstance(node, yaml.MappingNode):
@@ -90,7 +119,10 @@ def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) 
     inherited: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for key_node, child in node.value:
-        key, line = str(key_node.value), key_node.start_mark.line + 1
+        line = key_node.start_mark.line + 1
+        if not isinstance(key_node, yaml.ScalarNode):
+            raise InputError(f"{path}, line {line}: a key must be a name. Put quotes around values that hold '{{'.")
+        key = key_node.value
         if key in own:
             raise InputError(f"{path}, line {line}: '{key}' is given twice. Keep one.")
         lines[*place, key] = line

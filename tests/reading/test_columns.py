@@ -49,13 +49,13 @@ def test_a_second_column_for_a_field_is_named_unless_the_user_chose_or_they_agre
     assert read_items(NOTES, rows, Reading(map={"system": "model"})).systems() == ["a", "b"]
     read_items(NOTES, [row | {"system": row["model"]} for row in rows], Reading())
     assert not caplog.text
-    read_items(NOTES, rows, Reading())
+    read_items(NOTES, [row | {"system": "rag"} for row in rows], Reading())
     assert "'system' is read for 'system', and 'model' is not read" in caplog.text
 
 
-def test_a_second_column_for_the_judge_is_named(caplog):
-    read_scores(NOTES, [{"id": 1, "judge": "j", "rater": "ann", "grammar": 5}], Reading(), None, with_items=False)
-    assert "'rater' is read for 'judge_model', and 'judge' is not read" in caplog.text
+def test_a_second_column_for_the_judge_is_refused():
+    with pytest.raises(InputError, match="both 'rater' and 'judge', and either could be 'judge_model'"):
+        read_scores(NOTES, [{"id": 1, "judge": "j", "rater": "ann", "grammar": 5}], Reading(), None, with_items=False)
 
 
 @pytest.mark.parametrize(

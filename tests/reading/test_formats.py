@@ -86,11 +86,6 @@ def test_a_tsv_that_is_quoted_both_ways_is_refused():
         read(pasted(['"two\nlines"', '"Go," she said.']))
 
 
-def test_a_csv_whose_lines_could_all_be_rows_is_pointed_out(caplog):
-    assert len(read(saved("f.csv", 'id,system,topic,note\n1,a,t,"open\n2,a,t,closed"\n'))) == 1
-    assert "a quotation that opens on line 2" in caplog.text
-
-
 def test_one_column_of_a_tsv_keeps_its_commas():
     task = Task(**TASK | {"blocks": TASK["blocks"][1:]})
     assert [row[2] for row in read(saved("f.tsv", "note\nYes, it is.\n"), task)] == ["Yes, it is."]
@@ -125,21 +120,6 @@ def test_compressed_files(name, text):
         Path(name).write_bytes(damaged)
         with pytest.raises(InputError, match="not a whole compressed file"):
             read(name)
-
-
-def test_limits_apply_to_the_unpacked_size(monkeypatch):
-    monkeypatch.setattr("judges.reading.rows.json_files.MAX_JSON_BYTES", 5000)
-    monkeypatch.setattr("judges.reading.rows.row.MAX_ROW_CHARACTERS", 5000)
-    for name, said in (("f.json.gz", "Save it as JSONL"), ("f.jsonl.gz", "line 1: over 5,000 characters")):
-        assert Path(name).write_bytes(gzip.compress(json.dumps({"topic": "t", "note": "n" * 9000}).encode())) < 200
-        with pytest.raises(InputError, match=said):
-            read(name)
-
-
-@pytest.mark.parametrize("column", ["references", "Reference text", "ref", "refrence"])
-def test_an_optional_block_under_a_near_name_is_pointed_out(column, caplog):
-    read([row | {column: "r"} for row in OBJECTS], WITH_REFERENCE)
-    assert f"no column 'reference', and its column '{column.lower().replace(' ', '_')}' is not read" in caplog.text
 
 
 def test_a_key_that_first_appears_far_down_is_read():

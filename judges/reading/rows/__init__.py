@@ -5,16 +5,16 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from judges.reading.frames import MadeRows, Rows, dictionaries, is_path
-from judges.reading.rows.columnar import read_columnar
+from judges.reading.frames import MadeRows, Rows, as_frame, dictionaries, is_path, source_name
 from judges.reading.rows.delimited import read_delimited
 from judges.reading.rows.json_files import read_json
-from judges.reading.rows.row import Number, Row, Unusable, as_cell, keyed_row, plain
+from judges.reading.rows.row import Number, Percentage, Row, Unusable, as_cell, keyed_row, plain
 from judges.reading.rows.workbook import read_workbook
 from judges.spec.errors import InputError
+from judges.spec.sizes import MAX_DEPTH, size_of
 from judges.spec.text import fold, unpacked_name
 
-__all__ = ["Number", "Row", "Unusable", "as_cell", "plain", "read_rows"]
+__all__ = ["Number", "Percentage", "Row", "Unusable", "as_cell", "plain", "read_rows"]
 
 
 def read_rows(
@@ -37,9 +37,11 @@ def read_rows(
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     try:
-        yield from _read_file(path, {fold(name) for name in expected}, header, encoding)
+        for row in _read_file(path, {fold(name) for name in expected}, header, encoding):
+            size_of(row.cells).check(path, row.place)
+            yield row
     except RecursionError:
-        raise InputError(f"{path} is nested hundreds of levels deep. Give one flat object per item.") from None
+        raise InputError(f"{path} is nested over {MAX_DEPTH} levels deep. Give one flat object per item.") from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError(f"{path} is not a whole compressed file. Copy or save it again.") from None
 
@@ -53,6 +55,8 @@ def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, enc
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return read_workbook(path, expected)
     if path.suffix.lower() in (".parquet", ".arrow"):
+        from judges.reading.rows.columnar import read_columnar
+
         return read_columnar(path)
     raise InputError(
         f"{path}: this kind of file is not read. Save it as .jsonl, .json, .csv or .tsv (each may be .gz), "
@@ -60,10 +64,17 @@ def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, enc
     )
 
 
-def _read_memory(rows: object) -> Iterator[Row]:
+def _read_memory(rows: Rows) -> Iterator[Row]:
     """Rows are counted from 0, as Python counts them."""
-    for number, entry in enumerate(dictionaries(rows)):
+    frame = as_frame(rows)
+    if frame is not None and frame.implementation.is_polars():
+        from judges.reading.rows.columnar import frame_rows
+
+        yield from frame_rows(source_name(rows), frame.to_native(), 0)
+        return
+    for number, entry in enumerate(dictionaries(rows if frame is None else frame.to_native())):
         if isinstance(entry, Mapping):
+            size_of(entry).check(source_name(rows), f"row {number}")
             yield keyed_row(f"row {number}", {str(name): as_cell(value) for name, value in entry.items()})
         else:
             yield Row(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")

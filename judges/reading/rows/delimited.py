@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from judges.reading.rows.grid import TITLE_ROWS, Line, find_header, named_rows
-from judges.reading.rows.row import MAX_ROW_CHARACTERS, Row, is_blank, text_lines
+from judges.reading.rows.row import Row, is_blank, text_lines
 from judges.spec.errors import InputError, count, log, some
-from judges.spec.text import open_text, unpacked_name
+from judges.spec.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Size
+from judges.spec.text import open_text, unguard_cell, unpacked_name
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _BROKEN_LINES = (
@@ -28,6 +29,10 @@ class Quoting(Enum):
     BARE = auto()  # one inside a text that is not quoted
     NEEDLESS = auto()  # a pair around a text that does not need them
     UNCLEAR = auto()
+
+
+class _BadQuotes(InputError):
+    """Quotation marks cannot be read as quoting."""
 
 
 class Record(NamedTuple):
@@ -49,7 +54,7 @@ class Layout:
 def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
     with open_text(path, encoding) as file:
-        top = list(islice(text_lines(path, file), TITLE_ROWS))
+        top = _top(path, file)
         if not top:
             return
         layout = _find_layout(path, top, expected, header)
@@ -61,6 +66,11 @@ def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None,
         yield from named_rows(path, titles, layout.header, _checked_lines(path, file, layout, quoted), expected)
 
 
+def _top(path: Path, file: TextIO) -> list[str]:
+    """The lines that may be the header. Each is split in several ways, so a very long one is cut."""
+    return [line[:MAX_ROW_VALUES] for line in islice(text_lines(path, file), TITLE_ROWS)]
+
+
 def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
@@ -68,21 +78,29 @@ def _split(line: str, separator: str) -> list[str]:
 def _find_layout(path: Path, top: list[str], expected: set[str], header: Sequence[str] | None) -> Layout:
     """Take the separator that gives the best header. A file of one column has the separator of its extension."""
     usual = "," if unpacked_name(path).suffix.lower() == ".csv" else "\t"
-    tables = {separator: [_split(line, separator) for line in top] for separator in (usual, *_SEPARATORS)}
+    tables = {separator: map(_split, top, repeat(separator)) for separator in (usual, *_SEPARATORS)}
     if header is not None:
         fitting = {separator: sum(len(row) == len(header) for row in rows) for separator, rows in tables.items()}
         return Layout(max(fitting, key=lambda separator: fitting[separator]), header, start=0)
     headers = {separator: find_header(rows, expected) for separator, rows in tables.items()}
     best = max(headers, key=lambda separator: headers[separator].fit)
     position = headers[best].position
-    return Layout(best, tables[best][position], start=position + 1, spaced=f"{best} " in top[position])
+    names = list(map(unguard_cell, _split(top[position], best)))  # an export guards a name such as =total
+    return Layout(best, names, start=position + 1, spaced=f"{best} " in top[position])
 
 
 def _records(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator[Record]:
     taken: list[str] = []
 
     def noted_lines() -> Iterator[str]:
+        characters = parts = 0
         for line in islice(text_lines(path, file), layout.start, None):
+            if not taken:
+                characters = parts = 0
+            characters += len(line)
+            parts += 1 + line.count(layout.separator)
+            if characters > MAX_ROW_CHARACTERS or parts > MAX_ROW_VALUES:
+                Size(characters, parts).check(path, f"line {number}")
             taken.append(line.removesuffix("\n"))
             yield line
 
@@ -100,7 +118,7 @@ def _records(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator
             number += len(taken)
             taken.clear()
     except csv.Error as error:
-        raise InputError(
+        raise _BadQuotes(
             f'{path}, line {number}: {error}. Close the quotes, and write a quote inside a text as "".'
         ) from None
 
@@ -110,7 +128,7 @@ def _tsv_is_quoted(path: Path, file: TextIO, layout: Layout) -> bool:
     if not any('"' in line for line in text_lines(path, file)):
         return False
     needing = []  # the lines where quotes protect a tab or a line break
-    joining = []  # the lines where quotes would join what seem to be separate cells or rows
+    joining = []  # the records where quotes would join what seem to be separate cells or rows
     seen: set[tuple[int, Quoting]] = set()  # in each column of the other lines
     next_line = layout.start + 1
     try:
@@ -120,10 +138,10 @@ def _tsv_is_quoted(path: Path, file: TextIO, layout: Layout) -> bool:
             if len(record.lines) == 1 and sum(map(len, plain)) == len(record.cells):
                 seen.update(enumerate(map(_quoting, record.lines[0].split("\t"))))
             elif _joins_cells(record, plain, len(layout.header)):
-                joining.append(record.number)
+                joining.append(record)
             else:
                 needing.append(record.number)
-    except InputError:
+    except _BadQuotes:
         if needing:
             raise InputError(
                 f"{path}: the text on line {needing[0]} is quoted as a spreadsheet quotes it, but the quotation marks "
@@ -131,7 +149,7 @@ def _tsv_is_quoted(path: Path, file: TextIO, layout: Layout) -> bool:
             ) from None
         return False
     if needing:
-        _warn_of_joined_lines(path, joining)
+        _refuse_joined_lines(path, [each.number for each in joining if _goes_on_in_rows(each.lines, layout)])
         return True
     # No spreadsheet leaves a quotation mark bare, or quotes only some of a column's plain texts.
     for column, quoting in seen:
@@ -174,13 +192,21 @@ def _checked_lines(path: Path, file: TextIO, layout: Layout, quoted: bool) -> It
         "Save the file with a spreadsheet or a CSV library, or as JSONL."
     )
     short, spanning = [], []
+    cut: tuple[int, int] | None = None  # the line of a short row that ends in a text, and how many cells it lacks
     every_line_is_a_row = width > 1 or layout.separator == "\t"
     for number, cells, lines in _records(path, file, layout, quoted):
         place = f"line {number}"
         if all(map(is_blank, cells)):
             continue
-        if len(lines) > 1:
+        if len(lines) > 1 and _goes_on_in_rows(lines, layout):
             spanning.append(number)
+        if cut and len(cells) == cut[1] + 1 < named:
+            raise InputError(
+                f"{path}: lines {cut[0]} to {number} have fewer cells than the header, and seem to be one row. Put a "
+                "text with line breaks between quotes, or give each short row a separator for every column."
+            )
+        if len(cells) > 1 or not cut:
+            cut = (number, named - len(cells)) if len(cells) < named and " " in cells[-1].strip() else None
         if every_line_is_a_row:
             every_line_is_a_row = all(line.count(layout.separator) == width - 1 for line in lines)
         # A text cut at ", " can push an empty last cell out of the table, and leave nothing else to show for it.
@@ -202,14 +228,20 @@ def _checked_lines(path: Path, file: TextIO, layout: Layout, quoted: bool) -> It
             some(short, 3),
         )
     if every_line_is_a_row:
-        _warn_of_joined_lines(path, spanning)
+        _refuse_joined_lines(path, spanning)
 
 
-def _warn_of_joined_lines(path: Path, numbers: Sequence[int]) -> None:
+def _goes_on_in_rows(lines: list[str], layout: Layout) -> bool:
+    """Whether a record's later lines look like rows. In prose a space follows a comma, and a tab indents a line."""
+    later = [line.split(layout.separator) for line in lines[1:]]
+    is_prose = not layout.spaced and any(cell.startswith(" ") for cells in later for cell in cells[1:])
+    return not is_prose and not any(is_blank(cells[0]) for cells in later)
+
+
+def _refuse_joined_lines(path: Path, numbers: Sequence[int]) -> None:
     if numbers:
-        log.warning(
-            "%s: a quotation that opens on %s is read as one text, though it seems to span several rows or cells. "
-            'If it does, write each quotation mark as "" inside a quoted text, or save the file as JSONL.',
-            path,
-            some([f"line {number}" for number in numbers], 3),
+        raise InputError(
+            f"{path}: a quotation that opens on {some([f'line {number}' for number in numbers], 3)} may be one text, "
+            'or may span several rows or cells. Write a quotation mark as "" inside a quoted text, or save the file '
+            "as JSONL."
         )

@@ -52,13 +52,14 @@ def find_header(rows: Iterable[Sequence[Any]], expected: set[str]) -> Header:
 
 
 def named_rows(
-    path: Path, titles: Iterable[Line], header: Sequence[Any], lines: Iterable[Line], expected: set[str]
+    path: Path, titles: Sequence[Line], header: Sequence[Any], lines: Iterable[Line], expected: set[str]
 ) -> Iterator[Row]:
     """The rows below a header. Where files were joined end to end, each later header names the rows below it."""
     names = _names(header)
     if twice := sorted(name for name, n in Counter(names).items() if name and n > 1):
         raise InputError(f"{path} has more than one column named {some(twice)}. Rename or remove the others.")
     name_set = set(names) - {""}
+    _check_titles(path, titles, len(name_set), expected)
     known = name_set | expected
     longest = max(map(len, known), default=0) + _PADDING
     later_headers = []
@@ -84,6 +85,18 @@ def named_rows(
             yield Row(line.place, cells, header=header, cause=line.cause, unnamed=unnamed)
     pass_over(path, [title.place for title in titles if not all(map(is_blank, title.cells))], "row", "above the header")
     pass_over(path, later_headers, "row", "repeating the header")
+
+
+def _check_titles(path: Path, titles: Sequence[Line], width: int, expected: set[str]) -> None:
+    """What stands above the header is passed over, so it must not be a table of its own."""
+    filled = [(title.place, set(_names(title.cells)) - {""}) for title in titles]
+    full = [place for place, names in filled if len(names) >= max(3, width)]
+    headers = [place for place, names in filled[:-1] if len(names & expected) > 1]
+    if headers or len(full) > 1:
+        raise InputError(
+            f"{path}, {(headers or full)[0]}: this seems to start another table, above the one with the expected "
+            "columns. Give the joined files the same column names, or remove those rows."
+        )
 
 
 def _names(header: Sequence[Any]) -> list[str]:

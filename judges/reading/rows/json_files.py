@@ -8,9 +8,11 @@ from typing import Any, TextIO
 
 from judges.reading.rows.row import Number, Row, keyed_row, text_lines
 from judges.spec.errors import InputError
+from judges.spec.sizes import MAX_ROW_VALUES, Size, json_size, json_so_far
 from judges.spec.text import fold, open_text, unpacked_name
 
 MAX_JSON_BYTES = 512 << 20
+MAX_JSON_VALUES = 5_000_000
 _BLANK = re.compile(r"[\s\ufeff]*")
 _DOCUMENT_START = re.compile(r"\s*(\[|\{\s*\n)")
 _NOT_JSONL = "This is not JSONL. Write one whole JSON object on each line, with double quotes, as json.dumps does."
@@ -53,6 +55,8 @@ def _read_lines(path: Path, file: TextIO) -> Iterator[Row]:
         text = line.strip().lstrip("\ufeff").removesuffix(",")
         if not text:
             continue
+        if len(text) > MAX_ROW_VALUES:  # a shorter line takes little memory, and is measured once it is parsed
+            json_size(text).check(path, f"line {number}")
         try:
             yield _row(f"line {number}", _DECODER.decode(text))
         except json.JSONDecodeError as error:
@@ -63,9 +67,7 @@ def _read_lines(path: Path, file: TextIO) -> Iterator[Row]:
 
 def _read_document(path: Path, file: TextIO, expected: set[str]) -> Iterator[Row]:
     """A list of objects, one object that holds the table, or objects one after another."""
-    file.buffer.seek(MAX_JSON_BYTES)
-    if file.buffer.read(1):
-        raise InputError(f"{path} holds over {MAX_JSON_BYTES >> 20} MB. Save it as JSONL, which has no limit.")
+    _check_size(path, file)
     file.seek(0)
     values = _decode_all(path, file.read())
     if len(values) == 1 and isinstance(values[0], dict):
@@ -75,6 +77,18 @@ def _read_document(path: Path, file: TextIO, expected: set[str]) -> Iterator[Row
         entries += value if isinstance(value, list) else [value]
     for number, entry in enumerate(entries, 1):
         yield _row(f"entry {number}", entry)
+
+
+def _check_size(path: Path, file: TextIO) -> None:
+    """A document is parsed whole, so it is measured first."""
+    file.seek(0)
+    for values, longest in json_so_far(iter(lambda: file.read(1 << 20), "")):
+        Size(longest).check(path, "in one text")
+        if values > MAX_JSON_VALUES or file.buffer.tell() > MAX_JSON_BYTES:
+            raise InputError(
+                f"{path} holds over {MAX_JSON_VALUES:,} values or {MAX_JSON_BYTES >> 20} MB. Save it as JSONL, which "
+                "is read a line at a time."
+            )
 
 
 def _decode_all(path: Path, text: str) -> list[Any]:

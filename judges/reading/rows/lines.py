@@ -1,18 +1,19 @@
 """Parallel files: a text on each line, and a file for each field or system."""
 
 import glob
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from judges.reading.frames import MadeRows
 from judges.reading.rows.row import Number, Row, keyed_row, text_lines
+from judges.reading.rows.system_names import name_systems
 from judges.spec.errors import InputError, count, suggest
 from judges.spec.items import Items
 from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold, open_text, squeeze, unpacked_name
+from judges.spec.text import fold, open_text, squeeze
 
 Files = str | Path | Sequence[str | Path]
 
@@ -44,49 +45,49 @@ class Lines(MadeRows):
         # A pattern such as *.txt takes in the source's file too. One that is named outright is meant.
         named = {Path(name).resolve() for name in patterns[task.judged]}
         context = {path.resolve() for path in self._context.values()} - named
-        judged = [path for path in judged if path.resolve() not in context] or judged
-        self._systems = _by_system(judged)
+        self._judged = [path for path in judged if path.resolve() not in context] or judged
 
     def __str__(self) -> str:
         return f"The table from {option('lines')}"
 
     def rows(self, encoding: str) -> Iterator[Row]:
-        paths = [*self._context.values(), *self._systems.values()]
-        texts = {path: _lines(path, encoding) for path in paths}
-        first = paths[0]
-        for path in paths:
-            if len(texts[path]) != len(texts[first]):
-                raise InputError(
-                    f"{path} has {count(len(texts[path]), 'line')}, and {first} has {len(texts[first]):,}. "
-                    "Parallel files need one line for each segment, with no line break inside a text."
-                    + _likely_cause(path, texts[path])
-                    + _likely_cause(first, texts[first])
-                )
+        paths = list(dict.fromkeys([*self._context.values(), *self._judged]))
+        _check_lengths(paths, encoding)
+        systems = name_systems(self._judged, self._stored, lambda path: _lines(path, encoding))
         seen: Counter[tuple[str, ...]] = Counter()
-        for number in range(len(texts[first])):
-            context = {field: texts[path][number] for field, path in self._context.items()}
+        for number, lines in enumerate(zip(*(_lines(path, encoding) for path in paths), strict=True), 1):
+            texts = dict(zip(paths, lines, strict=True))
+            context = {field: texts[path] for field, path in self._context.items()}
             grouping = [context.get(self._task.group_field, "")] if self._task.group_field else context.values()
             key = tuple(map(squeeze, grouping))
             # A test set may have one sentence twice. Those are two segments, and each weighs as much as any other.
             is_a_segment = self._task.group_field in (None, *(block.field for block in self._task.blocks))
             copy = seen[key] if is_a_segment and any(key) else 0
             seen[key] += 1
-            for system, path in self._systems.items():
-                about = {
-                    "item_id": f"{number + 1}/{system}",
-                    self._task.system_field: system,
-                    "line": Number(number + 1),
-                }
-                row = keyed_row(
-                    f"line {number + 1} of {path}", about | context | {self._task.judged: texts[path][number]}
-                )
+            for system, path in systems.items():
+                about = {"item_id": f"{number}/{system}", self._task.system_field: system, "line": Number(number)}
+                row = keyed_row(f"line {number} of {path}", about | context | {self._task.judged: texts[path]})
                 yield replace(row, copy=copy)
 
 
-def _likely_cause(path: Path, lines: list[str]) -> str:
-    if lines and not lines[-1].strip():
+def _check_lengths(paths: list[Path], encoding: str) -> None:
+    ends = {path: deque(enumerate(_lines(path, encoding), 1), maxlen=1) for path in paths}
+    last = {path: end[0] if end else (0, "") for path, end in ends.items()}  # each file's last line, and its number
+    first = paths[0]
+    for path in paths:
+        if last[path][0] != last[first][0]:
+            raise InputError(
+                f"{path} has {count(last[path][0], 'line')}, and {first} has {last[first][0]:,}. "
+                "Parallel files need one line for each segment, with no line break inside a text."
+                + _likely_cause(path, *last[path])
+                + _likely_cause(first, *last[first])
+            )
+
+
+def _likely_cause(path: Path, lines: int, last: str) -> str:
+    if lines and not last.strip():
         return f" {path} ends in an empty line, which counts as a segment."
-    if len(lines) == 1 and "\r" in lines[0]:
+    if lines == 1 and "\r" in last:
         return f" {path} ends its lines with carriage returns alone; save it with line feeds."
     return ""
 
@@ -112,19 +113,8 @@ def _matching(patterns: Sequence[str | Path]) -> list[Path]:
     return list({path.resolve(): path for path in paths}.values())
 
 
-def _by_system(paths: list[Path]) -> dict[str, Path]:
-    """A file's stem names its system. Where stems are alike, the whole name does, or else the folder's."""
-    namings = (
-        [unpacked_name(path).stem for path in paths],
-        [path.name for path in paths],
-        [path.resolve().parent.name for path in paths],
-        [path.as_posix() for path in paths],
-    )
-    names = next(names for names in namings if len(set(names)) == len(paths))
-    return dict(zip(names, paths, strict=True))
-
-
-def _lines(path: Path, encoding: str) -> list[str]:
+def _lines(path: Path, encoding: str) -> Iterator[str]:
     """Only a line feed ends a line. Python's own rule also takes a lone carriage return, which would shift the rest."""
     with open_text(path, encoding, newline="\n") as file:
-        return [line.removesuffix("\n").removesuffix("\r") for line in text_lines(path, file)]
+        for line in text_lines(path, file):
+            yield line.removesuffix("\n").removesuffix("\r")

@@ -9,13 +9,22 @@ from typing import Any, TextIO
 
 from judges.reading.problems import Invalid
 from judges.spec.errors import InputError
+from judges.spec.sizes import MAX_ROW_CHARACTERS, Size
 from judges.spec.text import fold, not_text
 
-MAX_ROW_CHARACTERS = 16_000_000
+MAX_BLANK_LINES = 1_100_000  # one after another; a spreadsheet may save all its 1,048,576 rows
 
 
 class Number(str):
     """A value stored as a number, kept as it was typed so that an id such as 1e5 stays itself."""
+
+    __slots__ = ()
+
+
+class Percentage(Number):
+    """A spreadsheet's number that is shown a hundred times as large. It is a fault only in a column that is used."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ class Row:
     cause: str = ""  # what is wrong with the file, if many rows like this one prove invalid
     unnamed: Sequence[tuple[int, Any]] = ()  # the cells of a table that have no heading, each with its place from 1
     copy: int = 0  # how many earlier segments of parallel files have this one's context
+    types: Mapping[str, Any] | None = None  # the notes of `arrow_types`, by column
 
     def spelled(self) -> dict[str, str]:
         """Each column's name as the file spells it, by its folded name."""
@@ -52,10 +62,10 @@ class Row:
             raise Invalid(self.fault, self.cause)
 
 
-def keyed_row(place: str, values: dict[str, Any]) -> Row:
+def keyed_row(place: str, values: dict[str, Any], types: Mapping[str, Any] | None = None) -> Row:
     cells = {fold(key): cell for key, cell in values.items()}
     if len(cells) == len(values):
-        return Row(place, cells, header=values)
+        return Row(place, cells, header=values, types=types)
     names = [fold(key) for key in values]
     alike = " and ".join(f"'{key}'" for key in values if names.count(fold(key)) > 1)
     cause = f"Letter case and spacing do not tell columns apart. Rename one of {alike}."
@@ -105,11 +115,14 @@ def is_blank(cell: Any) -> bool:
 def text_lines(path: Path, file: TextIO) -> Iterator[str]:
     """The lines of a file, from its start. One that is too long is refused before it fills the memory."""
     file.seek(0)
-    number = 0
-    while line := file.readline(MAX_ROW_CHARACTERS):
+    number = blank = 0
+    while line := file.readline(MAX_ROW_CHARACTERS + 1):
         number += 1
-        if len(line) == MAX_ROW_CHARACTERS:
-            raise InputError(f"{path}, line {number}: over {MAX_ROW_CHARACTERS:,} characters. Give one item a line.")
+        if len(line) > MAX_ROW_CHARACTERS:
+            Size(len(line)).check(path, f"line {number}")
+        blank = 0 if line.strip(' \t\r\n,;|"') else blank + 1
+        if blank > MAX_BLANK_LINES:
+            raise InputError(f"{path}, line {number}: over {MAX_BLANK_LINES:,} blank lines in a row. Remove them.")
         if number == 1 and "\0" in line:  # UTF-16 with no byte order mark decodes as UTF-8, with these between letters
             raise not_text(path, number, file.encoding.removesuffix("-sig"))
         yield line.removeprefix("\ufeff") if number == 1 else line

@@ -1,0 +1,112 @@
+"""A study keeps rows as JSON. These notes bring a typed column back as it was: its type, and what JSON would round."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+Note = list[Any]  # a cell's type, and after it the exact value where the type has a time or a decimal in it
+_BASE64 = "data:;base64,"  # how a kept row starts bytes that are no text
+
+
+def notes_of(frame: pl.DataFrame) -> Iterator[dict[str, Note]]:
+    """For each row, by column. A text needs no note."""
+    columns = {column.name: _notes(column) for column in frame.get_columns()}
+    for row in range(frame.height):
+        yield {name: notes[row] for name, notes in columns.items() if notes[row]}
+
+
+def _notes(column: pl.Series) -> list[Note]:
+    kind = _described(column.dtype)
+    if kind is None:
+        return [[]] * len(column)
+    if column.dtype == pl.String:
+        return [[kind] if is_null else [] for is_null in column.is_null()]
+    if _exact(column.dtype) == column.dtype:
+        return [[kind]] * len(column)
+    return [[kind, _for_json(value)] for value in column.cast(_exact(column.dtype)).to_list()]
+
+
+def restored(name: str, kind: list[Any], values: Sequence[Any]) -> pl.Series:
+    """A column of a noted type, from the exact values, or else from those of the kept rows."""
+    dtype = _type(kind)
+    exact = _exact(dtype)
+    return pl.Series(name, [_from_json(value, exact) for value in values], exact).cast(dtype)
+
+
+def _described(dtype: Any) -> list[Any] | None:
+    """The name of a type and its arguments. None for one that is not brought back."""
+    match dtype:
+        case pl.Datetime():
+            return ["Datetime", dtype.time_unit, dtype.time_zone]
+        case pl.Duration():
+            return ["Duration", dtype.time_unit]
+        case pl.Decimal():
+            return ["Decimal", dtype.precision, dtype.scale]
+        case pl.Enum():
+            return ["Enum", dtype.categories.to_list()]
+        case pl.List():
+            return ["List", inner] if (inner := _described(dtype.inner)) else None
+        case pl.Array():
+            return ["Array", inner, dtype.size] if (inner := _described(dtype.inner)) else None
+        case pl.Map():
+            parts = [_described(dtype.key), _described(dtype.value)]
+            return ["Map", *parts] if all(parts) else None
+        case pl.Struct():
+            fields = {field.name: _described(field.dtype) for field in dtype.fields}
+            return ["Struct", fields] if fields and all(fields.values()) else None
+        case pl.Object() | pl.BaseExtension():
+            return None
+    return [type(dtype).__name__]
+
+
+def _type(kind: list[Any]) -> Any:
+    match kind:
+        case ["List" | "Array" as name, inner, *size]:
+            return getattr(pl, name)(_type(inner), *size)
+        case ["Map", key, value]:
+            return pl.Map(_type(key), _type(value))
+        case ["Struct", fields]:
+            return pl.Struct({name: _type(inner) for name, inner in fields.items()})
+    types = {name: each for name, each in vars(pl).items() if isinstance(each, type) and issubclass(each, pl.DataType)}
+    return types[kind[0]](*kind[1:])
+
+
+def _exact(dtype: Any) -> Any:
+    """The type that holds the same values in JSON: times as counts, and decimals as text."""
+    match dtype:
+        case pl.List():
+            return pl.List(_exact(dtype.inner))
+        case pl.Array():
+            return pl.Array(_exact(dtype.inner), dtype.size)
+        case pl.Map():
+            return pl.List(_exact(pl.Struct({"key": dtype.key, "value": dtype.value})))
+        case pl.Struct():
+            return pl.Struct({field.name: _exact(field.dtype) for field in dtype.fields})
+        case pl.Decimal() | pl.Int128() | pl.UInt128():
+            return pl.String()
+    return pl.Int64() if dtype.is_temporal() else dtype
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_json(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_for_json(part) for part in value]
+    if isinstance(value, bytes):
+        return _BASE64 + base64.b64encode(value).decode()
+    return str(value) if isinstance(value, float) else value  # JSON has no infinity
+
+
+def _from_json(value: Any, dtype: Any) -> Any:
+    if value is None:
+        return None
+    match dtype:
+        case pl.List() | pl.Array():
+            return [_from_json(part, dtype.inner) for part in value]
+        case pl.Struct():
+            return {field.name: _from_json(value[field.name], field.dtype) for field in dtype.fields}
+        case pl.Binary():
+            return base64.b64decode(value.removeprefix(_BASE64)) if value.startswith(_BASE64) else value.encode()
+    return float(value) if dtype.is_float() else value
