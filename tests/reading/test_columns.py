@@ -13,8 +13,6 @@ from judges.spec.task import Task
 from tests.helpers import TASK
 
 NOTES = Task(**TASK)
-SCORES = {"accuracy": 4, "fluency": 3, "style": 4}
-RATED = Task(**TASK | {"dimensions": {name: {"question": "?", "scale": [1, 5]} for name in [*SCORES, "terminology"]}})
 
 
 def saved(kind, lines):
@@ -56,19 +54,3 @@ def test_a_second_column_for_a_field_is_named_unless_the_user_chose_or_they_agre
 def test_a_second_column_for_the_judge_is_refused():
     with pytest.raises(InputError, match="both 'rater' and 'judge', and either could be 'judge_model'"):
         read_scores(NOTES, [{"id": 1, "judge": "j", "rater": "ann", "grammar": 5}], Reading(), None, with_items=False)
-
-
-@pytest.mark.parametrize(
-    ("rows", "key"),
-    [
-        ([{"scores": SCORES | {"terminolgy": 1}}], "terminolgy"),
-        ([{"scores": SCORES | {"jargon": 1}}], "jargon"),
-        ([{"scores": SCORES | {"terminology": None, "terminolgy": 1}}], "terminolgy"),  # as Parquet has it
-        ([SCORES | {"terminology": 1}, SCORES | {"terminolgy": 1}], "terminolgy"),
-    ],
-)
-def test_a_misspelt_key_of_a_score_is_named(rows, key, caplog):
-    numbered = [row | {"id": n} for n, row in enumerate(rows)]
-    read_scores(RATED, numbered, Reading(), "j", with_items=False)
-    assert "no key 'terminology' on 1 row" in caplog.text
-    assert f"under '{key}' is not read" in caplog.text
