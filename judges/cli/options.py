@@ -82,7 +82,7 @@ files = _all(
         multiple=True,
         metavar="FIELD=COLUMN",
         callback=_columns,
-        help="Read a field from a column of another name. Repeatable.",
+        help="Read a field from a column of another name, or with FIELD= from none. Repeatable.",
     ),
     flag("--skip-invalid", "Go on without invalid rows or cells."),
     click.option(

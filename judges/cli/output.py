@@ -10,6 +10,7 @@ import click
 
 from judges.api.result import Result
 from judges.cli.screen import say
+from judges.reporting.json_values import json_value
 from judges.spec.errors import log
 from judges.spec.printable import one_line
 
@@ -24,7 +25,7 @@ def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
     """Print the result and the next thing to do, and exit with its status."""
     summary = result.summary
     if as_json:
-        frames = {name: frame.fill_nan(None).to_dicts() for name, frame in result.items()}
+        frames = {name: json_value(frame.to_dicts()) for name, frame in result.items()}
         print(json.dumps(frames, allow_nan=False), flush=True)
     else:
         from judges.cli.views import print_result  # it needs polars, which must not hold up --help or the first request

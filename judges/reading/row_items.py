@@ -87,7 +87,7 @@ def _check_columns(task: Task, table: Table, rows: list[Row], for_study: bool) -
         )
     check_system_prompts(task, table)
     table.require(*(block.field for block in task.blocks if not block.optional))
-    table.warn_of_near_misses(block.field for block in task.blocks if block.optional)
+    table.check_optional(block.field for block in task.blocks if block.optional)
     if for_study:
         table.warn_of_one_system(task.system_field)
     if for_study and task.group_field:
