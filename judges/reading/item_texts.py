@@ -40,7 +40,7 @@ def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
             _check_is_no_other_log(task, block, value)
         if block.judged:
             return value
-        if entries and not is_message(entries[-1]):
+        if entries and not all(map(is_message, entries)):
             return value  # its fault is named when it is shown
         last = read_messages(entries[-1:]) if entries else []
     if _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field)):

@@ -32,10 +32,14 @@ def _shown(block: Block, value: Any) -> str:
     entries = None if block.verbatim else chat_entries(value, block.judged)
     if entries is not None:
         return _messages_text(read_messages(entries), block.judged, Tags(without_gaps(nested(value))))
-    if isinstance(value, str):
-        return without_thinking(value) if block.judged and not block.verbatim else value
+    if block.judged and not block.verbatim:
+        value = list(map(_as_seen, value)) if isinstance(value, list) else _as_seen(value)
     value = without_gaps(value)
     return Tags(value).passages(value) if isinstance(value, list) else plain_text(value)
+
+
+def _as_seen(value: Any) -> Any:
+    return without_thinking(value) if isinstance(value, str) else value
 
 
 def _messages_text(messages: list[Message], judged: bool, tags: Tags) -> str:

@@ -12,7 +12,7 @@ _BOOKKEEPING = re.compile(
     r"|(finish|native_finish|done|stop)_reason|stop_sequence|stop_details|cache_control|(prompt_)?cache_breakpoint"
     r"|meta|date|created|status|state|phase|index|logprobs|annotations|citations|extras|internal|caller|namespace"
     r"|container|context_management|diagnostics|server_label|toolset_name|server_name|view|ui_visibility|dynamic_ref"
-    r"|duration|latency|scope|workspace_ref|history_digest|failed_attempts|answered_by|retry"
+    r"|lc|weight|step|turn|(duration|latency)(_\w+)?|scope|workspace_ref|history_digest|failed_attempts|answered_by|retry"
     r"|language|lang|country|header|hashed_ip|\w+_moderation|rating|label|avatar"
 )
 _WORD = re.compile(r"[^\W\d_]")
@@ -68,9 +68,11 @@ class Keys:
             self._spelled = inner._spelled | self._spelled
             self._left = inner._left | {key: value for key, value in self._left.items() if not is_empty(value)}
 
-    def check_all_read(self, what: str) -> None:
+    def check_all_read(self, what: str, numbers_too: bool = False) -> None:
+        """Numbers beside a text are bookkeeping. With no text, or from a tool, they may be the content."""
         for name, value in self._left.items():
-            if _has_words(value) and not _BOOKKEEPING.fullmatch(name) and not _THINKING.fullmatch(name):
+            has_content = _has_words(value) or (numbers_too and not is_empty(value) and not isinstance(value, bool))
+            if has_content and not _BOOKKEEPING.fullmatch(name) and not _THINKING.fullmatch(name):
                 raise ValueError(
                     f"has {what} with the key '{str(self._spelled[name])[:40]}', which is not understood "
                     "(move it into the content to show it, or under `metadata` to leave it out)"

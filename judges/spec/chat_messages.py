@@ -11,6 +11,7 @@ from judges.spec.chat_parts import (
     Part,
     ToolCall,
     ToolResult,
+    is_list_of_parts,
     kind_of,
     read_attachments,
     read_call,
@@ -18,6 +19,7 @@ from judges.spec.chat_parts import (
     read_output,
     read_parts,
 )
+from judges.spec.paths import nested
 from judges.spec.text import squeeze
 from judges.spec.thinking import without_thinking
 
@@ -27,7 +29,8 @@ _ROLES = {"human": "user"} | dict.fromkeys(
 )
 _OF_TOOLS = ("tool", "function", "observation", "ipython")
 _OF_THINKING = ("reasoning", "thinking", "thought", "analysis")
-_KNOWN_ROLES = {*_ROLES, *_OF_TOOLS, ASSISTANT, "user", "system", "developer"}
+_OF_OTHERS = (*_OF_TOOLS, "user", "system", "developer")  # any other role may be a model's, such as an agent's name
+_KNOWN_ROLES = {*_ROLES, *_OF_OTHERS, ASSISTANT}
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function", "chat")
 _BODIES = ("content", "value", "text", "output", "message")
 _CALL_LISTS = ("tool_calls", "function_call", "tool_invocations", "invalid_tool_calls")
@@ -154,20 +157,22 @@ def _read_message(role: str, keys: Keys) -> list[Message]:
     answers, tool = keys.take("tool_call_id"), keys.take("tool_name", "function")
     name = keys.take("name") or (None if answers else tool)
     body, listed_parts = keys.take(*_BODIES), keys.take("parts")
+    if role.lower() == ASSISTANT and is_list_of_parts(nested(body)):  # a database may hold them as JSON text
+        body = nested(body)
     read = read_output if role.lower() in _OF_TOOLS else read_parts
     parts = _joined(role, read(None if body == "" else body), read(listed_parts))
     parts += read_parts(keys.take("refusal") or None)
     parts += _calls_beside(parts, keys) + _attachments_beside(keys)
     if role.lower() in _OF_TOOLS and (keys.get("error") or keys.get("status") == "error" or keys.get("is_error")):
         parts = [ToolResult(parts + read_error(keys.take("error")), failed=True)]
-    keys.check_all_read("a message")
+    keys.check_all_read("a message", numbers_too=not parts or role.lower() in _OF_TOOLS)
     was_all_thinking = not parts and role.lower() == ASSISTANT and not (is_empty(body) and is_empty(listed_parts))
     return [] if was_all_thinking else [Message(role, parts, name, answers)]
 
 
 def _joined(role: str, body: list[Part], parts: list[Part]) -> list[Part]:
     """Vercel's messages have `parts`, and repeat their words as `content`."""
-    if role.lower() == ASSISTANT:
+    if role.lower() not in _OF_OTHERS:
         body, parts = _as_seen(body), _as_seen(parts)
     is_repeated = parts and _letters(body) in _letters(parts)
     return (_without_words(body) if is_repeated else body) + parts

@@ -71,12 +71,12 @@ def kind_of(part: Any) -> str:
     """What a part says it is, or "". Gemini and Bedrock say it with the key that holds the part."""
     if not isinstance(part, Mapping):
         return ""
+    if part.get("thought") is True:
+        return "thinking"
     named = part.get("part_kind") or part.get("type") or part.get("kind")
     if isinstance(named, str):
         is_named_for_its_tool = named.startswith("tool-") and "state" in part  # as Vercel's are
         return "dynamic_tool" if is_named_for_its_tool else snake_case(named)
-    if part.get("thought") is True:
-        return "thinking"
     known = [name for name in map(snake_case, map(str, part)) if name in _KNOWN]
     return min(known, key=THOUGHTS.__contains__, default="")
 
@@ -95,6 +95,11 @@ def is_content(part: Any) -> bool:
     return False
 
 
+def is_list_of_parts(value: Any) -> bool:
+    """For a value that was read from a text. A model may have typed a list of calls or of `text` keys as its reply."""
+    return isinstance(value, list) and any(is_content(entry) and list(entry) != ["text"] for entry in value)
+
+
 def read_parts(body: Any) -> list[Part]:
     return [part for entry in listed(body) for part in _read_part(entry)]
 
@@ -108,7 +113,7 @@ def _read_part(given: Any) -> list[Part]:
     if kind in THOUGHTS or kind in _MARKERS:
         return []
     if kind in _ATTACHMENTS:
-        return [Attachment(given.get("type"), _text_of_document(keys))]
+        return [Attachment(given.get("type"), _text_of_attachment(keys))]
     if kind in _CALLS:
         return read_call(given)
     keys.open(kind)
@@ -123,7 +128,7 @@ def _read_part(given: Any) -> list[Part]:
         lines = [keys.take("title"), keys.take("url", "source", "filename"), *read_parts(keys.take("content"))]
         parts = [Attachment(kind, "\n".join(line for line in lines if isinstance(line, str)))]
     elif kind in _RESULTS:
-        parts = [_read_result(keys, kind)]
+        return [_read_result(keys, kind)]
     else:
         told = f"of the type '{given.get('type', kind)}'" if kind else f"with the keys {', '.join(map(str, given))}"
         raise ValueError(f"has a part {told[:80]}, which is not understood")
@@ -131,11 +136,11 @@ def _read_part(given: Any) -> list[Part]:
     return parts
 
 
-def _text_of_document(keys: Keys) -> str:
-    """The words of a document that a log holds as plain text."""
+def _text_of_attachment(keys: Keys) -> str:
+    """The words of an attachment, where a log holds them as plain text."""
     keys.open("document")
     source = keys.get("source")
-    text = keys.get("text")
+    text = keys.take("text", "caption", "transcript")
     if isinstance(source, Mapping):
         text = source.get("data") if source.get("type") == "text" else source.get("text", source.get("content"))
     return "\n".join(part for part in read_parts(text) if isinstance(part, str))
@@ -169,6 +174,7 @@ def _read_result(keys: Keys, kind: str) -> ToolResult:
     if isinstance(output, Mapping) and set(output) == {"type", "value"} and kind == "tool_result":  # Vercel's
         failed, output = failed or str(output["type"]).startswith("error"), output["value"]
     keys.drop("input", "args")  # its call has them
+    keys.check_all_read("a tool's result", numbers_too=True)
     return ToolResult(read_output(output), answers, failed)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from judges.spec.chat_keys import Keys, snake_case
 from judges.spec.chat_messages import ASSISTANT, is_message, is_surely_a_message
-from judges.spec.chat_parts import THOUGHTS, is_content, kind_of
+from judges.spec.chat_parts import THOUGHTS, is_content, is_list_of_parts, kind_of
 from judges.spec.paths import nested
 
 _ENDINGS = {"finish_reason", "stop_reason", "done_reason"}
@@ -65,11 +65,10 @@ def _reply(content: Any) -> dict[str, Any]:
 
 
 def _are_parts(entries: list[Any], is_text: bool) -> bool:
-    """A model may have typed a list of calls or of `text` keys as its reply, so such a text stays as it is."""
     if any(isinstance(entry, Mapping) and "role" in entry for entry in entries):
         return False
     if is_text:
-        return any(is_content(entry) and list(entry) != ["text"] for entry in entries)
+        return is_list_of_parts(entries)
     return any(is_content(entry) or kind_of(entry) in _OF_CALLS for entry in entries)
 
 

@@ -10,13 +10,13 @@ BREAK = "\u200b"
 
 # Tokens that are spelled like tags of HTML or XML, which ordinary texts hold too, and so are told by their names.
 _LIKE_TAGS = (
-    r"s|bos|eos|pad|unk|mask|cls|sep|sop|eop|eod|eot|eom|unused\d+|extra_id_\d+|SPECIAL_\d+|reserved_\d+"
+    r"s|bos|eos|pad|mask|cls|sep|sop|eop|eod|eot|eom|unused\d+|extra_id_\d+|SPECIAL_\d+|reserved_\d+"
     r"|think|thought|tool_calls?|tool_responses?|arg_key|arg_value|fim_\w+|(?:BOS|EOS|EOP)_TOKEN|\w+_soft_token"
     r"|(?:start|end|begin|beginning)_of_\w+|(?:im|turn)_(?:start|end)|(?:seed|minimax|mm):\w+|longcat_\w+|用户|AI"
 )
 _IN_SQUARE_BRACKETS = (
     r"INST|SYSTEM_PROMPT|THINK|TOOL_[A-Z]+|AVAILABLE_TOOLS|ARGS|CALL_ID|IMG(?:_[A-Z]+)?|PREFIX|MIDDLE|SUFFIX"
-    r"|[gs]?MASK|CLS|SEP|PAD|UNK|BOS|EOS|unused\d+|control_\d+"
+    r"|[gs]?MASK|CLS|SEP|PAD|BOS|EOS|unused\d+|control_\d+"
 )
 _FORMS = (
     r"<(?=[|｜][^\s<>]{1,100}>|[^\s<>]{1,100}[|｜]>)",  # <|im_end|>, <|turn> and <turn|>, with either kind of bar

@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 _NAME = r"(?i:(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning)(?::\w{1,12})?)"
 _OPENINGS = (
-    rf"<\|?{_NAME}(?: \w+=[^<>\n]{{0,80}})?\|?>",  # DeepSeek, Qwen, Seed, EXAONE and most others
+    rf"<[| ]?{_NAME}(?: \w+=[^<>\n]{{0,80}})?[| ]?>",  # DeepSeek, Qwen, Seed, EXAONE and most others
     rf"\[{_NAME}\]",  # Mistral
     rf"◁{_NAME}▷",  # Kimi
-    r"<\|(?:START_THINKING|begin_of_thought|inner_prefix)\|>",  # Cohere, OpenThinker, Apertus
+    rf"<\|(?i:(?:start|begin)_(?:of_)?{_NAME}|{_NAME}_(?:start|begin)|inner_prefix)\|>",  # Cohere, OpenThinker, Apertus
     r"<(?:\|start\|>assistant<)?\|channel\|>analysis",  # gpt-oss
     r"<\|channel>thought|<unused94>thought",  # Gemma
 )
 _CLOSINGS = (
-    rf"<\|?/{_NAME}\|?>",
+    rf"<[| ]?/ ?{_NAME}[| ]?>",
     rf"\[/{_NAME}\]",
     rf"◁/{_NAME}▷",
-    r"<\|(?:END_THINKING|end_of_thought|inner_suffix)\|>",
+    rf"<\|(?i:end_(?:of_)?{_NAME}|{_NAME}_end|inner_suffix)\|>",
     r"<(?:\|start\|>assistant<)?\|channel\|>final(?: ?<\|constrain\|>\w+)?(?:<\|message\|>)?",
     r"assistantfinal",  # gpt-oss, once its special tokens are dropped
     r"<channel\|>|<unused95>",
@@ -29,15 +29,16 @@ _CLOSINGS = (
 )
 _MARK = re.compile("|".join(_OPENINGS + _CLOSINGS))
 _CLOSING = re.compile("|".join(_CLOSINGS))
-# Granite, Open WebUI and Ollama's terminal close a thought with words that say nothing without its opening.
+# These close with words that say nothing without their opening: Granite, Open WebUI, Ollama's terminal and gpt-oss.
 _WHOLE_THOUGHT = re.compile(
     r"\s*+(?:Here(?: is|'s) my thought process:.*?Here(?: is|'s) my response:"
-    r'|<details type="reasoning".*?</details>|Thinking\.\.\.\n.*?\.\.\.done thinking\.)',
+    r'|<details type="reasoning".*?</details>|Thinking\.\.\.\n.*?\.\.\.done thinking\.'
+    r"|analysis\s.*?\sassistant\s++final\s)",
     re.DOTALL,
 )
 _BARE_CHANNEL = re.compile(r"\s*+(?:assistant)?analysis[A-Z][a-z]*+[ ,]++\w")
 _TOOL_CHANNEL = re.compile(r"(?:<\|channel\|>|assistant)commentary")
-_ANSWER_OPENS = re.compile(r"\s*+(?:<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>\s*+)?")
+_ANSWER_OPENS = re.compile(r"[\s\ufeff]*+(?:<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>\s*+)?")
 _ANSWER_ENDS = re.compile(
     r"(?:<\|(?:END_RESPONSE|END_TEXT|END_OF_TURN_TOKEN|end_of_solution|return|end)\|>\s*+|<turn\|>\s*+"
     r"|\[END FINAL RESPONSE\]\s*+){1,3}\Z"
@@ -45,7 +46,7 @@ _ANSWER_ENDS = re.compile(
 _QUOTED = re.compile(
     r"```.*?```|`[^`\n]++`"
     r'|[:,\[{]\s*+"(?:[^"\\]++|\\.)*+"(?=\s*+[:,\]}])'  # a string of JSON
-    r"""|["'“‘][<\[◁][^\s"'”’]{1,40}["'”’]""",
+    r"""|(?<![\w.!?])["'“‘][<\[◁][^\s"'”’]{1,40}["'”’]""",
     re.DOTALL,
 )
 _AFTER_A_WORD = re.compile(r"[\w,] \(?\Z|\*\*\Z")
@@ -136,7 +137,7 @@ def _by_marks(text: str, marks: list[re.Match[str]], start: int) -> Split:
 
 def _name(mark: re.Match[str]) -> str:
     """What a tag has in common with the one that closes it. Other marks have no name."""
-    name = re.match(rf"[<\[◁]\|?/?({_NAME})\b", mark[0])
+    name = re.match(rf"[<\[◁][|/ ]*({_NAME})\b", mark[0])
     return name[1].lower() if name else ""
 
 

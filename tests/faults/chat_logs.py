@@ -208,6 +208,8 @@ REPLIES = {
     "responses": lambda x: {"object": "response", "model": x.model, "output": [responses(x)[1], responses(x)[-1]]},
     "anthropic": lambda x: anthropic(x)[-1] | {"type": "message", "usage": {"output_tokens": 5}},
     "anthropic's content": lambda x: anthropic(x)[-1]["content"],
+    "content as text": lambda x: {"role": "assistant", "content": json.dumps(anthropic(x)[-1]["content"])},
+    "marked as a thought": lambda x: [text(x.thought) | {"thought": True}, text(x.reply)],
     "gemini": lambda x: {"modelVersion": x.model, "candidates": [{"content": gemini(x)[-1], "finishReason": "STOP"}]},
     "bedrock": lambda x: {"output": {"message": bedrock(x)[-1]}, "stopReason": "end_turn"},
     "ollama": lambda x: {"model": x.model, "message": ollama(x)[-1], "done": True},

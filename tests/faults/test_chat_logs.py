@@ -107,6 +107,8 @@ def test_words_under_an_unknown_key_are_shown_or_the_row_is_refused(server):
         ({"messages": [ASKED | {"content": [{"type": "poll", "votes": "Two"}]}, SAID]}, "part of the type 'poll'"),
         ({"messages": [ASKED | {"content": [{"body": "Hello"}]}, SAID]}, "part with the keys body"),
         ({"messages": [ASKED, SAID | {"model_output": "Five."}]}, "the key 'model_output'"),
+        ({"messages": [ASKED, {"role": "tool", "content": "", "result": 42}, SAID]}, "the key 'result'"),
+        ({"messages": [{"role": "user", "query": "Hello"}, SAID]}, "entry 0 is no message"),
         ({"messages": [ASKED, {"event": "click"}, SAID]}, "entry 1 is no message"),
         ({"messages": [{"who": "user", "said": "Hello"}], "reply": "Hi."}, "no chat log of a known form"),
         ({"messages": {"state": {"log": [ASKED]}}, "reply": "Hi."}, r"see its state\.log\.0"),
