@@ -1,31 +1,40 @@
 """`judges import`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
 
 import polars as pl
 
+from judges.analysis.review import note_rated
 from judges.api.conclude import conclude
 from judges.api.inputs import Names, TaskLike, open_task, reading
-from judges.api.panels import PanelLike, known_judges
+from judges.api.panels import PanelLike, as_panel, known_judges
 from judges.api.result import Result
-from judges.reading.frames import PathLike, Rows, source_name
+from judges.reading.columns import Reading, item_fields
+from judges.reading.frames import PathLike, Rows, is_path, source_name
 from judges.reading.items import read_items
 from judges.reading.matching import place_scores, place_spans
+from judges.reading.nested import with_paths
 from judges.reading.preferences import PAIR_FIELDS, read_preferences
-from judges.reading.problems import warn_of_lookalikes
-from judges.reading.scores import SCORE_FIELDS, rates_whole_items, read_scores
-from judges.reading.wmt import is_wmt_table, read_wmt
-from judges.spec.errors import InputError, count, log, one_of, some
+from judges.reading.raters import check_lookalikes
+from judges.reading.rows import read_rows
+from judges.reading.scores import read_scores
+from judges.reading.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
+from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
-from judges.spec.options import option
-from judges.spec.pairs import unordered
+from judges.spec.options import command, option
+from judges.spec.pairs import pair_key, unordered
 from judges.spec.task import OVERALL, Task
+from judges.spec.text import digest, fold, trim
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
-from judges.study.published import identify
+from judges.study.published import answers_to, identify
 
 UNNAMED_SCALE = "own scale"
+_FIRST_ROWS = 100  # whose columns tell what kind of table a file is
 
 
 def import_scores(
@@ -47,48 +56,64 @@ def import_scores(
     """Add scores made elsewhere, by models or by people. Returns the frame `imported`, and those of `run`.
 
     Scores may be fractional, and cells may be empty. `panel` gives the judges' aliases, families and prices.
-    A judge's earlier scores for the same items move aside. `scale` names the scale that people rated on, such as
-    "0-100" or "z", where that is not the task's. With `pairs`, the file has verdicts on pairs: the task's
-    `group_field`, `first` and `second` (systems or item ids, as shown), `verdict`, and `judge` or `rater`.
+    A judge's earlier scores for the same items move aside, but never for another file that only has the same name.
+    `scale` names the scale that people rated on, such as "0-100" or "z", where that is not the task's. With `pairs`,
+    the file has verdicts on pairs: the task's `group_field`, `first` and `second` (systems or item ids, as shown),
+    `verdict`, and `judge` or `rater`.
     """
     one_of("role", role, ROLES)
+    if pairs and scale:
+        raise InputError(f"{option('scale')} is for scores, and does not go with {option('pairs', True)}.")
+    if name is not None and not (name := trim(name)):
+        raise InputError(f"{option('name')} is empty. Give the judge's name, or leave it out.")
     how = reading(map, systems, skip_invalid, encoding)
     folder, spec = open_task(task, study, new_items=role != "human" or items is not None)
     entry = _entry(folder, spec)
     spec = entry.task
+    file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
+    columns = _columns(spec, file, how)
+    is_wmt = not pairs and not scale and is_wmt_table(spec, file, columns | {fold(field) for field in how.map})
+    if role == "primary" and _is_a_sheet(entry, columns):
+        raise InputError(f"{source_name(file)} is a rating sheet for people. Pass {option('role', 'human')}.")
     stored = folder.items(spec)
     given = None
     if items is not None:
-        of_file = ["item_id", OVERALL, *spec.dimensions, *SCORE_FIELDS, *PAIR_FIELDS]
-        given = read_items(spec, items, how, need_texts=False, also=of_file)
+        read = [spec.group_field or ""] if pairs else WMT_COLUMNS if is_wmt else item_fields(spec)
+        given = read_items(spec, items, how, need_texts=False, also=_of_file(spec, how, columns, read))
         if entry.pairs:
             given = given.filling_in(stored)
         folder.check_items(spec, given, stored)
     merged = Items.merged(spec, stored, given)
+    if how.systems and (pairs or is_wmt):
+        if not given:
+            raise InputError(f"{option('systems')} has no use here, since each row names its system. Leave it out.")
+        how = replace(how, systems=())
+    whose = _Whose(file, role, (entry.pairs.judges if entry.pairs else {}) if pairs else entry.judges, panel)
+    codes = entry.reviews.codes
+
     if pairs:
-        if scale:
-            raise InputError(f"{option('scale')} is for scores, and does not go with {option('pairs', True)}.")
-        verdicts = read_preferences(file, how, merged, entry.reviews.codes, name, by_people=role == "human")
-        judges = _identified(verdicts, role, entry.pairs.judges if entry.pairs else {}, panel)
+        verdicts = read_preferences(file, how, merged, codes, name, role == "human", bool(given), whose.is_taken)
+        judges = whose.identified(verdicts)
+        judged = {label: {unordered((each.first, each.second)) for each in verdicts[label]} for label in judges}
         with folder.updating_task(spec) as update:
             update.set_items(merged, stored)
             for label, judge in judges.items():
-                update.withdraw_votes(judge.model, {unordered((each.first, each.second)) for each in verdicts[label]})
+                update.withdraw_votes(judge.model, judged[label])
             for label, judge in judges.items():
                 update.add_preferences(merged, judge, verdicts[label])
-        return _result(folder, spec, judges, verdicts, [])
-    file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
-    whole_item = rates_whole_items(spec, file, how)
+            update.note_source([judge.model for judge in judges.values()], whose.source, pairs=True)
+            update.note_families(whose.system_families)
+            if role == "human":
+                note_rated(update, entry.reviews, [pair_key(pair) for pair in chain(*judged.values())], pairs=True)
+        return _result(folder, spec, judges, verdicts, whose.notes(verdicts))
+
+    whole_item = not is_wmt and _rates_whole_items(spec, how, columns)
     scale = _other_scale(spec, role, scale, whole_item)
-    if not scale and is_wmt_table(spec, file):
-        placed = read_wmt(file, how, merged, name)
-        if role != "human":
-            log.warning(
-                "WMT's raters are imported with the role %s. For people, pass %s.", role, option("role", "human")
-            )
+    if is_wmt:
+        placed = read_wmt(file, how, merged, name, role == "primary", bool(given))
     else:
-        found = read_scores(spec.as_rated(scale, whole_item), file, how, name, bool(given))
-        placed = place_scores(file, found, merged, entry.reviews.codes, skip_invalid, not given)
+        found = read_scores(spec.as_rated(scale, whole_item), file, how, name, bool(given), whose.is_taken)
+        placed = place_scores(file, found, merged, codes, skip_invalid, not given)
         if spec.with_spans and not scale:
             place_spans(file, placed, merged, skip_invalid)
         if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
@@ -96,7 +121,7 @@ def import_scores(
                 f"{source_name(file)} shares no id with the items in {folder.root}. "
                 f"Give it a study of its own with {option('study', 'DIR')}."
             )
-    judges = _identified(placed, role, entry.judges, panel)
+    judges = whose.identified(placed)
     for judge in judges.values():
         earlier = entry.judges.get(judge.model)
         if earlier and (earlier.scale, earlier.whole_item) != (scale, whole_item):
@@ -104,19 +129,56 @@ def import_scores(
                 f"The study has ratings by {judge.model} on another scale, or of other dimensions. "
                 f"Give these another {option('name')}, or the same {option('scale')}."
             )
-    for new in {judge.model for judge in judges.values()} - entry.judges.keys():
-        warn_of_lookalikes(folder.root, [*entry.judges, new], "judges")
 
-    notes = []
+    notes = whose.notes(placed)
     with folder.updating_task(spec) as update:
         update.set_items(merged, stored)
         for label, judge in judges.items():
             update.add_scores(merged, judge, placed[label], scale, whole_item)
+        update.note_source([judge.model for judge in judges.values()], whose.source, pairs=False)
+        update.note_families(whose.system_families)
+        if role == "human":
+            note_rated(update, entry.reviews, chain(*placed.values()), pairs=False)
         has_expected = all(scored.verdict.expected for scores in placed.values() for scored in scores.values())
         if entry.aggregate == "expected" and role in VOTING and not has_expected:
             update.set_aggregate("median")
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
     return _result(folder, spec, judges, placed, notes)
+
+
+def _columns(task: Task, file: Rows, how: Reading) -> set[str]:
+    """A table's columns, with the mapped paths that lead to a value."""
+    known = chain(*item_fields(task).values(), *PAIR_FIELDS.values(), *WMT_COLUMNS.values())
+    expected = [*known, *task.dimensions, OVERALL, "scores", *how.map.values(), *how.systems]
+    rows = islice(read_rows(file, expected, encoding=how.encoding), _FIRST_ROWS)
+    return {column for row in rows for column in with_paths(row, list(how.map.values())).cells}
+
+
+def _of_file(task: Task, how: Reading, columns: set[str], read: Iterable[str]) -> list[str]:
+    """The mapped fields that the table of items need not have. `read` names the fields of the imported file."""
+    of_items, of_file = set(map(fold, item_fields(task))), set(map(fold, read))
+    return [
+        field
+        for field, column in how.map.items()
+        if fold(field) not in of_items or (fold(field) in of_file and fold(column) in columns)
+    ]
+
+
+def _is_a_sheet(entry: TaskEntry, columns: set[str]) -> bool:
+    """Whether a table has the columns of a sheet that `review` wrote for this task."""
+    task = entry.task
+    of_scores = {"item_id", "rater", *(fold(name) for name in (*task.dimensions, task.judged))}
+    has_sheets = entry.reviews.random or entry.reviews.disputed
+    of_pairs = {"first", "second", "verdict", "rater", fold(f"{task.judged} (first)")}
+    return of_pairs <= columns or bool(has_sheets and of_scores <= columns)
+
+
+def _rates_whole_items(task: Task, how: Reading, columns: set[str]) -> bool:
+    """Whether a table has one rating an item, in a column `overall`, and none for the task's dimensions."""
+    mapped = set(map(fold, how.map))
+    if OVERALL in mapped or how.systems:
+        return OVERALL in mapped
+    return OVERALL in columns and {fold(name) for name in (*task.dimensions, "scores")}.isdisjoint(columns | mapped)
 
 
 def _result(
@@ -146,25 +208,58 @@ def _other_scale(task: Task, role: Role, scale: str | None, whole_item: bool) ->
 
 
 def _entry(study: Study, task: Task) -> TaskEntry:
-    """The task as the study has it, or an empty entry. An import never rewords a task."""
+    """The task as the study has it, or an empty entry. An import never rewords a task, but it may add dimensions."""
     entry = study.manifest.tasks.get(task.name, TaskEntry(task=task))
-    if entry.task.shape != task.shape:
+    if entry.task.shape == task.shape:
+        return entry
+    if any(task.shape.get(name) != allowed for name, allowed in entry.task.shape.items()):
         raise InputError(
             f"{study.root} holds '{task.name}' with other dimensions or scales. Use another {option('study')}."
         )
-    return entry
-
-
-def _identified(
-    names: Iterable[str], role: Role, members: Mapping[str, Member], panel: PanelLike | None
-) -> dict[str, Judge]:
-    """The judge behind each name in the file. A named panel outranks what the study knows."""
-    held = [member.judge for member in members.values()]
-    known = known_judges(panel) + held if panel else held + known_judges(None)
-    judges = {name: identify(name, role, known) for name in names}
-    called = [judge.model for judge in judges.values() if judge.model in members and not members[judge.model].imported]
-    if called:
+    if not all(member.imported for member in entry.judges.values()):
         raise InputError(
-            f"This study called {some(called)} itself, so scores cannot be mixed in. Use another {option('name')}."
+            f"The judges of {study.root} have not been asked about the new dimensions of '{task.name}'. "
+            f"Ask them with {command('run', 'TASK')}, and then import."
         )
-    return judges
+    return entry.model_copy(update={"task": task})
+
+
+class _Whose:
+    """The judges behind the names in one file. A named panel outranks what the study knows."""
+
+    def __init__(self, file: Rows, role: Role, members: Mapping[str, Member], panel: PanelLike | None) -> None:
+        self._file = file
+        self._role = role
+        self._members = members
+        self._panel = as_panel(panel) if panel else None
+        held = [member.judge for member in members.values()]
+        self._known = known_judges(self._panel) + held if self._panel else held + known_judges(None)
+        self.system_families = self._panel.system_families if self._panel else {}
+        self.source = digest(Path(file).resolve().as_uri()) if is_path(file) else None
+
+    def is_taken(self, name: str) -> bool:
+        """Whether the study has answers under this name that came from elsewhere than this file."""
+        member = self._members.get(identify(name, self._role, self._known).model)
+        return member is not None and member.source != self.source
+
+    def identified(self, names: Iterable[str]) -> dict[str, Judge]:
+        judges = {name: identify(name, self._role, self._known) for name in names}
+        labels = [judge.model for judge in judges.values()]
+        held = {label: self._members[label] for label in labels if label in self._members}
+        if called := [label for label, member in held.items() if not member.imported]:
+            raise InputError(
+                f"This study called {some(called)} itself, so scores cannot be mixed in. Use another {option('name')}."
+            )
+        people = [label for label, member in held.items() if member.judge.role == "human"]
+        if people and self._role == "primary":
+            raise InputError(
+                f"The study has ratings by {some(people)}, who would now vote on the panel. "
+                f"Pass {option('role', 'human')}, or give these scores another name."
+            )
+        check_lookalikes(source_name(self._file), labels, self._members)
+        return judges
+
+    def notes(self, names: Iterable[str]) -> list[str]:
+        if not self._panel or any(answers_to(judge, name) for name in names for judge in self._panel.judges):
+            return []
+        return [f"{option('panel')} names none of these judges, so it gives them no family and no price."]

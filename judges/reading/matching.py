@@ -1,10 +1,11 @@
 """Which item each imported score is about. Ids say so, unless the texts beside them show that they do not."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from judges.reading.columns import warn_of_one_system
 from judges.reading.frames import Rows, source_name
@@ -38,7 +39,7 @@ def place_scores(
     if by_text and found[0].item_id:
         log.warning("%s: its ids are not those of the items, so its rows are matched by their texts.", called)
     if not by_text:
-        matcher.warn_of_unread_texts(called)
+        matcher.check_unread_texts(called)
 
     placed: dict[str, dict[str, Scored]] = {}
     problems = Problems(called, "row", "leave those rows out")
@@ -58,7 +59,9 @@ def place_scores(
     if items.systems() != known_systems:
         warn_of_lookalikes(called, items.systems(), "systems")
     if not known_systems and not found[0].system:
-        warn_of_one_system(called, items.task.system_field, list(found[0].unread))
+        warn_of_one_system(
+            called, items.task.system_field, list(dict.fromkeys(path.split(".")[0] for path in found[0].unread))
+        )
     return placed
 
 
@@ -95,6 +98,15 @@ def _combined(item_id: str, earlier: Scored, later: Scored) -> Scored:
         answers[name] = answer
     reasons = {**later.verdict.reasons, **earlier.verdict.reasons}
     return replace(earlier, verdict=Verdict(answers, reasons, earlier.verdict.expected))
+
+
+class _Unread(NamedTuple):
+    """A text in a column that is not read, and the item that its row names."""
+
+    place: str
+    judge: str
+    item_id: str
+    key: int
 
 
 class _Matcher:
@@ -157,25 +169,55 @@ class _Matcher:
                 misplaced += 1
         return 2 * misplaced > len(named)
 
-    def warn_of_unread_texts(self, source: str) -> None:
-        """Foreign ids would pass unnoticed where the texts are in a column of another name."""
-        if any(self._task.judged in scored.texts for scored in self._found):
+    def check_unread_texts(self, source: str) -> None:
+        """Foreign ids would pass unnoticed where a row's texts are nested, or in a column of another name."""
+        judged = self._task.judged
+        if any(judged in scored.texts for scored in self._found):
             return
-        misplaced: Counter[str] = Counter()
-        for scored in self._found:
-            for column, key in scored.unread.items():
-                holders = self._holders.get((self._task.judged, key)) if key else None
-                if holders and self._named_id(scored) not in holders:
-                    misplaced[column] += 1
-        for column, rows in misplaced.items():
-            if 2 * rows > len(self._found):
-                log.warning(
-                    "%s: the column '%s' holds items' texts, but not of the items that the ids name. If these are the "
-                    "texts that were scored, the scores are on the wrong items: import them again with %s.",
-                    source,
-                    column,
-                    option("map", {self._task.judged: column}),
-                )
+        named = [(scored, item_id) for scored in self._found if (item_id := self._named_id(scored)) in self._items]
+        by_path: defaultdict[str, list[_Unread]] = defaultdict(list)
+        for scored, item_id in named:
+            for path, key in scored.unread.items():
+                by_path[path].append(_Unread(scored.place, scored.judge, item_id, key))
+        for field in dict.fromkeys([judged, *(block.field for block in self._task.blocks)]):
+            sorted_out = {path: self._own_and_others(field, texts) for path, texts in by_path.items()}
+            if field == judged and any(own == len(named) for own, _ in sorted_out.values()):
+                return  # a column has the judged texts, and bears out every id
+            for path, (own, others) in sorted_out.items():
+                if others and 2 * (own + len(others)) >= len(named):
+                    by_texts = f"To match the rows by their texts, pass {option('map', {judged: path})}."
+                    fix = by_texts if field == judged else "Give each row the `item_id` that its item has."
+                    raise InputError(
+                        f"{source}, {others[0].place}: '{path}' holds the '{field}' of another item than "
+                        f"'{others[0].item_id}', so the ids may be another tool's. {fix} "
+                        f"If the ids are right, remove '{path}'."
+                    )
+
+    def _own_and_others(self, field: str, texts: list[_Unread]) -> tuple[int, list[_Unread]]:
+        """How many of a column's texts are this field of the item that their row names, and which are another's."""
+        ids_with = Counter((judge, key) for judge, key, _ in {(each.judge, each.key, each.item_id) for each in texts})
+        own, others = 0, []
+        for text in texts:
+            holders = self._holders.get((field, text.key), ())
+            if not 0 < len(holders) <= self._most_alike:
+                continue  # a text that many items have, such as `yes`, shows nothing
+            if text.item_id in holders:
+                own += 1
+                continue
+            # A group's reference answer is on each of its rows, and one system may happen to give just that.
+            is_a_reference = ids_with[text.judge, text.key] > len(holders) and self._shares_group(text.item_id, holders)
+            if not is_a_reference:
+                others.append(text)
+        return own, others
+
+    @cached_property
+    def _most_alike(self) -> int:
+        """How many items may have a text that still tells them from the rest: a group, or a tenth of all."""
+        return max(len(self._items) // 10, *map(len, self._items.groups()))
+
+    def _shares_group(self, item_id: str, among: Iterable[str]) -> bool:
+        group = self._items[item_id].group
+        return bool(group) and any(self._items[other].group == group for other in among)
 
     def by_text(self, scored: Scored) -> str:
         matches = self._with_same_texts(scored)

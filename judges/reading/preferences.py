@@ -1,29 +1,32 @@
 """Verdicts on pairs that were given elsewhere, read from a table and matched to the items."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from judges.reading.columns import Reading, Table, item_fields, open_table
 from judges.reading.frames import Rows
 from judges.reading.problems import Invalid, Problems, pass_over
+from judges.reading.raters import JUDGE_COLUMNS, IsTaken, Judged, check_unread_judges, with_judges
+from judges.reading.remarks import REASON, Failures, remark, remark_fields
 from judges.reading.rows import Row
 from judges.reading.score_cells import GAPS
-from judges.reading.scores import SCORE_FIELDS, Judged, warn_of_unread_judges, with_judges
 from judges.spec.errors import InputError, log, suggest
 from judges.spec.items import Items
 from judges.spec.options import option
 from judges.spec.pairs import SHARE_OF_FIRST, Pair, pair_key, sheet_code, unordered
 from judges.spec.record import PairRecord
-from judges.spec.text import fold, squeeze, well_formed
+from judges.spec.text import fold, squeeze
 
-PAIR_FIELDS = {
-    "first": ["first"],
-    "second": ["second"],
-    "verdict": ["verdict"],
-    "reason": ["reason"],
-    "judge_model": SCORE_FIELDS["judge_model"],
-}
+PAIR_FIELDS = {"first": ["first", "model_a"], "second": ["second", "model_b"], "verdict": ["verdict", "winner"]}
+# The verdicts of Chatbot Arena and MT-Bench, folded.
+_ARENA = {"model_a": "first", "model_b": "second"} | dict.fromkeys(
+    ("tie_(bothbad)", "both_bad", "tie_(inconsistent)"), "tie"
+)
+
+
+def holds_pairs(columns: Collection[str]) -> bool:
+    return all(any(name in columns for name in names) for names in PAIR_FIELDS.values())
 
 
 @dataclass(frozen=True)
@@ -101,35 +104,48 @@ class _Finder:
 
 
 def read_preferences(
-    source: Rows, reading: Reading, items: Items, codes: Mapping[str, str], name: str | None, by_people: bool
+    source: Rows,
+    reading: Reading,
+    items: Items,
+    codes: Mapping[str, str],
+    name: str | None,
+    by_people: bool,
+    with_items: bool,
+    is_taken: IsTaken,
 ) -> dict[str, list[PairRecord]]:
     """Each judge's records. Where `items` has no texts, those that the table names are added to it.
 
-    `codes` has the ids behind the stand-ins on rating sheets.
+    `codes` has the ids behind the stand-ins on rating sheets. `with_items` says that a table of items comes too, which
+    `map` may mean.
     """
-    task = items.task
-    fields = dict(PAIR_FIELDS)
-    if task.group_field:
-        fields[task.group_field] = item_fields(task)[task.group_field]
-    table = open_table(source, fields, reading, also=[name for name in item_fields(task) if name not in fields])
+    of_items = item_fields(items.task)
+    fields = PAIR_FIELDS | {"judge_model": JUDGE_COLUMNS}
+    remarks = remark_fields(of_items, reading)
+    if group := items.task.group_field:
+        fields[group] = of_items[group]
+    also = list(of_items) if with_items else []
+    table = open_table(source, fields | remarks, reading, also=also, spare=remarks.get(REASON, ()))
     table.require("first", "second", "verdict")
-    if "judge_model" not in table.columns:
-        warn_of_unread_judges(table)
+    check_unread_judges(table, name)
     finder = _Finder(table, items, codes)
     problems = Problems(table.source, "row", "leave those rows out")
+    failures = Failures(table)
     found, empty = [], []
     total = 0
     for row in table.rows:
         total += 1
         try:
             row.check()
+            if failures.holds(row, _said(table, row) in SHARE_OF_FIRST):
+                continue
             if verdict := _verdict(table, row):
-                reason = well_formed(str(table.cell(row, "reason") or ""))
-                found.append(_Given(row.place, table.label(row, "judge_model"), finder.pair(row), verdict, reason))
+                judge = table.label(row, "judge_model")
+                found.append(_Given(row.place, judge, finder.pair(row), verdict, remark(table, row)))
             else:
                 empty.append(row.place)
         except ValueError as error:
             problems.add(row.place, error)
+    failures.settle("verdict", reading.skip_invalid)
     nameless = by_people and not any(given.judge for given in found)
     if not nameless:
         found = _without_repeats(found, problems)
@@ -137,11 +153,17 @@ def read_preferences(
     pass_over(table.source, empty, "row", "with no verdict")
     if not found:
         raise InputError(f"{table.source} holds no verdict. Expected first, second or tie under 'verdict'.")
-    return _by_judge(table.source, with_judges(source, found, name), nameless)
+    return _by_judge(table.source, with_judges(source, found, name, is_taken), nameless)
+
+
+def _said(table: Table, row: Row) -> str:
+    said = fold(table.label(row, "verdict")).removesuffix(".")
+    is_a_system = said in (fold(table.label(row, side)) for side in ("first", "second"))
+    return said if is_a_system else _ARENA.get(said, said)
 
 
 def _verdict(table: Table, row: Row) -> str | None:
-    said = fold(table.label(row, "verdict")).removesuffix(".")
+    said = _said(table, row)
     if said in GAPS:
         return None
     if said not in SHARE_OF_FIRST:

@@ -16,6 +16,10 @@ from judges.spec.verdict import unnest
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))
 _USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
+_LISTS = (
+    "The cells hold lists, as some tools export several raters' responses. Give each response a row of its own, with "
+    "its rater in a column `rater`."
+)
 
 
 def read_answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
@@ -23,7 +27,7 @@ def read_answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
     if isinstance(cell, dict) and cell and "score" not in cell:
         raise Invalid("it has no key 'score'", 'A nested answer is written {"score": 5}. Rename that key.')
     value = usable(name, unnest(cell))
-    if value is None:
+    if value is None or (value == [] and not dimension.has_spans):
         return None
     try:
         return dimension.check(value, whole=False)
@@ -31,6 +35,8 @@ def read_answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
         word = str(value).strip().lower()
         if word in GAPS:
             return None
+        if word.startswith("[") and not dimension.has_spans:
+            raise Invalid("it holds a list, and not one answer", _LISTS) from None
         if (answer := _yes_or_no(dimension, word)) is not None:
             return answer
         cause = (

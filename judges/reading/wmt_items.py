@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from judges.reading.item_texts import kept_row
+from judges.reading.problems import Invalid, Problems
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, log
 from judges.spec.items import COPY, EMPTY_TEXT, Items
@@ -11,6 +12,10 @@ from judges.spec.text import squeeze
 
 SAME_SYSTEM_SHARE = 0.9
 _FEWEST_SAME_TEXTS = 5
+_OTHER_TEXTS = (
+    "The raters saw other texts than the study has for that system. Give the table's system another name, or the "
+    "table a study of its own."
+)
 
 Segment = tuple[str, str]  # its document and its number
 Texts = tuple[str, str]  # a source and a translation, both bare
@@ -24,6 +29,7 @@ class Translation:
     source: str
     text: str
     errors: dict[str, list[Marked]] = field(default_factory=dict)  # by rater
+    notes: dict[str, str] = field(default_factory=dict)  # likewise
 
 
 def bare(text: str) -> str:
@@ -53,7 +59,7 @@ class WmtItems:
         self._segment_of[item_id] = segment
         self._copies[bare(fields.get(self._source, ""))][segment] = int(fields.get(COPY) or 0)
 
-    def place(self, called: str, translations: list[Translation]) -> list[str]:
+    def place(self, called: str, translations: list[Translation], skip: bool) -> list[tuple[Translation, str]]:
         """Each translation's item: the study's with the same system, source and text, or else one that is added."""
         had, rated_before = len(self._items), bool(self._segment_of)
         names = self._names_in_study(called, translations)
@@ -64,14 +70,30 @@ class WmtItems:
                 f"No translation in {called} is one of the study's {count(had, 'item')}, by its system, source and "
                 "text. Check that this is the right file, or give it a study of its own."
             )
-        if had and not all(found):
-            log.warning("%s: the study lacked %s, which it now has.", called, count(found.count(None), "translation"))
+        problems = Problems(called, "translation", "leave those translations unrated")
+        others = self._other_texts(set(found))
+        kept = []
+        for item_id, each, system in zip(found, translations, systems, strict=True):
+            rivals = [] if item_id else others[system, bare(each.source)]
+            if rival := next((one for one in rivals if self._segment_of.get(one, each.segment) == each.segment), None):
+                problems.add(
+                    each.place, Invalid(f"the study's '{rival}' is another text for this source", _OTHER_TEXTS)
+                )
+            else:
+                kept.append((item_id, each, system))
+        problems.settle(len(translations), skip)
+        if had and (lacking := sum(item_id is None for item_id, _, _ in kept)):
+            log.warning("%s: the study lacked %s, which it now has.", called, count(lacking, "translation"))
         numbers = Counter(number for _, number in {each.segment for each in translations})
-        by_document = max(numbers.values()) > 1
-        return [
-            item_id or self._add(each, system, by_document)
-            for item_id, each, system in zip(found, translations, systems, strict=True)
-        ]
+        by_document = max(numbers.values(), default=0) > 1
+        return [(each, item_id or self._add(each, system, by_document)) for item_id, each, system in kept]
+
+    def _other_texts(self, matched: set[str | None]) -> defaultdict[tuple[str, str], list[str]]:
+        """The study's items that are no translation of the table, by their system and source."""
+        ids: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for (system, (source, _)), same in self._held.items():
+            ids[system, source] += [item_id for item_id in same if source and item_id not in matched]
+        return ids
 
     def _match(self, translation: Translation, system: str) -> str | None:
         same = self._held[system, (bare(translation.source), bare(translation.text))]
@@ -121,9 +143,15 @@ class WmtItems:
             if most <= next_most:
                 continue
             fewer, more = sorted((len(ours[system]), len(theirs[best])))
-            if most >= SAME_SYSTEM_SHARE * fewer and most >= min(_FEWEST_SAME_TEXTS, more):
+            is_alike = most >= SAME_SYSTEM_SHARE * fewer and most >= min(_FEWEST_SAME_TEXTS, more)
+            if is_alike and not _differ_on_a_source(ours[system], theirs[best]):
                 log.warning(
                     "%s: its system %s has the texts of the study's %s, and is taken for it.", called, best, system
                 )
                 names[best] = system
         return names
+
+
+def _differ_on_a_source(ours: set[Texts], theirs: set[Texts]) -> bool:
+    """Two checkpoints of one model may have most of their texts in common, and are still two systems."""
+    return not {source for source, _ in ours - theirs}.isdisjoint(source for source, _ in theirs - ours)

@@ -39,12 +39,11 @@ def saved(text):
     return "f.csv"
 
 
-def test_a_score_beside_an_error_counts_and_other_rows_are_counted_aloud(caplog):
-    text = "id,grammar,error\n1,4,wrong tense\n2,9,False\n3,,timeout\n4,0,timeout\n5,,\n"
+def test_rows_with_no_valid_score_are_counted_aloud(caplog):
+    text = "id,grammar,error\n1,4,\n2,9,False\n3,,timeout\n4,0,timeout\n5,,\n"
     assert placed(saved(text)) == {"1": [4], "2": [9]}
-    assert "2 rows with an `error` and no valid score (line 4, line 5)" in caplog.text
+    assert "2 rows with a failed call (line 4, line 5)" in caplog.text
     assert "1 row with no score (line 6)" in caplog.text
-    assert "1 row with both a score and an `error` (line 2)" in caplog.text
 
 
 @pytest.mark.parametrize("own_id", [lambda n: 5 - n, lambda n: n + 1, lambda n: f"task-{n}"])
@@ -75,19 +74,6 @@ def test_a_row_whose_text_is_not_its_items_is_refused(column, text):
 @pytest.mark.parametrize("text", ['Testoasa said "number 1", and left', "?estoasa said ?number 1?, and left.", "Țes…"])
 def test_a_text_that_a_spreadsheet_damaged_is_still_its_items(text):
     assert placed([{"id": 1, "note": text, "topic": "t-1", "grammar": 5}], items=ITEMS) == {"1": [5]}
-
-
-def test_foreign_ids_are_noticed_when_the_texts_have_another_column(caplog):
-    rows = [{"id": 5 - n, "text": text, "grammar": n + 1} for n, text in enumerate(TEXTS)]
-    placed(rows, items=ITEMS)
-    assert 'import them again with map={"note": "text"}' in caplog.text
-    assert placed(rows, items=ITEMS, map={"note": "text"})["0"] == [1]
-
-
-@pytest.mark.parametrize("other", ["ann lee", "Ann Lee.", "Ann_Lee", "Ａｎｎ Lee"])
-def test_raters_that_are_typed_differently_are_pointed_out(other, caplog):
-    placed(saved(f"id,rater,grammar\n1,Ann Lee,5\n2,{other},6\n"), name=None)
-    assert f"'Ann Lee' and '{other}'" in caplog.text
 
 
 def test_a_system_column_of_an_unknown_name_is_pointed_out(caplog):
@@ -168,12 +154,13 @@ def test_people_with_their_tools_ids_agree_with_a_judge_who_gave_the_same_scores
     assert people.filter(judge="m", dimension="grammar")["item_rho"].item() == pytest.approx(1)
 
 
-def test_labels_for_one_dimension_go_into_a_study_and_a_near_name_is_pointed_out(caplog):
+def test_labels_for_one_dimension_go_into_a_study_and_a_near_name_is_refused():
     task = with_dimensions(safe={"scale": [0, 1]}, polite={"scale": [0, 1]})
     scores = [{"id": n, "safe": n % 2, "polite": 1} for n in range(6)]
     judges.import_scores(task, scores, items=ITEMS, name="m")
     labels = [{"id": n, "safe": n % 2 == 1} for n in range(6)]
     people = judges.import_scores(task, labels, role="human", name="Ann Lee")["people"]
     assert people.filter(judge="m", dimension="safe")["item_rho"].item() == pytest.approx(1)
-    judges.import_scores(task, labels, role="human", name="ann lee")
-    assert "'Ann Lee' and 'ann lee'" in caplog.text
+    for other in ("ann lee", "Ann Lee.", "Ann_Lee", "Ａｎｎ Lee"):
+        with pytest.raises(InputError, match=f"'Ann Lee' and '{other}'"):
+            judges.import_scores(task, labels, role="human", name=other)

@@ -1,0 +1,84 @@
+"""What a row says beside its answer: a rater's reasons, or that the call which should have given the answer failed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from judges.reading.columns import Reading, Table
+from judges.reading.problems import pass_over
+from judges.reading.rows import Row
+from judges.reading.score_cells import GAPS
+from judges.spec.errors import InputError, count, some
+from judges.spec.options import option
+from judges.spec.text import fold, unguard_cell, well_formed
+
+REASON = "reason"
+_WORDS = (REASON, "note", "comment", "remark", "explanation", "justification", "rationale")
+_REMARKS = [*_WORDS, *(f"{word}s" for word in _WORDS), "reasoning", "feedback"]
+_ERRORS = ("error", "errors", "error_message", "error_msg", "error_code", "exception", "failure", "failed")
+_NO_ERROR = {*GAPS, "false", "no", "0", "0.0", "ok", "[]", "{}"}
+_FAILED = {"error", "errored", "failed", "failure", "timeout", "timed_out", "cancelled", "canceled"}  # under `status`
+
+
+def reason_field(dimension: str) -> str:
+    return f"{dimension}_{REASON}"
+
+
+def remark_fields(
+    others: Mapping[str, Sequence[str]], reading: Reading, dimensions: Iterable[str] = ()
+) -> dict[str, list[str]]:
+    """The fields for reasons, with their column names. A name that stands for one of the `others` is left to it."""
+    fields = {REASON: _REMARKS}
+    for name in dimensions:
+        fields[reason_field(name)] = [fold(each) for word in _REMARKS for each in (f"{name}_{word}", f"{word}_{name}")]
+    mapped = set(map(fold, reading.map))
+    taken = {fold(column) for name, columns in others.items() if fold(name) not in mapped for column in columns}
+    return {
+        name: [column for column in columns if column not in taken]
+        for name, columns in fields.items()
+        if name not in others
+    }
+
+
+def remark(table: Table, row: Row, field: str = REASON) -> str:
+    """All that a row says in the columns of one such field."""
+    cells = [table.cell(row, field), *(row.cells.get(column) for column in table.other_names(field))]
+    said = [part for cell in cells for part in (cell if isinstance(cell, list) else [cell])]
+    texts = [unguard_cell(well_formed(str(text))) for text in said if isinstance(text, str)]
+    return joined(text for text in texts if text.strip().lower() not in GAPS)
+
+
+def joined(reasons: Iterable[str]) -> str:
+    return "\n".join(dict.fromkeys(reason for reason in reasons if reason.strip()))
+
+
+class Failures:
+    """The rows of a table that report a failed call. One that has an answer too can be read in two ways."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._places: list[str] = []
+        self._answered: dict[str, list[str]] = {}  # places, by the column that reports the failure
+
+    def holds(self, row: Row, has_answer: bool) -> bool:
+        """Whether this row is one of them. It is then counted."""
+        said = {
+            column: str(row.cells[column]).strip().lower() for column in (*_ERRORS, "status") if column in row.cells
+        }
+        for column, word in said.items():
+            has_failed = fold(word) in _FAILED if column == "status" else word not in _NO_ERROR
+            if has_failed and column not in self._table.columns.values():
+                self._places.append(row.place)
+                if has_answer:
+                    self._answered.setdefault(column, []).append(row.place)
+                return True
+        return False
+
+    def settle(self, answer: str, skip: bool) -> None:
+        if self._answered and not skip:
+            column, places = next(iter(self._answered.items()))
+            raise InputError(
+                f"{self._table.source} has {count(len(places), 'row')} with both a {answer} and an error under "
+                f"'{column}' ({some(places, 3)}). If those calls failed, pass {option('skip_invalid', True)} to leave "
+                f"their {answer}s out. If '{column}' only remarks on the text, pass {option('map', {REASON: column})} "
+                "to count them."
+            )
+        pass_over(self._table.source, self._places, "row", "with a failed call")
