@@ -47,7 +47,7 @@ def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
     for row in overall.filter(outcome=Change.FELL.value).to_dicts():
         yield f"The score of {_name(row['system'])} surely fell{_beyond(tolerance)}, {_sure(row)}."
     for row in overall.filter(outcome=Change.MAY_HAVE_FALLEN.value).to_dicts():
-        others = "lack a score, or are in only one of the studies" if row["left_out"] else "lack a score"
+        others = "lack a score in either study" if row["left_out"] else "lack a score"
         yield (
             f"The score of {_name(row['system'])} may have fallen{_beyond(tolerance)}. It went {_moved(row)}, and the "
             f"items that {others} decide it. {_lacking(row)}"
@@ -62,7 +62,8 @@ def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
     if unclear:
         names = some([_name(row["system"]) for row in unclear])
         within = f"chance and the tolerance of {tolerance:g}" if tolerance else "chance"
-        among = f", allowing for {len(overall):,} systems being tested" if len(overall) > 1 else ""
+        tested = overall["p_holm"].count()
+        among = f", allowing for {tested:,} systems being tested" if tested > 1 else ""
         yield f"For {names}, the change is within {within}{among}."
     if unclear and unclear[0]["ci_low"] < -tolerance:
         yield f"A fall of up to {-unclear[0]['ci_low']:.2f} is not ruled out for {_name(unclear[0]['system'])}."

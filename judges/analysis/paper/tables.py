@@ -198,4 +198,5 @@ def headline(ranks: Iterable[Mapping[str, Any]], baseline: str) -> Row | None:
     rho, p = spearman(ours, theirs)
     if math.isnan(rho):
         return None
+    p = max(p, 2 / math.factorial(len(both)))  # so few systems fall in the same order by luck this often
     return {"rho": rho, "p_value": p, "tau": float(stats.kendalltau(ours, theirs)[0]), "systems": len(both)}
