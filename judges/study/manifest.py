@@ -39,6 +39,7 @@ class Member(BaseModel):
     served: list[str] = Field(default_factory=list)  # the name that it was answered under; earlier releases kept all
     weights: str | None = None  # what answered, as in a `Served`
     notes: list[str] = Field(default_factory=list)
+    stopped: str | None = None  # the cause that ended its last calls early, if any did
     scale: str | None = None  # for a person who rated on another scale than the task's
     whole_item: bool = False  # that person gave one rating an item, under `overall`
     source: str | None = None  # for imported records, a digest of the path of the file that they last came from

@@ -67,7 +67,7 @@ class Recording:
                 reconcile(files, stored)
 
     def _note_servers(self) -> None:
-        """Keep in the manifest what each judge's server refused."""
+        """Keep in the manifest what each judge's server refused, and why a judge stopped."""
         accepted: defaultdict[str, set[Setting]] = defaultdict(set)
         members: dict[str, Member] = {}
         with self._study.changing_manifest():
@@ -79,6 +79,7 @@ class Recording:
                 outdated = set(map(refusal_note, accepted[label]))
                 notes = [note for note in member.notes if note not in outdated]
                 member.notes = list(dict.fromkeys([*notes, *map(refusal_note, sorted(tally.refused))]))
+                member.stopped = tally.stopped.cause.value if tally.stopped else None
 
 
 @asynccontextmanager
