@@ -14,7 +14,7 @@ _OF_A_SERVER = (*_ENDINGS, "done", "usage", "usage_metadata", "model", "model_ve
 _OF_CALLS = ("tool_use", "tool_call", "function_call")
 # How a log starts that was cut short, or that was saved as the printed form of a library's objects.
 _PRINTED_LOG = re.compile(
-    r"""\s*+(?:\[\s*+\{\s*+(?P<quote>["'])(?:role|from)(?P=quote)\s*+:\s*+["'](?:user|human|system|assistant)["']"""
+    r"""\s*+(?:\[\s*+\{(?s:.*?)["'](?:role|from|type)["']\s*+:\s*+["'](?:user|human|system|assistant)["']"""
     r"|\[?(?:\w*Message\w*|ChatCompletion|Model(?:Request|Response)|\w*Response)\((?:id|content|role|parts|model)="
     r"""|content=["'\[].*? additional_kwargs=\{|model='[^']*+' created_at=)"""
 )
@@ -29,7 +29,7 @@ def chat_entries(value: Any, is_reply: bool) -> list[Any] | None:
     value = without_gaps(nested(value))
     if isinstance(value, str):
         if _PRINTED_LOG.match(value):
-            raise ValueError("starts like a chat log, but is not whole JSON")
+            raise ValueError("starts like a chat log, but is not whole JSON of a size that can be read")
         return None
     is_one = is_surely_a_message if is_text else is_message
     if isinstance(value, Mapping):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from judges.spec.sizes import json_fits
 from judges.spec.text import fold
 
 _INDEX = re.compile(r"-?\d+", re.ASCII)
@@ -24,7 +25,7 @@ def at_path(cells: Mapping[str, Any], path: str) -> Any:
 
 def nested(value: Any) -> Any:
     """A CSV file can hold a nested value only as text: as JSON, or as Python prints it, which pandas writes."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")) or not json_fits(value):
         return value
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         if _PRINTED_BY_PYTHON.match(value) and len(value) <= _LONGEST_PRINTED:

@@ -113,6 +113,7 @@ def test_words_under_an_unknown_key_are_shown_or_the_row_is_refused(server):
         ({"messages": [{"who": "user", "said": "Hello"}], "reply": "Hi."}, "no chat log of a known form"),
         ({"messages": {"state": {"log": [ASKED]}}, "reply": "Hi."}, r"see its state\.log\.0"),
         ({"messages": json.dumps([ASKED, SAID])[:-9], "reply": "Hi."}, "not whole JSON"),
+        ({"messages": '[{"content": "Hello", "role": "user"}, {"con', "reply": "Hi."}, "not whole JSON"),
         ({"messages": "[HumanMessage(content='Hello')]"}, "not whole JSON"),
         ({"messages": [ASKED], "reply": {"generated": "Hi.", "engine": "x"}}, "no chat log of a known form"),
         ({"messages": [ASKED], "reply": '{"generation": "Hi.", "stop_reason": "stop"}'}, "not understood"),
