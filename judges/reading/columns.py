@@ -59,18 +59,12 @@ class Table:
     first: Sequence[Row] = ()  # the rows that the columns were found from
     rivals: Mapping[str, Sequence[str]] = field(default_factory=dict)  # further columns that could hold each field
     declined: Collection[str] = ()  # the fields that the user has mapped to no column
-    _warned: set[str] = field(default_factory=set)
 
     def other_names(self, name: str) -> list[str]:
         """The other columns that could hold a field. A path is none of them: what it leads to may be in a block."""
         return [
             column for column in self.rivals.get(name, ()) if column not in self.columns.values() and "." not in column
         ]
-
-    def warn_once(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            log.warning("%s", message)
 
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:

@@ -10,7 +10,7 @@ from judges.reading.columns import Reading
 from judges.reading.items import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
-from judges.spec.panel import family_warnings, label_judges, load_panel, panel_for, system_families
+from judges.spec.panel import family_warnings, label_judges, load_panel, panel_for
 from judges.spec.task import Task, bundled_samples
 
 TASK = """\
@@ -101,9 +101,8 @@ def test_the_paper_preset(monkeypatch):
     preset = load_panel("paper")
     assert [len(panel_for(preset, task).judges) for task in ("tf1_generation", "tf3_generation")] == [5, 6]
     labelled = label_judges(preset.judges)
-    majority, own = family_warnings(labelled, system_families(["gpt-4.1", "deepl"], labelled.values(), {}))
+    (majority,) = family_warnings(labelled)
     assert "ibm family holds 2 of the panel's 3 votes" in majority
-    assert "openai/o4-mini shares the openai family with gpt-4.1" in own
 
 
 def test_a_providers_key_goes_to_no_other_host(monkeypatch):
