@@ -164,7 +164,7 @@ class Answers:
         """Whether people rated only some items, and some of those came from no sheet."""
         if self.people_at_random is None:
             return False
-        rated = ~np.isnan(self.people_at_random).all(axis=1)
+        rated = np.asarray(~np.isnan(self.people_at_random).all(axis=1))
         on_sheets = set(self.ratings.entry.reviews.random)
         is_partial = not rated[self.fair].all()
         return is_partial and any(self.ratings.ids[row] not in on_sheets for row in np.flatnonzero(rated))
@@ -175,7 +175,7 @@ class Answers:
         if self.people_at_random is None or not self.rated_off_sheet:
             return False
         ratings = self.ratings
-        rated = ~np.isnan(self.people_at_random).all(axis=1)
+        rated = np.asarray(~np.isnan(self.people_at_random).all(axis=1))
         measures = []
         for dimension, answers in zip(ratings.task.dimensions.values(), self.panel.T, strict=True):
             given = np.where(self.fair, answers, np.nan)

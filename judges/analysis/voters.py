@@ -43,7 +43,9 @@ def without(answers: Answers, labels: list[str]) -> Answers:
     if not labels:
         return answers
     entry = answers.ratings.entry
-    seated = _WithWaiting.model_construct(**(dict(entry) | {"waiting": [*answers.waiting, *labels]}))
+    fields = dict(entry)
+    fields["waiting"] = [*answers.waiting, *labels]
+    seated = _WithWaiting.model_construct(**fields)
     first = seated.first_stage(seated.voters)
     if entry.dispute_gap is not None and (len(first) < 2 or first == seated.voters):  # what is left is no cascade
         seated.arbiter, seated.dispute_gap = "always", None

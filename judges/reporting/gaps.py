@@ -5,7 +5,6 @@ import numpy as np
 from judges.analysis.answers import Answers
 from judges.reporting.ranking import listed
 from judges.spec.errors import count
-from judges.spec.options import command
 from judges.stats.arrays import Mask
 
 
@@ -69,8 +68,8 @@ def _why(answers: Answers, label: str, lacking: Mask) -> str:
         causes.append(f"{count(int(failures.items.sum()), 'call')} to {label} failed ({failures.cause or 'invalid'})")
     if 0 < unasked <= entry.beyond_limit:
         causes.append("the last run was limited")
-    elif unasked and causes:
-        causes.append("the run ended before the rest were asked for")
+    elif unasked and (stopped := entry.judges[label].stopped):
+        causes.append(f"{label} was stopped ({stopped})")
     elif unasked:
-        causes.append(f"no {command('run')} has come to them, as after an interruption or a spent budget")
+        causes.append("the last run was killed, or they were added after it")
     return ", and ".join(causes)

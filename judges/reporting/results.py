@@ -116,7 +116,7 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
         yield "ranking", ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
     if comparison := analysis.comparison:
         yield "strengths", comparison_warnings(comparison)
-        yield "audits", panel_warnings(comparison.preferences.entry, families={})  # its audits test favour for a family
+        yield "audits", panel_warnings(comparison.preferences.entry)
     if ratings.lowest.any() and ratings.task.scales:
         yield "items", [empty_texts_warning(ratings)]
     if analysis.selection:
@@ -124,7 +124,7 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
     yield "agreement", agreement_warnings(answers, frames)
     yield "people", people_warnings(answers, frames)
     yield "audits", favour_warnings(ratings, analysis.audited.findings)
-    yield "audits", panel_warnings(ratings.entry, families={})
+    yield "audits", panel_warnings(ratings.entry)
 
 
 def _printable_rankings(task: Task, described: Description) -> dict[str, bytes | None]:

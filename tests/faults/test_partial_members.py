@@ -1,12 +1,13 @@
 """A member that lacks many items moves no score, and every result says whose it is."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import judges
-from tests.helpers import TASK, cli, items, notes, panel, task
+from tests.helpers import JUDGES, TASK, cli, items, notes, panel, task
 from tests.scripted import error, honest
 
 EARLIER = "These results are those of x, y and z alone, without w."
@@ -65,7 +66,7 @@ def test_a_judge_that_stopped_has_no_vote_and_a_later_report_says_why(serve):
     server = serve(script)
     before = run(server, "xyz")
     assert run(server, "xyzw")["ranking"].equals(before["ranking"])
-    assert "to w failed (key)" in cli("report").stdout
+    assert "w was stopped (key)" in cli("report").stdout
 
 
 def test_an_arbiter_is_wanted_only_in_disputes(server):
@@ -78,4 +79,17 @@ def test_a_report_says_what_an_unfinished_run_lacks(server):
     judges.run(task(), items(40), judge=server.entry("x", price=[1, 1], concurrency=1, max_tokens=100), budget=0.003)
     said = " ".join(judges.report().warnings)
     assert f"The panel was not asked about {80 - len(server.asked) - len(server.asked) % 2} of 80 items" in said
-    assert "an interruption or a spent budget" in said
+    assert "x was stopped (budget)" in said
+
+
+def test_a_report_says_what_a_killed_run_lacks(serve):
+    def script(asked):
+        if asked.number == 20:
+            running.kill()
+        return honest(asked)
+
+    members = panel(serve(script).entry("x", concurrency=1))
+    running = subprocess.Popen([*JUDGES, "run", task(), items(40), "--panel", members])
+    running.wait()
+    said = " ".join(judges.report().warnings)
+    assert re.search(r"not asked about 6\d of 80 items.*the last run was killed", said)
