@@ -18,7 +18,7 @@ def _embedded_preset() -> set[str]:
     return {judge.signature for judge in read_config(PRESETS["embedded"], PanelFile).panel}
 
 
-def panel_warnings(entry: PanelEntry, families: object = None) -> Iterator[str]:
+def panel_warnings(entry: PanelEntry) -> Iterator[str]:
     members = {label: member for label, member in entry.members().items() if member.judge.role != "human"}
     yield from family_warnings({label: member.judge for label, member in members.items()})
     for label, member in members.items():
