@@ -198,6 +198,7 @@ class TaskUpdate:
             member = self._enrol(entry, calls, fresh)
             member.judge = calls.judge.public()
             member.member = True
+            member.stopped = None
             if self._entry.selecting and calls.judge.price:  # it is newer than one that `select` was given
                 self._entry.selecting.prices.pop(calls.label, None)
             entry.judges[calls.label] = entry.judges.pop(calls.label)  # in the panel's order
