@@ -6,6 +6,7 @@ import zlib
 import pytest
 
 import judges
+from benchmarks.audits import CHOICES, choices
 from tests.helpers import items, task
 
 TONE = {"question": "Which tone?", "choices": {"warm": "Warm", "cold": "Cold"}}
@@ -82,3 +83,9 @@ def test_each_scale_is_audited_in_its_own_points(serve):
         ("small", 0, 0.25, "pass"),
         ("large", 20, 3, "fail"),
     ]
+
+
+@pytest.mark.parametrize("shares", CHOICES.values(), ids=CHOICES)
+def test_jitter_seldom_fails_a_judge_and_a_bias_beneath_it_is_found(shares):
+    assert choices(shares, "by_prompt", 0.2, runs=40) <= 0.05
+    assert choices(shares, "by_prompt", 0.1, bias=0.3, runs=20) >= 0.9
