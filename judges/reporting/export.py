@@ -143,7 +143,4 @@ def _write_text(sheet: Any, row: int, column: int, name: str, text: str, *style:
         raise InputError(
             f"{place} is longer than the {EXCEL_CELL:,} characters of an Excel cell. Export to .csv or .jsonl."
         )
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
-    else:
-        sheet.write_string(row, column, text, *style)
+    sheet.write_string(row, column, text, *style)

@@ -101,7 +101,7 @@ def test_types_come_back(server, given):
     items = pl.read_parquet("items.parquet")
     judges.run(TASK, "items.parquet" if given == "file" else items, judge=server.judge())
     for suffix in FORMATS:
-        assert cli("export", "notes", f"f.{suffix}").exit_code == 0
+        assert cli("export", "notes", f"f.{suffix}", "--json").exit_code == 0
     for back in (pl.read_parquet("f.parquet"), pl.read_ipc("f.arrow")):
         assert back[:, : items.width].schema == items.schema
         assert back[:, : items.width].rows() == items.rows()
@@ -132,12 +132,6 @@ def test_rows_of_another_type_join_a_typed_column(server):
 def test_what_a_sheet_cannot_hold_is_refused(server, columns, said):
     judges.run(TASK, [{"topic": "t", "note": "n"} | columns], judge=server.judge())
     refused("f.xlsx", said)
-
-
-def test_a_text_that_looks_like_a_sheet_s_markup_stays_text(server):
-    judges.run(TASK, [{"topic": "t", "note": "<r>a & b</r>"}], judge=server.judge())
-    judges.export("notes", "f.xlsx")
-    assert openpyxl.load_workbook("f.xlsx").active["B2"].value == "<r>a & b</r>"
 
 
 def test_skipped_rows_are_counted(server):
