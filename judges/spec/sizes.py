@@ -53,7 +53,7 @@ def size_of(row: Mapping[Any, Any]) -> Size:
             for part in whole.values() if isinstance(whole, Mapping) else whole:
                 if isinstance(part, str | bytes):
                     characters += len(part)
-                elif isinstance(part, list | tuple | Mapping) or getattr(part, "ndim", 0):  # or an array of numpy's
+                elif isinstance(part, list | tuple | Mapping) or getattr(part, "ndim", None):  # numpy's arrays
                     below.append(part)
         level = below
     return Size(characters, values, depth)
