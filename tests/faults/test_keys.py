@@ -10,7 +10,7 @@ import pytest
 
 import judges
 from tests.helpers import TASK, cli, items, notes, panel, snapshot, task
-from tests.scripted import error
+from tests.scripted import Scripted, error
 
 KEY = "sk-Zq81x7Lm04RtYw93"
 PLACES = {
@@ -24,11 +24,22 @@ PLACES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def queries(monkeypatch):
+    """The scripted servers note each request's query among its headers."""
+    answer = Scripted._answer
+
+    async def noting(server, request):
+        return await answer(server, request.clone(headers={**request.headers, "Query": request.query_string}))
+
+    monkeypatch.setattr(Scripted, "_answer", noting)
+
+
 def received(asked):
     login = asked.headers.get("Authorization", "")
     decoded = base64.b64decode(login[6:]).decode() if login.startswith("Basic") else ""
     rest = {name: value for name, value in asked.body.items() if name not in ("messages", "response_format")}
-    return f"{asked.path} {login} {decoded} {rest}"
+    return f"{asked.path}?{asked.headers['Query']} {login} {decoded} {rest}"
 
 
 def echoing(key):
@@ -54,7 +65,7 @@ def test_a_key_goes_to_its_server_and_nowhere_else(serve, monkeypatch, caplog, p
     entry = {"model": "m", **PLACES[place](server.url, written)}
     printed = cli("run", task(), items(), "--panel", panel(entry))
     assert "5 new" in printed.output
-    assert place == "query" or KEY in received(server.asked[0])
+    assert KEY in received(server.asked[0])
     seen = everything_written(printed) + caplog.text + repr(judges.Panel([entry])) + repr(judges.Judge(**entry))
     for form in (KEY, *(base64.b64encode(login.encode()).decode()[:20] for login in (f"{KEY}:", f":{KEY}"))):
         assert form.lower() not in seen.lower()
@@ -89,7 +100,7 @@ def test_a_study_goes_on_with_a_new_key_and_keeps_its_records(server, monkeypatc
     judges.run(TASK, notes(), judge={"model": "m", **PLACES[place](server.url, "${GATEWAY_KEY}")}, limit=2)
     monkeypatch.setenv("GATEWAY_KEY", "sk-the-next-0ne-4-you")
     assert judges.run("notes")["calls"].select("reused", "new").row(0) == (2, 4)
-    assert place == "query" or "sk-the-next-0ne-4-you" in received(server.asked[-1])
+    assert "sk-the-next-0ne-4-you" in received(server.asked[-1])
 
 
 @pytest.mark.parametrize("place", ["path", "body"])
