@@ -177,7 +177,7 @@ def system_families(systems: Iterable[str], judges: Iterable[Judge], given: Mapp
     return {system: stated.get(system) or infer_family(system, declared) for system in systems}
 
 
-def family_warnings(judges: Mapping[str, Judge], systems: Mapping[str, str | None] | None = None) -> list[str]:
+def family_warnings(judges: Mapping[str, Judge]) -> list[str]:
     voters = [judge.known_family for judge in judges.values() if judge.role in VOTING]
     warnings = []
     for family, votes in Counter(voters).items():

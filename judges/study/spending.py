@@ -47,7 +47,8 @@ def _label(study: Study, file_name: str) -> str:
 def _prices(study: Study, judges: Mapping[str, Judge]) -> dict[str, Price]:
     """Each price that is known. The command's own are the newest."""
     tasks = study.manifest.tasks.values()
-    entries = (*tasks, *(task.pairs for task in tasks if task.pairs), *study.manifest.exams.values())
-    called = [(label, each.judge) for entry in entries for label, each in entry.judges.items() if not each.imported]
+    members = [task.judges for task in tasks] + [task.pairs.judges for task in tasks if task.pairs]
+    members += [exam.judges for exam in study.manifest.exams.values()]
+    called = [(label, member.judge) for each in members for label, member in each.items() if not member.imported]
     prices = {label: price for task in tasks if task.selecting for label, price in task.selecting.prices.items()}
     return prices | {label: price for label, judge in (*called, *judges.items()) if (price := price_of(judge))}
