@@ -83,7 +83,7 @@ async def acheck(
     except InputError as error:
         problems.append(str(error))
     summary += problems or ["Every judge can score."]
-    warnings = chosen.warnings(inputs.items.systems())
+    warnings = chosen.warnings()
     return Result(inputs.study.root, {"checks": checks}, summary, warnings, UNFINISHED if problems else DONE)
 
 
