@@ -11,11 +11,16 @@ _LETTER = rf"{_MARKUP}(?:(?:option|choice)\s++{_MARKUP})?[(\[]?(?P<letter>[A-J])
 _ANSWER = r"(?:(?:correct_|final_)?answer|(?:correct|right|best|final) (?:option|choice))"
 # The ways in which a reply states its answer.
 _STATEMENTS = (
-    re.compile(rf"\b{_ANSWER}[*_\"']{{0,2}}\s*+(?:is|:)[\s:*]*+{_LETTER}", re.IGNORECASE),
+    re.compile(rf"\b{_ANSWER}[*_\"']{{0,2}}\s*+(?:is|would be|:)[\s:*]*+{_LETTER}", re.IGNORECASE),
     re.compile(rf"(?=\\boxed){_LETTER}(?=[).:]| ?\}})"),
     re.compile(rf"<answer>\s*+{_LETTER}", re.IGNORECASE),
 )
 _LEADING = re.compile(rf"\s*+{_LETTER}", re.IGNORECASE)
+# A first sentence that an option completes, as in "The largest gland is **D. Liver**".
+_COMPLETED = re.compile(
+    r"(?!.{0,300}\b(?i:options?|choices?|wrong|incorrect|tempting|first|if)\b.{0,30}\b(?:is|are|was|were)\b)"
+    r"(?:[^\n.?!]|\.(?! [A-Z])){1,300}?\b(?:is|are|was|were)[:\s][\s*]*+\(?(?P<letter>[A-J])(?=[.)]\** \w)"
+)
 
 # What comes just before a statement that is not the reply's own.
 _SUPPOSED = re.compile(
@@ -60,7 +65,7 @@ def read_letter(reply: str, options: int, reasons: bool) -> str | None:
     statement = _last_statement(text)
     is_bare = len(text) <= 5
     if statement is None and (is_bare or not reasons):
-        statement = _leading_letter(text)
+        statement = _leading_letter(text) or _completed_sentence(text)
     if statement is None or not _AFTER_STATED.match(text, statement.end()):
         return None
     letter = statement["letter"].upper()
@@ -91,6 +96,11 @@ def _leading_letter(text: str) -> re.Match[str] | None:
     if match is None or not _AFTER_LEADING.match(text, match.end()) or _starts_a_list(match):
         return None
     return match
+
+
+def _completed_sentence(text: str) -> re.Match[str] | None:
+    match = _COMPLETED.match(text)
+    return match if match and not _starts_a_list(match) else None
 
 
 def _is_word(match: re.Match[str]) -> bool:

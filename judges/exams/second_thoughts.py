@@ -35,11 +35,16 @@ _ENDS_A_NAME = re.compile(r" (?:cell|lymphocyte|virus|vitamin)")
 _OPTIONS_OWN_TEXT = re.compile(r"[)*]*+[.):][)*]*+ [^\n.,;:?!]{1,80}(?=\n|\Z)")
 _SENTENCE_BREAK = re.compile(r"\n|(?<!\b[A-J])[.!?]\s")
 _CLAUSE_BREAK = re.compile(r"[\n,;.!?—–]|\b(?:but|so|since|because|as|which|and)\b")
+_AND_ANOTHER = re.compile(r"\A (?:and|or) (?:[\w-]+ ){1,4}\([A-J]\)")  # as in `the lung (B) and the skin (C) are not`
 _OPENS = re.compile(r"[\s*(#>•-]*+(?:(?:options?|choices?|answers?|while|although) [*(]*+){0,2}", re.IGNORECASE)
 _DISMISSES = re.compile(
     r"n['’]t\b|\b(?:not|never|cannot|neither|incorrect\w*|wrong\w*|false|fails?|only|too|less|second|if|unlike"
     r"|than|instead of|distractors?|eliminat\w+|ruled? out|other (?:options|choices|answers))(?:\b|_)",
     re.IGNORECASE,
+)
+_DESCRIBES = re.compile(r" (?:refers?|describes?|relates?|concerns?|applies)\b")
+_GOES_ON_TO_DISMISS = re.compile(
+    r"\b(?:which|but(?: it| this)?) (?:is|are|was|does|do|would)(?:n['’]t| not| incorrect)"
 )
 _ENDORSES = re.compile(r"\b(?:correct|right|best|better|answer|fits|instead)\b", re.IGNORECASE)
 _NEAR = 400  # characters on each side of a letter that tell how it is meant
@@ -96,11 +101,13 @@ def _is_set_aside(match: re.Match[str], is_listed: bool) -> bool:
     """Whether the words around an option dismiss it. In a list, it is enough that they do not back it."""
     before, after = _around(match)
     after = after.lstrip(")*.:")
+    after = _AND_ANOTHER.sub("", after)
     clause = f"{_CLAUSE_BREAK.split(before)[-1]} {_CLAUSE_BREAK.split(after)[0]}"
     if _DISMISSES.search(clause.split(" than ")[0] if " than " in after else clause):
         return True
     if is_listed:
         line = after.partition("\n")[0]
         return bool(_DISMISSES.search(line)) or not _ENDORSES.search(line)
-    is_the_subject = _OPENS.fullmatch(_SENTENCE_BREAK.split(before)[-1])
-    return bool(is_the_subject and not _ENDORSES.search(clause) and _DISMISSES.search(_SENTENCE_BREAK.split(after)[0]))
+    sentence = _SENTENCE_BREAK.split(after)[0]
+    is_described = _DESCRIBES.match(sentence) and _DISMISSES.search(sentence)
+    return bool((is_described or _GOES_ON_TO_DISMISS.search(sentence)) and not _ENDORSES.search(clause))

@@ -116,6 +116,11 @@ def accuracy_of(reply, key):
         "The answer is A. Looking again, it is not A.",
         "The answer is A. Actually, it is the liver.",
         "Answer: A\nEdit: D",
+        "The answer is A. D does this, not the heart.",
+        "The answer is A. The liver (D) does it, as the heart does not.",
+        "The most tempting choice is A. Heart, yet bile comes from the liver.",
+        "The organs are:\nA. Heart\nB. Lung\nC. Skin\nD. Liver",
+        "The largest gland is A. Heart.\nNo, make that D.",
         "A\n\nLooking again, I prefer option D.",
         "A. Heart\n\nOn the other hand:\nD. Liver",
         "The answer is A.\nB. Lung: no\nC. Skin: no\nD. Liver: the right one",
@@ -135,6 +140,10 @@ def test_an_abandoned_answer_is_never_marked(reply):
         "D. Liver\n\nOption B describes an organ of the chest, which does not make bile.",
         "The answer is D. The liver is actually the largest gland. A healthy one works at 37 °C.",
         "The answer is (D) rather than (B).",
+        "The largest gland is **D. Liver**.\n\n- **A. Heart**: It pumps.\n- **B. Lung**: It takes in air.",
+        "The largest gland is:\n\nD. Liver\n\nIt makes bile.",
+        "Of these, the best answer would be:\n\nD. Liver",
+        "The answer is D. The heart (A) refers to a pump, not a gland. The lung (B) and the skin (C) are not glands.",
     ],
 )
 def test_an_answer_stands_when_the_reply_only_explains_it(reply):
