@@ -57,7 +57,7 @@ class TaskPanel:
                 f"Set it for each of them, or use {option('aggregate', 'mean')}."
             )
 
-    def warnings(self, systems: Iterable[str] = ()) -> list[str]:
+    def warnings(self) -> list[str]:
         return family_warnings(self.judges)
 
 
