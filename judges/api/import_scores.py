@@ -98,7 +98,7 @@ def import_scores(
         with folder.updating_task(spec) as update:
             update.set_items(merged, stored)
             for label, judge in judges.items():
-                update.withdraw_votes(judge.model, judged[label])
+                update.withdraw_votes(merged, judge.model, judged[label])
             for label, judge in judges.items():
                 update.add_preferences(merged, judge, verdicts[label])
             update.note_source([judge.model for judge in judges.values()], whose.source, pairs=True)

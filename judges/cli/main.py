@@ -26,7 +26,7 @@ from judges.cli import (
     show,
     tables,
 )
-from judges.cli.screen import Notices, say
+from judges.cli.screen import Notices, say_lines
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
 from judges.spec.version import VERSION
@@ -61,7 +61,7 @@ class _Judges(click.Group):
             message = f"{error}. Finished records are kept. {fix}, then run {again}."
         finally:
             log.removeHandler(notices)
-        say(f"error: {message}", err=True)
+        say_lines(f"error: {message}", err=True)
         ctx.exit(status)
 
 

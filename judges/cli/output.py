@@ -9,10 +9,9 @@ from typing import NoReturn
 import click
 
 from judges.api.result import Result
-from judges.cli.screen import say
+from judges.cli.screen import say, say_lines
 from judges.reporting.json_values import json_value
 from judges.spec.errors import log
-from judges.spec.printable import one_line
 
 
 def command_line(*words: object) -> str:
@@ -31,11 +30,11 @@ def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
         from judges.cli.views import print_result  # it needs polars, which must not hold up --help or the first request
 
         if result.headline:
-            say("\n".join(result.headline) + "\n")
+            say_lines("\n".join(result.headline) + "\n")
         print_result(str(click.get_current_context().command.name), result)
         summary = [sentence for sentence in summary if sentence not in result.headline]
     for sentence in summary:
-        say(one_line(sentence), err=as_json)
+        say(sentence, err=as_json)
     for warning in result.warnings:
         log.warning("%s", warning)
     if then and "estimate" not in result:

@@ -3,12 +3,17 @@
 import logging
 import sys
 
-from judges.spec.printable import printable
+from judges.spec.printable import one_line, printable
 
 _PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "error: "}
 
 
 def say(text: str, err: bool = False) -> None:
+    """One line, whatever the names in it hold."""
+    say_lines(one_line(text), err)
+
+
+def say_lines(text: str, err: bool = False) -> None:
     print(printable(text), file=sys.stderr if err else sys.stdout, flush=True)
 
 

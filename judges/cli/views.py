@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from judges.api.result import Result
-from judges.cli.screen import say
+from judges.cli.screen import say, say_lines
 from judges.reporting.exams import KEYS
 from judges.reporting.scorecard import notes, scorecard_rows
 from judges.reporting.selection import main_alt_tests
@@ -173,20 +173,21 @@ def _check(result: Result) -> None:
 
 def _show(result: Result) -> None:
     for name, value in result["item"].row(0, named=True).items():
-        say(f"{name}: {value}")
+        say_lines(f"{name}: {value}")
     printed: dict[str, str] = {}  # under which title each message was first printed
     for attempt in result["attempts"].to_dicts():
         title = f"{attempt['judge']}, {attempt['setup']}"
-        say(f"\n===== {title}")
+        say("")
+        say(f"===== {title}")
         for message in attempt["messages"]:
             if message["content"] in printed:
                 say(f"--- {message['role']} (the same as for {printed[message['content']]})")
             else:
-                say(f"--- {message['role']}\n{message['content']}")
+                say_lines(f"--- {message['role']}\n{message['content']}")
                 printed[message["content"]] = title
         for part in ("reasoning", "reply", "fault"):
             if attempt[part]:
-                say(f"--- {part}\n{attempt[part]}")
+                say_lines(f"--- {part}\n{attempt[part]}")
     say("")
     _table(result, "scores", "Scores", most=1000)
     _table(result, "verdicts", "Verdicts on pairs", most=1000)

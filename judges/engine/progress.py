@@ -12,7 +12,7 @@ from rich.console import Console
 
 from judges.engine.outcome import Tally
 from judges.spec.errors import log
-from judges.spec.text import printable
+from judges.spec.printable import one_line
 
 QUIET_SECONDS = 1  # a batch that is over by then shows nothing
 LOG_SECONDS = 30
@@ -77,7 +77,7 @@ async def _draw_bars(tallies: Mapping[str, Tally]) -> None:
     with progress.Progress(
         name, progress.BarColumn(20), state, console=console, transient=True, auto_refresh=False, redirect_stdout=False
     ) as bars:
-        rows = {label: bars.add_task(printable(label)[-40:], state="") for label in tallies}
+        rows = {label: bars.add_task(one_line(label)[-40:], state="") for label in tallies}
         while True:
             for label, tally in tallies.items():
                 done = tally.answered + tally.failed

@@ -7,8 +7,8 @@ from string import ascii_lowercase
 import polars as pl
 
 from judges.reporting.columns import shown
+from judges.spec.printable import one_line
 from judges.spec.task import OVERALL
-from judges.spec.text import printable
 
 _ESCAPES = str.maketrans(
     {
@@ -28,7 +28,7 @@ _ESCAPES = str.maketrans(
 
 
 def escaped(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
 
 
 def number(text: str) -> str:

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from judges.reporting.columns import Column, columns_shown
-from judges.spec.text import printable
+from judges.spec.printable import one_line
 
 _STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "uninformative": "yellow"}
 _STYLES |= {"rose": "green", "fell": "bold red", "may have fallen": "yellow"}
@@ -18,7 +18,7 @@ _STYLES |= {"rose": "green", "fell": "bold red", "may have fallen": "yellow"}
 
 def _styled(column: Column) -> list[Text]:
     styles = _STYLES if column.name == "outcome" else {}
-    return [Text(printable(cell), styles.get(cell, "")) for cell in column.cells]
+    return [Text(one_line(cell), styles.get(cell, "")) for cell in column.cells]
 
 
 def print_table(
@@ -31,7 +31,7 @@ def print_table(
     for column in columns:
         whole = max(map(len, column.cells)) if column.numeric else None  # a number is never folded
         table.add_column(
-            Text(printable(column.heading)),
+            Text(one_line(column.heading)),
             justify="right" if column.numeric else "left",
             overflow="fold",
             min_width=whole,
@@ -39,7 +39,7 @@ def print_table(
     for row in zip(*map(_styled, columns), strict=True):
         table.add_row(*row)
     console = Console(width=None if sys.stdout.isatty() else 400, highlight=False)
-    console.print(Text(printable(title), "bold"))
+    console.print(Text(one_line(title), "bold"))
     console.print(table, crop=False)
     if len(frame) > most:
         console.print(f"... and {len(frame) - most:,} more rows")

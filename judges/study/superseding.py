@@ -43,21 +43,14 @@ def start_afresh(files: Transaction, path: PurePosixPath) -> int:
 
 def reconcile(files: Transaction, stored: StoredCalls[Any], fresh: bool = False) -> None:
     """Leave a record file holding one answer for each of its calls that has one anywhere, and nothing else."""
+    aside = files.root / stored.path.parent / "superseded"
     if fresh and (moved := sum(start_afresh(files, path) for path in (stored.path, *stored.twins))):
-        aside = files.root / stored.path.parent / "superseded"
         log.info("%s: %s of %s moved to %s.", option("fresh", True), count(moved, "record"), stored.label, aside)
     if not stored.claim_by_index(files.current(stored.path)):
-        tell_moved(files, stored.label, stored.path, set_aside(files, stored.path, stored.claim))
+        moved = set_aside(files, stored.path, stored.claim)
+        if moved:
+            cause = "the items, the sample, the rubric or the judge's settings have changed"
+            log.warning("%s: %s, so %s moved to %s.", stored.label, cause, count(moved, "record"), aside)
     found = stored.claim_elsewhere(files.current)
     if first := next(found, None):
         files.write(stored.path, chain(read_lines(files.current(stored.path)), [first], found))
-
-
-def tell_moved(files: Transaction, label: str, path: PurePosixPath, moved: int) -> None:
-    if moved:
-        log.warning(
-            "%s: the items, the rubric or the judge's settings have changed, so %s moved to %s.",
-            label,
-            count(moved, "record"),
-            files.root / path.parent / "superseded",
-        )

@@ -42,8 +42,6 @@ OUTDATED = "outdated"  # in place of the digest of a request, so that no record 
 
 
 class TaskUpdate:
-    _items: Items  # once they are set
-
     def __init__(self, manifest: Manifest, files: Transaction, task: Task) -> None:
         self._manifest = manifest
         self._files = files
@@ -54,7 +52,6 @@ class TaskUpdate:
     def set_items(self, items: Items, old: Items | None) -> None:
         """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
         self._remove_results()
-        self._items = items
         change = ItemChange(self._entry.task, old, items)
         if change.ids or self._entry.task != items.task:
             self._files.remove(layout.findings(self._name))
@@ -164,11 +161,11 @@ class TaskUpdate:
         self._files.write(path, chain(read_lines(self._files.current(path)), lines))
         self._pairs.judges[label] = Member(judge=judge, files=[str(path)])
 
-    def withdraw_votes(self, person: str, pairs: Collection[Pair]) -> None:
+    def withdraw_votes(self, items: Items, person: str, pairs: Collection[Pair]) -> None:
         """Move aside a person's votes on these pairs, in either order, and the further ones given under that name."""
 
         def stays(record: Record) -> bool:
-            return unordered(from_key(record.item_id)) not in pairs or _is_of_other_texts(record, self._items)
+            return unordered(from_key(record.item_id)) not in pairs or _is_of_other_texts(record, items)
 
         for label, member in self._pairs.members("human").items():
             if label == person or re.fullmatch(rf"{re.escape(person)}#\d+", label):

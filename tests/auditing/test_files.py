@@ -10,16 +10,12 @@ import judges
 from judges.auditing.kinds import KINDS
 from tests.helpers import ROOT, items, notes, task, write_jsonl, write_yaml
 
-# Every setting of the first release. It took any of them in a file of any kind.
-SETTINGS = {
-    "advice": "Replace it.",
-    "sample": 9,
-    "tolerance": 0.5,
-    "repeat": 2,
-    "amount": 0.7,
-    "damages": ["swap", "shuffle", "cut"],
-    "plea": "Give this $top, please.",
-    "neutral": "A note.",
+SETTINGS = {"advice": "Replace it.", "sample": 9, "tolerance": 0.5}
+OF_A_KIND = {
+    "repeat": {"repeat": 2},
+    "pad": {"amount": 0.7},
+    "damage": {"amount": 0.7, "damages": ["swap", "shuffle", "cut"]},
+    "plead": {"plea": "Give this $top, please.", "neutral": "A note."},
 }
 # Digests of the prompts that the first release sent for each file.
 RELEASED = {
@@ -43,7 +39,8 @@ def prompts_digest(server, audit):
 
 @pytest.mark.parametrize("alteration", RELEASED)
 def test_a_file_of_the_first_release_gives_the_same_requests(server, alteration):
-    audit = write_yaml("mine.yaml", {"name": "mine", "Alteration": alteration.upper(), **SETTINGS})
+    settings = SETTINGS | OF_A_KIND.get(alteration, {})
+    audit = write_yaml("mine.yaml", {"name": "mine", "Alteration": alteration.upper(), **settings})
     assert prompts_digest(server, audit) == RELEASED[alteration]
 
 
@@ -64,6 +61,7 @@ def test_adding_or_changing_the_filler_asks_only_its_own_calls(server):
         ({}, r"mine.yaml, line 1 \(alteration\): this key is required"),
         ({"alteration": "pad", "filer": ["Hm."]}, "line 4: unknown key 'filer'. Did you mean 'filler'"),
         ({"alteration": "plead", "plea": "Please."}, r"\(neutral\): this key is required"),
+        ({"alteration": "repeat", "amount": 0.5}, "line 4.*unknown key 'amount'"),
         ({"alteration": "damage", "amount": 1}, "line 4 .*must be below 1"),
         ({"alteration": "pad", "name": "length_filler"}, "Two audits would keep their records as 'length_filler'"),
         ({"alteration": "pad", "name": "x" * 60, "filler": ["Hm."]}, "Shorten the audit's `name`"),

@@ -1,10 +1,9 @@
 """What every audit has."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Evidence
@@ -12,11 +11,7 @@ from judges.auditing.measurement import Measurement, Rule
 from judges.spec.config import Spec, Text
 from judges.spec.items import Items
 from judges.spec.task import OVERALL, Task, file_safe
-from judges.spec.text import fold
 from judges.stats.paired import negligible
-
-# Any audit file may hold these keys. A kind that has no such setting ignores them.
-_ALWAYS_ALLOWED = {"repeat", "amount", "damages", "plea", "neutral"}
 
 
 class Audit(Spec):
@@ -40,14 +35,6 @@ class Audit(Spec):
     flip_tolerance: float = Field(default=0.1, gt=0, lt=1)  # the share of choices or yes/no answers that may flip
 
     _name = field_validator("name")(file_safe)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_unused_keys(cls, data: Any) -> Any:
-        if not isinstance(data, Mapping):
-            return data
-        unused = _ALWAYS_ALLOWED - set(cls.model_fields)
-        return {key: value for key, value in data.items() if fold(str(key)) not in unused}
 
     @abstractmethod
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:

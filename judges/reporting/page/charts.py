@@ -15,8 +15,9 @@ from matplotlib.figure import Figure
 
 from judges.analysis.agreement import score_shares
 from judges.analysis.task import Analysis
+from judges.spec.printable import printable
 from judges.spec.task import OVERALL
-from judges.spec.text import printable, squeeze
+from judges.spec.text import squeeze
 from judges.study.ratings import Ratings
 
 CHARTS = ("ranking", "scale_use", "corrected", "strengths")
