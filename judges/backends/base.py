@@ -106,6 +106,10 @@ class Backend(ABC):
     async def complete(self, request: Request) -> Reply:
         """Make one attempt. Anything but a reply is a `Fault`."""
 
+    async def was_penalised(self) -> bool:
+        """Whether the releases whose records do not say what answered let this server penalise repeated tokens."""
+        return False
+
     async def rest(self) -> None:  # noqa: B027 - most backends hold nothing between turns
         """Give up what the next judge's turn needs."""
 

@@ -80,6 +80,10 @@ class Replicas(Backend):
                     self._rest(refusing, its_refusal)
                 return reply
 
+    async def was_penalised(self) -> bool:
+        told = await asyncio.gather(*(backend.was_penalised() for backend in self._backends), return_exceptions=True)
+        return True in told
+
     def _rest(self, replica: _Replica, fault: Fault) -> None:
         replica.faults += 1
         backoff = min(2.0 ** min(replica.faults - 2, 10), MAX_REST)

@@ -101,6 +101,10 @@ class Server(Backend):
         except (ValueError, LookupError, TypeError):
             return False
 
+    async def was_penalised(self) -> bool:
+        await self.open(0)
+        return self._seems_ollama and (self._sure or await self._weights.before_request(ollama=True) is not None)
+
     async def complete(self, request: Request) -> Reply:
         if not self._looked:  # a replica that was down at the start
             await self.open(0)

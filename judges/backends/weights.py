@@ -12,6 +12,7 @@ from judges.backends.http_errors import HttpError
 from judges.backends.openai_api import NOT_A_REPLY
 from judges.spec.causes import Cause
 from judges.spec.secrets import redact
+from judges.spec.served import OLLAMA
 from judges.spec.text import digest
 
 FIRST_SECONDS = 10  # for a server that may have no such route
@@ -78,7 +79,7 @@ class Weights:
         """The digest that `ollama list` shows."""
         for tag in (await self._get(f"{self._root}/api/tags"))["models"]:
             if _full_tag(tag.get("name") or tag["model"]) == _full_tag(self._model):
-                return redact(tag["digest"], self._connection.secrets) or None
+                return OLLAMA + redact(tag["digest"], self._connection.secrets) if tag["digest"] else None
         return None
 
     async def _of_listed_model(self) -> str | None:

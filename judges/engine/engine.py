@@ -104,6 +104,15 @@ class Engine:
             return settings & workers.client.concessions.settings
         return settings
 
+    async def was_penalised(self, job: Job[Any], tally: Tally) -> bool:
+        """As the backend tells. A server that cannot be reached is taken not to be, and then gets none of the calls."""
+        workers = self._workers[job.calls.label, job.calls.judge]
+        if job.keys:
+            await workers.open([job], tally)
+        with suppress(Fault):
+            return await workers.backend.was_penalised()
+        return False
+
     async def _run(self, by_judge: Mapping[str, Sequence[Job[Any]]], tallies: Mapping[str, Tally]) -> None:
         async with self._progress.showing({label: tallies[label] for label in by_judge}), asyncio.TaskGroup() as group:
             for label, jobs in by_judge.items():

@@ -5,6 +5,7 @@ import re
 
 from judges.analysis.answers import Answers
 from judges.backends.base import Setting
+from judges.spec.served import OLLAMA
 from judges.spec.text import digest
 from judges.spec.version import VERSION
 from judges.study.ratings import Ratings
@@ -52,6 +53,9 @@ def judges_difference(old: Ratings, new: Ratings) -> str | None:
         before, after = old.entry.judges[label], new.entry.judges[label]
         if before.answerer.differences(after.answerer, before.judge, after.judge):
             return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
+        known = [member.weights for member in (before, after) if member.weights]
+        if len(known) == 1 and known[0].startswith(OLLAMA):
+            return f"only one says which Ollama model answered {label}, and earlier releases left Ollama's penalties on"
         if old.answered(label).any() and new.answered(label).any():
             first, second = _refused(old, label), _refused(new, label)
             if differing := sorted({setting for setting, _ in first.items() ^ second.items()}):

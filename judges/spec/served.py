@@ -9,6 +9,7 @@ from judges.spec.judge import Judge
 from judges.spec.options import option
 
 SHOWN_DIGITS = 12  # of a digest, as `ollama list` shows them
+OLLAMA = "ollama:"  # before the digest of one of its tags
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class Served:
 
     @property
     def short_weights(self) -> str | None:
-        return self.weights and self.weights.removeprefix("sha256:")[:SHOWN_DIGITS]
+        return self.weights and self.weights.rpartition(":")[2][:SHOWN_DIGITS]
 
     def __str__(self) -> str:
         if not self.weights:

@@ -9,12 +9,14 @@ from judges.backends.base import Setting
 from judges.engine.engine import Engine
 from judges.engine.negotiation import refusal_note
 from judges.engine.outcome import Job, Tally
-from judges.spec.errors import log
+from judges.spec.errors import count, log
+from judges.spec.served import Served
+from judges.study import layout
 from judges.study.folder import Study
 from judges.study.holding import StudyAnswerers
 from judges.study.manifest import Member
 from judges.study.stored_calls import StoredCalls
-from judges.study.superseding import reconcile
+from judges.study.superseding import reconcile, start_afresh
 
 GRACE_SECONDS = 5.0
 
@@ -33,8 +35,11 @@ class Recording:
         """Make each of these calls that has no record yet. Failures are stored and tallied, and are not raised."""
         try:
             for label in self.tallies:
-                if new := [stored for stored, _ in batch if stored.label == label and stored not in self._seen]:
-                    self._answerers.take_on(new)
+                if new := [
+                    (stored, keys) for stored, keys in batch if stored.label == label and stored not in self._seen
+                ]:
+                    await self._retire_penalised(label, new)
+                    self._answerers.take_on([stored for stored, _ in new])
             jobs = []
             for stored, keys in batch:
                 if stored not in self._seen:
@@ -48,6 +53,29 @@ class Recording:
             for stored, _ in batch:
                 stored.file.close()
             self._note_servers()
+
+    async def _retire_penalised(self, label: str, of_judge: Batch) -> None:
+        """Earlier releases left Ollama's penalties on, so their scores cannot stand beside new ones."""
+        plain = of_judge[0][0]
+        earlier = [stored for stored, _ in of_judge if stored.unsaid or plain.unsaid]
+        if not earlier:
+            return
+        missing = [key for stored, keys in of_judge for key in keys if key not in stored.done]
+        if not await self._engine.was_penalised(Job(plain.requests.calls, missing, plain), self.tallies[label]):
+            return
+        paths = [path for stored in earlier for path in (stored.path, *stored.twins)]
+        if plain.unsaid:
+            audits = self._study.member_for(plain).audits
+            paths += [layout.audit_records(plain.requests.task, audit, self._study.stem(label)) for audit in audits]
+        with self._study.changing_files() as files:
+            moved = sum(start_afresh(files, path) for path in dict.fromkeys(paths))
+        for stored in earlier:
+            stored.claim_none(Served())
+        log.warning(
+            "%s: an earlier release left Ollama's penalties on, which change scores, so %s moved to superseded/.",
+            label,
+            count(moved, "record"),
+        )
 
     async def _recheck(self, stored: StoredCalls[Any]) -> None:
         """A record that was made without a setting is reused only while the server still refuses that setting."""

@@ -73,7 +73,7 @@ class StoredCalls(Generic[Value]):
 
     def claim_none(self, served: Served) -> None:
         """Begin again, and claim no record that another model made than this."""
-        self.done, self.without, self.served = set(), set(), served
+        self.done, self.without, self.served, self.unsaid = set(), set(), served, False
 
     def _claim(self, key: str, mark: str | None) -> bool:
         texts = self.requests.texts.get(key)
@@ -97,6 +97,7 @@ class StoredCalls(Generic[Value]):
             for line in deque(read_lines(path), maxlen=1):
                 last = Record.model_validate_json(line)
                 self.served = Served(last.served_model, last.served_weights)
+                self.unsaid = not last.says_what_answered
             return True
         self.claim_none(self.served)
         return False
@@ -143,6 +144,8 @@ class StoredCalls(Generic[Value]):
                 for record in read_records(self._root / path, Record):
                     if self.claim(record) and len(earlier) < SAMPLE:
                         earlier.append(record)
+        if self.unsaid and self.judge.provider == "ollama" and not self.judge.withheld:
+            self.claim_none(Served())  # they were made with penalties, and a run asks them again
         missing = self.missing(keys)
         return Pending(self.requests.calls, missing, len(keys) - len(missing), earlier)
 

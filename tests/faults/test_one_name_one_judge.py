@@ -120,7 +120,7 @@ def test_an_earlier_revision_comes_back_with_its_model(server):
 def test_records_and_the_signature_say_what_answered(server):
     by_ollamas_digest(server, 1, 2)
     assert "m(temperature=0,weights=111111111111)" in run(server)["ranking"]["signature"][0]
-    assert {(record["served_model"], record["served_weights"]) for record in records()} == {("m", "1" * 64)}
+    assert {(record["served_model"], record["served_weights"]) for record in records()} == {("m", "ollama:" + "1" * 64)}
 
 
 def test_the_signature_has_no_folder_of_a_served_file(server):
@@ -227,6 +227,7 @@ def as_an_earlier_release_stored_it(served):
     manifest.pop("held", None)
     member = manifest["tasks"]["notes"]["judges"]["m"]
     member["served"], member["judge"]["aliases"] = served, []
+    member.pop("weights", None)
     MANIFEST.write_text(json.dumps(manifest))
 
 
@@ -253,6 +254,30 @@ def test_mixed_records_of_an_earlier_release_are_not_reused(server, noted):
     assert len(read_jsonl("outputs/notes_panel/superseded/superseded.notes_m.jsonl")) >= 3
     by_name(server, 2, 2)
     assert run(server)["ranking"]["score"].to_list() == [2, 2]
+
+
+@pytest.mark.parametrize("settings", [{}, {"provider": "ollama"}])
+def test_records_that_ollama_made_with_penalties_are_asked_again_and_never_compared(server, settings):
+    def run_on_ollama(systems="ab", **options):
+        address = server.url.removesuffix("/v1")
+        return judges.run(task(), notes(3, systems), judge=server.entry(**settings, base_url=address), **options)
+
+    by_ollamas_digest(server, 1, 9)
+    run_on_ollama("a")
+    judges.audit("notes", only="length")
+    as_an_earlier_release_stored_it(["m"])
+    server.script = lambda asked: 2
+    run_on_ollama(study="new")
+    with pytest.raises(judges.InputError, match="penalties"):
+        judges.diff("outputs", "new")
+    assert judges.report()["ranking"]["score"].to_list() == [9]
+    if settings:
+        assert run_on_ollama(dry_run=True)["estimate"]["calls"][0] == 6
+    result = run_on_ollama()
+    assert (result["ranking"]["score"].to_list(), result["calls"]["new"][0]) == ([2, 2], 6)
+    assert set(result["findings"]["effect"]) <= {0, None}
+    (kept,) = Path("outputs/notes_panel/superseded").iterdir()
+    assert (len(read_jsonl(kept)), run_on_ollama()["calls"]["new"][0]) == (3, 0)
 
 
 # Two names for one model
