@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from judges.spec.errors import InputError, count, log, refuse_or_skip, some
 from judges.spec.text import fold
 
-MAX_INVALID = 250_000
+MAX_INVALID = 100_000
 _WIDESPREAD = 0.1  # the share of rows from which one kind of fault is taken for a fault of the whole file
 _MOST_INVALID = "Most rows are invalid, so the file is probably not laid out as expected. Check what each column holds."
 

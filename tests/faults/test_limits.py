@@ -41,7 +41,7 @@ def nested(levels):
         ("f.jsonl.gz", (f"{START}[", "[],", 600_000, "[]]}"), "line 1: over 500,000 values"),
         ("f.jsonl.gz", (f'{START}"', "a", LONG, '"}'), "line 1: over 16,000,000 characters"),
         ("f.jsonl.gz", ("", "\n", 1_200_000, ""), "blank lines in a row"),
-        ("f.jsonl.gz", (f"{START}1}}\n", "1\n", 260_000, ""), "over 250,000 invalid items"),
+        ("f.jsonl.gz", (f"{START}1}}\n", "1\n", 110_000, ""), "over 100,000 invalid items"),
         ("f.csv.gz", ("topic,note\nt,n", ",", 600_000, ""), "line 2: over 500,000 values"),
         ("f.tsv.gz", ('topic\tnote\nt\t"', "a" * 999 + "\n", 17_000, '"'), "line 2: over 16,000,000 characters"),
     ],
@@ -113,6 +113,14 @@ def test_typed_rows(run, form, kind, said):
         rows = f"f.{form}"
     with pytest.raises(InputError, match=rf"row \d: (nested )?over {said}"):
         run(rows)
+
+
+def test_an_arrow_file_is_measured_by_its_batches(run):
+    table = pa.table({"topic": ["t", "t"], "extra": [b"", bytes(200_000_000)]})
+    with pa.ipc.new_file("f.arrow", table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as file:
+        file.write(table)
+    with pytest.raises(InputError, match="one of 2 rows from row 1: over"):
+        run("f.arrow")
 
 
 @pytest.mark.parametrize("version", ["1.0", "2.0"])

@@ -1,10 +1,12 @@
 """Parquet and Arrow files, and the frames of polars. Only this reader imports polars, which is slow to load."""
 
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
+from judges.reading.rows.arrow_batches import check_batches
 from judges.reading.rows.arrow_types import notes_of
 from judges.reading.rows.parquet_pages import check_pages
 from judges.reading.rows.row import Row, as_cell, keyed_row
@@ -18,9 +20,8 @@ def read_columnar(path: Path) -> Iterator[Row]:
     damaged = InputError(f"{path} is not a whole {path.suffix[1:]} file. Export it again.")
     is_parquet = path.suffix.lower() == ".parquet"
     try:
-        if is_parquet:
-            check_pages(path)
-    except (LookupError, TypeError, ValueError, AttributeError):
+        (check_pages if is_parquet else check_batches)(path)
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, struct.error):
         raise damaged from None
     try:
         table = pl.scan_parquet(path, glob=False) if is_parquet else _scan_arrow(path)

@@ -125,7 +125,8 @@ def _records(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator
 
 def _tsv_is_quoted(path: Path, file: TextIO, layout: Layout) -> bool:
     """Spreadsheets quote a TSV file as they do CSV. `paste` and most corpora leave quotation marks as they are."""
-    if not any('"' in line for line in text_lines(path, file)):
+    file.seek(0)
+    if not any('"' in part for part in iter(lambda: file.read(1 << 20), "")):
         return False
     needing = []  # the lines where quotes protect a tab or a line break
     joining = []  # the records where quotes would join what seem to be separate cells or rows
