@@ -66,7 +66,7 @@ def save(kind, header, rows):
 
 def rows_reported(caplog):
     """The counts in the warnings, as a user would add them up. A row of scores has one score here."""
-    counts = re.findall(r"(?:passed over|has) (\d+) (?:rows? (?:with no|with an|rep|above)|invalid)", caplog.text)
+    counts = re.findall(r"(?:passed over|has) (\d+) (?:rows? (?:with no|with a|rep|above)|invalid)", caplog.text)
     return sum(map(int, counts))
 
 
