@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from judges.spec.errors import InputError, count, log, refuse_or_skip, some
+from judges.spec.errors import InputError, count, listed, log, refuse_or_skip, some
 from judges.spec.text import fold
 
 MAX_INVALID = 100_000
@@ -36,19 +36,18 @@ class Problems:
         if isinstance(error, Invalid) and error.cause:
             self._rows_by_cause.setdefault(error.cause, set()).add(place)
         if len(self._listed) > MAX_INVALID:
-            listing = "\n  ".join(self._listed[:5])
             raise InputError(
                 f"{self._source} has over {count(MAX_INVALID, f'invalid {self._noun}')}, which is too many to skip. "
-                f"Correct or remove them. The first are:\n  {listing}"
+                "Correct or remove them. The first are:",
+                *listed(self._listed[:5]),
             )
 
     def settle(self, total: int, skip: bool) -> None:
         """Refuse a file of `total` rows, or warn and go on. Skipping is not suggested for a misread file."""
         cause = self._common_cause(total)
         if cause and not skip:
-            listing = some(self._listed, separator="\n  ")
             invalid = count(len(self._listed), f"invalid {self._noun}")
-            raise InputError(f"{self._source} has {invalid}:\n  {listing}\n{cause}")
+            raise InputError(f"{self._source} has {invalid}:", *listed(self._listed), cause)
         refuse_or_skip(self._source, self._listed, self._noun, skip, self._skipping)
         if cause:
             log.warning("%s: what is left may be misread too. %s", self._source, cause)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from judges.spec.options import option
-from judges.spec.printable import one_line, printable
+from judges.spec.printable import one_line
 
 
 def _as_one_line(record: logging.LogRecord) -> bool:
@@ -19,10 +19,13 @@ log.addFilter(_as_one_line)
 
 
 class JudgesError(Exception):
-    """Work had to stop. The message says why and what to do; finished records are kept."""
+    """Work had to stop. The message says why and what to do; finished records are kept.
+
+    Each argument is a line of the message.
+    """
 
     def __str__(self) -> str:
-        return printable(super().__str__())
+        return "\n".join(one_line(str(line)) for line in self.args)
 
 
 class InputError(JudgesError):
@@ -40,6 +43,11 @@ def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     """The first few of a list, and how many more there are."""
     rest = f"{separator.removesuffix('and ')}and {len(things) - most:,} more" if len(things) > most else ""
     return separator.join(map(one_line, things[:most])) + rest
+
+
+def listed(things: Sequence[str]) -> list[str]:
+    """The first few of a list, as indented lines of a message."""
+    return [f"  {line}" for line in some(things, separator="\n").split("\n")]
 
 
 def count(n: int, noun: str) -> str:
@@ -66,6 +74,5 @@ def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: boo
     invalid = f"{source} has {count(len(problems), 'invalid ' + noun)}:"
     skip_invalid = option("skip_invalid", True)
     if not skip:
-        listing = some(problems, separator="\n  ")
-        raise InputError(f"{invalid}\n  {listing}\nCorrect that, or pass {skip_invalid} to {skipping}.")
+        raise InputError(invalid, *listed(problems), f"Correct that, or pass {skip_invalid} to {skipping}.")
     log.warning("%s %s. %s: going on, to %s.", invalid, some(problems, separator="; "), skip_invalid, skipping)

@@ -18,7 +18,6 @@ from judges.spec.options import option
 _UNDECODED = "\udfff"  # marks the bytes that are no text, since no text file decodes to half a surrogate pair
 codecs.register_error("judges.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 FORMULA = r"'*[=+\-@\t\r]"  # how a cell starts that a spreadsheet would run; CSV results put a ' before it
 
 
@@ -105,8 +104,3 @@ def digest(*parts: str) -> str:
 
 def unguard_cell(text: str) -> str:
     return text[1:] if text.startswith("'") and re.match(FORMULA, text) else text
-
-
-def printable(text: str) -> str:
-    """Text for a terminal: characters that could move the cursor or reorder a line are spelled out."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -68,9 +68,9 @@ def is_manifest_of(study: Study, panel: object) -> bool:
 
 
 def unnamed_message(study: Study, judges: Iterable[Judge]) -> str:
-    listed = "".join(f"\n  {_reach(judge)}" for judge in judges)
+    listed = "; ".join(map(_reach, judges))
     return (
-        f"{study.root} lists judges that you have not named for it on this machine, so they are not used:{listed}\n"
+        f"{study.root} lists judges that you have not named for it on this machine, so they are not used: {listed}. "
         "Calling them sends the items, your key and each ${VARIABLE} above to these models and addresses. "
         f"If you trust them, repeat the command with {option('panel', str(study.root / layout.MANIFEST))}. "
         f"Or name judges of your own with {option('judge')} or {option('panel')}."
