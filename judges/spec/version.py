@@ -1,3 +1,3 @@
 """The release. Raise it whenever a figure could come out differently from the same records."""
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
