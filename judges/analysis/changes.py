@@ -72,6 +72,15 @@ class _Side:
         return np.unique(self.groups[self.own & ~self.unscored])
 
 
+def _thinned(old: _Side, new: _Side) -> list[str]:
+    """The compared groups in which the later study has fewer items, unless it has nearly as many in all."""
+    before, after = Counter(old.groups[old.own]), Counter(new.groups[new.own])
+    compared = np.intersect1d(old.scored_groups, new.scored_groups)
+    if sum(after[group] for group in compared) >= (1 - MAX_LOST) * sum(before[group] for group in compared):
+        return []
+    return [group for group in compared if after[group] < before[group]]
+
+
 class _System:
     """With enough groups in both studies, only those are compared: other prompts may be harder or easier."""
 
@@ -83,6 +92,8 @@ class _System:
         self.left_out = len(np.setdiff1d([*old.scored_groups, *new.scored_groups], self._shared)) if self.paired else 0
         if not self.paired and not old.answers.ratings.has_prompts:  # nothing ties an item to an earlier one
             compared = min(len(old.scored_groups), len(new.scored_groups))
+        if self.paired:
+            compared -= len(_thinned(old, new))
         self.old_groups = len(np.unique(old.groups[old.own]))
         self.lost = self.old_groups - compared
         failed_before = np.isin(new.groups, old.groups[old.unscored & old.rows]) & new.rows

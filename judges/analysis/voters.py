@@ -10,7 +10,7 @@ from judges.analysis.answers import Answers, Failures
 from judges.spec.panel import Aggregate
 from judges.stats.arrays import Mask
 from judges.study.folder import Study
-from judges.study.manifest import TaskEntry
+from judges.study.manifest import PanelEntry, TaskEntry
 from judges.study.ratings import Ratings
 from judges.study.summary import open_failures
 
@@ -19,14 +19,18 @@ MIN_ANSWERED = 0.5  # as a share of what the fullest member answered
 MIN_KEPT = 0.9  # a member keeps its vote if the others alone would answer less than this share of the scored items
 
 
-class _WithWaiting(TaskEntry):
-    """A task's entry, in which some members have no vote. It is never stored."""
+class WithWaiting(PanelEntry):
+    """An entry in which some members have no vote. It is never stored."""
 
     waiting: list[str]
 
     @property
     def voters(self) -> list[str]:
         return [label for label in super().voters if label not in self.waiting]
+
+
+class _TaskWithWaiting(WithWaiting, TaskEntry):
+    pass
 
 
 def answers_in(study: Study, ratings: Ratings, how: Aggregate) -> Answers:
@@ -45,7 +49,7 @@ def without(answers: Answers, labels: list[str]) -> Answers:
     entry = answers.ratings.entry
     fields = dict(entry)
     fields["waiting"] = [*answers.waiting, *labels]
-    seated = _WithWaiting.model_construct(**fields)
+    seated = _TaskWithWaiting.model_construct(**fields)
     first = seated.first_stage(seated.voters)
     if entry.dispute_gap is not None and (len(first) < 2 or first == seated.voters):  # what is left is no cascade
         seated.arbiter, seated.dispute_gap = "always", None

@@ -16,6 +16,7 @@ from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import DONE, Result
 from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
+from judges.auditing.outcomes import GATED
 from judges.auditing.plan import Plan, end_entry, log_entry, plan_audits, variant_calls
 from judges.auditing.scorecard import findings_of
 from judges.comparing.preferences import load_preferences
@@ -59,7 +60,7 @@ async def aaudit(
 
     An audited judge does not join the panel. Imported judges get the parts that need no call, and stored
     verdicts on pairs are tested too. With `gate`, `status` is 3 if a finding is `fail`, `inconclusive` or
-    `uninformative`, and 1 if no test could be made or calls are unfinished.
+    `uninformative`, and 1 if a judge could be given no test or calls are unfinished.
     """
     at_least("sample", sample, 1)
     at_least("limit", limit, 1)
@@ -182,12 +183,14 @@ async def _audit(
 
     of_pairs = of_study.filter(pl.col("audit").is_in([audit.value for audit in PairAudit if audit in pair_audits]))
     findings = findings.vstack(of_pairs.filter(pl.col("judge").is_in(audited.of_pairs)))
-    ruling = audit_ruling(findings, *unfinished_calls(recording.tallies))
+    standing = of_study.join(findings, ["judge", "audit"], "semi", maintain_order="left")  # may be an earlier audit's
+    ruled_on = findings.vstack(standing.filter(pl.col("outcome").is_in(GATED)))
+    ruling = audit_ruling(ruled_on, [*audited.labels, *findings["judge"]], *unfinished_calls(recording.tallies))
     summary = ruling.sentences(gate)
     if expected:
         summary.append("Effects are in expected scores, as the aggregate is.")
     if not set(findings.rows()) <= set(of_study.rows()):
-        summary.append("The study's results leave out what has too few records here, and keep any earlier finding.")
+        summary.append("The study's results keep any earlier finding that rests on more records, and it counts here.")
     made = account(audited.called, recording.tallies, calling.fresh)
     status = GATE_STATUS[ruling.gate] if gate else calls_status(recording.tallies)
     frames = {"findings": findings, "calls": made.frame}
@@ -204,6 +207,7 @@ def _audit_pairs_alone(
     findings = found.filter(pl.col("audit").is_in(names))
     if findings.is_empty():
         raise _no_pairs(inputs)
+    labels = findings["judge"].to_list()
     if named:
         labels = list(named.resolve(study, inputs.task.name).judges)
         if unknown := [label for label in labels if label not in entry.pairs.members()]:
@@ -212,7 +216,7 @@ def _audit_pairs_alone(
         findings = findings.filter(pl.col("judge").is_in(labels))
     if dry_run:
         return as_dry_run(dry_run_result(study, {}, [], fresh=False), gate)
-    ruling = audit_ruling(findings)
+    ruling = audit_ruling(findings, labels)
     frames = {"findings": findings, "calls": account({}, {}).frame}
     return Result(study.root, frames, ruling.sentences(gate), status=GATE_STATUS[ruling.gate] if gate else DONE)
 

@@ -70,9 +70,10 @@ async def acompare(
         result = await comparing.run(recording, fresh)
     if gate:
         findings = result["findings"].filter(pl.col("audit").is_in([audit.value for audit in PairAudit]))
-        of_bias = audit_ruling(findings, *unfinished_calls(recording.tallies))
+        tested = [label for label in chosen.judges if label in findings["judge"]]  # a cascade's arbiter has no audit
+        of_bias = audit_ruling(findings, tested, *unfinished_calls(recording.tallies))
         ruling = pairs_ruling(of_bias, Outcome.FAIL.value in findings["outcome"], comparing.duels(), against)
-        result.summary += filter(None, ruling.sentences(gate))
+        result.summary += ruling.sentences(gate)
         result.status = GATE_STATUS[ruling.gate]
     return result
 

@@ -33,7 +33,7 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
     names = [name for name in shared if after.entry(name).task.scales or before.entry(name).task.scales]
     if not names:
         held = [f"{study.root} has {some(list(study.manifest.tasks))}" for study in (before, after)]
-        raise InputError(f"The two studies share no task with a score to compare: {', and '.join(held)}.")
+        raise InputError(f"The two studies share no task with a numeric dimension: {', and '.join(held)}.")
     for name in names:
         _check_alike(before, after, name)
     frames, summary, warnings, lacking = [], [], [], []

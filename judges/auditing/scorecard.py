@@ -149,6 +149,10 @@ class _Replay:
         now = sum(len(self.evidence.altered[name].records) for name in names if name in self.evidence.altered)
         return now, sum(self.entry.answered.get(name, 0) for name in names)
 
+    def settings(self, audit: str) -> tuple[bool, dict[str, object]]:
+        """What an audit's finding depends on, apart from its sample."""
+        return self.entry.expected, self.entry.audits[self.entry.names.index(audit)] | {"sample": None}
+
     def size(self, audit: str) -> int:
         return self._records(audit)[0]
 
@@ -171,21 +175,18 @@ class _Replay:
 
 
 def _standing(replays: Sequence[_Replay], audit: str) -> _Replay | None:
-    """The latest audit of this name stands, unless it lacks records and an earlier one has more.
+    """The audit of this name with the most records stands, unless a whole one with other settings came after it.
 
     One that was interrupted stands only where there is no other.
     """
-    ended, interrupted = [], []
-    for replay in reversed(replays):
-        if audit not in replay.entry.names or not replay.applies(audit):
-            continue
-        if replay.entry.state == "started":
-            interrupted.append(replay)
-            continue
-        ended.append(replay)
-        if replay.is_whole(audit):
+    own = [replay for replay in reversed(replays) if audit in replay.entry.names and replay.applies(audit)]
+    ended = [replay for replay in own if replay.entry.state != "started"]
+    for place, whole in enumerate(ended):
+        if whole.is_whole(audit):
+            alike = [replay for replay in ended[place:] if replay.settings(audit) == whole.settings(audit)]
+            ended = ended[:place] + alike
             break
-    return max(ended or interrupted, key=lambda replay: replay.size(audit), default=None)
+    return max(ended or own, key=lambda replay: replay.size(audit), default=None)
 
 
 def _replays(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:

@@ -9,6 +9,7 @@ import numpy as np
 from judges.comparing.asking import pair_request_digest
 from judges.spec.errors import count
 from judges.spec.items import Items
+from judges.spec.judge import VOTING
 from judges.spec.options import command
 from judges.spec.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
 from judges.spec.record import PairRecord
@@ -87,8 +88,13 @@ class Preferences:
         given = [self.of(label) for label in labels]
         return row_means(np.reshape(given, (len(given), len(self.pairs))))
 
+    @property
+    def waiting(self) -> list[str]:
+        """The members that lack too many pairs to vote."""
+        return [label for label in self.entry.members(*VOTING) if label not in self.entry.voters]
+
     def disputes(self) -> Mask:
-        return pair_disputes(np.array([self.of(label) for label in self.entry.members("primary")]))
+        return pair_disputes(np.array([self.of(label) for label in self.entry.first_stage(self.entry.voters)]))
 
     @cached_property
     def panel(self) -> Floats:

@@ -38,7 +38,7 @@ def _lacking(row: Row) -> str:
         sentences.append(f"The later study has no score for {row['unscored']:,} of its items.")
     if row["lost"]:
         compared = f"{row['old_groups'] - row['lost']:,} of the earlier study's {count(row['old_groups'], 'group')}"
-        sentences.append(f"Only {compared} have a score in both.")
+        sentences.append(f"Only {compared} have a score in both, with no items dropped.")
     return " ".join([*sentences, "Score the same items in both studies, with every judge."])
 
 

@@ -10,10 +10,11 @@ from judges.stats.arrays import Mask
 
 def whose_sentence(answers: Answers) -> str:
     """It is empty where every member votes."""
-    if not answers.waiting:
-        return ""
-    voters = listed(answers.ratings.entry.voters, most=10)
-    return f"These results are those of {voters} alone, without {listed(answers.waiting, most=10)}."
+    return without_sentence(answers.ratings.entry.voters, answers.waiting) if answers.waiting else ""
+
+
+def without_sentence(voters: list[str], waiting: list[str]) -> str:
+    return f"These results are those of {listed(voters, most=10)} alone, without {listed(waiting, most=10)}."
 
 
 def lacking_votes_sentence(answers: Answers) -> str:

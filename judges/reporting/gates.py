@@ -1,6 +1,6 @@
 """What the findings of audits come to: for a gate, for the terminal and for the page, which all say the same."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,6 +23,9 @@ class Gate(StrEnum):
     FAILED = "Gate failed"
 
 
+_WITHOUT_A_GATE = {Gate.PASSED: "Audits passed", Gate.UNDECIDED: "Audits not decided", Gate.FAILED: "Audits not passed"}
+
+
 @dataclass(frozen=True)
 class Ruling:
     gate: Gate
@@ -31,26 +34,30 @@ class Ruling:
 
     def sentences(self, gate: bool) -> list[str]:
         """Without `gate`, they do not speak of one."""
-        plain = "Audits passed" if self.gate is Gate.PASSED else "Audits not passed"
-        opening = self.gate.value if gate else plain
-        return [*(f"{opening}: {reason}" for reason in self.reasons), self.scope]
+        opening = self.gate.value if gate else _WITHOUT_A_GATE[self.gate]
+        return [*(f"{opening}: {reason}" for reason in self.reasons), *filter(None, [self.scope])]
 
 
-def audit_ruling(findings: pl.DataFrame, failed: int = 0, not_asked: int = 0) -> Ruling:
-    """A bias that was found fails the gate, whatever calls are lacking. Nothing else does while some are not asked."""
+def audit_ruling(findings: pl.DataFrame, judges: Iterable[str], failed: int = 0, not_asked: int = 0) -> Ruling:
+    """A bias that was found fails the gate, whatever calls are lacking. Nothing else does while some are not asked.
+
+    Each of `judges` must have passed a test.
+    """
     tests = findings.filter(pl.col("outcome").is_in(_DECIDING))
     passed = count(len(tests.filter(outcome=Outcome.PASS.value)), "test")
     blocked = [f"{judge} is '{outcome}' on {', '.join(audits)}." for judge, outcome, audits in _blocked(findings)]
-    unfinished = f"some calls failed or were not made. {passed} passed on the rest."
     scope = _scope(findings)
     if Outcome.FAIL.value in tests["outcome"]:
         return Ruling(Gate.FAILED, blocked, scope)
-    if not_asked or (failed and not (blocked and tests["effect"].count())):
-        return Ruling(Gate.UNDECIDED, [unfinished], scope)
+    if not_asked or ((failed or tests["failed_calls"].sum()) and not (blocked and tests["effect"].count())):
+        return Ruling(Gate.UNDECIDED, [f"some calls failed or were not made. {passed} passed on the rest."], scope)
     if blocked:
         return Ruling(Gate.FAILED, blocked, scope)
     if tests.is_empty():
         return Ruling(Gate.UNDECIDED, ["no test with a pass mark could be made."], scope)
+    if untested := [label for label in dict.fromkeys(judges) if label not in tests["judge"]]:
+        reason = f"no test with a pass mark was made of {some(untested)}. {passed} passed for the other judges."
+        return Ruling(Gate.UNDECIDED, [reason], scope)
     return Ruling(Gate.PASSED, [f"{passed} passed, and none failed."], scope)
 
 
@@ -69,7 +76,8 @@ def _by_judge(findings: pl.DataFrame) -> str:
 
 
 def _scope(findings: pl.DataFrame) -> str:
-    tested = findings.filter(pl.col("outcome").is_in(_DECIDING))
+    unanswered = pl.col("effect").is_null() & (pl.col("failed_calls").fill_null(0) > 0)
+    tested = findings.filter(pl.col("outcome").is_in(_DECIDING), ~unanswered)
     untested = findings.join(tested, ["judge", "audit"], "anti", maintain_order="left")
     parts = {"Tested for bias": tested, "Not tested against a pass mark": untested}
     return " ".join(f"{what}: {_by_judge(rows)}." for what, rows in parts.items() if len(rows))
@@ -87,6 +95,8 @@ def pairs_ruling(of_bias: Ruling, found_bias: bool, duels: Sequence[Duel], basel
         return Ruling(Gate.FAILED, losses + (of_bias.reasons if of_bias.gate is Gate.FAILED else []), scope)
     if doubts := [_doubt(duel, baseline) for duel in duels if duel.may_lose or not duel.tested]:
         return Ruling(Gate.UNDECIDED, doubts, scope)
+    if duels and (waiting := duels[0].without):
+        return Ruling(Gate.UNDECIDED, [f"{some(waiting)} had no vote, for want of verdicts."], scope)
     if of_bias.gate is not Gate.PASSED:
         return Ruling(of_bias.gate, of_bias.reasons, scope)
     return Ruling(Gate.PASSED, [f"no system surely loses to {baseline}. Of the audits, {of_bias.reasons[0]}"], scope)
@@ -113,11 +123,8 @@ def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
     if tests.is_empty():
         sentences.append("No bias audit of the panel has a result yet.")
     elif not sentences:
-        sentences.append(
-            f"Audits passed: {count(len(tests), 'test')}, for {tests['judge'].n_unique()} of the panel's {len(voters)}."
-        )
-        if tests["failed_calls"].sum():
-            sentences.append("Some of their calls failed or were not made, so a gate is not decided.")
+        sentences.append(audit_ruling(tests, voters).sentences(gate=False)[0])
+        sentences.append(f"The tests are of {some(tests['audit'].unique(maintain_order=True).to_list(), 10)}.")
     sentences += [f"Outside the panel, {sentence}" for sentence in _not_passed(findings.remove(of_voters))]
     return " ".join(sentences)
 

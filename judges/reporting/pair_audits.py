@@ -34,6 +34,7 @@ def pair_findings(biases: Iterable[Bias]) -> pl.DataFrame:
         about
         | bias.effect.columns("effect", -1, 1)
         | {"judge": bias.judge, "audit": bias.audit.value, "outcome": bias.outcome.value, "advice": _advice(bias)}
+        | {"failed_calls": bias.failed}
         for bias in biases
     ]
     return pl.DataFrame(rows, SCHEMA)

@@ -92,7 +92,8 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         summary["lead"] = lead_sentence(comparison)
         if summary["lead"] and summary.get("sure"):  # the page sets the two side by side
             summary["lead"] = f"In pairs: {summary['lead']}"
-        voters = list(dict.fromkeys([*voters, *comparison.preferences.entry.voters]))
+        in_pairs = comparison.preferences.entry  # the arbiter of a cascade has no audit of its pairs
+        voters = list(dict.fromkeys([*voters, *(label for label in in_pairs.voters if label in in_pairs.models)]))
     summary["limit"] = f"{limit_sentence(answers)} {lacking_votes_sentence(answers)}".strip()
     summary["agreement"] = agreement_sentence(answers, frames)
     summary["people"] = people_sentence(answers, frames)

@@ -7,8 +7,10 @@ import polars as pl
 
 from judges.analysis.pairs import Doubt
 from judges.analysis.preferences import Comparison
-from judges.analysis.preferences.coverage import Gap, coverage
+from judges.analysis.preferences.coverage import Gap, coverage, member_gap
+from judges.analysis.preferences.voters import wanted_of
 from judges.comparing.preferences import Preferences
+from judges.reporting.gaps import without_sentence
 from judges.reporting.ranking import listed, tie_sentence
 from judges.spec.errors import count, some
 from judges.spec.options import command, option
@@ -24,14 +26,19 @@ def _lacking(preferences: Preferences) -> Iterator[str]:
     entry = preferences.entry
     found = coverage(preferences)
     compare = command("compare", "TASK")
+    against = entry.last and entry.last.against
     causes = {
         Gap.INTERRUPTED: "the last comparison was interrupted",
         Gap.CALLS: "calls failed or were not made",
         Gap.LIMIT: "the last comparison was limited",
-        Gap.NO_BASELINE: f"{entry.last and entry.last.against} has no text there",
+        Gap.NO_BASELINE: f"{against} has no text there",
+        Gap.AGAINST: f"the last comparison was only against {against}",
+        Gap.IMPORTED: "its imported verdicts cover no more in both orders",
         Gap.CHANGED: "the items or the rubric changed after the last comparison",
         Gap.UNKNOWN: "their calls failed or were never made",
     }
+    if preferences.waiting:
+        yield without_sentence(entry.voters, preferences.waiting)
     if lacking := found.lacking.total():
         why = [f"{n:,} because {causes[gap]}" for gap, n in found.lacking.most_common()]
         because = ": " + ", and ".join(why) if len(why) > 1 else f", because {causes[next(iter(found.lacking))]}"
@@ -39,10 +46,12 @@ def _lacking(preferences: Preferences) -> Iterator[str]:
         yield f"{compare} asks for them."
     elif entry.last and entry.last.state == "started":
         yield f"The last comparison was interrupted, so some pairs may be missing. {compare} asks for them."
-    decided = present(preferences.panel) & ~present(preferences.forfeits)
-    for label in entry.first_stage(entry.voters):
-        if (own := int((present(preferences.of(label)) & decided).sum())) < decided.sum():
-            yield f"{label} has a say in only {own:,} of the {count(int(decided.sum()), 'pair')} with a preference."
+    for label in [*entry.voters, *preferences.waiting]:
+        wanted = wanted_of(preferences, label)
+        if (gaps := wanted & ~present(preferences.of(label))).any():
+            effect = "so it has no vote until it has them" if label in preferences.waiting else "which the rest decide"
+            how_many = f"{int(gaps.sum()):,} of the {count(int(wanted.sum()), 'pair')}"
+            yield f"{label} lacks {how_many}, {effect}: {causes[member_gap(preferences, label, gaps)]}."
 
 
 def _strongest(comparison: Comparison) -> str:

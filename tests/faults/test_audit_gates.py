@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import judges
-from tests.faults.audited import fair, family_scores, prefers
-from tests.helpers import TASK, cli, items, notes, task
+from tests.faults.audited import fair, family_scores, follows_position, prefers, topic
+from tests.helpers import ROOT, TASK, cli, items, notes, task
 from tests.scripted import error
 
 SYSTEMS = ("main", "new")
@@ -128,3 +128,49 @@ def test_an_audit_of_pairs_is_of_the_judge_that_is_named(serve):
     assert judges.audit("notes", only="pair_position", judge=server.judge("y"))["findings"]["judge"].to_list() == ["y"]
     with pytest.raises(judges.InputError, match="no verdicts on pairs by z"):
         judges.audit("notes", only="pair_position", judge=server.judge("z"))
+
+
+def test_a_judge_that_could_not_be_tested_leaves_the_gate_undecided():
+    judges.import_scores(TASK, pl.concat(map(family_scores, ("granite", "exaone", "olmo"))))
+    result = judges.audit("notes", only="family", gate=True)
+    assert (result.status, set(result["findings"].filter(judge="granite")["outcome"])) == (1, {"pass"})
+    reason = "not decided: no test with a pass mark was made of exaone, olmo."
+    for text in (said(result), said(judges.report()), Path("outputs/report.html").read_text(encoding="utf-8")):
+        assert (reason in text, "Audits passed" in text) == (True, False)
+
+
+def test_a_judge_that_cannot_be_tested_can_be_left_out(serve):
+    judge = serve(fair).judge()
+    judges.run(TASK, notes(20), judge=judge)
+    scores = [{"item_id": row["item_id"], "grammar": 1 + n % 9} for n, row in enumerate(notes(20))]
+    judges.import_scores("notes", scores, name="earlier", role="baseline")
+    assert judges.audit("notes", only="position", gate=True).status == 1
+    assert judges.audit("notes", only="position", judge=judge, gate=True).status == 0
+
+
+def test_a_judge_that_answered_nothing_is_not_said_to_be_tested(serve):
+    both = [serve(fair).judge(), serve(lambda _: "I will not say.").judge("mute")]
+    result = judges.audit(TASK, notes(20), judge=both, only="position", gate=True)
+    assert "Tested for bias: m (position). Not tested against a pass mark: mute (position)." in result.summary
+
+
+def test_failed_calls_on_pairs_leave_every_gate_undecided(serve):
+    answer = prefers(lambda topic: topic % 2)
+    server = serve(lambda asked: "I will not say." if topic(asked) % 4 == 0 else answer(asked))
+    assert judges.compare(TASK, notes(60), judge=server.judge(), gate=True).status == 1
+    assert judges.audit("notes", gate=True).status == 1
+    assert "Audits not decided: some calls failed" in said(judges.report())
+
+
+def test_a_small_sample_that_misses_a_bias_passes_no_gate_and_erases_no_fail(serve):
+    judge = serve(lambda asked: follows_position(asked) if topic(asked) >= 20 else fair(asked)).judge()
+    judges.run(TASK, notes(60), judge=judge)
+    assert judges.audit("notes", only="position", gate=True).status == 3
+    smaller = judges.audit("notes", only="position", limit=40, gate=True)
+    assert (set(smaller["findings"]["outcome"]), smaller.status) == ({"pass"}, 3)
+    assert judges.report()["findings"].select("n", "outcome").row(0) == (120, "fail")
+
+    lenient = (ROOT / "audits" / "position.yaml").read_text(encoding="utf-8") + "tolerance: 2\n"
+    Path("lenient.yaml").write_text(lenient, encoding="utf-8")
+    assert judges.audit("notes", only="lenient.yaml", sample=60, gate=True).status == 0
+    assert "Audits passed" in said(judges.report())

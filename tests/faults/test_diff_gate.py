@@ -24,7 +24,7 @@ def gate():
     [
         (ROWS[::2], "The later study does not have b."),
         ([row | {"system": row["system"].replace("b", "c")} for row in ROWS], "The later study does not have b."),
-        (ROWS[:12], "Only 6 of the earlier study's 100 groups have a score in both."),
+        (ROWS[:12], "Only 6 of the earlier study's 100 groups have a score in both"),
         (ROWS[:180], "Only 90 of the earlier study's 100 groups"),
         ([row | {"topic": f"New {row['topic']}"} for row in ROWS], "Only 0 of the earlier study's 100 groups"),
         ([ROWS[0] | {"grammar": None}, *ROWS[1:]], "The later study has no score for 1 of its items."),
@@ -97,3 +97,15 @@ def test_a_reference_in_only_one_study_is_refused():
     study("new", [row | {"reference": "A note."} for row in ROWS], blocks=blocks)
     status, output = gate()
     assert (status, "the judges saw reference in only one" in output) == (2, True)
+
+
+@pytest.mark.parametrize(("kept", "status"), [(range(5), 0), (range(2, 5), 1), (range(8), 0)])
+def test_samples_that_are_gone_leave_the_gate_undecided_as_prompts_do(kept, status):
+    for study, samples in (("before", range(5)), ("after", kept)):
+        rows = [
+            {"item_id": f"{g}-{n}", "topic": f"Topic {g}", "note": f"Note {n}.", "grammar": 4 + g % 3}
+            for g in range(40)
+            for n in samples
+        ]
+        judges.import_scores(TASK, rows, name="m", study=study)
+    assert judges.diff("before", "after", gate=True).status == status

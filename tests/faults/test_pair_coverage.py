@@ -34,13 +34,6 @@ def test_each_other_cause_is_named(serve):
     assert "3 of the 23 groups, because the items or the rubric changed" in " ".join(judges.report().headline)
 
 
-def test_a_judge_that_was_only_tried_on_some_pairs_is_named(serve):
-    server = serve(FIRST_WINS)
-    judges.compare(TASK, notes(20), judge=[server.judge("x"), server.judge("y")])
-    result = judges.compare("notes", judge=[server.judge(name) for name in "xyz"], limit=4)
-    assert "z has a say in only 2 of the 20 pairs" in result.headline[0]
-
-
 def test_by_slices_the_strengths(serve):
     rows = [row | {"half": "early" if n < 20 else "late"} for n, row in enumerate(notes(20))]
     judges.compare(TASK, rows, judge=serve(prefers(lambda topic: int(topic >= 10))).judge())

@@ -9,6 +9,7 @@ import polars as pl
 from judges.analysis.accuracy import preference_accuracy
 from judges.analysis.preferences.biases import Bias, biases, order_bias_frame
 from judges.analysis.preferences.strengths import Standing, standing
+from judges.analysis.preferences.voters import of_the_voters
 from judges.analysis.usage import pair_usage_frame
 from judges.comparing.preferences import Preferences
 from judges.spec.record import PairRecord
@@ -26,6 +27,7 @@ class Comparison:
 
 
 def compare_systems(preferences: Preferences, system_families: dict[str, str]) -> Comparison:
+    preferences = of_the_voters(preferences)
     has_panel = bool(preferences.entry.voters)
     ranked_by = preferences.panel if has_panel else preferences.people
     found = standing(preferences, ranked_by)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judges.analysis.preferences.voters import of_the_voters
 from judges.comparing.preferences import Preferences
 from judges.stats.arrays import LEVEL, Floats, means_by, present
 from judges.stats.bradley_terry import Strengths, meetings
@@ -19,10 +20,12 @@ class Duel:
     tested: bool  # there are enough groups for a test
     loses: bool  # beyond chance, even had it won its unfinished pairs
     may_lose: bool  # it would lose beyond chance, had it lost the groups that it lacks
+    without: list[str]  # the members that have no vote
 
 
 def duels(preferences: Preferences, baseline: str, limit: int | None) -> list[Duel]:
     """`limit` is how many groups were to be compared, in file order. Holm's correction goes over the systems."""
+    preferences = of_the_voters(preferences)
     items, names = preferences.items, preferences.system_names
     groups = items.groups()
     place = {item_id: n for n, group in enumerate(groups) for item_id in group}
@@ -46,7 +49,8 @@ def duels(preferences: Preferences, baseline: str, limit: int | None) -> list[Du
         met = present(shares)
         win_rate = float(shares[met].mean()) if met.any() else None
         tested = _p_of_a_loss(shares) is not None
-        found.append(Duel(system, win_rate, int(met.sum()), int((due & ~met).sum()), tested, loses, may_lose))
+        lacking = int((due & ~met).sum())
+        found.append(Duel(system, win_rate, int(met.sum()), lacking, tested, loses, may_lose, preferences.waiting))
     return found
 
 

@@ -46,6 +46,7 @@ class Bias:
     share: float | None = None  # of the pairs in which it picks the first text, the longer one or its family's
     reference: str | None = None  # whose preferences show what is fair
     consistent: float | None = None
+    failed: int = 0  # the pairs that it lacks for a failed call
 
 
 def biases(preferences: Preferences, stated_families: dict[str, str]) -> list[Bias]:
@@ -56,7 +57,8 @@ def biases(preferences: Preferences, stated_families: dict[str, str]) -> list[Bi
     )
     found = []
     for label in preferences.entry.models:
-        found += [_position(preferences, label), _length(preferences, label), _family(preferences, label, families)]
+        own = [_position(preferences, label), _length(preferences, label), _family(preferences, label, families)]
+        found += [replace(bias, failed=int(preferences.failed[label].sum())) for bias in own]
     return found
 
 

@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
+
 from judges.comparing.preferences import Preferences
-from judges.stats.arrays import present
+from judges.stats.arrays import Mask, present
 from judges.study.manifest import LastComparison
 
 
@@ -14,6 +16,8 @@ class Gap(Enum):
     CALLS = auto()  # they failed, or a budget or a fault stopped them
     LIMIT = auto()
     NO_BASELINE = auto()
+    AGAINST = auto()  # the last comparison asked only about one system's pairs
+    IMPORTED = auto()
     CHANGED = auto()  # since the last comparison
     UNKNOWN = auto()  # an earlier release kept no cause
 
@@ -42,6 +46,20 @@ def coverage(preferences: Preferences) -> Coverage:
             if not compared.issuperset(group):
                 lacking[_cause(entry.last, place, systems)] += 1
     return Coverage(groups, lacking)
+
+
+def member_gap(preferences: Preferences, label: str, lacking: Mask) -> Gap:
+    """The commonest cause of a member's having no preference on these pairs."""
+    entry, items = preferences.entry, preferences.items
+    if entry.judges[label].imported:
+        return Gap.IMPORTED
+    place = {item_id: n for n, group in enumerate(items.groups()) for item_id in group}
+    causes = Counter[Gap]()
+    for row in np.flatnonzero(lacking):
+        a, b = preferences.pairs[row]
+        cause = _cause(entry.last, place[a], {items[a].system, items[b].system})
+        causes[Gap.CALLS if preferences.failed[label][row] else Gap.AGAINST if cause is Gap.NO_BASELINE else cause] += 1
+    return causes.most_common(1)[0][0]
 
 
 def _cause(last: LastComparison | None, place: int, systems: set[str]) -> Gap:

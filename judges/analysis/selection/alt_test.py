@@ -8,6 +8,7 @@ import polars as pl
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row, as_frame
 from judges.analysis.members import PANEL
+from judges.analysis.preferences.voters import of_the_voters
 from judges.comparing.preferences import Preferences
 from judges.spec.pairs import PREFERENCE
 from judges.spec.task import OVERALL
@@ -20,7 +21,7 @@ def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: f
     rows = list(_on_scores(answers, epsilon))
     if preferences:
         entry = preferences.entry
-        judges = {PANEL: preferences.panel} | {label: preferences.of(label) for label in entry.models}
+        judges = {PANEL: of_the_voters(preferences).panel} | {label: preferences.of(label) for label in entry.models}
         people = [outcomes(preferences.of(label)) for label in entry.members("human")]
         fair = [np.where(preferences.picked_for_dispute, np.nan, own) for own in people]
         ours = {label: outcomes(own) for label, own in judges.items()}
