@@ -16,7 +16,7 @@ from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import DONE, Result
 from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
-from judges.auditing.outcomes import GATED
+from judges.auditing.outcomes import Outcome
 from judges.auditing.plan import Plan, end_entry, log_entry, plan_audits, variant_calls
 from judges.auditing.scorecard import findings_of
 from judges.comparing.preferences import load_preferences
@@ -183,18 +183,25 @@ async def _audit(
 
     of_pairs = of_study.filter(pl.col("audit").is_in([audit.value for audit in PairAudit if audit in pair_audits]))
     findings = findings.vstack(of_pairs.filter(pl.col("judge").is_in(audited.of_pairs)))
-    standing = of_study.join(findings, ["judge", "audit"], "semi", maintain_order="left")  # may be an earlier audit's
-    ruled_on = findings.vstack(standing.filter(pl.col("outcome").is_in(GATED)))
+    ruled_on = _as_the_study_has_them(findings, of_study)
     ruling = audit_ruling(ruled_on, [*audited.labels, *findings["judge"]], *unfinished_calls(recording.tallies))
     summary = ruling.sentences(gate)
     if expected:
         summary.append("Effects are in expected scores, as the aggregate is.")
     if not set(findings.rows()) <= set(of_study.rows()):
-        summary.append("The study's results keep any earlier finding that rests on more records, and it counts here.")
+        summary.append("The study's results keep any earlier finding that rests on more records, and the outcome goes by it.")
     made = account(audited.called, recording.tallies, calling.fresh)
     status = GATE_STATUS[ruling.gate] if gate else calls_status(recording.tallies)
     frames = {"findings": findings, "calls": made.frame}
     return Result(study.root, frames, [*summary, made.sentence], made.warnings, status)
+
+
+def _as_the_study_has_them(findings: pl.DataFrame, of_study: pl.DataFrame) -> pl.DataFrame:
+    """An earlier audit with more records may stand in the place of this one. A `fail` of this one counts even so."""
+    audit = ["judge", "audit"]
+    standing = of_study.join(findings, audit, "semi", maintain_order="left")
+    others = findings.join(of_study, audit, "anti", maintain_order="left")
+    return pl.concat([standing, others, findings.filter(outcome=Outcome.FAIL.value)])
 
 
 def _audit_pairs_alone(

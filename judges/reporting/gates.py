@@ -123,8 +123,10 @@ def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
     if tests.is_empty():
         sentences.append("No bias audit of the panel has a result yet.")
     elif not sentences:
-        sentences.append(audit_ruling(tests, voters).sentences(gate=False)[0])
-        sentences.append(f"The tests are of {some(tests['audit'].unique(maintain_order=True).to_list(), 10)}.")
+        ruling = audit_ruling(tests, voters)
+        audits = some(tests["audit"].unique(maintain_order=True).to_list(), 10)
+        passed = f"Audits passed: {count(len(tests), 'test')}, of {audits}."
+        sentences.append(passed if ruling.gate is Gate.PASSED else ruling.sentences(gate=False)[0])
     sentences += [f"Outside the panel, {sentence}" for sentence in _not_passed(findings.remove(of_voters))]
     return " ".join(sentences)
 

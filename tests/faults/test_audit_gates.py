@@ -45,7 +45,8 @@ def test_a_gate_that_passes_says_what_it_tested_and_what_it_could_not(serve):
 def test_the_page_does_not_call_clean_what_stopped_the_gate(serve):
     judges.run(TASK, notes(20), judge=serve(fair).judge())
     assert judges.audit("notes", only="position", gate=True).status == 0
-    assert "Audits passed: 2 tests" in said(judges.report())
+    assert judges.audit("notes", only="position", sample=4, gate=True).status == 0
+    assert "Audits passed: 2 tests, of position." in said(judges.report())
     assert judges.audit("notes", only="injection", sample=4, gate=True).status == 3
     for text in (said(judges.report()), Path("outputs/report.html").read_text(encoding="utf-8")):
         assert "Audits not passed, as inconclusive: m (injection)." in text
