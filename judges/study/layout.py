@@ -100,6 +100,13 @@ def results_of(task: str) -> list[Path]:
     return [PAGE, *(Path("results", f"{task}_{name}") for name in names)]
 
 
+def paper_summaries(task: str) -> list[Path]:
+    """Where the published layout has the summaries that `tables` writes."""
+    audits = ("position", "stability", "length", "family")
+    of_audits = [audit_folder(task, audit) / f"{task}_{audit}_summary.csv" for audit in audits]
+    return [role_folder(task, "primary") / f"{task}_agreement.json", *of_audits]
+
+
 def pairs_folder(task: str) -> Path:
     return Path(f"{short_name(task)}_pairs")
 

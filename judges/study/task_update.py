@@ -87,6 +87,9 @@ class TaskUpdate:
         for path in layout.results_of(self._name):
             self._files.remove(path)
         if self._name in SHORT_NAMES:
+            for path in () if self._entry.published else layout.paper_summaries(self._name):
+                if self._files.current(layout.PAPER_TABLES / path.name).exists():  # else it came with the study
+                    self._files.remove(path)
             for file in (self._files.root / layout.PAPER_TABLES).glob("*.*"):
                 self._files.remove(layout.PAPER_TABLES / file.name)
 
