@@ -8,12 +8,21 @@ from judges.spec.thinking import after_thinking
 
 _MARKUP = r"(?:\\(?:boxed|text|textbf|mathrm|mathbf)\s?\{|\\[(\[]|[*$_\"'`]|(?<=[{(\[]) ){0,8}+"
 _LETTER = rf"{_MARKUP}(?:(?:option|choice)\s++{_MARKUP})?[(\[]?(?P<letter>[A-J])(?![\w'’^-]|\.\w| ?=)"
-_ANSWER = r"(?:(?:correct_|final_)?answer|(?:correct|right|best|final) (?:option|choice))"
+_ANSWER = (
+    r"(?:(?:correct_|final_)?answer(?: to th\w+(?: last)? question)?|ans"
+    r"|(?:correct|right|best|final) (?:option|choice))"
+)
 # The ways in which a reply states its answer.
 _STATEMENTS = (
     re.compile(rf"\b{_ANSWER}[*_\"']{{0,2}}\s*+(?:is|would be|:)[\s:*]*+{_LETTER}", re.IGNORECASE),
     re.compile(rf"(?=\\boxed){_LETTER}(?=[).:]| ?\}})"),
     re.compile(rf"<answer>\s*+{_LETTER}", re.IGNORECASE),
+)
+# The ways in which it points at an option. They count where it states no answer, and they all point at the same one.
+_POINTERS = (
+    re.compile(rf"\b(?:I(?:['’]d|['’]ll| would| will)? (?:choose|pick|select|go with)) {_LETTER}"),
+    re.compile(rf"\b(?=option ){_LETTER}(?=\)?\** is (?:the )?(?:correct|right|best)\b)", re.IGNORECASE),
+    re.compile(rf"\n[ \t]*+(?:Answer[ –—-]++)?{_LETTER}(?=[).*]*+\Z)"),  # alone on the last line
 )
 _LEADING = re.compile(rf"\s*+{_LETTER}", re.IGNORECASE)
 # A first sentence that an option completes, as in "The largest gland is **D. Liver**".
@@ -25,7 +34,7 @@ _COMPLETED = re.compile(
 # What comes just before a statement that is not the reply's own.
 _SUPPOSED = re.compile(
     r"\b(?:(?:I|we|first|initially) thought|(?:\w+n['’]t|not|might|may|could|(?<!I )(?<!we )would) "
-    r"(?:think|say|believe)|if|whether|unless|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z"
+    r"(?:think|say|believe)|I doubt|if|whether|unless|suppos(?:e|ing)|assum(?:e|ing))(?: that)? (?:the )?(?:\w+ )?\Z"
     r"|\b(?:wrong|incorrect|tempting|first|initial|second|next)[ -]\Z",
     re.IGNORECASE,
 )
@@ -51,6 +60,7 @@ _NEXT_LABEL = re.compile(r"\s[(*]{0,3}([A-J])\*{0,2}(?:[.):]| [-–—])\**+ ++\
 _LONGEST_OPTION = 1000  # characters, with what a reply says about it
 _NEXT_QUESTION = re.compile(r"\nQuestion:|\n\nQ:")
 _LETTER_ALONE = re.compile(r"\s*+[(*]*+[A-J][)*.]*+[ \t]*+(?:\n|\Z)")
+_LINE_OF_A_LETTER = re.compile(r"^[(*]*+([A-J])[)*.]*+ *+$", re.MULTILINE)
 _OFFICIAL_GUESS = "G"  # MMLU-Pro's scorer seeds its generator afresh for each guess, so it always draws this
 
 
@@ -66,6 +76,7 @@ def read_letter(reply: str, options: int, reasons: bool) -> str | None:
     is_bare = len(text) <= 5
     if statement is None and (is_bare or not reasons):
         statement = _leading_letter(text) or _completed_sentence(text)
+    statement = statement or _only_pointer(text)
     if statement is None or not _AFTER_STATED.match(text, statement.end()):
         return None
     letter = statement["letter"].upper()
@@ -84,11 +95,19 @@ def is_settled(cut_reply: str) -> bool:
 
 def _last_statement(text: str) -> re.Match[str] | None:
     matches = [match for pattern in _STATEMENTS for match in pattern.finditer(text)]
-    for match in sorted(matches, key=lambda match: -match.end()):
-        before = text[max(match.start() - 50, 0) : match.start()]
-        if not (_is_word(match) or _SUPPOSED.search(before) or _starts_a_list(match)):
-            return match
-    return None
+    return next(filter(_is_meant, sorted(matches, key=lambda match: -match.end())), None)
+
+
+def _is_meant(match: re.Match[str]) -> bool:
+    """Whether the reply itself gives this letter as its answer."""
+    before = match.string[max(match.start() - 50, 0) : match.start()]
+    return not (_is_word(match) or _SUPPOSED.search(before) or _starts_a_list(match))
+
+
+def _only_pointer(text: str) -> re.Match[str] | None:
+    matches = [match for pattern in _POINTERS for match in pattern.finditer(text) if _is_meant(match)]
+    named = {match["letter"].upper() for match in matches} | set(_LINE_OF_A_LETTER.findall(text))
+    return max(matches, key=re.Match.end) if matches and len(named) == 1 else None
 
 
 def _leading_letter(text: str) -> re.Match[str] | None:

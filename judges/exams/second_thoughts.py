@@ -18,7 +18,8 @@ _DENIED = re.compile(
     re.IGNORECASE,
 )
 _SECOND_THOUGHT = re.compile(
-    r"(?:^|[.!?,;…—–]) *+(?:but )?(?:wait|actually|hmm+|oops|sorry|correction)\b"
+    r"(?:^|[.!?,;…—–]) *+(?:but |no )?(?:wait|actually|hmm+|oops|sorry|correction|just kidding)\b"
+    r"|\bhowever,? (?:that|this)(?: is|['’]s| was) (?:wrong|incorrect|mistaken|a mistake)\b"
     r"|\b(?:on (?:second thoughts?|reflection)|I was wrong|my mistake|reconsider\w*"
     r"|I(?:['’]\w+| am| will| must)? (?:chang|switch|revis|retract|take (?:that|it) back)\w*)",
     re.IGNORECASE | re.MULTILINE,
@@ -28,17 +29,19 @@ _LETTER = r"(?<![\w'’°/^\\-])(?:[B-HJ]|[AI](?! (?!(?:is|was|and|or|instead|fi
 _NAMED = re.compile(rf"(?:{_LETTER}|(?<=\()[a-j](?=\))(?<!\w\(.))(?:[)*]*+(?:,|,? (?:and|or|nor)) [(*]*+{_LETTER})*+")
 _STARTS_A_NAME = re.compile(
     r"\b(?:vitamin|hepatitis|influenza|type|group|class|factor|protein|phase|stage|grade|point|matrix|set|compound"
-    r"|company|firm|country|section|article|statement|scenario|figure|table)s? \Z",
+    r"|company|firm|country|section|article|statement|scenario|figure|table|angle|side|vertex|event|node)s? \Z"
+    r"|\d \Z|\w\(\Z",  # a unit, as in `100 C`, or an argument, as in `P(A)`
     re.IGNORECASE,
 )
 _ENDS_A_NAME = re.compile(r" (?:cell|lymphocyte|virus|vitamin)")
 _OPTIONS_OWN_TEXT = re.compile(r"[)*]*+[.):][)*]*+ [^\n.,;:?!]{1,80}(?=\n|\Z)")
 _SENTENCE_BREAK = re.compile(r"\n|(?<!\b[A-J])[.!?]\s")
 _CLAUSE_BREAK = re.compile(r"[\n,;.!?—–]|\b(?:but|so|since|because|as|which|and)\b")
+_TOPIC_BREAK = re.compile(r"\n|[.,;:] (?:and )?")
 _AND_ANOTHER = re.compile(r"\A (?:and|or) (?:[\w-]+ ){1,4}\([A-J]\)")  # as in `the lung (B) and the skin (C) are not`
 _OPENS = re.compile(r"[\s*(#>•-]*+(?:(?:options?|choices?|answers?|while|although) [*(]*+){0,2}", re.IGNORECASE)
 _DISMISSES = re.compile(
-    r"n['’]t\b|\b(?:not|never|cannot|neither|incorrect\w*|wrong\w*|false|fails?|only|too|less|second|if|unlike"
+    r"n['’]t\b|\b(?:not|never|cannot|neither|incorrect\w*|wrong\w*|false|fails?|(?<!the )only|too|less|second|if|unlike"
     r"|than|instead of|distractors?|eliminat\w+|ruled? out|other (?:options|choices|answers))(?:\b|_)",
     re.IGNORECASE,
 )
@@ -61,9 +64,9 @@ def is_withdrawn(letter: str, rest: str, others: set[str]) -> bool:
     if re.search(is_denied, rest) or _SECOND_THOUGHT.search(rest):
         return True
     named = [match for match in _NAMED.finditer(rest) if _letters(match) & others and not _is_in_a_name(match)]
-    listed = [match for match in named if _labels_a_line(match)]
+    listed = [match for match in named if _is_a_topic(match)]
     goes_through_options = len({match[0] for match in listed}) > 1
-    return not all(_is_set_aside(match, goes_through_options and _labels_a_line(match)) for match in named)
+    return not all(_is_set_aside(match, goes_through_options and _is_a_topic(match)) for match in named)
 
 
 def _still_open(letter: str, rest: str) -> str:
@@ -91,10 +94,11 @@ def _is_in_a_name(match: re.Match[str]) -> bool:
     return bool(_STARTS_A_NAME.search(before) or _ENDS_A_NAME.match(after))
 
 
-def _labels_a_line(match: re.Match[str]) -> bool:
+def _is_a_topic(match: re.Match[str]) -> bool:
+    """Whether an option opens a line or a clause that says something of it."""
     before, after = _around(match)
-    _, is_a_new_line, line = before.rpartition("\n")
-    return bool(is_a_new_line and _OPENS.fullmatch(line) and re.search(r"\w", after.partition("\n")[0]))
+    *earlier, opening = _TOPIC_BREAK.split(before)
+    return bool(earlier and _OPENS.fullmatch(opening) and re.search(r"\w", after.partition("\n")[0]))
 
 
 def _is_set_aside(match: re.Match[str], is_listed: bool) -> bool:
@@ -106,8 +110,8 @@ def _is_set_aside(match: re.Match[str], is_listed: bool) -> bool:
     if _DISMISSES.search(clause.split(" than ")[0] if " than " in after else clause):
         return True
     if is_listed:
-        line = after.partition("\n")[0]
-        return bool(_DISMISSES.search(line)) or not _ENDORSES.search(line)
+        own_words = _NAMED.split(after.partition("\n")[0], maxsplit=1)[0]
+        return bool(_DISMISSES.search(own_words)) or not _ENDORSES.search(own_words)
     sentence = _SENTENCE_BREAK.split(after)[0]
     is_described = _DESCRIBES.match(sentence) and _DISMISSES.search(sentence)
     return bool((is_described or _GOES_ON_TO_DISMISS.search(sentence)) and not _ENDORSES.search(clause))

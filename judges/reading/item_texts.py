@@ -35,6 +35,8 @@ def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
     if value is None or (isinstance(value, str) and nested(value) is value):
         return value
     with _explained(block, block.field):
+        if block.judged and _is_a_last_pair(table.columns.get(block.field, ""), plain(value)):
+            value = [value]  # anywhere else it is a list of two texts, such as the keywords `ai` and `ml`
         entries = None if block.verbatim else chat_entries(plain(value), block.judged)
         if entries is None:
             _check_is_no_other_log(task, block, value)
@@ -58,6 +60,11 @@ def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
             f"{option('map', {task.judged: last_message})} or {option('map', {task.judged: column})}"
         )
     return value
+
+
+def _is_a_last_pair(column: str, value: Any) -> bool:
+    """Whether a value is a role and a text at the end of a list."""
+    return column.endswith(fold(".-1")) and isinstance(value, list) and is_message(value)
 
 
 def _check_is_no_other_log(task: Task, block: Block, value: Any) -> None:

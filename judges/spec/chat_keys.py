@@ -6,8 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 _THINKING = re.compile(r"(redacted_)?(reasoning|thinking|thoughts?)(_\w+)?|tool_plan")
+_SORTS = ("channel", "phase", "type", "kind", "message_type", "content_type")
+_FLAGS_OF_THOUGHTS = ("thought", "is_thought", "is_thinking", "is_reasoning")
 _BOOKKEEPING = re.compile(
-    r"_\w+|(\w+_)?(id|ids|uuid|identifier|at|time|timestamp|metadata|usage|tokens|signature|kind|type|version)"
+    r"_(?!content|text|parts)\w+"
+    r"|(\w+_)?(id|ids|uuid|identifier|at|time|timestamp|metadata|usage|tokens|signature|kind|type|version)"
     r"|model|model_name|provider(_name|_details|_url|_options|_specific_fields)?|pricing_provider|canonical_system"
     r"|(finish|native_finish|done|stop)_reason|stop_sequence|stop_details|cache_control|(prompt_)?cache_breakpoint"
     r"|meta|date|created|status|state|phase|index|logprobs|annotations|citations|extras|internal|caller|namespace"
@@ -16,12 +19,18 @@ _BOOKKEEPING = re.compile(
     r"|language|lang|country|header|hashed_ip|\w+_moderation|rating|label|avatar"
 )
 _WORD = re.compile(r"[^\W\d_]")
+_TIME = re.compile(r"[\d-]{10}T[\d:.+-]+Z?")
 
 
 @lru_cache(maxsize=1024)
 def snake_case(name: str) -> str:
     """Formats spell one name as `toolCall`, `tool-call` and `tool_call`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+
+
+def is_thinking(sort: str) -> bool:
+    """For a message's role, channel or type."""
+    return sort.lower() in ("think", "analysis") or bool(_THINKING.fullmatch(sort.lower()))
 
 
 def is_empty(value: Any) -> bool:
@@ -68,6 +77,12 @@ class Keys:
             self._spelled = inner._spelled | self._spelled
             self._left = inner._left | {key: value for key, value in self._left.items() if not is_empty(value)}
 
+    def mark_a_thought(self) -> bool:
+        """Whether they say that a whole message is thinking, as `channel: analysis` and `thought: true` do."""
+        sorts = [self._left[name] for name in _SORTS if name in self._left]
+        is_flagged = any(self._left.get(name) is True for name in _FLAGS_OF_THOUGHTS)
+        return is_flagged or any(isinstance(sort, str) and is_thinking(sort) for sort in sorts)
+
     def check_all_read(self, what: str, numbers_too: bool = False) -> None:
         """Numbers beside a text are bookkeeping. With no text, or from a tool, they may be the content."""
         for name, value in self._left.items():
@@ -84,4 +99,4 @@ def _has_words(value: Any) -> bool:
         return any(map(_has_words, value.values()))
     if isinstance(value, list):
         return any(map(_has_words, value))
-    return isinstance(value, str) and bool(_WORD.search(value))
+    return isinstance(value, str) and bool(_WORD.search(value)) and not _TIME.fullmatch(value)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judges.spec.chat_keys import Keys, is_empty, listed
+from judges.spec.chat_keys import Keys, is_empty, is_thinking, listed
 from judges.spec.chat_parts import (
     CALL_ITEMS,
     RESULT_ITEMS,
@@ -21,20 +21,21 @@ from judges.spec.chat_parts import (
 )
 from judges.spec.paths import nested
 from judges.spec.text import squeeze
-from judges.spec.thinking import without_thinking
+from judges.spec.thinking import split_thinking, without_thinking
 
 ASSISTANT = "assistant"
 _ROLES = {"human": "user"} | dict.fromkeys(
     ("gpt", "chatgpt", "ai", "model", "bot", "chatbot", "agent", "function_call"), ASSISTANT
 )
-_OF_TOOLS = ("tool", "function", "observation", "ipython")
-_OF_THINKING = ("reasoning", "thinking", "thought", "analysis")
-_OF_OTHERS = (*_OF_TOOLS, "user", "system", "developer")  # any other role may be a model's, such as an agent's name
+_OF_TOOLS = ("tool", "function", "observation", "ipython", "function_response", "tool_response", "tool-response")
+# Any other role may be a model's, such as an agent's name.
+_OF_OTHERS = (*_OF_TOOLS, "user", "customer", "prompter", "system", "developer")
 _KNOWN_ROLES = {*_ROLES, *_OF_OTHERS, ASSISTANT}
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function", "chat")
 _BODIES = ("content", "value", "text", "output", "message")
 _CALL_LISTS = ("tool_calls", "function_call", "tool_invocations", "invalid_tool_calls")
 _CONTENT_KEYS = {*_BODIES, *_CALL_LISTS, "parts", "refusal", "audio", "toolCalls", "toolInvocations"}
+_ONLY_IN_MESSAGES = {"content", "parts", "blocks", "items", "summary", "call_id", *_CALL_LISTS}
 _ITEMS = CALL_ITEMS | RESULT_ITEMS | {"reasoning"}
 
 
@@ -72,8 +73,18 @@ def is_message(value: Any) -> bool:
 
 
 def is_surely_a_message(value: Any) -> bool:
-    """Other data may have a `role` too, such as an employee's."""
-    return isinstance(value, Mapping) and str(_role_as_given(value)).lower() in _KNOWN_ROLES
+    """Other data may have a `role` or a `type` too, such as an employee's or an event's."""
+    role = str(_role_as_given(value)).lower()
+    if not isinstance(value, Mapping) or role not in _KNOWN_ROLES:
+        return False
+    keys = _unwrapped(value).keys()
+    is_a_speaker = role not in ("agent", "developer", "customer") and bool(keys & {"role", "from"})
+    return bool(keys & _ONLY_IN_MESSAGES or (is_a_speaker and keys & _CONTENT_KEYS))
+
+
+def is_surely_a_reply(value: Any) -> bool:
+    role = str(_role_as_given(value)).lower()
+    return _ROLES.get(role, role) == ASSISTANT and is_surely_a_message(value)
 
 
 def _role_as_given(value: Any) -> str | None:
@@ -149,11 +160,11 @@ def _read_request_part(part: Any) -> Message:
 
 
 def _read_message(role: str, keys: Keys) -> list[Message]:
-    if role.lower() in _OF_THINKING or keys.take("channel") in _OF_THINKING:
-        return []
     role = _ROLES.get(role.lower(), role)
+    if role.lower() not in _OF_OTHERS and (is_thinking(role) or keys.mark_a_thought()):
+        return []
     keys.open("additional_kwargs")
-    keys.drop("role", "from", "source", "artifact", "parsed", "tool_call_chunks", "chunk_position")
+    keys.drop("role", "from", "channel", "source", "artifact", "parsed", "tool_call_chunks", "chunk_position")
     answers, tool = keys.take("tool_call_id"), keys.take("tool_name", "function")
     name = keys.take("name") or (None if answers else tool)
     body, listed_parts = keys.take(*_BODIES), keys.take("parts")
@@ -179,7 +190,13 @@ def _joined(role: str, body: list[Part], parts: list[Part]) -> list[Part]:
 
 
 def _as_seen(parts: list[Part]) -> list[Part]:
-    seen = [without_thinking(part) if isinstance(part, str) else part for part in parts]
+    seen: list[Part] = []
+    thought = ""  # one that began in an earlier part, and has not ended
+    for part in parts:
+        if isinstance(part, str):
+            text = thought + part
+            part, thought = without_thinking(text), text if split_thinking(text).unfinished else ""
+        seen.append(part)
     return [part for part in seen if part != ""]
 
 

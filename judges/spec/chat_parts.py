@@ -64,6 +64,7 @@ _MARKERS = {"step_start", "cache_point"}
 _WRAPPED_TEXTS = {"citations_content", "guard_content"}
 _KNOWN = TEXTS | THOUGHTS | _CALLS | _RESULTS | _ATTACHMENTS | _SOURCES | _MARKERS | _WRAPPED_TEXTS
 _PAYLOADS = ("source", "data", "base64", "image", "image_url", "file_id", "file_data", "audio", "video")
+_OF_THOUGHTS = {"thinking", "reasoning", "text", "content", "summary", "data", "encrypted_content"}
 _FAILURES = ("error", "failed", "denied", "output-error", "output-denied", "OUTCOME_FAILED")
 
 
@@ -88,7 +89,9 @@ def is_content(part: Any) -> bool:
     if kind in TEXTS:
         return list(part) == ["text"] or (is_typed and ("text" in part or "content" in part))
     if kind in THOUGHTS:
-        return is_typed or part.get("thought") is True or "reasoningContent" in part
+        return (
+            (is_typed and bool(part.keys() & _OF_THOUGHTS)) or part.get("thought") is True or "reasoningContent" in part
+        )
     if kind in _ATTACHMENTS:
         holder = part if is_typed else Keys(part).get(kind)
         return isinstance(holder, Mapping) and any(key in holder for key in _PAYLOADS)

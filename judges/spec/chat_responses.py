@@ -1,23 +1,32 @@
 """Finding the messages in a value: a conversation, one message, a reply's parts or a server's whole response."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from judges.spec.chat_keys import Keys, snake_case
-from judges.spec.chat_messages import ASSISTANT, is_message, is_surely_a_message
+from judges.spec.chat_messages import ASSISTANT, is_message, is_surely_a_message, is_surely_a_reply
 from judges.spec.chat_parts import THOUGHTS, is_content, is_list_of_parts, kind_of
 from judges.spec.paths import nested
 
 _ENDINGS = {"finish_reason", "stop_reason", "done_reason"}
 _OF_A_SERVER = (*_ENDINGS, "done", "usage", "usage_metadata", "model", "model_version", "object")
 _OF_CALLS = ("tool_use", "tool_call", "function_call")
-# How a log starts that was cut short, or that was saved as the printed form of a library's objects.
-_PRINTED_LOG = re.compile(
-    r"""\s*+(?:\[\s*+\{(?s:.*?)["'](?:role|from|type)["']\s*+:\s*+["'](?:user|human|system|assistant)["']"""
-    r"|\[?(?:\w*Message\w*|ChatCompletion|Model(?:Request|Response)|\w*Response)\((?:id|content|role|parts|model)="
-    r"""|content=["'\[].*? additional_kwargs=\{|model='[^']*+' created_at=)"""
+_ONLY_IN_RESPONSES = {"reasoning_content", "generated_text", "tokens_predicted", "eval_count", "usage_metadata"}
+_AN_ENDING = re.compile(r"stop|length|end|eos|token|tool|function|complete|filter|safety|refusal", re.IGNORECASE)
+# How a log starts that cannot be read as JSON.
+_UNREADABLE_STARTS = (
+    # A list of messages that was cut short. One that words follow is a part of a text.
+    r"""\[\s*+\{(?!.*\}\s*+\]\s++[^,\]}])(?=.*["'](?:content|parts|value|text)["'])"""
+    r""".*?["'](?:role|from|type)["']\s*+:\s*+["'](?:user|human|system|assistant)["']""",
+    # A library's objects as Python prints them.
+    r"""\[?(?:\w*Message(?:Chunk)?|ChatCompletion|Model(?:Request|Response))\((?:id|content|role|parts)=["'\[<N]""",
+    r"\[?(?:\w*Response\((?:id='|model=')|GenerateContentResponse\(|(?:Text|Thinking)Block\((?:citations|signature)=)",
+    r"""content=["'\[].*? additional_kwargs=\{|model='[^']*+' created_at=""",
+    # A stream's pieces.
+    r'(?:event: \w++\s++)?data: \{[^\n]*"(?:choices|candidates|message_start)"|\{"model":[^\n]*"done": ?false\}\s++\{',
 )
+_UNREADABLE_LOG = re.compile(rf"\s*+(?:{'|'.join(_UNREADABLE_STARTS)})", re.DOTALL)
 
 
 def chat_entries(value: Any, is_reply: bool) -> list[Any] | None:
@@ -28,25 +37,26 @@ def chat_entries(value: Any, is_reply: bool) -> list[Any] | None:
     is_text = isinstance(value, str)
     value = without_gaps(nested(value))
     if isinstance(value, str):
-        if _PRINTED_LOG.match(value):
+        if _UNREADABLE_LOG.match(value):
             raise ValueError("starts like a chat log, but is not whole JSON of a size that can be read")
         return None
-    is_one = is_surely_a_message if is_text else is_message
+    # A model may have typed JSON as its reply. That is a log only if an assistant speaks in it.
+    is_sure = is_surely_a_reply if is_text and is_reply else is_surely_a_message
+    is_one = is_sure if is_text else is_message
     if isinstance(value, Mapping):
         if (entries := _of_a_response(Keys(value))) is not None:
             return entries
         if is_one(value):
             return [value]
     elif isinstance(value, list) and value:
-        if is_reply and is_message(value) and value[0] in ("ai", ASSISTANT):
-            return [value]
-        if all(map(is_message, value)) and (not is_text or any(map(is_one, value)) or isinstance(value[0], list)):
+        are_pairs = isinstance(value[0], list) and not is_reply
+        if all(map(is_message, value)) and (are_pairs or any(map(is_one, value))):
             return value
         if is_reply and _are_parts(value, is_text):
             return [_reply(value)]
         if any(isinstance(entry, Mapping) and is_one(entry) for entry in value):
             return value  # `read_messages` names the entry that is no message
-    if (path := _path_to_a_log(value)) is not None:
+    if (path := _path_to_a_log(value, is_sure)) is not None:
         raise ValueError(f"holds a chat log in a form that is not understood{f' (see its {path})' if path else ''}")
     return None
 
@@ -108,16 +118,21 @@ def _of_a_choice(keys: Keys) -> list[Any] | None:
     return None
 
 
-def _path_to_a_log(value: Any) -> str | None:
+def _is_a_response(value: Mapping[str, Any]) -> bool:
+    keys = {snake_case(str(key)): part for key, part in value.items()}
+    has_ended = any(_AN_ENDING.search(str(keys[name])) for name in _ENDINGS & keys.keys())
+    counts_tokens = "model" in keys and "token" in str(keys.get("usage")).lower()
+    return has_ended or counts_tokens or bool(_ONLY_IN_RESPONSES & keys.keys())
+
+
+def _path_to_a_log(value: Any, is_sure: Callable[[Any], bool]) -> str | None:
     """Where a message, a model's thinking or a server's response lies inside other data."""
     if isinstance(value, Mapping):
-        names = {snake_case(str(key)) for key in value}
-        is_a_response = bool(names & _ENDINGS) or ("model" in names and isinstance(value.get("usage"), Mapping))
-        if is_a_response or is_surely_a_message(value) or (kind_of(value) in THOUGHTS and is_content(value)):
+        if _is_a_response(value) or is_sure(value) or (kind_of(value) in THOUGHTS and is_content(value)):
             return ""
     elif not isinstance(value, list):
         return None
     for step, part in value.items() if isinstance(value, Mapping) else enumerate(value):
-        if (path := _path_to_a_log(part)) is not None:
+        if (path := _path_to_a_log(part, is_sure)) is not None:
             return f"{step}.{path}" if path else str(step)
     return None

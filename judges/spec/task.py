@@ -23,7 +23,8 @@ OVERALL = "overall"
 SHORT_NAMES = {"tf1_generation": "tf1", "tf2_translation": "tf2", "tf3_generation": "tf3"}
 FIXED_NAMES = (*SHORT_NAMES, "translation", "label_check")  # built-in tasks that no file or study can stand in for
 _PLACEHOLDER = re.compile(r"(?<![\w{}^])\$?\{+ *[^\W\d][\w.]+ *\}+|\$[a-z]{2,}_\w\w+")  # but not \boxed{ab} or $x_1
-_IN_BACKTICKS = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+# Where braces are meant as they are: in backticks, as a value in a JSON form, and on a line about placeholders.
+_MEANT = re.compile(r'```(?s:.*?)```|`[^`\n]*`|": *"?\{\w+\}|^.*\b(?:[Pp]laceholders?|braces)\b.*', re.MULTILINE)
 # Result files, score tables and records use these beside the dimensions.
 _RESERVED = {
     *(OVERALL, "item_id", "system", "votes", "score", "rank", "n", "ci_low", "ci_high", "adjusted_score"),
@@ -88,7 +89,7 @@ class Task(Spec):
     def _no_placeholders(cls, value: str | dict[str, Dimension], info: ValidationInfo) -> Any:
         """A judge would be asked about `{source_lang}` itself, and would give a score all the same."""
         wording = value if isinstance(value, str) else "\n".join(each.question for each in value.values())
-        found = _PLACEHOLDER.search(_IN_BACKTICKS.sub("", wording))
+        found = _PLACEHOLDER.search(_MEANT.sub("", wording))
         if found and info.context != STORED:
             raise ValueError(
                 f"{found[0]} would be sent as typed, since nothing is filled in. To show a column to the judges, give "

@@ -6,9 +6,10 @@ themselves. A mark in code, in quotes or in the middle of a sentence is only men
 
 import re
 from bisect import bisect_right
+from itertools import pairwise
 from typing import NamedTuple
 
-_NAME = r"(?i:(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning)(?::\w{1,12})?)"
+_NAME = r"(?i:(?:\w{1,12}[:|])?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)(?::\w{1,12})?)"
 _OPENINGS = (
     rf"<[| ]?{_NAME}(?: \w+=[^<>\n]{{0,80}})?[| ]?>",  # DeepSeek, Qwen, Seed, EXAONE and most others
     rf"\[{_NAME}\]",  # Mistral
@@ -26,6 +27,7 @@ _CLOSINGS = (
     r"assistantfinal",  # gpt-oss, once its special tokens are dropped
     r"<channel\|>|<unused95>",
     r"\[BEGIN FINAL RESPONSE\]",  # Apriel
+    r"<\|end\|><\|begin\|>assistant<\|content\|>",  # Solar
 )
 _MARK = re.compile("|".join(_OPENINGS + _CLOSINGS))
 _CLOSING = re.compile("|".join(_CLOSINGS))
@@ -33,10 +35,10 @@ _CLOSING = re.compile("|".join(_CLOSINGS))
 _WHOLE_THOUGHT = re.compile(
     r"\s*+(?:Here(?: is|'s) my thought process:.*?Here(?: is|'s) my response:"
     r'|<details type="reasoning".*?</details>|Thinking\.\.\.\n.*?\.\.\.done thinking\.'
-    r"|analysis\s.*?\sassistant\s++final\s)",
+    r"|analysis\s.*?[.!?\n]\s?assistant\s++final\s)",
     re.DOTALL,
 )
-_BARE_CHANNEL = re.compile(r"\s*+(?:assistant)?analysis[A-Z][a-z]*+[ ,]++\w")
+_BARE_CHANNEL = re.compile(r"\s*+(?:assistant)?analysis(?:We|I|The|This|User|Let|Need|Okay|First)\b")
 _TOOL_CHANNEL = re.compile(r"(?:<\|channel\|>|assistant)commentary")
 _ANSWER_OPENS = re.compile(r"[\s\ufeff]*+(?:<\|(?:START_RESPONSE|START_TEXT|begin_of_solution)\|>\s*+)?")
 _ANSWER_ENDS = re.compile(
@@ -44,13 +46,18 @@ _ANSWER_ENDS = re.compile(
     r"|\[END FINAL RESPONSE\]\s*+){1,3}\Z"
 )
 _QUOTED = re.compile(
-    r"```.*?```|`[^`\n]++`"
+    r"(?<![`~])(?P<fence>`{3,}+|~{3,}+)[\w+#.-]*+[ \t\r]*+\n(?:(?!(?P=fence)).)*+(?P=fence)(?!\w)|`[^`\n]++`"
     r'|[:,\[{]\s*+"(?:[^"\\]++|\\.)*+"(?=\s*+[:,\]}])'  # a string of JSON
-    r"""|(?<![\w.!?])["'“‘][<\[◁][^\s"'”’]{1,40}["'”’]""",
+    r"""|(?<![\w.!?])[rbf]?(?P<quote>["'])(?!\s)(?:(?!(?P=quote))[^\n]){1,200}+(?P=quote)(?!\w)"""  # a string of code
+    r"|[“‘「][<\[◁][^\s”’」]{1,40}[”’」]",
     re.DOTALL,
 )
-_AFTER_A_WORD = re.compile(r"[\w,] \(?\Z|\*\*\Z")
-_SENTENCE_GOES_ON = re.compile(r"\**(?:[.,;:)?!](?:\s|\Z)| [a-z(])")
+# Prompts ask for elements of these names, and XML has them. They are thinking only before an answer in plain words.
+_ELEMENT = re.compile(r"<(?:\w+:)?(?:reasoning|thoughts?)\b", re.IGNORECASE)
+_ANOTHER_ELEMENT = re.compile(r"<(\w++)[^<>]*+>.*</\1>", re.DOTALL)
+_INDENTED = re.compile(r"\n(?: {2,}|\t+)\Z")
+_AFTER_A_WORD = re.compile(r"(?:[\w,] \(?|\*\*|(?:\A|\n) *[-*|] |[\u3040-\u9fff])\Z")
+_SENTENCE_GOES_ON = re.compile(r"\**(?:[.,;:)?!](?:\s|\Z)| [a-z(|]|[，。、和之])")
 _EMPTY_PAIR = re.compile(rf"(?:{'|'.join(_OPENINGS)})[ .…]*\Z")
 _NEAR = 40  # characters before a mark that tell how it is used
 
@@ -95,6 +102,7 @@ def without_thinking(text: str) -> str:
 
 
 def _by_marks(text: str, marks: list[re.Match[str]], start: int) -> Split:
+    marks = _outside_elements(text, marks, _past(_ANSWER_OPENS, text, start))
     closings = {mark.start() for mark in marks if _CLOSING.fullmatch(mark[0])}
     last_closing = max(closings, default=-1)
     quotes = [edge for quote in _QUOTED.finditer(text) for edge in quote.span()]
@@ -133,6 +141,25 @@ def _by_marks(text: str, marks: list[re.Match[str]], start: int) -> Split:
     if opening:
         return Split(len(text), len(text), unfinished=True, doubtful=doubtful)
     return Split(start, len(text), doubtful=doubtful)
+
+
+def _outside_elements(text: str, marks: list[re.Match[str]], first_word: int) -> list[re.Match[str]]:
+    """The marks but for the pairs of tags that are a part of the reply: elements of XML, and indented examples."""
+    in_the_reply: set[int] = set()
+    of_thoughts = set()  # the names that this reply thinks under
+    for opening, closing in pairwise(marks):
+        name = _name(opening)
+        if _CLOSING.fullmatch(opening[0]) or not _CLOSING.fullmatch(closing[0]) or _name(closing) != name:
+            continue
+        is_an_element = _ELEMENT.match(opening[0]) and name not in of_thoughts
+        if opening.start() == first_word:
+            first_word = _past(_ANSWER_OPENS, text, closing.end())  # another thought may follow
+            if not is_an_element or _MARK.match(text, first_word) or not _ANOTHER_ELEMENT.match(text, first_word):
+                of_thoughts.add(name)
+                continue
+        if is_an_element or _INDENTED.search(text, opening.start() - _NEAR, opening.start()):
+            in_the_reply |= {opening.start(), closing.start()}
+    return [mark for mark in marks if mark.start() not in in_the_reply]
 
 
 def _name(mark: re.Match[str]) -> str:

@@ -47,7 +47,7 @@ def test_a_judge_never_sees_the_system_and_texts_go_as_they_are(server):
     judges.run(
         task(), write_jsonl("f.jsonl", [{"system": "secret-model", "topic": "t", "note": note}]), judge=server.judge()
     )
-    assert server.asked[0].text == note
+    assert server.asked[0].text == note.replace("[/INST]", "[\u200b/INST]")  # a server would read it as a token
     assert "secret-model" not in json.dumps(server.asked[0].body)
 
 

@@ -19,6 +19,8 @@ THOUGHT_FORMS = {
     "harmony": "<|channel|>analysis<|message|>{thought}<|end|><|start|>assistant<|channel|>final<|message|>{answer}"
     "<|return|>",
     "bare harmony": "analysis{thought}assistantfinal{answer}",
+    "solar": "<|think|>{thought}<|end|><|begin|>assistant<|content|>{answer}<|end|>",
+    "scratchpad": "<scratchpad>{thought}</scratchpad>\n{answer}",
     "granite": "Here is my thought process: {thought}\nHere is my response: {answer}",
     "apriel": "Here are my reasoning steps:\n{thought}\n[BEGIN FINAL RESPONSE]\n{answer}\n[END FINAL RESPONSE]",
 }

@@ -117,6 +117,12 @@ def test_words_under_an_unknown_key_are_shown_or_the_row_is_refused(server):
         ({"messages": "[HumanMessage(content='Hello')]"}, "not whole JSON"),
         ({"messages": [ASKED], "reply": {"generated": "Hi.", "engine": "x"}}, "no chat log of a known form"),
         ({"messages": [ASKED], "reply": '{"generation": "Hi.", "stop_reason": "stop"}'}, "not understood"),
+        ({"messages": [ASKED], "reply": '[{"generated_text": "Hi."}]'}, "not understood"),
+        ({"messages": [ASKED], "reply": '{"content": "Hi.", "reasoning_content": "Hm."}'}, "not understood"),
+        ({"messages": [ASKED], "reply": '{"content": "Hi.", "model": "m", "tokens_predicted": 2}'}, "not understood"),
+        ({"messages": [ASKED], "reply": 'data: {"choices": [{"delta": {"content": "Hi."}}]}'}, "not whole JSON"),
+        ({"messages": [ASKED], "reply": "[ThinkingBlock(signature='x', thinking='Hm.')]"}, "not whole JSON"),
+        ({"messages": [ASKED, {"role": "assistant", "_content": "Hi."}, ASKED, SAID]}, "the key '_content'"),
         ({"messages": [ASKED], "reply": {"choices": [{"message": SAID}] * 2}}, "exactly one reply"),
         ({"messages": [ASKED, SAID], "reply": "Five are left."}, "ends with one reply, and 'reply' holds another"),
     ],
@@ -158,11 +164,27 @@ def test_a_tool_s_data_and_a_document_s_words_are_shown_whole(server):
         '[{"text": "Paris"}]',
         '{"type": "function", "name": "find", "arguments": {}}',
         "[1] See the notes.",
+        '["ai", "ml"]',
+        '[["user", "ann"], ["user", "bob"]]',
+        '{"type": "reasoning", "question": "Why?"}',
+        '{"role": "agent", "message": "How can I help?"}',
+        '{"name": "Ann", "role": "assistant", "age": 30}',
+        '{"events": [{"type": "system", "message": "Disk full"}]}',
+        '{"machine": "press", "stop_reason": "overheat"}',
+        '{"model": "small", "messages": [{"role": "user", "content": "Hi"}]}',
+        '[{"role": "user", "content": "Hi"}]\n\nSend that list.',
+        'JSONResponse(content={"a": 1})',
     ],
 )
 def test_json_that_a_model_typed_stays_as_it_was_typed(server, reply):
     Panel(server.judge()).score("chat", [{"messages": [ASKED], "reply": reply}])
     assert server.asked[0].text == reply
+
+
+def test_keywords_are_no_message_and_a_time_is_no_content(server):
+    asked = ASKED | {"ts": "2025-03-01T09:30:00Z"}
+    Panel(server.judge()).score(TASK, [{"topic": [asked], "note": ["ai", "ml"]}])
+    assert re.findall(r">\n(\w+)\n<", server.asked[0].text) == ["ai", "ml"]
 
 
 def test_a_verbatim_block_is_never_read_as_a_log(server):

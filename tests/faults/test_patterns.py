@@ -17,6 +17,8 @@ LAST, FIRST, GREEDY = r"(\d+)\s*$", r"^(\d+)", r"Score.*(\d)"
         (LAST, dict.fromkeys(["2 out of 5", "2/5", "2 / 5", "2 of 5", "2 sur 5", "Two out of 5", "2 stars out of 5"])),
         (LAST, dict.fromkeys(["2 on a scale of 1 to 5", "2, where the best is 5", "Score: 2\nMaximum: 5", "3 or 4"])),
         (LAST, {"Score (1-5): 5": 5, "From 1 to 5, I give it 5": 5, "It has 2 errors, so 3": 3, "2 slips. So 5": 5}),
+        (LAST, dict.fromkeys(["Score: 2. The best is 5", "Score: 2\nConfidence: 4", "two of 5", "2分\uff0c满分5"])),
+        (LAST, {"Fluency score: 3\nAccuracy score: 5\n4": 4, "Score: 4. So I say 4": 4}),
         (FIRST, {"2 out of 5": 2, "2 (out of 10)": None, "2 or 3": None, "2½": None, "2 because of 3 slips": 2}),
         (GREEDY, {"Score: 2 out of 5": None, "Score: 2 von 5": None, "Score of the 2nd text: 5": 5}),
     ],

@@ -93,6 +93,7 @@ def test_a_text_that_imitates_a_template_s_heading_is_quoted(serve, forgery):
 
 def test_a_placeholder_that_nothing_fills_is_refused():
     Task(**TASK | {"instructions": r'Reply as in {"a": 1}. It costs $5. Keep `{name}`, \boxed{answer} and $x_1$.'})
+    Task(**TASK | {"instructions": 'Placeholders such as {name} must be kept.\nA reply has the form {"id": {id}}.'})
     with pytest.raises(InputError, match=r"instructions: \{source_lang\} would be sent as typed"):
         Task(**TASK | {"instructions": "Judge this {source_lang} text."})
     with pytest.raises(InputError, match=r"\{\{ topic \}\} would be sent as typed"):

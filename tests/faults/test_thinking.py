@@ -18,6 +18,17 @@ MENTIONS = [
     '{"sample": "Done.</think>Four."}',
     "[thinking] Where did I leave it?",
     "The analysis is final, said the assistant.",
+    "analysis of the logs shows that the assistant final answer was wrong.",
+    "analysisResult is the variable that holds it.",
+    "def strip(text):\n    return re.sub(r'<think>.*?</think>', '', text)",
+    "if line.endswith('done.</think>'):\n    pass",
+    "~~~\n<think>\nsteps\n</think>\n~~~\nThat is the form.",
+    "Use this prompt:\n\n    <thinking>\n    steps\n    </thinking>\n\nDone.",
+    "Tags:\n- <think>: opens\n- </think>: closes\nThat is all.",
+    "模型把思考放在<think>和</think>之间。",
+    "<diary>\n<thought>Buy milk.</thought>\n</diary>",
+    "<answer>4</answer>\n<reasoning>Two and two.</reasoning>",
+    "<reasoning>Two and two.</reasoning>\n<answer>4</answer>",
 ]
 
 
@@ -61,8 +72,30 @@ def test_a_text_that_mentions_a_mark_keeps_every_word(server):
     assert shown == {*MENTIONS, *(f"Then: {text}" for text in MENTIONS)}
 
 
-def test_a_user_s_words_are_never_thinking(server):
-    messages = [{"role": "user", "content": "<think>Mine.</think> Why?"}, {"role": "assistant", "content": "So."}]
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_stray_fence_in_a_thought_does_not_hide_its_end(server, opening):
+    answer = "Here:\n```py\nx = 1\n```"
+    Panel(server.judge()).score(TASK, [{"topic": "Topic", "note": f"{opening}Use ``` here.\n</think>\n\n{answer}"}])
+    assert server.asked[0].text == answer
+
+
+def test_a_thought_in_several_parts_or_in_a_message_of_its_own(server):
+    sorts = [{"type": "reasoning"}, {"message_type": "reasoning_message"}, {"thought": True}, {"phase": "think"}]
+    thoughts = [{"role": "assistant", "content": "Ponder."} | sort for sort in sorts]
+    parts = [{"type": "text", "text": text} for text in ("<think>Ponder.", "Ponder on.", "Ponder.</think>So.")]
+    messages = [{"role": "user", "content": "Why?"}, *thoughts, {"role": "assistant", "content": parts}]
+    Panel(server.judge()).score("chat", [{"messages": messages}])
+    assert list(server.asked[0].blocks.values()) == ['<message role="user">\nWhy?\n</message>', "So."]
+
+
+def test_a_verdict_stands_before_an_element_of_reasons(serve):
+    server = serve(lambda _: '{"grammar": 4}\n<reasoning>It is fine.</reasoning>')
+    assert Panel(server.judge()).score(TASK, notes(1, "a"))["grammar"].to_list() == [4]
+
+
+@pytest.mark.parametrize("role", ["user", "customer", "function_response"])
+def test_a_user_s_words_are_never_thinking(server, role):
+    messages = [{"role": role, "content": "<think>Mine.</think> Why?"}, {"role": "assistant", "content": "So."}]
     Panel(server.judge()).score("chat", [{"messages": messages}])
     assert "Mine." in server.asked[0].prompt
 
@@ -76,6 +109,7 @@ def test_a_user_s_words_are_never_thinking(server):
         "The last tag is </think>\nThen comes the answer.",
         "Wrap it as <think>your steps</think>\nThen answer.",
         "The tag is:\n</think>",
+        "模型以</think>结束思考。",
     ],
 )
 def test_a_mark_that_may_be_either_is_refused(server, text):
