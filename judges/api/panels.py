@@ -121,8 +121,12 @@ def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_p
     """The panel, and where it is from. A panel file inside someone else's study is a part of that study."""
     stored = _studys_panel(study, task, imported_will_do, for_pairs, named=False)
     came_with_it = stored and stored.judges and Path.cwd().is_relative_to(study.root.resolve()) and not is_own(study)
-    if PANEL_FILE.is_file() and not came_with_it:
-        return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
+    if PANEL_FILE.is_file():
+        if not came_with_it:
+            return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
+        log.warning(
+            "%s may have come with this study, so only %s uses it.", PANEL_FILE, option("panel", str(PANEL_FILE))
+        )
     if stored:
         return stored, "the study's panel"
     return panel_for(load_panel("embedded"), task), "the embedded preset"

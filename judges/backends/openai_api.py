@@ -84,11 +84,12 @@ def _detail(usage: Any, group: str, name: str) -> int:
 
 
 def _prompt_tokens(usage: Any) -> int:
-    """Most servers count the cached tokens among the prompt's. Where those are more, the server does not."""
+    """Most servers count the cached tokens among the prompt's. One that does not shows it by its sums."""
     prompt = counted(usage.get("prompt_tokens")) or 0
     beside = sum(counted(usage.get(f"cache_{use}_input_tokens")) or 0 for use in ("read", "creation"))
     cached = max(beside, _detail(usage, "prompt_tokens_details", "cached_tokens"))
-    return prompt + cached if cached > prompt else prompt
+    rest = (counted(usage.get("total_tokens")) or 0) - prompt - (counted(usage.get("completion_tokens")) or 0)
+    return prompt + cached if cached > prompt or cached == rest else prompt
 
 
 def _token_counts(usage: Any) -> tuple[int | None, int | None]:

@@ -10,6 +10,7 @@ from judges.spec.causes import Cause
 from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
 
 Value = TypeVar("Value")  # what a reply is read as: a verdict, say
+ASKS = 3  # for a valid answer
 
 
 class Remedy(Enum):
@@ -72,3 +73,7 @@ class Calls(Generic[Value]):
     @property
     def max_tokens(self) -> int:
         return self.own_max_tokens or self.judge.max_tokens or DEFAULT_MAX_TOKENS
+
+    def room_after(self, cut_at: int) -> int:
+        """The room for a reply that is asked again because it was cut."""
+        return max(2 * cut_at, self.more_room)

@@ -8,7 +8,7 @@ from typing import Any
 
 from judges.backends.base import Request, Setting
 from judges.backends.faults import Fault, Refused, Transient
-from judges.engine.call import Call, Remedy, Series, Unreadable, Value
+from judges.engine.call import ASKS, Call, Calls, Remedy, Series, Unreadable, Value
 from judges.engine.concessions import Concessions
 from judges.engine.negotiation import settings_in, smaller_rooms
 from judges.engine.outcome import Answered, Job, Tally
@@ -18,7 +18,6 @@ from judges.spec.control_tokens import as_text
 from judges.spec.served import Served
 from judges.spec.thinking import after_thinking
 
-ASKS = 3  # for a valid answer
 RATE_LIMIT_ROUNDS = 3  # of tries for one item, while the server takes neutral requests
 _ECHO = 2000  # characters of an invalid reply that go back to the judge
 
@@ -57,7 +56,7 @@ class Client:
             except Unreadable as unreadable:
                 if len(replies) >= ASKS or unreadable.remedy == Remedy.NONE:
                     raise _given_up(unreadable, sent.request) from None
-                request = _amended(sent.request, sent.reply.text, unreadable, call.again, job.calls.more_room)
+                request = _amended(sent.request, sent.reply.text, unreadable, call.again, job.calls)
 
     def _answered(self, job: Job[Value], value: Value, replies: list[Sent], tally: Tally) -> Answered[Value]:
         assert tally.answerers
@@ -153,12 +152,12 @@ def _given_up(unreadable: Unreadable, request: Request) -> Fault:
     return Fault(unreadable.cause, message)
 
 
-def _amended(request: Request, text: str, unreadable: Unreadable, again: str, more_room: int) -> Request:
+def _amended(request: Request, text: str, unreadable: Unreadable, again: str, calls: Calls[Any]) -> Request:
     """The next request. It always differs from the last, since a judge at temperature 0 would repeat itself."""
     if unreadable.remedy == Remedy.NO_SCHEMA and request.schema:
         return replace(request, schema=None)
     if unreadable.remedy == Remedy.MORE_ROOM:
-        return replace(request, max_tokens=max(request.max_tokens * 2, more_room))
+        return replace(request, max_tokens=calls.room_after(request.max_tokens))
     echo = {"role": "assistant", "content": as_text(after_thinking(text).strip()[:_ECHO]) or "(nothing)"}
     correction = f"That reply cannot be used: {as_text(unreadable.problem)}. {again}"
     return replace(request, messages=[*request.messages, echo, {"role": "user", "content": correction}])

@@ -8,7 +8,7 @@ from typing import Any
 from judges.backends.choose import planned_slots, price_of
 from judges.backends.litellm_library import count_tokens
 from judges.backends.prices import dollars
-from judges.engine.call import Calls, calls_in
+from judges.engine.call import ASKS, Calls, calls_in
 from judges.spec.judge import Judge
 from judges.spec.record import Record
 
@@ -33,7 +33,7 @@ class Forecast:
     input_tokens: int = 0
     output_tokens: int = 0
     dollars: float | None = None
-    dollars_at_most: float | None = None  # if every reply ran to max_tokens
+    dollars_at_most: float | None = None  # if every reply were cut, and asked for again as often as it can be
     seconds: float | None = None
     basis: str = "a general tokenizer"
 
@@ -78,9 +78,12 @@ def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
         total.output_tokens += round(len(each.keys) * reply_tokens)
         its_requests = len(each.keys) * len(calls_in(each.calls.make(sample[0])))
         requests += its_requests
-        most_output += its_requests * each.calls.max_tokens
+        room = each.calls.max_tokens
+        for _ in range(ASKS):
+            most_output += its_requests * room
+            room = each.calls.room_after(room)
     total.dollars = dollars(price_of(judge), total.input_tokens, total.output_tokens)
-    total.dollars_at_most = dollars(price_of(judge), total.input_tokens, most_output)
+    total.dollars_at_most = dollars(price_of(judge), ASKS * total.input_tokens, most_output)
     if experience:
         seconds = total.calls * experience.seconds / planned_slots(judge)
         if judge.rpm:

@@ -151,7 +151,7 @@ class Sender:
     async def _attempt(self, request: Request, caller: Caller) -> Sent:
         start = time.perf_counter()
         try:
-            reply = self._without_secrets(await self.backend.complete(request))
+            reply = self._without_secrets(await self.backend.complete(request), request)
         except Fault as fault:
             fault.message = redact(fault.message, self.backend.secrets)
             self._account(request, fault, caller)
@@ -166,8 +166,10 @@ class Sender:
         self._account(request, reply, caller)
         return Sent(request, reply, milliseconds)
 
-    def _without_secrets(self, reply: Reply) -> Reply:
-        secrets = self.backend.secrets
+    def _without_secrets(self, reply: Reply, request: Request) -> Reply:
+        """A variable may hold a word of the rubric, which a verdict needs. What the prompt holds is no secret."""
+        prompt = request.text
+        secrets = [secret for secret in self.backend.secrets if secret not in prompt]
         served = reply.served and redact(reply.served, secrets)
         return replace(
             reply, text=redact(reply.text, secrets), reasoning=redact(reply.reasoning, secrets), served=served

@@ -180,15 +180,17 @@ class Manifest(BaseModel):
     stems: dict[str, Inside] = Field(default_factory=dict)  # each judge's part of its file names
     held: dict[str, Served] = Field(default_factory=dict)  # what first answered for each judge, by `held_as`
 
+    def everyone(self) -> list[tuple[str, Member]]:
+        """Each judge's place in each task, comparison and exam, also where it has left."""
+        pairs = [entry.pairs for entry in self.tasks.values() if entry.pairs]
+        entries: list[PanelEntry | ExamEntry] = [*self.tasks.values(), *pairs, *self.exams.values()]
+        return [place for entry in entries for place in entry.judges.items()]
+
     def hold_earlier_judges(self) -> None:
         """Earlier releases kept what answered only with each member."""
-        pairs = [entry.pairs for entry in self.tasks.values() if entry.pairs]
-        for judges in (
-            entry.judges for entries in (self.tasks.values(), pairs, self.exams.values()) for entry in entries
-        ):
-            for label, member in judges.items():
-                if len(member.served) == 1:
-                    self.held.setdefault(held_as(label, member.judge), member.answerer)
+        for label, member in self.everyone():
+            if len(member.served) == 1:
+                self.held.setdefault(held_as(label, member.judge), member.answerer)
 
     def stem(self, label: str) -> str:
         if label not in self.stems:

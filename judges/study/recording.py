@@ -16,7 +16,7 @@ from judges.study.folder import Study
 from judges.study.holding import StudyAnswerers
 from judges.study.manifest import Member
 from judges.study.stored_calls import StoredCalls
-from judges.study.superseding import reconcile, start_afresh
+from judges.study.superseding import reconcile, set_aside, start_afresh
 
 GRACE_SECONDS = 5.0
 
@@ -44,6 +44,7 @@ class Recording:
             for stored, keys in batch:
                 if stored not in self._seen:
                     self._seen.add(stored)
+                    self._retire_reworded(stored)
                     await self._recheck(stored)
                 missing = stored.missing(keys)
                 self.tallies[stored.label].reused += len(keys) - len(missing)
@@ -76,6 +77,16 @@ class Recording:
             label,
             count(moved, "record"),
         )
+
+    def _retire_reworded(self, stored: StoredCalls[Any]) -> None:
+        if not stored.find_reworded():
+            return
+        stored.claim_none(stored.served)
+        with self._study.changing_files() as files:
+            if moved := set_aside(files, stored.path, stored.claim):
+                reconcile(files, stored)
+                cause = "an earlier release did not escape the tags or control tokens in some texts"
+                log.warning("%s: %s, so %s moved to superseded/.", stored.label, cause, count(moved, "record"))
 
     async def _recheck(self, stored: StoredCalls[Any]) -> None:
         """A record that was made without a setting is reused only while the server still refuses that setting."""

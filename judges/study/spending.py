@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from judges.backends.base import FREE, Price, Request
+from judges.backends.base import Price, Request
 from judges.backends.choose import price_of
 from judges.engine.counting import cost
-from judges.spec.errors import log, some
+from judges.spec.errors import InputError, some
 from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
 from judges.spec.options import option
 from judges.study.folder import Study
@@ -14,8 +14,6 @@ from judges.study.folder import Study
 def spent(study: Study, judges: Mapping[str, Judge]) -> float:
     """In dollars. A call that was made with no price is priced now, by these judges or else by the study's."""
     prices = _prices(study, judges)
-    inputs, outputs = zip(FREE, *prices.values(), strict=True)
-    dearest = max(inputs), max(outputs)
     total, unpriced = 0.0, set()
     for replies in study.root.rglob("replies/replies.*.jsonl"):
         records = replies.parent.with_name(replies.name.removeprefix("replies."))
@@ -25,14 +23,16 @@ def spent(study: Study, judges: Mapping[str, Judge]) -> float:
             dollars = attempt.get("cost")
             if dollars is None:
                 tokens = attempt.get("input_tokens"), attempt.get("output_tokens")
-                dollars = cost(prices.get(label, dearest), Request(attempt["messages"], None, room), *tokens)
-                unpriced |= {label} - prices.keys()
+                dollars = cost(prices.get(label), Request(attempt["messages"], None, room), *tokens)
+            if dollars is None and label not in judges:  # the engine asks for the prices of those
+                unpriced.add(label)
             total += dollars or 0.0
     if unpriced:
-        log.warning(
-            "%s counts the earlier calls of %s, whose price was never given, at the highest price in the study.",
-            option("budget"),
-            some(sorted(unpriced)),
+        raise InputError(
+            f"{option('budget')} counts the study's earlier calls, and the price of {some(sorted(unpriced), 20)} was "
+            "never given. Add each to the panel for one command, with `price: [input, output]` in dollars per million "
+            f"tokens, or `price: [0, 0]` for a server of your own. With {option('budget', 0)} that command spends "
+            "nothing, and the study keeps the price."
         )
     return total
 
@@ -47,8 +47,6 @@ def _label(study: Study, file_name: str) -> str:
 def _prices(study: Study, judges: Mapping[str, Judge]) -> dict[str, Price]:
     """Each price that is known. The command's own are the newest."""
     tasks = study.manifest.tasks.values()
-    members = [task.judges for task in tasks] + [task.pairs.judges for task in tasks if task.pairs]
-    members += [exam.judges for exam in study.manifest.exams.values()]
-    called = [(label, member.judge) for each in members for label, member in each.items() if not member.imported]
+    called = [(label, member.judge) for label, member in study.manifest.everyone() if not member.imported]
     prices = {label: price for task in tasks if task.selecting for label, price in task.selecting.prices.items()}
     return prices | {label: price for label, judge in (*called, *judges.items()) if (price := price_of(judge))}

@@ -4,16 +4,16 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Generic
+from typing import Any, Generic
 
 from judges.backends.base import Setting
 from judges.backends.faults import Fault
-from judges.engine.call import Calls, Value
+from judges.engine.call import Calls, Value, calls_in
 from judges.engine.estimate import SAMPLE, Pending
 from judges.engine.outcome import Answered, Attempt
 from judges.spec.record import Record, now
 from judges.spec.served import Served
-from judges.study.disk import read_lines, read_objects
+from judges.study.disk import read_lines
 from judges.study.index import Index, content_key
 from judges.study.records import RecordFile, as_asked, beside, fingerprint, lines_and_records, read_records, refused_in
 
@@ -52,6 +52,7 @@ class StoredCalls(Generic[Value]):
         self.without: set[Setting] = set()  # what the server had refused when some of those records were made
         self.served = Served()  # what made those records
         self.unsaid = False  # whether some are of an earlier release, which did not store that
+        self.reworded: set[str] = set()  # keys that an earlier release asked about in other words
         self.accepted: frozenset[Setting] = frozenset()  # settings that the server is now known to take
         self.failed: dict[str, Fault] = {}  # in this command
         self._root = root
@@ -60,6 +61,8 @@ class StoredCalls(Generic[Value]):
 
     def claim(self, record: Record) -> bool:
         """Take a record as the answer to its call, if it is one and that call has none yet."""
+        if record.item_id in self.reworded and not record.says_what_answered:
+            return False
         served = Served(record.served_model, record.served_weights)
         is_news = served != self.served
         if is_news and self.served.differences(served, self.judge):
@@ -102,16 +105,31 @@ class StoredCalls(Generic[Value]):
         self.claim_none(self.served)
         return False
 
-    def logged_names(self) -> dict[str, str]:
-        """The name that each claimed record was answered under, from the log of replies, the earliest first."""
-        names: dict[str, str] = {}
+    def _logged_replies(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The replies to the calls whose records are claimed, each after its key."""
         for path in (*self.twins, self.path):
-            for attempt in read_objects(self._root / beside(path, "replies")):
+            for attempt in RecordFile(self._root / path).replies():
                 key = attempt.get("item_id")
-                if key in self.done and attempt.get("served_model") and attempt["fingerprint"] == self._mark(key):
-                    names.pop(key, None)
-                    names[key] = attempt["served_model"]
+                if key in self.done and "reply" in attempt and attempt["fingerprint"] == self._mark(key):
+                    yield key, attempt
+
+    def logged_names(self) -> dict[str, str]:
+        """The name that each claimed record was answered under, the earliest first."""
+        names: dict[str, str] = {}
+        for key, attempt in self._logged_replies():
+            if attempt.get("served_model"):
+                names.pop(key, None)
+                names[key] = attempt["served_model"]
         return names
+
+    def find_reworded(self) -> bool:
+        """Earlier releases sent some texts unescaped, as only the log shows. Returns whether it shows any."""
+        for key, attempt in self._logged_replies() if self.unsaid else ():
+            if "served_weights" not in attempt:  # so it is of an earlier release
+                sent = "".join(message["content"] or "" for message in attempt["messages"])
+                if not any(call.messages[-1]["content"] in sent for call in calls_in(self.requests.calls.make(key))):
+                    self.reworded.add(key)
+        return bool(self.reworded)
 
     def _mark(self, key: str) -> str:
         return fingerprint(self.requests.digest, self.requests.texts[key])
@@ -138,16 +156,23 @@ class StoredCalls(Generic[Value]):
 
     def pending(self, keys: Sequence[str], fresh: bool) -> Pending:
         """What a command would ask for. This changes no file."""
-        earlier: list[Record] = []
-        if not fresh:
-            for path in (self.path, *self._other_places()):
-                for record in read_records(self._root / path, Record):
-                    if self.claim(record) and len(earlier) < SAMPLE:
-                        earlier.append(record)
+        earlier = [] if fresh else self._claim_everywhere()
+        if self.find_reworded():
+            self.claim_none(self.served)
+            earlier = self._claim_everywhere()
         if self.unsaid and self.judge.provider == "ollama" and not self.judge.withheld:
             self.claim_none(Served())  # they were made with penalties, and a run asks them again
         missing = self.missing(keys)
         return Pending(self.requests.calls, missing, len(keys) - len(missing), earlier)
+
+    def _claim_everywhere(self) -> list[Record]:
+        """Returns the first few of the records."""
+        first: list[Record] = []
+        for path in (self.path, *self._other_places()):
+            for record in read_records(self._root / path, Record):
+                if self.claim(record) and len(first) < SAMPLE:
+                    first.append(record)
+        return first
 
     def attempted(self, key: str | None, attempt: Attempt) -> None:
         self._check_folder()

@@ -5,6 +5,7 @@ Anyone can write a manifest, so the list lies outside the study, in the user's o
 
 import hashlib
 import json
+import os
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -22,6 +23,7 @@ from judges.study import layout
 from judges.study.folder import Study
 
 _REACHING = ("model", "provider", "base_url", "api_key", "extra_body")
+_BEGUN_HERE = "begun-here"
 
 
 def _reach(judge: Judge) -> str:
@@ -38,24 +40,31 @@ def _folder(study: Study) -> Path:
     return user_state_path("judge-panel", appauthor=False) / "named" / _digest(ascii(study.manifest.id))
 
 
-def is_own(study: Study) -> bool:
-    """Whether the user has named any judge for it. A list that lies inside the study may have come with it."""
+def _is_noted(study: Study, name: str) -> bool:
+    """A list that lies inside the study may have come with it. One that cannot be read holds nothing."""
     folder = _folder(study)
-    return folder.is_dir() and not folder.resolve().is_relative_to(study.root.resolve())
+    return os.access(folder / name, os.F_OK) and not folder.resolve().is_relative_to(study.root.resolve())
+
+
+def is_own(study: Study) -> bool:
+    """Whether this user named its first judges."""
+    return _is_noted(study, _BEGUN_HERE)
 
 
 def was_named(study: Study, judge: Judge) -> bool:
-    return is_own(study) and (_folder(study) / _digest(_reach(judge))).exists()
+    return _is_noted(study, _digest(_reach(judge)))
 
 
 def note_named(study: Study, judges: Iterable[Judge]) -> None:
     """Let later commands call these judges again. The study's next update stores its id."""
     study.manifest.id = study.manifest.id or uuid.uuid4().hex
+    names = [_digest(_reach(judge)) for judge in judges if not judge.withheld]
+    if all(member.imported for _, member in study.manifest.everyone()):
+        names.append(_BEGUN_HERE)
     try:
-        for judge in judges:
-            if not judge.withheld:
-                _folder(study).mkdir(parents=True, exist_ok=True)
-                (_folder(study) / _digest(_reach(judge))).touch()
+        for name in names:
+            _folder(study).mkdir(parents=True, exist_ok=True)
+            (_folder(study) / name).touch()
     except OSError as error:
         log.info(
             "Later commands will need their judges named: cannot write to %s (%s).", _folder(study), error.strerror
@@ -69,9 +78,10 @@ def is_manifest_of(study: Study, panel: object) -> bool:
 
 def unnamed_message(study: Study, judges: Iterable[Judge]) -> str:
     listed = "; ".join(map(_reach, judges))
+    variables = ", and the value of each variable above," if VARIABLE.search(listed) else ""
     return (
         f"{study.root} lists judges that you have not named for it on this machine, so they are not used: {listed}. "
-        "Calling them sends the items, your key and each ${VARIABLE} above to these models and addresses. "
+        f"Calling them sends the items and your key{variables} to these models and addresses. "
         f"If you trust them, repeat the command with {option('panel', str(study.root / layout.MANIFEST))}. "
         f"Or name judges of your own with {option('judge')} or {option('panel')}."
     )

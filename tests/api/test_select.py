@@ -198,7 +198,7 @@ def test_running_the_chosen_panel_reuses_its_records_and_keeps_the_selection(ser
 
     server = serve(script)
     entries = [server.entry("blind"), server.entry("blind", temperature=0.7)]
-    judges.run(task(), ROWS, panel=panel(*entries, baselines=[server.entry("sharp")]))
+    judges.run(task(), ROWS, panel=panel(*entries, baselines=[server.entry("sharp", price=[0, 0])]))
     priced = panel(*(entry | {"price": [1, 1]} for entry in entries))
     before = judges.select("notes", out="chosen.yaml", panel=priced)["selection"]
     result = judges.run("notes", panel="chosen.yaml", budget=5)

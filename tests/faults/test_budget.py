@@ -1,5 +1,7 @@
 """A budget counts the calls that were made before their judge had a price."""
 
+from functools import partial
+
 import pytest
 
 import judges
@@ -10,9 +12,9 @@ PRICED = {"price": [100, 400], "max_tokens": 10}
 DOLLARS_A_CALL = (100 * 100 + 10 * 400) / 1e6
 
 
-@pytest.mark.parametrize("earlier", ["run", "fresh", "another task", "audit", "another judge"])
+@pytest.mark.parametrize("earlier", ["run", "fresh", "another task", "audit"])
 def test_earlier_tokens_are_priced(server, earlier):
-    unpriced = server.entry("gone" if earlier == "another judge" else "m", max_tokens=10)
+    unpriced = server.entry(max_tokens=10)
     if earlier == "audit":
         judges.audit(TASK, notes(10), judge=unpriced, only="length")
     else:
@@ -29,3 +31,25 @@ def test_an_earlier_call_with_no_counts_is_priced_at_its_most(serve, first):
     judges.run(TASK, notes(), judge=server.entry(max_tokens=1000), limit=2)
     result = judges.run("notes", judge=server.entry(max_tokens=1000, price=[0, 1000]), budget=1.5)
     assert result["calls"]["new"][0] == 0
+
+
+def test_a_judge_that_has_left_needs_its_own_price(server):
+    judges.run(TASK, notes(100), judge=server.entry("gone", max_tokens=10), limit=40)
+    cheap = server.entry(price=[1, 4], max_tokens=10)
+    with pytest.raises(judges.InputError, match="the price of gone was never given"):
+        judges.run("notes", judge=cheap, budget=0.5)
+    judges.run("notes", judge=[cheap, server.entry("gone", **PRICED)], budget=0)
+    assert len(server.asked) == 40
+    said = judges.run("notes", judge=cheap, budget=0.5)["calls"]["stopped"][0]
+    assert f"has spent ${40 * DOLLARS_A_CALL:.4f}" in said
+
+
+@pytest.mark.parametrize("command", ["run", "exam"])
+def test_a_dry_runs_most_covers_replies_that_are_cut_and_asked_for_again(serve, command):
+    server = serve(lambda asked: completion("Let me see", "length"))
+    questions = [{"question": "Two and two?", "choices": ["3", "4"], "answer": 1}]
+    given = (TASK, notes(1)) if command == "run" else ("mmlu", questions)
+    ask = partial(getattr(judges, command), *given, judge=server.entry(price=[0, 1e6]))
+    most = ask(dry_run=True)["estimate"]["dollars_at_most"][0]
+    ask()
+    assert most == sum(asked.body["max_tokens"] for asked in server.asked)

@@ -115,6 +115,29 @@ def test_it_cannot_vouch_for_itself(server, monkeypatch):
         judges.run("notes", study=".")
 
 
+def test_naming_a_judge_does_not_name_the_panel_file_inside_it(serve, monkeypatch):
+    theirs, mine = serve(), serve()
+    made_elsewhere(monkeypatch, theirs.entry())
+    shutil.move(panel(theirs.entry(api_key="${MY_SECRET}")), "theirs/panel.yaml")
+    monkeypatch.chdir("theirs")
+    judges.run("notes", study=".", judge=mine.entry("mine"), limit=2)
+    judges.run("notes", study=".")
+    assert (len(theirs.asked), len(mine.asked)) == (2, 6)
+
+
+def test_a_panel_file_inside_a_study_of_ones_own_is_used(server):
+    for model in "xy":
+        shutil.move(panel(server.entry(model)), "panel.yaml")
+        assert judges.run(TASK, notes(), study=".")["calls"]["judge"].to_list() == [model]
+
+
+def test_a_state_folder_that_cannot_be_looked_into_stops_no_named_panel(server, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path.cwd() / ("long" * 100)))
+    shutil.move(panel(server.entry()), "panel.yaml")
+    judges.run(TASK, notes(), limit=2)
+    assert judges.run("notes").status == 0
+
+
 @pytest.mark.parametrize("way", ["run", "score", "compare"])
 def test_a_study_of_ones_own_goes_on_after_it_is_moved(server, way):
     if way == "run":

@@ -146,3 +146,9 @@ def test_a_written_panel_file_has_the_variables(server, monkeypatch):
     judges.select("notes", against="user", out="chosen.yaml")
     assert KEY not in Path("chosen.yaml").read_text()
     assert judges.run("notes", panel="chosen.yaml")["calls"]["new"].sum() == 0
+
+
+def test_a_variable_that_holds_a_word_of_the_rubric_spoils_no_verdict(serve, monkeypatch):
+    monkeypatch.setenv("TEAM", "terminology")
+    judging = judges.Panel([serve(lambda asked: 4).entry(extra_body={"user": "${TEAM}"})])
+    assert judging.score("translation", [{"source": "Da.", "translation": "Yes."}])["overall"].to_list() == [4]

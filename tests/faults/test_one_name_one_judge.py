@@ -327,6 +327,34 @@ def test_a_model_may_be_listed_twice_on_purpose(server):
     assert judges.run(task(), notes(), judge=[server.entry(), server.entry(temperature=1)]).status == 0
 
 
+def test_a_model_that_is_listed_twice_alike_does_not_vote_twice(server):
+    with pytest.raises(judges.InputError, match="are one model"):
+        judges.run(task(), notes(), judge=[server.judge(), server.judge()])
+    assert judges.Panel([server.entry(temperature=1)] * 2).score(task(), one_row(1))["failure"][0] is None
+
+
+def test_a_model_is_known_behind_a_routers_prefix(serve):
+    direct, router = serve(answering_as("m-2024", 7)), serve(answering_as("maker/M-2024", 7))
+    with pytest.raises(judges.InputError, match="are one model"):
+        judges.Panel([direct.judge("x"), router.judge("y")]).score(task(), notes())
+
+
+def test_servers_that_only_share_a_name_can_be_vouched_for(serve):
+    servers = {"x": serve(answering_as("/repository", 2)), "y": serve(answering_as("/repository", 8))}
+    with pytest.raises(judges.InputError, match="list /repository under the `aliases` of both"):
+        judges.run(task(), notes(), judge=[server.entry(name) for name, server in servers.items()])
+    vouched = [server.entry(name, aliases="/repository") for name, server in servers.items()]
+    assert judges.run(task(), notes(), judge=vouched)["ranking"]["score"].to_list() == [5, 5]
+
+
+@pytest.mark.parametrize(
+    ("other", "status"), [("maker/m-70b", 0), ("M-70B", 0), ("host/maker/M-70B", 0), ("x/M-70B", 1)]
+)
+def test_a_routers_providers_may_spell_one_name_in_their_own_ways(server, other, status):
+    server.script = lambda asked: answering_as(other if asked.number % 2 else "maker/M-70B", 7)(asked)
+    assert run(server, concurrency=1).status == status
+
+
 def test_two_models_under_one_served_name_are_told_apart_by_their_weights(serve):
     one, other = serve(), serve()
     by_llama_servers_file(one, 1, 2)

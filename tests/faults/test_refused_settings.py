@@ -55,6 +55,12 @@ def test_what_only_looks_like_thinking_stops_no_judge(serve, message):
     assert judges.run(TASK, notes(), judge=server.entry(disable_thinking=True))["calls"]["new"][0] == 6
 
 
+def test_cached_tokens_in_the_total_are_no_thinking(serve):
+    usage = {"prompt_tokens": 300, "cache_read_input_tokens": 200, "completion_tokens": 10, "total_tokens": 510}
+    judges.run(TASK, notes(1), judge=serve(lambda asked: reply(usage)).entry(disable_thinking=True))
+    assert [(record["input_tokens"], record["output_tokens"]) for record in records()] == [(500, 10)] * 2
+
+
 def test_a_model_that_never_thinks_can_do_without_being_told(serve):
     server = serve(lambda asked: error(400, "Unknown field") if "chat_template_kwargs" in asked.body else VERDICT)
     assert judges.run(TASK, notes(), judge=server.entry(disable_thinking=True))["calls"]["new"][0] == 6
