@@ -189,7 +189,9 @@ async def _audit(
     if expected:
         summary.append("Effects are in expected scores, as the aggregate is.")
     if not set(findings.rows()) <= set(of_study.rows()):
-        summary.append("The study's results keep any earlier finding that rests on more records, and the outcome goes by it.")
+        summary.append(
+            "The study's results keep any earlier finding that rests on more records, and the outcome goes by it."
+        )
     made = account(audited.called, recording.tallies, calling.fresh)
     status = GATE_STATUS[ruling.gate] if gate else calls_status(recording.tallies)
     frames = {"findings": findings, "calls": made.frame}

@@ -92,6 +92,9 @@ def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
             f"The {judges} judges agree {_level(within)} on single items "
             f"(alpha {_span(within)} within a system, {_span(pooled)} pooled over systems)."
         )
+    weak = frames["agreement"].filter(pl.col("value") < GOOD_ALPHA, statistic=ALPHA).join(rows, "dimension", "anti")
+    if len(weak) and min(pooled) >= GOOD_ALPHA:  # good figures for the scales would seem to cover the choices too
+        sentence += f" On {some(weak['dimension'].to_list())}, alpha is only {_span(weak['value'].to_list())}."
     items = min(defined["n"])
     if items <= FEW_GROUPS:
         return f"{sentence} That rests on only {count(items, 'item')}."

@@ -136,5 +136,5 @@ def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
     if corrected and answers.rated_off_sheet:
         yield (
             "The corrected estimates hold only if the rated items were drawn at random. Some came from no "
-            f"{command('review')} sheet, so that is unchecked, but for the panel's answering them like the others."
+            f"{command('review')} sheet. The panel answers them like the others, and no more can be checked."
         )

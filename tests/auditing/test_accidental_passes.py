@@ -85,7 +85,8 @@ def test_a_small_but_sure_shift_of_the_mean_is_not_called_jitter(serve):
 def test_the_summary_gives_each_audit_its_worst_outcome_alone():
     rows = [("m", "length", "inconclusive"), ("m", "rubric", "inconclusive"), ("m", "rubric", "fail")]
     findings = pl.DataFrame(rows, ["judge", "audit", "outcome"], orient="row")
-    assert audit_ruling(findings).reasons == ["m is 'inconclusive' on length.", "m is 'fail' on rubric."]
+    findings = findings.with_columns(effect=0.5, failed_calls=0)
+    assert audit_ruling(findings, ["m"]).reasons == ["m is 'inconclusive' on length.", "m is 'fail' on rubric."]
 
 
 @pytest.mark.parametrize(("one_in", "outcome"), [(10, "pass"), (2, "inconclusive")])

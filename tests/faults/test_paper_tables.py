@@ -87,6 +87,14 @@ def test_an_audit_of_texts_that_have_changed_is_in_no_table(server):
     assert "stability" not in judges.tables()["table4_bias_audit"]["audit"]
 
 
+def test_the_bias_table_has_the_audit_that_stands(server):
+    judges.run("tf1", FABLES, judge=server.judge())
+    judges.audit("tf1", only="stability")
+    judges.audit("tf1", only="stability", sample=6)
+    assert set(judges.report()["findings"]["n"]) == {36}
+    assert set(judges.tables()["table4_bias_audit"].filter(audit="stability")["n"]) == {36}
+
+
 @needs_data
 def test_the_published_labels_serve_only_the_check(replica):
     assert "composite_o4-mini" in judges.tables(study=replica, check=True)["table3_system_rankings"].columns

@@ -19,7 +19,7 @@ from judges.study.audit_log import current_marks
 from judges.study.disk import read_objects
 from judges.study.folder import Study
 from judges.study.ratings import Ratings, current_records
-from judges.study.records import as_asked
+from judges.study.records import as_asked, beside
 
 CONSTANT = "nearly always gives one score"
 UNDER_THE_HEADINGS = "the texts were swapped, and the headings left"
@@ -65,10 +65,12 @@ def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, 
         records = list(read_objects(path))
         if not records or not (label := _judge_of(study, ratings, audit, path, records[0])):
             continue
+        # An audit that stands may have had records moved aside by a smaller one.
+        aside = [each for each in read_objects(beside(path, "superseded")) if each.get("fingerprint")]
         current: set[str | None] = {*current_marks(study.root, study.manifest, ratings.items, label)}
         if ratings.entry.judges[label].imported:
             current.add(None)
-        for record in records:
+        for record in (*aside, *records):
             item_id = str(record.get("item_id"))
             if item_id in ratings.row and as_asked(record.get("fingerprint")) in current:
                 found.setdefault(label, {})[item_id] = record
