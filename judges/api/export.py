@@ -8,13 +8,12 @@ from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
 from judges.reading.frames import PathLike
 from judges.reading.table import from_entries, with_types
-from judges.reporting.earlier_export import check_replaceable
+from judges.reporting.earlier_export import write_export
 from judges.reporting.export import check_format, export_bytes
 from judges.reporting.gaps import lacking_votes_sentence, whose_sentence
 from judges.reporting.where import matching
 from judges.spec.errors import count, some
 from judges.spec.options import argument, command
-from judges.study.disk import replace_file
 from judges.study.ratings import load_ratings
 
 
@@ -22,11 +21,10 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     """Write a study's items with all their columns, answers and reasons, and return them as the frame `rows`.
 
     The file's suffix names its format. `where` is a condition in SQL, such as "overall >= 4 AND topic = 'billing'".
-    An earlier export is replaced, and no other file is. No model is called.
+    An earlier export is replaced if it has not changed, and no other file is. No model is called.
     """
     path = Path(file)
     check_format(path)
-    check_replaceable(path)
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
     answers = answers_in(folder, ratings, ratings.entry.aggregate)
@@ -37,7 +35,7 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     if where is not None:
         chosen = matching([frame, kept], where)
         rows, frame = [rows[number] for number in chosen], frame[chosen]
-    replace_file(path, export_bytes(path, rows, frame))
+    write_export(path, export_bytes(path, rows, frame))
 
     skipped = ratings.entry.skipped
     summary = [f"Wrote {len(rows):,} of {count(len(exported.rows) + skipped, 'item')} to {path}."]

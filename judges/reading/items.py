@@ -58,7 +58,7 @@ def read_items(
             try:
                 fields = _fields(task, table, row, system, need_texts, reading.keep_empty)
                 kept = kept_row(_entry(task, row, system, systems), fields, table.columns)
-                item = items.spool(fields, _with_types(kept, row.types))
+                item = items.spool(fields, with_notes(kept, row.types))
                 while not item.id or (not fields["item_id"] and _is_another_row(joining, item.id, kept)):
                     item = item._replace(id=made_id(item, copies))
                 _check_is_new(task, table, item, found)
@@ -85,7 +85,7 @@ def read_items(
     return items
 
 
-def _with_types(kept: bytes, types: Mapping[str, Any] | None) -> bytes:
+def with_notes(kept: bytes, types: Mapping[str, Any] | None) -> bytes:
     """A kept row, with the notes that bring its columns' types back in an export."""
     return kept[:-1] + _TYPES + orjson.dumps(types) + b"}" if types else kept
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from judges.reading.columns import Table
 from judges.reading.item_texts import block_value, cell_text, check_system_prompts, kept_row
-from judges.reading.items import made_id, own_id
+from judges.reading.items import made_id, own_id, with_notes
 from judges.reading.rows import Row
 from judges.reading.table import InputTable
 from judges.spec.causes import Cause
@@ -33,7 +33,7 @@ class RowItems:
         for row in source.rows:
             try:
                 fields = _fields(task, table, row, for_study)
-                kept = kept_row(row.entry(), fields, table.columns) if for_study else b""
+                kept = with_notes(kept_row(row.entry(), fields, table.columns), row.types) if for_study else b""
                 self._found.append(self.items.spool(fields, kept))
             except ValueError as error:
                 self._found.append(Cause.EMPTY_TEXT if isinstance(error, _EmptyText) else Cause.BAD_ROW)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,11 @@ class InputTable:
                 self._frame = from_entries([row.entry() for row in self.rows])
             return
         frame = as_frame(rows)
-        entries = list(dictionaries(rows if frame is None else frame.to_native()))
-        if entries:
-            self._read(task, entries, reading)
+        given: Any = list(dictionaries(rows)) if frame is None else frame.to_native()
+        if len(given):
+            self._read(task, given, reading)
         if frame is None:
-            self._frame = from_entries(entries)
+            self._frame = from_entries(given)
         else:
             self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
 
@@ -104,7 +105,7 @@ def _column(name: str, values: list[Any]) -> pl.Series:
         column = pl.Series(name, values, pl.Float64 if kinds == {int, float} else None)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         return pl.Series(name, values, pl.Object)
-    may_have_changed = len(kinds) > 1 or kinds & {list, dict}
+    may_have_changed = len(kinds) > 1 or kinds & {list, dict, datetime}
     if may_have_changed and not all(map(_is_same, column.to_list(), values)):
         return pl.Series(name, values, pl.Object)
     return column

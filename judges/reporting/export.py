@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Sequence
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,8 @@ _FORMULA = re.compile(FORMULA)
 _SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
 EXCEL_ROWS = 1_048_575  # below the headings
 EXCEL_COLUMNS = 16_384
-SHEET = "Items"
 _EXCEL_WHOLE = 10**15  # Excel keeps 15 digits
+_DATE, _DATE_AND_TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 
 
 def check_format(path: Path) -> None:
@@ -42,8 +42,9 @@ def export_bytes(path: Path, rows: Sequence[Row], frame: pl.DataFrame) -> bytes:
     suffix = unpacked_name(path).suffix.lower()
     if suffix in (".parquet", ".arrow"):
         return _columnar(frame, suffix)
-    if decimals := [column for column in frame.get_columns() if _has_decimals(column.dtype)]:
-        exact = pl.DataFrame(decimals).iter_rows(named=True)
+    dates = (pl.Date, pl.Datetime) if suffix == ".xlsx" else ()
+    if typed := [column for column in frame.get_columns() if _has_decimals(column.dtype) or column.dtype in dates]:
+        exact = pl.DataFrame(typed).iter_rows(named=True)
         rows = [{name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True)]
     if suffix == ".xlsx":
         return _workbook(rows, frame.columns)
@@ -114,14 +115,31 @@ def _workbook(rows: Sequence[Row], columns: list[str]) -> bytes:
             raise InputError(f"An Excel sheet holds {most:,} {noun}, and there are {needed:,}. Export to .csv.")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet = book.add_worksheet(SHEET)
+        sheet = book.add_worksheet("Items")
         sheet.freeze_panes(1, 0)
         heading = book.add_format({"bold": True, "bottom": 1})
+        styles = {shown: book.add_format({"num_format": shown}) for shown in (_DATE, _DATE_AND_TIME)}
         for column, name in enumerate(columns):
+            if any(isinstance(row.get(name), date) for row in rows):
+                sheet.set_column(column, column, len(_DATE_AND_TIME))  # a narrower one would show ####
             _write_text(sheet, 0, column, name, name, heading)
             for number, row in enumerate(rows, 1):
-                _write_cell(sheet, number, column, name, row.get(name))
+                if shown := _date_format(row.get(name)):
+                    sheet.write_datetime(number, column, row[name], styles[shown])
+                else:
+                    _write_cell(sheet, number, column, name, row.get(name))
     return content.getvalue()
+
+
+def _date_format(value: Any) -> str | None:
+    """None unless this is a date that Excel can hold: one after 1900, with no zone and in whole milliseconds."""
+    if not isinstance(value, date) or value.year <= 1900:
+        return None
+    if not isinstance(value, datetime):
+        return _DATE
+    if value.tzinfo or value.microsecond % 1000:
+        return None
+    return _DATE if value.time() == time() else _DATE_AND_TIME
 
 
 def _write_cell(sheet: Any, row: int, column: int, name: str, value: Any) -> None:

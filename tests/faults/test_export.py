@@ -4,8 +4,10 @@ import datetime
 import json
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -89,17 +91,37 @@ def test_an_export_that_was_added_to_is_not_replaced(scored):
         refused(name)
 
 
+def test_an_export_that_was_edited_is_not_replaced(scored):
+    for name in ("f.csv", "f.json", "f.parquet"):
+        judges.export("notes", name)
+    for name in ("f.csv", "f.json"):
+        Path(name).write_bytes(Path(name).read_bytes().replace(b"Topic 1", b"Topic 7"))
+    pl.read_parquet("f.parquet").insert_column(1, pl.Series("checked", range(6))).write_parquet("f.parquet")
+    for name in ("f.csv", "f.json", "f.parquet"):
+        refused(name)
+
+
+def test_another_study_s_export_is_replaced(scored, server):
+    judges.run(TASK, notes(1), judge=server.judge(), study="later")
+    judges.export("notes", "f.csv")
+    judges.export("notes", "f.csv", study="later")
+    assert pl.read_csv("f.csv").height == 2
+
+
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_an_export_is_replaced_even_if_it_has_no_row(scored, suffix):
     for where, rows in ((None, 6), ("overall > 10", 0), (None, 6)):
         assert len(judges.export("notes", f"f.{suffix}", where=where)["rows"]) == rows
 
 
-@pytest.mark.parametrize("given", ["file", "frame"])
+@pytest.mark.parametrize("given", ["file", "frame", "score"])
 def test_types_come_back(server, given):
     pq.write_table(pa.table(TYPED), "items.parquet")
     items = pl.read_parquet("items.parquet")
-    judges.run(TASK, "items.parquet" if given == "file" else items, judge=server.judge())
+    if given == "score":
+        judges.Panel([server.judge()]).score(TASK, items, study="outputs")
+    else:
+        judges.run(TASK, "items.parquet" if given == "file" else items, judge=server.judge())
     for suffix in FORMATS:
         assert cli("export", "notes", f"f.{suffix}", "--json").exit_code == 0
     for back in (pl.read_parquet("f.parquet"), pl.read_ipc("f.arrow")):
@@ -110,6 +132,45 @@ def test_types_come_back(server, given):
     assert str(EXACT) in Path("f.csv").read_text(encoding="utf-8")
     for where in ("day >= '2024-01-02'", "price > 1", "day LIKE '2024%'", "id = 1", "made > '2024-01-01'"):
         assert judges.export("notes", "f.csv", where=where)["rows"]["id"].to_list() == [1], where
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_python_s_types_come_back(server, form):
+    first = {
+        "topic": "t",
+        "note": "One.",
+        "day": datetime.date(1969, 1, 2),
+        "made": datetime.datetime(2024, 1, 2, 3, 4, 5, 6),
+        "zoned": datetime.datetime(2024, 7, 2, 3, tzinfo=ZoneInfo("Europe/Bucharest")),
+        "utc": datetime.datetime(2024, 7, 2, 3, tzinfo=datetime.UTC),
+        "at": datetime.time(1, 2, 3),
+        "took": datetime.timedelta(seconds=1.5),
+        "price": EXACT,
+    }
+    rows = [first, dict.fromkeys(first) | {"topic": "t", "note": "Two."}, first | {"price": Decimal("-0.1")}]
+    judges.run(TASK, form(rows), judge=server.judge())
+    judges.export("notes", "f.parquet")
+    back = pl.read_parquet("f.parquet", columns=list(first))
+    assert back.to_dicts() == rows
+    assert back["zoned"].dtype.time_zone == "Europe/Bucharest"
+
+
+def test_a_pandas_frame_s_numbers_keep_their_types(server):
+    frame = pd.DataFrame(notes(1)).assign(share=[1.0, 0.0], step=pd.array([1, None], "Int16"))
+    judges.run(TASK, frame, judge=server.judge())
+    back = judges.export("notes", "f.parquet")["rows"].select("share", "step")
+    assert (back.dtypes, back.rows()) == ([pl.Float64, pl.Int16], [(1, 1), (0, None)])
+
+
+def test_a_workbook_s_dates_come_back_as_dates(server):
+    moments = [datetime.datetime(2024, 1, 2), datetime.datetime(2024, 1, 2, 3, 4, 5)]
+    book = openpyxl.Workbook()
+    for row in (["topic", "note", "Made on"], ["t", "One.", moments[0]], ["t", "Two.", moments[1]]):
+        book.active.append(row)
+    book.save("items.xlsx")
+    judges.run(TASK, "items.xlsx", judge=server.judge())
+    assert judges.export("notes", "f.xlsx")["rows"]["Made on"].to_list() == moments
+    assert [cell.value for cell in openpyxl.load_workbook("f.xlsx").active["C"][1:]] == moments
 
 
 def test_rows_of_another_type_join_a_typed_column(server):

@@ -8,6 +8,7 @@ from pathlib import Path
 from judges.reading.frames import MadeRows, Rows, as_frame, dictionaries, is_path, source_name
 from judges.reading.rows.delimited import read_delimited
 from judges.reading.rows.json_files import read_json
+from judges.reading.rows.python_types import notes_of_values
 from judges.reading.rows.row import Number, Percentage, Row, Unusable, as_cell, keyed_row, plain
 from judges.reading.rows.workbook import read_workbook
 from judges.spec.errors import InputError
@@ -72,9 +73,12 @@ def _read_memory(rows: Rows) -> Iterator[Row]:
 
         yield from frame_rows(source_name(rows), frame.to_native(), 0)
         return
+    schema = {} if frame is None else frame.schema
+    numbers = {str(name): [[str(kind)]] for name, kind in schema.items() if kind.is_integer() or kind.is_float()}
     for number, entry in enumerate(dictionaries(rows if frame is None else frame.to_native())):
         if isinstance(entry, Mapping):
             size_of(entry).check(source_name(rows), f"row {number}")
-            yield keyed_row(f"row {number}", {str(name): as_cell(value) for name, value in entry.items()})
+            cells = {str(name): as_cell(value) for name, value in entry.items()}
+            yield keyed_row(f"row {number}", cells, numbers | notes_of_values(entry.items()))
         else:
             yield Row(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +12,7 @@ from xml.etree.ElementTree import iterparse
 
 from judges.reading.problems import pass_over
 from judges.reading.rows.grid import Line, find_header, named_rows
+from judges.reading.rows.python_types import notes_of_values
 from judges.reading.rows.row import Number, Percentage, Row, Unusable, as_cell
 from judges.spec.errors import InputError, count, log, some
 from judges.spec.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES
@@ -92,7 +93,9 @@ def read_workbook(path: Path, expected: set[str]) -> Iterator[Row]:
         lines = _lines(path, sheet, markup)
         titles = list(islice(lines, position))
         header = next(lines, Line("", []))
-        yield from named_rows(path, titles, header.cells, lines, expected)
+        for row in named_rows(path, titles, header.cells, lines, expected):
+            types = notes_of_values((name, row.cells.get(fold(str(name)))) for name in row.header)
+            yield replace(row, types=types)
     if markup.hidden_rows:
         log.warning(
             "%s has %s (%s), read like the others. To leave them out, delete them.",
