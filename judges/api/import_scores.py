@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from judges.api.conclude import conclude
 from judges.api.inputs import Names, TaskLike, open_task, reading
 from judges.api.panels import PanelLike, as_panel, known_judges
 from judges.api.result import Result
+from judges.comparing.preferences import current_verdicts
 from judges.reading.columns import Reading, item_fields
 from judges.reading.frames import PathLike, Rows, is_path, source_name
 from judges.reading.items import read_items
@@ -21,6 +23,7 @@ from judges.reading.preferences import PAIR_FIELDS, read_preferences
 from judges.reading.raters import check_lookalikes
 from judges.reading.rows import read_rows
 from judges.reading.scores import read_scores
+from judges.reading.sheets import check_scales
 from judges.reading.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
 from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.items import Items
@@ -29,11 +32,14 @@ from judges.spec.options import command, option
 from judges.spec.pairs import pair_key, unordered
 from judges.spec.task import OVERALL, Task
 from judges.spec.text import digest, fold, trim
+from judges.spec.verdict import Verdict
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
 from judges.study.published import answers_to, identify
+from judges.study.ratings import current_records
 
 UNNAMED_SCALE = "own scale"
+_FEW_CHANGES = 3
 _FIRST_ROWS = 100  # whose columns tell what kind of table a file is
 
 
@@ -73,8 +79,11 @@ def import_scores(
     file = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
     columns = _columns(spec, file, how)
     is_wmt = not pairs and not scale and is_wmt_table(spec, file, columns | {fold(field) for field in how.map})
-    if role == "primary" and _is_a_sheet(entry, columns):
+    is_sheet = _is_a_sheet(entry, columns)
+    if role == "primary" and is_sheet:
         raise InputError(f"{source_name(file)} is a rating sheet for people. Pass {option('role', 'human')}.")
+    if is_sheet and not scale:
+        check_scales(spec, file, encoding)
     stored = folder.items(spec)
     given = None
     if items is not None:
@@ -92,8 +101,11 @@ def import_scores(
     codes = entry.reviews.codes
 
     if pairs:
-        verdicts = read_preferences(file, how, merged, codes, name, role == "human", bool(given), whose.is_taken)
+        verdicts = read_preferences(file, how, merged, codes, name, role == "human", bool(given), whose.check_name)
         judges = whose.identified(verdicts)
+        if person := whose.unnamed_person:
+            earlier_votes = {each.item_id: each.verdict for each in current_verdicts(folder, person, merged, [])}
+            whose.check_is_a_correction(earlier_votes, {each.item_id: each.verdict for each in verdicts[whose.stem]})
         judged = {label: {unordered((each.first, each.second)) for each in verdicts[label]} for label in judges}
         with folder.updating_task(spec) as update:
             update.set_items(merged, stored)
@@ -112,8 +124,8 @@ def import_scores(
     if is_wmt:
         placed = read_wmt(file, how, merged, name, role == "primary", bool(given))
     else:
-        found = read_scores(spec.as_rated(scale, whole_item), file, how, name, bool(given), whose.is_taken)
-        placed = place_scores(file, found, merged, codes, skip_invalid, not given)
+        found = read_scores(spec.as_rated(scale, whole_item), file, how, name, bool(given), whose.check_name)
+        placed = place_scores(file, found, merged, codes, skip_invalid, not given, is_sheet)
         if spec.with_spans and not scale:
             place_spans(file, placed, merged, skip_invalid)
         if stored and not given and not any(item_id in stored for scores in placed.values() for item_id in scores):
@@ -129,6 +141,10 @@ def import_scores(
                 f"The study has ratings by {judge.model} on another scale, or of other dimensions. "
                 f"Give these another {option('name')}, or the same {option('scale')}."
             )
+    if person := whose.unnamed_person:
+        rated = spec.as_rated(scale, whole_item)
+        held = _answers((each.item_id, each.verdict(rated)) for each in current_records(folder, person, merged))
+        whose.check_is_a_correction(held, _answers((key, each.verdict) for key, each in placed[whose.stem].items()))
 
     notes = whose.notes(placed)
     with folder.updating_task(spec) as update:
@@ -144,6 +160,16 @@ def import_scores(
             update.set_aggregate("median")
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
     return _result(folder, spec, judges, placed, notes)
+
+
+def _answers(verdicts: Iterable[tuple[str, Verdict]]) -> dict[tuple[str, str], object]:
+    """By item and dimension."""
+    return {
+        (item_id, name): answer
+        for item_id, verdict in verdicts
+        for name, answer in verdict.answers.items()
+        if answer is not None
+    }
 
 
 def _columns(task: Task, file: Rows, how: Reading) -> set[str]:
@@ -236,11 +262,29 @@ class _Whose:
         self._known = known_judges(self._panel) + held if self._panel else held + known_judges(None)
         self.system_families = self._panel.system_families if self._panel else {}
         self.source = digest(Path(file).resolve().as_uri()) if is_path(file) else None
+        self.stem = ""  # the file's name, if that is all the name that its judge has
+        self.unnamed_person: Member | None = None  # whom the study has under that name
 
-    def is_taken(self, name: str) -> bool:
-        """Whether the study has answers under this name that came from elsewhere than this file."""
-        member = self._members.get(identify(name, self._role, self._known).model)
-        return member is not None and member.source != self.source
+    def check_name(self, stem: str) -> None:
+        """A file's name is its judge's, unless the study has answers under it that came from elsewhere."""
+        self.stem = stem
+        member = self._members.get(identify(stem, self._role, self._known).model)
+        if member and member.source != self.source:
+            raise self._unclear(f"the study has ratings by '{stem}' from another file")
+        self.unnamed_person = member if self._role == "human" else None
+
+    def check_is_a_correction(self, earlier: Mapping[Any, object], given: Mapping[Any, object]) -> None:
+        """A correction changes a few answers. A file that changes many may be another person's, saved over theirs."""
+        shared = earlier.keys() & given.keys()
+        changed = sum(earlier[key] != given[key] for key in shared)
+        if changed > max(_FEW_CHANGES, len(shared) / 10):
+            raise self._unclear(f"it changes {changed:,} of {len(shared):,} answers that came from this file before")
+
+    def _unclear(self, why: str) -> InputError:
+        return InputError(
+            f"{self._file} names no rater, and {why}. Say whose these are with {option('name', 'NAME')}. "
+            f"If they correct or continue the earlier ones, pass {option('name', self.stem)}."
+        )
 
     def identified(self, names: Iterable[str]) -> dict[str, Judge]:
         judges = {name: identify(name, self._role, self._known) for name in names}

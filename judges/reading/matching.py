@@ -1,14 +1,13 @@
 """Which item each imported score is about. Ids say so, unless the texts beside them show that they do not."""
 
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from judges.reading.columns import warn_of_one_system
 from judges.reading.frames import Rows, source_name
+from judges.reading.id_checks import IdChecks
 from judges.reading.problems import Invalid, Problems, warn_of_lookalikes
 from judges.reading.scores import Scored, text_key
 from judges.spec.errors import InputError, log
@@ -21,11 +20,17 @@ _SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "avg", "median", "
 
 
 def place_scores(
-    source: Rows, found: list[Scored], items: Items, codes: Mapping[str, str], skip: bool, may_add: bool
+    source: Rows,
+    found: list[Scored],
+    items: Items,
+    codes: Mapping[str, str],
+    skip: bool,
+    may_add: bool,
+    is_sheet: bool = False,
 ) -> dict[str, dict[str, Scored]]:
     """Match scores to items, by judge and id. If `may_add`, a new id with its system makes a new item.
 
-    `codes` has the item behind each blind id of a rating sheet.
+    `codes` has the item behind each blind id of a rating sheet. A sheet shows every text of its items in full.
     """
     called = source_name(source)
     blank = [scored for scored in found if scored.is_blank]
@@ -34,12 +39,12 @@ def place_scores(
     if not items and not found[0].item_id:
         raise InputError(f"{called} has no column 'item_id'. Add it, or name the items with {option('items')}.")
     known_systems = items.systems()
-    matcher = _Matcher(found, items, codes)
+    matcher = _Matcher(found, items, codes, is_sheet)
     by_text = matcher.ids_are_foreign()
     if by_text and found[0].item_id:
         log.warning("%s: its ids are not those of the items, so its rows are matched by their texts.", called)
     if not by_text:
-        matcher.check_unread_texts(called)
+        matcher.check_ids(called)
 
     placed: dict[str, dict[str, Scored]] = {}
     problems = Problems(called, "row", "leave those rows out")
@@ -59,9 +64,8 @@ def place_scores(
     if items.systems() != known_systems:
         warn_of_lookalikes(called, items.systems(), "systems")
     if not known_systems and not found[0].system:
-        warn_of_one_system(
-            called, items.task.system_field, list(dict.fromkeys(path.split(".")[0] for path in found[0].unread))
-        )
+        unread = dict.fromkeys(path.split(".")[0] for path in found[0].unread)
+        warn_of_one_system(called, items.task.system_field, list(unread))
     return placed
 
 
@@ -100,21 +104,13 @@ def _combined(item_id: str, earlier: Scored, later: Scored) -> Scored:
     return replace(earlier, verdict=Verdict(answers, reasons, earlier.verdict.expected))
 
 
-class _Unread(NamedTuple):
-    """A text in a column that is not read, and the item that its row names."""
-
-    place: str
-    judge: str
-    item_id: str
-    key: int
-
-
 class _Matcher:
-    def __init__(self, found: Sequence[Scored], items: Items, codes: Mapping[str, str]) -> None:
+    def __init__(self, found: Sequence[Scored], items: Items, codes: Mapping[str, str], is_sheet: bool) -> None:
         self._found = found
         self._items = items
         self._task = items.task
         self._codes = codes
+        self._is_sheet = is_sheet
         self._had_items = bool(items)
         self._needs_system = bool(items) or any(scored.system for scored in found)
         pairs = {(scored.item_id, scored.system) for scored in found}
@@ -169,55 +165,10 @@ class _Matcher:
                 misplaced += 1
         return 2 * misplaced > len(named)
 
-    def check_unread_texts(self, source: str) -> None:
-        """Foreign ids would pass unnoticed where a row's texts are nested, or in a column of another name."""
-        judged = self._task.judged
-        if any(judged in scored.texts for scored in self._found):
-            return
-        named = [(scored, item_id) for scored in self._found if (item_id := self._named_id(scored)) in self._items]
-        by_path: defaultdict[str, list[_Unread]] = defaultdict(list)
-        for scored, item_id in named:
-            for path, key in scored.unread.items():
-                by_path[path].append(_Unread(scored.place, scored.judge, item_id, key))
-        for field in dict.fromkeys([judged, *(block.field for block in self._task.blocks)]):
-            sorted_out = {path: self._own_and_others(field, texts) for path, texts in by_path.items()}
-            if field == judged and any(own == len(named) for own, _ in sorted_out.values()):
-                return  # a column has the judged texts, and bears out every id
-            for path, (own, others) in sorted_out.items():
-                if others and 2 * (own + len(others)) >= len(named):
-                    by_texts = f"To match the rows by their texts, pass {option('map', {judged: path})}."
-                    fix = by_texts if field == judged else "Give each row the `item_id` that its item has."
-                    raise InputError(
-                        f"{source}, {others[0].place}: '{path}' holds the '{field}' of another item than "
-                        f"'{others[0].item_id}', so the ids may be another tool's. {fix} "
-                        f"If the ids are right, remove '{path}'."
-                    )
-
-    def _own_and_others(self, field: str, texts: list[_Unread]) -> tuple[int, list[_Unread]]:
-        """How many of a column's texts are this field of the item that their row names, and which are another's."""
-        ids_with = Counter((judge, key) for judge, key, _ in {(each.judge, each.key, each.item_id) for each in texts})
-        own, others = 0, []
-        for text in texts:
-            holders = self._holders.get((field, text.key), ())
-            if not 0 < len(holders) <= self._most_alike:
-                continue  # a text that many items have, such as `yes`, shows nothing
-            if text.item_id in holders:
-                own += 1
-                continue
-            # A group's reference answer is on each of its rows, and one system may happen to give just that.
-            is_a_reference = ids_with[text.judge, text.key] > len(holders) and self._shares_group(text.item_id, holders)
-            if not is_a_reference:
-                others.append(text)
-        return own, others
-
-    @cached_property
-    def _most_alike(self) -> int:
-        """How many items may have a text that still tells them from the rest: a group, or a tenth of all."""
-        return max(len(self._items) // 10, *map(len, self._items.groups()))
-
-    def _shares_group(self, item_id: str, among: Iterable[str]) -> bool:
-        group = self._items[item_id].group
-        return bool(group) and any(self._items[other].group == group for other in among)
+    def check_ids(self, source: str) -> None:
+        has_texts = any(self._task.judged in scored.texts for scored in self._found)
+        if not has_texts and any(scored.unread for scored in self._found):
+            IdChecks(self._found, self._items, self._named_id, self._holders).check(source)
 
     def by_text(self, scored: Scored) -> str:
         matches = self._with_same_texts(scored)
@@ -255,6 +206,8 @@ class _Matcher:
             "The file's ids do not name the items that its rows describe. If the ids are another tool's, give the "
             "items' own, or remove that column to match rows by their texts. For changed texts, use a new study."
         )
+        if self._is_sheet:
+            cause = "The sheet's texts are no longer the study's, so its ratings are of other texts. Restore the items."
         if not self._had_items:
             cause = "The ids do not tell the items apart. Add the column that names each item's system."
         system = self._items[item_id].system
@@ -269,7 +222,8 @@ class _Matcher:
                 continue
             is_another_items = (name, text_key(text)) in self._holders
             # A context column may hold a mere name for the context, so only another item's counts against it.
-            if is_another_items or (name == self._task.judged and not _is_damaged_copy(text, stored)):
+            is_the_text = self._is_sheet or name == self._task.judged
+            if is_another_items or (is_the_text and not _is_damaged_copy(text, stored)):
                 raise Invalid(f"its '{name}' is not that of the item '{item_id}'", cause)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from judges.reading.columns import Reading, Table, item_fields, open_table
 from judges.reading.frames import Rows
 from judges.reading.problems import Invalid, Problems, pass_over
-from judges.reading.raters import JUDGE_COLUMNS, IsTaken, Judged, check_unread_judges, with_judges
+from judges.reading.raters import JUDGE_COLUMNS, CheckName, Judged, check_unread_judges, with_judges
 from judges.reading.remarks import REASON, Failures, remark, remark_fields
 from judges.reading.rows import Row
 from judges.reading.score_cells import GAPS
@@ -19,6 +19,7 @@ from judges.spec.record import PairRecord
 from judges.spec.text import fold, squeeze
 
 PAIR_FIELDS = {"first": ["first", "model_a"], "second": ["second", "model_b"], "verdict": ["verdict", "winner"]}
+_QUESTIONS = ("dimension", "criterion", "aspect", "turn")  # columns that say what a verdict is about
 # The verdicts of Chatbot Arena and MT-Bench, folded.
 _ARENA = {"model_a": "first", "model_b": "second"} | dict.fromkeys(
     ("tie_(bothbad)", "both_bad", "tie_(inconsistent)"), "tie"
@@ -111,7 +112,7 @@ def read_preferences(
     name: str | None,
     by_people: bool,
     with_items: bool,
-    is_taken: IsTaken,
+    check: CheckName,
 ) -> dict[str, list[PairRecord]]:
     """Each judge's records. Where `items` has no texts, those that the table names are added to it.
 
@@ -131,6 +132,7 @@ def read_preferences(
     problems = Problems(table.source, "row", "leave those rows out")
     failures = Failures(table)
     found, empty = [], []
+    asked: dict[tuple[Pair, str], str] = {}
     total = 0
     for row in table.rows:
         total += 1
@@ -141,6 +143,7 @@ def read_preferences(
             if verdict := _verdict(table, row):
                 judge = table.label(row, "judge_model")
                 found.append(_Given(row.place, judge, finder.pair(row), verdict, remark(table, row)))
+                _check_one_question(table, row, unordered(found[-1].shown), asked)
             else:
                 empty.append(row.place)
         except ValueError as error:
@@ -153,7 +156,19 @@ def read_preferences(
     pass_over(table.source, empty, "row", "with no verdict")
     if not found:
         raise InputError(f"{table.source} holds no verdict. Expected first, second or tie under 'verdict'.")
-    return _by_judge(table.source, with_judges(source, found, name, is_taken), nameless)
+    return _by_judge(table.source, with_judges(source, found, name, check), nameless)
+
+
+def _check_one_question(table: Table, row: Row, pair: Pair, asked: dict[tuple[Pair, str], str]) -> None:
+    """A pair has one question. Verdicts on several would count as votes on that one."""
+    for column in _QUESTIONS:
+        if row.cells.get(column) is not None and column not in table.columns.values():
+            own = fold(str(row.cells[column]))
+            if (first := asked.setdefault((pair, column), own)) != own:
+                raise InputError(
+                    f"{table.source}, {row.place}: this pair is judged for more than one '{column}' ({first[:40]}, "
+                    f"{own[:40]}). Keep the rows of one, or remove that column to count them all alike."
+                )
 
 
 def _said(table: Table, row: Row) -> str:

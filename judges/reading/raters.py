@@ -13,10 +13,11 @@ from judges.spec.options import option
 from judges.spec.text import trim, unpacked_name
 
 JUDGE_COLUMNS = ["judge_model", "rater", "judge", "annotator"]
-_RATERS = {"rater", "judge", "annotator", "reviewer", "grader", "evaluator", "labeler", "labeller", "worker"}
+_RATERS = {"rater", "judge", "annotator", "reviewer", "grader", "evaluator", "labeler", "labeller", "worker", "coder"}
+_DONE_BY = {"completed_by", "rated_by", "annotated_by", "reviewed_by", "graded_by"}
 _OF_A_NAME = {"id", "name", "email", "model", "initials"}
 
-IsTaken = Callable[[str], bool]  # whether the study has answers under a name, which came from another file
+CheckName = Callable[[str], None]  # refuses a file's name as its judge's, if the study has that for another
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ def check_unread_judges(table: Table, name: str | None) -> None:
     if name or "judge_model" in (*table.columns, *table.declined):
         return
     for column in table.unused():
-        words = [word.removesuffix("s") for word in column.split("_") if word not in _OF_A_NAME]
-        if len(words) == 1 and words[0].removesuffix("id") in _RATERS:
+        words = [word.removesuffix("s") for word in column.split("_") if word and word not in _OF_A_NAME]
+        if column in _DONE_BY or (len(words) == 1 and words[0].removesuffix("id") in _RATERS):
             judges = sorted({str(row.cells[column]) for row in table.first if row.cells.get(column)})
             if len(judges) > 1:
                 raise InputError(
@@ -57,7 +58,7 @@ def check_lookalikes(source: str, new: Iterable[str], held: Iterable[str] = ()) 
             )
 
 
-def with_judges(source: Rows, found: list[AnyJudged], name: str | None, is_taken: IsTaken | None) -> list[AnyJudged]:
+def with_judges(source: Rows, found: list[AnyJudged], name: str | None, check: CheckName | None) -> list[AnyJudged]:
     """Give each row its judge: the `name` option, else its own column, else the file's name."""
     called = source_name(source)
     judges = sorted({each.judge for each in found} - {""})
@@ -71,17 +72,14 @@ def with_judges(source: Rows, found: list[AnyJudged], name: str | None, is_taken
             or_else = f", or pass {option('name', judges[0])} if every row is theirs" if len(judges) == 1 else ""
             raise InputError(f"{called}, {nameless[0]}: the judge's name is empty. Fill it in{or_else}.")
         return found
-    judge = name or _named_after(source, is_taken)
+    judge = name or _named_after(source, check)
     return [replace(each, judge=judge) for each in found]
 
 
-def _named_after(source: Rows, is_taken: IsTaken | None) -> str:
+def _named_after(source: Rows, check: CheckName | None) -> str:
     if not is_path(source):
         raise InputError(f"Say whose scores these are: pass {option('name', 'NAME')}, or add a column `rater`.")
     name = trim(unpacked_name(Path(source)).stem)
-    if is_taken and is_taken(name):
-        raise InputError(
-            f"{source} names no rater, and the study has ratings by '{name}' from another file. Say whose these are "
-            f"with {option('name', 'NAME')}. If they correct or continue the earlier ones, pass {option('name', name)}."
-        )
+    if check:
+        check(name)
     return name

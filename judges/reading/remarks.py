@@ -14,8 +14,11 @@ REASON = "reason"
 _WORDS = (REASON, "note", "comment", "remark", "explanation", "justification", "rationale")
 _REMARKS = [*_WORDS, *(f"{word}s" for word in _WORDS), "reasoning", "feedback"]
 _ERRORS = ("error", "errors", "error_message", "error_msg", "error_code", "exception", "failure", "failed")
+_CANCELLED = "was_cancelled"  # in Label Studio
 _NO_ERROR = {*GAPS, "false", "no", "0", "0.0", "ok", "[]", "{}"}
-_FAILED = {"error", "errored", "failed", "failure", "timeout", "timed_out", "cancelled", "canceled"}  # under `status`
+_STATUSES = ("status", "assignmentstatus")
+_FAILED = {"error", "errored", "failed", "failure", "timeout", "timed_out", "cancelled", "canceled"}
+_WITHDRAWN = {"discarded", "rejected", "skipped", "draft"}  # a person's rating, in an annotation tool
 
 
 def reason_field(dimension: str) -> str:
@@ -51,7 +54,7 @@ def joined(reasons: Iterable[str]) -> str:
 
 
 class Failures:
-    """The rows of a table that report a failed call. One that has an answer too can be read in two ways."""
+    """The rows that report a failed call or a withdrawn rating. One that has an answer too can be read in two ways."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -61,10 +64,12 @@ class Failures:
     def holds(self, row: Row, has_answer: bool) -> bool:
         """Whether this row is one of them. It is then counted."""
         said = {
-            column: str(row.cells[column]).strip().lower() for column in (*_ERRORS, "status") if column in row.cells
+            column: str(row.cells[column]).strip().lower()
+            for column in (*_ERRORS, _CANCELLED, *_STATUSES)
+            if column in row.cells
         }
         for column, word in said.items():
-            has_failed = fold(word) in _FAILED if column == "status" else word not in _NO_ERROR
+            has_failed = fold(word) in _FAILED | _WITHDRAWN if column in _STATUSES else word not in _NO_ERROR
             if has_failed and column not in self._table.columns.values():
                 self._places.append(row.place)
                 if has_answer:
@@ -76,9 +81,9 @@ class Failures:
         if self._answered and not skip:
             column, places = next(iter(self._answered.items()))
             raise InputError(
-                f"{self._table.source} has {count(len(places), 'row')} with both a {answer} and an error under "
-                f"'{column}' ({some(places, 3)}). If those calls failed, pass {option('skip_invalid', True)} to leave "
-                f"their {answer}s out. If '{column}' only remarks on the text, pass {option('map', {REASON: column})} "
-                "to count them."
+                f"{self._table.source} has {count(len(places), 'row')} with both a {answer} and an error or "
+                f"withdrawal under '{column}' ({some(places, 3)}). To leave their {answer}s out, pass "
+                f"{option('skip_invalid', True)}. If '{column}' only remarks on the text, pass "
+                f"{option('map', {REASON: column})} to count them."
             )
         pass_over(self._table.source, self._places, "row", "with a failed call")

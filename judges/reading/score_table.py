@@ -35,6 +35,7 @@ class ScoreTable:
         spare = list(chain(*self._remarks.values(), *_LONG.values()))
         fields |= {name: columns for name, columns in _LONG.items() if name not in fields} | self._remarks
         self.table = table = open_table(source, fields, reading, also=of_items, spare=spare)
+        self.has_bare_id = table.columns.get("item_id") == "id" and "item_id" not in self._mapped
         self._with_column = [name for name in task.dimensions if name in table.columns]
         if not self._with_column and "scores" not in table.columns and holds_pairs(table.names):
             raise InputError(f"{table.source} holds verdicts on pairs. To import those, pass {option('pairs', True)}.")

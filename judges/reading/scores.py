@@ -9,7 +9,7 @@ from judges.reading.columns import Reading, usable
 from judges.reading.frames import Rows
 from judges.reading.item_texts import block_value, cell_text
 from judges.reading.problems import Invalid, Problems, pass_over
-from judges.reading.raters import IsTaken, Judged, check_unread_judges, with_judges
+from judges.reading.raters import CheckName, Judged, check_unread_judges, with_judges
 from judges.reading.remarks import Failures
 from judges.reading.rows import Number, Row
 from judges.reading.score_cells import read_answer, read_expected, read_usage
@@ -18,7 +18,7 @@ from judges.spec.answers import Answer
 from judges.spec.errors import InputError, count, log, some
 from judges.spec.paths import nested
 from judges.spec.task import Task, full_name
-from judges.spec.text import squeeze, unguard_cell, well_formed
+from judges.spec.text import fold, squeeze, unguard_cell, well_formed
 from judges.spec.verdict import Verdict
 
 
@@ -31,7 +31,8 @@ class Scored(Judged):
     verdict: Verdict
     usage: dict[str, float | None]
     texts: dict[str, str]  # the item's fields that the file has too
-    unread: dict[str, int]  # the `text_key` of each text that is not read, by its column or path
+    unread: dict[str, str]  # each text or id that is not read, by its column or path
+    has_bare_id: bool = False  # its id is from a column `id`, which nobody has said to be the items'
 
     @property
     def is_blank(self) -> bool:
@@ -44,8 +45,13 @@ def text_key(text: str) -> int:
     return hash(squeeze(unguard_cell(text)))
 
 
+def is_of_ids(path: str) -> bool:
+    """Whether a column is named as `external_id` and `data.id` are."""
+    return fold(path).replace(".", "_").split("_")[-1] in ("id", "uid", "uuid")
+
+
 def read_scores(
-    task: Task, source: Rows, reading: Reading, name: str | None, with_items: bool, is_taken: IsTaken | None = None
+    task: Task, source: Rows, reading: Reading, name: str | None, with_items: bool, check: CheckName | None = None
 ) -> list[Scored]:
     """Read and check a table of scores. Rows with no score, such as records of failed calls, are counted aloud.
 
@@ -100,7 +106,7 @@ def read_scores(
     pass_over(table.source, empty, "row", "with no score")
     if not found:
         raise InputError(f"{table.source} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
-    return with_judges(source, found, name, is_taken) + blank
+    return with_judges(source, found, name, check) + blank
 
 
 def _read_row(task: Task, scores: ScoreTable, row: Row) -> tuple[list[Scored], list[tuple[str, ValueError]]]:
@@ -142,18 +148,18 @@ def _scored(task: Task, scores: ScoreTable, row: Row, system: str, verdict: Verd
         if shown := cell_text(block, block.field, block_value(task, table, row, block)):
             texts[block.field] = shown
     unread = {
-        path: text_key(text)
-        for column in scores.unread_columns()
-        for path, text in _texts_in(column, row.cells.get(column))
+        path: text for column in scores.unread_columns() for path, text in _texts_in(column, row.cells.get(column))
     }
-    return Scored(row.place, table.label(row, "judge_model"), item_id, system, verdict, read_usage(row), texts, unread)
+    judge = table.label(row, "judge_model")
+    return Scored(row.place, judge, item_id, system, verdict, read_usage(row), texts, unread, scores.has_bare_id)
 
 
 def _texts_in(path: str, cell: Any) -> Iterator[tuple[str, str]]:
-    """Each text in a cell, at any depth, with the path that `map` would take. Lists are counted from the end."""
+    """Each text or id in a cell, at any depth, with the path that `map` would take. Lists are counted from the end."""
     value = nested(cell)
-    if isinstance(cell, str) and not isinstance(cell, Number) and cell.strip():
-        yield path, cell
+    is_a_text = isinstance(cell, str) and not isinstance(cell, Number) and cell.strip()
+    if is_a_text or (isinstance(cell, str | int) and is_of_ids(path)):
+        yield path, str(cell)
     if isinstance(value, Mapping):
         for key, part in value.items():
             yield from _texts_in(f"{path}.{key}", part)

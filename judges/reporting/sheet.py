@@ -88,7 +88,7 @@ def as_workbook(task: Task, frame: pl.DataFrame) -> bytes:
 
 
 def _fitting(cell: str) -> str:
-    if len(cell) > EXCEL_CELL:
+    if len(cell.encode("utf-16-le")) > 2 * EXCEL_CELL:  # Excel counts an emoji twice
         raise InputError(
             f"A text is longer than the {EXCEL_CELL:,} characters of an Excel cell. Use {option('format', 'csv')}."
         )

@@ -20,6 +20,7 @@ ONE = {
 TWO = ONE | {"dimensions": {"quality": SCALE, "style": SCALE}}
 TEXTS = ["Save it", "Opens file", "Quit", "Undo that"]
 ITEMS = [{"id": n, "system": "ab"[n % 2], "prompt": f"p{n // 2}", "text": text} for n, text in enumerate(TEXTS)]
+MANY = [{"id": n, "system": "ab"[n % 2], "prompt": f"p{n // 2}", "text": f"This is text {n}."} for n in range(40)]
 VOTES = "prompt,first,second,verdict"
 
 
@@ -74,6 +75,26 @@ def test_the_same_file_or_a_named_one_corrects_a_rater():
     assert column(imported(saved("new/sheet.csv", "id,quality\n0,3\n"), role="human", name="sheet")) == {"0": 3}
 
 
+@pytest.mark.parametrize("pairs", [False, True])
+def test_another_person_s_file_saved_over_the_first_is_refused(pairs):
+    def sheet(changed):
+        if pairs:
+            rows = [VOTES, *(f"p{n},a,b,{'tie' if n < changed else 'first'}" for n in range(20))]
+        else:
+            rows = ["id,quality", *(f"{n},{1 if n < changed else 5}" for n in range(20))]
+        return saved("sheet.csv", "\n".join(rows))
+
+    options = {"role": "human", "pairs": pairs, "items": MANY}
+    imported(sheet(0), **options)
+    imported(sheet(2), **options)
+    before = snapshot()
+    with pytest.raises(InputError, match="changes 10 of 20 answers"):
+        imported(sheet(12), **options)
+    assert snapshot() == before
+    for name in ("bob", "sheet"):
+        assert imported("sheet.csv", name=name, **options)["imported"]["judge"].to_list() == [name]
+
+
 def test_a_file_s_name_does_not_replace_rows_from_memory():
     imported([{"id": 0, "quality": 5}], name="ann", role="human")
     run = cli("import", "t", saved("ann.csv", "id,quality\n0,1\n"), "--role", "human")
@@ -85,6 +106,8 @@ def test_a_file_s_name_does_not_replace_rows_from_memory():
     [
         ("id,rater,quality\n0,Ann Lee,5\n0,ann lee,5\n", "typed almost alike"),
         ("id,rater,quality\n0,ann,5\n1,,1\n", "line 3: the judge's name is empty"),
+        ("id,_annotator_id,quality\n0,7,5\n1,8,1\n", "seems to name several judges"),
+        ("id,completed_by,quality\n0,7,5\n1,8,1\n", "seems to name several judges"),
         ("id,annotator_id,quality\n0,7,5\n1,8,1\n", '"judge_model": "annotator_id"'),
     ],
 )
@@ -159,6 +182,49 @@ def test_a_tool_s_ids_are_noticed_by_the_context_alone():
     rows = [{"id": 3 - n, "quality": 1, "data": {"asked": item["prompt"]}} for n, item in enumerate(ITEMS)]
     with pytest.raises(InputError, match=r"'data\.asked' holds the 'prompt' of another item"):
         imported(rows, name="j")
+
+
+@pytest.mark.parametrize("path", ["external_id", "data.id"])
+def test_a_tool_s_ids_are_noticed_beside_the_items_own(path):
+    rows = [{"id": n + 1, "quality": n + 1} | ({"data": {"id": n}} if "." in path else {path: n}) for n in range(3)]
+    with pytest.raises(InputError, match=f"both 'id' and '{path}'"):
+        imported(rows, name="j")
+    assert column(imported(rows, name="j", map={"item_id": path})) == {"0": 1, "1": 2, "2": 3}
+    assert column(imported(rows, name="j", map={"item_id": "id"}, study="own")) == {"1": 1, "2": 2, "3": 3}
+
+
+def test_ids_of_other_things_are_no_sign_of_a_tool_s():
+    items = [item | {"doc_id": 3 - item["id"]} for item in ITEMS]
+    rows = [{"id": n, "doc_id": 3 - n, "prompt_id": n // 2, "quality": 3} for n in range(4)]
+    assert len(column(imported(rows, name="j", items=items))) == 4
+
+
+def test_a_tool_s_ids_are_noticed_where_it_wraps_the_texts():
+    rows = [{"id": n + 1, "quality": 3, "html": f"<p>{MANY[n]['text']}</p>"} for n in range(30)]
+    with pytest.raises(InputError, match="'html' holds the texts of other items"):
+        imported(rows, name="j", items=MANY)
+    assert len(column(imported([row | {"id": n} for n, row in enumerate(rows)], name="j", items=MANY))) == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "withdrawn"),
+    [
+        ("status", "submitted", "discarded"),
+        ("AssignmentStatus", "Approved", "Rejected"),
+        ("was_cancelled", False, True),
+    ],
+)
+def test_a_rating_that_a_tool_marks_as_withdrawn(name, kept, withdrawn):
+    rows = [{"id": 0, "quality": 5, name: kept}, {"id": 1, "quality": 1, name: withdrawn}]
+    with pytest.raises(InputError, match="withdrawal"):
+        imported(rows, name="j")
+    assert column(imported(rows, name="j", skip_invalid=True)) == {"0": 5}
+
+
+def test_verdicts_on_several_questions_are_not_votes_on_one():
+    file = saved("f.csv", f"{VOTES},criterion\np0,a,b,first,quality\np0,b,a,first,style\n")
+    with pytest.raises(InputError, match="line 3: this pair is judged for more than one 'criterion'"):
+        imported(file, role="human", pairs=True)
 
 
 def test_a_reference_or_a_label_that_a_system_also_wrote_is_no_sign_of_other_ids():

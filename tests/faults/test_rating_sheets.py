@@ -1,5 +1,6 @@
 """A rating sheet asks only for what is new, and all the sheets together are a random sample."""
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -108,3 +109,35 @@ def test_a_sheet_with_neither_texts_nor_real_ids_is_refused():
     judges.import_scores(TASK, [{"id": 1, "system": system, "grammar": 5} for system in ("alpha", "beta")], name="j")
     with pytest.raises(InputError, match="nobody could rate them"):
         sheet(5)
+
+
+def filled_in(suffix):
+    path = judges.review("notes", sample=4, format=suffix)["file"][0, "path"]
+    if suffix == "csv":
+        pl.read_csv(path).with_columns(grammar=4).write_csv(path)
+        return path
+    book = openpyxl.load_workbook(path)
+    for cell in book["Ratings"]["D"][1:]:
+        cell.value = 4
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "csv"])
+def test_a_sheet_from_before_a_change_of_scale_is_refused(server, suffix):
+    judges.run(TASK, ITEMS, judge=server.judge())
+    path = filled_in(suffix)
+    judges.run(TASK | {"dimensions": {"grammar": {"question": "Correct?", "scale": [1, 5]}}}, judge=server.judge())
+    with pytest.raises(InputError, match="asked for 'grammar' from 1 to 10"):
+        judges.import_scores("notes", path, role="human", name="ann")
+    assert judges.import_scores("notes", path, role="human", name="bob", scale="1-10")["imported"][0, "records"] == 4
+    judges.run(TASK, judge=server.judge())
+    assert judges.import_scores("notes", path, role="human", name="ann")["imported"][0, "records"] == 4
+
+
+def test_a_sheet_from_before_a_change_of_context_is_refused(server):
+    judges.run(TASK, ITEMS, judge=server.judge())
+    path = filled_in("csv")
+    judges.run(TASK, [item | {"topic": "Another"} for item in ITEMS], judge=server.judge())
+    with pytest.raises(InputError, match="its 'topic' is not that of the item"):
+        judges.import_scores("notes", path, role="human", name="ann")
