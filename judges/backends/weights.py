@@ -89,7 +89,7 @@ class Weights:
         if entry.get("owned_by") == "vllm":
             # Containers keep different models at one path, so a path is told apart by the first name that it has.
             first_name = next(other["id"] for other in listed if other["root"] == entry["root"])
-            return digest(entry["root"], first_name if entry["root"].startswith("/") else "")
+            return digest(entry["root"].rstrip("/"), first_name if entry["root"].startswith("/") else "")
         if "n_params" not in entry["meta"]:  # only llama-server lists that
             return None
         shape = [str(entry["meta"].get(key)) for key in _SHAPE]

@@ -8,6 +8,7 @@ from judges.backends.base import Setting
 from judges.spec.served import OLLAMA
 from judges.spec.text import digest
 from judges.spec.version import VERSION
+from judges.study.manifest import Member
 from judges.study.ratings import Ratings
 
 # What can change an answer. Where a model is served is no part of that, and may be private.
@@ -44,6 +45,10 @@ def signature(answers: Answers) -> str:
         parts["empty"] = "lowest"
     if entry.dropped:
         parts["until_settled"] = "best"
+    for label, comparing in entry.pairs.members().items() if entry.pairs else ():
+        scoring = entry.members().get(label)
+        if scoring and scoring.answerer.differences(comparing.answerer, scoring.judge, comparing.judge):
+            parts[f"pairs_of_{label}"] = ",".join(_answerer(comparing)) or comparing.judge.model
     return "|".join(f"{name}:{value}" for name, value in parts.items())
 
 
@@ -69,6 +74,12 @@ def _refused(ratings: Ratings, label: str) -> dict[Setting, bool]:
     return {setting: all(setting in kind for kind in kinds) for kind in kinds for setting in kind}
 
 
+def _answerer(member: Member) -> list[str]:
+    served = member.answerer
+    parts = [f"served={_FOLDERS.sub('', served.name)}"] if served.name and served.name != member.judge.model else []
+    return [*parts, f"weights={served.short_weights}"] if served.weights else parts
+
+
 def _judge(ratings: Ratings, label: str) -> str:
     member = ratings.entry.judges[label]
     if member.imported:
@@ -81,12 +92,7 @@ def _judge(ratings: Ratings, label: str) -> str:
         else:
             without.append(f"without={setting}" if always else f"{setting}=mixed")
     settings = [name if changed[name] is True else f"{name}={changed[name]}" for name in _SHOWN if name in changed]
-    settings += without
-    served = member.answerer
-    if served.name and served.name != member.judge.model:
-        settings.append(f"served={_FOLDERS.sub('', served.name)}")
-    if served.weights:
-        settings.append(f"weights={served.short_weights}")
+    settings += without + _answerer(member)
     settings += [
         f"{name}@{digest(json.dumps(changed[name], sort_keys=True))[:8]}" for name in _DIGESTED if name in changed
     ]

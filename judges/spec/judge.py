@@ -281,8 +281,9 @@ class Judge(Spec):
     def public(self) -> Self:
         """The judge as it may be stored: a key stays only as the name of its variable."""
         variable = VARIABLE.fullmatch(self.api_key or "")
+        default = "" if variable is None or variable[2] is None else ":-"  # it may be left unset, as it was
         stored = {
-            "api_key": f"${{{variable[1]}}}" if variable else None,
+            "api_key": f"${{{variable[1]}{default}}}" if variable else None,
             "base_url": tuple(map(self.shown_address, self.base_url)),
             "extra_body": self._stored_body(),
         }

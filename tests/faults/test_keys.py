@@ -152,3 +152,8 @@ def test_a_variable_that_holds_a_word_of_the_rubric_spoils_no_verdict(serve, mon
     monkeypatch.setenv("TEAM", "terminology")
     judging = judges.Panel([serve(lambda asked: 4).entry(extra_body={"user": "${TEAM}"})])
     assert judging.score("translation", [{"source": "Da.", "translation": "Yes."}])["overall"].to_list() == [4]
+
+
+def test_a_study_goes_on_where_the_keys_variable_has_a_default_and_is_not_set(server):
+    judges.run(TASK, notes(), judge=server.entry(api_key="${UNSET:-none}"), limit=2)
+    assert judges.run("notes")["calls"].select("reused", "new").row(0) == (2, 4)

@@ -123,6 +123,20 @@ def test_records_and_the_signature_say_what_answered(server):
     assert {(record["served_model"], record["served_weights"]) for record in records()} == {("m", "ollama:" + "1" * 64)}
 
 
+def test_the_signature_says_where_another_model_compared_the_pairs(server):
+    by_name(server, 1, 2)
+    run(server)
+    assert "pairs_of" not in judges.compare("notes")["ranking"]["signature"][0]
+    by_name(server, 2, 9)
+    assert run(server, fresh=True)["ranking"]["signature"][0].endswith("|pairs_of_m:served=m-2024-01-01")
+
+
+def test_a_server_that_is_restarted_with_a_slash_after_its_folder_has_the_same_model(server):
+    for root, systems in (("/models/m", "a"), ("/models/m/", "ab")):
+        server.pages["/v1/models"] = {"data": [{"id": "m", "owned_by": "vllm", "root": root}]}
+        assert run(server, systems).status == 0
+
+
 def test_the_signature_has_no_folder_of_a_served_file(server):
     server.script = answering_as("/home/ann/m.gguf", 2)
     assert "m(temperature=0,served=m.gguf)" in run(server)["ranking"]["signature"][0]
