@@ -1,5 +1,7 @@
 """The paper's tables of a user's own study have true names, prices and figures."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -85,6 +87,16 @@ def test_an_audit_of_texts_that_have_changed_is_in_no_table(server):
     assert set(judges.tables()["table4_bias_audit"].filter(audit="stability")["exact_match_rate"]) == {1}
     judges.run("tf1", [row | {"fable": row["fable"] + "more"} for row in FABLES], judge=server.judge())
     assert "stability" not in judges.tables()["table4_bias_audit"]["audit"]
+
+
+def test_the_summaries_leave_with_the_tables_when_the_scores_change():
+    bring("x", rising)
+    bring("y", rising)
+    judges.tables()
+    summaries = [Path("outputs/tf1_panel/tf1_generation_agreement.json"), *Path("outputs/bias_audit").glob("*/*.csv")]
+    assert [path.exists() for path in summaries] == [True] * 3
+    bring("y", lambda place, number: 1 + number % 9)
+    assert not any(path.exists() for path in summaries)
 
 
 def test_the_bias_table_has_the_audit_that_stands(server):
