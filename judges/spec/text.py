@@ -39,11 +39,8 @@ def check_encoding(name: str) -> None:
 def open_text(path: Path, encoding: str | None = None, newline: str | None = None) -> Iterator[TextIO]:
     """Open a user's file. By default every kind of line end reads as a newline.
 
-    `encoding` is None for a file that must be UTF-8, because no option can name another. One command may read
-    several files, so a named encoding is only for those that are not UTF-8: it would garble the others.
+    `encoding` is None for a file that must be UTF-8, because no option can name another.
     """
-    if encoding and codecs.lookup(encoding).name != "utf-8" and _is_utf8(path, encoding):
-        encoding = "utf-8"
     try:
         with _open(path, encoding or "utf-8", newline, "strict") as file:
             yield file
@@ -51,24 +48,11 @@ def open_text(path: Path, encoding: str | None = None, newline: str | None = Non
         raise not_text(path, _undecoded_line(path, encoding or "utf-8", newline), encoding) from None
 
 
-def _is_utf8(path: Path, named: str) -> bool:
-    """Plain ASCII is left to the named encoding where that could have written it, as ISO-2022-JP could."""
-    is_ascii = True
-    try:
-        with _open(path, "utf-8", None, "strict") as file:
-            has_mark = file.buffer.read(3) == codecs.BOM_UTF8
-            file.seek(0)
-            while text := file.read(1 << 16):
-                if "\0" in text:  # UTF-16
-                    return False
-                is_ascii &= text.isascii()
-    except UnicodeError:
-        return False
-    return has_mark or not is_ascii or "a".encode(named) != b"a"
-
-
 def not_text(path: Path, line: int, encoding: str | None) -> InputError:
-    other = f", or name the encoding that it has with {option('encoding')}, as in {option('encoding', 'cp1252')}"
+    other = (
+        f". Or, if all the command's text files have one encoding, name it with {option('encoding')}, "
+        f"as in {option('encoding', 'cp1252')}"
+    )
     return InputError(
         f"{path}, line {line}: this is not {(encoding or 'utf-8').upper()} text. "
         f"Save the file as UTF-8{other if encoding else ''}."

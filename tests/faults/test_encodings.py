@@ -48,15 +48,6 @@ def test_parallel_files_take_the_encoding(server):
     assert notes_of_the_study() == [TURKISH]
 
 
-@pytest.mark.parametrize("encoding", ["cp1254", "utf-16-le"])
-@pytest.mark.parametrize(("topic", "saved_as"), [("Bună", "utf-8"), ("Plain", "utf-8"), ("Plain", "utf-8-sig")])
-def test_a_utf8_file_beside_another_is_not_garbled(server, encoding, topic, saved_as):
-    Path("topics.txt").write_bytes(topic.encode(saved_as))
-    Path("a.txt").write_bytes(TURKISH.encode(encoding))
-    judges.run(TASK, lines={"topic": "topics.txt", "note": "a.txt"}, judge=server.judge(), encoding=encoding)
-    assert judges.export("notes", "out.jsonl")["rows"].select("topic", "note").rows() == [(topic, TURKISH)]
-
-
 @pytest.mark.parametrize("name", ["klingon", "base64", ""])
 def test_an_unknown_encoding_is_refused(server, name):
     with pytest.raises(InputError, match="is not known"):
