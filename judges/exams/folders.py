@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from judges.reading.columns import Reading
-from judges.reading.frames import Rows, is_path
 from judges.reading.problems import pass_over
-from judges.spec.errors import InputError, log, some
-from judges.spec.text import open_text, unpacked_name
+from judges.spec.errors import log, some
+from judges.spec.text import unpacked_name
 
 TEST = "test"
 NO_SUBJECT = "general_knowledge"  # for questions that have no file or folder to be named after
@@ -55,18 +53,6 @@ def data_files(source: Path) -> list[Path]:
             others.append(path)
     _leave_out(source, others, "of a kind that is not read from a folder")
     return tables
-
-
-def reading_for(source: Rows, reading: Reading) -> Reading:
-    """A named encoding is for an exam's files that are not UTF-8. In MMLU-Redux it would garble all files but one."""
-    if reading.encoding == "utf-8" or not is_path(source):
-        return reading
-    try:
-        with open_text(Path(source)) as file:
-            is_ascii = {text.isascii() for text in iter(lambda: file.read(1 << 16), "")}
-    except (InputError, OSError, EOFError):  # the reader says what is wrong, if anything is
-        return reading
-    return reading if all(is_ascii) else replace(reading, encoding="utf-8")
 
 
 def question_files(source: Path) -> list[QuestionFile]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from judges.exams.asking import Exam, exam_record
-from judges.exams.folders import data_files, reading_for
+from judges.exams.folders import data_files
 from judges.exams.question_rows import FIELDS, options_in
 from judges.exams.questions import Question, content_digest
 from judges.reading.columns import Reading, Table, open_table, usable
@@ -35,7 +35,7 @@ def read_predictions(
     replies = _Replies(questions)
     parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
     for part in parts:
-        replies.read(part, reading_for(part, reading))
+        replies.read(part, reading)
 
     by_id = {question.id: question for question in questions}
     found, remarks = {}, []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judges.backends.hub import dataset_folder
-from judges.exams.folders import NO_SUBJECT, TEST, question_files, reading_for
+from judges.exams.folders import NO_SUBJECT, TEST, question_files
 from judges.exams.question_rows import read_table
 from judges.exams.questions import Question, QuestionSet
 from judges.reading.columns import Reading
@@ -64,7 +64,7 @@ def _distinct_parts(source: Rows, reading: Reading) -> Iterator[tuple[_Part, lis
     combined: set[tuple[str, str]] = set()
     copied = []
     for part in _parts(source):
-        questions = read_table(part.rows, part.subject, reading_for(part.rows, reading))
+        questions = read_table(part.rows, part.subject, reading)
         if part.beside_combined:
             own = [question for question in questions if (part.split, question.content) not in combined]
             if len(own) < len(questions):

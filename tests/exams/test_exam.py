@@ -187,9 +187,11 @@ def test_the_prompts_are_helms_byte_for_byte(serve):
 
 @needs_data
 def test_mmlu_redux_as_published():
-    result = judges.exam(
-        "mmlu-redux", REDUX / "questions", predictions=REDUX / "helm_predictions", encoding="mac_roman"
-    )
+    Path("questions").mkdir()
+    for file in (REDUX / "questions").iterdir():
+        encoding = "mac_roman" if file.name == "mmlu_moral_scenarios.csv" else "utf-8"
+        Path("questions", file.name).write_bytes(file.read_bytes().decode(encoding).encode())
+    result = judges.exam("mmlu-redux", "questions", predictions=REDUX / "helm_predictions")
     assert result["errors"].filter(pl.col("subject").is_in(["all", "virology"])).select("flawed", "n").rows() == [
         (370, 5700),
         (57, 100),
