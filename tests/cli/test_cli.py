@@ -46,7 +46,7 @@ def test_json_is_all_that_standard_output_holds(serve):
         ("run tf1 --judge m@http://", "expected an address"),
         ("run tf1 --panel papr", "Did you mean 'paper'"),
         ("run tf1 --limit 0", "--limit"),
-        ("run tf1 --map fabel=x", "Did you mean 'fable'"),
+        ("run tf1 --map fable=x", "--map needs ITEMS"),
         ("run tf1 --arbiter disputes --judge m@http://127.0.0.1:1", "role: arbiter"),
         ("run tf1 --budget nan --judge m@http://127.0.0.1:1", "--budget"),
         ("audit tf1 --only lenght", "Did you mean 'length'"),

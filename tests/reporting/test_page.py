@@ -263,7 +263,7 @@ def test_every_column_and_every_blank_is_explained(page):
     ).length""")
     assert unexplained == 0
     assert (
-        "A dash under “rank” means that the panel's majority is not ranked."
+        "A dash under “rank” means that it is the panel's majority, or took too few of the other judges' questions."
         in page.locator(".blank").all_text_contents()
     )
 
