@@ -34,8 +34,9 @@ def _without_the_furthest_behind(preferences: Preferences) -> Preferences | None
     first = entry.first_stage(entry.voters)
     behind = [label for label in entry.voters if _is_behind(preferences, label)]
     for label in sorted(behind, key=lambda label: (label not in first, present(preferences.of(label)).sum())):
-        seated = _PairsWithWaiting.model_construct(**dict(entry) | {"waiting": [*preferences.waiting, label]})
-        smaller = replace(preferences, entry=seated)
+        fields = dict(entry)
+        fields["waiting"] = [*preferences.waiting, label]
+        smaller = replace(preferences, entry=_PairsWithWaiting.model_construct(**fields))
         if present(smaller.panel).sum() >= MIN_KEPT * present(preferences.panel).sum():
             return smaller
     return None
