@@ -46,7 +46,9 @@ def test_built_in_tasks_and_their_samples(name, scale, dimensions):
 
 
 def test_yes_and_no_stay_words_in_any_encoding():
-    task = Task.load(saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-8-sig"))
+    task = Task.load(
+        saved(TASK.replace("name:", "score_format: Flat\nName:").replace("\n", "\r\n"), encoding="utf-8-sig")
+    )
     assert list(task.dimensions["safe"].choices) == ["yes", "no"]
 
 
