@@ -43,6 +43,7 @@ def serve():
     yield start
     for server in started:
         server.stop()
+    assert not any(server.stalled for server in started), "a reply was held for a moment that never came"
 
 
 @pytest.fixture

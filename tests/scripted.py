@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.moments import Moment
+
 
 @dataclass
 class Asked:
@@ -77,10 +79,15 @@ RESET, HANG = object(), object()
 
 
 class Scripted:
-    """`script` takes an `Asked`, and returns a score for every scale, a verdict, a reply's text or a response."""
+    """`script` takes an `Asked`, and returns a score for every scale, a verdict, a reply's text or a response.
 
-    def __init__(self, script=honest, delay=0.0, ollama=False, port=0):
-        self.script, self.delay = script, delay
+    `hold` takes an `Asked` too, and returns what its reply must await, if anything.
+    """
+
+    def __init__(self, script=honest, hold=lambda asked: None, ollama=False, port=0):
+        self.script, self.hold = script, hold
+        self.stalled = False  # whether a reply was held for a moment that never came
+        self._arrivals = {}
         self.asked, self.active, self.peak = [], 0, 0
         self.pages = {"/api/version": {"version": "0.24.0"}} if ollama else {}  # by path: JSON, or an error's status
         self._loop = asyncio.new_event_loop()
@@ -109,8 +116,9 @@ class Scripted:
         self.active += 1
         self.peak = max(self.peak, self.active)
         try:
+            self.arrival(asked.number).set()
             answer = self.script(asked)
-            await asyncio.sleep(60 if answer is HANG else self.delay)
+            await (asyncio.Future() if answer is HANG else self._held(asked))
         finally:
             self.active -= 1
         if answer is RESET:
@@ -124,6 +132,22 @@ class Scripted:
             counts = {"prompt_eval_count": 100, "eval_count": 10}
             return web.json_response({"model": asked.model, "message": {"content": text}, "done": True, **counts})
         return completion(text, model=asked.model)
+
+    async def _held(self, asked):
+        try:
+            if not self.stalled and (awaited := self.hold(asked)):
+                await awaited
+        except TimeoutError:
+            self.stalled = True
+        await asyncio.sleep(0)  # calls that came together are in flight together
+
+    def arrival(self, number):
+        """The moment when the call of this number has come. The first is 0."""
+        return self._arrivals.setdefault(number, Moment())
+
+    def gather(self, count, start):
+        """Hold the replies from number `start` on, until `count` calls are in flight together."""
+        self.hold = lambda asked: asked.number >= start and self.arrival(start + count - 1)
 
     def judge(self, model="m"):
         return f"{model}@{self.url}"

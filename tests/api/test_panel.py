@@ -4,6 +4,7 @@ import asyncio
 import copy
 import pickle
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from itertools import pairwise
@@ -16,7 +17,10 @@ import pytest
 
 import judges
 from judges import InputError, Judge, Panel, Task
+from judges.engine.engine import Engine
+from judges.engine.limits import Turns
 from tests.helpers import TASK, items, notes, one_row, panel, records, task, write_jsonl
+from tests.moments import Moment, all_of, called
 from tests.scripted import HANG, completion, error, honest, true_score
 
 ADDED = ["grammar", "overall", "votes", "failure", "verdicts"]
@@ -258,7 +262,8 @@ def test_an_id_of_two_texts_gives_each_its_own_answer_in_a_study(serve):
 
 @pytest.mark.parametrize("opened", [True, False])
 def test_200_calls_at_once_keep_each_judges_limits(serve, opened):
-    narrow, paced = serve(delay=0.01), serve()
+    paced, started = serve(), time.monotonic()
+    narrow = serve(hold=lambda asked: all_of(narrow.arrival(2), paced.arrival(199)))
     judged = Panel([narrow.entry("x", concurrency=3), paced.entry("y", rpm=6000)], aggregate="mean")
 
     async def score_all():
@@ -272,21 +277,24 @@ def test_200_calls_at_once_keep_each_judges_limits(serve, opened):
     expected = [(true_score("x", f"Note {n}.") + true_score("y", f"Note {n}.")) / 2 for n in range(200)]
     assert [frame["grammar"][0] for frame in frames] == expected
     assert (narrow.peak, len(narrow.asked), len(paced.asked)) == (3, 200, 200)
-    assert paced.asked[-1].at - paced.asked[0].at > 1.5  # 100 a second
+    assert paced.asked[-1].at - started > 1.9  # 100 a second
 
 
 def test_cancelling_one_call_harms_no_other(serve):
-    server = serve(lambda asked: HANG if "Note 0." in asked.text else honest(asked), delay=0.01)
+    cancelled = Moment()
+    server = serve(lambda asked: HANG if "Note 0." in asked.text else honest(asked), hold=lambda asked: cancelled)
 
     async def cancel_some():
         async with Panel(server.entry(concurrency=2)) as judged:
             calls = [asyncio.create_task(judged.ascore(TASK, one_row(n))) for n in range(30)]
-            while not server.asked:
-                await asyncio.sleep(0.005)
+            await server.arrival(1)
             calls[0].cancel()  # in flight
             calls[29].cancel()  # waiting for a slot
+            await asyncio.wait([calls[0], calls[29]])
+            cancelled.set()
             outcomes = await asyncio.gather(*calls, return_exceptions=True)
             server.peak = 0
+            server.gather(2, start=len(server.asked))
             await judged.ascore(TASK, notes(5))
             return outcomes
 
@@ -305,8 +313,9 @@ def test_calls_at_once_into_one_study(server):
     assert len(records()) == len(server.asked) == 4
 
 
-def test_an_open_panel_serves_threads_and_event_loops_and_leaves_no_thread(serve):
-    server = serve(delay=0.02)
+def test_an_open_panel_serves_threads_and_event_loops_and_leaves_no_thread(serve, monkeypatch):
+    six_at_once = called(monkeypatch, Engine, "run", times=6)
+    server = serve(hold=lambda asked: all_of(six_at_once, server.arrival(1)))
     with Panel(server.entry(concurrency=2)) as judged, ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda n: judged.score(TASK, one_row(n)), range(12)))
         for n in range(2):
@@ -320,8 +329,15 @@ def test_an_open_panel_serves_threads_and_event_loops_and_leaves_no_thread(serve
     assert "judges" not in [thread.name for thread in threading.enumerate()]
 
 
-def test_calls_at_once_share_each_judges_turn_on_one_ollama(serve):
-    server = serve(ollama=True, delay=0.01)
+def test_calls_at_once_share_each_judges_turn_on_one_ollama(serve, monkeypatch):
+    all_waiting = called(monkeypatch, Turns, "taken_by", times=80)
+
+    def hold(asked):
+        others = [each for each in server.asked if each.model != server.asked[0].model]
+        opens_the_second_turn = others and asked is others[0]
+        return server.arrival(asked.number + 1) if opens_the_second_turn else all_waiting
+
+    server = serve(hold=hold, ollama=True)
 
     async def score_all():
         judged = Panel([server.entry(model, provider="ollama") for model in "xy"])
@@ -329,4 +345,4 @@ def test_calls_at_once_share_each_judges_turn_on_one_ollama(serve):
 
     asyncio.run(score_all())
     assert (len(server.asked), server.peak) == (80, 2)
-    assert sum(a.model != b.model for a, b in pairwise(server.asked)) < 20
+    assert sum(a.model != b.model for a, b in pairwise(server.asked)) <= 2

@@ -6,8 +6,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -16,9 +14,11 @@ import pytest
 
 import judges
 from judges import InputError, Panel
+from judges.api.background import Background
 from judges.study import transaction
 from judges.study.folder import Study
 from tests.helpers import TASK, items, notes, one_row, records, task
+from tests.moments import PATIENCE, Moment, called, said_until
 from tests.scripted import honest, true_score
 
 
@@ -28,49 +28,59 @@ def any_call(asked):
 
 @pytest.mark.parametrize("named", [TASK, "notes"], ids=["a task", "its name in the study"])
 def test_a_call_that_starts_while_another_updates_the_study_waits_its_turn(server, monkeypatch, named):
-    judged, moving, finish = Panel(server.judge()), threading.Event(), transaction.finish_committed
+    judged, finish = Panel(server.judge()), transaction.finish_committed
+    moving, second_waits = Moment(), Moment()
 
-    def finish_slowly(root):
-        if not moving.is_set():
-            moving.set()
-            time.sleep(0.3)
+    def finish_once_the_second_waits(root):
+        moving.set()
+        second_waits.wait()
         finish(root)
 
-    monkeypatch.setattr(transaction, "finish_committed", finish_slowly)
+    class WatchedLock:
+        def __enter__(self):
+            if not transaction.MOVING.acquire(blocking=False):
+                second_waits.set()
+                transaction.MOVING.acquire()
+
+        def __exit__(self, *_):
+            transaction.MOVING.release()
+
+    monkeypatch.setattr(transaction, "finish_committed", finish_once_the_second_waits)
+    monkeypatch.setattr("judges.study.folder.MOVING", WatchedLock())
     monkeypatch.setattr("judges.study.folder.UPDATE_SECONDS", 0)  # that wait is for other processes
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(judged.score, TASK, one_row(0), study="outputs")
-        assert moving.wait(30)
+        moving.wait()
         second = judged.score(named, one_row(1), study="outputs")
     assert [first.result()["grammar"][0], second["grammar"][0]] == [true_score("m", f"Note {n}.") for n in range(2)]
     assert len(records()) == len(server.asked) == 2
 
 
-def test_a_call_waits_for_a_cancelled_one_that_is_still_storing_its_reply(serve):
-    server = serve(delay=0.5)
+def test_a_call_waits_for_a_cancelled_one_that_is_still_storing_its_reply(server, monkeypatch):
+    monkeypatch.setattr("judges.study.recording.GRACE_SECONDS", PATIENCE)
+    let_go = called(monkeypatch, Background, "close")
 
     async def cancel_and_go_on():
         judged = Panel(server.judge())
-        first = asyncio.create_task(judged.ascore(TASK, one_row(0), study="outputs"))
-        while not (server.asked or first.done()):
-            await asyncio.sleep(0.005)
+        with judged:
+            second_waits = called(monkeypatch, judged._background._last_closed, "result")
+            server.hold = lambda asked: second_waits
+            first = asyncio.create_task(judged.ascore(TASK, one_row(0), study="outputs"))
+            await server.arrival(0)
         first.cancel()
-        await asyncio.sleep(0.05)
-        await judged.ascore(TASK, one_row(1), study="outputs")
+        await let_go
+        try:
+            await judged.ascore(TASK, one_row(1), study="outputs")
+        finally:
+            second_waits.set()
 
     asyncio.run(cancel_and_go_on())
     assert len(records()) == len(server.asked) == 2
 
 
 def test_a_call_that_names_its_task_does_not_undo_a_new_rubric(serve):
-    reply = threading.Event()
-
-    def script(asked):
-        if "Note 1." in asked.text:
-            reply.wait(30)
-        return honest(asked)
-
-    judged = Panel(serve(script).judge())
+    reply = Moment()
+    judged = Panel(serve(hold=lambda asked: "Note 1." in asked.text and reply).judge())
     judged.score(TASK, one_row(0), study="outputs")
     stricter = TASK | {"instructions": "You assess notes strictly."}
 
@@ -151,15 +161,17 @@ INTERRUPTED = {
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 @pytest.mark.parametrize("way", INTERRUPTED)
 def test_ctrl_c_stops_the_calls(serve, way):
-    server = serve(any_call, delay=0.3)
+    stopping = Moment()
+    server = serve(any_call, hold=lambda asked: asked.number >= 2 and stopping)
     command = [sys.executable, "-c", PROGRAM + INTERRUPTED[way], task(), items(100), server.url]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
-        while len(server.asked) < 3 and running.poll() is None:
-            time.sleep(0.005)
+        server.arrival(3).wait()
         running.send_signal(signal.SIGINT)
-        said = running.communicate()[1]
+        said = said_until(running, "Stopping.")
+        stopping.set()
+        said += running.stderr.read()
     assert "KeyboardInterrupt" in said
-    assert len(server.asked) < 100  # of 200
+    assert len(server.asked) == 4  # of 200
 
 
 def test_compare_gives_each_warning_once(serve, caplog):

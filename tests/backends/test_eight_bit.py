@@ -9,12 +9,15 @@ import transformers
 
 import judges
 from judges.backends.base import Request
+from judges.backends.embedded import Embedded
 from judges.backends.faults import Fault, Permanent
 from judges.backends.local import cores, eight_bit, loading
 from judges.backends.local.linear import Int8Linear, quantized
+from judges.backends.local.model import LocalModel
 from judges.backends.local.products import ZERO, Product, as_bytes
 from tests.backends.test_embedded import load
 from tests.helpers import SMOL, notes, task
+from tests.moments import Moment, called
 
 RUBRIC = "You rate notes.\nBe strict.\nUse the whole scale.\n"
 SCHEMA = {"type": "object", "properties": {"a": {"enum": [1, 7, 10]}, "b": {"enum": ["yes", "no"]}}}
@@ -184,14 +187,31 @@ def test_a_model_that_writes_no_list_has_not_found_no_error(tmp_path):
     assert judges.Panel([entry]).score("mqm", [{"source": "a", "translation": "b"}])["failure"][0] == "invalid"
 
 
-def test_cancelling_one_call_of_a_panel_harms_no_other(tmp_path):
+def test_cancelling_one_call_of_a_panel_harms_no_other(tmp_path, monkeypatch):
     entry = {"model": f"local/{random_model(tmp_path / 'm', 'llama')}", "precision": "int8", "scores_only": True}
+
+    slots_taken = called(
+        monkeypatch, Embedded, "complete", times=16
+    )  # by 8 rows of the first call, and 8 of the second
+    begin, step, passing, cancelled = LocalModel.begin, LocalModel.step, Moment(), Moment()
+
+    def begin_together(model, request, reply):
+        slots_taken.wait()
+        reply.add_done_callback(lambda _: cancelled.set())
+        begin(model, request, reply)
+
+    def step_once_cancelled(model):
+        passing.set()
+        cancelled.wait()
+        step(model)
+
+    monkeypatch.setattr(LocalModel, "begin", begin_together)
+    monkeypatch.setattr(LocalModel, "step", step_once_cancelled)
 
     async def both():
         async with judges.Panel([entry]) as panel:
-            await panel.ascore(task(), notes(1))
-            first, second = (asyncio.create_task(panel.ascore(task(), notes(20, system))) for system in ("ab", "c"))
-            await asyncio.sleep(0.05)
+            first, second = (asyncio.create_task(panel.ascore(task(), rows)) for rows in (notes(4), notes(20, "c")))
+            await passing
             first.cancel()
             return await second
 

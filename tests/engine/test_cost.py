@@ -1,3 +1,4 @@
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ def test_a_budget_holds_with_calls_in_flight_and_retries_and_resumes(serve):
             else completion(f'{{"grammar": {7 if asked.number % 5 else 14}}}', usage=used)
         )
 
-    billed, server = [], serve(script, delay=0.01)
+    billed, server = [], serve(script)
     judged = panel(*(server.entry(m, price=[10, 40], max_tokens=500, concurrency=16) for m in "xy"))
     result = judges.run(task(), items(30), panel=judged, budget=0.5)
     assert 0.35 < sum(billed) <= 0.5
@@ -46,7 +47,7 @@ def test_an_unknown_price_is_never_zero(server):
 
 
 def test_a_dry_run_learns_from_earlier_records(serve):
-    server = serve(delay=0.05)
+    server = serve(hold=lambda asked: asyncio.sleep(0.05))  # the estimate is made of how long replies took
     judged = panel(server.entry(price=[2, 8], concurrency=2))
     judges.run(task(), items(10), panel=judged, limit=4)
     row = judges.run("notes", panel=judged, dry_run=True)["estimate"].row(0, named=True)

@@ -1,18 +1,22 @@
 """Servers that misbehave."""
 
+import asyncio
 import json
 import socket
 import threading
 from email.utils import formatdate
 from itertools import pairwise
-from time import time
+from time import monotonic, time
 
 import pytest
 from aiohttp import web
 
 import judges
 from judges.backends.http_errors import retry_after
+from judges.engine import sender
+from judges.engine.limits import Gate
 from tests.helpers import failures, grammar, items, panel, records, snapshot, task
+from tests.moments import PATIENCE, all_of, called
 from tests.scripted import HANG, RESET, completion, error, honest
 
 
@@ -81,23 +85,38 @@ def test_failures_keep_their_cause_and_are_no_scores(serve, answer, cause):
         lambda: web.json_response([1]),
         lambda: error(500, "oops"),
         lambda: RESET,
-        lambda: HANG,
     ],
 )
 def test_transient_faults_are_retried(serve, fault):
     server = serve(lambda asked: fault() if asked.number < 2 else 7)
-    assert run(server.entry(timeout=0.3)).status == 0
+    assert run(server.entry()).status == 0
     assert list(grammar().values()) == [7] * 6
 
 
+def test_a_call_that_outlasts_its_timeout_is_retried(serve):
+    server = serve(lambda asked: HANG if asked.number == 0 else 7)
+
+    async def skip_five_minutes():
+        running = asyncio.create_task(judges.arun(task(), items(), judge=server.entry(timeout=300, concurrency=1)))
+        await server.arrival(0)
+        loop = asyncio.get_running_loop()
+        loop.time = lambda: monotonic() + 300
+        return await asyncio.wait_for(running, PATIENCE)
+
+    assert asyncio.run(skip_five_minutes()).status == 0
+    assert (list(grammar().values()), len(server.asked)) == ([7] * 6, 7)
+
+
 def test_a_server_that_restarts_midway(serve, monkeypatch):
-    monkeypatch.setattr("judges.engine.sender.FIRST_WAIT", 0.05)
+    def restart_after_five_tries(state):
+        stopping.join()
+        if state.attempt_number == 5:  # more than a server gets that has never replied
+            serve(port=first.port)
+        return 0
 
-    def restart():
-        first.stop()
-        threading.Timer(0.3, serve, kwargs={"port": first.port}).start()
-
-    first = serve(lambda asked: threading.Thread(target=restart).start() or HANG if asked.number == 3 else 7)
+    monkeypatch.setattr(sender, "_wait", restart_after_five_tries)
+    first = serve(lambda asked: stopping.start() or HANG if asked.number == 3 else 7)
+    stopping = threading.Thread(target=first.stop)
     assert run(first.entry(concurrency=1), groups=5).status == 0
     assert len(records()) == 10
 
@@ -128,17 +147,22 @@ def test_a_server_that_is_not_there():
     assert "Start the server" in result["calls"]["stopped"][0]
 
 
-def test_all_of_an_endpoints_calls_wait_out_a_429_and_speed_up_again(serve):
-    def script(asked):
-        if asked.number == 40:
-            server.peak = 0
-        return error(429, "slow down", Retry_After=0.6) if asked.number == 12 else 7
+def test_all_of_an_endpoints_calls_wait_out_a_429_and_speed_up_again(serve, monkeypatch):
+    refused = called(monkeypatch, Gate, "slow_down")
 
-    server = serve(script, delay=0.02)
+    def hold(asked):
+        if asked.number == 8:  # the 429, once all eight slots are taken
+            return server.arrival(15)
+        if asked.number == 60:
+            server.peak = 0
+        if asked.number >= 60:
+            return server.arrival(67)
+        return asked.number > 8 and refused
+
+    server = serve(lambda asked: error(429, "slow down", Retry_After=0.6) if asked.number == 8 else 7, hold)
     assert run(server.entry("x", concurrency=4), server.entry("y", concurrency=4), groups=40).status == 0
-    since = [asked.at - server.asked[12].at for asked in server.asked]
-    assert not [moment for moment in since if 0.3 < moment < 0.6]
-    assert (len(server.asked), server.peak > 4) == (161, True)
+    assert server.asked[16].at - server.asked[15].at >= 0.6
+    assert (len(server.asked), server.peak) == (161, 8)
 
 
 def test_a_rate_limit_that_never_lifts_ends(serve):
@@ -147,20 +171,23 @@ def test_a_rate_limit_that_never_lifts_ends(serve):
 
 
 def test_retry_after_as_a_date_or_nonsense():
-    assert retry_after(formatdate(time() + 60, usegmt=True)) == pytest.approx(60, abs=5)
+    then, before = int(time()) + 3600, time()
+    wait = retry_after(formatdate(then, usegmt=True))
+    assert then - time() - 0.001 <= wait <= then - before + 0.001
     assert [retry_after(value) for value in ("soon", "nan", None, "-3")] == [None, None, None, 0]
 
 
 def test_concurrency_and_rate_are_each_judges_own(serve):
-    wide, slow = serve(delay=0.1), serve()
+    slow, started = serve(), monotonic()
+    wide = serve(hold=lambda asked: asked.number > 0 and all_of(wide.arrival(5), slow.arrival(11)))
     run(wide.entry("x", concurrency=5), slow.entry("y", rpm=600), groups=6)
     assert wide.peak == 5
-    assert slow.asked[-1].at - slow.asked[0].at > 11 * 0.1 - 0.2
-    assert slow.asked[0].at < wide.asked[-1].at
+    assert slow.asked[-1].at - started >= 11 * 0.1
+    assert slow.asked[-1].at <= wide.asked[-1].at
 
 
 def test_judges_on_one_ollama_take_turns_with_one_context_size(serve, caplog):
-    server = serve(ollama=True, delay=0.01)
+    server = serve(ollama=True)
     run(*(server.entry(model) for model in "xyz"))
     assert sum(a.model != b.model for a, b in pairwise(server.asked)) == 2
     assert {(a.path, a.body["truncate"], a.body["shift"], a.body["options"]["num_ctx"]) for a in server.asked} == {
@@ -200,13 +227,14 @@ def test_keys_reach_no_file_and_no_message(serve, caplog):
 
 
 def test_replicas_share_the_calls_by_how_busy_they_are(serve):
-    fast, slow = serve(delay=0.01), serve(delay=0.2)
+    fast = serve()
+    slow = serve(hold=lambda asked: fast.arrival(70))
     assert run({"model": "m", "base_url": [fast.url, slow.url], "concurrency": 4}, groups=40).status == 0
     assert len(fast.asked) > 2 * len(slow.asked) > 0
 
 
 def test_a_dead_replicas_calls_go_to_the_others(serve):
-    dead, well = serve(), serve(delay=0.01)
+    dead, well = serve(), serve(hold=lambda asked: asked.number > 10 and dying.arrival(3))
     dying = serve(lambda asked: honest(asked) if asked.number < 3 else RESET)
     dead.stop()
     assert run({"model": "m", "base_url": [dead.url, dying.url, well.url], "concurrency": 4}, groups=40).status == 0

@@ -345,10 +345,10 @@ def test_a_reply_from_another_model_is_warned_of(serve, model, served, warned):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits")
-def test_concurrency_holds_back_under_the_limit_on_open_files(serve):
+def test_concurrency_holds_back_under_the_limit_on_open_files(server):
     import resource
 
-    server = serve(delay=0.3)
+    server.gather(60, start=3)
     judged = panel(*(server.entry(model, concurrency=100) for model in "xyz"))
     done = subprocess.run(
         [*JUDGES, "run", task(), items(50), "--panel", judged],
@@ -359,6 +359,7 @@ def test_concurrency_holds_back_under_the_limit_on_open_files(serve):
     )
     assert (done.returncode, len(server.asked), "ulimit -n" in done.stderr) == (0, 300, True)
     assert [len(records(model)) for model in "xyz"] == [100] * 3
+    assert 60 <= server.peak <= 64
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import os
 import random
 import signal
 import subprocess
-import time
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -27,7 +27,8 @@ from tests.helpers import (
     task,
     write_jsonl,
 )
-from tests.scripted import error, honest, true_score
+from tests.moments import Moment, said_until
+from tests.scripted import HANG, error, honest, true_score
 
 FILE = Path("outputs/notes_panel/notes_m.jsonl")
 SUPERSEDED = "outputs/notes_panel/superseded/superseded.notes_m.jsonl"
@@ -151,49 +152,62 @@ def test_a_later_format_and_a_path_out_of_the_study_are_refused(server):
         judges.report()
 
 
-def start(server, groups):
-    """A run in a process of its own, once it has made a few calls."""
-    before = len(server.asked)
-    running = subprocess.Popen(
-        [*JUDGES, "run", task(), items(groups), "--judge", server.judge()],
+def start(server, groups, command=JUDGES):
+    """A run in a process of its own."""
+    return subprocess.Popen(
+        [*command, "run", task(), items(groups), "--judge", server.judge()],
         stderr=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         text=True,
     )
-    while len(server.asked) < before + 10 and running.poll() is None:
-        time.sleep(0.005)
-    return running
 
 
 def test_a_second_process_is_refused(serve):
-    server = serve(delay=0.3)
-    first = start(server, 500)
+    server = serve(lambda asked: HANG if asked.number == 9 else honest(asked))
+    first = start(server, 20)
+    server.arrival(9).wait()
     second = process("run", "notes")
     first.kill()
     first.communicate()
     assert (second.returncode, "Another judges command" in second.stderr) == (2, True)
 
 
+WITH_LONG_GRACE = """
+import runpy
+from judges.study import recording
+recording.GRACE_SECONDS *= 100
+runpy.run_module("judges", run_name="__main__")
+"""
+
+
 @posix
 def test_ctrl_c_keeps_the_replies_in_flight(serve):
-    server = serve(delay=0.3)
-    running = start(server, 500)
-    running.send_signal(signal.SIGINT)
-    said = running.communicate()[1]
+    stopping = Moment()
+    server = serve(hold=lambda asked: asked.number >= 9 and stopping)
+    with start(server, 500, [sys.executable, "-c", WITH_LONG_GRACE]) as running:
+        server.arrival(16).wait()  # all eight slots are taken
+        running.send_signal(signal.SIGINT)
+        said = said_until(running, "Stopping.")
+        stopping.set()
+        said += running.stderr.read()
     assert (running.returncode, "interrupted" in said, "Traceback" in said) == (1, True, False)
-    assert len(records()) == len(server.asked)
+    assert len(records()) == len(server.asked) == 17
 
 
 def test_killed_runs_lose_only_what_was_in_flight(serve):
     rng, answered, kills = random.Random(0), [], 4
-    server = serve(
-        lambda a: error(500, "oops") if rng.random() < 0.3 else answered.append(a.text) or honest(a), delay=0.01
-    )
-    for _ in range(kills):
+
+    def script(asked):
+        if asked.number == last:
+            running.kill()
+        return error(500, "oops") if rng.random() < 0.3 else answered.append(asked.text) or honest(asked)
+
+    server = serve(script)
+    for calls in rng.sample(range(20, 45), kills):
+        last = len(server.asked) + calls
         running = start(server, 100)
-        time.sleep(rng.random() / 5)
-        running.kill()
         running.communicate()
+        assert len(server.asked) > last
     while judges.run("notes").status:
         pass
     assert (grammar(), len(records())) == (right(100), 200)

@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-import threading
 from pathlib import Path
 
 import pytest
@@ -77,13 +76,17 @@ def half_updated():
         yield Path("old")
 
 
-def test_a_reader_waits_for_a_live_writer_to_move_its_files(half_updated):
-    writer = threading.Timer(0.3, transaction.finish_committed, [half_updated])
-    writer.start()
-    try:
-        assert list(Study(half_updated).entry("notes").judges) == ["ann", "bo"]
-    finally:
-        writer.join()
+def test_a_reader_waits_for_a_live_writer_to_move_its_files(half_updated, monkeypatch):
+    looks = itertools.count(1)
+
+    def finished_by_the_third_look(root):
+        if next(looks) == 3:
+            transaction.finish_committed(root)
+        return transaction.is_unfinished(root)
+
+    monkeypatch.setattr("judges.study.folder.is_unfinished", finished_by_the_third_look)
+    assert list(Study(half_updated).entry("notes").judges) == ["ann", "bo"]
+    assert next(looks) > 3
 
 
 def test_a_reader_gives_up_on_a_writer_that_hangs(half_updated, monkeypatch):
