@@ -83,7 +83,7 @@ def rank_systems(answers: Answers) -> Ranking:
         for row in pair_rows(names, dimension, of_dimension, scored, design.comparable)
     ]
     frames = {
-        "ranking": _ranking(answers, standings, scored, ranked, prompts_differ, missing),
+        "ranking": _ranking(answers, standings, scored, ranked, missing),
         "pairs": pl.DataFrame(pairs, PAIRS),
         "neighbours": _neighbours(names, overall, ranked, pairs),
         "missing": missing,
@@ -145,7 +145,6 @@ def _ranking(
     standings: dict[str, Standings],
     scored: list[int],
     ranked: list[int],
-    prompts_differ: bool,
     missing: pl.DataFrame,
 ) -> pl.DataFrame:
     ratings = answers.ratings
@@ -158,11 +157,10 @@ def _ranking(
         row = ranking_row(overall, system, ratings.system_names[system], ranks.get(system))
         for dimension in ratings.task.scales:
             row[dimension] = standings[dimension].scores[system].value
-        row["adjusted_score"] = row["score"] if prompts_differ and system in ranks else None
         row.setdefault("raw_score", float(raw_scores[system]))  # a dimension of the same name keeps its column
         row.setdefault("unscored", missing["unscored"][system])
         rows.append(row)
-    decimals = ["score", "ci_low", "ci_high", *ratings.task.scales, "adjusted_score"]
+    decimals = ["score", "ci_low", "ci_high", *ratings.task.scales]
     return as_frame(rows).cast({"rank": pl.Int64}).with_columns(pl.col(decimals).cast(pl.Float64)).fill_nan(None)
 
 

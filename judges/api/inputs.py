@@ -18,7 +18,7 @@ from judges.reading.rows.lines import Files, Lines
 from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.items import Items
 from judges.spec.options import argument, command, option
-from judges.spec.task import FIXED_NAMES, SHORT_NAMES, Task, bundled_samples, full_name
+from judges.spec.task import SHORT_NAMES, Task, builtin_task, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.index import content_key
 from judges.study.layout import file_stem
@@ -56,7 +56,7 @@ def check_name(task: Task) -> None:
     """Refuse a task that a study would take for a built-in one."""
     if task.name.lower() in SHORT_NAMES.values():
         clash = f"is short for the built-in task {full_name(task.name.lower())}, and their files would clash"
-    elif task.name == LABEL_CHECK and _fields(task) != _fields(Task.load(LABEL_CHECK)):
+    elif task.name == LABEL_CHECK and _fields(task) != _fields(builtin_task(LABEL_CHECK)):
         clash = "is that of a built-in task, whose items are a benchmark's questions"
     else:
         return
@@ -102,14 +102,12 @@ def downloaded(study: PathLike | None) -> PathLike | None:
 
 
 def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -> tuple[Study, Task]:
-    """The study and the task. A task may also be given by the name that it has in the study.
-
-    A study's own task comes before a built-in one whose name is as common as `summary`.
-    """
-    if isinstance(task, str | Path) and full_name(str(task)) not in FIXED_NAMES and not Path(task).is_file():
-        found = open_study(study, str(task), new_items)
-        if str(task) in found.manifest.tasks:
-            return found, found.entry(str(task)).task
+    """The study and the task. A name is that of a file, or else of the study's task, or else of a built-in one."""
+    if isinstance(task, str | Path) and not Path(task).is_file():
+        name = full_name(str(task))
+        found = open_study(study, name, new_items)
+        if name in found.manifest.tasks:
+            return found, found.entry(name).task
     loaded = as_task(task)
     check_name(loaded)
     return open_study(study, loaded.name, new_items), loaded

@@ -100,11 +100,5 @@ def _joined(frames: Iterable[tuple[str, Mapping[str, pl.DataFrame]]]) -> dict[st
         for kind, frame in of_task.items():
             if frame.width:
                 parts.setdefault(kind, []).append(frame.with_columns(task=pl.lit(name)))
-    joined = {}
-    for kind, same_kind in parts.items():
-        frame = pl.concat(same_kind, how="diagonal_relaxed")
-        last = (
-            ["raw_score", "unscored", "signature", "task"] if kind == "ranking" else ["task"]
-        )  # after every task's dimensions
-        joined[kind] = frame.select(pl.exclude(last), *last)
-    return joined
+    joined = {kind: pl.concat(same_kind, how="diagonal_relaxed") for kind, same_kind in parts.items()}
+    return {kind: frame.select(pl.exclude("task"), "task") for kind, frame in joined.items()}

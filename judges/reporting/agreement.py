@@ -42,7 +42,7 @@ def with_readings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> pl.Da
         _reading(row, constant.filter(dimension=row["dimension"])["judge"].to_list())
         for row in frames["diagnosis"].to_dicts()
     ]
-    return frames["diagnosis"].select(pl.exclude("alpha_within"), pl.Series("reading", readings), "alpha_within")
+    return frames["diagnosis"].with_columns(pl.Series("reading", readings))
 
 
 def _reading(row: Row, constant_judges: list[str]) -> str:

@@ -69,9 +69,9 @@ def without_idle_columns(frame: pl.DataFrame) -> pl.DataFrame:
     if "length_controlled" in frame.columns:
         usual = {"unfinished": 0, "linked_set": 1}
         return frame.drop(name for name, value in usual.items() if frame[name].eq(value).all())
-    if "adjusted_score" not in frame.columns:
+    if not {"score", "raw_score", "unscored"} <= set(frame.columns):
         return frame
-    idle = ["adjusted_score"]  # where it has a value, that is the score
+    idle = []
     if frame.schema.get("signature") == pl.String:
         idle.append("signature")  # it is said once, under the table
     if (frame["raw_score"] - frame["score"]).abs().lt(0.005).all():

@@ -21,13 +21,12 @@ from judges.spec.yaml_files import builtin_files, read_config
 
 OVERALL = "overall"
 SHORT_NAMES = {"tf1_generation": "tf1", "tf2_translation": "tf2", "tf3_generation": "tf3"}
-FIXED_NAMES = (*SHORT_NAMES, "translation", "label_check")  # built-in tasks that no file or study can stand in for
 _PLACEHOLDER = re.compile(r"(?<![\w{}^])\$?\{+ *[^\W\d][\w.]+ *\}+|\$[a-z]{2,}_\w\w+")  # but not \boxed{ab} or $x_1
 # Where braces are meant as they are: in backticks, as a value in a JSON form, and on a line about placeholders.
 _MEANT = re.compile(r'```(?s:.*?)```|`[^`\n]*`|": *"?\{\w+\}|^.*\b(?:[Pp]laceholders?|braces)\b.*', re.MULTILINE)
 # Result files, score tables and records use these beside the dimensions.
 _RESERVED = {
-    *(OVERALL, "item_id", "system", "votes", "score", "rank", "n", "ci_low", "ci_high", "adjusted_score"),
+    *(OVERALL, "item_id", "system", "votes", "score", "rank", "n", "ci_low", "ci_high"),
     *("explanation", "judge", "judge_model", "rater", "group", "task", "scores", "error", "dimension"),
 }
 
@@ -121,12 +120,12 @@ class Task(Spec):
 
     @staticmethod
     def load(name_or_path: str | Path) -> "Task":
-        """A built-in task by its name, or a task file."""
-        name = full_name(str(name_or_path))
-        if name in FIXED_NAMES or (name in builtin_tasks() and not Path(name_or_path).is_file()):
-            return _builtin_task(name)
+        """A task file, or else a built-in task by its name."""
         if Path(name_or_path).is_file():
             return read_config(Path(name_or_path), Task)
+        name = full_name(str(name_or_path))
+        if name in builtin_tasks():
+            return builtin_task(name)
         hint = suggest(name, builtin_tasks())
         raise InputError(f"'{name_or_path}' is neither a task file nor a built-in task. {hint}")
 
@@ -221,7 +220,7 @@ def builtin_tasks() -> Mapping[str, Path]:
 
 
 @cache
-def _builtin_task(name: str) -> Task:
+def builtin_task(name: str) -> Task:
     return read_config(builtin_tasks()[name], Task)
 
 
@@ -231,5 +230,5 @@ def bundled_samples(task: Task) -> Path | None:
     if builtin is None:
         return None
     needed = {block.field for block in task.blocks if not block.optional}
-    has_them = needed <= {block.field for block in _builtin_task(task.name).blocks}
+    has_them = needed <= {block.field for block in builtin_task(task.name).blocks}
     return builtin.with_suffix(".jsonl") if has_them else None

@@ -8,7 +8,7 @@ from typing import Any
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge, Role
 from judges.spec.panel import unused_label
-from judges.spec.task import SHORT_NAMES, Task
+from judges.spec.task import SHORT_NAMES, builtin_task
 from judges.spec.text import trim
 from judges.study import layout
 from judges.study.manifest import FORMAT_VERSION, Manifest, Member, TaskEntry
@@ -57,5 +57,5 @@ def describe_published(root: Path, known: Iterable[Judge]) -> Manifest:
                 label = judge.model if same else unused_label(judge.model, members)
                 members.setdefault(label, Member(judge=judge, files=[])).files.append(path.relative_to(root).as_posix())
         if members or (root / layout.samples(task)).exists():
-            manifest.tasks[task] = TaskEntry(task=Task.load(task), judges=members, published=True)
+            manifest.tasks[task] = TaskEntry(task=builtin_task(task), judges=members, published=True)
     return manifest

@@ -29,7 +29,7 @@ def test_a_complete_study_has_plain_means_and_the_paired_t_test(rng):
     result = imported(systems, prompts, scores)
     a, b = np.median(scores, axis=0).reshape(2, 80)
     first = result["ranking"].row(0, named=True)
-    assert (first["score"], first["adjusted_score"]) == (pytest.approx(a.mean()), None)
+    assert first["score"] == pytest.approx(a.mean())
     assert (first["ci_low"], first["ci_high"]) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
     assert result["pairs"]["p_holm"][0] == pytest.approx(stats.ttest_rel(a, b).pvalue)
 

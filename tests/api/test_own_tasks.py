@@ -241,9 +241,12 @@ def test_a_built_in_task_runs_on_its_samples_and_describes_every_level(server, n
     assert all(len(each.levels) == len(each.allowed) for each in Task.load(name).dimensions.values())
 
 
-def test_a_study_s_own_task_comes_before_a_built_in_one_of_its_name(server):
-    judges.run(task(name="summary"), items(), judge=server.judge())
-    assert judges.run("summary")["calls"].select("reused", "new").row(0) == (6, 0)
+@pytest.mark.parametrize(
+    ("name", "typed"), [("summary", "summary"), ("translation", "translation"), ("tf1_generation", "tf1")]
+)
+def test_a_study_s_own_task_comes_before_a_built_in_one_of_its_name(server, name, typed):
+    judges.run(task(name=name), items(), judge=server.judge())
+    assert judges.run(typed)["calls"].select("reused", "new").row(0) == (6, 0)
 
 
 def test_the_expected_score_of_a_yes_no_answer_is_the_chance_of_yes(serve):

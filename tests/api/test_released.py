@@ -16,6 +16,9 @@ from tests.helpers import items, notes, panel, task, write_jsonl
 from tests.scripted import honest
 
 RELEASED = json.loads(Path(__file__).with_name("released_8691a9d.json").read_text(encoding="utf-8"))
+# What the changelog names, by frame.
+WITHDRAWN = {"ranking": {"adjusted_score"}}
+MOVED = {"diagnosis": {"reading"}, "exam": {"departures", "rank"}}
 
 
 def program(server):
@@ -74,4 +77,7 @@ def test_every_frame_keeps_its_columns_and_new_ones_come_after_them(serve):
             if step == "report":  # its last column is always the task
                 assert now[-1] == columns[-1]
                 columns = columns[:-1]
-            assert now[: len(columns)] == columns, (step, name)
+            withdrawn, moved = WITHDRAWN.get(name, set()), MOVED.get(name, set())
+            assert (withdrawn & set(now), moved - set(now)) == (set(), set()), (step, name)
+            kept = [column for column in columns if column not in withdrawn | moved]
+            assert now[: len(kept)] == kept, (step, name)

@@ -122,7 +122,7 @@ def test_until_settled_drops_the_beaten_and_names_those_left(serve):
     assert result["ranking"].sort("system").select("rank", "n").rows()[2] == (3, 16)
     assert len(server.asked) == 96
     assert "Not separable: " in result.summary[1]
-    assert result["ranking"]["adjusted_score"][2] == pytest.approx(3 + 39 / 40 + 0.5, abs=0.15)
+    assert result["ranking"]["score"][2] == pytest.approx(3 + 39 / 40 + 0.5, abs=0.15)
     assert judges.run("notes", until_settled="best")["calls"]["new"][0] == 0
     assert judges.run("notes")["ranking"]["n"].to_list() == [40] * 3
 
@@ -131,10 +131,7 @@ def test_systems_on_different_prompts_are_warned_of_and_adjusted(serve):
     rows = [row for row in notes(20) if row["system"] == "a" or int(row["item_id"][1:]) >= 10]
     server = serve(lambda asked: (2 if int(asked.text.split()[1]) < 10 else 8) + ("writer 0" in asked.text))
     result = judges.run(task(), write_jsonl("f.jsonl", rows), judge=server.judge())
-    assert result["ranking"].select("system", "score", pl.col("adjusted_score").round(6)).rows() == [
-        ("a", pytest.approx(6), 6),
-        ("b", pytest.approx(5), 5),
-    ]
+    assert result["ranking"].select("system", "score").rows() == [("a", pytest.approx(6)), ("b", pytest.approx(5))]
     assert result["pairs"]["difference"][0] == 1
     assert any("same prompts" in warning for warning in result.warnings)
 

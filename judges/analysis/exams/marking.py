@@ -19,7 +19,6 @@ PANEL = "panel"
 ALL = "all"
 OF_SUBJECTS = "mean of subjects"
 OF_QUESTIONS = "share of questions"
-_LAST_COLUMNS = ("rank", "average", "subjects", "pooled_accuracy", "official_accuracy", "ranked_on", "cut")
 RANKED_SHARE = 0.9  # of the most questions that any judge took; a judge with fewer has no rank
 
 
@@ -56,7 +55,7 @@ def mark(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[st
 
     exam = pl.DataFrame(rows, infer_schema_length=None)
     if rows:
-        exam = exam.cast({"rank": pl.UInt32, "ranked_on": pl.Int64}).select(pl.exclude(_LAST_COLUMNS), *_LAST_COLUMNS)
+        exam = exam.cast({"rank": pl.UInt32, "ranked_on": pl.Int64})
     return {
         "exam": exam,
         "mistakes": pl.DataFrame(_shared_mistakes(questions, voters)),
