@@ -1,6 +1,6 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `choice`, `people`, `fables`, `precision`, `batches`, `audit`, `spans`, `pairs` and `exams`. They take
+The parts are `people`, `fables`, `precision`, `batches`, `audit`, `spans`, `pairs` and `exams`. They take
 hours on a small CPU, so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
@@ -17,7 +17,6 @@ from benchmarks.pairs import llmbar_items
 from judges.exams.asking import LETTER_TOKENS
 
 BEST = "HuggingFaceTB/SmolLM3-3B"
-CANDIDATES = (BEST, "ibm-granite/granite-3.3-2b-instruct", "allenai/OLMo-2-0425-1B-Instruct")
 TUNING, REPORTING = range(100), range(300, 600)  # rows of MLQE-PE
 PROMPTS = 20
 
@@ -56,13 +55,6 @@ def preset_and_members(task, rows, study):
     members = judges.Panel.load("embedded").judges
     found = {member.model: scores([member], task, rows, study) for member in members}
     return found | {"the preset": scores(members, task, rows, study)}
-
-
-def choice(data, work):
-    rows = translations(data, TUNING)
-    for models in (*itertools.combinations(CANDIDATES, 1), *itertools.combinations(CANDIDATES, 2)):
-        found = scores([judge(model) for model in models], "translation", rows, work / "tuning")
-        print(" + ".join(models), with_interval(rho, found, rows["z_mean"].to_numpy()))
 
 
 def people(data, work):
@@ -150,7 +142,7 @@ def exams(data, work):
 
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    known = (choice, people, fables, precision, batches, audit, spans, pairs, exams)
+    known = (people, fables, precision, batches, audit, spans, pairs, exams)
     by_name = {part.__name__: part for part in known}
     for name in parts:
         by_name[name](data, Path(work))
