@@ -1,12 +1,21 @@
-"""litellm, imported on first use because that takes seconds, and set to contact nothing on its own."""
+"""litellm, imported on first use because that takes seconds, and set to contact nothing on its own.
+
+Its price list and its tokenizer are files, which are read without that import.
+"""
 
 import logging
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
+import orjson
+
 from judges.backends.base import Message
+
+_FRAMING_TOKENS = 3  # around each message, and before the reply
 
 
 @cache
@@ -23,6 +32,25 @@ def litellm() -> Any:
     return litellm
 
 
+def _shipped(name: str) -> Path:
+    return Path(str(distribution("litellm").locate_file(f"litellm/{name}")))
+
+
+@cache
+def price_list() -> dict[str, dict[str, Any]]:
+    entries = orjson.loads(_shipped("model_prices_and_context_window_backup.json").read_bytes())
+    return {name: entries.get(entry.get("alias_of"), {}) | entry for name, entry in entries.items()}
+
+
+@cache
+def _tokenizer() -> Any:
+    import tiktoken
+
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(_shipped("litellm_core_utils/tokenizers"))  # or it would download the file
+    return tiktoken.get_encoding("cl100k_base")
+
+
 def count_tokens(messages: Sequence[Message]) -> int:
-    """By the general-purpose tokenizer that ships with litellm."""
-    return int(litellm().token_counter(model="", messages=list(messages)))
+    """By a general-purpose tokenizer."""
+    texts = (message[part] for message in messages for part in ("role", "content"))
+    return sum(len(_tokenizer().encode_ordinary(text)) for text in texts) + _FRAMING_TOKENS * (len(messages) + 1)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from judges.backends.base import FREE, Price
-from judges.backends.litellm_library import litellm
+from judges.backends.litellm_library import price_list
 
 # OpenRouter passes these makers' prices on.
 _PASSED_ON = ("openrouter/openai/", "openrouter/google/gemini", "openrouter/anthropic/")
@@ -15,7 +15,7 @@ def _entry(name: str) -> dict[str, Any]:
 
     litellm's `get_model_info` would look both up, but it asks some providers' servers as well.
     """
-    prices: dict[str, dict[str, Any]] = litellm().model_cost
+    prices = price_list()
     if name in prices:
         return prices[name]
     provider, _, model = name.partition("/")
