@@ -70,8 +70,10 @@ def _check(folder: Study, names: list[str], published: Published) -> Result:
     confirmed = int(frames["check"]["confirmed"].sum())
     summary = [*skipped_sentences(computed), *map(headline_sentence, headlines)]
     summary.append(f"{confirmed} of {len(published)} published tables are confirmed.")
+    if computed:
+        summary.append(f"The published method has known faults. {command('tables')} writes the tables without them.")
     status = DONE if confirmed == len(published) else GATE_FAILED
-    return Result(folder.root, frames, summary, cautions(tasks, computed), status)
+    return Result(folder.root, frames, summary, cautions(tasks), status)
 
 
 def _headlines(computed: Mapping[str, pl.DataFrame], published: Published, baselines: Iterable[str]) -> list[Row]:

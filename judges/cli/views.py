@@ -1,6 +1,6 @@
 """The tables that each command prints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -20,24 +20,31 @@ def print_result(command: str, result: Result) -> None:
 
 
 def _table(
-    result: Result, name: str, title: str, *columns: str, digits: int = 2, most: int = 60, **equal: object
+    result: Result,
+    name: str,
+    title: str,
+    *columns: str,
+    digits: int = 2,
+    most: int = 60,
+    spare: Sequence[str] = (),
+    where: pl.Expr | bool = True,
 ) -> None:
-    """Print one frame, if the result has it: the rows whose columns are `equal` to these values."""
+    """Print some rows of one frame, if the result has it: a table for each task."""
     if name not in result:
         return
-    frame = result[name].filter(**equal) if equal else result[name]
+    frame = result[name].filter(where)
     if "task" not in frame.columns:
-        print_table(title, frame, columns, digits, most)
+        print_table(title, frame, columns, digits, most, spare=spare)
         return
     for (task,), rows in frame.group_by("task", maintain_order=True):
-        print_table(f"{title}: {task}", rows.drop("task"), columns, digits, most)
+        print_table(f"{title}: {task}", rows.drop("task"), columns, digits, most, spare=spare)
 
 
 def _ranking(result: Result) -> None:
     if "ranking" in result:
-        first = ("rank", "system", "score", "ci_low", "n")
-        rest = [name for name in result["ranking"].columns if name not in first]
-        _table(result, "ranking", "Ranking", *first, *rest)
+        first = ("rank", "system", "score", "ci_low", "n", "raw_score", "unscored")
+        dimensions = [name for name in result["ranking"].columns if name not in first]
+        _table(result, "ranking", "Ranking", *first, spare=dimensions)
     strengths = (
         "rank",
         "system",
@@ -50,29 +57,31 @@ def _ranking(result: Result) -> None:
         "linked_set",
     )
     _table(result, "strengths", "Strengths in pairs", *strengths)
-    _shares(result)
+    _shares(result, "shares", "Shares of each answer")
     _table(result, "slices", "Slices", "by", "value", "rank", "system", "score", "ci_low", "n")
     _table(result, "pair_slices", "Slices of the pairs")
 
 
-def _scored(result: Result) -> None:
-    """For the commands that add records, and write no page."""
-    _ranking(result)
+def _judges(result: Result) -> None:
+    """What new records show of the judges. Only the commands that write no page print it."""
     _table(result, "order_bias", "Each judge in both orders", digits=3)
     _table(result, "accuracy", "Accuracy against people", digits=3)
-    corrected = ("dimension", "answer", "system", "share", "ci_low", "n", "panel_share")
-    _table(result, "corrected_shares", "Shares, corrected by people's labels", *corrected, most=30)
+    _shares(result, "corrected_shares", "Shares, corrected by people's labels")
     _labels(result)
 
 
-def _shares(result: Result) -> None:
-    """A choice that no system got is left to the file."""
-    if "shares" in result:
-        given = (pl.col("share").max().over("dimension", "answer") > 0) | (pl.col("answer") == "yes")
-        shown = Result(result.study, {"shares": result["shares"].filter(given)})
-        _table(
-            shown, "shares", "Shares of each answer", "dimension", "answer", "system", "share", "ci_low", "n", most=30
-        )
+def _shares(result: Result, name: str, title: str) -> None:
+    """Pass rates, and for a task with no ranking, the choices that any system got."""
+    if name not in result:
+        return
+    question: list[str] = ["dimension"]
+    unranked: pl.Expr | bool = "ranking" not in result
+    if "task" in result[name].columns and not unranked:
+        question, unranked = ["task", "dimension"], ~pl.col("task").is_in(result["ranking"]["task"].to_list())
+    is_pass_rate = (pl.col("answer") == "yes").all().over(question)
+    is_given = pl.col("share").max().over(*question, "answer") > 0
+    columns = ("dimension", "answer", "system", "share", "ci_low", "n", "panel_share")
+    _table(result, name, title, *columns, most=30, where=is_pass_rate | (is_given & unranked))
 
 
 def _labels(result: Result) -> None:
@@ -87,16 +96,20 @@ def _unfinished(result: Result) -> None:
 
 
 def _run(result: Result) -> None:
-    _scored(result)
+    _ranking(result)
+    _judges(result)
     _unfinished(result)
 
 
 def _audit(result: Result) -> None:
     for (judge,), findings in result["findings"].group_by("judge", maintain_order=True):
         columns = ("audit", "dimension", "effect", "ci_low", "n", "failed_calls", "outcome", "beside")
+        is_the_result = pl.col("outcome").is_in(
+            ["reported", "not_testable"]
+        )  # a test's further figures are on the page
         print_table(
             f"Scorecard: {judge} (effects in scale points, or in shares of answers or pairs)",
-            scorecard_rows(findings),
+            scorecard_rows(findings).with_columns(pl.when(is_the_result).then("beside")),
             columns,
             most=1000,
         )
@@ -140,9 +153,10 @@ def _report(result: Result) -> None:
     if "exam" in result:
         ranked = Result(result.study, {"exam": result["exam"].sort("rank", nulls_last=True, maintain_order=True)})
         marks = ("rank", "judge", "accuracy", "ci_low", "n", "unanswered")
+        whole = pl.col("subject") == "all"
         for subset in ("all", "corrected"):
             title = f"Accuracy on {subset} questions, by {KEYS[subset]}"
-            _table(ranked, "exam", title, *marks, digits=3, subject="all", subset=subset)
+            _table(ranked, "exam", title, *marks, digits=3, where=whole & (pl.col("subset") == subset))
 
 
 def _plans(result: Result) -> None:
@@ -203,7 +217,7 @@ def _tables(result: Result) -> None:
 _VIEWS: dict[str, Callable[[Result], None]] = {
     "run": _run,
     "compare": _run,
-    "import": _scored,
+    "import": _judges,
     "audit": _audit,
     "exam": _exam,
     "report": _report,

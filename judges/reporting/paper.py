@@ -1,4 +1,4 @@
-"""The paper's tables as files, and a line for each way that the published ones mislead."""
+"""The paper's tables as files, and the sentences that go with them."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -7,9 +7,8 @@ import polars as pl
 
 from judges.analysis.answers import Answers
 from judges.analysis.frames import Row, as_frame
-from judges.analysis.paper import faults, own_audits
+from judges.analysis.paper import own_audits
 from judges.analysis.paper.own_tables import Scored, agreement_summary
-from judges.analysis.paper.records import TaskRecords
 from judges.analysis.paper.summaries import ALTERED_SCORES
 from judges.analysis.paper.tables import RANKINGS, TABLES, TF1, Tasks
 from judges.reporting.files import table_bytes
@@ -81,74 +80,19 @@ def own_warnings(tasks: Scored) -> Iterator[str]:
                 yield f"{name}: {warning}"
 
 
-def cautions(tasks: Tasks, frames: Frames) -> Iterator[str]:
-    """Where the published tables mislead."""
-    for found in tasks.values():
-        yield from _record_cautions(found)
+def cautions(tasks: Tasks) -> Iterator[str]:
+    """What the published method hides about whose records the tables hold, and which they lack."""
+    for name, found in tasks.items():
+        if repeated := found.repeated_ids():
+            yield f"{name}: {len(repeated)} ids repeat, and the tables pool or overwrite their records."
+    if lacking := [name for name, found in tasks.items() if found.members_lack_items()]:
+        yield f"{some(lacking)}: members lack some items, and the tables take the median of whoever answered."
     if TF1 in tasks:
-        yield from _fable_cautions(tasks[TF1])
-    if RANKINGS in frames:
-        yield from _ranking_cautions(frames[RANKINGS]["system"].to_list())
-    if "table5_cost" in frames:
-        yield from _cost_cautions(frames["table5_cost"].to_dicts())
-    if frames:
-        yield (
-            f"No figure here has an interval, and alpha and rho are pooled over systems. Without the check, "
-            f"{command('tables')} writes the tables with intervals, and with these faults mended."
-        )
-
-
-def _record_cautions(found: TaskRecords) -> Iterator[str]:
-    name = found.task.name
-    if repeated := faults.repeated_ids(found):
-        yield (
-            f"{name}: {len(repeated)} ids repeat, and the tables pool or overwrite their records. "
-            f"{command('report')} leaves such ids out."
-        )
-    for judge in found.panel:
-        if constant := faults.constant_dimensions(found, judge):
-            yield (
-                f"{name}: {judge.name} is all but constant on {some(constant)}. That lowers table 1, and is no "
-                "stability in table 4."
-            )
-    if faults.members_lack_items(found):
-        yield f"{name}: members lack some items, and the tables take the median of whoever answered, with no quorum."
-    if family := faults.majority_family(found):
-        yield f"The {family} family holds most of the votes, so this panel is not family-diverse."
-
-
-def _fable_cautions(found: TaskRecords) -> Iterator[str]:
-    if effect := faults.most_confounded_length_effect(found):
-        yield (
-            f"Table 4's length correlation mixes length with generator: {effect.judge} on {effect.dimension} is "
-            f"{effect.pooled:.2f} pooled and {effect.within:.2f} within generators."
-        )
-    if any("fingerprint" not in file.records[0] for file in found.audit_files("position")):
-        yield "Table 4's position audit swapped the texts but not the headings, so the fable was shown as the prompt."
-    if found.panel and not faults.has_texts_of_a_judges_family(found):
-        yield "No text is from a judge's family, so family bias is not testable here. It is not zero."
-    misnamed = [
-        f"{judges[0].name} as {column}"
-        for column, judges in (("o4-mini", found.baselines), ("selene", found.specialists))
-        if judges and column not in judges[0].name.lower()
-    ]
-    if misnamed:
-        yield f"Table 3's column names are fixed: it shows {' and '.join(misnamed)}."
-
-
-def _ranking_cautions(systems: list[str]) -> Iterator[str]:
-    if "unknown" in systems:
-        yield (
-            "Table 3 ranks records with no generator as one system, `unknown`. "
-            f"{command('report')} joins them to the samples."
-        )
-    if untrimmed := [repr(system) for system in systems if system != system.strip()]:
-        yield f"Table 3 keeps the stray space in {some(untrimmed)}."
-
-
-def _cost_cautions(costs: list[Row]) -> Iterator[str]:
-    mispriced = {row["judge"] for row in costs if row["role"] == "proprietary" and "o4-mini" not in row["judge"]}
-    if mispriced:
-        yield f"Table 5 bills {some(sorted(mispriced))} at o4-mini's price. {command('report')} prices each model."
-    if any(row["role"] == "panel" and row["input_tokens"] == 0 for row in costs):
-        yield "Table 5 has panel rows with 0 tokens, since a published summary covers only the last run."
+        columns = {"o4-mini": tasks[TF1].baselines, "selene": tasks[TF1].specialists}
+        misnamed = [
+            f"{judges[0].name} as {column}"
+            for column, judges in columns.items()
+            if judges and column not in judges[0].name.lower()
+        ]
+        if misnamed:
+            yield f"The published names are fixed, so they show {' and '.join(misnamed)}."

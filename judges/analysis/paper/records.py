@@ -1,5 +1,6 @@
 """A study's records as the paper's method takes them: a file is a judge, and nothing is trimmed or checked."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from statistics import median
@@ -63,6 +64,13 @@ class TaskRecords:
             for record, value in judge.every(dimension):
                 pooled.setdefault(record["item_id"], []).append(value)
         return {item_id: median(values) for item_id, values in pooled.items()}
+
+    def repeated_ids(self) -> set[str]:
+        counts = (Counter(record["item_id"] for record in judge.records) for judge in self.panel + self.baselines)
+        return {item_id for times in counts for item_id, n in times.items() if n > 1}
+
+    def members_lack_items(self) -> bool:
+        return len({len(judge.last_scored(self.task.scales[0])) for judge in self.panel}) > 1
 
     def audit_files(self, audit: str) -> list[JudgeFile]:
         folder = self.root / layout.audit_folder(self.task.name, audit)
