@@ -146,6 +146,8 @@ PROGRAM = """
 import asyncio, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits that it is ignored
 import judges
+from judges.study import recording
+recording.GRACE_SECONDS *= 100
 task, rows, url = sys.argv[1:]
 panel = judges.Panel([dict(model="m", base_url=url, concurrency=2)])
 async def notebook_cell():
@@ -172,6 +174,8 @@ def test_ctrl_c_stops_the_calls(serve, way):
         said += running.stderr.read()
     assert "KeyboardInterrupt" in said
     assert len(server.asked) == 4  # of 200
+    if way == "run in a notebook":
+        assert len(records()) == 4  # the two replies in flight too
 
 
 def test_compare_gives_each_warning_once(serve, caplog):

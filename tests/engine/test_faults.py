@@ -178,11 +178,11 @@ def test_retry_after_as_a_date_or_nonsense():
 
 
 def test_concurrency_and_rate_are_each_judges_own(serve):
-    slow, started = serve(), monotonic()
+    slow = serve()
     wide = serve(hold=lambda asked: asked.number > 0 and all_of(wide.arrival(5), slow.arrival(11)))
-    run(wide.entry("x", concurrency=5), slow.entry("y", rpm=600), groups=6)
+    run(wide.entry("x", concurrency=5), slow.entry("y", rpm=600, concurrency=1), groups=6)
     assert wide.peak == 5
-    assert slow.asked[-1].at - started >= 11 * 0.1
+    assert slow.asked[-1].at - slow.asked[0].at >= 10 * 0.1  # the second call sets out after the first has come
     assert slow.asked[-1].at <= wide.asked[-1].at
 
 
