@@ -2,14 +2,13 @@
 
 import logging
 import sys
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.settling import real_tables
 from judges.stats.arrays import LEVEL
 from judges.stats.ranking import ItemScores, Standings, adjusted_p_values
-
-SCALES = {"TF1": (1, 10), "HANNA": (1, 5)}
 
 
 def _standings(table, scale):
@@ -32,13 +31,13 @@ def resample(table, scale, prompts, draws=2000):
         low, high = _standings(sample, scale).interval(0)
         covered.append(low <= two[0].mean() <= high)
         placebo = _standings(rng.permuted(sample, axis=0), scale).compare(0, 1)
-        false_leads.append(adjusted_p_values([placebo.at_worst], systems=2)[0] < 1 - LEVEL)
+        false_leads.append(adjusted_p_values([placebo.at_worst], pairs=1)[0] < 1 - LEVEL)
     return np.mean(covered), np.mean(false_leads)
 
 
 if __name__ == "__main__":
     logging.disable()
-    for name, table in real_tables(sys.argv[1]).items():
+    for name, (table, scale) in real_tables(Path(sys.argv[1])).items():
         for prompts in (20, 40, 100):
-            covered, false_leads = resample(table, SCALES[name], prompts)
+            covered, false_leads = resample(table, scale, prompts)
             print(f"{name}, {prompts} prompts: coverage {covered:.1%}, false leads {false_leads:.1%}")

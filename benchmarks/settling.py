@@ -92,6 +92,10 @@ def fables(data):
         return _table(load_ratings(Study(Path(study)), "tf1"))
 
 
+def real_tables(data):
+    return {"TF1": fables(data), "HANNA": _table(hanna(data))}
+
+
 def resampled(table, scale, prompts, runs):
     """How often the best system was dropped, and the mean share of the calls, on prompts drawn with replacement."""
     best = np.nanmean(table, axis=1).argmax()
@@ -116,7 +120,7 @@ def _spared(ratings, pairs):
 
 def main(data):
     stories = hanna(data)
-    for name, (table, scale) in {"TF1": fables(data), "HANNA": _table(stories)}.items():
+    for name, (table, scale) in real_tables(data).items():
         for prompts in (100, 1000, 10_000):
             lost, used = resampled(table, scale, prompts, runs=200)
             print(f"{name}, {prompts:,} prompts: {used:.1%} of the calls; the best dropped in {lost:.1%}")

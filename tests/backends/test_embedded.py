@@ -48,9 +48,8 @@ def test_embedded_writes_the_reason_first_and_takes_a_format_of_its_own():
 def test_an_open_panel_loads_each_embedded_model_once(monkeypatch):
     loads, load = [], local_model.LocalModel
     monkeypatch.setattr(local_model, "LocalModel", lambda judge, at: loads.append(judge.name) or load(judge, at))
-    with judges.Panel(
-        [{"model": f"local/{SMOL}", "name": name} | QUICK for name in "ab"], aggregate="expected"
-    ) as both:
+    entries = [QUICK | {"model": f"local/{SMOL}", "name": name, "max_tokens": 100 + n} for n, name in enumerate("ab")]
+    with judges.Panel(entries, aggregate="expected") as both:
         first, second = (both.score(task(), notes(1)) for _ in range(2))
     assert (sorted(loads), first["votes"].to_list()) == (["a", "b"], [2, 2])
     assert first["grammar"].to_list() == pytest.approx(second["grammar"].to_list(), abs=0.01)
