@@ -12,7 +12,7 @@ from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
 from judges.reading.frames import PathLike
 from judges.reporting.changes import change_sentences, change_warnings, gate_sentence, panel_sentences
 from judges.reporting.signature import judges_difference
-from judges.spec.errors import InputError, at_least, some
+from judges.spec.errors import InputError, at_least, count, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
 from judges.study.folder import Study
@@ -54,6 +54,9 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
         warnings += [prefix + warning for warning in change_warnings(first, second, frame)]
         behind = [label for label in later.failures if label in second.waiting or later.never_asked(label).any()]
         lacking += [f"the judge {label}" for label in behind]
+        if skipped := later.ratings.entry.skipped:
+            summary.append(f"{prefix}The later study skipped {count(skipped, 'invalid item')}, which may be its worst.")
+            lacking.append("the skipped items")
         frames.append(frame.insert_column(frame.get_column_index("unscored"), pl.lit(name).alias("task")))
     changes = pl.concat(frames)
     status = _gate_status(changes, lacking) if gate else DONE

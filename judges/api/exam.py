@@ -16,15 +16,16 @@ from judges.exams.asking import BENCHMARKS, ROBUSTNESS, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import Question, questions_file
-from judges.reading.frames import PathLike, Rows, source_name
+from judges.reading.columns import Reading
+from judges.reading.frames import PathLike, Rows, path_digest, source_name
 from judges.reporting.calls import account
 from judges.reporting.exams import exam_sentences
 from judges.reporting.results import table_files
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.spec.record import ExamRecord
 from judges.study.folder import Study
+from judges.study.manifest import ExamEntry
 from judges.study.stored_calls import StoredCalls
 
 
@@ -70,17 +71,21 @@ async def aexam(
     asked = exam.question_set.questions[:limit]
     folder = open_study(study, new_items=True)
     if predictions is not None:
-        return _mark(folder, exam, read_predictions(predictions, exam, asked, how))
+        return _mark(folder, exam, asked, predictions, how)
     judges = PanelChoice(panel, judge).resolve(folder, None).judges
     repeated = random.Random(seed).sample(asked, min(sample, len(asked))) if robustness else []
     return await _examine(folder, exam, judges, asked, repeated, calling)
 
 
-def _mark(study: Study, exam: Exam, recorded: Mapping[str, Sequence[ExamRecord]]) -> Result:
+def _mark(study: Study, exam: Exam, asked: list[Question], predictions: Rows, how: Reading) -> Result:
+    source = path_digest(predictions)
+    members = study.manifest.exams.get(exam.benchmark, ExamEntry()).judges
+    taken = [label for label, member in members.items() if member.source != source]
+    recorded = read_predictions(predictions, exam, asked, how, taken)
     with study.updating_exam(exam.benchmark) as update:
         update.set_questions(questions_file(exam.question_set.questions))
         for label, records in recorded.items():
-            update.add_recorded(label, records, RECORDED)
+            update.add_recorded(label, records, RECORDED, source)
     return _result(study, exam.benchmark, {}, {}, fresh=False)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -15,7 +14,7 @@ from judges.api.panels import PanelLike, as_panel, known_judges
 from judges.api.result import Result
 from judges.comparing.preferences import current_verdicts
 from judges.reading.columns import Reading, item_fields
-from judges.reading.frames import PathLike, Rows, is_path, source_name
+from judges.reading.frames import PathLike, Rows, path_digest, source_name
 from judges.reading.items import read_items
 from judges.reading.matching import place_scores, place_spans
 from judges.reading.nested import with_paths
@@ -31,7 +30,7 @@ from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.spec.options import command, option
 from judges.spec.pairs import pair_key, unordered
 from judges.spec.task import OVERALL, Task
-from judges.spec.text import digest, fold, trim
+from judges.spec.text import fold, trim
 from judges.spec.verdict import Verdict
 from judges.study.folder import Study
 from judges.study.manifest import Member, TaskEntry
@@ -261,7 +260,7 @@ class _Whose:
         held = [member.judge for member in members.values()]
         self._known = known_judges(self._panel) + held if self._panel else held + known_judges(None)
         self.system_families = self._panel.system_families if self._panel else {}
-        self.source = digest(Path(file).resolve().as_uri()) if is_path(file) else None
+        self.source = path_digest(file)
         self.stem = ""  # the file's name, if that is all the name that its judge has
         self.unnamed_person: Member | None = None  # whom the study has under that name
 

@@ -18,7 +18,9 @@ from judges.spec.errors import InputError, one_of
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
+from judges.study import layout
 from judges.study.manifest import Selecting
+from judges.study.page import is_users_own
 from judges.study.published import identify
 from judges.study.ratings import Ratings, load_ratings
 
@@ -39,6 +41,8 @@ def report(
             f"{folder.root} holds no records. Name a study with {option('study')}, or start one with "
             f"{command('run', 'tf1')}."
         )
+    if is_users_own(page := folder.root / layout.PAGE):
+        raise InputError(f"{page} is not a page that this program wrote. Move it away, so that it is not overwritten.")
     folder.index.may_write = True
     analyses = {}
     of_tasks = {name: load_ratings(folder, name) for name in folder.manifest.tasks}

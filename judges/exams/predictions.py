@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from judges.exams.asking import Exam, exam_record
@@ -28,14 +28,22 @@ _NOT_MODELS = {"answer_index", "src", "source", "potential_reason", "id", "index
 
 
 def read_predictions(
-    source: Rows, exam: Exam, questions: list[Question], reading: Reading
+    source: Rows, exam: Exam, questions: list[Question], reading: Reading, taken: Collection[str] = ()
 ) -> dict[str, list[ExamRecord]]:
-    """The records of each model. `source` is a file, a folder or rows in memory."""
+    """The records of each model. `source` is a file, a folder or rows in memory.
+
+    `taken` are the names of models whose answers came from elsewhere. A file's name does not stand for one of those.
+    """
     called = source_name(source)
     replies = _Replies(questions)
     parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
     for part in parts:
         replies.read(part, reading)
+    if clashing := sorted(replies.named_by_file.intersection(taken)):
+        raise InputError(
+            f"{called} names no model, and the study has answers by '{clashing[0]}' from elsewhere. Name the file "
+            "after its model, or say whose these are in a column `judge_model`."
+        )
 
     by_id = {question.id: question for question in questions}
     found, remarks = {}, []
@@ -65,6 +73,7 @@ class _Replies:
 
     def __init__(self, questions: Sequence[Question]) -> None:
         self.by_model: dict[str, dict[str, str]] = {}  # and then by question id
+        self.named_by_file: set[str] = set()
         self.unmatched: list[str] = []
         self.repeated: list[str] = []
         self._by_id = {question.id: question for question in questions}
@@ -81,6 +90,8 @@ class _Replies:
         model = ""
         if is_path(source):
             model = re.sub(r"^(replies|predictions|model_outputs)_", "", unpacked_name(Path(source)).stem)
+            if "reply" in table.columns and "judge_model" not in table.columns:
+                self.named_by_file.add(model)
         elif "reply" in table.columns and "judge_model" not in table.columns:
             raise InputError("Say whose replies these are: add a column `judge_model`.")
 

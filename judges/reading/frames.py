@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeGuard
 import narwhals
 
 from judges.spec.errors import InputError
+from judges.spec.text import digest
 
 
 class Frame(Protocol):
@@ -33,6 +34,11 @@ Rows = PathLike | InMemory | MadeRows
 
 def is_path(rows: object) -> TypeGuard[PathLike]:
     return isinstance(rows, str | os.PathLike)
+
+
+def path_digest(source: Rows) -> str | None:
+    """Tells a file from any other, without giving its place away. Rows in memory have none."""
+    return digest(Path(source).resolve().as_uri()) if is_path(source) else None
 
 
 def source_name(rows: Rows) -> str:

@@ -17,6 +17,9 @@ _ERRORS = ("error", "errors", "error_message", "error_msg", "error_code", "excep
 _CANCELLED = "was_cancelled"  # in Label Studio
 _NO_ERROR = {*GAPS, "false", "no", "0", "0.0", "ok", "[]", "{}"}
 _STATUSES = ("status", "assignmentstatus")
+_SUCCESSES = ("success", "succeeded", "ok")
+_TELLING = {*_ERRORS, _CANCELLED, *_STATUSES, *_SUCCESSES}
+_ABOUT_THE_CALL = ("metadata", "meta", "response")
 _FAILED = {"error", "errored", "failed", "failure", "timeout", "timed_out", "cancelled", "canceled"}
 _WITHDRAWN = {"discarded", "rejected", "skipped", "draft"}  # a person's rating, in an annotation tool
 
@@ -53,6 +56,17 @@ def joined(reasons: Iterable[str]) -> str:
     return "\n".join(dict.fromkeys(reason for reason in reasons if reason.strip()))
 
 
+def _reports_a_failure(name: str, cell: object) -> bool:
+    if name in _ABOUT_THE_CALL and isinstance(cell, Mapping):
+        return any(_reports_a_failure(fold(str(key)), part) for key, part in cell.items())
+    if name not in _TELLING:
+        return False
+    word = str(cell).strip().lower()
+    if name in _SUCCESSES:
+        return word in ("false", "no", "0", "0.0")
+    return fold(word) in _FAILED | _WITHDRAWN if name in _STATUSES else word not in _NO_ERROR
+
+
 class Failures:
     """The rows that report a failed call or a withdrawn rating. One that has an answer too can be read in two ways."""
 
@@ -63,14 +77,8 @@ class Failures:
 
     def holds(self, row: Row, has_answer: bool) -> bool:
         """Whether this row is one of them. It is then counted."""
-        said = {
-            column: str(row.cells[column]).strip().lower()
-            for column in (*_ERRORS, _CANCELLED, *_STATUSES)
-            if column in row.cells
-        }
-        for column, word in said.items():
-            has_failed = fold(word) in _FAILED | _WITHDRAWN if column in _STATUSES else word not in _NO_ERROR
-            if has_failed and column not in self._table.columns.values():
+        for column, cell in row.cells.items():
+            if column not in self._table.columns.values() and _reports_a_failure(column, cell):
                 self._places.append(row.place)
                 if has_answer:
                     self._answered.setdefault(column, []).append(row.place)

@@ -88,7 +88,7 @@ def advice(finding: Finding, items: int) -> str:
             return (
                 f"The alteration flips {measured.estimate.value or 0.0:.0%} of the answers, beyond a re-run's flips, "
                 "but is not shown to drive them one way. That may be mere jitter, or biases that cancel. Read the "
-                "items that moved most, and if it is jitter, raise `flip_tolerance` in the audit's file."
+                "items that moved most, and if it is jitter, raise `flip_tolerance` in a copy of the audit's file."
             )
         case Reason.FOUND:
             return finding.audit.advice
@@ -161,7 +161,7 @@ def _beyond_a_rerun(finding: Finding) -> str:
         return f"{moves} It shifts their mean beyond chance too, so this is more than jitter. {finding.audit.advice}"
     return (
         f"{moves} That may be mere jitter, or biases that cancel. Read the items that moved most, and if it is jitter, "
-        "raise `tolerance` in the audit's file."
+        "raise `tolerance` in a copy of the audit's file."
     )
 
 

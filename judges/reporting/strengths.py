@@ -141,7 +141,8 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     ]:
         yield (
             f"{some(silent)} has no pair in both orders, and still counts as a member. Import the other order, or "
-            f"import it again with {option('role', 'baseline')}, so that the others decide."
+            f"import it again with {option('role', 'baseline')}, so that the others decide. For a person's votes, "
+            f"pass {option('role', 'human')}."
         )
     if unfinished := int(preferences.unfinished.sum()):
         yield (

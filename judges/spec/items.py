@@ -132,7 +132,8 @@ class Items(Mapping[str, Item]):
                     fields = _joined(task, earlier, fields, both_whole=is_whole and item.whole)
                     if is_whole and not item.whole:
                         continue
-                items.add(fields, source.kept_row(item.id))
+                row = source.kept_row(item.id)
+                items.add(fields, _joined_rows(items.kept_row(item.id), row) if earlier else row)
         return items
 
     def under_ids_of(self, stored: "Items") -> "Items":
@@ -227,6 +228,16 @@ class Items(Mapping[str, Item]):
     def has_same_rows(self, other: "Items") -> bool:
         return all(ours == theirs for ours, theirs in zip_longest(self.row_lines(), other.row_lines()))
 
+    def with_other_cells(self, old: "Items") -> set[str]:
+        """The ids of the items whose earlier row had a cell that is gone, or has another value now."""
+        ids = set()
+        for item_id in old:
+            if item_id in self and old.kept_row(item_id) not in (b"", self.kept_row(item_id)):
+                row = self.row(item_id)
+                if any(row.get(name) != value for name, value in old.row(item_id).items()):
+                    ids.add(item_id)
+        return ids
+
     def lines(self) -> Iterator[bytes]:
         """The samples file: every key on every row."""
         keys = stored_keys(self.task) + ([COPY] if self._has_copies else [])
@@ -302,6 +313,18 @@ def _joined(task: Task, stored: dict[str, str], given: dict[str, str], both_whol
                 f"study's items, use {command('run', 'TASK', 'ITEMS')}."
             )
     return stored | {name: value for name, value in given.items() if value}
+
+
+def _joined_rows(stored: bytes, given: bytes) -> bytes:
+    """The row of a stored item that is given again. It keeps the columns that the new row lacks."""
+    if not stored or not given or stored == given:
+        return given or stored
+    before, after = orjson.loads(stored), orjson.loads(given)
+    row = {"columns": before["columns"] | after["columns"]}
+    for part in ("fields", "types"):
+        kept = {name: value for name, value in before.get(part, {}).items() if name not in after["columns"]}
+        row[part] = kept | after.get(part, {})
+    return orjson.dumps({part: of for part, of in row.items() if of or part != "types"})
 
 
 def _offsets(file: IO[bytes], path: Path) -> dict[str, int]:

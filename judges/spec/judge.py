@@ -32,6 +32,7 @@ Dollars = Annotated[float, Field(ge=0)]
 
 PROMPTS = ("template", "pattern")  # a `${...}` in these is no variable
 _PRIVATE = ("api_key", "base_url", "extra_body")  # a variable in these is stored by its name, and its value is hidden
+_ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
 _BEFORE_ADDRESS = re.compile(r"@(?=https?://|(?:[^/@:]+:[^/@]*@)?(?:localhost|[\w.-]+:\d+(?:/|$)))")
 
 
@@ -116,6 +117,8 @@ class Judge(Spec):
                 data[key] = _shown_value(key, value)
         if isinstance(data.get("model"), str) and not data.get("base_url"):  # one variable may hold both
             data["model"], *data["base_url"] = _BEFORE_ADDRESS.split(data["model"], maxsplit=1)
+        if _ADDRESS.match(str(data.get("model"))):
+            raise ValueError("an address stands in place of the model's name. Write MODEL@URL, or give `base_url`")
         if str(data.get("model")).startswith(("ollama/", "ollama_chat/")) and not data.get("base_url"):
             data |= {"provider": "ollama", "model": data["model"].split("/", 1)[1]}
         return data
@@ -192,6 +195,8 @@ class Judge(Spec):
     @classmethod
     def parse(cls, spec: str) -> Self:
         """Read `PROVIDER/NAME` or `MODEL@URL`."""
+        if _ADDRESS.match(spec):  # it may hold a password, so it is not repeated
+            raise InputError("A judge is an address with no model's name. Write MODEL@http://HOST:PORT/v1.")
         try:
             model, *url = _model_and_address(spec)
         except ValueError as error:

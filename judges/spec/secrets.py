@@ -20,6 +20,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _KEY_WORD = re.compile(
     r"\w*(?:key|token|secret|password)|keys|secrets|pass(?:wd|phrase)?|pwd|auth(?:orization)?|credentials?|cookie"
 )
+_KEY_SIGNS = re.compile(r"[\w-]+")
+_END = 16  # characters
 _OTHER_TOKENS = {"bos", "eos", "pad", "unk", "start", "end", "stop", "think", "cache"}  # as in `eos_token`
 # How a server may write a sign that it echoes: escaped for JSON, for an address or for HTML.
 _ESCAPED = r"(?:%(?:25)?[0-9A-Fa-f]{2}){1,4}|\\{1,4}u[0-9A-Fa-f]{4}|&#?\w{1,6};|\+"
@@ -84,10 +86,20 @@ def environment_secrets() -> list[str]:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    for unescaped_part, secret in _searches(tuple(secrets)):
+    secrets = tuple(secrets)
+    for unescaped_part, secret in _searches(secrets):
         if unescaped_part in text:
             text = re.sub(re.sub("[^A-Za-z0-9]", _any_spelling, secret), "[key]", text)
+    if ends := [end for end in _ends(secrets) if end in text]:
+        text = _KEY_SIGNS.sub(lambda run: "[key]" if any(end in run[0] for end in ends) else run[0], text)
     return text
+
+
+@lru_cache(maxsize=64)
+def _ends(secrets: tuple[str, ...]) -> list[str]:
+    """The start and the end of each long key, by which it is known where a server has cut it short."""
+    keys = [secret for secret in secrets if len(secret) > _END and _KEY_SIGNS.fullmatch(secret)]
+    return [end for key in keys for end in (key[:_END], key[-_END:])]
 
 
 @lru_cache(maxsize=64)

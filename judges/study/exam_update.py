@@ -39,7 +39,7 @@ class ExamUpdate:
             judge=standard.judge.public(), files=[], request=request, audits=setups, notes=list(departures)
         )
 
-    def add_recorded(self, label: str, records: Sequence[ExamRecord], note: str) -> None:
+    def add_recorded(self, label: str, records: Sequence[ExamRecord], note: str, source: str | None) -> None:
         """Add answers that were recorded elsewhere. What they replace moves aside."""
         path = layout.exam_records(self._benchmark, layout.STANDARD, self._manifest.stem(label))
         ids = {record.item_id for record in records}
@@ -47,4 +47,6 @@ class ExamUpdate:
         about = {"judge_model": label, "task": self._benchmark, "timestamp": now()}
         lines = (record.model_copy(update=about).line() for record in records)
         self._files.write(path, chain(read_lines(self._files.current(path)), lines))
-        self._members[label] = Member(judge=Judge.named(label, "primary"), files=[str(path)], notes=[note])
+        self._members[label] = Member(
+            judge=Judge.named(label, "primary"), files=[str(path)], notes=[note], source=source
+        )

@@ -21,6 +21,7 @@ from judges.study import layout
 from judges.study.exam_update import ExamUpdate
 from judges.study.index import Index, content_key
 from judges.study.manifest import Member, Reviews, TaskEntry, read_manifest
+from judges.study.page import remove_page
 from judges.study.published import describe_published
 from judges.study.records import RecordFile
 from judges.study.stored_calls import Requests, StoredCalls
@@ -158,7 +159,7 @@ class Study:
     @contextmanager
     def updating_exam(self, benchmark: str) -> Iterator[ExamUpdate]:
         with self.changing_manifest() as files:
-            files.remove(layout.PAGE)
+            remove_page(files)
             yield ExamUpdate(self.manifest, files, benchmark)
 
     def note_source(self, task: Task, source: str) -> None:

@@ -95,9 +95,9 @@ def waiting(task: str, stem: str) -> Path:
 
 
 def results_of(task: str) -> list[Path]:
-    """The files that show a task's results."""
+    """The tables and charts of a task's results."""
     names = [*TASK_TABLES, "ranking.md", "ranking.tex", *(f"{chart}.svg" for chart in CHARTS)]
-    return [PAGE, *(Path("results", f"{task}_{name}") for name in names)]
+    return [Path("results", f"{task}_{name}") for name in names]
 
 
 def paper_summaries(task: str) -> list[Path]:

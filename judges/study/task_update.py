@@ -33,11 +33,13 @@ from judges.study.manifest import (
     Selecting,
     TaskEntry,
 )
+from judges.study.page import remove_page
 from judges.study.records import fingerprint
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh
 from judges.study.transaction import Transaction
 
+_OF_THE_PAPER = re.compile(r"table\d_\w+\.(csv|md|tex)|tf\d_\w+_(agreement\.json|summary\.csv)")
 OUTDATED = "outdated"  # in place of the digest of a request, so that no record has it
 
 
@@ -76,6 +78,8 @@ class TaskUpdate:
         path = layout.samples(self._name)
         lost = change.ids if old and not self._entry.published else None
         self._keep_earlier(path, lost)
+        if old and lost is not None:
+            lost = lost | items.with_other_cells(old)
         self._keep_earlier(layout.rows(self._name), lost)
         self._files.write(path, items.lines())
         self._files.write(layout.rows(self._name), items.row_lines())
@@ -84,6 +88,7 @@ class TaskUpdate:
 
     def _remove_results(self) -> None:
         """The command writes the tables again when it ends. If it is killed first, no stale ones are left."""
+        remove_page(self._files)
         for path in layout.results_of(self._name):
             self._files.remove(path)
         if self._name in SHORT_NAMES:
@@ -91,7 +96,8 @@ class TaskUpdate:
                 if self._files.current(layout.PAPER_TABLES / path.name).exists():  # else it came with the study
                     self._files.remove(path)
             for file in (self._files.root / layout.PAPER_TABLES).glob("*.*"):
-                self._files.remove(layout.PAPER_TABLES / file.name)
+                if _OF_THE_PAPER.fullmatch(file.name):
+                    self._files.remove(layout.PAPER_TABLES / file.name)
 
     def _carry_over(self, label: str, member: Member, task: Task, change: ItemChange) -> None:
         paths = list(map(PurePosixPath, member.files))
@@ -311,7 +317,7 @@ class TaskUpdate:
 
     def set_selecting(self, options: Selecting) -> None:
         self._entry.selecting = options
-        self._files.remove(layout.PAGE)
+        remove_page(self._files)
 
     def set_reviews(self, reviews: Reviews) -> None:
         self._entry.reviews = reviews

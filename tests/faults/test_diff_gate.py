@@ -109,3 +109,12 @@ def test_samples_that_are_gone_leave_the_gate_undecided_as_prompts_do(kept, stat
         ]
         judges.import_scores(TASK, rows, name="m", study=study)
     assert judges.diff("before", "after", gate=True).status == status
+
+
+def test_rows_that_the_later_study_skipped_leave_the_gate_undecided(server):
+    broken = [row | {"item_id": f"new {row['item_id']}", "note": ""} for row in notes(3)]
+    judges.run(TASK, notes(20), judge=server.judge(), study="before")
+    judges.run(TASK, notes(20) + broken, judge=server.judge(), study="after", skip_invalid=True)
+    result = judges.diff("before", "after", gate=True)
+    assert (result.status, "skipped 6 invalid items" in " ".join(result.summary)) == (1, True)
+    assert judges.diff("after", "before", gate=True).status == 0

@@ -253,3 +253,17 @@ def test_the_file_of_a_folder_that_is_not_utf_8_is_named(server):
     with pytest.raises(judges.InputError, match=r"cp1254\.csv, line 1"):
         judges.exam("mmlu", "q", judge=server.judge())
     assert server.asked == []
+
+
+def test_a_second_file_of_the_same_name_does_not_join_the_first_one_s_answers():
+    questions = [{"id": n, "question": f"Which is {n}?", "choices": list("wxyz"), "answer": "A"} for n in range(5)]
+    for folder, reply in (("ann", "A"), ("bob", "B")):
+        Path(folder).mkdir()
+        write_jsonl(f"{folder}/answers.jsonl", [each | {"reply": reply} for each in questions])
+    for _ in range(2):  # the same file may be marked again
+        assert total(judges.exam("mmlu", questions, predictions="ann/answers.jsonl"), "accuracy", judge="answers") == (
+            1,
+        )
+    with pytest.raises(judges.InputError, match=r"answers by 'answers' from elsewhere.*judge_model"):
+        judges.exam("mmlu", questions, predictions="bob/answers.jsonl")
+    assert total(judges.report(), "accuracy", judge="answers") == (1,)

@@ -7,7 +7,7 @@ import pytest
 
 import judges
 from judges import InputError
-from tests.helpers import cli, panel, read_jsonl, snapshot, write_jsonl, write_yaml
+from tests.helpers import TASK, cli, notes, panel, read_jsonl, snapshot, write_jsonl, write_yaml
 
 SCALE = {"question": "Is it good?", "scale": [1, 5]}
 ONE = {
@@ -372,3 +372,13 @@ def test_a_panel_file_gives_the_systems_their_families():
 def test_the_encoding_is_the_named_one(rows, more):
     files = [write_yaml("t.yaml", ONE), saved("f.csv", rows, "cp1254"), "--items", write_jsonl("i.jsonl", ITEMS)]
     assert "from Gül" in cli("import", *files, "--role", "human", "--encoding", "cp1254", *more).stdout
+
+
+@pytest.mark.parametrize("mark", [{"success": False}, {"metadata": {"error": "timeout"}}, {"meta": {"ok": False}}])
+def test_other_marks_of_a_failed_call_are_noticed_too(mark):
+    sound = {"success": True, "metadata": {"error": None}, "meta": {"ok": True}}
+    scores = [{"item_id": row["item_id"], "grammar": 1} | sound for row in notes()]
+    scores[0] |= mark
+    with pytest.raises(judges.InputError, match=f"1 row with both a score and an error .* '{next(iter(mark))}'"):
+        judges.import_scores(TASK, scores, items=notes(), name="x")
+    assert judges.import_scores(TASK, scores, items=notes(), name="x", skip_invalid=True)["imported"]["records"][0] == 5

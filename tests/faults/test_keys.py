@@ -157,3 +157,20 @@ def test_a_variable_that_holds_a_word_of_the_rubric_spoils_no_verdict(serve, mon
 def test_a_study_goes_on_where_the_keys_variable_has_a_default_and_is_not_set(server):
     judges.run(TASK, notes(), judge=server.entry(api_key="${UNSET:-none}"), limit=2)
     assert judges.run("notes")["calls"].select("reused", "new").row(0) == (2, 4)
+
+
+@pytest.mark.parametrize("judge", ["http://me:pass-word-42@127.0.0.1:{}/v1", {"model": "http://me:pass-word-42@x/v1"}])
+def test_an_address_in_place_of_a_model_is_refused_without_being_repeated(server, judge):
+    with pytest.raises(judges.InputError, match="MODEL@") as refusal:
+        judges.Panel([judge.format(server.port) if isinstance(judge, str) else judge])
+    assert "pass-word" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("part", [slice(None, -2), slice(3, None)])
+def test_a_key_that_the_server_cuts_short_is_hidden(serve, monkeypatch, caplog, part):
+    key = "sk-proj-Q7abcDEF1234567890xyzLMNOP0987654321qrst"
+    monkeypatch.setenv("MY_API_KEY", key)
+    server = serve(lambda asked: error(401, f"Wrong key: ...{key[part]}..."))
+    judges.run(TASK, notes(), judge=server.entry(api_key="${MY_API_KEY}"))
+    everything = caplog.text + b"".join(snapshot().values()).decode()
+    assert ("Wrong key: ...[key]..." in everything, key[10:30] in everything) == (True, False)

@@ -216,3 +216,21 @@ def test_names_stay_text_in_the_terminal_the_files_and_the_log(serve, caplog):
     assert "\x1b" not in printed + caplog.text + Path("outputs/results/notes_ranking.md").read_text()
     assert not [line for line in (printed + caplog.text).splitlines() if line.lstrip().startswith("Gate passed")]
     assert ",'=1+1" in Path("outputs/results/notes_items.csv").read_text().splitlines()[0]
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_items_that_are_given_again_keep_their_other_columns(server, way):
+    judges.run(TASK, [row | {"level": "easy", "tag": "old"} for row in ROWS], judge=server.judge())
+    WAYS_IN[way](server.judge(), [row | {"tag": "new"} for row in ROWS])
+    rows = judges.export("notes", "out.jsonl")["rows"]
+    assert rows.select("note", "level", "tag").rows() == [(row["note"], "easy", "new") for row in ROWS]
+    (earlier,) = Path("outputs/superseded").glob("*notes_columns.jsonl")
+    assert [row["columns"]["tag"] for row in read_jsonl(earlier)] == ["old"] * 12
+
+
+def test_the_user_s_own_report_html_is_neither_removed_nor_overwritten(server):
+    Path("report.html").write_text("<title>My report</title>")
+    judges.run(TASK, ROWS, judge=server.judge(), study=".")
+    with pytest.raises(InputError, match=r"report\.html is not a page that this program wrote"):
+        judges.report(study=".")
+    assert Path("report.html").read_text() == "<title>My report</title>"
