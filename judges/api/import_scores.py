@@ -21,6 +21,7 @@ from judges.reading.nested import with_paths
 from judges.reading.preferences import PAIR_FIELDS, read_preferences
 from judges.reading.raters import check_lookalikes
 from judges.reading.rows import read_rows
+from judges.reading.score_table import LONG_FIELDS
 from judges.reading.scores import read_scores
 from judges.reading.sheets import check_scales
 from judges.reading.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
@@ -173,7 +174,7 @@ def _answers(verdicts: Iterable[tuple[str, Verdict]]) -> dict[tuple[str, str], o
 
 def _columns(task: Task, file: Rows, how: Reading) -> set[str]:
     """A table's columns, with the mapped paths that lead to a value."""
-    known = chain(*item_fields(task).values(), *PAIR_FIELDS.values(), *WMT_COLUMNS.values())
+    known = chain(*item_fields(task).values(), *PAIR_FIELDS.values(), *WMT_COLUMNS.values(), *LONG_FIELDS.values())
     expected = [*known, *task.dimensions, OVERALL, "scores", *how.map.values(), *how.systems]
     rows = islice(read_rows(file, expected, encoding=how.encoding), _FIRST_ROWS)
     return {column for row in rows for column in with_paths(row, list(how.map.values())).cells}

@@ -5,7 +5,9 @@ Its price list and its tokenizer are files, which are read without that import.
 
 import logging
 import os
+import time
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -39,7 +41,16 @@ def _shipped(name: str) -> Path:
 @cache
 def price_list() -> dict[str, dict[str, Any]]:
     entries = orjson.loads(_shipped("model_prices_and_context_window_backup.json").read_bytes())
-    return {name: entries.get(entry.get("alias_of"), {}) | entry for name, entry in entries.items()}
+    return {name: _as_of_now(entries.get(entry.get("alias_of"), {}) | entry) for name, entry in entries.items()}
+
+
+def _as_of_now(entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry may announce prices from a later date."""
+    changes = {datetime.fromisoformat(each["effective_at"]): each for each in entry.get("scheduled_pricing") or ()}
+    for start in sorted(changes):
+        if start.timestamp() <= time.time():
+            entry = entry | changes[start]
+    return entry
 
 
 @cache

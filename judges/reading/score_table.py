@@ -19,7 +19,7 @@ from judges.spec.text import fold, trim, well_formed
 from judges.spec.verdict import reasons_in
 
 RECORD_KEYS = {"error", "explanation", "fingerprint", "timestamp"}
-_LONG = {"dimension": ["dimension", "criterion"], "score": ["score", "value", "rating"]}  # a row for each score
+LONG_FIELDS = {"dimension": ["dimension", "criterion"], "score": ["score", "value", "rating"]}  # a row for each score
 
 
 class ScoreTable:
@@ -32,8 +32,8 @@ class ScoreTable:
         of_items = list(fields) if with_items else []
         fields |= {name: [name] for name in (*task.dimensions, "scores")} | {"judge_model": JUDGE_COLUMNS}
         self._remarks = remark_fields(fields, reading, task.dimensions)
-        spare = list(chain(*self._remarks.values(), *_LONG.values()))
-        fields |= {name: columns for name, columns in _LONG.items() if name not in fields} | self._remarks
+        spare = list(chain(*self._remarks.values(), *LONG_FIELDS.values()))
+        fields |= {name: columns for name, columns in LONG_FIELDS.items() if name not in fields} | self._remarks
         self.table = table = open_table(source, fields, reading, also=of_items, spare=spare)
         self.has_bare_id = table.columns.get("item_id") == "id" and "item_id" not in self._mapped
         self._with_column = [name for name in task.dimensions if name in table.columns]
@@ -96,7 +96,7 @@ class ScoreTable:
     def _check_by_dimension(self) -> None:
         table, task = self.table, self._task
         self._refuse_maps(["score"], "no column says which dimension a row scores")
-        for name in _LONG.keys() - item_fields(task).keys():
+        for name in LONG_FIELDS.keys() - item_fields(task).keys():
             table.columns.pop(name, None)
         if "scores" in table.columns:
             return

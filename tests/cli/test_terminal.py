@@ -76,6 +76,7 @@ def test_a_dry_run_counts_tokens_as_litellm_does():
 
 
 def test_the_price_file_gives_every_price_that_litellm_itself_has(monkeypatch):
+    litellm().get_model_info("gpt-4o")  # a look-up makes it apply the prices whose announced date has come
     of_litellm = litellm().model_cost
     of_file = {name: prices.listed_price(name) for name in of_litellm}
     monkeypatch.setattr(prices, "price_list", lambda: of_litellm)

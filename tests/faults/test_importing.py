@@ -382,3 +382,10 @@ def test_other_marks_of_a_failed_call_are_noticed_too(mark):
     with pytest.raises(judges.InputError, match=f"1 row with both a score and an error .* '{next(iter(mark))}'"):
         judges.import_scores(TASK, scores, items=notes(), name="x")
     assert judges.import_scores(TASK, scores, items=notes(), name="x", skip_invalid=True)["imported"]["records"][0] == 5
+
+
+def test_a_row_that_names_a_dimension_is_not_taken_for_the_header(caplog):
+    Path("long.csv").write_text("trace,name,value\na0,grammar,5\n")
+    with pytest.raises(judges.InputError, match="Its columns are: trace, name, value"):
+        judges.import_scores(TASK, "long.csv", items=notes())
+    assert "above the header" not in caplog.text
