@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from judges.spec.errors import InputError, count, listed, log, refuse_or_skip, some
+from judges.spec.errors import InputError, count, indented, log, refuse_or_skip, some
 from judges.spec.text import fold
 
 MAX_INVALID = 100_000
@@ -39,7 +39,7 @@ class Problems:
             raise InputError(
                 f"{self._source} has over {count(MAX_INVALID, f'invalid {self._noun}')}, which is too many to skip. "
                 "Correct or remove them. The first are:",
-                *listed(self._listed[:5]),
+                *indented(self._listed[:5]),
             )
 
     def settle(self, total: int, skip: bool) -> None:
@@ -47,7 +47,7 @@ class Problems:
         cause = self._common_cause(total)
         if cause and not skip:
             invalid = count(len(self._listed), f"invalid {self._noun}")
-            raise InputError(f"{self._source} has {invalid}:", *listed(self._listed), cause)
+            raise InputError(f"{self._source} has {invalid}:", *indented(self._listed), cause)
         refuse_or_skip(self._source, self._listed, self._noun, skip, self._skipping)
         if cause:
             log.warning("%s: what is left may be misread too. %s", self._source, cause)

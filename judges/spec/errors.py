@@ -45,7 +45,7 @@ def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     return separator.join(map(one_line, things[:most])) + rest
 
 
-def listed(things: Sequence[str]) -> list[str]:
+def indented(things: Sequence[str]) -> list[str]:
     """The first few of a list, as indented lines of a message."""
     return [f"  {line}" for line in some(things, separator="\n").split("\n")]
 
@@ -74,5 +74,5 @@ def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: boo
     invalid = f"{source} has {count(len(problems), 'invalid ' + noun)}:"
     skip_invalid = option("skip_invalid", True)
     if not skip:
-        raise InputError(invalid, *listed(problems), f"Correct that, or pass {skip_invalid} to {skipping}.")
+        raise InputError(invalid, *indented(problems), f"Correct that, or pass {skip_invalid} to {skipping}.")
     log.warning("%s %s. %s: going on, to %s.", invalid, some(problems, separator="; "), skip_invalid, skipping)

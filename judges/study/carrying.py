@@ -6,7 +6,6 @@ left, or has another scale, waits in its record under `set_aside`.
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
 import orjson
 
@@ -15,10 +14,10 @@ from judges.spec.task import Task
 from judges.spec.text import digest, squeeze
 from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest
 from judges.study.disk import read_objects
+from judges.study.importing import Keys
 from judges.study.records import fingerprint
 from judges.study.transaction import Transaction
 
-Keys = dict[str, Any]  # a record as it is stored
 SET_ASIDE = "set_aside"
 
 

@@ -17,7 +17,7 @@ from judges.reporting.columns import shown
 from judges.reporting.exams import best_in_exam, exam_sentences
 from judges.reporting.latex import ranking_table
 from judges.reporting.page.audits import scorecards
-from judges.reporting.page.charts import CHARTS, draw, inline
+from judges.reporting.page.charts import draw, inline
 from judges.reporting.page.items import item_listing, with_splits
 from judges.reporting.page.links import Links, file_link
 from judges.reporting.page.pairs import pair_listing
@@ -25,6 +25,7 @@ from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
 from judges.reporting.results import describe
 from judges.spec.options import naming_flags
+from judges.study import layout
 from judges.study.folder import Study
 
 ITEM_BYTES = 11_000_000  # for the items, pairs and questions of all tasks and exams
@@ -50,12 +51,12 @@ def page_files(
     with naming_flags():
         for analysis in analyses:
             charts = draw(analysis)
-            for kind in CHARTS:
+            for kind in layout.CHARTS:
                 path = PurePosixPath("results", f"{analysis.answers.ratings.task.name}_{kind}.svg")
                 files[path] = charts[kind].encode() if kind in charts else None
             articles.append(_task(study, analysis, charts, room))
         articles += [_exam(study, name, frames, room) for name, frames in exams.items()]
-    files[PurePosixPath("report.html")] = _page(study.root.resolve().name, articles).encode(errors="replace")
+    files[layout.PAGE] = _page(study.root.resolve().name, articles).encode(errors="replace")
     return files
 
 

@@ -20,7 +20,6 @@ from judges.spec.task import OVERALL
 from judges.spec.text import squeeze
 from judges.study.ratings import Ratings
 
-CHARTS = ("ranking", "scale_use", "corrected", "strengths")
 MAX_ROWS = 25
 INK = "#1b2430"
 MUTED = "#5d6877"
