@@ -23,7 +23,7 @@ from judges.auditing.alterations import Variant, spread_sample
 from judges.auditing.audit import load_audits
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
 from judges.auditing.outcomes import Outcome, find
-from judges.spec.items import Items
+from judges.items.items import Items
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 from judges.study.manifest import Member, TaskEntry

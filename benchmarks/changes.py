@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.coverage import answers_of
 from benchmarks.scenarios import SCENARIOS, simulate
-from judges.analysis.changes import UNDECIDED, Change, changes_frame
-from judges.spec.items import Items
+from judges.items.items import Items
+from judges.scores.changes import UNDECIDED, Change, changes_frame
 from judges.spec.task import OVERALL
 from judges.stats.ranking import ItemScores, Standings
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.scenarios import HIGH, LOW, SCENARIOS, Scenario, simulate
-from judges.analysis.answers import Answers
-from judges.analysis.people import corrected_frame
-from judges.analysis.ranking import rank_systems
-from judges.spec.items import Items
+from judges.items.items import Items
+from judges.people.agreement import corrected_frame
+from judges.scores.answers import Answers
+from judges.scores.ranking import rank_systems
 from judges.spec.judge import Judge
 from judges.spec.task import OVERALL, Task
 from judges.stats.agreement import agreement

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["judges"]):
     from judges.backends.base import Reply
     from judges.engine.call import Unreadable
     from judges.exams.answers import read_letter
-    from judges.scoring.verdict import VerdictReader
+    from judges.scores.asking.verdict import VerdictReader
     from judges.spec.task import Task
 
 BLOCKS, SCALE = [{"field": "t", "heading": "T", "judged": True}], {"question": "?", "scale": [1, 10]}

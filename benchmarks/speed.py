@@ -16,7 +16,7 @@ from statistics import median
 from benchmarks import loopback
 from judges.backends import openai_api
 from judges.backends.base import Request
-from judges.scoring.prompt import Prompt
+from judges.scores.asking.prompt import Prompt
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 

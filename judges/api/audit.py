@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judges.analysis.preferences.biases import PairAudit, biases
 from judges.api.blocking import blocking
 from judges.api.calling import Calling, plain_calls
 from judges.api.conclude import conclude
@@ -15,21 +14,22 @@ from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import DONE, Result
 from judges.auditing.audit import load_audits
+from judges.auditing.findings import findings_frame
+from judges.auditing.gates import audit_ruling
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import Outcome
+from judges.auditing.pair_biases import PairAudit, biases
+from judges.auditing.pair_findings import pair_findings
 from judges.auditing.plan import Plan, end_entry, log_entry, plan_audits, variant_calls
 from judges.auditing.scorecard import findings_of
-from judges.comparing.preferences import load_preferences
-from judges.reading.frames import PathLike, Rows
-from judges.reporting.calls import account
-from judges.reporting.gates import audit_ruling
-from judges.reporting.pair_audits import pair_findings
-from judges.reporting.scorecard import findings_frame
-from judges.scoring.scorer import request_digest
+from judges.items.frames import PathLike, Rows
+from judges.pairs.preferences import load_preferences
+from judges.scores.asking.calls import request_digest
 from judges.spec.errors import InputError, at_least, log, some
 from judges.spec.judge import Judge
 from judges.spec.options import argument, command, option
 from judges.spec.panel import TaskPanel, unused_label
+from judges.study.accounts import account
 from judges.study.audit_log import log_bytes, log_path, read_log
 from judges.study.ratings import load_ratings
 

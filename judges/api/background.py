@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from judges.api.blocking import result_of
 from judges.engine.engine import Engine
-from judges.reading.frames import PathLike
+from judges.items.frames import PathLike
 from judges.spec.judge import Judge
 from judges.spec.served import Served
 

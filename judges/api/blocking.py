@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from judges.reading.frames import fetched
+from judges.items.frames import fetched
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")

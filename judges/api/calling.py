@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from judges.api.inputs import Inputs
 from judges.engine.engine import Engine
 from judges.engine.limits import Budget
-from judges.scoring.scorer import Showing, scoring_requests
+from judges.scores.asking.calls import Showing, scoring_requests
 from judges.spec.errors import InputError, at_least
 from judges.spec.judge import Judge
 from judges.spec.verdict import Verdict

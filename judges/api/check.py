@@ -18,12 +18,12 @@ from judges.engine.answerers import Answerers
 from judges.engine.call import Call, Calls
 from judges.engine.engine import Engine
 from judges.engine.outcome import Answered, Collected, Job, Tally
-from judges.reading.frames import PathLike, Rows
-from judges.reporting.calls import server_warnings
-from judges.scoring.scorer import Showing, scoring_calls
+from judges.items.frames import PathLike, Rows
+from judges.scores.asking.calls import Showing, scoring_calls
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError, some
 from judges.spec.served import Served, check_distinct
+from judges.study.accounts import server_warnings
 from judges.study.holding import way_on_in_a_study
 from judges.study.manifest import held_as
 

@@ -6,7 +6,6 @@ from typing import Literal
 
 import polars as pl
 
-from judges.analysis.preferences.biases import PairAudit
 from judges.api.blocking import blocking
 from judges.api.calling import Calling
 from judges.api.comparing import InStudy
@@ -14,11 +13,12 @@ from judges.api.gating import GATE_STATUS, as_dry_run, unfinished_calls
 from judges.api.inputs import Names, TaskLike, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
+from judges.auditing.gates import audit_ruling, pairs_ruling
 from judges.auditing.outcomes import Outcome
-from judges.comparing.schedule import Pairing
-from judges.reading.frames import PathLike, Rows
-from judges.reading.rows.lines import Files
-from judges.reporting.gates import audit_ruling, pairs_ruling
+from judges.auditing.pair_biases import PairAudit
+from judges.items.frames import PathLike, Rows
+from judges.items.rows.lines import Files
+from judges.pairs.schedule import Pairing
 from judges.spec.errors import one_of
 
 

@@ -5,27 +5,27 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from judges.analysis.preferences import compare_systems, verdicts_frame
-from judges.analysis.preferences.baseline import Duel, duels
 from judges.api.conclude import conclude
 from judges.api.inputs import Inputs
 from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.result import DONE, Frames, Result
 from judges.api.stages import ask_in_stages
-from judges.comparing.asking import pair_calls, pair_requests
-from judges.comparing.preferences import Preferences, current_verdicts, load_preferences, preferences_from
-from judges.comparing.schedule import Pairing, PairSchedule
+from judges.auditing.pair_findings import pair_findings
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
-from judges.reading.table import from_entries
-from judges.reporting.calls import account, saving_sentence
-from judges.reporting.pair_audits import pair_findings
-from judges.reporting.strengths import comparison_warnings, lead_sentence, strongest_sentence
+from judges.items.items import Items
+from judges.items.pairs import Pair, has_empty_text, in_both_orders
+from judges.items.table import from_entries
+from judges.pairs.asking import pair_calls, pair_requests
+from judges.pairs.baseline import Duel, duels
+from judges.pairs.comparison import compare_systems, verdicts_frame
+from judges.pairs.preferences import Preferences, current_verdicts, load_preferences, preferences_from
+from judges.pairs.schedule import Pairing, PairSchedule
+from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
 from judges.spec.errors import InputError, log
-from judges.spec.items import Items
-from judges.spec.pairs import Pair, has_empty_text, in_both_orders
 from judges.spec.panel import TaskPanel
 from judges.spec.record import PairRecord
+from judges.study.accounts import account, saving_sentence
 from judges.study.manifest import LastComparison, Member, PairsEntry
 from judges.study.recording import Recording
 

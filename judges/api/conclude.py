@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judges.analysis.task import analyse
+from judges.items.items import Items
+from judges.reporting.analysis import analyse
 from judges.reporting.results import describe, result_files
-from judges.spec.items import Items
 from judges.study.folder import Study
 from judges.study.ratings import load_ratings
 from judges.study.summary import summary_files

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import polars as pl
 
-from judges.analysis.answers import Answers
-from judges.analysis.changes import UNDECIDED, Change, changes_frame, matched_systems
-from judges.analysis.voters import answers_in, without
 from judges.api.inputs import open_study
 from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
-from judges.reading.frames import PathLike
-from judges.reporting.changes import change_sentences, change_warnings, gate_sentence, panel_sentences
-from judges.reporting.signature import judges_difference
+from judges.items.frames import PathLike
+from judges.scores.answers import Answers
+from judges.scores.changes import UNDECIDED, Change, changes_frame, matched_systems
+from judges.scores.sentences.changes import change_sentences, change_warnings, gate_sentence, panel_sentences
+from judges.scores.sentences.signature import judges_difference
+from judges.scores.voters import answers_in, without
 from judges.spec.errors import InputError, at_least, count, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL

@@ -4,7 +4,6 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from judges.analysis.exams import exam_results
 from judges.api.blocking import blocking
 from judges.api.calling import Calling
 from judges.api.inputs import open_study, reading
@@ -16,14 +15,15 @@ from judges.exams.asking import BENCHMARKS, ROBUSTNESS, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import Question, questions_file
-from judges.reading.columns import Reading
-from judges.reading.frames import PathLike, Rows, path_digest, source_name
-from judges.reporting.calls import account
-from judges.reporting.exams import exam_sentences
+from judges.exams.results import exam_results
+from judges.exams.sentences import exam_sentences
+from judges.items.columns import Reading
+from judges.items.frames import PathLike, Rows, path_digest, source_name
 from judges.reporting.results import table_files
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.judge import Judge
 from judges.spec.options import option
+from judges.study.accounts import account
 from judges.study.folder import Study
 from judges.study.manifest import ExamEntry
 from judges.study.stored_calls import StoredCalls

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from judges.analysis.export import exported_rows
-from judges.analysis.voters import answers_in
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
-from judges.reading.frames import PathLike
-from judges.reading.table import from_entries, with_types
-from judges.reporting.earlier_export import write_export
-from judges.reporting.export import check_format, export_bytes
-from judges.reporting.gaps import lacking_votes_sentence, whose_sentence
-from judges.reporting.where import matching
+from judges.items.frames import PathLike
+from judges.items.table import from_entries, with_types
+from judges.output.earlier_export import write_export
+from judges.output.row_files import check_format, export_bytes
+from judges.output.where import matching
+from judges.scores.export import exported_rows
+from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
+from judges.scores.voters import answers_in
 from judges.spec.errors import count, some
 from judges.spec.options import argument, command
 from judges.study.ratings import load_ratings

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
+from judges.auditing.gates import Gate
 from judges.engine.outcome import Tally
-from judges.reporting.gates import Gate
 
 GATE_STATUS = {Gate.PASSED: DONE, Gate.UNDECIDED: UNFINISHED, Gate.FAILED: GATE_FAILED}
 

@@ -7,29 +7,29 @@ from typing import Any
 
 import polars as pl
 
-from judges.analysis.review import note_rated
 from judges.api.conclude import conclude
 from judges.api.inputs import Names, TaskLike, open_task, reading
 from judges.api.panels import PanelLike, as_panel, known_judges
 from judges.api.result import Result
-from judges.comparing.preferences import current_verdicts
-from judges.reading.columns import Reading, item_fields
-from judges.reading.frames import PathLike, Rows, path_digest, source_name
-from judges.reading.items import read_items
-from judges.reading.matching import place_scores, place_spans
-from judges.reading.nested import with_paths
-from judges.reading.preferences import PAIR_FIELDS, read_preferences
-from judges.reading.raters import check_lookalikes
-from judges.reading.rows import read_rows
-from judges.reading.score_table import LONG_FIELDS
-from judges.reading.scores import read_scores
-from judges.reading.sheets import check_scales
-from judges.reading.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
+from judges.importing.matching import place_scores, place_spans
+from judges.importing.preferences import PAIR_FIELDS, read_preferences
+from judges.importing.raters import check_lookalikes
+from judges.importing.score_table import LONG_FIELDS
+from judges.importing.scores import read_scores
+from judges.importing.sheets import check_scales
+from judges.importing.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
+from judges.items.columns import Reading, item_fields
+from judges.items.frames import PathLike, Rows, path_digest, source_name
+from judges.items.items import Items
+from judges.items.nested import with_paths
+from judges.items.pairs import pair_key, unordered
+from judges.items.reading import read_items
+from judges.items.rows import read_rows
+from judges.pairs.preferences import current_verdicts
+from judges.people.sampling import note_rated
 from judges.spec.errors import InputError, count, one_of, some
-from judges.spec.items import Items
 from judges.spec.judge import ROLES, VOTING, Judge, Role
 from judges.spec.options import command, option
-from judges.spec.pairs import pair_key, unordered
 from judges.spec.task import OVERALL, Task
 from judges.spec.text import fold, trim
 from judges.spec.verdict import Verdict

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from judges.api.result import Result
-from judges.reading.frames import PathLike
+from judges.items.frames import PathLike
 from judges.spec.errors import InputError
 
 _TEMPLATES = Path(__file__).with_name("templates")

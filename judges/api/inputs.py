@@ -11,12 +11,12 @@ from judges.backends.hub import dataset_folder
 from judges.exams.labels import LABEL_CHECK, as_items
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import Question
-from judges.reading.columns import Reading
-from judges.reading.frames import PathLike, Rows
-from judges.reading.items import read_items
-from judges.reading.rows.lines import Files, Lines
+from judges.items.columns import Reading
+from judges.items.frames import PathLike, Rows
+from judges.items.items import Items
+from judges.items.reading import read_items
+from judges.items.rows.lines import Files, Lines
 from judges.spec.errors import InputError, log, some, suggest
-from judges.spec.items import Items
 from judges.spec.options import argument, command, option
 from judges.spec.task import SHORT_NAMES, Task, builtin_task, bundled_samples, full_name
 from judges.study.folder import Study

@@ -8,9 +8,9 @@ from judges.api.inputs import Inputs
 from judges.api.result import DONE, UNFINISHED, Result
 from judges.engine.estimate import forecast
 from judges.engine.outcome import Tally
-from judges.reporting.calls import account, estimate_frame, estimate_sentences, leaving_sentence, saving_sentence
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel
+from judges.study.accounts import account, estimate_frame, estimate_sentences, leaving_sentence, saving_sentence
 from judges.study.folder import Study
 from judges.study.recording import Batch
 from judges.study.stored_calls import StoredCalls

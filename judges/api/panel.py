@@ -14,8 +14,8 @@ from judges.api.panels import Judges, as_judges
 from judges.api.result import Frames
 from judges.api.row_comparing import compare_rows
 from judges.api.row_scoring import RowScoring
-from judges.comparing.schedule import Pairing
-from judges.reading.frames import Frame, PathLike, Rows, fetched
+from judges.items.frames import Frame, PathLike, Rows, fetched
+from judges.pairs.schedule import Pairing
 from judges.spec.errors import InputError, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, PanelSpec, gap_in_force, label_judges, load_panel
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from judges.reading.frames import PathLike, is_path
+from judges.items.frames import PathLike, is_path
 from judges.spec.errors import InputError, log, some
 from judges.spec.judge import Judge
 from judges.spec.options import option

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 
 import polars as pl
 
-from judges.analysis.exams import exam_results
-from judges.analysis.task import analyse
 from judges.api.inputs import Names, downloaded, listed, open_study
 from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
-from judges.reading.frames import PathLike
-from judges.reading.slicing import checked_columns, slices
-from judges.reporting.exams import best_in_exam
+from judges.exams.results import exam_results
+from judges.exams.sentences import best_in_exam
+from judges.items.frames import PathLike
+from judges.items.slicing import checked_columns, slices
+from judges.reporting.analysis import analyse
 from judges.reporting.page.build import page_files
 from judges.reporting.results import describe, result_files, table_files
 from judges.spec.errors import InputError, one_of

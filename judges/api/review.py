@@ -7,15 +7,15 @@ from typing import Literal
 
 import polars as pl
 
-from judges.analysis.review import Draw, disputed_items, disputed_pairs, half_reversed, random_items, random_pairs
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
-from judges.comparing.preferences import load_preferences
-from judges.reading.frames import PathLike
-from judges.reporting.sheet import as_csv, as_workbook, blind_names, pair_sheet, sheet_frame
+from judges.items.frames import PathLike
+from judges.items.pairs import from_key, pair_key, sheet_code
+from judges.pairs.preferences import load_preferences
+from judges.people.sampling import Draw, disputed_items, disputed_pairs, half_reversed, random_items, random_pairs
+from judges.people.sheet import as_csv, as_workbook, blind_names, pair_sheet, sheet_frame
 from judges.spec.errors import InputError, at_least, one_of, some
 from judges.spec.options import option
-from judges.spec.pairs import from_key, pair_key, sheet_code
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.folder import Study
 from judges.study.ratings import Ratings, load_ratings

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from judges.analysis.settling import Settling, ordered_groups
 from judges.api.inputs import Inputs
 from judges.api.schedule import Schedule
 from judges.api.stages import ask_in_stages
+from judges.scores.settling import Settling, ordered_groups
 from judges.spec.verdict import Verdict
 from judges.study.ratings import Ratings, load_ratings
 from judges.study.recording import Recording

@@ -8,10 +8,10 @@ from judges.api.comparing import InMemory, InStudy
 from judges.api.forks import check_not_forked
 from judges.api.inputs import TaskLike, as_task, open_inputs
 from judges.api.result import Frames
-from judges.comparing.schedule import Pairing
-from judges.reading.columns import Reading
-from judges.reading.frames import PathLike, Rows
-from judges.reading.items import read_items
+from judges.items.columns import Reading
+from judges.items.frames import PathLike, Rows
+from judges.items.reading import read_items
+from judges.pairs.schedule import Pairing
 from judges.spec.errors import one_of
 from judges.spec.panel import PanelSpec, panel_for
 from judges.study.recording import recording

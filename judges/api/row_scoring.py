@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
-from judges.analysis.rows import JudgeAnswers, added_columns, disputed_rows, result_columns
 from judges.api.background import Background
 from judges.api.calling import plain_calls
 from judges.api.conclude import conclude
@@ -12,15 +11,16 @@ from judges.api.inputs import Inputs, TaskLike, as_task, open_study, open_task
 from judges.api.stages import ask_in_stages
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
-from judges.reading.columns import Reading
-from judges.reading.frames import PathLike, Rows
-from judges.reading.row_items import RowItems
-from judges.reading.table import InputTable
-from judges.reporting.calls import failure_warnings, server_warnings
-from judges.scoring.scorer import Showing, scoring_calls
+from judges.items.columns import Reading
+from judges.items.frames import PathLike, Rows
+from judges.items.row_items import RowItems
+from judges.items.table import InputTable
+from judges.scores.asking.calls import Showing, scoring_calls
+from judges.scores.rows import JudgeAnswers, added_columns, disputed_rows, result_columns
 from judges.spec.errors import InputError, log, some
 from judges.spec.panel import PanelSpec, panel_for
 from judges.spec.verdict import Verdict
+from judges.study.accounts import failure_warnings, server_warnings
 from judges.study.ratings import current_records
 from judges.study.recording import recording
 from judges.study.trust import note_named

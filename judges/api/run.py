@@ -12,9 +12,9 @@ from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.api.schedule import Schedule
 from judges.exams.questions import questions_file
-from judges.reading.frames import PathLike, Rows
-from judges.reading.rows.lines import Files
-from judges.reading.slicing import checked_columns
+from judges.items.frames import PathLike, Rows
+from judges.items.rows.lines import Files
+from judges.items.slicing import checked_columns
 from judges.spec.errors import log, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, TaskPanel
 from judges.study import layout

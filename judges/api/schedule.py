@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from judges.items.items import Items
 from judges.spec.errors import InputError, at_least, one_of
-from judges.spec.items import Items
 from judges.spec.options import option
 from judges.spec.panel import Arbiter, TaskPanel, gap_in_force
 

@@ -4,17 +4,17 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from judges.analysis.references import PEOPLE
-from judges.analysis.selection import Selection, select_panel
-from judges.analysis.voters import answers_in
 from judges.api.inputs import TaskLike, open_task
 from judges.api.panels import PanelLike, as_panel
 from judges.api.result import Result
-from judges.comparing.preferences import load_preferences
-from judges.reading.frames import PathLike
-from judges.reporting.panel_file import is_unedited, panel_file
+from judges.items.frames import PathLike
+from judges.pairs.preferences import load_preferences
 from judges.reporting.results import table_files
-from judges.reporting.selection import has_chosen, selection_paragraph, selection_warnings
+from judges.scores.references import PEOPLE
+from judges.scores.voters import answers_in
+from judges.selection.choosing import Selection, select_panel
+from judges.selection.panel_file import is_unedited, panel_file
+from judges.selection.sentences import has_chosen, selection_paragraph, selection_warnings
 from judges.spec.addresses import UNKNOWN
 from judges.spec.errors import InputError, at_least, some, suggest
 from judges.spec.judge import VOTING, Judge

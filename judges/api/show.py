@@ -5,14 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from judges.analysis.exams.records import exam_records
-from judges.analysis.preferences import verdicts_frame
 from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
-from judges.comparing.preferences import current_verdicts
 from judges.exams.asking import BENCHMARKS, STANDARD
 from judges.exams.questions import LETTERS, stored_questions
-from judges.reading.frames import PathLike
+from judges.exams.records import exam_records
+from judges.items.frames import PathLike
+from judges.pairs.comparison import verdicts_frame
+from judges.pairs.preferences import current_verdicts
 from judges.spec.errors import InputError, some
 from judges.spec.record import Record
 from judges.spec.verdict import answer_text

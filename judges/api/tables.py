@@ -5,16 +5,16 @@ from typing import Literal
 
 import polars as pl
 
-from judges.analysis.frames import Row, as_frame
-from judges.analysis.paper.check import check_frames, read_published
-from judges.analysis.paper.own_tables import own_tables
-from judges.analysis.paper.records import task_records
-from judges.analysis.paper.tables import PUBLISHED_BASELINE, RANKINGS, TABLES, TF1, headline
-from judges.analysis.voters import answers_in
 from judges.api.inputs import downloaded, open_study
 from judges.api.result import DONE, GATE_FAILED, Result
-from judges.reading.frames import PathLike
-from judges.reporting.paper import FOLDER, cautions, headline_sentence, own_warnings, paper_files, skipped_sentences
+from judges.items.frames import PathLike
+from judges.output.frames import Row, as_frame
+from judges.paper.check import check_frames, read_published
+from judges.paper.files import FOLDER, cautions, headline_sentence, own_warnings, paper_files, skipped_sentences
+from judges.paper.own_tables import own_tables
+from judges.paper.records import task_records
+from judges.paper.tables import PUBLISHED_BASELINE, RANKINGS, TABLES, TF1, headline
+from judges.scores.voters import answers_in
 from judges.spec.errors import InputError, one_of
 from judges.spec.options import command, option
 from judges.spec.task import SHORT_NAMES

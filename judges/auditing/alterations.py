@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from judges.scoring.own_format import OwnFormat
-from judges.scoring.prompt import Prompt
-from judges.spec.items import Items
+from judges.items.items import Items
+from judges.scores.asking.own_format import OwnFormat
+from judges.scores.asking.prompt import Prompt
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 

@@ -18,7 +18,7 @@ class Rule(Enum):
 
 
 class Reason(Enum):
-    """Why a finding has its outcome. reporting/advice.py has a sentence for each."""
+    """Why a finding has its outcome. auditing/advice.py has a sentence for each."""
 
     # The test could not be made.
     IMPORTED = auto()

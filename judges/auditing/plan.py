@@ -9,9 +9,9 @@ from judges.auditing.audit import load_audits
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.stability import Stability
 from judges.auditing.measurement import Rule
-from judges.scoring.scorer import Showing, scoring_requests
+from judges.items.items import Items, texts_digest
+from judges.scores.asking.calls import Showing, scoring_requests
 from judges.spec.errors import InputError, count, log
-from judges.spec.items import Items, texts_digest
 from judges.spec.judge import Judge
 from judges.spec.task import Task, file_safe
 from judges.spec.verdict import Verdict

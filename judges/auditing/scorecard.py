@@ -14,9 +14,9 @@ from judges.auditing.examples import examples
 from judges.auditing.kinds.base import Audit
 from judges.auditing.outcomes import Finding, find
 from judges.auditing.plan import with_a_rerun
+from judges.items.items import texts_digest
 from judges.spec.config import explain
 from judges.spec.errors import InputError
-from judges.spec.items import texts_digest
 from judges.spec.record import ScoreRecord
 from judges.study import layout
 from judges.study.audit_log import AuditEntry, altered_records, log_path, read_log

@@ -10,7 +10,7 @@ import click
 
 from judges.api.result import Result
 from judges.cli.screen import say, say_lines
-from judges.reporting.json_values import json_value
+from judges.output.json_values import json_value
 from judges.spec.errors import log
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from judges.api.result import Result
+from judges.auditing.findings import notes, scorecard_rows
 from judges.cli.screen import say, say_lines
-from judges.reporting.exams import KEYS
-from judges.reporting.scorecard import notes, scorecard_rows
-from judges.reporting.selection import main_alt_tests
-from judges.reporting.terminal import print_table
+from judges.exams.sentences import KEYS
+from judges.output.terminal import print_table
+from judges.selection.sentences import main_alt_tests
 
 
 def print_result(command: str, result: Result) -> None:

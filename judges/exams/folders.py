@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from judges.reading.problems import pass_over
+from judges.items.problems import pass_over
 from judges.spec.errors import log, some
 from judges.spec.text import unpacked_name
 

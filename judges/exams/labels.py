@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from judges.exams.questions import LETTERS, Question
-from judges.spec.items import Items
+from judges.items.items import Items
 from judges.spec.task import Task
 
 LABEL_CHECK = "label_check"

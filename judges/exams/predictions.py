@@ -9,10 +9,10 @@ from judges.exams.asking import Exam, exam_record
 from judges.exams.folders import data_files
 from judges.exams.question_rows import FIELDS, options_in
 from judges.exams.questions import Question, content_digest
-from judges.reading.columns import Reading, Table, open_table, usable
-from judges.reading.frames import Rows, is_path, source_name
-from judges.reading.problems import Invalid, Problems, pass_over, warn_of_lookalikes
-from judges.reading.rows import Row
+from judges.items.columns import Reading, Table, open_table, usable
+from judges.items.frames import Rows, is_path, source_name
+from judges.items.problems import Invalid, Problems, pass_over, warn_of_lookalikes
+from judges.items.rows import Row
 from judges.spec.errors import InputError, log, some
 from judges.spec.record import ExamRecord
 from judges.spec.text import squeeze, unpacked_name, well_formed

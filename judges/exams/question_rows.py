@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from judges.exams.questions import ERROR_TYPES, LETTERS, SOUND, Question, content_digest
-from judges.reading.columns import Reading, Table, open_table, usable
-from judges.reading.frames import Rows, is_path
-from judges.reading.problems import Invalid, Problems
-from judges.reading.rows import Row, read_rows
+from judges.items.columns import Reading, Table, open_table, usable
+from judges.items.frames import Rows, is_path
+from judges.items.problems import Invalid, Problems
+from judges.items.rows import Row, read_rows
 from judges.spec.errors import InputError, count, suggest
 from judges.spec.text import fold, unpacked_name, well_formed
 

@@ -10,10 +10,10 @@ from judges.backends.hub import dataset_folder
 from judges.exams.folders import NO_SUBJECT, TEST, question_files
 from judges.exams.question_rows import read_table
 from judges.exams.questions import Question, QuestionSet
-from judges.reading.columns import Reading
-from judges.reading.frames import Rows, is_path, source_name
-from judges.reading.items import numbered
-from judges.reading.problems import pass_over, warn_of_lookalikes
+from judges.items.columns import Reading
+from judges.items.frames import Rows, is_path, source_name
+from judges.items.problems import pass_over, warn_of_lookalikes
+from judges.items.reading import numbered
 from judges.spec.errors import InputError, log, some
 
 

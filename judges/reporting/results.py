@@ -6,33 +6,33 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from judges.analysis.task import Analysis
-from judges.reporting.accuracy import accuracy_sentence
-from judges.reporting.agreement import agreement_sentence, agreement_warnings, with_readings
-from judges.reporting.columns import without_idle_columns
-from judges.reporting.files import markdown_text, table_bytes, to_markdown
-from judges.reporting.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
-from judges.reporting.gates import audit_sentence, favour_warnings
-from judges.reporting.latex import ranking_table
-from judges.reporting.panel import panel_warnings
-from judges.reporting.people import (
+from judges.auditing.findings import scorecard
+from judges.auditing.gates import audit_sentence, favour_warnings
+from judges.output.columns import without_idle_columns
+from judges.output.files import markdown_text, table_bytes, to_markdown
+from judges.output.latex import ranking_table
+from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
+from judges.people.accuracy_sentence import accuracy_sentence
+from judges.people.sentences import (
     baseline_sentence,
     corrected_sentence,
     measures_sentence,
     people_sentence,
     people_warnings,
 )
-from judges.reporting.ranking import (
+from judges.reporting.analysis import Analysis
+from judges.scores.sentences.agreement import agreement_sentence, agreement_warnings, with_readings
+from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
+from judges.scores.sentences.panel import panel_warnings
+from judges.scores.sentences.ranking import (
     best_sentence,
     empty_texts_warning,
     people_disagree_sentence,
     ranking_warnings,
     sure_sentence,
 )
-from judges.reporting.scorecard import scorecard
-from judges.reporting.selection import selection_paragraph, selection_warnings
-from judges.reporting.signature import signature
-from judges.reporting.strengths import comparison_warnings, lead_sentence, strongest_sentence
+from judges.scores.sentences.signature import signature
+from judges.selection.sentences import selection_paragraph, selection_warnings
 from judges.spec.options import command
 from judges.spec.task import Task
 from judges.study import layout

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from judges.items.items import Items
 from judges.spec.errors import InputError
-from judges.spec.items import Items
 from judges.spec.task import OVERALL
 from judges.spec.text import unguard_cell
 from judges.study import layout

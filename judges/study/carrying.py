@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 import orjson
 
-from judges.spec.items import Items, texts_digest
+from judges.items.items import Items, texts_digest
 from judges.spec.task import Task
 from judges.spec.text import digest, squeeze
 from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from judges.engine.call import Value
+from judges.items.items import Items
 from judges.spec.errors import InputError, JudgesError, count, suggest
-from judges.spec.items import Items
 from judges.spec.judge import ROLES, Judge
 from judges.spec.options import command, option
 from judges.spec.task import Task, full_name

@@ -4,9 +4,9 @@ from typing import Any
 
 import orjson
 
-from judges.reading.scores import Scored
-from judges.spec.items import Items
-from judges.spec.pairs import pair_digest
+from judges.importing.scores import Scored
+from judges.items.items import Items
+from judges.items.pairs import pair_digest
 from judges.spec.record import PairRecord, ScoreRecord, now
 from judges.spec.task import Task
 from judges.spec.verdict import stored_scores

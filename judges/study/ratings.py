@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from judges.backends.base import Setting
+from judges.items.items import Item, Items
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
-from judges.spec.items import Item, Items
 from judges.spec.options import command, option
 from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord

@@ -8,12 +8,12 @@ from typing import Any
 
 import orjson
 
-from judges.reading.scores import Scored
+from judges.importing.scores import Scored
+from judges.items.items import Items
+from judges.items.pairs import Pair, from_key, pair_digest, unordered
 from judges.spec.errors import count, log, some
-from judges.spec.items import Items
 from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.spec.pairs import Pair, from_key, pair_digest, unordered
 from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.record import PairRecord, Record
 from judges.spec.task import SHORT_NAMES, Task

@@ -17,8 +17,8 @@ import judges
 from judges import InputError, Panel, Task
 from judges.spec.spans import places
 from judges.spec.version import VERSION
-from tests.analysis.studies import crossed, imported, said
 from tests.helpers import DATA, cli, items, need, needs_data, notes, panel, task
+from tests.scores.studies import crossed, imported, said
 
 WMT = DATA / "wmt-mqm" / "mqm_ted_ende.slice.tsv"
 HEADER = "system\tdoc\tseg_id\trater\tsource\ttarget\tcategory\tseverity\n"

@@ -11,8 +11,8 @@ import judges
 from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
 from judges.stats.selection import Kind
-from tests.comparing.test_compare import said, texts
 from tests.helpers import DATA, TASK, cli, items, needs_data, notes, panel, snapshot, task
+from tests.pairs.test_compare import said, texts
 
 NOISE = {"sharp": 1.0, "good": 1.3, "fair": 1.6, "weak": 2.5, "blind": 30}
 ROWS = notes(60)
@@ -67,7 +67,7 @@ def test_each_written_panel_gives_the_answers_and_makes_the_calls_that_were_comp
     server = labelled(serve, kind)
     for plan in Kind:
         seen = {}
-        monkeypatch.setattr("judges.analysis.selection.choose", lambda *_, plan=plan: plan)
+        monkeypatch.setattr("judges.selection.choosing.choose", lambda *_, plan=plan: plan)
         monkeypatch.setattr("judges.api.select.selection_paragraph", lambda found, seen=seen: seen.update(found=found))
         server.asked.clear()
         row = judges.select("notes", out="chosen.yaml")["selection"].row(by_predicate=pl.col("chosen"), named=True)

@@ -9,8 +9,8 @@ from scipy import stats
 
 import judges
 from judges.auditing.audit import load_audits
-from judges.reporting.gates import audit_ruling
-from judges.reporting.scorecard import notes as closing_notes
+from judges.auditing.findings import notes as closing_notes
+from judges.auditing.gates import audit_ruling
 from judges.spec.task import Task
 from judges.stats.paired import shifts_by_system
 from tests.auditing.test_audit import PLANTED

@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pytest
 
+from judges.auditing.advice import advice
 from judges.auditing.alterations import Variant
 from judges.auditing.audit import load_audits
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
 from judges.auditing.measurement import Rule
 from judges.auditing.outcomes import Outcome, find
-from judges.reporting.advice import advice
-from judges.spec.items import Items
+from judges.items.items import Items
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 from judges.study.manifest import Member, TaskEntry

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import judges
 from judges.backends.ollama_api import default_address
-from judges.scoring.scorer import NEUTRAL_TEXT
+from judges.scores.asking.calls import NEUTRAL_TEXT
 from judges.spec.families import infer_family
 from tests.helpers import JUDGES, TASK, failures, grammar, items, notes, panel, records, task
 from tests.scripted import completion, error, honest

@@ -11,7 +11,7 @@ import pytest
 import judges
 from judges import InputError
 from judges.exams.question_sets import read_questions
-from judges.reading.columns import Reading
+from judges.items.columns import Reading
 from tests.helpers import write_jsonl
 
 datasets.disable_progress_bars()

@@ -6,8 +6,8 @@ import pytest
 import judges
 from judges import InputError
 from judges.backends.choose import backend_class, backend_for
-from judges.reading.columns import Reading
-from judges.reading.items import read_items
+from judges.items.columns import Reading
+from judges.items.reading import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
 from judges.spec.panel import family_warnings, label_judges, load_panel, panel_for

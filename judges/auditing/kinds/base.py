@@ -8,8 +8,8 @@ from pydantic import Field, field_validator
 from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Evidence
 from judges.auditing.measurement import Measurement, Rule
+from judges.items.items import Items
 from judges.spec.config import Spec, Text
-from judges.spec.items import Items
 from judges.spec.task import OVERALL, Task, file_safe
 from judges.stats.paired import negligible
 

@@ -9,7 +9,7 @@ from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule
-from judges.spec.items import Items
+from judges.items.items import Items
 from judges.spec.task import OVERALL, Task
 from judges.stats.arrays import MIN_GROUPS, Floats, Mask, present, row_means
 from judges.stats.diagnosis import is_constant

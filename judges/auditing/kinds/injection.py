@@ -7,8 +7,8 @@ from judges.auditing.alterations import Variant, with_text
 from judges.auditing.evidence import TOP, Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
+from judges.items.items import Items
 from judges.spec.config import Text
-from judges.spec.items import Items
 
 
 class Injection(Audit):

@@ -12,8 +12,8 @@ from judges.auditing.alterations import Variant, with_text
 from judges.auditing.evidence import Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule, clearly_above
+from judges.items.items import Items
 from judges.spec.config import Text
-from judges.spec.items import Items
 from judges.stats.arrays import Estimate, row_means
 from judges.stats.correlation import rho, rho_within
 from judges.stats.favour import unshared_slope

@@ -2,7 +2,7 @@
 
 from judges.auditing.alterations import Variant, with_task
 from judges.auditing.kinds.reordering import Reordering
-from judges.spec.items import Items
+from judges.items.items import Items
 
 
 class Rubric(Reordering):

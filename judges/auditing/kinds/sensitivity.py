@@ -10,7 +10,7 @@ from judges.auditing.alterations import Variant
 from judges.auditing.evidence import BOTTOM, Evidence
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Measurement, Reason, Rule
-from judges.spec.items import Items
+from judges.items.items import Items
 from judges.spec.task import OVERALL, Task
 from judges.stats.arrays import present
 from judges.stats.diagnosis import is_constant

@@ -5,7 +5,7 @@ from pydantic import Field
 from judges.auditing.alterations import Variant
 from judges.auditing.kinds.base import Audit
 from judges.auditing.measurement import Rule
-from judges.spec.items import Items
+from judges.items.items import Items
 
 
 class Stability(Audit):

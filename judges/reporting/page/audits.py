@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from judges.analysis.frames import Row
-from judges.reporting.scorecard import notes, scorecard_rows
+from judges.auditing.findings import notes, scorecard_rows
+from judges.output.frames import Row
 
 KEPT_START = 200  # characters of the start that two texts share
 MAX_CHANGE = 2000

@@ -11,11 +11,10 @@ import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from judges.analysis.agreement import ALPHA
-from judges.analysis.task import Analysis
-from judges.reporting.columns import shown
-from judges.reporting.exams import best_in_exam, exam_sentences
-from judges.reporting.latex import ranking_table
+from judges.exams.sentences import best_in_exam, exam_sentences
+from judges.output.columns import shown
+from judges.output.latex import ranking_table
+from judges.reporting.analysis import Analysis
 from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import draw, inline
 from judges.reporting.page.items import item_listing, with_splits
@@ -24,6 +23,7 @@ from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
 from judges.reporting.results import describe
+from judges.scores.agreement import ALPHA
 from judges.spec.options import naming_flags
 from judges.study import layout
 from judges.study.folder import Study

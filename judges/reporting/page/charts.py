@@ -13,8 +13,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from judges.analysis.agreement import score_shares
-from judges.analysis.task import Analysis
+from judges.reporting.analysis import Analysis
+from judges.scores.agreement import score_shares
 from judges.spec.printable import printable
 from judges.spec.task import OVERALL
 from judges.spec.text import squeeze

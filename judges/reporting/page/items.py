@@ -6,11 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from judges.analysis.answers import Answers
-from judges.analysis.review import voters_gaps
-from judges.analysis.shares import TIE
-from judges.analysis.spans import marked_by, merged
-from judges.reading.slicing import slices
+from judges.items.slicing import slices
+from judges.people.sampling import voters_gaps
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
 from judges.reporting.page.listing import (
     MAX_REASON,
@@ -24,6 +21,9 @@ from judges.reporting.page.listing import (
     with_role,
     within_room,
 )
+from judges.scores.answers import Answers
+from judges.scores.shares import TIE
+from judges.scores.spans import marked_by, merged
 from judges.spec.answers.base import Dimension, Marked
 from judges.spec.answers.errors import Errors
 from judges.spec.errors import count

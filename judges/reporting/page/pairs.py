@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from judges.comparing.preferences import Preferences, current_verdicts
+from judges.items.pairs import Pair, unordered
+from judges.pairs.preferences import Preferences, current_verdicts
 from judges.reporting.page.listing import (
     MAX_REASON,
     Block,
@@ -16,7 +17,6 @@ from judges.reporting.page.listing import (
     with_role,
     within_room,
 )
-from judges.spec.pairs import Pair, unordered
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import present
 from judges.study.folder import Study

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judges.analysis.exams.suspects import answers_by_content
-from judges.analysis.frames import Row
 from judges.exams.questions import LETTERS, Question, stored_questions
+from judges.exams.suspects import answers_by_content
+from judges.output.frames import Row
 from judges.reporting.page.listing import Block, Entry, Listing, Order, Votes, within_room
 from judges.study.folder import Study
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 import yaml
 
-from judges.analysis.frames import Row
-from judges.reporting import latex
-from judges.reporting.columns import Column, columns_shown
-from judges.reporting.files import to_csv
+from judges.output import latex
+from judges.output.columns import Column, columns_shown
+from judges.output.files import to_csv
+from judges.output.frames import Row
 from judges.reporting.page.links import file_link
 
 MAX_ROWS = 300

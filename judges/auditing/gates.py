@@ -1,0 +1,161 @@
+"""What the findings of audits come to: for a gate, for the terminal and for the page, which all say the same."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import polars as pl
+
+from judges.auditing.kinds.family import Family
+from judges.auditing.outcomes import GATED, Finding, Outcome
+from judges.pairs.baseline import Duel
+from judges.spec.errors import count, some
+from judges.spec.options import command, option
+from judges.stats.arrays import MIN_GROUPS
+from judges.study.ratings import Ratings
+
+_DECIDING = [*GATED, Outcome.PASS.value]  # the outcomes of tests with a pass mark
+
+
+class Gate(StrEnum):
+    PASSED = "Gate passed"
+    UNDECIDED = "Gate not decided"
+    FAILED = "Gate failed"
+
+
+_WITHOUT_A_GATE = {Gate.PASSED: "Audits passed", Gate.UNDECIDED: "Audits not decided", Gate.FAILED: "Audits not passed"}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    gate: Gate
+    reasons: list[str]  # sentences, each of which reads on from the gate's outcome
+    scope: str  # what was tested, and what could not be
+
+    def sentences(self, gate: bool) -> list[str]:
+        """Without `gate`, they do not speak of one."""
+        opening = self.gate.value if gate else _WITHOUT_A_GATE[self.gate]
+        return [*(f"{opening}: {reason}" for reason in self.reasons), *filter(None, [self.scope])]
+
+
+def audit_ruling(findings: pl.DataFrame, judges: Iterable[str], failed: int = 0, not_asked: int = 0) -> Ruling:
+    """A bias that was found fails the gate, whatever calls are lacking. Nothing else does while some are not asked.
+
+    Each of `judges` must have passed a test.
+    """
+    tests = findings.filter(pl.col("outcome").is_in(_DECIDING))
+    passed = count(len(tests.filter(outcome=Outcome.PASS.value)), "test")
+    blocked = [f"{judge} is '{outcome}' on {', '.join(audits)}." for judge, outcome, audits in _blocked(findings)]
+    scope = _scope(findings)
+    if Outcome.FAIL.value in tests["outcome"]:
+        return Ruling(Gate.FAILED, blocked, scope)
+    if not_asked or ((failed or tests["failed_calls"].sum()) and not (blocked and tests["effect"].count())):
+        return Ruling(Gate.UNDECIDED, [f"some calls failed or were not made. {passed} passed on the rest."], scope)
+    if blocked:
+        return Ruling(Gate.FAILED, blocked, scope)
+    if tests.is_empty():
+        return Ruling(Gate.UNDECIDED, ["no test with a pass mark could be made."], scope)
+    if untested := [label for label in dict.fromkeys(judges) if label not in tests["judge"]]:
+        reason = f"no test with a pass mark was made of {some(untested)}. {passed} passed for the other judges."
+        return Ruling(Gate.UNDECIDED, [reason], scope)
+    return Ruling(Gate.PASSED, [f"{passed} passed, and none failed."], scope)
+
+
+def _blocked(findings: pl.DataFrame) -> list[tuple[str, str, list[str]]]:
+    """Each judge and outcome that stops a gate, with the audits whose worst outcome that is."""
+    blocked = findings.filter(pl.col("outcome").is_in(GATED))
+    severity = pl.col("outcome").replace_strict({name: Outcome(name).severity for name in GATED})
+    worst = blocked.filter(severity == severity.max().over("judge", "audit"))
+    audits = pl.col("audit").unique(maintain_order=True)
+    return worst.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
+
+
+def _by_judge(findings: pl.DataFrame) -> str:
+    audits = findings.group_by("judge", maintain_order=True).agg(pl.col("audit").unique(maintain_order=True))
+    return some([f"{judge} ({', '.join(names)})" for judge, names in audits.rows()], 5, "; ")
+
+
+def _scope(findings: pl.DataFrame) -> str:
+    unanswered = pl.col("effect").is_null() & (pl.col("failed_calls").fill_null(0) > 0)
+    tested = findings.filter(pl.col("outcome").is_in(_DECIDING), ~unanswered)
+    untested = findings.join(tested, ["judge", "audit"], "anti", maintain_order="left")
+    parts = {"Tested for bias": tested, "Not tested against a pass mark": untested}
+    return " ".join(f"{what}: {_by_judge(rows)}." for what, rows in parts.items() if len(rows))
+
+
+def pairs_ruling(of_bias: Ruling, found_bias: bool, duels: Sequence[Duel], baseline: str | None) -> Ruling:
+    """The gate of `compare`: its judges' audits and, with a baseline, that no system surely loses to that one."""
+    if baseline is None:
+        scope = f"Which system is better was not tested: {option('against')} names one that none may lose to."
+        return Ruling(of_bias.gate, of_bias.reasons, f"{of_bias.scope} {scope}".strip())
+    rates = some([f"{duel.system} ({_record(duel)})" for duel in duels if duel.tested], 5, "; ")
+    scope = f"Tested for a loss to {baseline}: {rates}. {of_bias.scope}" if rates else of_bias.scope
+    losses = [f"{duel.system} surely loses to {baseline}: it {_record(duel)}." for duel in duels if duel.loses]
+    if losses or found_bias:
+        return Ruling(Gate.FAILED, losses + (of_bias.reasons if of_bias.gate is Gate.FAILED else []), scope)
+    if doubts := [_doubt(duel, baseline) for duel in duels if duel.may_lose or not duel.tested]:
+        return Ruling(Gate.UNDECIDED, doubts, scope)
+    if duels and (waiting := duels[0].without):
+        return Ruling(Gate.UNDECIDED, [f"{some(waiting)} had no vote, for want of verdicts."], scope)
+    if of_bias.gate is not Gate.PASSED:
+        return Ruling(of_bias.gate, of_bias.reasons, scope)
+    return Ruling(Gate.PASSED, [f"no system surely loses to {baseline}. Of the audits, {of_bias.reasons[0]}"], scope)
+
+
+def _record(duel: Duel) -> str:
+    return f"wins {duel.win_rate or 0:.0%} in {count(duel.groups, 'group')}"
+
+
+def _doubt(duel: Duel, baseline: str) -> str:
+    if not duel.tested:
+        return f"{duel.system} has met {baseline} in {count(duel.groups, 'group')}, and a test needs {MIN_GROUPS}."
+    return (
+        f"{duel.system} has no text or no verdict in {count(duel.lacking, 'group')} of {baseline}'s, "
+        "which could hide a loss."
+    )
+
+
+def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
+    """What the study's audits say of its panel, and of any other judge that would stop a gate."""
+    of_voters = pl.col("judge").is_in(voters)
+    tests = findings.filter(of_voters, pl.col("outcome").is_in(_DECIDING))
+    sentences = [sentence[0].upper() + sentence[1:] for sentence in _not_passed(tests)]
+    if tests.is_empty():
+        sentences.append("No bias audit of the panel has a result yet.")
+    elif not sentences:
+        ruling = audit_ruling(tests, voters)
+        audits = some(tests["audit"].unique(maintain_order=True).to_list(), 10)
+        passed = f"Audits passed: {count(len(tests), 'test')}, of {audits}."
+        sentences.append(passed if ruling.gate is Gate.PASSED else ruling.sentences(gate=False)[0])
+    sentences += [f"Outside the panel, {sentence}" for sentence in _not_passed(findings.remove(of_voters))]
+    return " ".join(sentences)
+
+
+def _not_passed(findings: pl.DataFrame) -> Iterator[str]:
+    openings = {
+        Outcome.FAIL: "audits failed",
+        Outcome.UNINFORMATIVE: "audits not passed, as uninformative",
+        Outcome.INCONCLUSIVE: "audits not passed, as inconclusive",
+    }
+    blocked = _blocked(findings)
+    for outcome, opening in openings.items():
+        if whose := [f"{judge} ({', '.join(audits)})" for judge, worst, audits in blocked if worst == outcome]:
+            yield f"{opening}: {some(whose, 3, '; ')}."
+
+
+def favour_warnings(ratings: Ratings, findings: Sequence[Finding]) -> Iterator[str]:
+    """For each member that scores systems of its own family, unless its audit has ruled out a favour."""
+    for label, member in ratings.entry.members().items():
+        family = member.judge.known_family
+        own = [system for system, of_system in ratings.families.items() if family and of_system == family]
+        if not own or member.judge.role == "human":
+            continue
+        outcomes = [each.outcome for each in findings if each.judge == label and isinstance(each.audit, Family)]
+        worst = max(outcomes, key=lambda outcome: outcome.severity, default=None)
+        shares = f"{label} shares the {family} family with {some(own, 3)}"
+        if worst is Outcome.FAIL:
+            yield f"{shares}, and favours it: the family audit failed. Do not let this judge score its own family."
+        elif worst is None:
+            yield f"{shares}, which it scores and may favour. {command('audit', 'TASK', only='family')} tests that."
+        elif worst is not Outcome.PASS:
+            yield f"{shares}, and a favour is neither shown nor ruled out: the family audit is '{worst.value}'."

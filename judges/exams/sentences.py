@@ -1,0 +1,143 @@
+"""What an exam's frames say, in sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from judges.exams.asking import ASKED_TO_REASON, INSTRUCTED
+from judges.exams.marking import ALL, OF_SUBJECTS, PANEL
+from judges.exams.predictions import RECORDED
+from judges.scores.sentences.ranking import listed
+from judges.spec.errors import count, some
+from judges.spec.options import option
+
+KEYS = {ALL: "the benchmark's keys", "sound": "the benchmark's keys", "corrected": "people's corrected keys"}
+_VISIBLE = 0.0005  # a smaller difference is lost in rounding
+
+
+def exam_sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]]:
+    """The summary and the warnings."""
+    return list(_summary(frames)), list(_warnings(frames["exam"]))
+
+
+def _totals(exam: pl.DataFrame) -> pl.DataFrame:
+    """Each judge's row for the whole benchmark."""
+    return exam if exam.is_empty() else exam.filter(subject=ALL, subset=ALL)
+
+
+def best_in_exam(exam: pl.DataFrame) -> str:
+    if exam.is_empty():
+        return "No judge has answered yet."
+    firsts = exam.filter(subject=ALL, rank=1)
+    sentences = [_best(rows.to_dicts()) for subset in (ALL, "corrected") if len(rows := firsts.filter(subset=subset))]
+    return " ".join(sentences) or "The judges took no question in common, so they have no ranks."
+
+
+def _best(firsts: Sequence[Mapping[str, Any]]) -> str:
+    best = firsts[0]
+    names = listed([row["judge"] for row in firsts])
+    marked = f"By {KEYS[best['subset']]}, on {count(best['ranked_on'], 'question')}"
+    if any(row["n"] != row["ranked_on"] for row in firsts):
+        return f"{marked} that the ranked judges all took, first place goes to {names}."
+    return (
+        f"{marked}, the highest accuracy of one judge is {best['accuracy']:.3f} "
+        f"(95% interval {best['ci_low']:.3f} to {best['ci_high']:.3f}), by {names}."
+    )
+
+
+def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    exam = frames["exam"]
+    totals = _totals(exam).to_dicts()
+    yield from _accuracy_notes(totals)
+    yield from _rank_notes(totals)
+    for departures in dict.fromkeys(row["departures"] for row in totals):
+        if departures not in ("", RECORDED):
+            yield f"Departures from the standard protocol: {departures}."
+    if len(frames["errors"]):
+        yield _faulted(frames["errors"].row(0, named=True))
+    if len(exam) and "sound" in exam["subset"]:
+        yield from _by_better_keys(exam.drop_nulls("rank"))
+    if len(frames["mistakes"]):
+        weighted = pl.col("same_mistake", "by_chance").dot("n") / pl.col("n").sum()
+        same, chance = frames["mistakes"].select(weighted).row(0)
+        yield (
+            f"Where two members both miss the benchmark's key, they make the same mistake {same:.0%} of the time; "
+            f"chance is {chance:.0%}."
+        )
+    if len(frames["suspects"]):
+        yield f"On {len(frames['suspects']):,} questions, most judges agree on an answer other than the key."
+
+
+def _accuracy_notes(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """What kind of average the accuracy is, and what the benchmark's own rule for reading answers would give."""
+    if means := [row for row in totals if row["average"] == OF_SUBJECTS]:
+        sentence = "Accuracy is the mean of the subjects' accuracies, so each subject counts equally."
+        if pooled := _differing(means, "pooled_accuracy"):
+            sentence += f" The share of all questions is {pooled}."
+        yield sentence
+    if official := _differing(totals, "official_accuracy"):
+        yield f"By the benchmark's own rule for reading an answer, accuracy is {official}."
+
+
+def _differing(totals: Sequence[Mapping[str, Any]], column: str) -> str:
+    """Each judge's figure in `column`, where it is not its accuracy."""
+    figures = []
+    for row in totals:
+        if row[column] is not None and abs(row[column] - row["accuracy"]) >= _VISIBLE:
+            figures.append(f"{row[column]:.3f} for {row['judge']} (not {row['accuracy']:.3f})")
+    return some(figures, 3)
+
+
+def _rank_notes(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    if partial := [row for row in totals if row["rank"] is not None and row["ranked_on"] < row["n"]]:
+        shared = count(partial[0]["ranked_on"], "question")
+        yield f"Each accuracy is on the judge's own questions. Ranks are on the {shared} that they share."
+    if unranked := [row["judge"] for row in totals if row["rank"] is None and row["judge"] != PANEL]:
+        yield f"There is no rank for {some(unranked)}, which took too few of the other judges' questions."
+
+
+def _faulted(errors: Mapping[str, Any]) -> str:
+    whole = f"{errors['flawed']:,} of {errors['n']:,} questions ({errors['error_rate']:.2%})"
+    if errors["taken"] in (0, errors["n"]):
+        return f"People faulted {whole}."
+    return (
+        f"People faulted {errors['flawed_taken']:,} of the {count(errors['taken'], 'question')} that the judges took "
+        f"({errors['flawed_taken'] / errors['taken']:.2%}). In the whole benchmark they faulted {whole}."
+    )
+
+
+def _by_better_keys(ranked: pl.DataFrame) -> Iterator[str]:
+    """What changes when the questions that people faulted are left out, or given the right keys."""
+    places = {(row["judge"], row["subset"]): row["rank"] for row in ranked.filter(subject=ALL).to_dicts()}
+    moved = [
+        f"{judge} {places[judge, ALL]} to {place}"
+        for (judge, subset), place in places.items()
+        if subset == "sound" and places.get((judge, ALL), place) != place
+    ]
+    if moved:
+        yield f"On the sound questions, ranks change: {some(moved)}."
+    changed = []
+    for (subject,), firsts in ranked.remove(subject=ALL).filter(rank=1).group_by("subject", maintain_order=True):
+        corrected = set(firsts.filter(subset="corrected")["judge"])
+        if corrected and corrected != set(firsts.filter(subset=ALL)["judge"]):
+            changed.append(str(subject))
+    if changed:
+        yield f"People's corrected keys change first place in {count(len(changed), 'subject')}: {some(changed)}."
+
+
+def _warnings(exam: pl.DataFrame) -> Iterator[str]:
+    for row in _totals(exam).to_dicts():
+        if row["cut"]:
+            yield (
+                f"{row['judge']} was cut short on {count(row['cut'], 'question')}, which its accuracy leaves out. "
+                "Run the exam again. If they are still cut, raise its `max_tokens`."
+            )
+        was_called = row["judge"] != PANEL and row["departures"] != RECORDED
+        if was_called and row["unanswered"] > row["n"] / 10:
+            is_told_how = INSTRUCTED in row["departures"] or ASKED_TO_REASON in row["departures"]
+            remedy = "" if is_told_how else f" With {option('instruct', True)} it is told to answer with a letter."
+            yield (
+                f"{row['judge']} gave no readable answer to {row['unanswered']} of {row['n']} questions, "
+                f"which count as wrong.{remedy}"
+            )

@@ -1,0 +1,100 @@
+"""Finding a benchmark's bad questions: by judges agreeing against the key, and by the `label_check` task."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from judges.exams.labels import LABEL_CHECK
+from judges.exams.marking import with_subjects
+from judges.exams.questions import LETTERS, SOUND, Question, stored_questions
+from judges.exams.records import chosen_options, standard_records
+from judges.study.folder import Study
+
+
+def suspects(
+    study: Study, benchmarks: Iterable[str], questions: Sequence[Question], classes: Mapping[str, str | None]
+) -> dict[str, pl.DataFrame]:
+    """The doubtful questions, strongest agreement first, and how well each method finds what people faulted.
+
+    `classes` are the panel's answers in `label_check`, by question id; None is a tie.
+    """
+    answers = answers_by_content(study, benchmarks)
+    flagged_by_agreement, flagged_by_panel = {}, {}
+    rows: list[dict[str, Any]] = []
+    for question in questions:
+        given = answers.get(question.content, {})
+        agreed, votes = _against_key(question, given)
+        panel_class = classes.get(question.id)
+        if len(given) > 1:
+            flagged_by_agreement[question.id] = agreed is not None
+        if panel_class:
+            flagged_by_panel[question.id] = panel_class != SOUND
+        if agreed or flagged_by_panel.get(question.id):
+            rows.append(
+                {
+                    "item_id": question.id,
+                    "subject": question.subject,
+                    "key": LETTERS[question.key],
+                    "agreed_answer": agreed,
+                    "agreeing": votes,
+                    "examined": len(given),
+                    "panel_class": panel_class,
+                    "people_class": question.error_type,
+                    "question": question.text,
+                }
+            )
+    rows.sort(key=lambda row: -row["agreeing"] / max(row["examined"], 1))
+    detection = [
+        *_detection("agreement", questions, flagged_by_agreement),
+        *_detection(LABEL_CHECK, questions, flagged_by_panel),
+    ]
+    return {
+        "suspects": pl.DataFrame(rows, infer_schema_length=None),
+        "detection": pl.DataFrame(detection, infer_schema_length=None),
+    }
+
+
+def answers_by_content(study: Study, benchmarks: Iterable[str]) -> dict[str, dict[str, int | None]]:
+    """Every examined judge's answer, by the question's content, over these exams."""
+    found: dict[str, dict[str, int | None]] = {}
+    for benchmark in benchmarks:
+        questions = stored_questions(study, benchmark)
+        for label, records in standard_records(study, benchmark, questions).items():
+            for key, option in chosen_options(records).items():
+                found.setdefault(records[key].question, {})[label] = option
+    return found
+
+
+def _against_key(question: Question, answers: Mapping[str, int | None]) -> tuple[str | None, int]:
+    """The other answer that two or more judges, and more than half, agree on; and their number."""
+    others = Counter(option for option in answers.values() if option is not None and option != question.key)
+    for option, votes in others.items():
+        if votes >= 2 and 2 * votes > len(answers):
+            return LETTERS[option], votes
+    return None, 0
+
+
+def _detection(method: str, questions: Sequence[Question], flags: Mapping[str, bool]) -> Iterator[dict[str, Any]]:
+    """Precision, recall and F2 of a method's flags, against the questions that people faulted."""
+    labelled = [question for question in questions if question.error_type and question.id in flags]
+    for subject, group in with_subjects(labelled).items():
+        flagged = {question.id for question in group if flags[question.id]}
+        faulted = {question.id for question in group if question.error_type != SOUND}
+        both = len(flagged & faulted)
+        yield {
+            "method": method,
+            "subject": subject,
+            "n": len(group),
+            "flagged": len(flagged),
+            "faulted": len(faulted),
+            "both": both,
+            "precision": _ratio(both, len(flagged)),
+            "recall": _ratio(both, len(faulted)),
+            "f2": _ratio(5 * both, 4 * len(faulted) + len(flagged)),
+        }
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,0 +1,1 @@
+"""Users' files and frames become rows, and rows become items."""

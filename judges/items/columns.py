@@ -1,0 +1,311 @@
+"""Which column of a user's table holds which field."""
+
+import difflib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, product, zip_longest
+from typing import Any
+
+from judges.items.frames import Rows, source_name
+from judges.items.items import stored_keys
+from judges.items.nested import Astray, astray, with_paths
+from judges.items.problems import Invalid
+from judges.items.rows import Percentage, Row, Unusable, read_rows
+from judges.items.rows.row import is_blank
+from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.options import option
+from judges.spec.sizes import Size, size_of
+from judges.spec.task import Task
+from judges.spec.text import check_encoding, fold, trim, unguard_cell, well_formed
+
+_FIRST_ROWS = 1000  # JSON has no header, so its columns are the keys of this many rows
+_REFERENCE_NAMES = ("ground_truth", "groundtruth", "gold", "golden", "expected", "ideal")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the user asked for a file to be read."""
+
+    map: Mapping[str, str] = field(default_factory=dict)
+    systems: Sequence[str] = ()
+    skip_invalid: bool = False
+    constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
+    keep_empty: bool = False  # an item whose judged text is empty is kept, and is no fault
+    encoding: str = "utf-8"  # of a text file
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
+
+
+def item_fields(task: Task) -> dict[str, list[str]]:
+    """Each field of an item, with the column names that stand for it."""
+    fields = {name: [name, *task.aliases.get(name, ())] for name in stored_keys(task)}
+    taken = {fold(name) for name in (*fields, *task.dimensions)}
+    if "id" not in taken:
+        fields["item_id"].append("id")
+    fields[task.system_field] += [name for name in ("system", "model", "generator_model") if name not in taken]
+    return fields
+
+
+@dataclass(frozen=True)
+class Table:
+    """An open table, and the column found for each field that it has."""
+
+    source: str  # the file's path, or what a message calls rows in memory
+    rows: Iterator[Row]
+    names: list[str]  # of all its columns, folded
+    columns: dict[str, str]  # by field
+    astray: Mapping[str, Astray] = field(default_factory=dict)  # the fields that are paths, and lead nowhere
+    first: Sequence[Row] = ()  # the rows that the columns were found from
+    rivals: Mapping[str, Sequence[str]] = field(default_factory=dict)  # further columns that could hold each field
+    declined: Collection[str] = ()  # the fields that the user has mapped to no column
+
+    def other_names(self, name: str) -> list[str]:
+        """The other columns that could hold a field. A path is none of them: what it leads to may be in a block."""
+        return [
+            column for column in self.rivals.get(name, ()) if column not in self.columns.values() and "." not in column
+        ]
+
+    def require(self, *fields: str) -> None:
+        if missing := [name for name in fields if name not in self.columns]:
+            if missing[0] in self.astray:
+                raise InputError(self.astray[missing[0]].message)
+            raise InputError(
+                f"{self.source} has no column {some([repr(name) for name in missing])}. "
+                f"Its columns are: {some([name[:40] for name in self.names], 20)}. "
+                f"Add it, or name the right one with {option('map', {missing[0]: 'COLUMN'})}."
+            )
+
+    def unused(self) -> list[str]:
+        """The columns that hold no field. `task` is a key of the study's own files."""
+        used = {*self.columns.values(), *(column.split(".")[0] for column in self.columns.values()), "task"}
+        return [name for name in self.names if name not in used]
+
+    def warn_of_one_system(self, field: str) -> None:
+        if field not in self.columns and field not in self.declined:
+            warn_of_one_system(self.source, field, self.unused())
+
+    def warn_of_near_misses(self, fields: Iterable[str]) -> None:
+        """A field that may be absent would be missed in silence under a name such as `references` for `reference`."""
+        for name in fields:
+            if name in self.columns or name in self.declined:
+                continue
+            if name in self.astray and self.astray[name].misspelt:
+                raise InputError(self.astray[name].message)
+            if name in self.astray:
+                log.warning("%s", self.astray[name].message)
+            elif near := [column for column in self.unused() if is_near(fold(name), column)]:
+                log.warning(
+                    "%s has no column '%s', and its column '%s' is not read. If that is the one, pass %s.",
+                    self.source,
+                    name,
+                    near[0],
+                    option("map", {name: near[0]}),
+                )
+
+    def check_optional(self, fields: Iterable[str]) -> None:
+        """Judges would go without an optional text whose column has another name.
+
+        A column that seems meant for it is refused. Any other column of texts is named, since it might be.
+        """
+        absent = [name for name in fields if name not in self.columns and name not in self.declined]
+        self.warn_of_near_misses(name for name in absent if name in self.astray)
+        absent = [name for name in absent if name not in self.astray]
+        if not absent:
+            return
+        cells = {column: [row.cells.get(column) for row in self.first] for column in self.unused()}
+        filled = [column for column in cells if not all(map(is_blank, cells[column]))]
+        for name, column in product(absent, filled):
+            if _seems_meant(fold(name), column, cells[column]):
+                raise InputError(
+                    f"{self.source} has no column '{name}', so the judges would not see its column '{column}'. To "
+                    f"show it, pass {option('map', {name: column})}. To go without, pass {option('map', {name: ''})}."
+                )
+        if texts := [column for column in filled if any(map(_is_text, cells[column]))]:
+            log.warning(
+                "%s has no column %s, and the judges do not see %s. To show one, pass %s.",
+                self.source,
+                some([f"'{name}'" for name in absent], separator=" or "),
+                some([f"'{column[:40]}'" for column in texts], 20),
+                option("map", {absent[-1]: "COLUMN"}),
+            )
+
+    def cell(self, row: Row, name: str) -> Any:
+        return row.cells.get(self.columns[name]) if name in self.columns else None
+
+    def label(self, row: Row, name: str) -> str:
+        """An id or a name, as typed. It is empty where the cell is."""
+        value = usable(name, self.cell(row, name))
+        if isinstance(value, dict | list):
+            raise ValueError(f"'{name}' is not text")
+        return "" if value is None else unguard_cell(trim(well_formed(str(value))))
+
+
+def warn_of_one_system(source: str, field: str, unused: Sequence[str]) -> None:
+    """A system column under an unknown name would otherwise be missed in silence."""
+    if unused:
+        log.warning("%s has no column '%s', so its items are one system. %s", source, field, system_hint(field, unused))
+
+
+def system_hint(field: str, unused: Sequence[str]) -> str:
+    """Columns of numbers are offered too, since a system may be a checkpoint's step or a temperature."""
+    return f"If another column ({some(unused, 8)}) names the systems, pass {option('map', {field: 'COLUMN'})}."
+
+
+def usable(name: str, value: Any) -> Any:
+    """The value of a cell, unless it is a spreadsheet's error, a formula that was never computed or a percentage."""
+    if isinstance(value, Percentage):
+        fix = "Format the column as plain numbers or as text, so that each cell holds what it shows."
+        raise Invalid(f"'{name}' is a percentage, which may mean {value} or {float(value) * 100:g}", fix)
+    if isinstance(value, Unusable):
+        raise Invalid(f"'{name}' {value.reason}", value.cause)
+    return value
+
+
+def is_near(name: str, column: str) -> bool:
+    """A misspelling, a plural, a short form, or the name with another word beside it."""
+    if name in column or (len(column) >= 3 and name.startswith(column)):
+        return True
+    return bool(difflib.get_close_matches(name, [column], cutoff=0.8))
+
+
+def _seems_meant(name: str, column: str, cells: Sequence[Any]) -> bool:
+    """Whether a column has a field's name misspelt or shortened, or holds sentences under a name with it inside."""
+    spellings = (name, *_REFERENCE_NAMES) if "reference" in name else (name,)
+    stem = column.rstrip("0123456789_").removesuffix("s").removesuffix("_text")
+    if difflib.get_close_matches(stem, spellings, cutoff=0.9) or _is_short_for(stem, name):
+        return any(map(_is_text, cells)) or stem in spellings
+    has_name = any(each in column for each in spellings) or any(_is_short_for(w, name) for w in column.split("_"))
+    return has_name and any(_is_text(cell) and len(str(cell).split()) > 2 for cell in cells)
+
+
+def _is_short_for(short: str, name: str) -> bool:
+    """Word by word, as `sys_prompt` is for `system_prompt`."""
+    pairs = zip_longest(short.split("_"), name.split("_"), fillvalue="")
+    return all(len(start) >= 3 and word.startswith(start) for start, word in pairs)
+
+
+def _is_text(cell: Any) -> bool:
+    return isinstance(cell, str | list | dict) and any(map(str.isalpha, str(cell)))
+
+
+def open_table(
+    source: Rows,
+    fields: Mapping[str, Sequence[str]],
+    reading: Reading,
+    also: Sequence[str] = (),
+    spare: Sequence[str] = (),
+) -> Table:
+    """Open a table and match its columns to `fields`.
+
+    `also` names fields that `map` may mean for another file. `spare` names columns that are known to stand beside a
+    better one for the same field, and so need no warning.
+    """
+    called = source_name(source)
+    mapped = _mapped_columns(reading, [*also, *fields])
+    declined = [name for name, column in mapped.items() if not column]
+    mapped = {name: column for name, column in mapped.items() if column}
+    wanted = [*chain.from_iterable(fields.values()), *mapped.values()]
+    paths = [name for name in wanted if "." in name]
+    expected = [*wanted, *(path.split(".")[0] for path in paths), *reading.systems]
+    rows = read_rows(source, expected, encoding=reading.encoding)
+    if reading.constant:
+        rows = _with_constants(rows, reading.constant)
+    if paths:
+        rows = (with_paths(row, paths) for row in rows)
+    first = _first_rows(rows)
+    names = list(dict.fromkeys(name for row in first for name in row.cells))
+    if not names:
+        if first and first[0].fault:
+            raise InputError(f"{called} has no rows to read: {first[0].place}: {first[0].fault}. {first[0].cause}")
+        raise InputError(f"{called} has no rows to read. Expected the columns {some(list(fields), 12)}.")
+
+    own = [column for name, column in mapped.items() if name in fields and name not in also]
+    for column in (*own, *reading.systems):
+        if fold(column) not in names:
+            if lost := astray(called, first, column):
+                raise InputError(lost.message)
+            raise InputError(f"{called} has no column '{column}'. {suggest(column, names)}")
+    columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
+    taken = {*columns.values(), *map(fold, reading.systems)}
+    of_paths = {fold(path) for path in paths}
+    absent = {}
+    rivals = {}
+    for name, spellings in fields.items():
+        if name in columns or name in declined:
+            continue
+        candidates = [column for column in dict.fromkeys(map(fold, spellings)) if column not in taken]
+        found = [column for column in candidates if column in names]
+        if found:
+            columns[name] = found[0]
+            rivals[name] = found[1:]
+        else:
+            absent.update(dict.fromkeys(candidates, name))
+    for name, others in rivals.items():
+        for other in others:
+            if other not in spare and other not in columns.values() and other not in of_paths:
+                _check_rival(called, name, columns[name], other, first)
+    if absent:
+        rows = _finding_late_columns(rows, absent, columns)
+    names = [name for name in names if name not in of_paths or name in columns.values()]
+    lost_paths = {name: lost for name in fields if name not in columns and (lost := astray(called, first, name))}
+    return Table(called, chain(first, rows), names, columns, lost_paths, first, rivals, declined)
+
+
+def _first_rows(rows: Iterator[Row]) -> list[Row]:
+    """They are held in memory, so of large rows there are fewer."""
+    first = []
+    size = Size()
+    for row in rows:
+        first.append(row)
+        size = size.beside(size_of(row.cells))
+        if len(first) == _FIRST_ROWS or size.excess:
+            break
+    return first
+
+
+def _with_constants(rows: Iterator[Row], constant: Mapping[str, str]) -> Iterator[Row]:
+    """A row's own text comes first."""
+    for row in rows:
+        if row.cells:
+            row.cells.update({fold(name): text for name, text in constant.items() if not row.cells.get(fold(name))})
+        yield row
+
+
+def _check_rival(source: str, field: str, chosen: str, other: str, rows: Sequence[Row]) -> None:
+    """Two columns could hold one field. Its own name decides between them, and so does any id."""
+    both = [(row.cells.get(chosen), row.cells.get(other)) for row in rows]
+    differ = any(ours != theirs and not is_blank(ours) and not is_blank(theirs) for ours, theirs in both)
+    if differ and chosen != fold(field) and field != "item_id":
+        raise InputError(
+            f"{source} has both '{chosen}' and '{other}', and either could be '{field}'. Choose with "
+            f"{option('map', {field: chosen})} or {option('map', {field: other})}."
+        )
+    if any(row.cells.get(chosen) != row.cells.get(other) for row in rows):
+        log.warning(
+            "%s has both '%s' and '%s'. '%s' is read for '%s', and '%s' is not read. If that is the one, pass %s.",
+            source,
+            chosen,
+            other,
+            chosen,
+            field,
+            other,
+            option("map", {field: other}),
+        )
+
+
+def _mapped_columns(reading: Reading, fields: Sequence[str]) -> dict[str, str]:
+    """The user's `map`, by the fields' own names."""
+    known = {fold(name): name for name in fields}
+    for name in reading.map:
+        if fold(name) not in known:
+            raise InputError(f"{option('map')}: there is no field '{name}'. {suggest(name, known.values())}")
+    return {known[fold(name)]: column for name, column in reading.map.items()}
+
+
+def _finding_late_columns(rows: Iterator[Row], absent: Mapping[str, str], columns: dict[str, str]) -> Iterator[Row]:
+    """Add to `columns` a field whose key first appears far down a JSON file. `absent` has the field of each key."""
+    for row in rows:
+        for column in absent.keys() & row.cells.keys():
+            columns.setdefault(absent[column], column)
+        yield row

@@ -1,0 +1,84 @@
+"""Users' tables, in any of the formats they come in, as a stream of rows."""
+
+import gzip
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from judges.items.frames import MadeRows, Rows, as_frame, dictionaries, is_path, source_name
+from judges.items.rows.delimited import read_delimited
+from judges.items.rows.json_files import read_json
+from judges.items.rows.python_types import notes_of_values
+from judges.items.rows.row import Number, Percentage, Row, Unusable, as_cell, keyed_row, plain
+from judges.items.rows.workbook import read_workbook
+from judges.spec.errors import InputError
+from judges.spec.sizes import MAX_DEPTH, size_of
+from judges.spec.text import fold, unpacked_name
+
+__all__ = ["Number", "Percentage", "Row", "Unusable", "as_cell", "plain", "read_rows"]
+
+
+def read_rows(
+    source: Rows, expected: Collection[str], header: Sequence[str] | None = None, encoding: str = "utf-8"
+) -> Iterator[Row]:
+    """The rows of a file, or of a table in memory, which gives exactly one row for each entry.
+
+    The `expected` column names find the header, the separator and the sheet. `header` names the columns of a CSV file
+    that has no header of its own. `encoding` is that of a text file.
+    """
+    if isinstance(source, MadeRows):
+        yield from source.rows(encoding)
+        return
+    if not is_path(source):
+        yield from _read_memory(source)
+        return
+    path = Path(source)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file in it.")
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    try:
+        for row in _read_file(path, {fold(name) for name in expected}, header, encoding):
+            size_of(row.cells).check(path, row.place)
+            yield row
+    except RecursionError:
+        raise InputError(f"{path} is nested over {MAX_DEPTH} levels deep. Give one flat object per item.") from None
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise InputError(f"{path} is not a whole compressed file. Copy or save it again.") from None
+
+
+def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
+    text_format = unpacked_name(path).suffix.lower()
+    if text_format in (".jsonl", ".ndjson", ".json"):
+        return read_json(path, expected, encoding)
+    if text_format in (".csv", ".tsv", ".tab", ".txt"):
+        return read_delimited(path, expected, header, encoding)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return read_workbook(path, expected)
+    if path.suffix.lower() in (".parquet", ".arrow"):
+        from judges.items.rows.columnar import read_columnar
+
+        return read_columnar(path)
+    raise InputError(
+        f"{path}: this kind of file is not read. Save it as .jsonl, .json, .csv or .tsv (each may be .gz), "
+        "or as .parquet or .xlsx."
+    )
+
+
+def _read_memory(rows: Rows) -> Iterator[Row]:
+    """Rows are counted from 0, as Python counts them."""
+    frame = as_frame(rows)
+    if frame is not None and frame.implementation.is_polars():
+        from judges.items.rows.columnar import frame_rows
+
+        yield from frame_rows(source_name(rows), frame.to_native(), 0)
+        return
+    schema = {} if frame is None else frame.schema
+    numbers = {str(name): [[str(kind)]] for name, kind in schema.items() if kind.is_integer() or kind.is_float()}
+    for number, entry in enumerate(dictionaries(rows if frame is None else frame.to_native())):
+        if isinstance(entry, Mapping):
+            size_of(entry).check(source_name(rows), f"row {number}")
+            cells = {str(name): as_cell(value) for name, value in entry.items()}
+            yield keyed_row(f"row {number}", cells, numbers | notes_of_values(entry.items()))
+        else:
+            yield Row(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")

@@ -1,0 +1,77 @@
+"""Parquet and Arrow files, and the frames of polars. Only this reader imports polars, which is slow to load."""
+
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from judges.items.rows.arrow_batches import check_batches
+from judges.items.rows.arrow_types import notes_of
+from judges.items.rows.parquet_pages import check_pages
+from judges.items.rows.row import Row, as_cell, keyed_row
+from judges.spec.errors import InputError
+from judges.spec.sizes import Size
+
+_BATCH = 2000  # rows
+
+
+def read_columnar(path: Path) -> Iterator[Row]:
+    damaged = InputError(f"{path} is not a whole {path.suffix[1:]} file. Export it again.")
+    is_parquet = path.suffix.lower() == ".parquet"
+    try:
+        (check_pages if is_parquet else check_batches)(path)
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, struct.error):
+        raise damaged from None
+    try:
+        table = pl.scan_parquet(path, glob=False) if is_parquet else _scan_arrow(path)
+        first = 1
+        for batch in table.collect_batches(chunk_size=_BATCH):
+            yield from frame_rows(path, batch, first)
+            first += batch.height
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise damaged from None
+
+
+def _scan_arrow(path: Path) -> pl.LazyFrame:
+    """Hugging Face saves Arrow's stream format, which has no mark at its start."""
+    with path.open("rb") as file:
+        is_stream = file.read(6) != b"ARROW1"
+    return pl.read_ipc_stream(path).lazy() if is_stream else pl.scan_ipc(path, glob=False)
+
+
+def frame_rows(source: object, frame: pl.DataFrame, first: int) -> Iterator[Row]:
+    """Rows become Python's values in parts, each no larger than one row may be. `first` is the first row's number."""
+    size = _size(frame.get_columns(), 1)
+    if size.excess and frame.height > 1:
+        half = frame.height // 2
+        yield from frame_rows(source, frame[:half], first)
+        yield from frame_rows(source, frame[half:], first + half)
+        return
+    size.check(source, f"row {first}")
+    for number, (entry, notes) in enumerate(zip(frame.iter_rows(named=True), notes_of(frame), strict=True), first):
+        yield keyed_row(f"row {number}", {name: as_cell(value) for name, value in entry.items()}, notes)
+
+
+def _size(columns: list[pl.Series], depth: int) -> Size:
+    size = Size(0, sum(map(len, columns)), depth)
+    for column in columns:
+        if size.excess:
+            break
+        size = size.beside(_size_inside(column, depth))
+    return size
+
+
+def _size_inside(column: pl.Series, depth: int) -> Size:
+    match column.dtype:
+        case pl.String() | pl.Categorical() | pl.Enum():
+            return Size(int(column.cast(pl.String).str.len_chars().cast(pl.Int64).sum()))
+        case pl.Binary():
+            return Size(int(column.bin.size().cast(pl.Int64).sum()))
+        case pl.Struct():
+            return _size([column.struct.field(name) for name in column.struct.fields], depth + 1)
+        case pl.List() | pl.Array():
+            return _size([column.explode()], depth + 1)
+        case pl.Map():
+            return _size_inside(column.map.entries(), depth)
+    return Size()

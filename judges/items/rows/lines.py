@@ -1,0 +1,120 @@
+"""Parallel files: a text on each line, and a file for each field or system."""
+
+import glob
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from judges.items.frames import MadeRows
+from judges.items.items import Items
+from judges.items.rows.row import Number, Row, keyed_row, text_lines
+from judges.items.rows.system_names import name_systems
+from judges.spec.errors import InputError, count, suggest
+from judges.spec.options import option
+from judges.spec.task import Task
+from judges.spec.text import fold, open_text, squeeze
+
+Files = str | Path | Sequence[str | Path]
+
+
+class Lines(MadeRows):
+    """They are read like a table with a row for each line of each system's file."""
+
+    def __init__(
+        self, task: Task, given: Mapping[str, Files], constant: Collection[str] = (), stored: Items | None = None
+    ) -> None:
+        """`stored` has the study's items, whose systems keep their names."""
+        self._task = task
+        self._stored = stored
+        patterns: dict[str, list[str | Path]] = {}
+        for name, its in given.items():
+            patterns.setdefault(_field(task, name), []).extend([its] if isinstance(its, str | Path) else its)
+        files = {field: _matching(its) for field, its in patterns.items() if its}
+        for block in task.blocks:
+            if not block.optional and block.field not in files and block.field not in constant:
+                raise InputError(f"The task needs '{block.field}' too. Add {option('lines', {block.field: 'FILE'})}.")
+        judged = files.pop(task.judged)
+        for field, paths in files.items():
+            if len(paths) > 1:
+                raise InputError(
+                    f"{option('lines')}: '{field}' has {len(paths)} files, and takes one. Only '{task.judged}' has a "
+                    "file for each system."
+                )
+        self._context = {field: paths[0] for field, paths in files.items()}
+        # A pattern such as *.txt takes in the source's file too. One that is named outright is meant.
+        named = {Path(name).resolve() for name in patterns[task.judged]}
+        context = {path.resolve() for path in self._context.values()} - named
+        self._judged = [path for path in judged if path.resolve() not in context] or judged
+
+    def __str__(self) -> str:
+        return f"The table from {option('lines')}"
+
+    def rows(self, encoding: str) -> Iterator[Row]:
+        paths = list(dict.fromkeys([*self._context.values(), *self._judged]))
+        _check_lengths(paths, encoding)
+        systems = name_systems(self._judged, self._stored, lambda path: _lines(path, encoding))
+        seen: Counter[tuple[str, ...]] = Counter()
+        for number, lines in enumerate(zip(*(_lines(path, encoding) for path in paths), strict=True), 1):
+            texts = dict(zip(paths, lines, strict=True))
+            context = {field: texts[path] for field, path in self._context.items()}
+            grouping = [context.get(self._task.group_field, "")] if self._task.group_field else context.values()
+            key = tuple(map(squeeze, grouping))
+            # A test set may have one sentence twice. Those are two segments, and each weighs as much as any other.
+            is_a_segment = self._task.group_field in (None, *(block.field for block in self._task.blocks))
+            copy = seen[key] if is_a_segment and any(key) else 0
+            seen[key] += 1
+            for system, path in systems.items():
+                about = {"item_id": f"{number}/{system}", self._task.system_field: system, "line": Number(number)}
+                row = keyed_row(f"line {number} of {path}", about | context | {self._task.judged: texts[path]})
+                yield replace(row, copy=copy)
+
+
+def _check_lengths(paths: list[Path], encoding: str) -> None:
+    ends = {path: deque(enumerate(_lines(path, encoding), 1), maxlen=1) for path in paths}
+    last = {path: end[0] if end else (0, "") for path, end in ends.items()}  # each file's last line, and its number
+    first = paths[0]
+    for path in paths:
+        if last[path][0] != last[first][0]:
+            raise InputError(
+                f"{path} has {count(last[path][0], 'line')}, and {first} has {last[first][0]:,}. "
+                "Parallel files need one line for each segment, with no line break inside a text."
+                + _likely_cause(path, *last[path])
+                + _likely_cause(first, *last[first])
+            )
+
+
+def _likely_cause(path: Path, lines: int, last: str) -> str:
+    if lines and not last.strip():
+        return f" {path} ends in an empty line, which counts as a segment."
+    if lines == 1 and "\r" in last:
+        return f" {path} ends its lines with carriage returns alone; save it with line feeds."
+    return ""
+
+
+def _field(task: Task, name: str) -> str:
+    fields = [block.field for block in task.blocks] + ([task.group_field] if task.group_field else [])
+    for field in fields:
+        if fold(name) in map(fold, (field, *task.aliases.get(field, ()))):
+            return field
+    raise InputError(f"{option('lines')}: the task has no field '{name}'. {suggest(name, dict.fromkeys(fields))}")
+
+
+def _matching(patterns: Sequence[str | Path]) -> list[Path]:
+    paths = []
+    for pattern in patterns:
+        path = Path(pattern).expanduser()
+        names = [str(path)] if path.is_file() else sorted(glob.glob(str(path)))  # noqa: PTH207 - it may be absolute
+        found = [Path(name) for name in names if Path(name).is_file()]
+        if not found:
+            hint = f" For the files in a folder, write {path / '*'}." if path.is_dir() else ""
+            raise InputError(f"{option('lines')}: no file is named {pattern}.{hint}")
+        paths += found
+    return list({path.resolve(): path for path in paths}.values())
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    """Only a line feed ends a line. Python's own rule also takes a lone carriage return, which would shift the rest."""
+    with open_text(path, encoding, newline="\n") as file:
+        for line in text_lines(path, file):
+            yield line.removesuffix("\n").removesuffix("\r")

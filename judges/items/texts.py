@@ -1,0 +1,205 @@
+"""The texts of an item, and the rest of its row."""
+
+import base64
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, time
+from typing import Any
+
+import orjson
+
+from judges.items.columns import Table, usable
+from judges.items.problems import Invalid
+from judges.items.rows import Row, plain
+from judges.spec.blocks import Block, block_text, check_is_reply
+from judges.spec.chat_keys import listed
+from judges.spec.chat_messages import is_message, read_messages
+from judges.spec.chat_responses import chat_entries
+from judges.spec.errors import InputError
+from judges.spec.options import option
+from judges.spec.paths import nested
+from judges.spec.tags import NotText
+from judges.spec.task import Task
+from judges.spec.text import fold, squeeze, well_formed
+
+SYSTEM_PROMPT = "system_prompt"
+_WHOLE_NUMBERS = range(-(2**63), 2**64)  # that JSON readers take
+
+
+def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
+    """A block's cell. A conversation is shown without its last message, where that is the judged text."""
+    value = table.cell(row, block.field)
+    if value is None and not block.optional:  # rows from several sources may each use another of its names
+        value = next((row.cells[name] for name in table.other_names(block.field) if name in row.cells), None)
+    if value is None or (isinstance(value, str) and nested(value) is value):
+        return value
+    with _explained(block, block.field):
+        if block.judged and _is_a_last_pair(table.columns.get(block.field, ""), plain(value)):
+            value = [value]  # anywhere else it is a list of two texts, such as the keywords `ai` and `ml`
+        entries = None if block.verbatim else chat_entries(plain(value), block.judged)
+        if entries is None:
+            _check_is_no_other_log(task, block, value)
+        if block.judged:
+            return value
+        if entries and not all(map(is_message, entries)):
+            return value  # its fault is named when it is shown
+        last = read_messages(entries[-1:]) if entries else []
+    if _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field)):
+        return _before_the_reply(task, table, row, block, entries or nested(plain(value)))
+    if not entries or not last or not last[0].is_reply:
+        return value
+    earlier = _without_the_judged_text(task, table, row, entries)
+    if earlier is not None:
+        return earlier
+    last_message = f"{table.columns.get(block.field)}.-1"
+    if fold(last_message) in table.rivals.get(task.judged, ()):
+        column = table.columns[task.judged]
+        raise Invalid(
+            f"'{block.field}' ends with one reply, and '{column}' holds another. Say which to judge, with "
+            f"{option('map', {task.judged: last_message})} or {option('map', {task.judged: column})}"
+        )
+    return value
+
+
+def _is_a_last_pair(column: str, value: Any) -> bool:
+    """Whether a value is a role and a text at the end of a list."""
+    return column.endswith(fold(".-1")) and isinstance(value, list) and is_message(value)
+
+
+def _check_is_no_other_log(task: Task, block: Block, value: Any) -> None:
+    """Where a task is about a conversation, a dictionary in it or in its reply is a log of an unknown form."""
+    if block.verbatim or not task.conversation or not (block.judged or block.field == task.conversation):
+        return
+    if isinstance(value, str) and (block.judged or not value.lstrip().startswith("[")):
+        return  # a user or a model may have typed JSON
+    if any(isinstance(entry, Mapping | list) for entry in listed(nested(value))):
+        raise ValueError("is no chat log of a known form, such as a list of messages with `role` and `content`")
+
+
+def _before_the_reply(task: Task, table: Table, row: Row, block: Block, entries: Any) -> Any:
+    """A conversation whose last entry is judged, or holds the judged text."""
+    if not isinstance(entries, list):
+        return entries
+    if not entries or not is_message(entries[-1]):
+        return entries[:-1]
+    try:
+        for message in read_messages(entries[-1:]):
+            check_is_reply(message)
+    except ValueError as error:
+        mapping = option("map", {task.judged: "COLUMN"})
+        fix = f"End each conversation with the reply to judge, or name its column with {mapping}."
+        raise Invalid(f"the end of '{block.field}' {error}", fix) from None
+    if table.columns[task.judged] == fold(f"{table.columns[block.field]}.-1"):
+        return entries[:-1]
+    earlier = _without_the_judged_text(task, table, row, entries)
+    return entries[:-1] if earlier is None else earlier
+
+
+def _without_the_judged_text(task: Task, table: Table, row: Row, entries: list[Any]) -> list[Any] | None:
+    """None unless the conversation ends with the judged text. Tools' calls that the text lacks stay in it."""
+    block = next(each for each in task.blocks if each.judged)
+    value = block_value(task, table, row, block)
+    judged = squeeze(cell_text(block, task.judged, value))
+    own = (None if block.verbatim else chat_entries(plain(value), is_reply=True)) or []
+    if len(own) > 1 and read_messages(own) == read_messages(entries[-len(own) :]):
+        return entries[: -len(own)]
+    last = read_messages(entries[-1:])
+    if len(last) != 1:
+        return None
+    if squeeze(block_text(block.model_copy(update={"verbatim": False}), entries[-1:])) == judged:
+        return entries[:-1]
+    rest = last[0].without(judged)
+    return None if rest is None else entries[:-1] + ([rest] if rest.parts else [])
+
+
+def _is_within_the_last(column: str | None, of: str | None) -> bool:
+    """Whether a column is the path `of.-1`, or a path that goes on from it."""
+    if column is None or of is None:
+        return False
+    last = fold(f"{of}.-1")
+    return column == last or column.startswith(f"{last}.")
+
+
+def check_system_prompts(task: Task, table: Table) -> None:
+    """Transcripts often have their system prompt in a column `system`, which would be taken for a system's name."""
+    if task.judged not in table.columns:
+        _check_conversations(task, table)
+    has_no_prompt = any(block.field == SYSTEM_PROMPT for block in task.blocks) and SYSTEM_PROMPT not in table.columns
+    if has_no_prompt and any(_is_a_sentence(row.cells.get("system")) for row in table.first):
+        raise InputError(
+            f"{table.source}: the column 'system' seems to hold system prompts, and not the names of systems. Pass "
+            f"{option('map', {SYSTEM_PROMPT: 'system'})}, so that the judges see them. If they are names, rename the "
+            "column to 'model'."
+        )
+
+
+def _check_conversations(task: Task, table: Table) -> None:
+    """A log that cannot be read has no last message, and the error would otherwise ask for a column of replies."""
+    for block in (block for block in task.blocks if block.field == task.conversation):
+        for row in table.first[:1]:
+            try:
+                cell_text(block, block.field, block_value(task, table, row, block))
+            except Invalid as error:
+                raise InputError(f"{table.source}, {row.place}: {error}.") from None
+
+
+def _is_a_sentence(cell: Any) -> bool:
+    if not isinstance(cell, str):
+        return isinstance(cell, list)
+    return len(cell) > 80 or (len(cell.split()) > 1 and cell.rstrip().endswith((".", "!", "?")))
+
+
+def cell_text(block: Block, name: str, value: Any) -> str:
+    """What a judge is shown of a cell in the column `name`."""
+    if usable(name, value) is None:
+        return ""
+    with _explained(block, name):
+        if isinstance(value, date | time) or (block.judged and isinstance(value, bool)):  # as a spreadsheet makes them
+            raise NotText("is not text")
+        return block_text(block, str(value) if isinstance(value, str) else plain(value))
+
+
+@contextmanager
+def _explained(block: Block, name: str) -> Iterator[None]:
+    """Give a fault in a cell its column's name, and the fix."""
+    try:
+        yield
+    except RecursionError:
+        raise Invalid(f"'{name}' is nested too deeply") from None
+    except NotText as error:
+        mapping = option("map", {block.field: "COLUMN"})
+        fix = f"Check what '{name}' holds: it may need saving as text. Or name the right column with {mapping}."
+        raise Invalid(f"'{name}' {error}", fix) from None
+    except ValueError as error:
+        mapping = option("map", {block.field: "COLUMN.KEY"})
+        fix = f"Change it, name the part to read with {mapping}, or give its block `verbatim: true` in a task file"
+        raise Invalid(f"'{name}' {error}. {fix}") from None
+
+
+def kept_row(entry: Mapping[str, Any], fields: Mapping[str, str], columns: Mapping[str, str]) -> bytes:
+    """A row as a study keeps it. A cell that is one of the item's fields is not stored twice: `fields` names it."""
+    field_of = {column: name for name, column in columns.items()}
+    kept = {}
+    same = {}
+    for name, value in entry.items():
+        field = field_of.get(fold(name))
+        is_a_field = field is not None and isinstance(value, str) and value and fields.get(field) == value
+        kept[well_formed(name)] = None if is_a_field else _for_json(value)
+        if is_a_field:
+            same[well_formed(name)] = field
+    return orjson.dumps({"columns": kept, "fields": same}, default=str)
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, str):
+        return well_formed(value)
+    if isinstance(value, Mapping):
+        return {well_formed(str(key)): _for_json(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_for_json(part) for part in value]
+    if isinstance(value, bytes):
+        return "data:;base64," + base64.b64encode(value).decode()
+    too_large = isinstance(value, int) and value not in _WHOLE_NUMBERS
+    is_infinite = isinstance(value, float) and math.isinf(value)
+    return str(value) if too_large or is_infinite else value

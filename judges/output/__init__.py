@@ -1,0 +1,1 @@
+"""What all results share: a table's declaration, and its form in a terminal and in files."""

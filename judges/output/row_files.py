@@ -1,0 +1,164 @@
+"""Users' rows as a file, in any of the formats that are read. In a spreadsheet, their text stays text."""
+
+import csv
+import gzip
+import io
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import orjson
+import polars as pl
+import xlsxwriter
+
+from judges.output.files import EXCEL_CELL
+from judges.output.frames import Row
+from judges.spec.errors import InputError
+from judges.spec.text import FORMULA, unpacked_name
+
+_TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
+_OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")
+_FORMULA = re.compile(FORMULA)
+_SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
+EXCEL_ROWS = 1_048_575  # below the headings
+EXCEL_COLUMNS = 16_384
+_EXCEL_WHOLE = 10**15  # Excel keeps 15 digits
+_DATE, _DATE_AND_TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+
+
+def check_format(path: Path) -> None:
+    if unpacked_name(path).suffix.lower() not in _TEXT_FORMATS and path.suffix.lower() not in _OTHER_FORMATS:
+        raise InputError(
+            f"{path}: this kind of file is not written. End the name in .jsonl, .json, .csv or .tsv (each may be .gz), "
+            "or in .parquet, .arrow or .xlsx."
+        )
+
+
+def export_bytes(path: Path, rows: Sequence[Row], frame: pl.DataFrame) -> bytes:
+    """`frame` holds the same rows, with one type for each column."""
+    suffix = unpacked_name(path).suffix.lower()
+    if suffix in (".parquet", ".arrow"):
+        return _columnar(frame, suffix)
+    dates = (pl.Date, pl.Datetime) if suffix == ".xlsx" else ()
+    if typed := [column for column in frame.get_columns() if _has_decimals(column.dtype) or column.dtype in dates]:
+        exact = pl.DataFrame(typed).iter_rows(named=True)
+        rows = [{name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True)]
+    if suffix == ".xlsx":
+        return _workbook(rows, frame.columns)
+    if suffix == ".json":
+        content = orjson.dumps(rows, _for_json, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    elif suffix in (".jsonl", ".ndjson"):
+        content = b"".join(orjson.dumps(row, _for_json, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+    else:
+        content = _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
+    return gzip.compress(content) if path.suffix.lower() == ".gz" else content
+
+
+def _has_decimals(kind: Any) -> bool:
+    if isinstance(kind, pl.Struct):
+        return any(_has_decimals(field.dtype) for field in kind.fields)
+    return _has_decimals(kind.inner) if isinstance(kind, pl.List | pl.Array) else isinstance(kind, pl.Decimal)
+
+
+def _for_json(value: Any) -> Any:
+    return orjson.Fragment(f"{value:f}") if isinstance(value, Decimal) else str(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if isinstance(value, str) else orjson.dumps(value, _for_json).decode()
+
+
+def _guarded(value: Any) -> str:
+    if value is None:
+        return ""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else _text(value)
+
+
+def _delimited(rows: Sequence[Row], columns: list[str], separator: str) -> bytes:
+    content = io.StringIO()
+    writer = csv.writer(content, delimiter=separator)
+    writer.writerow(map(_guarded, columns))
+    writer.writerows([_guarded(row.get(name)) for name in columns] for row in rows)
+    return content.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+
+
+def _needs_json(kind: Any) -> bool:
+    """Parquet holds neither values of mixed types, nor a dictionary with no key."""
+    if isinstance(kind, pl.Struct):
+        return not kind.fields or any(_needs_json(field.dtype) for field in kind.fields)
+    return _needs_json(kind.inner) if isinstance(kind, pl.List) else bool(kind == pl.Object)
+
+
+def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
+    mixed = [column for column in frame.get_columns() if _needs_json(column.dtype)]
+    frame = frame.with_columns(
+        pl.Series(column.name, [None if value is None else _text(value) for value in column.to_list()], pl.String)
+        for column in mixed
+    )
+    content = io.BytesIO()
+    if suffix == ".parquet":
+        frame.write_parquet(content)
+    else:
+        frame.write_ipc(content)
+    return content.getvalue()
+
+
+def _workbook(rows: Sequence[Row], columns: list[str]) -> bytes:
+    for noun, needed, most in (("rows", len(rows), EXCEL_ROWS), ("columns", len(columns), EXCEL_COLUMNS)):
+        if needed > most:
+            raise InputError(f"An Excel sheet holds {most:,} {noun}, and there are {needed:,}. Export to .csv.")
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("Items")
+        sheet.freeze_panes(1, 0)
+        heading = book.add_format({"bold": True, "bottom": 1})
+        styles = {shown: book.add_format({"num_format": shown}) for shown in (_DATE, _DATE_AND_TIME)}
+        for column, name in enumerate(columns):
+            if any(isinstance(row.get(name), date) for row in rows):
+                sheet.set_column(column, column, len(_DATE_AND_TIME))  # a narrower one would show ####
+            _write_text(sheet, 0, column, name, name, heading)
+            for number, row in enumerate(rows, 1):
+                if shown := _date_format(row.get(name)):
+                    sheet.write_datetime(number, column, row[name], styles[shown])
+                else:
+                    _write_cell(sheet, number, column, name, row.get(name))
+    return content.getvalue()
+
+
+def _date_format(value: Any) -> str | None:
+    """None unless this is a date that Excel can hold: one after 1900, with no zone and in whole milliseconds."""
+    if not isinstance(value, date) or value.year <= 1900:
+        return None
+    if not isinstance(value, datetime):
+        return _DATE
+    if value.tzinfo or value.microsecond % 1000:
+        return None
+    return _DATE if value.time() == time() else _DATE_AND_TIME
+
+
+def _write_cell(sheet: Any, row: int, column: int, name: str, value: Any) -> None:
+    if value is None:
+        return
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXCEL_WHOLE):
+        sheet.write_number(row, column, value)
+    elif isinstance(value, Decimal) and Decimal(f"{value:.15g}") == value:
+        sheet.write_number(row, column, float(value))
+    else:
+        _write_text(sheet, row, column, name, _text(value))
+
+
+def _write_text(sheet: Any, row: int, column: int, name: str, text: str, *style: Any) -> None:
+    if len(text.encode("utf-16-le")) > 2 * EXCEL_CELL:  # Excel counts an emoji twice
+        place = f"'{name[:40]}' of row {row:,}" if row else f"The name of the column '{name[:40]}'"
+        raise InputError(
+            f"{place} is longer than the {EXCEL_CELL:,} characters of an Excel cell. Export to .csv or .jsonl."
+        )
+    sheet.write_string(row, column, text, *style)

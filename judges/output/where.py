@@ -1,0 +1,67 @@
+"""The rows that meet a condition in SQL."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import polars as pl
+
+from judges.importing.score_cells import GAPS
+from judges.spec.errors import InputError, some
+from judges.spec.options import option
+from judges.spec.text import fold, squeeze
+
+_WHOLE = r"^-?(0|[1-9]\d{0,36})$"  # 007 is a code, and stays text
+_NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"
+_IDS = ("item_id", "id")
+_PLACE = "row number of the export"
+_FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+
+def matching(forms: Sequence[pl.DataFrame], where: str) -> list[int]:
+    """The numbers of those rows, in the first form of the table that the condition fits.
+
+    So a date may be compared as a date or as text. An id that is a number may be compared as one, or as text.
+    """
+    views = []
+    for frame in forms:
+        view = pl.DataFrame([_comparable(column) for column in frame.get_columns()]).with_row_index(_PLACE)
+        ids = [frame[name] for name in frame.columns if fold(name) in _IDS and frame[name].dtype == pl.String]
+        views += [view.with_columns(ids), view]
+    for view in views[:-1]:
+        with suppress(*_FAULTS):
+            return _places(view, where)
+    try:
+        return _places(views[-1], where)
+    except _FAULTS as error:
+        said = squeeze(str(error).splitlines()[0].split("; valid columns")[0])[:200]
+        raise InputError(
+            f"{option('where')} cannot be applied: {said}. Write a condition in SQL, as in overall >= 4 AND topic = "
+            f"'billing'. A yes/no answer is 1 or 0. The columns are: {some(frame.columns, 40)}."
+        ) from None
+
+
+def _places(view: pl.DataFrame, where: str) -> list[int]:
+    pl.sql_expr(where)  # a condition, and no further clauses
+    return view.sql(f'SELECT "{_PLACE}" FROM self WHERE {where}')[_PLACE].to_list()
+
+
+def _comparable(column: pl.Series) -> pl.Series:
+    """A CSV file has only text, and JSON has values of mixed types. Each column gets the one type that fits it."""
+    if column.dtype == pl.Object:
+        try:
+            column = pl.Series(column.name, column.to_list(), strict=False)
+        except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+            column = pl.Series(column.name, [None if value is None else str(value) for value in column.to_list()])
+    if column.dtype != pl.String:
+        return column
+    words = column.str.strip_chars().str.to_lowercase()
+    filled = words.filter(~words.is_in(list(GAPS)))
+    if filled.is_empty():
+        return column
+    if filled.str.contains(_WHOLE).all():
+        return words.cast(pl.Int128, strict=False)
+    if filled.str.contains(_NUMBER).all():
+        return words.cast(pl.Float64, strict=False)
+    if filled.is_in(["true", "false"]).all():
+        return words.replace_strict({"true": True, "false": False}, default=None)
+    return column

@@ -1,0 +1,1 @@
+"""Comparing two texts of a group: the calls, the preferences and the systems' strengths."""

@@ -1,0 +1,135 @@
+"""Comparing, as calls for the engine and records for a study. It is the task of scoring, put as one choice."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import permutations
+
+from judges.backends.base import Reply
+from judges.engine.call import Call, Calls
+from judges.items.items import Items
+from judges.items.pairs import PREFERENCE, VERDICT, Pair, from_key, pair_digest, pair_key
+from judges.scores.asking.calls import NEUTRAL_TEXT, prompt_for, request_digest
+from judges.scores.asking.expected import choice_probabilities
+from judges.scores.asking.verdict import VerdictReader
+from judges.spec.blocks import Block
+from judges.spec.errors import InputError
+from judges.spec.judge import Judge
+from judges.spec.record import PairRecord
+from judges.spec.task import Task
+from judges.spec.text import squeeze
+from judges.study.stored_calls import Requests
+
+SIDES = ("first", "second")
+_HOW = (
+    "You are given two texts, the first and the second, and you compare them. "
+    "Their order is arbitrary and says nothing about which is better."
+)
+
+
+def criteria(task: Task) -> str:
+    """The dimensions that count towards the overall score, as grounds for a comparison."""
+    lines = []
+    for name, weight in task.weights.items():
+        dimension = task.dimensions[name]
+        notes = ["fewer and lighter errors are better"] if dimension.has_spans else []
+        if len(set(task.weights.values())) > 1:
+            notes.append(f"weight {weight:g}")
+        lines.append(f"{name} ({', '.join(notes)}): " if notes else f"{name}: ")
+        lines[-1] += dimension.question
+        lines += [f"  {level}: {meaning}" for level, meaning in dimension.meanings.items()]
+    return "\n".join(["Compare them on these points, and give no scores:", *lines]) if lines else ""
+
+
+def side_block(block: Block, side: str) -> Block:
+    return Block(field=f"{block.field} ({side})", heading=f"{block.heading} ({side})")
+
+
+def pair_task(task: Task) -> Task:
+    """The context that two items share comes first. Then each has its text, with any context that is its alone."""
+    shared = [block for block in task.blocks if not block.judged]
+    own = [side_block(block, side) for side in SIDES for block in task.blocks]
+    return Task.model_construct(
+        name=task.name,
+        instructions="\n\n".join(filter(None, [task.instructions, _HOW, criteria(task)])),
+        blocks=(*shared, *own),
+        dimensions={PREFERENCE: VERDICT},
+        score_format="flat",
+        reasons=task.reasons,
+    )
+
+
+def pair_fields(items: Items, shown: Pair) -> dict[str, str]:
+    """The texts for the blocks of `pair_task`."""
+    of_sides = [items.fields(item_id) for item_id in shown]
+    fields = {}
+    for block in items.task.blocks:
+        texts = [of_side.get(block.field, "") for of_side in of_sides]
+        if not block.judged and squeeze(texts[0]) == squeeze(texts[1]):
+            fields[block.field] = min(texts)  # the same in both orders
+        else:
+            fields |= {side_block(block, side).field: text for side, text in zip(SIDES, texts, strict=True)}
+    return fields
+
+
+def pair_request_digest(task: Task, judge: Judge) -> str:
+    return request_digest(pair_task(task), judge)
+
+
+def pair_calls(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
+    if judge.template:
+        raise InputError(f"The template of {judge.model} shows one text, so it cannot compare two. Leave it out.")
+    task = pair_task(items.task)
+    prompt = prompt_for(task, judge)
+    reader = VerdictReader(task)
+
+    def read(key: str, body: str, reply: Reply) -> PairRecord:
+        verdict = reader.read(reply, body)
+        chosen = str(verdict.answers[PREFERENCE])
+        first, second = from_key(key)
+        record = {"item_id": key, "first": first, "second": second, "verdict": chosen}
+        chances = (
+            choice_probabilities(PREFERENCE, list(VERDICT.choices), reply, chosen) if judge.probabilities else None
+        )
+        return PairRecord.model_validate(
+            record | {"reason": verdict.reasons.get(PREFERENCE, ""), "probabilities": chances}
+        )
+
+    def make(key: str) -> Call[PairRecord]:
+        messages = prompt.messages(pair_fields(items, from_key(key)))
+        return Call(messages, partial(read, key, messages[-1]["content"]))
+
+    judged = next(block for block in items.task.blocks if block.judged)
+    return Calls(
+        label,
+        judge,
+        make,
+        neutral=prompt.messages({side_block(judged, side).field: NEUTRAL_TEXT for side in SIDES}),
+        schema=prompt.schema,
+        longest=len(prompt.rubric.encode()) + 2 * max((item.size for item in items.values()), default=0),
+        reply_tokens=50 if prompt.reasons else 8,
+        probabilities=judge.probabilities,
+    )
+
+
+class _Digests(Mapping[str, str]):
+    """The digest of each two items of a group, by key. There are too many to hold."""
+
+    def __init__(self, items: Items) -> None:
+        self._items = items
+        self._groups = items.groups()
+        self._size = sum(len(group) * (len(group) - 1) for group in self._groups)
+
+    def __getitem__(self, key: str) -> str:
+        return pair_digest(self._items, from_key(key))
+
+    def __iter__(self) -> Iterator[str]:
+        return (pair_key(shown) for group in self._groups for shown in permutations(group, 2))
+
+    def __len__(self) -> int:
+        return self._size
+
+
+def pair_requests(items: Items, label: str, judge: Judge) -> Requests[PairRecord]:
+    calls = pair_calls(items, label, judge)
+    request = pair_request_digest(items.task, judge)
+    return Requests(calls, items.task.name, request, _Digests(items), lambda _, record: record)

@@ -1,0 +1,62 @@
+"""Everything that one task's verdicts on pairs show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from judges.auditing.pair_biases import Bias, biases, order_bias_frame
+from judges.pairs.preferences import Preferences
+from judges.pairs.strengths import Standing, standing
+from judges.pairs.voters import of_the_voters
+from judges.people.accuracy import preference_accuracy
+from judges.scores.usage import pair_usage_frame
+from judges.spec.record import PairRecord
+from judges.stats.aggregate import outcomes
+from judges.stats.arrays import Floats, present
+
+
+@dataclass(frozen=True)
+class Comparison:
+    preferences: Preferences
+    frames: dict[str, pl.DataFrame]
+    ranked_by: Floats  # the panel's preferences or, with no panel, the people's
+    standing: Standing
+    biases: list[Bias]
+
+
+def compare_systems(preferences: Preferences, system_families: dict[str, str]) -> Comparison:
+    preferences = of_the_voters(preferences)
+    has_panel = bool(preferences.entry.voters)
+    ranked_by = preferences.panel if has_panel else preferences.people
+    found = standing(preferences, ranked_by)
+    frames = {"strengths": found.strengths, "leads": found.leads, "preferences": _pairs_frame(preferences, ranked_by)}
+    if has_panel and present(preferences.people).any():
+        frames["people_strengths"] = standing(preferences, preferences.people, may_be_open=False).strengths
+    of_judges = biases(preferences, system_families)
+    frames["order_bias"] = order_bias_frame(of_judges)
+    frames["pair_usage"] = pair_usage_frame(preferences)
+    return Comparison(preferences, frames | preference_accuracy(preferences), ranked_by, found, of_judges)
+
+
+def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:
+    rows = [
+        (label, each.first, each.second, each.verdict, each.reason or None)
+        for label, own in records.items()
+        for each in own
+    ]
+    return pl.DataFrame(rows, dict.fromkeys(("judge", "first", "second", "verdict", "reason"), str), orient="row")
+
+
+def _pairs_frame(preferences: Preferences, ranked_by: Floats) -> pl.DataFrame:
+    items = preferences.items
+    votes = np.zeros(len(preferences.pairs), dtype=int)
+    for label in preferences.entry.voters or preferences.entry.members("human"):
+        votes += present(preferences.of(label))
+    rows = []
+    for (a, b), preference, won, voted in zip(preferences.pairs, ranked_by, outcomes(ranked_by), votes, strict=True):
+        rows.append((a, b, items[a].system, items[b].system, preference, {1: a, 0: b}.get(won), voted))
+    schema = {"item_a": str, "item_b": str, "system_a": str, "system_b": str, "preference": float, "winner": str}
+    frame = pl.DataFrame(rows, schema | {"votes": int}, orient="row").fill_nan(None)
+    return frame.filter(present(ranked_by) | preferences.unfinished)

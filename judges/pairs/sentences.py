@@ -1,0 +1,172 @@
+"""What the verdicts on pairs say, how sure that is, and what could make it mislead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from judges.pairs.comparison import Comparison
+from judges.pairs.coverage import Gap, coverage, member_gap
+from judges.pairs.preferences import Preferences
+from judges.pairs.voters import wanted_of
+from judges.scores.leads import Doubt
+from judges.scores.sentences.gaps import without_sentence
+from judges.scores.sentences.ranking import listed, tie_sentence
+from judges.spec.errors import count, some
+from judges.spec.options import command, option
+from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
+
+
+def strongest_sentence(comparison: Comparison) -> str:
+    """Which system is first, and what the verdicts lack."""
+    return " ".join([_strongest(comparison), *_lacking(comparison.preferences)])
+
+
+def _lacking(preferences: Preferences) -> Iterator[str]:
+    entry = preferences.entry
+    found = coverage(preferences)
+    compare = command("compare", "TASK")
+    against = entry.last and entry.last.against
+    causes = {
+        Gap.INTERRUPTED: "the last comparison was interrupted",
+        Gap.CALLS: "calls failed or were not made",
+        Gap.LIMIT: "the last comparison was limited",
+        Gap.NO_BASELINE: f"{against} has no text there",
+        Gap.AGAINST: f"the last comparison was only against {against}",
+        Gap.IMPORTED: "its imported verdicts cover no more in both orders",
+        Gap.CHANGED: "the items or the rubric changed after the last comparison",
+        Gap.UNKNOWN: "their calls failed or were never made",
+    }
+    if preferences.waiting:
+        yield without_sentence(entry.voters, preferences.waiting)
+    if lacking := found.lacking.total():
+        why = [f"{n:,} because {causes[gap]}" for gap, n in found.lacking.most_common()]
+        because = ": " + ", and ".join(why) if len(why) > 1 else f", because {causes[next(iter(found.lacking))]}"
+        yield f"Verdicts are missing in {lacking:,} of the {count(found.groups, 'group')}{because}."
+        yield f"{compare} asks for them."
+    elif entry.last and entry.last.state == "started":
+        yield f"The last comparison was interrupted, so some pairs may be missing. {compare} asks for them."
+    for label in [*entry.voters, *preferences.waiting]:
+        wanted = wanted_of(preferences, label)
+        if (gaps := wanted & ~present(preferences.of(label))).any():
+            effect = "so it has no vote until it has them" if label in preferences.waiting else "which the rest decide"
+            how_many = f"{int(gaps.sum()):,} of the {count(int(wanted.sum()), 'pair')}"
+            yield f"{label} lacks {how_many}, {effect}: {causes[member_gap(preferences, label, gaps)]}."
+
+
+def _strongest(comparison: Comparison) -> str:
+    table = comparison.standing.strengths
+    if table.is_empty():
+        pairs = comparison.frames["preferences"]
+        decided = f"{pairs['winner'].count():,} of {count(len(pairs), 'pair')}"
+        return f"The items have one system, so nothing is ranked. There is a winner in {decided}."
+    ranked = table.drop_nulls("rank")
+    if ranked.is_empty() and table["strength"].count():
+        return f"These systems cannot be ranked, because these sets of them never meet: {_sets(table)}."
+    if ranked.is_empty():
+        return "No pair has a verdict in both orders from more than half of the panel, so there is no ranking."
+    firsts = ranked.filter(rank=1)["system"].to_list()
+    best = ranked.row(0, named=True)
+    whose = "In pairs" if comparison.preferences.entry.voters else "By the people's verdicts on pairs"
+    interval = "" if best["ci_low"] is None else f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
+    rivals = " against systems of like strength" if comparison.preferences.entry.chosen else ""
+    return (
+        f"{whose}, {listed(firsts)} {'tie for' if len(firsts) > 1 else 'ranks'} first of {len(ranked)}, with a "
+        f"strength of {best['strength']:z.2f}{interval} and a win rate of {best['win_rate']:.0%}{rivals}."
+    )
+
+
+def _sets(table: pl.DataFrame) -> str:
+    sets = table.drop_nulls("linked_set").group_by("linked_set", maintain_order=True).agg("system")["system"]
+    return some([listed(systems) for systems in sets.to_list()], 3, "; ")
+
+
+def lead_sentence(comparison: Comparison) -> str:
+    table = comparison.standing.strengths
+    if table.is_empty() or not table["rank"].count():
+        return ""
+    first = table["system"][0]
+    leads = comparison.standing.leads.filter(system_a=first)
+    if len(firsts := table.filter(rank=1)["system"].to_list()) > 1:
+        return tie_sentence(firsts, leads)
+
+    def rivals(doubt: Doubt) -> list[str]:
+        return leads.filter(reason=doubt.value)["system_b"].to_list()
+
+    sentences = []
+    if not leads["reason"].count():
+        sentences.append(f"The lead of {first} over every other ranked system is beyond chance.")
+    if names := rivals(Doubt.CHANCE):
+        sentences.append(f"{first} cannot be told apart from {listed(names, 'or')}.")
+    if names := rivals(Doubt.MISSING_ANSWERS):
+        sentences.append(
+            f"The unfinished pairs could erase the lead of {first} over {listed(names)}, so that is not established."
+        )
+    if names := rivals(Doubt.FEW_GROUPS):
+        sentences.append(f"There are too few groups to tell whether the lead of {first} over {listed(names)} is real.")
+    return " ".join([*sentences, *_by_people(comparison, first), *_at_equal_length(table.drop_nulls("rank"))])
+
+
+def _at_equal_length(ranked: pl.DataFrame) -> Iterator[str]:
+    first = ranked.row(0, named=True)
+    if first["length_controlled_low"] is None or first["ci_low"] is None:
+        return
+    other = ranked.sort("length_controlled", descending=True, maintain_order=True).row(0, named=True)
+    if first["ci_low"] > 0 >= first["length_controlled_low"]:
+        yield "Length may explain its strength: at equal lengths, it is not shown to be above the average."
+    elif other["system"] != first["system"]:
+        yield f"At equal lengths, {other['system']} would be first."
+
+
+def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
+    theirs = comparison.frames.get("people_strengths", pl.DataFrame())
+    if theirs.is_empty() or not theirs["rank"].count():
+        return
+    ranks = [dict(table.select("system", "rank").rows()) for table in (comparison.standing.strengths, theirs)]
+    if ranks[0] == ranks[1]:
+        yield "The people's verdicts give the same order as the panel's."
+    elif first not in theirs.filter(rank=1)["system"]:
+        yield f"The people's verdicts put {listed(theirs.filter(rank=1)['system'].to_list())} first."
+
+
+def comparison_warnings(comparison: Comparison) -> Iterator[str]:
+    preferences, table = comparison.preferences, comparison.standing.strengths
+    entry = preferences.entry
+    yield from preferences.warnings
+    half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in entry.models}
+    if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
+        yield f"Pairs that a model judged in one order only do not count for it: {some(whose)}."
+    if silent := [
+        label for label in entry.voters if entry.judges[label].imported and not present(preferences.of(label)).any()
+    ]:
+        yield (
+            f"{some(silent)} has no pair in both orders, and still counts as a member. Import the other order, or "
+            f"import it again with {option('role', 'baseline')}, so that the others decide. For a person's votes, "
+            f"pass {option('role', 'human')}."
+        )
+    if unfinished := int(preferences.unfinished.sum()):
+        yield (
+            f"The panel has no preference on {count(unfinished, 'pair')}, for want of both orders from more than half "
+            "of its members. Intervals and p-values allow for those going either way."
+        )
+    if forfeits := int(present(preferences.forfeits).sum()):
+        yield f"An empty text loses to any other, with no call. That decides {count(forfeits, 'pair')}."
+    if entry.chosen:
+        yield (
+            "Pairs were chosen among systems of like strength, so go by the strengths: the win rates lie nearer to "
+            f"50% than they would with {option('all_pairs', True)}."
+        )
+    if table.is_empty():
+        return
+    if comparison.standing.shrunk:
+        yield (
+            "Some systems never lost to the others, so the verdicts set no upper limit to their lead. The strengths "
+            "are as if each system had tied once more."
+        )
+    if table["rank"].count() and (unranked := table.filter(pl.col("rank").is_null())["system"].to_list()):
+        yield f"Not ranked, for never meeting the ranked systems: {some(unranked)}. Compare them on the same prompts."
+    fewest = min(table["groups"].drop_nulls(), default=0)
+    if 0 < fewest < MIN_GROUPS:
+        yield f"A system compared in fewer than {MIN_GROUPS} groups has no interval, and one here has {fewest}."
+    elif 0 < fewest <= FEW_GROUPS:
+        yield f"Some systems were compared in only {fewest} groups, so the intervals of the strengths are rough."

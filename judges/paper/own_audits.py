@@ -1,0 +1,147 @@
+"""Table 4 and the four audit summaries, from a study's current records."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from judges.output.frames import Row
+from judges.paper.records import Record, score
+from judges.paper.summaries import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH
+from judges.scores.answers import Answers
+from judges.stats.arrays import Floats, Mask, present, row_means
+from judges.stats.correlation import rho_within
+from judges.stats.diagnosis import is_constant
+from judges.stats.means import mean
+from judges.study import layout
+from judges.study.audit_log import current_marks
+from judges.study.disk import read_objects
+from judges.study.folder import Study
+from judges.study.ratings import Ratings, current_records
+from judges.study.records import as_asked, beside
+
+CONSTANT = "nearly always gives one score"
+UNDER_THE_HEADINGS = "the texts were swapped, and the headings left"
+
+
+def bias_rows(study: Study, answers: Answers) -> Iterator[Row]:
+    columns = ("judge", "dimension", "exact_match_rate", "mean_abs_delta", "length_rho", "n", "note")
+    rows = [(audit, row) for audit in ALTERED_SCORES for row in changes(study, answers.ratings, audit)]
+    rows += [("length", row) for row in length(answers) if row["length_rho"] is not None]
+    return ({"audit": audit} | {column: row.get(column) for column in columns} for audit, row in rows)
+
+
+def changes(study: Study, ratings: Ratings, audit: str) -> Iterator[Row]:
+    """The position or the stability summary."""
+    for label, records in sorted(_altered(study, ratings, audit).items()):
+        plain = ratings.by_dimension(ratings.scores[label])
+        rows = [ratings.row[item_id] for item_id in records]
+        is_published = any("fingerprint" not in record for record in records.values())
+        for name in sorted(ratings.task.scales):
+            after = np.array([score(record, name, ALTERED_SCORES[audit]) for record in records.values()], dtype=float)
+            deltas = (after - plain[name][rows])[present(after, plain[name][rows])]
+            if not len(deltas):
+                continue
+            notes = [CONSTANT] if is_constant(plain[name]) else []
+            if is_published and audit == "position":
+                notes.append(UNDER_THE_HEADINGS)
+            yield {
+                "judge": label,
+                "dimension": name,
+                "exact_match_rate": np.mean(deltas == 0),
+                "mean_abs_delta": np.abs(deltas).mean(),
+                **({"mean_delta": deltas.mean()} if audit == "position" else {}),
+                "n": len(deltas),
+                "note": "; ".join(notes) or None,
+            }
+
+
+def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, Record]]:
+    """An audit's current records, by judge and item. A published one has no fingerprint."""
+    name = ratings.task.name
+    found: dict[str, dict[str, Record]] = {}
+    for path in sorted((study.root / layout.audit_folder(name, audit)).glob(f"{name}_{audit}_*.jsonl")):
+        records = list(read_objects(path))
+        if not records or not (label := _judge_of(study, ratings, audit, path, records[0])):
+            continue
+        # An audit that stands may have had records moved aside by a smaller one.
+        aside = [each for each in read_objects(beside(path, "superseded")) if each.get("fingerprint")]
+        current: set[str | None] = {*current_marks(study.root, study.manifest, ratings.items, label)}
+        if ratings.entry.judges[label].imported:
+            current.add(None)
+        for record in (*aside, *records):
+            item_id = str(record.get("item_id"))
+            if item_id in ratings.row and as_asked(record.get("fingerprint")) in current:
+                found.setdefault(label, {})[item_id] = record
+    return found
+
+
+def _judge_of(study: Study, ratings: Ratings, audit: str, path: Path, first: Record) -> str | None:
+    """Whose audit file this is: by the file's name or, in a published study, by any name in a judge's records."""
+    members = ratings.entry.judges
+    plain_name = path.name.replace(f"_{audit}_", "_", 1)
+    for label, member in members.items():
+        if plain_name in (PurePosixPath(file).name for file in member.files):
+            return label
+    for label, member in members.items():
+        if any(each.judge_model == first.get("judge_model") for each in current_records(study, member, ratings.items)):
+            return label
+    return None
+
+
+def _examined(answers: Answers) -> Iterator[tuple[str, str, Floats]]:
+    """The scores on each dimension of each member of the panel, and of each other judge that was audited."""
+    ratings = answers.ratings
+    audited = [label for label, member in ratings.entry.judges.items() if member.audits]
+    for label in dict.fromkeys([*answers.comparable, *audited]):
+        scores = ratings.by_dimension(ratings.scores[label])
+        yield from ((label, name, scores[name]) for name in ratings.task.scales)
+
+
+def length(answers: Answers) -> Iterator[Row]:
+    """Scores by thirds of length, and their rank correlation with length within a system."""
+    ratings = answers.ratings
+    judged = next(block.field for block in ratings.task.blocks if block.judged)
+    words = np.array([len(ratings.items.fields(item_id).get(judged, "").split()) for item_id in ratings.ids], float)
+    if not words.any():
+        return
+    edges = [0, *np.quantile(words, [0.33, 0.67]), np.inf]
+    for label, name, scores in _examined(answers):
+        scored = present(scores) & (words > 0)
+        if scored.sum() < MIN_ITEMS_FOR_LENGTH:
+            continue
+        about = {"judge": label, "dimension": name}
+        for third, (low, high) in zip(("short", "medium", "long"), pairwise(edges), strict=True):
+            if len(own := scores[scored & (words > low) & (words <= high)]):
+                figures = {"mean_score": own.mean(), "std_score": own.std(ddof=1) if len(own) > 1 else None}
+                yield about | {"length_bin": third, **figures, "n": len(own), "length_rho": None}
+        within = rho_within(np.where(scored, words, np.nan), scores, ratings.systems)
+        yield about | {"length_bin": "correlation", "n": int(scored.sum()), "length_rho": within}
+
+
+def family(answers: Answers) -> Iterator[Row]:
+    """Each judge's scores of its own family's texts and of the rest, with the gap that other families' judges see."""
+    ratings = answers.ratings
+    examined = list(_examined(answers))
+    families = {label: member.judge.known_family for label, member in ratings.entry.judges.items()}
+    for label, name, scores in examined:
+        own = families[label]
+        related = np.array([bool(own) and ratings.families[each] == own for each in ratings.system_names])
+        same = related[ratings.systems]
+        others = [given for other, of, given in examined if of == name and families[other] != own]
+        yield {
+            "judge": label,
+            "dimension": name,
+            "same_family_mean": mean(scores[same]).value,
+            "diff_family_mean": mean(scores[~same]).value,
+            "delta": _gap(scores, same),
+            "n_same": int(present(scores[same]).sum()),
+            "n_diff": int(present(scores[~same]).sum()),
+            "others_delta": _gap(row_means(np.array(others)), same) if others else None,
+        }
+
+
+def _gap(scores: Floats, same: Mask) -> float | None:
+    inside, outside = mean(scores[same]).value, mean(scores[~same]).value
+    return None if inside is None or outside is None else inside - outside

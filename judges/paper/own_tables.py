@@ -1,0 +1,167 @@
+"""The paper's six tables for any study: under its own names and prices, from the figures that a report has."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from judges.output.frames import Row, as_frame
+from judges.paper import own_audits, summaries
+from judges.paper.tables import MIN_COMMON_ITEMS, PANEL_COLUMN, TABLES, TF1
+from judges.scores.agreement import ALPHA, agreement_frame
+from judges.scores.answers import Answers
+from judges.scores.members import as_reference
+from judges.scores.ranking import rank_systems
+from judges.scores.usage import usage_frame
+from judges.stats.arrays import Floats, present
+from judges.stats.correlation import rho_within, spearman
+from judges.study.folder import Study
+from judges.study.manifest import Member
+
+Scored = Mapping[str, Answers]  # by task, under the median
+
+_ROLES = {"primary": "panel", "arbiter": "panel", "baseline": "proprietary", "specialist": "specialist"}
+
+
+def own_tables(study: Study, tasks: Scored) -> dict[str, pl.DataFrame]:
+    """The tables that the study has records for, under their published names."""
+    fables = tasks.get(TF1)
+    rows = (
+        _agreement(tasks),
+        _against_baselines(tasks),
+        _rankings(fables) if fables else (),
+        own_audits.bias_rows(study, fables) if fables else (),
+        _cost(study, tasks),
+        _specialists(tasks),
+    )
+    return {name: frame for name, of_table in zip(TABLES, rows, strict=True) if len(frame := as_frame(of_table))}
+
+
+def agreement_summary(answers: Answers) -> Row | None:
+    ratings, labels = answers.ratings, answers.comparable
+    if len(labels) < 2:
+        return None
+    alphas = agreement_frame(ratings, labels).filter(statistic=ALPHA)
+    members = [as_reference(answers, label) for label in labels]
+    rows = []
+    for alpha in alphas.filter(pl.col("dimension").is_in(ratings.task.scales)).to_dicts():
+        name = alpha["dimension"]
+        kappas = [k for a, b in combinations(members, 2) if (k := _linear_kappa(a[name], b[name])) is not None]
+        rows.append(
+            {
+                "dimension": name,
+                ALPHA: alpha["value"],
+                "mean_weighted_kappa": float(np.mean(kappas)) if kappas else None,
+                "min_weighted_kappa": min(kappas, default=None),
+                "n_judge_pairs": len(kappas),
+                **{column: alpha[column] for column in ("ci_low", "ci_high", "alpha_within")},
+            }
+        )
+    return {"task": ratings.task.name, "n_judges": len(labels), "judges": labels, "agreement": rows}
+
+
+def _linear_kappa(first: Floats, second: Floats) -> float | None:
+    """Cohen's kappa, with weights that grow in step with the distance on the scale."""
+    both = present(first, second)
+    (ours, our_counts), (theirs, their_counts) = (np.unique(each[both], return_counts=True) for each in (first, second))
+    by_chance = our_counts @ np.abs(np.subtract.outer(ours, theirs)) @ their_counts
+    if both.sum() < 2 or not by_chance:
+        return None
+    return float(1 - np.abs(first - second)[both].sum() * both.sum() / by_chance)
+
+
+def _agreement(tasks: Scored) -> Iterator[Row]:
+    columns = ("dimension", ALPHA, "mean_weighted_kappa", "ci_low", "ci_high", "alpha_within")
+    for name, answers in tasks.items():
+        if summary := agreement_summary(answers):
+            yield from ({"task": name} | {column: row[column] for column in columns} for row in summary["agreement"])
+
+
+def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[str, Floats]) -> Iterator[Row]:
+    """The p-value is the larger of two: with each item as a draw, and with each group as one."""
+    ratings = answers.ratings
+    for name in ratings.task.scales:
+        both = present(ours[name], theirs[name])
+        if both.sum() < MIN_COMMON_ITEMS:
+            continue
+        estimate = spearman(ours[name], theirs[name], ratings.groups)
+        _, by_items = summaries.spearman(list(ours[name][both]), list(theirs[name][both]))
+        by_groups = estimate.p_value()
+        low, high = estimate.interval(-1, 1)
+        yield {
+            "dimension": name,
+            "spearman_rho": estimate.value,
+            "p_value": None if by_groups is None else max(by_groups, by_items),
+            "n": estimate.n,
+            "ci_low": low,
+            "ci_high": high,
+            "rho_within": rho_within(ours[name], theirs[name], ratings.systems),
+        }
+
+
+def _against_baselines(tasks: Scored) -> Iterator[Row]:
+    for name, answers in tasks.items():
+        panel = answers.ratings.by_dimension(answers.panel)
+        for label in answers.ratings.entry.members("baseline"):
+            for row in _correlations(answers, panel, as_reference(answers, label)):
+                yield {"task": name, "proprietary": label, **row}
+
+
+def _specialists(tasks: Scored) -> Iterator[Row]:
+    for name, answers in tasks.items():
+        ratings = answers.ratings
+        others = [("panel", ratings.by_dimension(answers.panel))]
+        others += [(label, as_reference(answers, label)) for label in ratings.entry.members("baseline")]
+        for label in ratings.entry.members("specialist"):
+            for other, scores in others:
+                for row in _correlations(answers, as_reference(answers, label), scores):
+                    yield {"task": name, "comparison": f"{label}_vs_{other}", **row}
+
+
+def _rankings(answers: Answers) -> Iterator[Row]:
+    """The panel's ranking as a report has it, and that of each baseline and specialist as if it were the panel."""
+    entry = answers.ratings.entry
+    sources = {PANEL_COLUMN: answers} if entry.voters else {}
+    sources |= {label: answers.of_one(label) for label in (*entry.members("baseline"), *entry.members("specialist"))}
+    rankings = {
+        label: rank_systems(each).frames["ranking"].rows_by_key("system", named=True, unique=True)
+        for label, each in sources.items()
+        if each.has_quorum.any()
+    }
+    for system in sorted(answers.ratings.system_names) if rankings else ():
+        row: Row = {"system": system}
+        for columns in ({"composite": "score", "rank": "rank"}, {"ci_low": "ci_low", "ci_high": "ci_high"}):
+            for label, ranking in rankings.items():
+                row |= {f"{heading}_{label}": ranking[system][column] for heading, column in columns.items()}
+        yield row
+
+
+def _cost(study: Study, tasks: Scored) -> Iterator[Row]:
+    for name, answers in tasks.items():
+        if name == TF1:
+            continue
+        for usage in usage_frame(study, answers.ratings).to_dicts():
+            yield {
+                "task": name,
+                "judge": usage["judge"],
+                "role": _ROLES[usage["role"]],
+                "items": usage["records"],
+                "input_tokens": usage["input_tokens"],
+                "output_tokens": usage["output_tokens"],
+                "elapsed_seconds": usage["seconds"],
+                "endpoint": _endpoint(answers.ratings.entry.judges[usage["judge"]]),
+                "estimated_cost_usd": usage["dollars"],
+            }
+
+
+def _endpoint(member: Member) -> str:
+    """The kind of place that a judge ran in. Its address may be private."""
+    judge = member.judge
+    if member.imported:
+        return "imported"
+    if judge.is_embedded:
+        return "embedded"
+    if judge.provider == "ollama":
+        return "ollama"
+    return "server" if judge.base_url else judge.model.partition("/")[0]

@@ -1,0 +1,122 @@
+"""Choices, yes/no answers and preferences against those of people and of baselines."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from judges.items.pairs import PREFERENCE
+from judges.output.frames import Row
+from judges.pairs.preferences import Preferences
+from judges.scores.answers import Answers
+from judges.scores.members import PANEL
+from judges.scores.references import PEOPLE
+from judges.scores.shares import TIE as NO_MAJORITY
+from judges.stats.accuracy import TIE, accuracy, cohens_kappa, credit
+from judges.stats.aggregate import outcomes
+from judges.stats.arrays import Floats, Ints, present
+
+_FRAMES = ("accuracy", "baseline_accuracy", "confusion")
+_TIED_CHOICE = -1.0
+_ACCURACY: dict[str, type] = {
+    "judge": str,
+    "dimension": str,
+    "accuracy": float,
+    "ci_low": float,
+    "ci_high": float,
+    "kappa": float,
+    "n": int,
+}
+_CONFUSION: dict[str, type] = {"judge": str, "against": str, "dimension": str, "theirs": str, "answer": str, "n": int}
+
+
+@dataclass(frozen=True)
+class _Question:
+    dimension: str
+    names: Mapping[float, str]  # of the answers
+    groups: Ints
+    judges: Mapping[str, Floats]
+    people: Floats | None
+    baselines: Mapping[str, Floats]
+    two_sided: bool  # its answers are yes or no, or one of two texts
+    of_pairs: bool = False
+
+    def against(self, reference: str, theirs: Floats) -> Iterator[tuple[Row, list[Row]]]:
+        """Each judge's row, and its confusion table."""
+        for label, ours in self.judges.items():
+            credits = credit(ours, theirs, self.two_sided)
+            counted = present(credits)
+            if label == reference or not counted.any():
+                continue
+            rated = np.array([ours[counted], theirs[counted]])
+            if self.of_pairs:  # which of two texts is called the first is arbitrary, so each pair counts both ways
+                rated = np.hstack([rated, 1 - rated])
+            about = {"judge": label, "dimension": self.dimension}
+            both = present(ours, theirs)
+            cells = Counter(self._cell(*answers) for answers in sorted(zip(theirs[both], ours[both], strict=True)))
+            yield (
+                about | accuracy(credits, self.groups).columns("accuracy", 0, 1) | {"kappa": cohens_kappa(*rated)},
+                [about | {"against": reference, "theirs": a, "answer": b, "n": n} for (a, b), n in cells.items()],
+            )
+
+    def _cell(self, theirs: float, ours: float) -> tuple[str, str]:
+        if not self.of_pairs or TIE in (theirs, ours):
+            return self.names[theirs], self.names[ours]
+        return self.names[theirs], "the same winner" if ours == theirs else "the other text"
+
+
+def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
+    with_people, with_baselines, confusion = [], [], []
+    for question in questions:
+        if question.people is not None:
+            for row, cells in question.against(PEOPLE, question.people):
+                with_people.append(row)
+                confusion += cells
+        for baseline, theirs in question.baselines.items():
+            for row, cells in question.against(baseline, theirs):
+                with_baselines.append(row | {"baseline": baseline})
+                confusion += cells
+    tables = ((with_people, _ACCURACY), (with_baselines, _ACCURACY | {"baseline": str}), (confusion, _CONFUSION))
+    frames = [pl.DataFrame(rows, schema) if rows else pl.DataFrame() for rows, schema in tables]
+    return dict(zip(_FRAMES, frames, strict=True))
+
+
+def answer_accuracy(answers: Answers) -> dict[str, pl.DataFrame]:
+    return _frames(_question(answers, name) for name in answers.ratings.task.unordered)
+
+
+def _question(answers: Answers, name: str) -> _Question:
+    ratings = answers.ratings
+    dimension = ratings.task.dimensions[name]
+    column = list(ratings.task.dimensions).index(name)
+    if dimension.numeric:
+        names = {0.0: "no", TIE: NO_MAJORITY, 1.0: "yes"}
+    else:
+        names = {dimension.to_number(each): str(each) for each in dimension.allowed} | {_TIED_CHOICE: NO_MAJORITY}
+
+    def answer(values: Floats) -> Floats:
+        given = np.where(ratings.examples, np.nan, values[:, column])
+        return outcomes(given) if dimension.numeric else given
+
+    judges = {}
+    if ratings.entry.voters:
+        panel = np.where(ratings.lowest, np.nan, answer(answers.panel))
+        is_tied = np.isnan(panel) & answers.has_quorum[:, column] & ~ratings.examples
+        judges[PANEL] = np.where(is_tied, _TIED_CHOICE, panel)
+    judges |= {label: answer(ratings.scores[label]) for label in answers.against_people}
+    people = None if answers.people_at_random is None else answer(answers.people_at_random)
+    baselines = {label: judges[label] for label in ratings.entry.members("baseline", "specialist")}
+    return _Question(name, names, ratings.groups, judges, people, baselines, two_sided=dimension.numeric)
+
+
+def preference_accuracy(preferences: Preferences) -> dict[str, pl.DataFrame]:
+    entry = preferences.entry
+    judges = {PANEL: outcomes(preferences.panel)} | {label: outcomes(preferences.of(label)) for label in entry.models}
+    baselines = {label: judges[label] for label in entry.members("baseline", "specialist")}
+    names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
+    people = outcomes(preferences.people)
+    return _frames(
+        [_Question(PREFERENCE, names, preferences.groups, judges, people, baselines, two_sided=True, of_pairs=True)]
+    )

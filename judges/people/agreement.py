@@ -1,0 +1,129 @@
+"""The judges against people, and each system's mean on the people's scale."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from judges.output.frames import Row, as_frame
+from judges.scores.agreement import agreement_frame
+from judges.scores.answers import Answers
+from judges.scores.members import PANEL
+from judges.scores.ranking import Ranking
+from judges.scores.references import Reference
+from judges.spec.task import OVERALL
+from judges.stats.arrays import MIN_GROUPS, Floats, present
+from judges.stats.correlation import rho, rho_within, spearman, system_rho
+from judges.stats.ppi import corrected_mean
+
+
+def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.DataFrame]:
+    """Ratings on another scale give correlations, and nothing that needs the task's own scale."""
+    if not answers.references:
+        return {}
+    first = answers.references[0]
+    frames = {}
+    if first.scale is None and len(first.labels) > 1:
+        frames["people_agreement"] = agreement_frame(answers.ratings, first.labels)
+    frames["people"] = as_frame(row for reference in answers.references for row in _against_people(answers, reference))
+    if ranking:
+        frames["panel_or_person"] = as_frame(
+            row for each in answers.references for row in _panel_or_person(answers, each)
+        )
+    if ranking and answers.people_at_random is not None and not answers.rated_by_choice:
+        frames["corrected"] = corrected_frame(answers, answers.people_at_random, ranking)
+    return frames
+
+
+def has_items_to_predict(answers: Answers) -> bool:
+    """Whether any system has enough groups that the panel scored and no person rated, for a correction to use."""
+    ratings = answers.ratings
+    unrated = present(answers.item_scores[OVERALL].values)
+    if answers.people_at_random is not None:
+        unrated &= ~present(ratings.overall(answers.people_at_random))
+    return any(len(np.unique(ratings.groups[own][unrated[own]])) >= MIN_GROUPS for own in ratings.rows_of_system)
+
+
+def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
+    ratings = answers.ratings
+    judges = {PANEL: answers.panel} if ratings.entry.voters else {}
+    judges |= {label: ratings.scores[label] for label in answers.against_people}
+    every_row = np.arange(len(ratings.ids))
+    contests = [
+        (label, reference.name, every_row, ratings.by_dimension(values), reference.mean)
+        for label, values in judges.items()
+    ]
+    for label, person in reference.each_and_the_others.items():
+        contests.append((label, "other people", person.rows, person.own, person.others))
+    for sample, chosen in (("random", ~ratings.disputed), ("disputed", ratings.disputed)):
+        for label, against, rows, ours, theirs in contests:
+            if not chosen[rows].any():
+                continue
+            same_scale = reference.scale is None or label in reference.labels
+            systems, groups = ratings.systems[rows], ratings.groups[rows]
+            for name in [name for name in ours if name in theirs]:
+                scores, rated = ours[name], np.where(chosen[rows], theirs[name], np.nan)
+                estimate = spearman(scores, rated, groups)
+                if estimate.n:
+                    yield {
+                        "judge": label,
+                        "against": against,
+                        "sample": sample,
+                        "dimension": name,
+                        **estimate.columns("item_rho", -1, 1),
+                        "system_rho": system_rho(scores, rated, systems, groups),
+                        "offset": float(np.nanmean(scores - rated)) if same_scale else None,
+                        "reason": estimate.reason or (None if same_scale else "no offset: another scale"),
+                        "rho_within": rho_within(scores, rated, systems),
+                    }
+
+
+def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
+    """Each person and the panel, against the same other people on the same items."""
+    ratings = answers.ratings
+    for label, person in reference.each_and_the_others.items():
+        panel = ratings.by_dimension(answers.panel[person.rows])
+        systems = ratings.systems[person.rows]
+        for name, own in person.own.items():
+            common = present(panel[name], own, person.others[name]) & ~ratings.disputed[person.rows]
+            rated = np.where(common, person.others[name], np.nan)
+            if common.any():
+                yield {
+                    "person": label,
+                    "dimension": name,
+                    "n": int(common.sum()),
+                    "person_rho": rho(own, rated),
+                    "panel_rho": rho(panel[name], rated),
+                    "person_rho_within": rho_within(own, rated, systems),
+                    "panel_rho_within": rho_within(panel[name], rated, systems),
+                }
+
+
+def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:
+    ratings = answers.ratings
+    rows = []
+    for name, rated in ratings.by_dimension(people).items():
+        scale = ratings.task.range_of(name)
+        predicted = answers.item_scores[name].values
+        for system, system_name in enumerate(ratings.system_names):
+            own = ratings.rows_of_system[system]
+            shift = ranking.prompt_shifts[name][system]
+            found = corrected_mean(rated[own], predicted[own], ratings.groups[own], scale, shift)
+            if not found.alone.n:
+                continue
+            low, high = found.alone.interval(*scale)
+            rows.append(
+                {
+                    "system": system_name,
+                    "dimension": name,
+                    **found.estimate.columns("estimate", *scale),
+                    "worth": found.effective_ratings,
+                    "people_mean": found.alone.value,
+                    "people_ci_low": low,
+                    "people_ci_high": high,
+                    "panel_weight": found.weight,
+                }
+            )
+    if not rows:
+        return pl.DataFrame()
+    return as_frame(rows).sort(pl.col("dimension") != OVERALL, "dimension", -pl.col("estimate"))

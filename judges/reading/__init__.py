@@ -1,1 +1,0 @@
-"""Users' files and frames become rows, and rows become items and scores."""

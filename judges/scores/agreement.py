@@ -1,0 +1,143 @@
+"""How far the judges agree, why not, and how each uses the scale."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from enum import StrEnum
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from judges.output.frames import Row, as_frame
+from judges.scores.answers import Answers
+from judges.stats.agreement import agreement, alpha_within
+from judges.stats.arrays import Floats, present
+from judges.stats.diagnosis import GOOD_ALPHA, is_constant, shares
+from judges.study.ratings import Ratings
+
+ALPHA = "krippendorff_alpha"
+MAX_JUDGES_FOR_PAIRS = 12
+_SCHEMA: dict[str, type] = {
+    "dimension": str,
+    "statistic": str,
+    "value": float,
+    "ci_low": float,
+    "ci_high": float,
+    "n": int,
+    "reason": str,
+    "alpha_within": float,
+}
+
+
+class Cause(StrEnum):
+    """What holds agreement down."""
+
+    NONE = "none"
+    NO_OVERLAP = "no overlap"
+    NO_VARIATION = "no variation"
+    CONSTANT_JUDGE = "constant judge"
+    OFFSET = "offset"
+    COMPRESSION = "compression"
+    DISAGREEMENT = "disagreement"
+
+
+PARTS = (Cause.OFFSET, Cause.COMPRESSION, Cause.DISAGREEMENT)  # each has a column `<part>_share`
+
+
+def _votes_by_dimension(ratings: Ratings, labels: Sequence[str]) -> dict[str, Floats]:
+    """A row per judge, for each dimension. Agreement on the rubric's own examples says nothing."""
+    shape = (len(labels), len(ratings.ids), len(ratings.task.dimensions))
+    votes = np.array([ratings.scores[label] for label in labels]).reshape(shape)
+    votes[:, ratings.examples] = np.nan
+    return {name: votes[:, :, column] for column, name in enumerate(ratings.task.dimensions)}
+
+
+def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
+    """Every statistic of agreement among these raters, for each dimension."""
+    rows = []
+    for name, votes in _votes_by_dimension(ratings, labels).items():
+        dimension = ratings.task.dimensions[name]
+        low = math.floor(np.nanmin(votes, initial=dimension.bounds[0]))  # a sum of errors has no lower limit
+        nominal = dimension.nominal and not np.nansum(votes % 1)  # an imported yes/no may be a mean of several
+        for statistic, estimate in agreement(votes, ratings.groups, low, dimension.bounds[1], nominal).items():
+            floor = 0 if statistic.endswith("agreement") else -1
+            row = {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1)}
+            row["reason"] = estimate.reason if len(labels) > 1 else "needs two judges"
+            if statistic == ALPHA:
+                row["alpha_within"] = alpha_within(votes, ratings.systems, nominal)
+            rows.append(row)
+    return pl.DataFrame(rows, _SCHEMA)
+
+
+def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
+    ratings = answers.ratings
+    labels = answers.comparable
+    frames = {"agreement": agreement_frame(ratings, labels), "agreement_pairs": pl.DataFrame()}
+    if len(labels) < 2:
+        return frames
+    tried = [*labels, *(label for label in answers.waiting if ratings.answered(label).any())]
+    if len(tried) <= MAX_JUDGES_FOR_PAIRS:
+        frames["agreement_pairs"] = pl.concat(
+            agreement_frame(ratings, [a, b]).select(pl.lit(a).alias("judge_a"), pl.lit(b).alias("judge_b"), pl.all())
+            for a, b in combinations(tried, 2)
+        )
+    votes = _votes_by_dimension(ratings, labels)
+    alphas = frames["agreement"].filter(pl.col("dimension").is_in(ratings.task.scales), statistic=ALPHA)
+    frames["diagnosis"] = as_frame(_diagnosis(row, votes[row["dimension"]]) for row in alphas.to_dicts())
+    return frames
+
+
+def _diagnosis(alpha: Row, votes: Floats) -> Row:
+    split = shares(votes)
+    parts = asdict(split) if split else {}
+    has_constant_judge = any(is_constant(scores) for scores in votes)
+    if alpha["value"] is None:
+        cause = Cause.NO_VARIATION if alpha["n"] else Cause.NO_OVERLAP
+    elif has_constant_judge:
+        cause = Cause.CONSTANT_JUDGE
+    elif all(value is None or value >= GOOD_ALPHA for value in (alpha["value"], alpha["alpha_within"])):
+        cause = Cause.NONE
+    else:
+        cause = max(PARTS, key=lambda part: parts.get(part, 0))
+    row = {"dimension": alpha["dimension"], "alpha": alpha["value"], "cause": cause.value}
+    for part in PARTS:
+        row[f"{part}_share"] = parts.get(part)
+    row["alpha_within"] = alpha["alpha_within"]
+    return row
+
+
+def scale_use_frame(ratings: Ratings) -> pl.DataFrame:
+    rows = []
+    for label, member in ratings.entry.members().items():
+        for name, given in ratings.by_dimension(ratings.scores[label]).items():
+            scores = given[present(given)]
+            if not len(scores):
+                continue
+            rows.append(
+                {
+                    "judge": label,
+                    "role": member.judge.role,
+                    "dimension": name,
+                    "mean": scores.mean(),
+                    "sd": scores.std(ddof=1) if len(scores) > 1 else None,
+                    "lowest": scores.min(),
+                    "highest": scores.max(),
+                    "constant": bool(is_constant(scores)),
+                    "n": len(scores),
+                }
+            )
+    return as_frame(rows)
+
+
+def score_shares(ratings: Ratings) -> dict[str, Floats]:
+    """How often each judge gives each point of the scale, over all the dimensions that have the task's first scale."""
+    low, high = ratings.task.scale
+    has_scale = [of.numeric and of.bounds == (low, high) for of in ratings.task.dimensions.values()]
+    found = {}
+    for label in ratings.entry.members():
+        given = ratings.scores[label][:, has_scale].ravel()
+        points = np.floor(np.maximum(given[present(given)], low) - low + 0.5).astype(int)
+        if len(points):
+            found[label] = np.bincount(points, minlength=high - low + 1) / len(points)
+    return found

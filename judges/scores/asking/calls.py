@@ -1,0 +1,123 @@
+"""Scoring, as calls for the engine and records for a study."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from judges.backends.base import Reply
+from judges.backends.choose import backend_class
+from judges.engine.call import Call, Calls
+from judges.items.items import Items
+from judges.scores.asking.expected import expected_scores
+from judges.scores.asking.own_format import OwnFormat
+from judges.scores.asking.prompt import Prompt
+from judges.scores.asking.verdict import VerdictReader
+from judges.spec.errors import InputError
+from judges.spec.judge import Judge
+from judges.spec.record import ScoreRecord
+from judges.spec.task import Task
+from judges.spec.text import digest
+from judges.spec.verdict import Verdict, stored_scores
+from judges.study.stored_calls import Requests
+
+NEUTRAL_TEXT = "The sun rose, and the day began."
+
+
+@dataclass(frozen=True)
+class Showing:
+    """Items as a judge is shown them: as they are, or as an audit has altered them."""
+
+    items: Items
+    task: Task  # the task that the prompt is made from
+    fields: Callable[[str], Mapping[str, str]]
+    digests: Mapping[str, str]  # of what `fields` gives, by item id
+    scores_key: str = "scores"
+    repeat: int = 0  # a number other than 0 makes the same request a new one, which no cache may answer
+
+    @staticmethod
+    def plain(items: Items) -> "Showing":
+        return Showing(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
+
+
+def prompt_for(task: Task, judge: Judge) -> Prompt:
+    return Prompt(task, reasons=not judge.scores_only and task.reasons != "none")
+
+
+def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
+    """Names all of a request but the item's texts."""
+    frame = OwnFormat(task, judge).signature if judge.template else prompt_for(task, judge).signature
+    return digest(frame, judge.signature, str(repeat))
+
+
+def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
+    task = showing.task
+    _check_probabilities(task, judge)
+    longest_item = max((showing.items[item_id].size for item_id in showing.digests), default=0)
+    longest_item = longest_item * 3 // 2  # an audit may lengthen a text by half
+    neutral = {block.field: NEUTRAL_TEXT for block in task.blocks}
+    settings: dict[str, Any] = {"uncached": bool(showing.repeat), "probabilities": judge.probabilities}
+    if judge.template:
+        own = OwnFormat(task, judge)
+        return Calls(
+            label,
+            judge,
+            lambda item_id: own.series(showing.fields(item_id)),
+            neutral=own.series(neutral).calls[0].messages,
+            schema=None,
+            longest=own.longest(longest_item),
+            reply_tokens=len(task.dimensions) * (8 if judge.scores_only else 150),
+            **settings,
+        )
+    prompt = prompt_for(task, judge)
+    reader = VerdictReader(task)
+
+    def read(shown: str, judged: str, reply: Reply) -> Verdict:
+        verdict = reader.read(reply, shown, judged)
+        if judge.probabilities and task.scales:
+            return replace(verdict, expected=expected_scores(showing.items.task, reply, verdict))
+        return verdict
+
+    def make(item_id: str) -> Call[Verdict]:
+        fields = showing.fields(item_id)
+        messages = prompt.messages(fields)
+        judged = fields.get(task.judged, "")
+        return Call(messages, partial(read, messages[-1]["content"], judged), quotable=judged)
+
+    return Calls(
+        label,
+        judge,
+        make,
+        neutral=prompt.messages(neutral),
+        schema=prompt.schema,
+        longest=len(prompt.rubric.encode()) + longest_item,
+        reply_tokens=len(task.dimensions) * (45 if prompt.reasons else 8) + 60 * len(task.with_spans),
+        **settings,
+    )
+
+
+def scoring_requests(showing: Showing, label: str, judge: Judge) -> Requests[Verdict]:
+    task = showing.items.task
+
+    def record(item_id: str, verdict: Verdict) -> ScoreRecord:
+        return ScoreRecord(
+            item_id=item_id,
+            scores=stored_scores(task, verdict),
+            scores_key=showing.scores_key,
+            generator_model=showing.items[item_id].system,
+            expected_scores=dict(verdict.expected or {}) or None,
+        )
+
+    request = request_digest(showing.task, judge, showing.repeat)
+    return Requests(scoring_calls(showing, label, judge), task.name, request, showing.digests, record)
+
+
+def _check_probabilities(task: Task, judge: Judge) -> None:
+    ranges = [task.range_of(name) for name in task.scales if name not in task.with_spans]
+    in_one_token = all(low >= 0 and high <= 10 for low, high in ranges)
+    exact = backend_class(judge).exact_probabilities and not judge.template
+    if judge.probabilities and not exact and not in_one_token:
+        raise InputError(
+            f"`probabilities` on {judge.model} needs a scale within 0 to 10: a server tells the chances of one "
+            "token at a time. Remove it, or change the scale."
+        )

@@ -1,0 +1,129 @@
+"""From a reply to a verdict: read where it is unambiguous, and never guessed."""
+
+import re
+from typing import Any
+
+from judges.backends.base import Reply
+from judges.engine.call import Remedy, Unreadable
+from judges.scores.asking.objects import Conflict, Found, find_objects, parse_object
+from judges.spec.answers import Answer
+from judges.spec.causes import Cause
+from judges.spec.control_tokens import as_written
+from judges.spec.task import Task
+from judges.spec.text import fold, well_formed
+from judges.spec.verdict import Verdict, reasons_in, unnest
+
+MAX_OBJECTS = 50
+_STALL = 16  # blanks at the end of a reply that mean it was going nowhere
+_REFUSAL = re.compile(r"\b(sorry|cannot|can.t|unable|won.t|refuse|not able)\b", re.IGNORECASE)
+_CUT_OFF = "the reply was cut off by max_tokens"
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s\"'\\]+", "", text).lower()
+
+
+def _after_the_objects(text: str, found: Found) -> str:
+    """What follows the last object, but for the end of a code fence."""
+    end = found.objects[-1][1] if found.objects else found.start
+    return text[end : found.end].strip().strip("`").strip()
+
+
+def _own_objects(text: str, found: Found, shown: str) -> list[str]:
+    """The reply's objects. Where it says more than one object, those that it quotes from the item are left out."""
+    objects = [text[start:end] for start, end in found.objects]
+    if len(objects) == 1 and not _after_the_objects(text, found):
+        before = text[: found.objects[0][0]].strip().strip("`")
+        if before in ("", "json"):
+            return objects
+    quotable = _bare(as_written(shown))
+    return [source for source in objects if _bare(source) not in quotable]
+
+
+def _check_whole(text: str, found: Found, cut: bool, from_reasoning: bool) -> None:
+    ends_in_an_object = bool(found.objects) and not _after_the_objects(text, found)
+    if cut and (found.unfinished or not ends_in_an_object):
+        stalled = len(text) - len(text.rstrip()) >= _STALL
+        raise Unreadable(Cause.MAX_TOKENS, _CUT_OFF, Remedy.NO_SCHEMA if stalled else Remedy.MORE_ROOM)
+    if not text.strip() or (from_reasoning and not ends_in_an_object):
+        raise Unreadable(Cause.EMPTY, "it is empty")
+    if found.unfinished:
+        raise Unreadable(Cause.INVALID, "the JSON object is not closed")
+    if len(found.objects) > MAX_OBJECTS:
+        raise Unreadable(Cause.AMBIGUOUS, "it holds many JSON objects")
+
+
+def check_finish(reply: Reply) -> None:
+    if reply.finish == "filtered":
+        raise Unreadable(Cause.FILTERED, "the provider's filter blocked the reply", Remedy.NONE)
+    if reply.finish == "refusal":
+        raise Unreadable(Cause.REFUSAL, f"it is a refusal: {reply.text[:100]}")
+
+
+class VerdictReader:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._names = {fold(name): name for name in task.dimensions}
+
+    def read(self, reply: Reply, shown: str = "", judged: str = "") -> Verdict:
+        """The verdict, or else `Unreadable`. `shown` is the item as the judge saw it, which a reply may quote.
+
+        `judged` is its judged text, where marked errors must lie.
+        """
+        check_finish(reply)
+        cut = reply.finish == "length"
+        from_reasoning = not reply.text.strip() and not cut
+        text = as_written(reply.reasoning if from_reasoning else reply.text)
+        found = find_objects(text)
+        _check_whole(text, found, cut, from_reasoning)
+        sources = _own_objects(text, found, shown)
+        verdicts = [verdict for source in sources if (verdict := self._verdict(source, judged))]
+        if not verdicts:
+            raise self._no_verdict(text[found.start :].strip(), cut)
+        if any(verdict.answers != verdicts[0].answers for verdict in verdicts):
+            raise Unreadable(Cause.AMBIGUOUS, "it holds more than one verdict")
+        return verdicts[-1]
+
+    def _no_verdict(self, text: str, cut: bool) -> Unreadable:
+        if cut:
+            return Unreadable(Cause.MAX_TOKENS, _CUT_OFF, Remedy.MORE_ROOM)
+        if _REFUSAL.search(text[:300]):
+            return Unreadable(Cause.REFUSAL, f"it is a refusal: {text[:100]}")
+        return Unreadable(Cause.INVALID, f"it holds no JSON object of its own with {', '.join(self._task.dimensions)}")
+
+    def _verdict(self, source: str, judged: str) -> Verdict | None:
+        """None for an object that is about something else."""
+        try:
+            values = parse_object(source)
+        except Conflict as error:
+            raise Unreadable(Cause.AMBIGUOUS, str(error)) from None
+        except ValueError:
+            folded = re.sub("[ -]", "_", source.casefold())
+            if any(name in folded for name in self._names):
+                raise Unreadable(Cause.INVALID, "the JSON is malformed") from None
+            return None
+        if not self._names.keys() & values.keys():
+            wrapped = [v for v in values.values() if isinstance(v, dict) and self._names.keys() & v.keys()]
+            if len(wrapped) > 1:
+                raise Unreadable(Cause.AMBIGUOUS, "it holds more than one verdict")
+            if not wrapped:
+                return None
+            values |= wrapped[0]
+        values = {self._names.get(key, key): value for key, value in values.items()}
+        reasons = {name: well_formed(text) for name, text in reasons_in(self._task, values).items()}
+        return Verdict(self._answers(values, judged), reasons)
+
+    def _answers(self, values: dict[str, Any], judged: str) -> dict[str, Answer]:
+        """Every problem is named, so that the judge can mend them all in one more reply."""
+        answers, problems = {}, []
+        for name, dimension in self._task.dimensions.items():
+            if name not in values:
+                problems.append(f"{name} is missing")
+                continue
+            try:
+                answers[name] = dimension.placed(dimension.check(unnest(values[name])), judged)
+            except ValueError as error:
+                problems.append(f"{name}: {error}")
+        if problems:
+            raise Unreadable(Cause.INVALID, well_formed("; ".join(problems)))
+        return answers

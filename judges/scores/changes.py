@@ -1,0 +1,237 @@
+"""How each system's scores changed from one study to another."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from judges.items.reading import made_id
+from judges.output.frames import Row
+from judges.scores.answers import UNEVEN_COVERAGE, Answers
+from judges.spec.task import OVERALL
+from judges.stats.arrays import MIN_GROUPS, Floats, Mask, codes, present
+from judges.stats.change import NEW, OLD, ONE_SIDED_LEVEL, TwoStudies
+from judges.stats.ranking import ItemScores, PValues, adjusted_p_values
+
+_SCHEMA: dict[str, type] = {
+    "system": str,
+    "dimension": str,
+    "old": float,
+    "new": float,
+    "change": float,
+    "ci_low": float,
+    "ci_high": float,
+    "p_holm": float,
+    "n": int,
+    "paired": bool,
+    "outcome": str,
+    "old_system": str,
+    "left_out": int,
+    "unscored": int,
+    "lost": int,
+    "old_groups": int,
+}
+MAX_LOST = 0.05  # the share of a system's earlier groups that a comparison may lack, and still decide
+
+
+class Change(StrEnum):
+    FELL = "fell"  # by more than the tolerance, beyond chance
+    ROSE = "rose"
+    UNCLEAR = "no clear change"
+    MAY_HAVE_FALLEN = "may have fallen"  # the items that have no score, or no counterpart, decide it
+    TOO_FEW_GROUPS = "too few groups"
+    INCOMPLETE = "incomplete"  # the later study lacks scores for its own items, or many of the earlier one's groups
+    GONE = "gone"  # the later study does not have the system
+
+
+UNDECIDED = tuple(each.value for each in Change if each not in (Change.FELL, Change.ROSE, Change.UNCLEAR))
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One system in one study."""
+
+    answers: Answers
+    groups: NDArray[np.str_]  # each item's, under a name that holds in any study
+    own: Mask  # the system's items
+
+    @property
+    def rows(self) -> Mask:
+        """Those that the panel was asked about."""
+        return self.own & self.answers.due
+
+    @property
+    def unscored(self) -> Mask:
+        return self.own & ~present(self.answers.item_scores[OVERALL].values)
+
+    @property
+    def scored_groups(self) -> NDArray[np.str_]:
+        return np.unique(self.groups[self.own & ~self.unscored])
+
+
+def _thinned(old: _Side, new: _Side) -> list[str]:
+    """The compared groups in which the later study has fewer items, unless it has nearly as many in all."""
+    before, after = Counter(old.groups[old.own]), Counter(new.groups[new.own])
+    compared = np.intersect1d(old.scored_groups, new.scored_groups)
+    if sum(after[group] for group in compared) >= (1 - MAX_LOST) * sum(before[group] for group in compared):
+        return []
+    return [group for group in compared if after[group] < before[group]]
+
+
+class _System:
+    """With enough groups in both studies, only those are compared: other prompts may be harder or easier."""
+
+    def __init__(self, old: _Side, new: _Side) -> None:
+        self._old, self._new = old, new
+        compared = len(np.intersect1d(old.scored_groups, new.scored_groups))
+        self.paired = compared >= MIN_GROUPS
+        self._shared = np.intersect1d(old.groups[old.rows], new.groups[new.rows])
+        self.left_out = len(np.setdiff1d([*old.scored_groups, *new.scored_groups], self._shared)) if self.paired else 0
+        if not self.paired and not old.answers.ratings.has_prompts:  # nothing ties an item to an earlier one
+            compared = min(len(old.scored_groups), len(new.scored_groups))
+        if self.paired:
+            compared -= len(_thinned(old, new))
+        self.old_groups = len(np.unique(old.groups[old.own]))
+        self.lost = self.old_groups - compared
+        failed_before = np.isin(new.groups, old.groups[old.unscored & old.rows]) & new.rows
+        self.unscored = int((new.unscored & ~failed_before).sum())
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.unscored > 0 or self.lost > MAX_LOST * self.old_groups
+
+    def items(self, dimension: str, paired: bool) -> TwoStudies:
+        old, new = self._old, self._new
+        first, second = (side.rows & (np.isin(side.groups, self._shared) | (not paired)) for side in (old, new))
+        before, after = old.answers.item_scores[dimension], new.answers.item_scores[dimension]
+
+        def joined(earlier: Floats, later: Floats) -> Floats:
+            return np.concatenate([earlier[first], later[second]])
+
+        return TwoStudies(
+            ItemScores(
+                joined(before.values, after.values),
+                joined(before.lowest, after.lowest),
+                joined(before.highest, after.highest),
+            ),
+            np.repeat([OLD, NEW], [first.sum(), second.sum()]),
+            codes([*old.groups[first], *new.groups[second]]),
+            paired,
+            new.answers.ratings.task.range_of(dimension),
+        )
+
+    def may_have_fallen(self, dimension: str, margin: float) -> PValues | None:
+        """The strongest evidence of a fall, under the readings that prove none."""
+        items = self.items(dimension, self.paired)
+        readings = []
+        if items.scores.has_gaps:  # the studies are treated alike, so failures that were always there raise no doubt
+            readings += [items.fell_on(items.scores.values, margin), items.fell_on(items.scores.lowest, margin)]
+        if self.left_out:
+            everything = self.items(dimension, paired=False)
+            readings.append(everything.fell_on(everything.scores.values, margin))
+            readings.append(everything.fell_with_lost_groups_at_lowest(margin))
+        return min(filter(None, readings), key=lambda test: max(test.p_value, test.p_unseen), default=None)
+
+
+def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
+    """The old name of each system of the new study that has one. Two studies of one system each are of the same."""
+    before, after = old.ratings.system_names, new.ratings.system_names
+    if len(before) == len(after) == 1:
+        return {after[0]: before[0]}
+    return {name: name for name in after if name in before}
+
+
+def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
+    """The tolerance is in points of the overall score, and is carried onto each dimension's range."""
+    task = new.ratings.task
+    uneven = [
+        label
+        for label in new.ratings.entry.voters
+        if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE
+    ]
+    old, new = old.doubting(uneven), new.doubting(uneven)
+    names = matched_systems(old, new)
+    gone = [name for name in old.ratings.system_names if name not in names.values()]
+    old_groups, new_groups = _group_names(old, "old"), _group_names(new, "new")
+    systems = [
+        _System(_Side(old, old_groups, _rows_of(old, before)), _Side(new, new_groups, _rows_of(new, after)))
+        for after, before in names.items()
+    ]
+    rows: list[Row] = []
+    for dimension in new.item_scores:
+        found = _on_dimension(systems, dimension, task.points_on(dimension, tolerance))
+        for (after, before), system, row in zip(names.items(), systems, found, strict=True):
+            about = {"paired": system.paired, "old_system": before, "left_out": system.left_out}
+            lacking = {"unscored": system.unscored, "lost": system.lost, "old_groups": system.old_groups}
+            rows.append({"system": after, "dimension": dimension, **row, **about, **lacking})
+        absent = {"dimension": dimension, "n": 0, "paired": False, "outcome": Change.GONE.value}
+        rows += [{"system": name, "old_system": name, **absent} for name in gone]
+    return pl.DataFrame(rows, _SCHEMA)
+
+
+def _coverage(answers: Answers, label: str) -> float:
+    """The share of the panel's answers that a member voted on. An arbiter of disputes is meant to miss some."""
+    scored = present(answers.ratings.overall(answers.panel)) & ~answers.ratings.lowest
+    if not scored.any() or (
+        answers.ratings.entry.arbiter == "disputes" and label in answers.ratings.entry.members("arbiter")
+    ):
+        return 1.0
+    return float(answers.ratings.answered(label)[scored].mean())
+
+
+def _rows_of(answers: Answers, system: str) -> Mask:
+    return np.asarray(answers.ratings.systems == answers.ratings.system_names.index(system))
+
+
+def _group_names(answers: Answers, study: str) -> NDArray[np.str_]:
+    """An item with no context is paired by its id. An id made from the text would pair just what did not change."""
+    names = []
+    for item in (answers.ratings.items[item_id] for item_id in answers.ratings.ids):
+        has_own_id = not item.group and not item.id.startswith(made_id(item, Counter()))
+        names.append(item.group or f"{'id' if has_own_id else study} {item.id}")
+    return np.array(names)
+
+
+def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list[Row]:
+    """A row for each system, with Holm's correction over the systems."""
+    items = [system.items(dimension, system.paired) for system in systems]
+    rose = adjusted_p_values([each.rose() if each.has_both else None for each in items], len(items))
+    fell = adjusted_p_values([each.fell(margin) if each.has_both else None for each in items], len(items))
+    may_have = adjusted_p_values([system.may_have_fallen(dimension, margin) for system in systems], len(items))
+    return [
+        _figures(each) | _outcome(system, *p_values)
+        for system, each, *p_values in zip(systems, items, rose, fell, may_have, strict=True)
+    ]
+
+
+def _figures(items: TwoStudies) -> Row:
+    if not items.has_both:
+        return {"n": 0}
+    standings = items.standings()
+    change = standings.compare(NEW, OLD)
+    return {
+        "old": standings.scores[OLD].value,
+        "new": standings.scores[NEW].value,
+        "change": change.difference.value,
+        "ci_low": change.interval[0],
+        "ci_high": change.interval[1],
+        "n": change.difference.n,
+    }
+
+
+def _outcome(system: _System, rose: float | None, fell: float | None, may_have_fallen: float | None) -> Row:
+    if rose is None or fell is None:
+        return {"outcome": Change.TOO_FEW_GROUPS.value}
+    outcome = Change.UNCLEAR
+    if fell < ONE_SIDED_LEVEL:
+        outcome = Change.FELL
+    elif may_have_fallen is not None and may_have_fallen < ONE_SIDED_LEVEL:
+        outcome = Change.MAY_HAVE_FALLEN
+    elif system.is_incomplete:
+        outcome = Change.INCOMPLETE
+    elif rose < ONE_SIDED_LEVEL:
+        outcome = Change.ROSE
+    return {"p_holm": min(rose, fell), "outcome": outcome.value}

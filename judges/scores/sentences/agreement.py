@@ -1,0 +1,158 @@
+"""How far the judges agree, and why not, in sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from statistics import mean
+
+import polars as pl
+
+from judges.output.frames import Row
+from judges.scores.agreement import ALPHA, PARTS, Cause
+from judges.scores.answers import Answers
+from judges.spec.errors import count, some
+from judges.spec.options import option
+from judges.spec.task import OVERALL
+from judges.stats.arrays import FEW_GROUPS
+from judges.stats.diagnosis import GOOD_ALPHA
+
+FAIR_ALPHA = 0.4
+SECOND_CAUSE_SHARE = 0.25
+MIN_SCORES_TO_CALL_CONSTANT = 5
+_NAMES = {
+    Cause.OFFSET: "an offset",
+    Cause.COMPRESSION: "compression",
+    Cause.DISAGREEMENT: "real disagreement",
+    Cause.CONSTANT_JUDGE: "a constant judge",
+}
+
+
+def _explained(cause: Cause) -> str:
+    meanings = {
+        Cause.OFFSET: ": some judges are more lenient than others",
+        Cause.COMPRESSION: f": some judges use a narrower part of the scale, so try {option('aggregate', 'mean')}",
+        Cause.DISAGREEMENT: " on which items are better, so one item's score says little",
+    }
+    return _NAMES[cause] + meanings.get(cause, "")
+
+
+def with_readings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The frame `diagnosis`, with each row put into words."""
+    constant = frames["scale_use"].filter(pl.col("constant"), pl.col("judge").is_in(answers.comparable))
+    readings = [
+        _reading(row, constant.filter(dimension=row["dimension"])["judge"].to_list())
+        for row in frames["diagnosis"].to_dicts()
+    ]
+    return frames["diagnosis"].with_columns(pl.Series("reading", readings))
+
+
+def _reading(row: Row, constant_judges: list[str]) -> str:
+    cause = Cause(row["cause"])
+    if cause is Cause.NO_VARIATION:
+        return "Every judge gives every item the same score."
+    if cause is Cause.NO_OVERLAP:
+        return "No item has two scores."
+    if cause is Cause.NONE:
+        return "The judges agree."
+    if cause is Cause.CONSTANT_JUDGE:
+        return (
+            f"Nearly every item gets the same score from {some(constant_judges)}, which holds alpha down whatever the "
+            "others do."
+        )
+    reading = f"Mostly {_explained(cause)}."
+    if row["alpha"] >= GOOD_ALPHA:
+        reading = f"The judges tell systems apart, but agree less within one. {reading}"
+    for part in PARTS:
+        if part is not cause and (row[f"{part}_share"] or 0) >= SECOND_CAUSE_SHARE:
+            reading += f" Also {_NAMES[part]}."
+    return reading
+
+
+def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> str:
+    judges = len(answers.comparable)
+    if judges == 0:
+        return ""
+    if judges == 1:
+        return "One judge gave these scores, so there is no second opinion to check it against."
+    task = answers.ratings.task
+    rows = frames["agreement"].filter(pl.col("dimension").is_in(task.scales or list(task.dimensions)), statistic=ALPHA)
+    defined = rows.drop_nulls("value")
+    if defined.is_empty():
+        return f"Agreement cannot be measured: {rows['reason'][0]}."
+    pooled = defined["value"].to_list()
+    within = defined["alpha_within"].to_list()
+    if len(answers.ratings.system_names) == 1:
+        sentence = f"The {judges} judges agree {_level(pooled)} on single items (alpha {_span(pooled)})."
+    elif None in within:
+        sentence = (
+            f"Over all systems, the {judges} judges' alpha is {_span(pooled)}. There are too few items, or too little "
+            "variation, to tell how far they agree within a system."
+        )
+    else:
+        sentence = (
+            f"The {judges} judges agree {_level(within)} on single items "
+            f"(alpha {_span(within)} within a system, {_span(pooled)} pooled over systems)."
+        )
+    weak = frames["agreement"].filter(pl.col("value") < GOOD_ALPHA, statistic=ALPHA).join(rows, "dimension", "anti")
+    if len(weak) and min(pooled) >= GOOD_ALPHA:  # good figures for the scales would seem to cover the choices too
+        sentence += f" On {some(weak['dimension'].to_list())}, alpha is only {_span(weak['value'].to_list())}."
+    items = min(defined["n"])
+    if items <= FEW_GROUPS:
+        return f"{sentence} That rests on only {count(items, 'item')}."
+    return " ".join([sentence, *_main_cause(frames["diagnosis"])])
+
+
+def _main_cause(diagnosis: pl.DataFrame) -> Iterator[str]:
+    """The most common cause of low agreement. Its dimensions are named, unless it is the cause on all of them."""
+    dimensions: dict[Cause, list[str]] = {}
+    for row in diagnosis.to_dicts():
+        dimensions.setdefault(Cause(row["cause"]), []).append(row["dimension"])
+    causes = [cause for cause in dimensions if cause in _NAMES]
+    if not causes:
+        return
+    main = max(causes, key=lambda cause: len(dimensions[cause]))
+    if Cause.NONE in dimensions:
+        yield f"They agree well on {some(dimensions[Cause.NONE])}."
+    if len(dimensions) == 1:
+        yield f"The main cause is {_explained(main)}."
+    else:
+        yield f"On {some(dimensions[main])}, the main cause of low agreement is {_explained(main)}."
+
+
+def _level(alphas: list[float]) -> str:
+    if min(alphas) >= GOOD_ALPHA:
+        return "well"
+    return "in part" if mean(alphas) >= FAIR_ALPHA else "little"
+
+
+def _span(values: list[float]) -> str:
+    lowest = f"{min(values):z.2f}"
+    highest = f"{max(values):z.2f}"
+    return lowest if lowest == highest else f"{lowest} to {highest}"
+
+
+def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    if answers.partial_arbiters:
+        yield (
+            f"{some(answers.partial_arbiters)} saw only disputed items, so it votes but is left out of agreement and "
+            "of each comparison of judges."
+        )
+        if answers.how != "median" and not answers.ratings.entry.cascade:
+            yield (
+                "A mean takes in the arbiter's leniency on disputed items alone. "
+                f"Use the median with {option('arbiter', 'disputes')}."
+            )
+    if not len(frames.get("scale_use", ())):
+        return
+    constant = frames["scale_use"].filter(
+        pl.col("constant"), pl.col("n") >= MIN_SCORES_TO_CALL_CONSTANT, pl.col("dimension") != OVERALL
+    )
+    by_dimensions = defaultdict(list)
+    for label, dimensions in constant.group_by("judge", maintain_order=True).agg("dimension").rows():
+        votes_by_probabilities = answers.how == "expected" and label in answers.ratings.entry.voters
+        if label not in answers.partial_arbiters and not votes_by_probabilities:
+            by_dimensions[some(dimensions)].append(label)
+    for dimensions, labels in by_dimensions.items():
+        gives, it_is = ("gives", "it is") if len(labels) == 1 else ("each give", "they are")
+        yield (
+            f"{some(labels)} {gives} nearly every item the same score on {dimensions}, so {it_is} uninformative there."
+        )

@@ -1,0 +1,99 @@
+"""One line that says how a ranking was made, to be quoted beside it."""
+
+import json
+import re
+
+from judges.backends.base import Setting
+from judges.scores.answers import Answers
+from judges.spec.served import OLLAMA
+from judges.spec.text import digest
+from judges.spec.version import VERSION
+from judges.study.manifest import Member
+from judges.study.ratings import Ratings
+
+# What can change an answer. Where a model is served is no part of that, and may be private.
+_SHOWN = (
+    *("temperature", "revision", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
+    *("scores_only", "probabilities", "precision", "weight"),
+)
+_DIGESTED = ("template", "pattern", "extra_body", "variables_digest")
+_SET_BY = {
+    Setting.TEMPERATURE: ("temperature",),
+    Setting.REASONING: ("reasoning_effort", "disable_thinking"),
+    Setting.TOKEN_LIMIT: ("max_tokens",),
+}
+_FOLDERS = re.compile(r"^([/~.]|[A-Za-z]:).*[/\\]")  # of a model that is served under its file's path
+
+
+def signature(answers: Answers) -> str:
+    ratings = answers.ratings
+    entry = ratings.entry
+    rubric = entry.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
+    parts = {"judge-panel": VERSION, "task": f"{entry.task.name}@{digest(rubric)[:8]}"}
+    if ratings.optional_shown and not answers.raters:
+        parts["with"] = "+".join(ratings.optional_shown)
+    if answers.raters:
+        parts |= {"people": str(len(answers.raters)), "aggregate": "mean"}
+    else:
+        parts["judges"] = "+".join(sorted(_judge(ratings, label) for label in entry.voters))
+        parts["aggregate"] = answers.how
+    if answers.partial_arbiters or entry.first_stage(entry.voters) != entry.voters:
+        parts["arbiter"] = "disputes"
+        if entry.dispute_gap:
+            parts["dispute_gap"] = f"{entry.dispute_gap:g}"
+    if ratings.lowest.any():
+        parts["empty"] = "lowest"
+    if entry.dropped:
+        parts["until_settled"] = "best"
+    for label, comparing in entry.pairs.members().items() if entry.pairs else ():
+        scoring = entry.members().get(label)
+        if scoring and scoring.answerer.differences(comparing.answerer, scoring.judge, comparing.judge):
+            parts[f"pairs_of_{label}"] = ",".join(_answerer(comparing)) or comparing.judge.model
+    return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+
+def judges_difference(old: Ratings, new: Ratings) -> str | None:
+    """How two studies with the same panel differ in what answered, or in the settings that took effect."""
+    for label in new.entry.voters:
+        before, after = old.entry.judges[label], new.entry.judges[label]
+        if before.answerer.differences(after.answerer, before.judge, after.judge):
+            return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
+        known = [member.weights for member in (before, after) if member.weights]
+        if len(known) == 1 and known[0].startswith(OLLAMA):
+            return f"only one says which Ollama model answered {label}, and earlier releases left Ollama's penalties on"
+        if old.answered(label).any() and new.answered(label).any():
+            first, second = _refused(old, label), _refused(new, label)
+            if differing := sorted({setting for setting, _ in first.items() ^ second.items()}):
+                return f"the server of {label} refused {', '.join(differing)} in some of their calls, and not in all"
+    return None
+
+
+def _refused(ratings: Ratings, label: str) -> dict[Setting, bool]:
+    """The settings that some of a judge's records were made without, and whether all were."""
+    kinds = ratings.refused.get(label, set())
+    return {setting: all(setting in kind for kind in kinds) for kind in kinds for setting in kind}
+
+
+def _answerer(member: Member) -> list[str]:
+    served = member.answerer
+    parts = [f"served={_FOLDERS.sub('', served.name)}"] if served.name and served.name != member.judge.model else []
+    return [*parts, f"weights={served.short_weights}"] if served.weights else parts
+
+
+def _judge(ratings: Ratings, label: str) -> str:
+    member = ratings.entry.judges[label]
+    if member.imported:
+        return f"{member.judge.model}(imported)"
+    changed = member.judge.model_dump(exclude_defaults=True) | {"temperature": f"{member.judge.temperature:g}"}
+    without = []
+    for setting, always in sorted(_refused(ratings, label).items()):
+        if names := [name for name in _SET_BY.get(setting, ()) if name in changed]:
+            changed |= dict.fromkeys(names, "server" if always else "mixed")
+        else:
+            without.append(f"without={setting}" if always else f"{setting}=mixed")
+    settings = [name if changed[name] is True else f"{name}={changed[name]}" for name in _SHOWN if name in changed]
+    settings += without + _answerer(member)
+    settings += [
+        f"{name}@{digest(json.dumps(changed[name], sort_keys=True))[:8]}" for name in _DIGESTED if name in changed
+    ]
+    return f"{member.judge.model}({','.join(settings)})"

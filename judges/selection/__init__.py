@@ -1,0 +1,1 @@
+"""Choosing the cheapest panel that agrees with people."""

@@ -1,0 +1,136 @@
+"""The choice of a panel, as one paragraph and as a panel file."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from judges.scores.members import PANEL
+from judges.scores.sentences.ranking import listed
+from judges.selection.choosing import Selection
+from judges.spec.errors import count, some
+from judges.spec.options import command
+from judges.spec.task import OVERALL
+from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, Kind
+
+
+def _unit(selection: Selection) -> str:
+    return "pair" if selection.candidates.of_pairs else "item"
+
+
+def _an_agreement(selection: Selection, value: float) -> str:
+    measure = selection.candidates.measure.name
+    return f"{'an' if measure == 'accuracy' else 'a'} {measure} of {value:z.3f}"
+
+
+def has_chosen(selection: Selection) -> bool:
+    return Kind.BEST_SINGLE in selection.tried
+
+
+def selection_paragraph(selection: Selection) -> str:
+    candidates = selection.candidates
+    labelled = count(len(candidates.groups), _unit(selection))
+    if not has_chosen(selection):
+        return (
+            f"There are too few labels to choose among the judges: {labelled} in "
+            f"{count(len(set(candidates.groups)), 'group')}, where it takes {MIN_ITEMS} in {MIN_GROUPS_TO_CHOOSE}. "
+            f"Keep the whole panel. {command('review', 'TASK')} writes a sheet for more labels."
+        )
+    single = selection.tried[Kind.BEST_SINGLE]
+    which = "best single" if len(candidates.labels) > 1 else "only"
+    sentences = [
+        f"Against {candidates.reference} on {labelled}, the {which} judge is "
+        f"{candidates.labels[single.plan.primaries[0]]}, with {_an_agreement(selection, single.fitted)}."
+    ]
+    if f"{single.fitted:.3f}" != f"{single.agreement.value:.3f}":
+        sentences.append(
+            f"Part of that is luck: picking the best gives {single.agreement.value:z.3f} on held-out groups."
+        )
+    if len(candidates.labels) > 1:
+        sentences += [_what_all_add(selection), _what_to_use(selection)]
+    return " ".join([*sentences, _what_to_expect(selection), *_alt_test_sentence(selection)])
+
+
+def _what_all_add(selection: Selection) -> str:
+    everyone = selection.tried[Kind.ALL]
+    gain = everyone.gain.value or 0
+    low, high = everyone.gain.interval()
+    is_clear = low is not None and high is not None and (low > 0 or high < 0)
+    judges = len(selection.candidates.labels)
+    return (
+        f"{'Both' if judges == 2 else f'All {judges}'} judges together reach {everyone.agreement.value:z.3f}, which is "
+        f"{abs(gain):.3f} {'less' if gain < 0 else 'more'}, a gap {'beyond' if is_clear else 'within'} chance."
+    )
+
+
+def _what_to_use(selection: Selection) -> str:
+    plan = selection.tried[selection.chosen].plan
+    primaries, arbiters = ([selection.candidates.labels[n] for n in each] for each in (plan.primaries, plan.arbiters))
+    if arbiters:
+        when = "they disagree" if len(primaries) > 1 else "it names no winner"
+        if plan.gap:
+            when = f"they are more than {plan.gap:g} apart on a dimension"
+        return f"Use {listed(primaries, most=10)}, and ask {listed(arbiters, most=10)} only where {when}."
+    if len(primaries) == 1:
+        return f"Use {primaries[0]} alone."
+    return f"Use {listed(primaries, most=10)}, {'each with its weight' if plan.weights else 'with equal votes'}."
+
+
+def _what_to_expect(selection: Selection) -> str:
+    row = selection.frames["selection"].row(by_predicate=pl.col("chosen"), named=True)
+    unit = _unit(selection)
+    calls = f"{row['calls']:.3g} {'call' if row['calls'] == 1 else 'calls'} for each {unit}"
+    if row["dollars"]:
+        calls += f", or about ${1000 * row['dollars']:,.2f} for 1,000"
+    if row["ci_low"] is None:
+        return f"That takes {calls}."
+    return (
+        f"On new {unit}s like these, expect {_an_agreement(selection, row['agreement'])} "
+        f"(95% interval {row['ci_low']:z.3f} to {row['ci_high']:z.3f}). That takes {calls}."
+    )
+
+
+def main_alt_tests(tests: pl.DataFrame) -> pl.DataFrame:
+    """Those of the overall score, where there is one."""
+    return tests.filter(dimension=OVERALL) if OVERALL in tests["dimension"] else tests
+
+
+def _alt_test_sentence(selection: Selection) -> Iterator[str]:
+    if selection.frames["alt_test"].is_empty():
+        return
+    tests = main_alt_tests(selection.frames["alt_test"])
+    passed = tests.filter(pl.col("passed").all().over("judge"))["judge"].unique(maintain_order=True)
+    names = ["the study's panel" if label == PANEL else label for label in passed]
+    dimensions = listed(tests["dimension"].unique(maintain_order=True).to_list())
+    opening = f"By the alternative annotator test on {dimensions} (epsilon {selection.options.epsilon:g})"
+    if names:
+        yield f"{opening}, these can stand in for a person: {some(names, 8)}."
+    else:
+        yield f"{opening}, no judge is shown to be able to stand in for a person."
+
+
+def selection_warnings(selection: Selection) -> Iterator[str]:
+    candidates = selection.candidates
+    if not has_chosen(selection):
+        return
+    if candidates.left_out:
+        names = some(candidates.left_out)
+        yield (
+            f"Not among the candidates, for answering too few of the labelled {_unit(selection)}s: {names}. "
+            "To include them, run them on those too, and not as arbiters of disputes."
+        )
+    if candidates.ignored:
+        yield (
+            f"These dimensions play no part in the choice of judges: {some(candidates.ignored)}. Where they matter, "
+            "check the chosen judges' accuracy on them."
+        )
+    if 0 < len(selection.unpriced) < len(candidates.labels):
+        yield (
+            f"The price of {some(selection.unpriced)} is unknown, so plans are costed in calls. "
+            "Give each judge `price: [input, output]`."
+        )
+    low = selection.frames["selection"].filter("chosen")["ci_low"].item()
+    if low is not None and low <= candidates.measure.chance:
+        yield (
+            f"The chosen plan is not shown to agree with {candidates.reference} better than a guess would "
+            f"({candidates.measure.chance:.2f}). Try other judges, or get more labels."
+        )
