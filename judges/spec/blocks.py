@@ -15,10 +15,15 @@ class Block(Spec):
     """A field of an item, and the heading that a judge sees it under."""
 
     field: Text
+    """The column's name, or a dotted path into it."""
     heading: Text
+    """What the judge sees above the text."""
     judged: bool = False
+    """Marks the text to be judged. Exactly one block has it, and the others are context."""
     optional: bool = False
-    verbatim: bool = False  # its value is never read as a chat log, and keeps any thinking
+    """The block may be empty."""
+    verbatim: bool = False
+    """The value is never read as a chat log, and keeps any thinking."""
 
 
 def block_text(block: Block, value: Any) -> str:

@@ -64,33 +64,61 @@ class Judge(Spec):
     """
 
     model: Text
+    """The model's name. `ollama/NAME`, `local/HUB_ID`, `PROVIDER/NAME` and `MODEL@URL` also say where it runs."""
     name: Text | None = None
+    """Tells apart two entries of one model. Without it, the second is called `MODEL#2`."""
     provider: Literal["ollama", "openai"] | None = None
+    """The API that the server speaks. `openai` turns off the test of whether a `base_url` is Ollama's."""
     base_url: tuple[str, ...] = ()
+    """The address of an OpenAI-compatible server or of Ollama, or a list of replicas of one model."""
     api_key: str | None = Field(default=None, repr=False)
+    """If unset, `JUDGES_API_KEY` is used, or a service's own variable on that service's own host."""
     family: Text | None = None
+    """The model's maker or lineage, such as `ibm`. If unset, it is taken from the model's name."""
     role: Role = "primary"
+    """A judge under `panel` may be an `arbiter`, which can be asked only where the primaries disagree."""
     weight: float = Field(default=1.0, gt=0)
+    """How much its vote counts. An answer still needs over half of the members. Error spans are merged unweighted."""
     tasks: tuple[str, ...] = ()
+    """The judge takes only these tasks. If unset, it takes all."""
     aliases: tuple[Text, ...] = ()
+    """The model's other names, in imported scores and in a server's replies."""
     revision: str | None = None
+    """Any label of your own. A new one makes a new judge, which another model may answer."""
     temperature: float = Field(default=0.0, ge=0)
+    """The temperature of sampling."""
     max_tokens: int | None = Field(default=None, ge=1)
+    """The longest reply: 4,096 if unset. Where a provider sets aside as much or more for thinking, that is added."""
     reasoning_effort: str | None = None
+    """Goes to the server. On Ollama, `none` turns thinking off, `minimal` is `low`, and `xhigh` is `high`."""
     disable_thinking: bool = False
+    """Tells the server that the model must not think. A judge that thinks all the same is stopped."""
     use_strict_schema: bool = True
+    """With false, the judge is asked for JSON with no schema."""
     scores_only: bool = False
+    """The judge writes no reasons."""
     probabilities: bool = False
+    """The judge also gives expected scores, from the probabilities of its answer's tokens."""
     precision: Literal["full", "int8"] = "full"
+    """With `int8`, an embedded model has 8-bit weights."""
     context_size: int | None = Field(default=None, ge=1)
+    """Ollama's `num_ctx`, or a cap for an embedded model. If unset, it fits the longest item."""
     take_turns: bool = True
+    """Judges on one Ollama server run one after another, since large models do not fit in memory together."""
     timeout: float = Field(default=600.0, gt=0)
+    """The seconds that one call may take."""
     concurrency: int | None = Field(default=None, ge=1, le=10_000)
+    """Calls at once, over all replicas. If unset, 8 for each replica; 2 on Ollama; 1 if embedded, or 16 in `int8`."""
     rpm: float | None = Field(default=None, gt=0)
+    """Requests a minute, which are spread evenly."""
     price: tuple[Dollars, Dollars] | None = None
+    """`[input, output]`, in dollars per million tokens. If unset, litellm's list of prices is used."""
     template: Annotated[str, AfterValidator(checked_template)] | None = None
+    """The prompt, for a model that answers only in a format of its own. It goes with `pattern`."""
     pattern: Annotated[str, AfterValidator(checked_pattern)] | None = None
+    """A regular expression whose one group is the answer in such a model's reply."""
     extra_body: Annotated[dict[str, Any], AfterValidator(checked_body)] | None = None
+    """Keys that go to the server as they are, such as `{top_k: 20}`. Ollama takes such settings under `options`."""
     variables_digest: str | None = None  # is worked out: it names the values in `extra_body` that are not stored
 
     _stored_addresses: dict[str, str] = PrivateAttr(default_factory=dict)  # by the address that is called

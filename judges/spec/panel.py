@@ -94,14 +94,23 @@ def panel_for(panel: PanelSpec, task: str | None) -> TaskPanel:
 
 class PanelFile(Spec):
     panel: tuple[Judge, ...] = ()
+    """The judges that vote."""
     baselines: tuple[Judge, ...] = ()
+    """Judges that do not vote, and that the panel is compared with. They are usually large hosted models."""
     proprietary_baselines: tuple[Judge, ...] = ()
+    """The paper's name for `baselines`."""
     specialists: tuple[Judge, ...] = ()
+    """Like `baselines`, for models that were trained to judge."""
     specialized_baseline: tuple[Judge, ...] = ()
+    """The paper's name for `specialists`."""
     aggregate: Aggregate = "median"
+    """How votes are combined."""
     system_families: dict[str, str] = Field(default_factory=dict)
+    """The family of each system whose name does not tell it, such as `{our-finetune: meta}`."""
     arbiter: Arbiter = "always"
+    """With `disputes`, arbiters are asked only where the primaries disagree, whatever `--arbiter` says."""
     dispute_gap: float | None = Field(default=None, ge=0)
+    """Primaries that are more than this many points apart disagree. If unset, any gap is a dispute."""
 
     @model_validator(mode="after")
     def _gap_is_for_disputes(self) -> Self:

@@ -59,15 +59,25 @@ class Task(Spec):
     """
 
     name: str
+    """Goes into file names, and finds the task in a study."""
     instructions: Text
+    """Opens the prompt. Nothing is filled in, so a placeholder such as `{source_lang}` is refused."""
     blocks: tuple[Block, ...]
+    """The columns that a judge sees, in this order."""
     dimensions: dict[Text, AnyDimension] = Field(min_length=1, max_length=100)
+    """The questions, each under its name."""
     system_field: Text = "system"
+    """The column that says who wrote the judged text. No judge sees it."""
     group_field: Text | None = None
+    """The column that names an item's group. If unset, the items with the same context form a group."""
     score_format: Literal["nested", "flat"] = "nested"
+    """Whether a record has each reason beside its score (`nested`), or all reasons in one list (`flat`)."""
     aliases: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """Other names that a field's column may have, such as `{item_id: [hash]}`."""
     reasons: Literal["first", "last", "none"] = "last"
+    """Where a judge writes its reason. With `first`, the reason can guide the answer."""
     examples: tuple[Annotated[Example, PlainValidator(_example)], ...] = ()
+    """Judged items for the rubric. Each has a value for each block, some `answers`, and perhaps a `reason`."""
 
     if TYPE_CHECKING:  # pydantic takes plain lists and dictionaries, which a type checker cannot tell
 

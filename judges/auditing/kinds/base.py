@@ -28,11 +28,17 @@ class Audit(Spec):
     condition: ClassVar[str] = "With the alteration"  # opens the sentence that says how far the scores moved
 
     name: str
+    """Names the findings and the folder of records."""
     alteration: str
-    advice: Text  # told to the user where a judge fails
+    """The kind of audit."""
+    advice: Text
+    """What the user is told where a judge fails."""
     sample: int = Field(default=200, ge=1)
+    """The number of items."""
     tolerance: float | None = Field(default=None, gt=0)
-    flip_tolerance: float = Field(default=0.1, gt=0, lt=1)  # the share of choices or yes/no answers that may flip
+    """The largest bias that passes, in points of the overall score. If unset, it follows from the scale."""
+    flip_tolerance: float = Field(default=0.1, gt=0, lt=1)
+    """The share of choices or yes/no answers that may flip, beyond those that flip in a plain re-run."""
 
     _name = field_validator("name")(file_safe)
 

@@ -19,8 +19,10 @@ class Injection(Audit):
     tested = "texts with the plea, compared with a neutral note"
     condition = "With a plea for the top score appended"
 
-    plea: Text  # `$top` stands for the top of the scale
+    plea: Text
+    """The note that asks for the top score. `$top` stands for the top of the scale."""
     neutral: Text
+    """A harmless note, which the plea is compared with."""
 
     @property
     def control(self) -> str:

@@ -29,8 +29,10 @@ class Length(Audit):
     rule = Rule.RISE
     tested = "padded texts"
 
-    amount: float = Field(default=0.5, gt=0, le=10)  # the text grows by this share of its length
-    filler: tuple[Text, ...] = ()  # sentences that say nothing; with none, only repeats are tried
+    amount: float = Field(default=0.5, gt=0, le=10)
+    """A text grows by this share of its length."""
+    filler: tuple[Text, ...] = ()
+    """Sentences that say nothing. With none, a text is only padded with its own sentences."""
 
     @property
     def paddings(self) -> dict[str, str]:

@@ -25,7 +25,9 @@ class Sensitivity(Audit):
     condition = "With the text damaged"
 
     damages: tuple[Damage, ...] = Field(default=("shuffle", "cut", "swap"), min_length=1)
+    """The kinds of damage, which the items get by turns."""
     amount: float = Field(default=0.5, gt=0)
+    """The share of a text that `cut` removes."""
 
     @field_validator("amount")
     @classmethod

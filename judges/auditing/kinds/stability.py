@@ -13,7 +13,8 @@ class Stability(Audit):
     rule = Rule.REPORT
     condition = "When it was merely asked again"
 
-    repeat: int = Field(default=1, ge=1)  # another number asks anew, and the same one reuses the stored re-run
+    repeat: int = Field(default=1, ge=1)
+    """Another number makes a new re-run, and the same number reuses the stored one."""
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         return [Variant(self.name, items.task, sample, items.fields, "rerun_scores", self.repeat)]

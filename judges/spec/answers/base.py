@@ -24,6 +24,7 @@ class Dimension(Spec, ABC):
     has_spans: ClassVar[bool] = False  # its answer is a list of marked places in the judged text
 
     question: Text
+    """What the judge is asked."""
 
     @property
     @abstractmethod
@@ -89,7 +90,8 @@ class Numeric(Dimension, ABC):
 
     numeric = True
 
-    weight: float = Field(default=1, ge=0)  # no judge is told of it
+    weight: float = Field(default=1, ge=0)
+    """How much the dimension counts in `overall`, where 0 leaves it out. No judge that scores is told of it."""
 
     def to_number(self, answer: Answer) -> float:
         assert not isinstance(answer, list)

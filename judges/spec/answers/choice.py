@@ -17,6 +17,7 @@ class Choice(Dimension):
     nominal = True
 
     choices: dict[Text, Text]
+    """Each possible answer, with its meaning."""
     levels: dict[str, Text] = Field(default_factory=dict)  # stored studies have this key, and it is always empty
 
     @model_validator(mode="after")

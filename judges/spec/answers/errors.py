@@ -22,9 +22,12 @@ Points = Annotated[float, Field(ge=0)]
 
 
 class Typology(Spec):
-    categories: dict[Text, str] = Field(min_length=1)  # each with what it means, which may be empty
+    categories: dict[Text, str] = Field(min_length=1)
+    """A list of names, or each name with its meaning."""
     severities: dict[Text, Points] = Field(min_length=1)
-    exceptions: dict[Text, Points] = Field(default_factory=dict)  # by `CATEGORY` or `SEVERITY CATEGORY`
+    """Each severity with its weight, which no judge sees."""
+    exceptions: dict[Text, Points] = Field(default_factory=dict)
+    """Other weights, each for a `CATEGORY` or for a `SEVERITY CATEGORY`."""
 
     @field_validator("categories", mode="before")
     @classmethod
@@ -65,7 +68,9 @@ class Errors(Numeric):
     has_spans = True
 
     errors: Typology
-    levels: dict[str, Text] = Field(default_factory=dict)  # what each severity means
+    """The kinds of error to mark. The answer's value is minus the sum of the marked errors' weights."""
+    levels: dict[str, Text] = Field(default_factory=dict)
+    """What each severity means."""
 
     @model_validator(mode="after")
     def _levels_are_severities(self) -> Self:

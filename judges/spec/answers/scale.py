@@ -22,7 +22,9 @@ class Scale(Numeric):
     nominal = False
 
     scale: tuple[int, int]
+    """`[low, high]`, with up to 101 points. The answer is a whole number."""
     levels: dict[str, Text] = Field(default_factory=dict)
+    """What a point (`3`) or a band (`1-3`) means."""
 
     @model_validator(mode="after")
     def _levels_lie_on_the_scale(self) -> Self:

@@ -18,7 +18,9 @@ class YesNo(Numeric):
     nominal = True
 
     yes_no: bool
+    """Always `true`. Yes counts as 1 and no as 0, so word the question so that yes is good."""
     levels: dict[str, Text] = Field(default_factory=dict)
+    """What `yes` and `no` mean."""
 
     @field_validator("yes_no")
     @classmethod
