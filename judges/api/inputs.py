@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from judges.api.forks import check_not_forked
 from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
-from judges.exams.labels import LABEL_CHECK, as_items
-from judges.exams.question_sets import read_questions
-from judges.exams.questions import Question
+from judges.exams.label_check import LABEL_CHECK, check_label_check, question_items
 from judges.items.columns import Reading
 from judges.items.frames import PathLike, Rows
 from judges.items.items import Items
@@ -18,7 +16,7 @@ from judges.items.reading import read_items
 from judges.items.rows.lines import Files, Lines
 from judges.spec.errors import InputError, log, some, suggest
 from judges.spec.options import argument, command, option
-from judges.spec.task import SHORT_NAMES, Task, builtin_task, bundled_samples, full_name
+from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.index import content_key
 from judges.study.layout import file_stem
@@ -55,16 +53,11 @@ def as_task(task: TaskLike) -> Task:
 def check_name(task: Task) -> None:
     """Refuse a task that a study would take for a built-in one."""
     if task.name.lower() in SHORT_NAMES.values():
-        clash = f"is short for the built-in task {full_name(task.name.lower())}, and their files would clash"
-    elif task.name == LABEL_CHECK and _fields(task) != _fields(builtin_task(LABEL_CHECK)):
-        clash = "is that of a built-in task, whose items are a benchmark's questions"
-    else:
-        return
-    raise InputError(f"The task's name, '{task.name}', {clash}. Give it another `name`.")
-
-
-def _fields(task: Task) -> set[str]:
-    return {block.field for block in task.blocks}
+        raise InputError(
+            f"The task's name, '{task.name}', is short for the built-in task {full_name(task.name.lower())}, and their "
+            "files would clash. Give it another `name`."
+        )
+    check_label_check(task)
 
 
 def _holds(study: Study, name: str | None) -> bool:
@@ -121,7 +114,7 @@ class Inputs:
     task: Task
     items: Items
     stored: Items | None  # the study's items before the command
-    questions: list[Question] | None = None  # where the items are a benchmark's
+    files: Mapping[PurePosixPath, bytes] = field(default_factory=dict)  # to be stored with the items
     slice_by: list[str] = field(default_factory=list)  # columns, where the command names any
     source: str | None = None  # names the large file that the items were read from, and how
 
@@ -180,10 +173,8 @@ def open_inputs(
     if source and stored and found.has_items_of(spec, source):
         return Inputs(found, spec, stored, stored)
     if spec.name == LABEL_CHECK:
-        if add:
-            raise InputError(f"{option('add', True)} is not for {LABEL_CHECK}. Give all the questions at once.")
-        questions = read_questions(items, how).questions
-        inputs = Inputs(found, spec, as_items(spec, questions), stored, questions)
+        asked, files = question_items(spec, items, how, add)
+        inputs = Inputs(found, spec, asked, stored, files)
     else:
         inputs = Inputs(
             found, spec, read_items(spec, items, how, joining=stored if add else None), stored, source=source

@@ -11,13 +11,11 @@ from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, read
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.api.schedule import Schedule
-from judges.exams.questions import questions_file
 from judges.items.frames import PathLike, Rows
 from judges.items.rows.lines import Files
 from judges.items.slicing import checked_columns
 from judges.spec.errors import log, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, TaskPanel
-from judges.study import layout
 from judges.study.recording import Recording
 
 
@@ -105,8 +103,8 @@ async def _score(
         update.note_limit(len(inputs.items) - len(ids))
         if inputs.slice_by:
             update.set_slices(inputs.slice_by)
-        if inputs.questions:
-            update.write(layout.questions(inputs.task.name), questions_file(inputs.questions))
+        for path, content in inputs.files.items():
+            update.write(path, content)
     if inputs.source:
         inputs.study.note_source(inputs.task, inputs.source)
     if schedule.in_rounds:

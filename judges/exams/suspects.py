@@ -6,11 +6,20 @@ from typing import Any
 
 import polars as pl
 
-from judges.exams.labels import LABEL_CHECK
+from judges.exams.label_check import LABEL_CHECK
 from judges.exams.marking import with_subjects
 from judges.exams.questions import LETTERS, SOUND, Question, stored_questions
 from judges.exams.records import chosen_options, standard_records
+from judges.spec.task import Task
 from judges.study.folder import Study
+
+
+def checked_labels(study: Study, task: Task, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """What the task `label_check` adds to its results, from the panel's answers in `items`. Other tasks add nothing."""
+    if task.name != LABEL_CHECK:
+        return {}
+    classes = dict(items.select("item_id", next(iter(task.dimensions))).rows())
+    return suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes)
 
 
 def suspects(

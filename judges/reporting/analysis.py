@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from judges.auditing.scorecard import Audited, audit_results
-from judges.exams.labels import LABEL_CHECK
-from judges.exams.questions import stored_questions
-from judges.exams.suspects import suspects
+from judges.exams.suspects import checked_labels
 from judges.output.frames import stacked
 from judges.pairs.comparison import Comparison, compare_systems
 from judges.pairs.preferences import load_preferences
@@ -73,9 +71,7 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
         frames["independence"] = independence_frame(answers)
         frames["leave_one_out"], dependence = leave_one_out(answers)
     frames["usage"] = usage_frame(study, ratings)
-    if task.name == LABEL_CHECK:
-        classes = dict(frames["items"].select("item_id", next(iter(task.dimensions))).rows())
-        frames.update(suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes))
+    frames.update(checked_labels(study, task, frames["items"]))
     frames.update(answer_accuracy(answers))
     comparison = None
     if ratings.entry.pairs and ratings.entry.pairs.judges:

@@ -1,0 +1,48 @@
+"""The task `label_check`, whose items are a benchmark's questions. It asks a panel whether each question is sound."""
+
+from pathlib import PurePosixPath
+
+from judges.exams.question_sets import read_questions
+from judges.exams.questions import LETTERS, questions_file
+from judges.items.columns import Reading
+from judges.items.frames import Rows
+from judges.items.items import Items
+from judges.spec.errors import InputError
+from judges.spec.options import option
+from judges.spec.task import Task, builtin_task
+from judges.study import layout
+
+LABEL_CHECK = "label_check"
+
+
+def check_label_check(task: Task) -> None:
+    """Refuse a task of this name, unless it is the built-in one or an edited copy of it."""
+    if task.name == LABEL_CHECK and _fields(task) != _fields(builtin_task(LABEL_CHECK)):
+        raise InputError(
+            f"The task's name, '{task.name}', is that of a built-in task, whose items are a benchmark's questions. "
+            "Give it another `name`."
+        )
+
+
+def _fields(task: Task) -> set[str]:
+    return {block.field for block in task.blocks}
+
+
+def question_items(task: Task, source: Rows, reading: Reading, add: bool) -> tuple[Items, dict[PurePosixPath, bytes]]:
+    """An item for each question, and the file in which a study keeps the questions themselves."""
+    if add:
+        raise InputError(f"{option('add', True)} is not for {LABEL_CHECK}. Give all the questions at once.")
+    questions = read_questions(source, reading).questions
+    items = Items(task)
+    for question in questions:
+        options = [f"{letter}. {text}" for letter, text in zip(LETTERS, question.options, strict=False)]
+        items.add(
+            {
+                "item_id": question.id,
+                "subject": question.subject,
+                "question": question.text,
+                "options": "\n".join(options),
+                "key": options[question.key],
+            }
+        )
+    return items, {layout.questions(LABEL_CHECK): questions_file(questions)}
