@@ -31,22 +31,28 @@ def read_lines(path: Path) -> Iterator[bytes]:
 
 
 def read_objects(path: Path) -> Iterator[dict[str, Any]]:
-    """The objects of a JSONL file. A line that a crash has torn is passed over."""
-    for line in read_lines(path):
-        try:
-            value = orjson.loads(line)
-        except orjson.JSONDecodeError:
-            continue
-        if isinstance(value, dict):
-            yield value
+    return JsonLines(path).objects()
 
 
-class Appender:
+class JsonLines:
     """A JSONL file that is made on the first write. Each line reaches the system before `add` returns."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file: IO[bytes] | None = None
+
+    def lines(self) -> Iterator[bytes]:
+        return read_lines(self.path)
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        """A line that a crash has torn is passed over."""
+        for line in self.lines():
+            try:
+                value = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                continue
+            if isinstance(value, dict):
+                yield value
 
     def add(self, value: object) -> None:
         self.add_line(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
@@ -71,3 +77,15 @@ class Appender:
             with self._file as file:
                 self._file = None
                 os.fsync(file.fileno())
+
+
+class LinesInMemory(JsonLines):
+    def __init__(self, path: Path, lines: list[bytes]) -> None:
+        super().__init__(path)
+        self._lines = lines
+
+    def lines(self) -> Iterator[bytes]:
+        return iter(self._lines)
+
+    def add_line(self, line: bytes) -> None:
+        self._lines.append(line)

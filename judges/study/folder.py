@@ -12,18 +12,19 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from judges.engine.call import Value
 from judges.items.items import Items
-from judges.spec.errors import InputError, JudgesError, count, suggest
+from judges.spec.errors import InputError, JudgesError, count
 from judges.spec.judge import ROLES, Judge
 from judges.spec.options import command, option
-from judges.spec.task import Task, full_name
+from judges.spec.task import Task
 from judges.spec.version import VERSION
 from judges.study import layout
+from judges.study.disk import JsonLines
 from judges.study.exam_update import ExamUpdate
-from judges.study.index import Index, content_key
-from judges.study.manifest import Member, Reviews, TaskEntry, read_manifest
+from judges.study.index import content_key
+from judges.study.manifest import Member, Reviews, read_manifest
 from judges.study.page import remove_page
 from judges.study.published import describe_published
-from judges.study.records import RecordFile
+from judges.study.store import Store
 from judges.study.stored_calls import Requests, StoredCalls
 from judges.study.task_update import TaskUpdate
 from judges.study.transaction import MOVING, Transaction, finish_committed, is_unfinished, transaction
@@ -37,17 +38,16 @@ class InUseError(InputError):
     """Another writer holds the study's lock."""
 
 
-class Study:
+class Study(Store):
     """The only writer of a study folder. Each update is all-or-nothing."""
 
     def __init__(self, root: Path, known: Iterable[Judge] = ()) -> None:
         """Open a folder, which need not exist. `known` judges lend their aliases to a published one."""
         if root.exists() and not root.is_dir():
             raise InputError(f"{root} is a file, and {option('study')} takes a folder.")
-        self.root = root
+        super().__init__(root)
         self._lock_path = self.root / layout.LOCK
         self._lock_file: os.stat_result | None = None  # while the lock is held
-        self.index = Index(root)
         patiently = Retrying(
             retry=retry_if_exception_type(InUseError),
             wait=wait_fixed(0.02),
@@ -75,15 +75,6 @@ class Study:
 
     # Reading
 
-    def entry(self, task: str) -> TaskEntry:
-        name = full_name(task)
-        if name not in self.manifest.tasks:
-            hint = f"Name the study with {option('study')}."
-            if self.manifest.tasks:
-                hint = suggest(name, self.manifest.tasks)
-            raise InputError(f"{self.root} holds no task '{name}'. {hint}")
-        return self.manifest.tasks[name]
-
     def items(self, task: Task) -> Items | None:
         path = self.root / layout.samples(task.name)
         if task.name not in self.manifest.tasks or not path.exists():
@@ -104,11 +95,8 @@ class Study:
         """Whether the items are known to be just those of a user's file. `source` is that file's `content_key`."""
         return self.index.read(f"source of {task.name}", self._items_key(task, source)) is not None
 
-    def stem(self, label: str) -> str:
-        return self.manifest.stem(label)
-
-    def file(self, path: str | PurePosixPath) -> RecordFile:
-        return RecordFile(self.root / path)
+    def _lines(self, path: PurePosixPath) -> JsonLines:
+        return JsonLines(self.root / path)
 
     def check_items(self, task: Task, items: Items, old: Items | None) -> None:
         """Refuse what would wreck a study by a slip: the items of another data set."""

@@ -11,9 +11,10 @@ from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.record import Record
 from judges.spec.served import Served
+from judges.study.disk import read_lines
 from judges.study.folder import Study
 from judges.study.manifest import held_as
-from judges.study.records import lines_and_records
+from judges.study.records import with_records
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import set_aside
 from judges.study.transaction import Transaction
@@ -97,5 +98,5 @@ def _name_in_records(files: Transaction, stored: StoredCalls[Any], logged: Mappi
         served = {"served_model": logged.get(record.item_id), "served_weights": None}
         return orjson.dumps(orjson.loads(line) | served, option=orjson.OPT_APPEND_NEWLINE)
 
-    lines = [named(*each) for each in lines_and_records(files.current(stored.path), Record)]
+    lines = [named(*each) for each in with_records(read_lines(files.current(stored.path)), Record)]
     files.write(stored.path, lines)

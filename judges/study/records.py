@@ -1,7 +1,7 @@
 """One judge's record file, and the replies and failures that lie beside it."""
 
-from collections.abc import Collection, Iterator
-from pathlib import Path, PurePath
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -10,7 +10,8 @@ from judges.backends.base import Setting
 from judges.backends.faults import Fault
 from judges.engine.outcome import Attempt
 from judges.spec.record import Record, now
-from judges.study.disk import Appender, read_lines, read_objects
+from judges.study.disk import JsonLines, LinesInMemory, read_lines
+from judges.study.index import content_key
 
 AnyPath = TypeVar("AnyPath", bound=PurePath)
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -39,9 +40,9 @@ def beside(path: AnyPath, kind: str, suffix: str = "") -> AnyPath:
     return path.parent / kind / f"{kind}{suffix}.{path.name}"
 
 
-def lines_and_records(path: Path, kind: type[AnyRecord]) -> Iterator[tuple[bytes, AnyRecord | None]]:
+def with_records(lines: Iterable[bytes], kind: type[AnyRecord]) -> Iterator[tuple[bytes, AnyRecord | None]]:
     """Each line with its record, which is None for a torn line."""
-    for line in read_lines(path):
+    for line in lines:
         try:
             yield line, kind.model_validate_json(line)
         except ValidationError:
@@ -49,18 +50,31 @@ def lines_and_records(path: Path, kind: type[AnyRecord]) -> Iterator[tuple[bytes
 
 
 def read_records(path: Path, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
-    return (record for _, record in lines_and_records(path, kind) if record)
+    return (record for _, record in with_records(read_lines(path), kind) if record)
 
 
 class RecordFile:
     """Each line is appended as it is made, so a crash loses only the calls in flight."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._records = Appender(path)
-        self._replies = Appender(beside(path, "replies"))
-        self._failures = Appender(beside(path, "failures"))
+    def __init__(self, path: PurePosixPath, open_lines: Callable[[PurePosixPath], JsonLines]) -> None:
+        self._records = open_lines(path)
+        self._replies = open_lines(beside(path, "replies"))
+        self._failures = open_lines(beside(path, "failures"))
         self._opening: str | None = None
+        self.path = self._records.path
+
+    def lines(self) -> Iterator[bytes]:
+        return self._records.lines()
+
+    def objects(self) -> Iterator[dict[str, Any]]:
+        return self._records.objects()
+
+    def records(self, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
+        return (record for _, record in with_records(self.lines(), kind) if record)
+
+    def content_key(self) -> str | None:
+        """What the index knows this file by. It is None for one that is not indexed."""
+        return None if isinstance(self._records, LinesInMemory) else content_key([self.path])
 
     def add(self, record: Record) -> None:
         self._records.add_line(record.line())
@@ -98,7 +112,7 @@ class RecordFile:
 
     def replies(self) -> Iterator[dict[str, Any]]:
         opening = None
-        for attempt in read_objects(self._replies.path):
+        for attempt in self._replies.objects():
             first = attempt["messages"][0]
             if first["content"] is None:
                 first["content"] = opening
@@ -106,7 +120,7 @@ class RecordFile:
             yield attempt
 
     def failures(self) -> Iterator[dict[str, Any]]:
-        return read_objects(self._failures.path)
+        return self._failures.objects()
 
     def close(self) -> None:
         for file in (self._records, self._replies, self._failures):

@@ -13,9 +13,9 @@ from judges.engine.estimate import SAMPLE, Pending
 from judges.engine.outcome import Answered, Attempt
 from judges.spec.record import Record, now
 from judges.spec.served import Served
-from judges.study.disk import read_lines
+from judges.study.disk import JsonLines, read_lines
 from judges.study.index import Index, content_key
-from judges.study.records import RecordFile, as_asked, beside, fingerprint, lines_and_records, read_records, refused_in
+from judges.study.records import RecordFile, as_asked, beside, fingerprint, read_records, refused_in, with_records
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class StoredCalls(Generic[Value]):
         self.judge = requests.calls.judge
         self.path = path
         self.twins = twins
-        self.file = RecordFile(root / path)
+        self.file = RecordFile(path, lambda each: JsonLines(root / each))
         self.done: set[str] = set()
         self.without: set[Setting] = set()  # what the server had refused when some of those records were made
         self.served = Served()  # what made those records
@@ -108,7 +108,7 @@ class StoredCalls(Generic[Value]):
     def _logged_replies(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """The replies to the calls whose records are claimed, each after its key."""
         for path in (*self.twins, self.path):
-            for attempt in RecordFile(self._root / path).replies():
+            for attempt in RecordFile(path, lambda each: JsonLines(self._root / each)).replies():
                 key = attempt.get("item_id")
                 if key in self.done and "reply" in attempt and attempt["fingerprint"] == self._mark(key):
                     yield key, attempt
@@ -142,7 +142,7 @@ class StoredCalls(Generic[Value]):
         for path in self._other_places():
             if len(self.done) == len(self.requests.texts):
                 return
-            for line, record in lines_and_records(locate(path), Record):
+            for line, record in with_records(read_lines(locate(path)), Record):
                 if record and self.claim(record):
                     yield line
 

@@ -9,7 +9,7 @@ from judges.spec.errors import count, log
 from judges.spec.options import option
 from judges.spec.record import Record, now
 from judges.study.disk import read_lines
-from judges.study.records import beside, lines_and_records
+from judges.study.records import beside, with_records
 from judges.study.stored_calls import StoredCalls
 from judges.study.transaction import Transaction
 
@@ -19,7 +19,7 @@ def set_aside(files: Transaction, path: PurePosixPath, keep: Callable[[Record], 
     source = files.current(path)
     leaving = set()
     moved = 0
-    for number, (_, record) in enumerate(lines_and_records(source, Record)):
+    for number, (_, record) in enumerate(with_records(read_lines(source), Record)):
         if not (record and keep and keep(record)):
             leaving.add(number)
             moved += record is not None

@@ -38,7 +38,7 @@ def test_a_resumed_run_parses_neither_the_items_nor_the_records(run, monkeypatch
     first = run()
     for reader in ("api.inputs.read_items", "spec.items._offsets", "study.score_file._read"):
         monkeypatch.setattr(f"judges.{reader}", None)
-    monkeypatch.setattr("judges.study.superseding.lines_and_records", None)
+    monkeypatch.setattr("judges.study.superseding.with_records", None)
     again = run(by="kind")
     assert (new_records(again), again["calls"]["reused"].sum()) == (0, 24)
     for name in ("ranking", "items", "usage"):
