@@ -18,6 +18,7 @@ from judges.importing.score_table import LONG_FIELDS
 from judges.importing.scores import read_scores
 from judges.importing.sheets import check_scales
 from judges.importing.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
+from judges.importing.writing import add_preferences, add_scores, withdraw_votes
 from judges.items.columns import Reading, item_fields
 from judges.items.frames import PathLike, Rows, path_digest, source_name
 from judges.items.items import Items
@@ -110,11 +111,11 @@ def import_scores(
         with folder.updating_task(spec) as update:
             update.set_items(merged, stored)
             for label, judge in judges.items():
-                update.withdraw_votes(merged, judge.model, judged[label])
+                withdraw_votes(update, merged, judge.model, judged[label])
             for label, judge in judges.items():
-                update.add_preferences(merged, judge, verdicts[label])
-            update.note_source([judge.model for judge in judges.values()], whose.source, pairs=True)
-            update.note_families(whose.system_families)
+                add_preferences(update, merged, judge, verdicts[label])
+                update.pairs.judges[judge.model].source = whose.source
+            update.entry.system_families |= whose.system_families
             if role == "human":
                 note_rated(update, entry.reviews, [pair_key(pair) for pair in chain(*judged.values())], pairs=True)
         return _result(folder, spec, judges, verdicts, whose.notes(verdicts))
@@ -150,14 +151,14 @@ def import_scores(
     with folder.updating_task(spec) as update:
         update.set_items(merged, stored)
         for label, judge in judges.items():
-            update.add_scores(merged, judge, placed[label], scale, whole_item)
-        update.note_source([judge.model for judge in judges.values()], whose.source, pairs=False)
-        update.note_families(whose.system_families)
+            add_scores(update, merged, judge, placed[label], scale, whole_item)
+            update.entry.judges[judge.model].source = whose.source
+        update.entry.system_families |= whose.system_families
         if role == "human":
             note_rated(update, entry.reviews, chain(*placed.values()), pairs=False)
         has_expected = all(scored.verdict.expected for scores in placed.values() for scored in scores.values())
         if entry.aggregate == "expected" and role in VOTING and not has_expected:
-            update.set_aggregate("median")
+            update.entry.aggregate = "median"
             notes.append("These scores have no token probabilities, so the aggregate is now `median`, not `expected`.")
     return _result(folder, spec, judges, placed, notes)
 

@@ -71,7 +71,9 @@ def review(
         reviews.random = sorted({*reviews.random, *ids})
         reviews.waiting = _without(reviews.waiting, ids) | waiting
     file = _unused_name(folder.root, f"{spec.name}_{'disputed' if disputed else 'random'}", format)
-    folder.add_review(spec.name, reviews, {file: content})
+    with folder.updating_task(ratings.task) as update:
+        update.entry.reviews = reviews
+        update.write(file, content)
 
     warnings = []
     if bare:
@@ -107,8 +109,11 @@ def _review_pairs(study: Study, ratings: Ratings, sample: int, disputed: bool, s
     reviews.waiting = _without(reviews.waiting, map(pair_key, pairs)) | waiting
     file = _unused_name(study.root, f"{entry.task.name}_pairs_{'disputed' if disputed else 'random'}", suffix)
     with study.updating_task(entry.task) as update:
-        update.set_reviews(reviews)
-        update.note_sheet_of_pairs(pairs, disputed)
+        update.entry.reviews = reviews
+        if disputed:
+            update.pairs.disputed = sorted({*update.pairs.disputed, *pairs})
+        else:
+            update.pairs.random = sorted({*update.pairs.random, *pairs})
         update.write(file, content)
     frames = {"sheet": frame, "file": pl.DataFrame({"path": [str(study.root / file)]})}
     return Result(study.root, frames, [f"Wrote {len(pairs)} pairs to {study.root / file}."])

@@ -24,6 +24,7 @@ from judges.stats.alt_test import MIN_ITEMS, MIN_PEOPLE
 from judges.study.disk import replace_file
 from judges.study.folder import Study
 from judges.study.manifest import Member, Selecting, TaskEntry
+from judges.study.page import remove_page
 from judges.study.published import answers_to
 from judges.study.ratings import load_ratings
 from judges.study.trust import is_manifest_of, unnamed_message, was_named
@@ -78,7 +79,8 @@ def select(
     if out is not None:
         chosen = _reachable(folder, chosen, members, named, all_named)
     with folder.updating_task(ratings.task) as update:
-        update.set_selecting(options)
+        update.entry.selecting = options
+        remove_page(update.files)
         for path, content in table_files(ratings.task.name, selection.frames).items():
             update.write(path, content)
     summary, warnings = [selection_paragraph(selection)], list(selection_warnings(selection))

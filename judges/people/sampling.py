@@ -50,10 +50,10 @@ def note_rated(update: TaskUpdate, reviews: Reviews, rated: Iterable[str], pairs
     reviews = reviews.model_copy(deep=True)
     joining = [key for each in rated for key in reviews.waiting.pop(each, [])]
     if pairs:
-        update.note_sheet_of_pairs(map(from_key, joining), disputed=False)
+        update.pairs.random = sorted({*update.pairs.random, *map(from_key, joining)})
     else:
         reviews.random = sorted({*reviews.random, *joining})
-    update.set_reviews(reviews)
+    update.entry.reviews = reviews
 
 
 def voters_gaps(ratings: Ratings) -> Floats:

@@ -6,6 +6,7 @@ left, or has another scale, waits in its record under `set_aside`.
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
+from typing import Any
 
 import orjson
 
@@ -14,11 +15,11 @@ from judges.spec.task import Task
 from judges.spec.text import digest, squeeze
 from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest
 from judges.study.disk import read_objects
-from judges.study.importing import Keys
 from judges.study.records import fingerprint
 from judges.study.transaction import Transaction
 
 SET_ASIDE = "set_aside"
+Keys = dict[str, Any]  # a record as it is stored, since a published one may have keys of its own that must be kept
 
 
 class ItemChange:
