@@ -1,8 +1,7 @@
 """`judges exam`."""
 
 import random
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 from judges.api.blocking import blocking
 from judges.api.calling import Calling
@@ -11,22 +10,20 @@ from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.engine.outcome import Tally
-from judges.exams.asking import BENCHMARKS, ROBUSTNESS, Exam, Setup
-from judges.exams.predictions import RECORDED, read_predictions
+from judges.exams.asking import Exam
 from judges.exams.question_sets import read_questions
-from judges.exams.questions import Question, questions_file
+from judges.exams.questions import BENCHMARKS
 from judges.exams.results import exam_results
 from judges.exams.sentences import exam_sentences
-from judges.items.columns import Reading
-from judges.items.frames import PathLike, Rows, path_digest, source_name
+from judges.exams.updates import add_predictions, seat_judges
+from judges.items.frames import PathLike, Rows, source_name
 from judges.reporting.results import table_files
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.study.accounts import account
 from judges.study.folder import Study
-from judges.study.manifest import ExamEntry
-from judges.study.stored_calls import StoredCalls
+from judges.study.layout import STANDARD
 
 
 async def aexam(
@@ -71,53 +68,23 @@ async def aexam(
     asked = exam.question_set.questions[:limit]
     folder = open_study(study, new_items=True)
     if predictions is not None:
-        return _mark(folder, exam, asked, predictions, how)
+        add_predictions(folder, exam, asked, predictions, how)
+        return _result(folder, benchmark, {}, {}, fresh=False)
+
     judges = PanelChoice(panel, judge).resolve(folder, None).judges
     repeated = random.Random(seed).sample(asked, min(sample, len(asked))) if robustness else []
-    return await _examine(folder, exam, judges, asked, repeated, calling)
-
-
-def _mark(study: Study, exam: Exam, asked: list[Question], predictions: Rows, how: Reading) -> Result:
-    source = path_digest(predictions)
-    members = study.manifest.exams.get(exam.benchmark, ExamEntry()).judges
-    taken = [label for label, member in members.items() if member.source != source]
-    recorded = read_predictions(predictions, exam, asked, how, taken)
-    with study.updating_exam(exam.benchmark) as update:
-        update.set_questions(questions_file(exam.question_set.questions))
-        for label, records in recorded.items():
-            update.add_recorded(label, records, RECORDED, source)
-    return _result(study, exam.benchmark, {}, {}, fresh=False)
-
-
-async def _examine(
-    study: Study,
-    exam: Exam,
-    judges: Mapping[str, Judge],
-    asked: Sequence[Question],
-    repeated: Sequence[Question],
-    calling: Calling,
-) -> Result:
-    """`repeated` are the questions that are asked in every set-up."""
-    everything = exam.question_set.questions
-    standard: dict[str, StoredCalls[Any]] = {}
-    others: dict[str, dict[str, StoredCalls[Any]]] = {label: {} for label in judges}
-    batch = []
-    for label, judge in judges.items():
-        standard[label] = exam.calls(study, label, judge, Setup(), everything)
-        batch.append((standard[label], [question.id for question in asked]))
-        if repeated:
-            for setup in ROBUSTNESS:
-                others[label][setup.name] = exam.calls(study, label, judge, setup, repeated)
-                batch.append((others[label][setup.name], [question.id for question in repeated]))
-    if calling.dry_run:
-        return dry_run_result(study, judges, batch, calling.fresh)
-    async with calling.recording(study, judges, batch) as recording:
-        with study.updating_exam(exam.benchmark) as update:
-            update.set_questions(questions_file(everything))
-            for label, judge in judges.items():
-                update.add_judge(standard[label], others[label], exam.departures(judge), calling.fresh)
+    calls = {label: exam.calls_by_setup(folder, label, each, repeated) for label, each in judges.items()}
+    batch = [
+        (stored, [question.id for question in (asked if setup == STANDARD else repeated)])
+        for by_setup in calls.values()
+        for setup, stored in by_setup.items()
+    ]
+    if dry_run:
+        return dry_run_result(folder, judges, batch, fresh)
+    async with calling.recording(folder, judges, batch) as recording:
+        seat_judges(folder, exam, calls, fresh)
         await recording.ask(batch)
-        return _result(study, exam.benchmark, judges, recording.tallies, calling.fresh)
+        return _result(folder, benchmark, judges, recording.tallies, fresh)
 
 
 def _result(

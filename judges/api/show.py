@@ -7,9 +7,8 @@ import polars as pl
 
 from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
-from judges.exams.asking import BENCHMARKS, STANDARD
-from judges.exams.questions import LETTERS, stored_questions
-from judges.exams.records import exam_records
+from judges.exams.questions import BENCHMARKS, LETTERS, stored_questions
+from judges.exams.records import TakenExam
 from judges.items.frames import PathLike
 from judges.pairs.comparison import verdicts_frame
 from judges.pairs.preferences import current_verdicts
@@ -19,6 +18,7 @@ from judges.spec.verdict import answer_text
 from judges.study import layout
 from judges.study.audit_log import current_marks
 from judges.study.folder import Study
+from judges.study.layout import STANDARD
 from judges.study.manifest import PairsEntry
 from judges.study.ratings import current_records
 from judges.study.records import RecordFile, as_asked, read_records
@@ -117,11 +117,11 @@ def _question(study: Study, benchmark: str, wanted: str) -> dict[str, pl.DataFra
     key = LETTERS[question.key]
     attempts: list[dict[str, Any]] = []
     scores = []
-    for label, member in study.manifest.exams[benchmark].judges.items():
+    exam = TakenExam(study, benchmark, only=[question])
+    for label, member in exam.members.items():
         for setup in (STANDARD, *member.audits):
-            file = study.file(layout.exam_records(benchmark, setup, study.stem(label)))
-            attempts += _attempts(file, question.id, label, setup)
-            for record in exam_records(study, benchmark, setup, label, [question]).values():
+            attempts += _attempts(exam.file(label, setup), question.id, label, setup)
+            for record in exam.records(label, setup).values():
                 scores.append((label, setup, record.answer or None, record.answer == key))
                 if member.imported:  # there was no attempt here, only the recorded reply
                     attempts.append({"judge": label, "setup": setup, "messages": [], "reply": record.reply})

@@ -2,7 +2,7 @@
 
 import re
 
-from judges.exams.questions import LETTERS
+from judges.exams.questions import LETTERS, MMLU_PRO
 from judges.exams.second_thoughts import is_withdrawn
 from judges.spec.thinking import after_thinking
 
@@ -147,7 +147,7 @@ def official_letter(benchmark: str, reply: str) -> str | None:
     HELM reads MMLU's answer from the first token. MMLU-Pro's scorer takes the first "answer is (X)", then an
     "Answer: X", then the last lone capital, and then a guess.
     """
-    if benchmark != "mmlu-pro":
+    if benchmark != MMLU_PRO:
         first = re.match(r"\s*+([A-J])\b", reply)
         return first[1] if first else None
     if stated := re.search(r"answer is \(?([A-J])", reply):

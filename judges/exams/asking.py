@@ -7,22 +7,19 @@ from functools import partial
 from judges.backends.base import Message, Reply
 from judges.engine.call import Call, Calls, Remedy, Unreadable
 from judges.exams.answers import is_settled, read_letter
-from judges.exams.cut_replies import cut_calls
-from judges.exams.questions import LETTERS, Question, QuestionSet
+from judges.exams.questions import LETTERS, MMLU_PRO, Question, QuestionSet
 from judges.spec.causes import Cause
 from judges.spec.control_tokens import as_text
 from judges.spec.errors import count
 from judges.spec.judge import Judge
 from judges.spec.record import ExamRecord
 from judges.spec.text import digest
+from judges.study import layout
 from judges.study.folder import Study
 from judges.study.layout import STANDARD
-from judges.study.records import fingerprint
+from judges.study.records import RecordFile, fingerprint
 from judges.study.stored_calls import Requests, StoredCalls
 
-__all__ = ["ASKED_TO_REASON", "BENCHMARKS", "INSTRUCTED", "ROBUSTNESS", "STANDARD", "Exam", "Setup", "exam_record"]
-
-BENCHMARKS = ("mmlu", "mmlu-pro", "mmlu-redux")
 SHOTS = 5
 LETTER_TOKENS = 16
 REASONING_TOKENS = 2048
@@ -47,6 +44,7 @@ ROBUSTNESS = (
     Setup("wording-2", "This is an exam in {subject}. One option of each question is correct.", "", "{letter}) "),
     *(Setup(f"rotated-{n}", rotation=n) for n in (1, 2, 3)),
 )
+ROTATIONS = {STANDARD: 0} | {setup.name: setup.rotation for setup in ROBUSTNESS if setup.rotation}
 
 
 def exam_record(question: Question, reply: str, reasons: bool, rotation: int = 0) -> ExamRecord:
@@ -54,6 +52,19 @@ def exam_record(question: Question, reply: str, reasons: bool, rotation: int = 0
     shown = read_letter(reply, size, reasons) or ""
     answer = LETTERS[(LETTERS.index(shown) - rotation) % size] if shown else ""
     return ExamRecord(item_id=question.id, answer=answer, shown_answer=shown, reply=reply, question=question.content)
+
+
+def cut_calls(file: RecordFile) -> set[tuple[str, str]]:
+    """The question id and the fingerprint of each call whose last reply was cut short before it had answered.
+
+    Such a reply says nothing of what a judge knows, but an earlier release made a record of it.
+    """
+    was_cut = {
+        (attempt["item_id"], attempt["fingerprint"]): attempt["finish"] == "length" and not is_settled(attempt["reply"])
+        for attempt in file.replies()
+        if attempt["item_id"] is not None and "reply" in attempt
+    }
+    return {call for call, is_cut in was_cut.items() if is_cut}
 
 
 @dataclass(frozen=True)
@@ -67,7 +78,7 @@ class Exam:
 
     @property
     def reasons(self) -> bool:
-        return self.benchmark == "mmlu-pro" and not self.direct
+        return self.benchmark == MMLU_PRO and not self.direct
 
     def _asked(self, question: Question, setup: Setup) -> str:
         options = [f"{setup.option.format(letter=LETTERS[n])}{text}\n" for n, text in enumerate(question.options)]
@@ -101,9 +112,9 @@ class Exam:
         """How this exam differs from the benchmark's standard protocol."""
         examples = self.question_set.examples
         if any(len(examples.get(question.subject, ())) < SHOTS for question in self.question_set.questions):
-            split = "validation" if self.benchmark == "mmlu-pro" else "dev"
+            split = "validation" if self.benchmark == MMLU_PRO else "dev"
             yield f"asked without the five worked examples, since the {split} split is missing"
-        if self.benchmark == "mmlu-pro":
+        if self.benchmark == MMLU_PRO:
             yield ASKED_TO_REASON if self.reasons else "answers with no reasoning"
         if not self.reasons:
             yield f"up to {count(self.tokens(judge), 'token')}, and more for a reply that is cut before its answer"
@@ -112,7 +123,14 @@ class Exam:
         if judge.temperature:
             yield f"temperature {judge.temperature:g}"
 
-    def calls(
+    def calls_by_setup(
+        self, study: Study, label: str, judge: Judge, repeated: Sequence[Question]
+    ) -> dict[str, StoredCalls[ExamRecord]]:
+        """A judge's calls. The questions `repeated`, if there are any, are asked in every set-up."""
+        asked = {Setup(): self.question_set.questions, **dict.fromkeys(ROBUSTNESS, repeated)}
+        return {setup.name: self._calls(study, label, judge, setup, own) for setup, own in asked.items() if own}
+
+    def _calls(
         self, study: Study, label: str, judge: Judge, setup: Setup, questions: Sequence[Question]
     ) -> StoredCalls[ExamRecord]:
         by_id = {question.id: question for question in questions}
@@ -121,7 +139,7 @@ class Exam:
             return Call(_messages(self.prompt(by_id[key], setup)), partial(self._read, by_id[key], setup))
 
         request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
-        cut = cut_calls(study, self.benchmark, setup.name, label)
+        cut = cut_calls(study.file(layout.exam_records(self.benchmark, setup.name, study.stem(label))))
         digests = {}
         longest = 0
         for key, question in by_id.items():

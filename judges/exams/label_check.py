@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from judges.exams.question_sets import read_questions
-from judges.exams.questions import LETTERS, questions_file
+from judges.exams.questions import questions_file
 from judges.items.columns import Reading
 from judges.items.frames import Rows
 from judges.items.items import Items
@@ -35,14 +35,13 @@ def question_items(task: Task, source: Rows, reading: Reading, add: bool) -> tup
     questions = read_questions(source, reading).questions
     items = Items(task)
     for question in questions:
-        options = [f"{letter}. {text}" for letter, text in zip(LETTERS, question.options, strict=False)]
         items.add(
             {
                 "item_id": question.id,
                 "subject": question.subject,
                 "question": question.text,
-                "options": "\n".join(options),
-                "key": options[question.key],
+                "options": "\n".join(question.lettered),
+                "key": question.lettered[question.key],
             }
         )
     return items, {layout.questions(LABEL_CHECK): questions_file(questions)}

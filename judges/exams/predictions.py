@@ -28,7 +28,7 @@ _NOT_MODELS = {"answer_index", "src", "source", "potential_reason", "id", "index
 
 
 def read_predictions(
-    source: Rows, exam: Exam, questions: list[Question], reading: Reading, taken: Collection[str] = ()
+    source: Rows, exam: Exam, questions: Sequence[Question], reading: Reading, taken: Collection[str]
 ) -> dict[str, list[ExamRecord]]:
     """The records of each model. `source` is a file, a folder or rows in memory.
 

@@ -1,5 +1,6 @@
 """A benchmark's questions, and the file that a study keeps them in."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from string import ascii_uppercase
 
@@ -7,9 +8,11 @@ import orjson
 
 from judges.spec.text import digest, squeeze
 from judges.study import layout
-from judges.study.disk import read_objects
-from judges.study.folder import Study
+from judges.study.store import Store
 
+MMLU_PRO = "mmlu-pro"
+BENCHMARKS = ("mmlu", MMLU_PRO, "mmlu-redux")
+ALL = "all"  # in place of a subject or a subset
 LETTERS = ascii_uppercase[:10]
 SOUND = "ok"
 ERROR_TYPES = (
@@ -37,6 +40,11 @@ class Question:
     def content(self) -> str:
         return content_digest(self.text, self.options)
 
+    @property
+    def lettered(self) -> list[str]:
+        """The options, each after its letter."""
+        return [f"{letter}. {option}" for letter, option in zip(LETTERS, self.options, strict=False)]
+
 
 @dataclass(frozen=True)
 class QuestionSet:
@@ -49,9 +57,18 @@ def content_digest(text: str, options: list[str]) -> str:
     return digest(squeeze(text), *map(squeeze, options))
 
 
+def with_subjects(questions: Sequence[Question]) -> dict[str, list[Question]]:
+    """All the questions under `all`, and then each subject's. Empty for no questions."""
+    groups = {ALL: list(questions)} if questions else {}
+    for question in questions:
+        if question.subject != ALL:
+            groups.setdefault(question.subject, []).append(question)
+    return groups
+
+
 def questions_file(questions: list[Question]) -> bytes:
     return b"".join(orjson.dumps(asdict(question), option=orjson.OPT_APPEND_NEWLINE) for question in questions)
 
 
-def stored_questions(study: Study, benchmark: str) -> list[Question]:
-    return [Question(**fields) for fields in read_objects(study.root / layout.questions(benchmark))]
+def stored_questions(store: Store, benchmark: str) -> list[Question]:
+    return [Question(**fields) for fields in store.file(layout.questions(benchmark)).objects()]

@@ -7,36 +7,32 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from judges.exams.asking import STANDARD
+from judges.exams.asking import ROTATIONS
 from judges.exams.marking import share
 from judges.exams.questions import LETTERS, Question
-from judges.exams.records import ROTATIONS, Records, chosen_options, exam_records
+from judges.exams.records import TakenExam
 from judges.stats.means import holm, mean
-from judges.study.folder import Study
+from judges.study.layout import STANDARD
 
 _SIGNIFICANCE = 0.05
 
 
-def robustness(study: Study, benchmark: str, questions: Sequence[Question]) -> dict[str, pl.DataFrame]:
+def robustness(exam: TakenExam) -> dict[str, pl.DataFrame]:
     """Each figure is over the questions that a judge answered in every set-up."""
     spreads, setups, letters = [], [], []
-    for label, member in study.manifest.exams[benchmark].judges.items():
-        if not member.audits:
-            continue
-        names = [STANDARD, *member.audits]
-        records = {name: exam_records(study, benchmark, name, label, questions) for name in names}
-        common = [question for question in questions if all(question.id in own for own in records.values())]
-        if not common:
+    for label, member in exam.members.items():
+        answers = {setup: exam.chosen(label, setup) for setup in (STANDARD, *member.audits)}
+        common = [question for question in exam.questions if all(question.id in own for own in answers.values())]
+        if not member.audits or not common:
             continue
 
-        answers = {name: chosen_options(own) for name, own in records.items()}
         accuracies = []
         for name, given in answers.items():
             right = [given[question.id] == question.key for question in common]
             accuracies.append(fmean(right))
             setups.append({"judge": label, "setup": name, **share([right])})
 
-        preferences = _letter_preferences(label, common, records)
+        preferences = _letter_preferences(exam, label, common)
         letters += preferences
         unchanged = [len({given[question.id] for given in answers.values()}) == 1 for question in common]
         spreads.append(
@@ -53,29 +49,26 @@ def robustness(study: Study, benchmark: str, questions: Sequence[Question]) -> d
     return {"robustness": pl.DataFrame(spreads), "setups": pl.DataFrame(setups), "letters": pl.DataFrame(letters)}
 
 
-def _letter_preferences(
-    label: str, questions: Sequence[Question], records: Mapping[str, Records]
-) -> list[dict[str, Any]]:
+def _letter_preferences(exam: TakenExam, label: str, questions: Sequence[Question]) -> list[dict[str, Any]]:
     """How much more often each letter is chosen than it is the key, over the rotations of each question."""
     rows: list[dict[str, Any]] = []
     p_values = []
     for letter in LETTERS[: max(len(question.options) for question in questions)]:
-        chosen, keyed = np.array([_letter_shares(letter, question, records) for question in questions]).T
+        chosen, keyed = np.array([_letter_shares(exam, label, question, letter) for question in questions]).T
         excess = mean(chosen - keyed)
-        row = {"judge": label, "letter": letter, "chosen": chosen.mean(), "keyed": keyed.mean()}
-        row.update(excess.columns("excess"))
-        rows.append(row)
+        shares = {"chosen": chosen.mean(), "keyed": keyed.mean()}
+        rows.append({"judge": label, "letter": letter, **shares, **excess.columns("excess")})
         p_values.append(excess.p_value())
     for tested, adjusted in zip(rows, holm(p_values), strict=True):
         tested["p_holm"] = adjusted
     return rows
 
 
-def _letter_shares(letter: str, question: Question, records: Mapping[str, Records]) -> tuple[float, float]:
+def _letter_shares(exam: TakenExam, label: str, question: Question, letter: str) -> tuple[float, float]:
     """The share of rotations in which the letter was chosen, and the share in which it was an answered key."""
     chosen, keyed = [], []
     for setup, rotation in ROTATIONS.items():
-        shown_answer = records[setup][question.id].shown_answer
+        shown_answer = exam.records(label, setup)[question.id].shown_answer
         shown_key = LETTERS[(question.key + rotation) % len(question.options)]
         chosen.append(shown_answer == letter)
         keyed.append(shown_answer != "" and shown_key == letter)

@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from judges.exams.asking import ASKED_TO_REASON, INSTRUCTED
-from judges.exams.marking import ALL, OF_SUBJECTS, PANEL
+from judges.exams.marking import OF_SUBJECTS, PANEL
 from judges.exams.predictions import RECORDED
+from judges.exams.questions import ALL
 from judges.scores.sentences.ranking import listed
 from judges.spec.errors import count, some
 from judges.spec.options import option

@@ -7,29 +7,29 @@ from typing import Any
 import polars as pl
 
 from judges.exams.label_check import LABEL_CHECK
-from judges.exams.marking import with_subjects
-from judges.exams.questions import LETTERS, SOUND, Question, stored_questions
-from judges.exams.records import chosen_options, standard_records
+from judges.exams.questions import LETTERS, SOUND, Question, stored_questions, with_subjects
+from judges.exams.records import TakenExam
 from judges.spec.task import Task
-from judges.study.folder import Study
+from judges.study.store import Store
 
 
-def checked_labels(study: Study, task: Task, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def checked_labels(store: Store, task: Task, items: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """What the task `label_check` adds to its results, from the panel's answers in `items`. Other tasks add nothing."""
     if task.name != LABEL_CHECK:
         return {}
     classes = dict(items.select("item_id", next(iter(task.dimensions))).rows())
-    return suspects(study, study.manifest.exams, stored_questions(study, LABEL_CHECK), classes)
+    exams = [TakenExam(store, benchmark) for benchmark in store.manifest.exams]
+    return suspects(exams, stored_questions(store, LABEL_CHECK), classes)
 
 
 def suspects(
-    study: Study, benchmarks: Iterable[str], questions: Sequence[Question], classes: Mapping[str, str | None]
+    exams: Iterable[TakenExam], questions: Sequence[Question], classes: Mapping[str, str | None]
 ) -> dict[str, pl.DataFrame]:
     """The doubtful questions, strongest agreement first, and how well each method finds what people faulted.
 
     `classes` are the panel's answers in `label_check`, by question id; None is a tie.
     """
-    answers = answers_by_content(study, benchmarks)
+    answers = answers_by_content(exams)
     flagged_by_agreement, flagged_by_panel = {}, {}
     rows: list[dict[str, Any]] = []
     for question in questions:
@@ -65,14 +65,13 @@ def suspects(
     }
 
 
-def answers_by_content(study: Study, benchmarks: Iterable[str]) -> dict[str, dict[str, int | None]]:
+def answers_by_content(exams: Iterable[TakenExam]) -> dict[str, dict[str, int | None]]:
     """Every examined judge's answer, by the question's content, over these exams."""
     found: dict[str, dict[str, int | None]] = {}
-    for benchmark in benchmarks:
-        questions = stored_questions(study, benchmark)
-        for label, records in standard_records(study, benchmark, questions).items():
-            for key, option in chosen_options(records).items():
-                found.setdefault(records[key].question, {})[label] = option
+    for exam in exams:
+        for label in exam.members:
+            for key, option in exam.chosen(label).items():
+                found.setdefault(exam.records(label)[key].question, {})[label] = option
     return found
 
 

@@ -19,10 +19,8 @@ from judges.spec.task import Task
 from judges.spec.version import VERSION
 from judges.study import layout
 from judges.study.disk import JsonLines
-from judges.study.exam_update import ExamUpdate
 from judges.study.index import content_key
 from judges.study.manifest import Member, Reviews, read_manifest
-from judges.study.page import remove_page
 from judges.study.published import describe_published
 from judges.study.store import Store
 from judges.study.stored_calls import Requests, StoredCalls
@@ -144,12 +142,6 @@ class Study(Store):
         with self.changing_manifest() as files:
             yield TaskUpdate(self.manifest, files, task)
 
-    @contextmanager
-    def updating_exam(self, benchmark: str) -> Iterator[ExamUpdate]:
-        with self.changing_manifest() as files:
-            remove_page(files)
-            yield ExamUpdate(self.manifest, files, benchmark)
-
     def note_source(self, task: Task, source: str) -> None:
         """Index the items, and note which file they have just been read from."""
         self.items(task)
@@ -168,7 +160,7 @@ class Study(Store):
             for path, content in contents.items():
                 update.write(path, content)
 
-    # The lock and the transactions, for this package alone
+    # The lock and the transactions
 
     @contextmanager
     def changing_manifest(self) -> Iterator[Transaction]:

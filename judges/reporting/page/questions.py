@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from judges.exams.questions import LETTERS, Question, stored_questions
+from judges.exams.records import TakenExam
 from judges.exams.suspects import answers_by_content
 from judges.output.frames import Row
 from judges.reporting.page.listing import Block, Entry, Listing, Order, Votes, within_room
@@ -25,14 +26,14 @@ def doubtful(study: Study, name: str, benchmarks: Sequence[str], suspects: pl.Da
     if suspects.is_empty():
         return None
     questions = {question.id: question for question in stored_questions(study, name)}
-    answers = answers_by_content(study, benchmarks)
+    answers = answers_by_content(TakenExam(study, benchmark) for benchmark in benchmarks)
     entries, details = [], []
     for row in suspects.to_dicts():
         question = questions[row["item_id"]]
         given = answers.get(question.content, {})
         entries.append(_entry(row, question, given))
         details.append(
-            {"options": _options(question)} | {f"answer_of_{judge}": _letter(given[judge]) for judge in given}
+            {"options": "\n".join(question.lettered)} | {f"answer_of_{judge}": _letter(given[judge]) for judge in given}
         )
     listing = Listing(
         noun="question",
@@ -51,15 +52,15 @@ def _letter(option: int | None) -> str:
     return "" if option is None else LETTERS[option]
 
 
-def _options(question: Question) -> str:
-    return "\n".join(f"{letter}. {option}" for letter, option in zip(LETTERS, question.options, strict=False))
-
-
 def _entry(row: Row, question: Question, given: _Given) -> Entry:
     figures = [f"key {row['key']}"]
     if row["agreed_answer"]:
         figures.append(f"{row['agreeing']} of {row['examined']} judges say {row['agreed_answer']}")
-    blocks = [Block("Question", question.text), Block("Options", _options(question)), Block("Key", row["key"])]
+    blocks = [
+        Block("Question", question.text),
+        Block("Options", "\n".join(question.lettered)),
+        Block("Key", row["key"]),
+    ]
     for heading, column in (("The panel's check", "panel_class"), ("People found", "people_class")):
         if row[column]:
             blocks.append(Block(heading, row[column].replace("_", " ")))
