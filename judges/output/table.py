@@ -1,0 +1,110 @@
+"""The declaration of a result table. Its frame, its file, the terminal, the page and the reference all follow it.
+
+Each feature declares its tables in its own folder. A declaration needs no polars, so that a run can name its result
+files before its first request.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, Self
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Row = dict[str, Any]
+
+EACH_DIMENSION = "<dimension>"
+NO_FIGURE = "there is too little data, or it does not apply to that row"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A name with angle brackets, such as `<dimension>`, stands for columns that the task or the user's rows decide."""
+
+    name: str
+    type: Any  # str, int, float or bool; else a polars type, or its name
+    meaning: str
+    blank: str = NO_FIGURE  # ends "A blank cell means that ..."; empty for remarks, whose absence needs no reason
+    high: str = ""  # for the low end of an interval, the column that follows with the high end; readers see one column
+    heading: str = ""  # where the name with spaces will not do
+    digits: int | None = None  # where the table's will not do
+    if_zero: str = ""  # shown in place of a figure that rounds to zero
+    names_row: bool = False  # it says what a row is about
+    detail: bool = False  # it is in the frame and the file, and the terminal and the page leave it out
+    idle: Callable[["pl.DataFrame"], bool] | None = None  # whether it tells a reader of these rows nothing
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, self.high] if self.high else [self.name]
+
+    @property
+    def is_pattern(self) -> bool:
+        return "<" in self.name
+
+    def but(self, meaning: str = "", **changes: Any) -> Self:
+        """A common column, as one table has it."""
+        return replace(self, meaning=meaning or self.meaning, **changes)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Readers see the `main` columns first. The terminal shows only those, and the page goes on with the others."""
+
+    name: str  # of its frame in a `Result`
+    title: str
+    holds: str  # what is in it, in a sentence or two
+    columns: tuple[Column, ...] = ()
+    main: str = ""  # names with spaces between them; if there are none, all columns are main ones
+    folder: str | None = "results"  # of its CSV file in the study; None if it has no file
+    also: tuple[str, ...] = ()  # the suffixes of its other files
+    keep_empty: bool = False  # with no rows it still has its columns; otherwise results leave it out
+    digits: int = 2
+    gap: str = ""  # what the terminal shows in a blank cell
+    printed_rows: int = 60  # the most that the terminal shows
+
+    def with_columns(self, *columns: Column) -> Self:
+        return replace(self, columns=self.columns + columns)
+
+    def like(self, name: str, title: str, holds: str, **changes: Any) -> Self:
+        """Another table with the same columns."""
+        return replace(self, name=name, title=title, holds=holds, **changes)
+
+    def with_dimensions(self, questions: Mapping[str, str]) -> Self:
+        """The table of one task, with a column for each of these dimensions. One may take another column's name."""
+        columns: list[Column] = []
+        for column in self.columns:
+            if column.name == EACH_DIMENSION:
+                for name, question in questions.items():
+                    columns.append(column.but(f"{column.meaning} The question is: {question}", name=name))
+            elif column.name not in questions:
+                columns.append(column)
+        return replace(self, columns=tuple(columns))
+
+    @property
+    def schema(self) -> "pl.Schema":
+        import polars as pl
+
+        return pl.Schema(
+            (name, getattr(pl, column.type) if isinstance(column.type, str) else column.type)
+            for column in self.columns
+            if not column.is_pattern
+            for name in column.names
+        )
+
+    def frame(self, rows: Iterable[Mapping[str, Any] | Sequence[Any]] = ()) -> "pl.DataFrame":
+        """A row has its cells in the columns' order, or by name. A cell that it lacks is null, and so is NaN."""
+        import polars as pl
+
+        rows = list(rows)
+        if not rows and not self.keep_empty:
+            return pl.DataFrame()
+        return pl.DataFrame(rows, self.schema, orient="row").fill_nan(None)
+
+    def without_idle_columns(self, frame: "pl.DataFrame") -> "pl.DataFrame":
+        return frame.drop(each.name for each in self.columns if each.name in frame and each.idle and each.idle(frame))
+
+    def path(self, task: str, suffix: str = "csv") -> PurePosixPath:
+        """Where one of its files lies in a study. `task` may be a benchmark."""
+        assert self.folder, f"The table {self.name} has no file."
+        return PurePosixPath(self.folder, f"{task}_{self.name}.{suffix}")

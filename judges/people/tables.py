@@ -1,0 +1,121 @@
+"""The result tables that set judges against people."""
+
+from judges.output.common_columns import DIMENSION, INTERVAL, JUDGE, REASON, RHO_WITHIN, SYSTEM, N
+from judges.output.table import Column, Table
+from judges.scores.tables import AGREEMENT, BASELINE, ITEM_RHO, RATED, SYSTEM_RHO, WORTH
+
+AGAINST = Column("against", str, "Whose answers it is compared with.")
+
+PEOPLE = Table(
+    "people",
+    "Against people",
+    "The panel and each judge against the people's mean, and each person against the other people's.",
+    main="judge dimension against sample item_rho ci_low rho_within",
+).with_columns(
+    JUDGE,
+    AGAINST,
+    Column("sample", str, "`disputed` for items that were picked for that. All others are taken to be `random`."),
+    DIMENSION,
+    ITEM_RHO,
+    INTERVAL,
+    N,
+    SYSTEM_RHO,
+    Column("offset", float, "How many points higher it scores than the people do.", "they rated on another scale"),
+    REASON,
+    RHO_WITHIN,
+)
+PEOPLE_AGREEMENT = AGREEMENT.like("people_agreement", "Agreement among the people", "How far the people agree.")
+PANEL_OR_PERSON = Table(
+    "panel_or_person", "Panel or person", "The panel and each person, against the same other people on the same items."
+).with_columns(
+    Column("person", str, "The person who is left out of the others' mean.", names_row=True),
+    DIMENSION,
+    N,
+    Column("person_rho", float, "That person's rank correlation with the other people's mean."),
+    Column("panel_rho", float, "The panel's rank correlation with the same mean, on the same items."),
+    Column("person_rho_within", float, "The person's figure among the items of one system."),
+    Column("panel_rho_within", float, "The panel's figure among the items of one system."),
+)
+MEASURES = Table(
+    "measures",
+    "The measures of translation research",
+    "The panel and each judge against the people, on the overall score of the items that both scored.",
+).with_columns(
+    JUDGE,
+    AGAINST,
+    Column(
+        "pairwise_accuracy",
+        float,
+        "The share of the pairs of systems that it puts in the people's order. A tie is right only against a tie.",
+    ),
+    Column("pairs", int, "The number of pairs of systems."),
+    Column("tau", float, "Kendall's rank correlation (tau-b) over all items."),
+    N,
+    Column(
+        "tau_by_segment",
+        float,
+        "The mean of tau-b among the systems' texts for one segment or prompt.",
+        blank="no segment has scores that vary on both sides, or there are over 200 systems",
+    ),
+    Column("segments", int, "The segments behind that mean: those on which neither side ties all the texts."),
+    Column(
+        "span_precision",
+        float,
+        "The share of the characters that it marked which people marked too, whatever the category and severity, "
+        "pooled over every person's items. The panel marks a character if over half of the members that answered did.",
+    ),
+    Column("span_recall", float, "The share of the characters that people marked which it marked too."),
+    Column("span_f1", float, "The harmonic mean of those two.", heading="span F1"),
+)
+CORRECTED = Table("corrected", "Corrected means", "Each system on the people's scale.", also=("svg",)).with_columns(
+    SYSTEM,
+    DIMENSION,
+    Column("estimate", float, "The system's mean, from people's ratings of some items and the panel's scores of all."),
+    INTERVAL,
+    RATED,
+    WORTH,
+    Column("people_mean", float, "The mean of the people's ratings alone.", detail=True),
+    INTERVAL.but(name="people_ci_low", high="people_ci_high", detail=True),
+    Column(
+        "panel_weight", float, "The weight of the panel's scores in the estimate. At 0 they go unused.", detail=True
+    ),
+)
+
+ANSWERED = N.but("The number of items or pairs that both answered.")
+QUESTION = DIMENSION.but("A choice or a yes/no question of the task, or `preference` for pairs.")
+
+ACCURACY = Table(
+    "accuracy", "Accuracy against people", "Choices, yes/no answers and preferences against the people's.", digits=3
+).with_columns(
+    JUDGE,
+    QUESTION,
+    Column("accuracy", float, "The share of its answers that match theirs. Between two answers, a tie earns half."),
+    INTERVAL,
+    Column("kappa", float, "Cohen's kappa, with a tie as an answer of its own. 1 is full agreement, and 0 is chance."),
+    ANSWERED,
+)
+BASELINE_ACCURACY = ACCURACY.like(
+    "baseline_accuracy", "Accuracy against baselines", "Those answers against each baseline's.", main="judge baseline"
+).with_columns(BASELINE)
+CONFUSION = Table("confusion", "Confusion", "How often each answer of a judge meets each of theirs.").with_columns(
+    JUDGE,
+    AGAINST,
+    QUESTION,
+    Column("theirs", str, "The answer of the people, or of the baseline. For pairs it is `a winner` or `tie`."),
+    Column(
+        "answer",
+        str,
+        "The judge's answer. For pairs it is `the same winner`, `the other text`, `tie`, or `a winner` where they tie.",
+    ),
+    N.but("The number of items or pairs with these two answers."),
+)
+
+TABLES = (PEOPLE, PEOPLE_AGREEMENT, PANEL_OR_PERSON, MEASURES, CORRECTED, ACCURACY, BASELINE_ACCURACY, CONFUSION)
+
+SHEET = Table("sheet", "Rating sheet", "The rows of the sheet, with no system and no score.", folder=None).with_columns(
+    Column("<ids>", str, "`item_id`, or for pairs `first` and `second`. An id that names its system is replaced."),
+    Column("<block>", str, "Each text that a judge is shown."),
+    Column("<answers>", str, "Left empty for the rater: a column for each dimension, or for pairs `verdict`."),
+    Column("rater", str, "Left empty for the rater's name."),
+)
+FILE = Table("file", "File", "The sheet that was written.", folder=None).with_columns(Column("path", str, "Its path."))
