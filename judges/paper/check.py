@@ -1,23 +1,48 @@
-"""A recomputed table against the published one, cell by cell."""
+"""The published tables, computed again by the published method and compared cell by cell."""
 
 import csv
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from judges.paper.tables import TABLES
+from judges.output.frames import as_frame
+from judges.paper.outline import KEYS, PUBLISHED_BASELINE, TF1, Published, headlines, summary
+from judges.paper.published_records import TaskRecords
+from judges.paper.published_tables import published_tables
+from judges.spec.errors import some
+from judges.spec.options import command
 from judges.spec.text import open_text, unguard_cell
+from judges.study.folder import Study
 
 TOLERANCE = 1e-9
 
 
-def read_published(path: Path) -> list[dict[str, str]]:
-    with open_text(path) as file:
-        return [
-            {str(name): unguard_cell(str(cell or "")) for name, cell in row.items()} for row in csv.DictReader(file)
-        ]
+def read_published(root: Path) -> Published:
+    """The tables that a study has in `paper_tables/`."""
+    tables = {}
+    for name in KEYS:
+        if (path := root / "paper_tables" / f"{name}.csv").exists():
+            with open_text(path) as file:
+                rows = csv.DictReader(file)
+                tables[name] = [{str(key): unguard_cell(str(cell or "")) for key, cell in row.items()} for row in rows]
+    return tables
+
+
+def check_tables(
+    study: Study, names: Sequence[str], published: Published
+) -> tuple[dict[str, pl.DataFrame], list[str], list[str]]:
+    """Returns the frames, the summary and the warnings. `names` are the paper's tasks that the study holds."""
+    tasks = {name: TaskRecords(study, name) for name in names}
+    computed = published_tables(tasks)
+    frames = computed | {"headline": as_frame(headlines(computed, published, [PUBLISHED_BASELINE]))}
+    frames |= _compared(published, computed)
+    confirmed = frames["check"]["confirmed"].sum()
+    sentences = [*summary(frames), f"{confirmed} of {len(published)} published tables are confirmed."]
+    if computed:
+        sentences.append(f"The published method has known faults. {command('tables')} writes the tables without them.")
+    return frames, sentences, list(_cautions(tasks))
 
 
 def _same(published: str, computed: Any) -> bool:
@@ -29,28 +54,17 @@ def _same(published: str, computed: Any) -> bool:
         return False
 
 
-def check_frames(
-    published: Mapping[str, list[dict[str, str]]], computed: Mapping[str, pl.DataFrame]
-) -> dict[str, pl.DataFrame]:
+def _compared(published: Published, computed: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """`check` has a row per published table, and `differences` a row per cell that is not confirmed."""
     checks = []
     cells = []
     for name, rows in published.items():
+        found, result = [], "not confirmed: its records are missing"
         if name in computed:
-            found = list(_differences(rows, computed[name], TABLES[name].keys))
+            found = list(_differences(rows, computed[name], KEYS[name]))
             result = "differs" if found else "confirmed"
-        else:
-            found = []
-            result = "not confirmed: its records are missing"
-        checks.append(
-            {
-                "table": name,
-                "confirmed": result == "confirmed",
-                "cells": sum(map(len, rows)),
-                "differences": len(found),
-                "result": result,
-            }
-        )
+        counts = {"cells": sum(map(len, rows)), "differences": len(found)}
+        checks.append({"table": name, "confirmed": result == "confirmed", **counts, "result": result})
         cells += [(name, " / ".join(map(str, key)), *cell) for key, *cell in found]
     schema = dict.fromkeys(("table", "row", "column", "published", "recomputed"), str)
     return {"check": pl.DataFrame(checks), "differences": pl.DataFrame(cells, schema, orient="row")}
@@ -77,3 +91,21 @@ def _differences(
     for key, rows in unmatched.items():
         if rows:
             yield key, "(whole row)", "absent", "present"
+
+
+def _cautions(tasks: Mapping[str, TaskRecords]) -> Iterator[str]:
+    """What the published method hides about whose records the tables hold, and which they lack."""
+    for name, found in tasks.items():
+        if repeated := found.repeated_ids():
+            yield f"{name}: {len(repeated)} ids repeat, and the tables pool or overwrite their records."
+    if lacking := [name for name, found in tasks.items() if found.members_lack_items()]:
+        yield f"{some(lacking)}: members lack some items, and the tables take the median of whoever answered."
+    if TF1 in tasks:
+        columns = {PUBLISHED_BASELINE: tasks[TF1].baselines, "selene": tasks[TF1].specialists}
+        misnamed = [
+            f"{judges[0].name} as {column}"
+            for column, judges in columns.items()
+            if judges and column not in judges[0].name.lower()
+        ]
+        if misnamed:
+            yield f"The published names are fixed, so they show {' and '.join(misnamed)}."

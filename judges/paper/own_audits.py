@@ -1,20 +1,19 @@
-"""Table 4 and the four audit summaries, from a study's current records."""
+"""The four audit summaries behind table 4, from a study's current records."""
 
 from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import numpy as np
 
 from judges.output.frames import Row
-from judges.paper.records import Record, score
-from judges.paper.summaries import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH
+from judges.paper.outline import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH
+from judges.paper.published_records import RawRecord, audit_paths, score
 from judges.scores.answers import Answers
 from judges.stats.arrays import Floats, Mask, present, row_means
 from judges.stats.correlation import rho_within
 from judges.stats.diagnosis import is_constant
 from judges.stats.means import mean
-from judges.study import layout
 from judges.study.audit_log import current_marks
 from judges.study.disk import read_objects
 from judges.study.folder import Study
@@ -23,13 +22,6 @@ from judges.study.records import as_asked, beside
 
 CONSTANT = "nearly always gives one score"
 UNDER_THE_HEADINGS = "the texts were swapped, and the headings left"
-
-
-def bias_rows(study: Study, answers: Answers) -> Iterator[Row]:
-    columns = ("judge", "dimension", "exact_match_rate", "mean_abs_delta", "length_rho", "n", "note")
-    rows = [(audit, row) for audit in ALTERED_SCORES for row in changes(study, answers.ratings, audit)]
-    rows += [("length", row) for row in length(answers) if row["length_rho"] is not None]
-    return ({"audit": audit} | {column: row.get(column) for column in columns} for audit, row in rows)
 
 
 def changes(study: Study, ratings: Ratings, audit: str) -> Iterator[Row]:
@@ -57,13 +49,12 @@ def changes(study: Study, ratings: Ratings, audit: str) -> Iterator[Row]:
             }
 
 
-def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, Record]]:
+def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, RawRecord]]:
     """An audit's current records, by judge and item. A published one has no fingerprint."""
-    name = ratings.task.name
-    found: dict[str, dict[str, Record]] = {}
-    for path in sorted((study.root / layout.audit_folder(name, audit)).glob(f"{name}_{audit}_*.jsonl")):
+    found: dict[str, dict[str, RawRecord]] = {}
+    for path, plain_name in audit_paths(study.root, ratings.task.name, audit):
         records = list(read_objects(path))
-        if not records or not (label := _judge_of(study, ratings, audit, path, records[0])):
+        if not records or not (label := _judge_of(study, ratings, plain_name, records[0])):
             continue
         # An audit that stands may have had records moved aside by a smaller one.
         aside = [each for each in read_objects(beside(path, "superseded")) if each.get("fingerprint")]
@@ -77,10 +68,9 @@ def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, 
     return found
 
 
-def _judge_of(study: Study, ratings: Ratings, audit: str, path: Path, first: Record) -> str | None:
+def _judge_of(study: Study, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
     """Whose audit file this is: by the file's name or, in a published study, by any name in a judge's records."""
     members = ratings.entry.judges
-    plain_name = path.name.replace(f"_{audit}_", "_", 1)
     for label, member in members.items():
         if plain_name in (PurePosixPath(file).name for file in member.files):
             return label
@@ -102,7 +92,7 @@ def _examined(answers: Answers) -> Iterator[tuple[str, str, Floats]]:
 def length(answers: Answers) -> Iterator[Row]:
     """Scores by thirds of length, and their rank correlation with length within a system."""
     ratings = answers.ratings
-    judged = next(block.field for block in ratings.task.blocks if block.judged)
+    judged = ratings.task.judged
     words = np.array([len(ratings.items.fields(item_id).get(judged, "").split()) for item_id in ratings.ids], float)
     if not words.any():
         return

@@ -1,14 +1,24 @@
 """The paper's six tables for any study: under its own names and prices, from the figures that a report has."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row, as_frame
-from judges.paper import own_audits, summaries
-from judges.paper.tables import MIN_COMMON_ITEMS, PANEL_COLUMN, TABLES, TF1
+from judges.output.frames import Row
+from judges.paper import own_audits
+from judges.paper.outline import (
+    ALTERED_SCORES,
+    MIN_COMMON_ITEMS,
+    PANEL_COLUMN,
+    TF1,
+    linear_kappa,
+    rho_and_p,
+    six_tables,
+)
 from judges.scores.agreement import ALPHA, agreement_frame
 from judges.scores.answers import Answers
 from judges.scores.members import as_reference
@@ -24,30 +34,43 @@ Scored = Mapping[str, Answers]  # by task, under the median
 _ROLES = {"primary": "panel", "arbiter": "panel", "baseline": "proprietary", "specialist": "specialist"}
 
 
-def own_tables(study: Study, tasks: Scored) -> dict[str, pl.DataFrame]:
+@dataclass(frozen=True)
+class Summaries:
+    """One task's summaries, from which tables 1 and 4 take some of the columns."""
+
+    agreement: Row  # empty for a panel of one
+    audits: dict[str, list[Row]]
+
+    @classmethod
+    def of(cls, study: Study, answers: Answers) -> Self:
+        audits = {audit: list(own_audits.changes(study, answers.ratings, audit)) for audit in ALTERED_SCORES}
+        if answers.ratings.task.name == TF1:
+            audits |= {"length": list(own_audits.length(answers)), "family": list(own_audits.family(answers))}
+        return cls(_agreement_summary(answers), audits)
+
+
+def own_tables(study: Study, tasks: Scored, summaries: Mapping[str, Summaries]) -> dict[str, pl.DataFrame]:
     """The tables that the study has records for, under their published names."""
-    fables = tasks.get(TF1)
-    rows = (
-        _agreement(tasks),
+    return six_tables(
+        _agreement(summaries),
         _against_baselines(tasks),
-        _rankings(fables) if fables else (),
-        own_audits.bias_rows(study, fables) if fables else (),
+        _rankings(tasks[TF1]) if TF1 in tasks else (),
+        _bias(summaries[TF1]) if TF1 in tasks else (),
         _cost(study, tasks),
         _specialists(tasks),
     )
-    return {name: frame for name, of_table in zip(TABLES, rows, strict=True) if len(frame := as_frame(of_table))}
 
 
-def agreement_summary(answers: Answers) -> Row | None:
+def _agreement_summary(answers: Answers) -> Row:
     ratings, labels = answers.ratings, answers.comparable
     if len(labels) < 2:
-        return None
+        return {}
     alphas = agreement_frame(ratings, labels).filter(statistic=ALPHA)
     members = [as_reference(answers, label) for label in labels]
     rows = []
     for alpha in alphas.filter(pl.col("dimension").is_in(ratings.task.scales)).to_dicts():
         name = alpha["dimension"]
-        kappas = [k for a, b in combinations(members, 2) if (k := _linear_kappa(a[name], b[name])) is not None]
+        kappas = [k for a, b in combinations(members, 2) if (k := linear_kappa(a[name], b[name])) is not None]
         rows.append(
             {
                 "dimension": name,
@@ -61,21 +84,19 @@ def agreement_summary(answers: Answers) -> Row | None:
     return {"task": ratings.task.name, "n_judges": len(labels), "judges": labels, "agreement": rows}
 
 
-def _linear_kappa(first: Floats, second: Floats) -> float | None:
-    """Cohen's kappa, with weights that grow in step with the distance on the scale."""
-    both = present(first, second)
-    (ours, our_counts), (theirs, their_counts) = (np.unique(each[both], return_counts=True) for each in (first, second))
-    by_chance = our_counts @ np.abs(np.subtract.outer(ours, theirs)) @ their_counts
-    if both.sum() < 2 or not by_chance:
-        return None
-    return float(1 - np.abs(first - second)[both].sum() * both.sum() / by_chance)
-
-
-def _agreement(tasks: Scored) -> Iterator[Row]:
+def _agreement(summaries: Mapping[str, Summaries]) -> Iterator[Row]:
     columns = ("dimension", ALPHA, "mean_weighted_kappa", "ci_low", "ci_high", "alpha_within")
-    for name, answers in tasks.items():
-        if summary := agreement_summary(answers):
-            yield from ({"task": name} | {column: row[column] for column in columns} for row in summary["agreement"])
+    for name, of_task in summaries.items():
+        for row in of_task.agreement.get("agreement", ()):
+            yield {"task": name} | {column: row[column] for column in columns}
+
+
+def _bias(summaries: Summaries) -> Iterator[Row]:
+    columns = ("judge", "dimension", "exact_match_rate", "mean_abs_delta", "length_rho", "n", "note")
+    for audit in (*ALTERED_SCORES, "length"):
+        for row in summaries.audits[audit]:
+            if audit != "length" or row["length_rho"] is not None:
+                yield {"audit": audit} | {column: row.get(column) for column in columns}
 
 
 def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[str, Floats]) -> Iterator[Row]:
@@ -86,7 +107,7 @@ def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[
         if both.sum() < MIN_COMMON_ITEMS:
             continue
         estimate = spearman(ours[name], theirs[name], ratings.groups)
-        _, by_items = summaries.spearman(list(ours[name][both]), list(theirs[name][both]))
+        _, by_items = rho_and_p(list(ours[name][both]), list(theirs[name][both]))
         by_groups = estimate.p_value()
         low, high = estimate.interval(-1, 1)
         yield {

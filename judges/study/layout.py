@@ -100,11 +100,15 @@ def results_of(task: str) -> list[Path]:
     return [Path("results", f"{task}_{name}") for name in names]
 
 
+def paper_summary(task: str, name: str) -> Path:
+    """Where the published layout has a summary that `tables` writes: that of `agreement`, or an audit's."""
+    if name == "agreement":
+        return role_folder(task, "primary") / f"{task}_agreement.json"
+    return audit_folder(task, name) / f"{task}_{name}_summary.csv"
+
+
 def paper_summaries(task: str) -> list[Path]:
-    """Where the published layout has the summaries that `tables` writes."""
-    audits = ("position", "stability", "length", "family")
-    of_audits = [audit_folder(task, audit) / f"{task}_{audit}_summary.csv" for audit in audits]
-    return [role_folder(task, "primary") / f"{task}_agreement.json", *of_audits]
+    return [paper_summary(task, name) for name in ("agreement", "position", "stability", "length", "family")]
 
 
 def pairs_folder(task: str) -> Path:

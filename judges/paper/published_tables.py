@@ -1,41 +1,80 @@
-"""The paper's six tables, with the published names, columns, order and rounding. They serve only to check it."""
+"""The paper's six tables by the published method, with its names, columns, order and rounding."""
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import polars as pl
 
+from judges.backends.prices import dollars
 from judges.output.frames import Row
-from judges.paper import summaries
-from judges.paper.records import JudgeFile, Scores, TaskRecords
-from judges.paper.summaries import defined, spearman
+from judges.paper.outline import (
+    ALTERED_SCORES,
+    MIN_COMMON_ITEMS,
+    MIN_ITEMS_FOR_LENGTH,
+    PANEL_COLUMN,
+    PUBLISHED_BASELINE,
+    TF1,
+    linear_kappa,
+    rho_and_p,
+    six_tables,
+)
+from judges.paper.published_records import ByItem, JudgeFile, RawRecord, TaskRecords, score
 from judges.spec.errors import InputError
+from judges.stats.agreement import alpha
 from judges.study import layout
 
-TF1 = "tf1_generation"
-RANKINGS = "table3_system_rankings"
-PANEL_COLUMN = "panel_median"
-PUBLISHED_BASELINE = "o4-mini"
-MIN_COMMON_ITEMS = 5
 O4_MINI_PRICE = (1.1, 4.4)  # dollars per million tokens in and out, at which table 5 bills every baseline
 Tasks = Mapping[str, TaskRecords]
 
 
-def _correlation(a: Scores, b: Scores) -> Row | None:
-    common = sorted(a.keys() & b.keys())
-    if len(common) < MIN_COMMON_ITEMS:
-        return None
-    rho, p = spearman([a[key] for key in common], [b[key] for key in common])
-    return {"spearman_rho": defined(rho, 4), "p_value": defined(p, 6), "n": len(common)}
+def published_tables(tasks: Tasks) -> dict[str, pl.DataFrame]:
+    fables = tasks.get(TF1)
+    return six_tables(
+        _agreement(tasks),
+        _against_baselines(tasks),
+        _rankings(fables) if fables else (),
+        [*_changes(fables, "position"), *_changes(fables, "stability"), *_length(fables)] if fables else (),
+        _cost([found for found in tasks.values() if found is not fables]),
+        _specialist(tasks),
+    )
+
+
+def _rounded(value: float, digits: int) -> float | None:
+    return None if math.isnan(value) else float(np.round(value, digits))
+
+
+def _kappa(first: ByItem, second: ByItem) -> float | None:
+    """The weights are by the positions of the labels that the two judges used, and not by the scale."""
+    _, positions = np.unique([(first[key], second[key]) for key in first if key in second], return_inverse=True)
+    return linear_kappa(*positions.reshape(-1, 2).T.astype(float))
 
 
 def _agreement(tasks: Tasks) -> Iterator[Row]:
     for name, found in tasks.items():
-        yield from ({"task": name, **row} for row in summaries.agreement(found))
+        for dimension in found.task.scales if len(found.panel) > 1 else ():
+            scores = [judge.last_scored(dimension) for judge in found.panel]
+            ids = list(set().union(*scores))
+            votes = np.array([[own.get(item_id, math.nan) for item_id in ids] for own in scores])
+            pairs = combinations([judge.last(dimension) for judge in found.panel], 2)
+            kappas = [kappa for a, b in pairs if (kappa := _kappa(a, b)) is not None]
+            yield {
+                "task": name,
+                "dimension": dimension,
+                "krippendorff_alpha": _rounded(float(alpha(votes, np.ones(len(ids)))), 4),
+                "mean_weighted_kappa": _rounded(float(np.mean(kappas)), 4) if kappas else None,
+            }
+
+
+def _correlation(a: ByItem, b: ByItem) -> Row | None:
+    common = sorted(a.keys() & b.keys())
+    if len(common) < MIN_COMMON_ITEMS:
+        return None
+    rho, p = rho_and_p([a[key] for key in common], [b[key] for key in common])
+    return {"spearman_rho": _rounded(rho, 4), "p_value": _rounded(p, 6), "n": len(common)}
 
 
 def _against_baselines(tasks: Tasks) -> Iterator[Row]:
@@ -54,14 +93,11 @@ def _composites(scored: Iterable[tuple[str, str, float]], dimensions: list[str])
     return {system: float(np.mean([np.mean(of[d]) for d in dimensions if d in of])) for system, of in values.items()}
 
 
-def _generator(record: Mapping[str, Any]) -> str:
+def _generator(record: RawRecord) -> str:
     return str(record.get("generator_model") or "unknown")
 
 
-def _rankings(tasks: Tasks) -> Iterator[Row]:
-    if TF1 not in tasks:
-        return
-    found = tasks[TF1]
+def _rankings(found: TaskRecords) -> Iterator[Row]:
     dimensions = found.task.scales
     # An item's generator is that of its first record, in the first file that has it.
     generators = {r["item_id"]: _generator(r) for judge in reversed(found.panel) for r in reversed(judge.records)}
@@ -83,28 +119,33 @@ def _rankings(tasks: Tasks) -> Iterator[Row]:
         yield row
 
 
-def _bias(tasks: Tasks) -> Iterator[Row]:
-    if TF1 not in tasks:
-        return
-
-    def table_row(audit: str, row: Row, exact_match_rate: float | None, mean_abs_delta: float | None) -> Row:
-        return {
-            "audit": audit,
-            "judge": row["judge"],
-            "dimension": row["dimension"],
-            "exact_match_rate": exact_match_rate,
-            "mean_abs_delta": mean_abs_delta,
-        }
-
-    for audit in ("position", "stability"):
-        for row in summaries.changes(tasks[TF1], audit):
-            yield table_row(audit, row, row["exact_match_rate"], row["mean_abs_delta"])
-    for row in summaries.length_correlations(tasks[TF1]):
-        yield table_row("length", row, None, row["rho"])  # the paper puts rho in this column
+def _changes(found: TaskRecords, audit: str) -> list[Row]:
+    """Table 4's rows for the audit `position` or `stability`."""
+    rows: list[Row] = []
+    for altered, original in found.audited(audit):
+        for dimension in found.task.scales:
+            plain = original.last(dimension)
+            pairs = [(plain.get(r["item_id"]), score(r, dimension, ALTERED_SCORES[audit])) for r in altered.records]
+            deltas = np.array([after - before for before, after in pairs if before is not None and after is not None])
+            if len(deltas):
+                figures = {"exact_match_rate": np.mean(deltas == 0), "mean_abs_delta": np.abs(deltas).mean()}
+                rows.append({"audit": audit, "judge": altered.name, "dimension": dimension, **figures})
+    return sorted(rows, key=lambda row: (row["judge"], row["dimension"]))
 
 
-def _cost(tasks: Tasks) -> Iterator[Row]:
-    priced = [found for name, found in tasks.items() if name != TF1]
+def _length(found: TaskRecords) -> Iterator[Row]:
+    """Table 4's rows for length: Spearman's rho, pooled over generators. The paper puts it under `mean_abs_delta`."""
+    words = found.words()
+    for judge in found.examined if any(words.values()) else ():
+        for dimension in found.task.scales:
+            scored = judge.every(dimension)
+            if len(scored) >= MIN_ITEMS_FOR_LENGTH:
+                rho, _ = rho_and_p([words.get(record["item_id"], 0) for record, _ in scored], [v for _, v in scored])
+                figures = {"exact_match_rate": None, "mean_abs_delta": None if math.isnan(rho) else rho}
+                yield {"audit": "length", "judge": judge.name, "dimension": dimension, **figures}
+
+
+def _cost(priced: list[TaskRecords]) -> Iterator[Row]:
     for found in priced:
         yield from _panel_costs(found)
     for found in priced:
@@ -141,12 +182,8 @@ def _baseline_cost(task: str, judge: JudgeFile) -> Row:
         values = [record.get(key, 0) for record in judge.records]
         return None if None in values else sum(values)
 
-    tokens_in = total("input_tokens")
-    tokens_out = total("output_tokens")
-    milliseconds = total("latency_ms")
-    cost = None
-    if tokens_in is not None and tokens_out is not None:
-        cost = round((tokens_in * O4_MINI_PRICE[0] + tokens_out * O4_MINI_PRICE[1]) / 1e6, 2)
+    tokens_in, tokens_out, milliseconds = total("input_tokens"), total("output_tokens"), total("latency_ms")
+    cost = dollars(O4_MINI_PRICE, tokens_in, tokens_out)
     return {
         "task": task,
         "judge": judge.name,
@@ -156,7 +193,7 @@ def _baseline_cost(task: str, judge: JudgeFile) -> Row:
         "output_tokens": tokens_out,
         "elapsed_seconds": None if milliseconds is None else round(milliseconds / 1000, 1),
         "endpoint": "openrouter",
-        "estimated_cost_usd": cost,
+        "estimated_cost_usd": None if cost is None else round(cost, 2),
     }
 
 
@@ -170,33 +207,3 @@ def _specialist(tasks: Tasks) -> Iterator[Row]:
             for other, scores in others.items():
                 if figures := _correlation(found.specialists[0].last(dimension), scores):
                     yield {"task": name, "comparison": f"selene_vs_{other}", "dimension": dimension, **figures}
-
-
-@dataclass(frozen=True)
-class PaperTable:
-    rows: Callable[[Tasks], Iterable[Row]]
-    keys: tuple[str, ...]  # the columns that identify a row
-
-
-TABLES = {
-    "table1_panel_agreement": PaperTable(_agreement, ("task", "dimension")),
-    "table2_panel_vs_proprietary": PaperTable(_against_baselines, ("task", "proprietary", "dimension")),
-    RANKINGS: PaperTable(_rankings, ("system",)),
-    "table4_bias_audit": PaperTable(_bias, ("audit", "judge", "dimension")),
-    "table5_cost": PaperTable(_cost, ("task", "judge", "role")),
-    "table6_selene_comparison": PaperTable(_specialist, ("task", "comparison", "dimension")),
-}
-
-
-def headline(ranks: Iterable[Mapping[str, Any]], baseline: str) -> Row | None:
-    """The panel's ranking against a baseline's, from the rows of table 3."""
-    pairs = [(row.get(f"rank_{PANEL_COLUMN}"), row.get(f"rank_{baseline}")) for row in ranks]
-    both = [(float(a), float(b)) for a, b in pairs if a and b]
-    if len(both) < 3:
-        return None
-    ours, theirs = zip(*both, strict=True)
-    rho, p = spearman(ours, theirs)
-    if math.isnan(rho):
-        return None
-    p = max(p, 2 / math.factorial(len(both)))  # so few systems fall in the same order by luck this often
-    return {"rho": rho, "p_value": p, "tau": float(stats.kendalltau(ours, theirs)[0]), "systems": len(both)}

@@ -1,0 +1,99 @@
+"""What the two ways of computing the paper's tables have in common: the tables' names, and the headline."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from judges.output.frames import Row, as_frame
+from judges.spec.options import command
+from judges.stats.arrays import Floats, present
+
+TF1 = "tf1_generation"
+RANKINGS = "table3_system_rankings"
+KEYS = {  # the columns that identify a row, by table
+    "table1_panel_agreement": ("task", "dimension"),
+    "table2_panel_vs_proprietary": ("task", "proprietary", "dimension"),
+    RANKINGS: ("system",),
+    "table4_bias_audit": ("audit", "judge", "dimension"),
+    "table5_cost": ("task", "judge", "role"),
+    "table6_selene_comparison": ("task", "comparison", "dimension"),
+}
+PANEL_COLUMN = "panel_median"
+PUBLISHED_BASELINE = "o4-mini"
+MIN_COMMON_ITEMS = 5
+MIN_ITEMS_FOR_LENGTH = 10
+ALTERED_SCORES = {"position": "swapped_scores", "stability": "rerun_scores"}  # the key in each audit's records
+
+Published = Mapping[str, list[dict[str, str]]]  # the rows of each published table, as text
+
+
+def six_tables(*rows: Iterable[Row]) -> dict[str, pl.DataFrame]:
+    """From the rows of each table in turn, the tables that have any."""
+    return {name: frame for name, own in zip(KEYS, rows, strict=True) if len(frame := as_frame(own))}
+
+
+def linear_kappa(first: Floats, second: Floats) -> float | None:
+    """Cohen's kappa, with weights that grow in step with the distance between two scores."""
+    both = present(first, second)
+    first, second = first[both], second[both]
+    (ours, our_counts), (theirs, their_counts) = (np.unique(each, return_counts=True) for each in (first, second))
+    by_chance = our_counts @ np.abs(np.subtract.outer(ours, theirs)) @ their_counts
+    if len(first) < 2 or not by_chance:
+        return None
+    return float(1 - np.abs(first - second).sum() * len(first) / by_chance)
+
+
+def rho_and_p(a: Sequence[float], b: Sequence[float]) -> tuple[float, float]:
+    """Spearman's rho, and its p-value with each item as a draw. Both are NaN where a side is constant."""
+    if len(set(a)) < 2 or len(set(b)) < 2:
+        return math.nan, math.nan
+    rho, p = stats.spearmanr(a, b)
+    return float(rho), float(p)
+
+
+def headlines(computed: Mapping[str, pl.DataFrame], published: Published, baselines: Iterable[str]) -> Iterator[Row]:
+    """The panel's ranking against each baseline's. With no records, it is read from the published table."""
+    ranks: Sequence[Mapping[str, Any]]
+    if RANKINGS in computed:
+        ranks, source = computed[RANKINGS].to_dicts(), "the records"
+    else:
+        ranks, source = published.get(RANKINGS, []), "the published table 3, not from records"
+        baselines = [PUBLISHED_BASELINE]
+    for baseline in baselines:
+        pairs = [(row.get(f"rank_{PANEL_COLUMN}"), row.get(f"rank_{baseline}")) for row in ranks]
+        both = [(float(a), float(b)) for a, b in pairs if a and b]
+        ours, theirs = [a for a, _ in both], [b for _, b in both]
+        rho, p = rho_and_p(ours, theirs)
+        if len(both) >= 3 and not math.isnan(rho):
+            yield {
+                "rho": rho,
+                "p_value": max(p, 2 / math.factorial(len(both))),  # so few systems fall in one order by luck this often
+                "tau": float(stats.kendalltau(ours, theirs)[0]),
+                "systems": len(both),
+                "source": source,
+                "baseline": baseline,
+            }
+
+
+def summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    """Which tables are missing and how to get them, and the headlines."""
+    needs = (
+        f"{command('run', 'tf1')} (or tf2, tf3) with two or more panel members",
+        f"{command('run')} with a panel and `baselines`, on {MIN_COMMON_ITEMS} or more items",
+        command("run", "tf1"),
+        command("audit", "tf1", only="position,stability"),
+        f"{command('run', 'tf2')} or {command('run', 'tf3')}",
+        f"{command('run')} with `specialists`, on {MIN_COMMON_ITEMS} or more items",
+    )
+    for name, records in zip(KEYS, needs, strict=True):
+        if name not in frames:
+            yield f"{name} is skipped: it needs the records of {records}."
+    for row in frames["headline"].to_dicts():
+        yield (
+            f"The panel's ranking against that of {row['baseline']}: rho = {row['rho']:.3f} "
+            f"(p = {row['p_value']:.2g}), tau = {row['tau']:.3f}, over {row['systems']} systems, from {row['source']}."
+        )
