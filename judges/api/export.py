@@ -31,7 +31,7 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     exported = exported_rows(folder, answers)
     rows = exported.rows
     kept = from_entries(rows, exported.columns)
-    frame = with_types(kept, rows, map(ratings.items.kept_row, ratings.ids))
+    frame = with_types(kept, rows, list(map(ratings.items.types, ratings.ids)))
     if where is not None:
         chosen = matching([frame, kept], where)
         rows, frame = [rows[number] for number in chosen], frame[chosen]

@@ -11,6 +11,7 @@ from judges.backends.hub import dataset_folder
 from judges.exams.label_check import LABEL_CHECK, check_label_check, question_items
 from judges.items.columns import Reading
 from judges.items.frames import PathLike, Rows
+from judges.items.identity import check_overlap, fill_in, match_by_texts, merged
 from judges.items.items import Items
 from judges.items.reading import read_items
 from judges.items.rows.lines import Files, Lines
@@ -35,9 +36,19 @@ def listed(names: Names) -> list[str]:
 
 
 def reading(
-    columns: Mapping[str, str] | None, systems: Names = (), skip_invalid: bool = False, encoding: str = "utf-8"
+    columns: Mapping[str, str] | None,
+    systems: Names = (),
+    skip_invalid: bool = False,
+    encoding: str = "utf-8",
+    empty: str | None = None,
+    constant: Mapping[str, str] | None = None,
+    add: bool = False,
+    lines: Mapping[str, Files] | None = None,
 ) -> Reading:
-    return Reading(dict(columns or {}), listed(systems), skip_invalid, encoding=encoding)
+    """A command's arguments on how to read its files, as the one object that they travel in."""
+    return Reading(
+        dict(columns or {}), listed(systems), skip_invalid, encoding, empty, dict(constant or {}), add, lines or {}
+    )
 
 
 def as_task(task: TaskLike) -> Task:
@@ -137,76 +148,59 @@ class Inputs:
     def add_stored(self) -> None:
         """Make the items an addition to the study's, and not a replacement."""
         if self.stored and self.stored is not self.items:
-            self.items = Items.merged(self.task, self.stored, self.items)
+            self.items = merged(self.task, self.stored, self.items)
 
 
-def open_inputs(
-    task: TaskLike,
-    items: Rows | None,
-    study: PathLike | None,
-    how: Reading,
-    add: bool = False,
-    lines: Mapping[str, Files] | None = None,
-) -> Inputs:
-    """The given items, else the study's, else the task's own samples. With `add`, they join the study's."""
-    if lines and items is not None:
-        raise InputError(
-            f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the field "
-            "again for each file, or give a pattern in quotes."
-        )
-    if items is None and not lines:
-        _check_no_file_is_meant(how, add)
-    found, spec = open_task(task, study, new_items=items is not None or bool(lines))
+def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading) -> Inputs:
+    """The given items, else the study's, else the task's own samples."""
+    _check_one_source(items, how)
+    found, spec = open_task(task, study, new_items=items is not None or bool(how.lines))
     context = [block.field for block in spec.blocks if not block.judged]
     if unknown := [name for name in how.constant if name not in context]:
         raise InputError(f"{option('constant')}: '{unknown[0]}' is no context field. {suggest(unknown[0], context)}")
     stored = found.items(spec)
-    if lines:
-        items = Lines(spec, lines, how.constant, stored)
+    if how.lines:
+        items = Lines(spec, how.lines, how.constant, stored)
     if items is None:
         if stored is not None:
             return Inputs(found, spec, stored, stored)
         items = _samples(found, spec)
         if study is None:
             found = Study(DEMO)
-    source = None if add else _source(items, how)
+    source = _source(items, how)
     if source and stored and found.has_items_of(spec, source):
         return Inputs(found, spec, stored, stored)
     if spec.name == LABEL_CHECK:
-        asked, files = question_items(spec, items, how, add)
-        inputs = Inputs(found, spec, asked, stored, files)
+        given, files = question_items(spec, items, how)
+        inputs = Inputs(found, spec, given, stored, files)
     else:
-        inputs = Inputs(
-            found, spec, read_items(spec, items, how, joining=stored if add else None), stored, source=source
-        )
+        given = read_items(spec, items, how, joining=stored if how.add else None)
+        inputs = Inputs(found, spec, given, stored, source=source)
     if stored and found.entry(spec.name).pairs:
-        inputs.items = inputs.items.filling_in(stored)
-    if lines and stored:
-        inputs.items = inputs.items.under_ids_of(stored)
-    if add:
+        fill_in(given, stored)
+    if stored and how.lines:
+        match_by_texts(given, stored)
+    if how.add:
         inputs.add_stored()
-    found.check_items(spec, inputs.items, stored)
+    check_overlap(inputs.items, stored)
     return inputs
 
 
-def _check_no_file_is_meant(how: Reading, add: bool) -> None:
-    """An option on how to read a file would do nothing without one."""
-    given = {
-        "add": add,
-        "constant": how.constant,
-        "map": how.map,
-        "systems": how.systems,
-        "skip_invalid": how.skip_invalid,
-        "encoding": how.encoding != Reading().encoding,
-    }
-    for name, value in given.items():
-        if value:
-            raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
+def _check_one_source(items: Rows | None, how: Reading) -> None:
+    if how.lines and items is not None:
+        raise InputError(
+            f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the field "
+            "again for each file, or give a pattern in quotes."
+        )
+    if items is None and not how.lines:  # an option on how to read a file would do nothing
+        for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding"):
+            if getattr(how, name) and getattr(how, name) != getattr(Reading(), name):
+                raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
 
 
 def _source(items: Rows, how: Reading) -> str | None:
     """A file with invalid rows is read every time, so that every run says which it skips."""
-    if how.skip_invalid or not isinstance(items, str | Path) or not Path(items).is_file():
+    if how.add or how.skip_invalid or not isinstance(items, str | Path) or not Path(items).is_file():
         return None
     return content_key([Path(items)], Path(items).name, repr(how))
 

@@ -12,7 +12,6 @@ from judges.items.columns import Reading
 from judges.items.frames import PathLike, Rows
 from judges.items.reading import read_items
 from judges.pairs.schedule import Pairing
-from judges.spec.errors import one_of
 from judges.spec.panel import PanelSpec, panel_for
 from judges.study.recording import recording
 from judges.study.trust import note_named
@@ -28,8 +27,7 @@ async def compare_rows(
     empty: Literal["lowest"] | None,
     background: Background,
 ) -> Frames:
-    one_of("empty", empty, ("lowest",))
-    how = replace(how, keep_empty=empty is not None)
+    how = replace(how, empty=empty, add=True)
     if study is None:
         check_not_forked()
         spec = as_task(task)
@@ -38,7 +36,7 @@ async def compare_rows(
         background.engine.add(chosen.judges)
         return await in_memory.run(background.engine)
     async with background.turn_at(study):
-        inputs = open_inputs(task, rows, study, how, add=True)
+        inputs = open_inputs(task, rows, study, how)
         chosen = panel_for(panel, inputs.task.name)
         in_study = InStudy(inputs, chosen, pairing)
         background.engine.add(chosen.judges)

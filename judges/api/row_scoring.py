@@ -14,9 +14,9 @@ from judges.engine.outcome import Collected, Job, Tally
 from judges.items.columns import Reading
 from judges.items.frames import PathLike, Rows
 from judges.items.row_items import RowItems
-from judges.items.table import InputTable
 from judges.scores.asking.calls import Showing, scoring_calls
 from judges.scores.rows import JudgeAnswers, added_columns, disputed_rows, result_columns
+from judges.spec.causes import Cause
 from judges.spec.errors import InputError, log, some
 from judges.spec.panel import PanelSpec, panel_for
 from judges.spec.verdict import Verdict
@@ -41,15 +41,15 @@ class RowScoring:
         self._panel.check_aggregate()
         if self._panel.dispute_gap is not None:
             self._panel.check_cascade()
-        self._table = InputTable(self._task, rows, how)
-        if taken := [repr(name) for name in added_columns(self._task) if name in self._table.names]:
+        self._rows = RowItems(self._task, rows, how, for_study=study is not None)
+        if taken := [repr(name) for name in added_columns(self._task) if name in self._rows.columns]:
             raise InputError(f"The rows already have {some(taken)}, which the result adds. Rename or drop that column.")
-        self._rows = RowItems(self._task, self._table, for_study=study is not None)
+        self._of_row: list[str | Cause] = []
         self._tallies = {label: Tally() for label in self._panel.judges}
 
     async def ask(self, background: Background) -> dict[str, JudgeAnswers]:
         background.engine.add(self._panel.judges)
-        if self._study is None or not self._rows.readable:
+        if self._study is None or not self._rows.has_items:
             return await self._ask_in_memory(background.engine)
         async with background.turn_at(self._study):
             return await self._ask_through_study(background.engine)
@@ -63,12 +63,12 @@ class RowScoring:
             return list(compress(ids, disputed_rows(self._task, self._panel, ids, answers())))
 
         is_cascade = self._panel.dispute_gap is not None
-        await ask_in_stages(self._panel.judges, list(self._rows.items), ask, disputed if is_cascade else None)
+        await ask_in_stages(self._panel.judges, list(self._items), ask, disputed if is_cascade else None)
         return answers()
 
     async def _ask_in_memory(self, engine: Engine) -> dict[str, JudgeAnswers]:
-        self._rows.name_by_texts()
-        showing = Showing.plain(self._rows.items)
+        self._items, self._of_row = self._rows.named(None)
+        showing = Showing.plain(self._items)
         calls = {label: scoring_calls(showing, label, judge) for label, judge in self._panel.judges.items()}
         sinks = {label: Collected[Verdict]() for label in calls}
 
@@ -88,8 +88,9 @@ class RowScoring:
         if self._is_studys_task and study.entry(self._task.name).task.model_dump() != self._task.model_dump():
             # Going on would put the earlier rubric back.
             raise InputError(f"Another call has just changed the task '{self._task.name}'. Make this call again.")
-        inputs = Inputs(study, self._task, self._rows.items, study.items(self._task))
-        self._rows.name_for_study(inputs.stored or {})
+        earlier = study.items(self._task)
+        self._items, self._of_row = self._rows.named(earlier)
+        inputs = Inputs(study, self._task, self._items, earlier)
         inputs.add_stored()
         stored = plain_calls(inputs, self._panel.judges)
 
@@ -99,7 +100,7 @@ class RowScoring:
         def answers() -> dict[str, JudgeAnswers]:
             found = {}
             for label, calls in stored.items():
-                records = current_records(study, study.member_for(calls), self._rows.items)
+                records = current_records(study, study.member_for(calls), self._items)
                 verdicts = {record.item_id: record.verdict(self._task) for record in records}
                 found[label] = JudgeAnswers(verdicts, calls.failed, self._tallies[label].stopped)
             return found
@@ -121,4 +122,4 @@ class RowScoring:
             warned.update(new)
             for warning in failure_warnings(label, tally) + new:
                 log.warning("%s", warning)
-        return self._table.with_columns(result_columns(self._task, self._panel, self._rows.of_row, answers))
+        return self._rows.with_columns(result_columns(self._task, self._panel, self._of_row, answers))

@@ -1,7 +1,6 @@
 """`judges run`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal
 
 from judges import api
@@ -55,11 +54,8 @@ async def arun(
     one_of("aggregate", aggregate, AGGREGATES)
     schedule = Schedule(limit, seed, arbiter, dispute_gap, until_settled)
     calling = Calling(fresh, dry_run, budget, ray)
-    one_of("empty", empty, ("lowest",))
-    how = replace(
-        reading(map, systems, skip_invalid, encoding), keep_empty=empty is not None, constant=dict(constant or {})
-    )
-    inputs = open_inputs(task, items, study, how, add, lines)
+    how = reading(map, systems, skip_invalid, encoding, empty, constant, add, lines)
+    inputs = open_inputs(task, items, study, how)
     inputs.slice_by = checked_columns(inputs.items, listed(by))
     chosen = PanelChoice(panel, judge, scores_only, aggregate).resolve(inputs.study, inputs.task.name)
     return await _run(inputs, chosen, schedule.for_panel(chosen), calling)

@@ -28,9 +28,9 @@ def _fields(task: Task) -> set[str]:
     return {block.field for block in task.blocks}
 
 
-def question_items(task: Task, source: Rows, reading: Reading, add: bool) -> tuple[Items, dict[PurePosixPath, bytes]]:
+def question_items(task: Task, source: Rows, reading: Reading) -> tuple[Items, dict[PurePosixPath, bytes]]:
     """An item for each question, and the file in which a study keeps the questions themselves."""
-    if add:
+    if reading.add:
         raise InputError(f"{option('add', True)} is not for {LABEL_CHECK}. Give all the questions at once.")
     questions = read_questions(source, reading).questions
     items = Items(task)

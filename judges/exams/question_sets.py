@@ -12,8 +12,8 @@ from judges.exams.question_rows import read_table
 from judges.exams.questions import Question, QuestionSet
 from judges.items.columns import Reading
 from judges.items.frames import Rows, is_path, source_name
+from judges.items.identity import numbered
 from judges.items.problems import pass_over, warn_of_lookalikes
-from judges.items.reading import numbered
 from judges.spec.errors import InputError, log, some
 
 

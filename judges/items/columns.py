@@ -11,8 +11,9 @@ from judges.items.items import stored_keys
 from judges.items.nested import Astray, astray, with_paths
 from judges.items.problems import Invalid
 from judges.items.rows import Percentage, Row, Unusable, read_rows
+from judges.items.rows.lines import Files
 from judges.items.rows.row import is_blank
-from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.errors import InputError, log, one_of, some, suggest
 from judges.spec.options import option
 from judges.spec.sizes import Size, size_of
 from judges.spec.task import Task
@@ -24,16 +25,19 @@ _REFERENCE_NAMES = ("ground_truth", "groundtruth", "gold", "golden", "expected",
 
 @dataclass(frozen=True)
 class Reading:
-    """How the user asked for a file to be read."""
+    """How the user asked for items or scores to be read."""
 
-    map: Mapping[str, str] = field(default_factory=dict)
-    systems: Sequence[str] = ()
+    map: Mapping[str, str] = field(default_factory=dict)  # columns, by field
+    systems: Sequence[str] = ()  # the columns that each hold one system's texts
     skip_invalid: bool = False
-    constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
-    keep_empty: bool = False  # an item whose judged text is empty is kept, and is no fault
     encoding: str = "utf-8"  # of a text file
+    empty: str | None = None  # with "lowest", an item whose judged text is empty is kept, and is no fault
+    constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
+    add: bool = False  # the items join the study's, and do not replace them
+    lines: Mapping[str, Files] = field(default_factory=dict)  # parallel files by field, in place of a table
 
     def __post_init__(self) -> None:
+        one_of("empty", self.empty, ("lowest",))
         check_encoding(self.encoding)
 
 

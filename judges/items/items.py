@@ -1,20 +1,20 @@
 """Items, whose texts stay on disk and are fetched one at a time."""
 
+import shutil
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Mapping, ValuesView
 from contextlib import suppress
 from functools import lru_cache
-from itertools import zip_longest
 from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
 import orjson
 
+from judges.items.kept_rows import cells_of, kept_row, types_of
 from judges.spec.errors import InputError
-from judges.spec.options import command, option
+from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import digest, squeeze, trim
 
@@ -35,6 +35,13 @@ class Item(NamedTuple):
     whole: bool  # False where an import brought an id with no text
     empty: bool  # its judged text is empty, so no judge is asked about it
     row_at: int  # where the rest of its row lies, or -1
+    place: str = ""  # of its row in the user's table, for messages; a study does not keep it
+
+    def is_like(self, other: "Item") -> bool:
+        return (self.id, self.system, self.group, self.digest) == (other.id, other.system, other.group, other.digest)
+
+
+_LISTED = Item._fields[:-1]
 
 
 def stored_keys(task: Task) -> list[str]:
@@ -52,7 +59,7 @@ def _group(*context: str) -> str:
     return sys.intern(digest(*map(squeeze, context))) if any(text.strip() for text in context) else ""
 
 
-def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row_at: int) -> Item:
+def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row_at: int, place: str = "") -> Item:
     context = [task.group_field] if task.group_field else [block.field for block in task.blocks if not block.judged]
     if fields.get(COPY):
         context.append(COPY)
@@ -66,14 +73,17 @@ def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row
         whole=all(fields.get(block.field) for block in task.blocks if not block.optional),
         empty=fields.get(task.judged) == EMPTY_TEXT,
         row_at=row_at,
+        place=place,
     )
 
 
 class Items(Mapping[str, Item]):
-    """Items by id, in file order."""
+    """Items by id, in file order. `identity` decides which id each has."""
 
-    def __init__(self, task: Task, file: IO[bytes] | None = None) -> None:
+    def __init__(self, task: Task, file: IO[bytes] | None = None, source: str = "") -> None:
+        """`file` takes the texts, and is a temporary one by default. `source` names the table that they come from."""
         self.task = task
+        self.source = source
         self.repeated: set[str] = set()  # ids that a published file has more than once; they are left out
         self.skipped: int | None = None  # the invalid rows of the file that these were read from
         self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
@@ -88,12 +98,12 @@ class Items(Mapping[str, Item]):
 
         With the `listing` of these same files, they are not read through.
         """
-        items = cls(task, path.open("rb"))
+        items = cls(task, path.open("rb"), str(path))
         if rows.exists():
             items._rows = rows.open("rb")
         if listing:
             items.repeated, items._has_copies = set(listing["repeated"]), listing["has_copies"]
-            items._items = dict(zip(listing["id"], map(Item, *(listing[name] for name in Item._fields)), strict=True))
+            items._items = dict(zip(listing["id"], map(Item, *(listing[name] for name in _LISTED)), strict=True))
             return items
         rows_at = _offsets(items._rows, rows) if rows.exists() else {}
         offset = 0
@@ -115,80 +125,54 @@ class Items(Mapping[str, Item]):
 
     def listing(self) -> dict[str, Any]:
         """What is kept in memory, as columns."""
-        columns = {name: list(map(attrgetter(name), self.values())) for name in Item._fields}
+        columns = {name: list(map(attrgetter(name), self.values())) for name in _LISTED}
         return columns | {"repeated": list(self.repeated), "has_copies": self._has_copies}
 
-    @classmethod
-    def merged(cls, task: Task, *sources: "Items | None") -> Self:
-        """All the items of the sources. A later one may add to an earlier one of its id, and replaces no text."""
-        items = cls(task)
-        for source in filter(None, sources):
-            items.skipped = source.skipped
-            for item in source.values():
-                fields = source.fields(item.id)
-                earlier = items.fields(item.id) if item.id in items else {}
-                if earlier.get(task.judged):
-                    is_whole = items[item.id].whole
-                    fields = _joined(task, earlier, fields, both_whole=is_whole and item.whole)
-                    if is_whole and not item.whole:
-                        continue
-                row = source.kept_row(item.id)
-                items.add(fields, _joined_rows(items.kept_row(item.id), row) if earlier else row)
-        return items
+    def add(self, fields: Mapping[str, str], columns: Mapping[str, Any] | None = None) -> None:
+        """Keep an item under the id in its fields. `columns` are those of its whole row."""
+        self.keep(self.spool(fields, kept_row(columns, fields, {name: name for name in fields}) if columns else b""))
 
-    def under_ids_of(self, stored: "Items") -> "Items":
-        """These items, each under the id of any stored one with the same system, group and judged text."""
-
-        def about(items: Items, item: Item) -> tuple[str, str, str]:
-            return item.system, item.group, digest(squeeze(items.fields(item.id).get(self.task.judged, "")))
-
-        known = {about(stored, item): item.id for item in stored.values() if item.group}
-        ids = {item.id: known.pop(about(self, item), None) for item in self.values()}
-        taken = set(ids.values())
-        renamed = Items(self.task)
-        renamed.skipped = self.skipped
-        for item_id, known_id in ids.items():
-            own_id = f"line {item_id}" if item_id in taken else item_id
-            renamed.add(self.fields(item_id) | {"item_id": known_id or own_id}, self.kept_row(item_id))
-        return renamed
-
-    def filling_in(self, stored: "Items | None") -> "Items":
-        """These items, each under the id GROUP/SYSTEM where imported pairs have given the study such an item."""
-        field = self.task.group_field
-        if not stored or not field:
-            return self
-        # Such an item keeps its made id once it has a text, so the same file finds it again.
-        bare = {
-            (item.group, item.system): item.id
-            for item in stored.values()
-            if item.id.endswith(f"/{item.system}") and item.id == f"{stored.fields(item.id).get(field)}/{item.system}"
-        }
-        if not bare:
-            return self
-        texts = Counter((item.group, item.system) for item in self.values())
-        renamed = Items(self.task)
-        renamed.skipped = self.skipped
-        for item in self.values():
-            is_the_one = item.id not in stored and texts[item.group, item.system] == 1
-            item_id = bare.get((item.group, item.system), item.id) if is_the_one else item.id
-            renamed.add(self.fields(item.id) | {"item_id": item_id}, self.kept_row(item.id))
-        return renamed
-
-    def add(self, fields: Mapping[str, str], row: bytes = b"") -> None:
-        self.keep(self.spool(fields, row))
-
-    def keep(self, item: Item) -> None:
-        self._items[item.id] = item
-
-    def spool(self, fields: Mapping[str, str], row: bytes = b"") -> Item:
+    def spool(self, fields: Mapping[str, str], row: bytes = b"", place: str = "") -> Item:
         """Write down an item's texts. It is one of the items only once it is kept, which may be under another id."""
         line = orjson.dumps(fields) + b"\n"
         self._has_copies |= bool(fields.get(COPY))
         if self._file.tell() != self._end:  # a seek would flush the buffer, so it is done only after a read
             self._file.seek(self._end)
-        item = _describe(self.task, fields, len(line), self._end, self._end + len(line) if row else -1)
+        item = _describe(self.task, fields, len(line), self._end, self._end + len(line) if row else -1, place)
         self._end += self._file.write(line + row + b"\n")
         return item
+
+    def spool_copies(self, other: "Items") -> Iterator[Item]:
+        """Spool all of the other items. Their files are copied whole, and nothing in them is parsed again."""
+        texts_at = self._append(other._file)
+        rows_at = texts_at if other._rows is other._file else self._append(other._rows)
+        self._has_copies |= other._has_copies
+        for item in other.values():
+            yield item._replace(offset=texts_at + item.offset, row_at=rows_at + item.row_at if item.row_at >= 0 else -1)
+
+    def _append(self, file: IO[bytes]) -> int:
+        """Returns where the copy starts."""
+        start = self._file.seek(self._end)
+        file.seek(0)
+        shutil.copyfileobj(file, self._file)
+        self._file.write(b"\n")
+        self._end = self._file.tell()
+        return start
+
+    def keep(self, item: Item, item_id: str | None = None) -> None:
+        """Make a spooled item one of the items, under its own id or under this one."""
+        if item_id not in (None, item.id):
+            item = item._replace(id=str(item_id))
+        self._items[item.id] = item
+
+    def rename(self, new_ids: Mapping[str, str]) -> None:
+        items, self._items = self._items, {}
+        for item in items.values():
+            self.keep(item, new_ids.get(item.id))
+
+    def where(self, item: Item) -> str:
+        """How a message about an item's row starts."""
+        return f"{self.source}, {item.place}: " if item.place else f"{self.source or 'The items'}: "
 
     def fields(self, item_id: str) -> dict[str, str]:
         item = self._items[item_id]
@@ -200,39 +184,37 @@ class Items(Mapping[str, Item]):
         """Whether any item's other columns were kept."""
         return any(item.row_at >= 0 for item in self.values())
 
-    def kept_row(self, item_id: str) -> bytes:
-        """The JSON object of an item's `columns` and `fields`. It is empty for an item that came with no row."""
-        item = self._items[item_id]
+    def kept_row(self, item: Item) -> bytes:
+        """It is empty for an item that came with no row."""
         if item.row_at < 0:
             return b""
         self._rows.seek(item.row_at)
         line = self._rows.readline().rstrip()
-        return line if self._rows is self._file else b"{" + line[line.index(b'"columns":') :]
+        return b"{" + line[line.index(b'"columns":') :]  # in a study's file, the item's id comes first
 
     def row(self, item_id: str) -> dict[str, Any]:
         """An item's row as it was given, with all its columns. Where that was not kept, it is the item's fields."""
-        fields = self.fields(item_id)
-        kept = self.kept_row(item_id)
-        if not kept:
-            fields[self.task.system_field] = self._items[item_id].system
-            return {key: fields.get(key) for key in stored_keys(self.task)}
-        row = orjson.loads(kept)
-        return dict(row["columns"]) | {column: fields.get(field) for column, field in row["fields"].items()}
+        item, fields = self._items[item_id], self.fields(item_id)
+        if kept := self.kept_row(item):
+            return cells_of(kept, fields)
+        fields[self.task.system_field] = item.system
+        return {key: fields.get(key) for key in stored_keys(self.task)}
+
+    def types(self, item_id: str) -> dict[str, Any]:
+        """The notes that bring back the types of an item's columns."""
+        return types_of(self.kept_row(self._items[item_id]))
 
     def row_lines(self) -> Iterator[bytes]:
         """The file with the items' other columns."""
         for item in self.values():
-            if kept := self.kept_row(item.id):
+            if kept := self.kept_row(item):
                 yield b'{"item_id":%b,%b\n' % (orjson.dumps(item.id), kept[1:])
-
-    def has_same_rows(self, other: "Items") -> bool:
-        return all(ours == theirs for ours, theirs in zip_longest(self.row_lines(), other.row_lines()))
 
     def with_other_cells(self, old: "Items") -> set[str]:
         """The ids of the items whose earlier row had a cell that is gone, or has another value now."""
         ids = set()
-        for item_id in old:
-            if item_id in self and old.kept_row(item_id) not in (b"", self.kept_row(item_id)):
+        for item_id, item in old._items.items():
+            if item_id in self and old.kept_row(item) not in (b"", self.kept_row(self[item_id])):
                 row = self.row(item_id)
                 if any(row.get(name) != value for name, value in old.row(item_id).items()):
                     ids.add(item_id)
@@ -246,9 +228,11 @@ class Items(Mapping[str, Item]):
             yield orjson.dumps({"task": self.task.name} | {key: fields.get(key, "") for key in keys}) + b"\n"
 
     def same_as(self, other: "Items") -> bool:
-        about = attrgetter("id", "system", "group", "digest")
-        alike = set(stored_keys(self.task)) == set(stored_keys(other.task)) and len(self) == len(other)
-        return alike and all(about(a) == about(b) for a, b in zip(self.values(), other.values(), strict=True))
+        """Whether a study would store the same items and the same rows for both."""
+        if set(stored_keys(self.task)) != set(stored_keys(other.task)) or len(self) != len(other):
+            return False
+        both = zip(self.values(), other.values(), strict=True)
+        return all(ours.is_like(theirs) and self.kept_row(ours) == other.kept_row(theirs) for ours, theirs in both)
 
     def groups(self) -> list[list[str]]:
         """The ids of each group, in order of first appearance."""
@@ -292,39 +276,6 @@ class Items(Mapping[str, Item]):
 
     def __len__(self) -> int:
         return len(self._items)
-
-
-def _joined(task: Task, stored: dict[str, str], given: dict[str, str], both_whole: bool) -> dict[str, str]:
-    """The fields of a stored item that is given again. Raises InputError if it is another item under the same id."""
-    texts = {block.field for block in task.blocks}
-    for name in stored_keys(task):
-        before, after = stored.get(name, ""), given.get(name, "")
-        if name in texts and both_whole:
-            differs = before != after
-        else:
-            unknown = ("", ONE_SYSTEM) if name == task.system_field else ("",)
-            both = {squeeze(before), squeeze(after)}
-            differs = len(both) > 1 and both.isdisjoint(unknown)
-        if differs:
-            what = f"text in '{name}'" if name in texts else f"'{name}'"
-            raise InputError(
-                f"The study has another {what} under the id '{stored['item_id']}', and adding items replaces nothing. "
-                f"Give the new items other ids, or a study of their own with {option('study', 'DIR')}. To replace the "
-                f"study's items, use {command('run', 'TASK', 'ITEMS')}."
-            )
-    return stored | {name: value for name, value in given.items() if value}
-
-
-def _joined_rows(stored: bytes, given: bytes) -> bytes:
-    """The row of a stored item that is given again. It keeps the columns that the new row lacks."""
-    if not stored or not given or stored == given:
-        return given or stored
-    before, after = orjson.loads(stored), orjson.loads(given)
-    row = {"columns": before["columns"] | after["columns"]}
-    for part in ("fields", "types"):
-        kept = {name: value for name, value in before.get(part, {}).items() if name not in after["columns"]}
-        row[part] = kept | after.get(part, {})
-    return orjson.dumps({part: of for part, of in row.items() if of or part != "types"})
 
 
 def _offsets(file: IO[bytes], path: Path) -> dict[str, int]:

@@ -1,107 +1,96 @@
-"""An item for each row of a table, where a row that cannot be an item keeps its place."""
+"""The rows of `Panel.score`: each keeps its place, with an item or a cause, and all are given back as they came."""
 
 import io
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from judges.items.columns import Table
+import numpy as np
+import polars as pl
+from narwhals.dependencies import is_pandas_dataframe
+
+from judges.items.columns import Reading, item_fields, open_table
+from judges.items.frames import Rows, as_frame, dictionaries, is_path, source_name
+from judges.items.identity import name_rows
 from judges.items.items import Item, Items
-from judges.items.reading import made_id, own_id, with_notes
+from judges.items.reading import EmptyText, ItemReader
 from judges.items.rows import Row
-from judges.items.table import InputTable
-from judges.items.texts import block_value, cell_text, check_system_prompts, kept_row
+from judges.items.table import from_entries
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError, count, log, some
 from judges.spec.task import Task
 
 
-class _EmptyText(ValueError):
-    """A row lacks a text that the task needs."""
-
-
 class RowItems:
-    def __init__(self, task: Task, source: InputTable, for_study: bool) -> None:
-        """Read the rows. They are items only once `name_by_texts` or `name_for_study` has given them ids."""
-        self.items = Items(task, io.BytesIO())
-        self.of_row: list[str | Cause] = []  # each row's item id, or why it has none
+    def __init__(self, task: Task, rows: Rows, reading: Reading, for_study: bool) -> None:
+        """Read and check the rows. They get their ids later, from `named`."""
+        self._items = Items(task, io.BytesIO(), source_name(rows))
+        self._for_study = for_study
         self._found: list[Item | Cause] = []
-        table = source.table
-        if table is None:
+        self._frame: Any
+        if is_path(rows):
+            read = self._read(rows, reading)
+            is_parquet = Path(rows).suffix.lower() == ".parquet"
+            self._frame = pl.read_parquet(rows, glob=False) if is_parquet else from_entries([r.entry() for r in read])
             return
-        _check_columns(task, table, source.rows, for_study)
+        frame = as_frame(rows)
+        given: Any = list(dictionaries(rows)) if frame is None else frame.to_native()
+        if len(given):
+            self._read(given, reading)
+        if frame is None:
+            self._frame = from_entries(given)
+        else:
+            self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
+
+    def _read(self, source: Rows, reading: Reading) -> list[Row]:
+        table = open_table(source, item_fields(self._items.task), reading)
+        rows = list(table.rows)
+        if all(row.fault for row in rows):
+            raise InputError(
+                f"{table.source} has no row that can be read: {rows[0].place} {rows[0].fault}. {rows[0].cause}"
+            )
+        reader = ItemReader(self._items, table, reading, for_study=self._for_study)
         problems = []
-        for row in source.rows:
+        for row in rows:
             try:
-                fields = _fields(task, table, row, for_study)
-                kept = with_notes(kept_row(row.entry(), fields, table.columns), row.types) if for_study else b""
-                self._found.append(self.items.spool(fields, kept))
+                self._found.append(reader.spool(row, reader.fields(row)))
+            except EmptyText as error:
+                self._found.append(Cause.EMPTY_TEXT)
+                problems.append(f"{row.place}: '{error.column}' is empty")
             except ValueError as error:
-                self._found.append(Cause.EMPTY_TEXT if isinstance(error, _EmptyText) else Cause.BAD_ROW)
+                self._found.append(Cause.BAD_ROW)
                 problems.append(f"{row.place}: {error}")
         if problems:
             log.warning("%s cannot be scored: %s.", count(len(problems), "row"), some(problems, 3, "; "))
+        return rows
 
     @property
-    def readable(self) -> list[Item]:
-        return [entry for entry in self._found if isinstance(entry, Item)]
+    def has_items(self) -> bool:
+        return any(isinstance(entry, Item) for entry in self._found)
 
-    def name_by_texts(self) -> None:
-        """Rows with the same texts are one item."""
-        self._keep([item.digest for item in self.readable])
+    def named(self, stored: Items | None) -> tuple[Items, list[str | Cause]]:
+        """The items, and for each row its item's id or why it has none. `stored` has the items that they are to join.
 
-    def name_for_study(self, stored: Mapping[str, Item]) -> None:
-        """Give the ids that `read_items` would, had these rows come in one file with the study's items.
-
-        A row that repeats another's id and texts is the same item. One with no id, or a taken one, gets an id made.
+        Without a study, rows with the same texts are one item.
         """
-        systems_by_id: defaultdict[str, set[str]] = defaultdict(set)
-        for item in self.readable:
-            systems_by_id[item.id].add(item.system)
-        ids_are_shared = any(len(systems) > 1 for item_id, systems in systems_by_id.items() if item_id)
-        texts: dict[str, str] = {}
-        copies: Counter[str] = Counter()
-        ids, taken = [], []
-        for item in self.readable:
-            item_id = own_id(item, stored, ids_are_shared)
-            if item_id and texts.setdefault(item_id, item.digest) != item.digest:
-                taken.append(repr(item_id))
-                item_id = ""
-            ids.append(item_id or made_id(item, copies))
-        if taken:
-            log.warning(
-                "The id %s is on more than one text, so the study makes ids for the later ones.", some(taken, 3)
-            )
-        self._keep(ids)
+        read = [entry for entry in self._found if isinstance(entry, Item)]
+        if not self._for_study:
+            read = [item._replace(id=item.digest) for item in read]
+        ids = iter(name_rows(self._items, read, stored))
+        return self._items, [entry if isinstance(entry, Cause) else next(ids) for entry in self._found]
 
-    def _keep(self, ids: list[str]) -> None:
-        for item, item_id in zip(self.readable, ids, strict=True):
-            self.items.keep(item._replace(id=item_id))
-        in_order = iter(ids)
-        self.of_row = [entry if isinstance(entry, Cause) else next(in_order) for entry in self._found]
+    @property
+    def columns(self) -> list[Any]:
+        return list(self._frame.columns)
 
-
-def _check_columns(task: Task, table: Table, rows: list[Row], for_study: bool) -> None:
-    if all(row.fault for row in rows):
-        raise InputError(
-            f"{table.source} has no row that can be read: {rows[0].place} {rows[0].fault}. {rows[0].cause}"
-        )
-    check_system_prompts(task, table)
-    table.require(*(block.field for block in task.blocks if not block.optional))
-    table.check_optional(block.field for block in task.blocks if block.optional)
-    if for_study:
-        table.warn_of_one_system(task.system_field)
-    if for_study and task.group_field:
-        table.require(task.group_field)
-
-
-def _fields(task: Task, table: Table, row: Row, for_study: bool) -> dict[str, str]:
-    row.check()
-    fields = {}
-    for block in task.blocks:
-        fields[block.field] = cell_text(block, block.field, block_value(task, table, row, block))
-        if not block.optional and not fields[block.field].strip():
-            raise _EmptyText(f"'{block.field}' is empty")
-    for name in ("item_id", task.system_field, task.group_field):
-        if name and name not in fields:
-            fields[name] = table.label(row, name) if for_study else ""
-    return fields
+    def with_columns(self, columns: Sequence[pl.Series]) -> Any:
+        """A new frame: pandas for pandas, and else polars."""
+        if isinstance(self._frame, pl.DataFrame):
+            return pl.DataFrame([*self._frame.get_columns(), *columns])
+        frame = self._frame.copy()
+        for column in columns:  # by position, whatever the index
+            if column.dtype.is_nested():
+                frame[column.name] = np.fromiter(column.to_list(), dtype=object, count=len(column))
+            else:
+                frame[column.name] = column.to_numpy()
+        return frame

@@ -1,13 +1,9 @@
-"""The texts of an item, and the rest of its row."""
+"""The text that a judge is shown for a row's cell, where that may be a chat log which holds the judged reply too."""
 
-import base64
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, time
 from typing import Any
-
-import orjson
 
 from judges.items.columns import Table, usable
 from judges.items.problems import Invalid
@@ -16,15 +12,11 @@ from judges.spec.blocks import Block, block_text, check_is_reply
 from judges.spec.chat_keys import listed
 from judges.spec.chat_messages import is_message, read_messages
 from judges.spec.chat_responses import chat_entries
-from judges.spec.errors import InputError
 from judges.spec.options import option
 from judges.spec.paths import nested
 from judges.spec.tags import NotText
 from judges.spec.task import Task
-from judges.spec.text import fold, squeeze, well_formed
-
-SYSTEM_PROMPT = "system_prompt"
-_WHOLE_NUMBERS = range(-(2**63), 2**64)  # that JSON readers take
+from judges.spec.text import fold, squeeze
 
 
 def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
@@ -121,35 +113,6 @@ def _is_within_the_last(column: str | None, of: str | None) -> bool:
     return column == last or column.startswith(f"{last}.")
 
 
-def check_system_prompts(task: Task, table: Table) -> None:
-    """Transcripts often have their system prompt in a column `system`, which would be taken for a system's name."""
-    if task.judged not in table.columns:
-        _check_conversations(task, table)
-    has_no_prompt = any(block.field == SYSTEM_PROMPT for block in task.blocks) and SYSTEM_PROMPT not in table.columns
-    if has_no_prompt and any(_is_a_sentence(row.cells.get("system")) for row in table.first):
-        raise InputError(
-            f"{table.source}: the column 'system' seems to hold system prompts, and not the names of systems. Pass "
-            f"{option('map', {SYSTEM_PROMPT: 'system'})}, so that the judges see them. If they are names, rename the "
-            "column to 'model'."
-        )
-
-
-def _check_conversations(task: Task, table: Table) -> None:
-    """A log that cannot be read has no last message, and the error would otherwise ask for a column of replies."""
-    for block in (block for block in task.blocks if block.field == task.conversation):
-        for row in table.first[:1]:
-            try:
-                cell_text(block, block.field, block_value(task, table, row, block))
-            except Invalid as error:
-                raise InputError(f"{table.source}, {row.place}: {error}.") from None
-
-
-def _is_a_sentence(cell: Any) -> bool:
-    if not isinstance(cell, str):
-        return isinstance(cell, list)
-    return len(cell) > 80 or (len(cell.split()) > 1 and cell.rstrip().endswith((".", "!", "?")))
-
-
 def cell_text(block: Block, name: str, value: Any) -> str:
     """What a judge is shown of a cell in the column `name`."""
     if usable(name, value) is None:
@@ -175,31 +138,3 @@ def _explained(block: Block, name: str) -> Iterator[None]:
         mapping = option("map", {block.field: "COLUMN.KEY"})
         fix = f"Change it, name the part to read with {mapping}, or give its block `verbatim: true` in a task file"
         raise Invalid(f"'{name}' {error}. {fix}") from None
-
-
-def kept_row(entry: Mapping[str, Any], fields: Mapping[str, str], columns: Mapping[str, str]) -> bytes:
-    """A row as a study keeps it. A cell that is one of the item's fields is not stored twice: `fields` names it."""
-    field_of = {column: name for name, column in columns.items()}
-    kept = {}
-    same = {}
-    for name, value in entry.items():
-        field = field_of.get(fold(name))
-        is_a_field = field is not None and isinstance(value, str) and value and fields.get(field) == value
-        kept[well_formed(name)] = None if is_a_field else _for_json(value)
-        if is_a_field:
-            same[well_formed(name)] = field
-    return orjson.dumps({"columns": kept, "fields": same}, default=str)
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, str):
-        return well_formed(value)
-    if isinstance(value, Mapping):
-        return {well_formed(str(key)): _for_json(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_for_json(part) for part in value]
-    if isinstance(value, bytes):
-        return "data:;base64," + base64.b64encode(value).decode()
-    too_large = isinstance(value, int) and value not in _WHOLE_NUMBERS
-    is_infinite = isinstance(value, float) and math.isinf(value)
-    return str(value) if too_large or is_infinite else value

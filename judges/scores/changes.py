@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from judges.items.reading import made_id
+from judges.items.identity import has_made_id
 from judges.output.frames import Row
 from judges.scores.answers import UNEVEN_COVERAGE, Answers
 from judges.spec.task import OVERALL
@@ -190,7 +190,7 @@ def _group_names(answers: Answers, study: str) -> NDArray[np.str_]:
     """An item with no context is paired by its id. An id made from the text would pair just what did not change."""
     names = []
     for item in (answers.ratings.items[item_id] for item_id in answers.ratings.ids):
-        has_own_id = not item.group and not item.id.startswith(made_id(item, Counter()))
+        has_own_id = not item.group and not has_made_id(item)
         names.append(item.group or f"{'id' if has_own_id else study} {item.id}")
     return np.array(names)
 

@@ -12,9 +12,9 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from judges.engine.call import Value
 from judges.items.items import Items
-from judges.spec.errors import InputError, JudgesError, count
+from judges.spec.errors import InputError, JudgesError
 from judges.spec.judge import ROLES, Judge
-from judges.spec.options import command, option
+from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.version import VERSION
 from judges.study import layout
@@ -95,16 +95,6 @@ class Study(Store):
 
     def _lines(self, path: PurePosixPath) -> JsonLines:
         return JsonLines(self.root / path)
-
-    def check_items(self, task: Task, items: Items, old: Items | None) -> None:
-        """Refuse what would wreck a study by a slip: the items of another data set."""
-        if old and not any(item_id in old for item_id in items):
-            raise InputError(
-                f"These items share no id with the {count(len(old), 'item')} in "
-                f"{self.root / layout.samples(task.name)}. "
-                f"Give them a study of their own with {option('study', 'DIR')}, or add them to this one: "
-                f"{command('run', 'TASK', 'ITEMS', add=True)}."
-            )
 
     # Where records go
 

@@ -38,7 +38,7 @@ def replace_items(files: Transaction, manifest: Manifest, items: Items, old: Ite
         entry.skipped = items.skipped
     entry.task = items.task
     entry.lowest = [item_id for item_id in entry.lowest if item_id in items and items[item_id].empty]
-    if old is items or (old and old.same_as(items) and old.has_same_rows(items)):
+    if old is items or (old and old.same_as(items)):
         return
     if leaving := [item_id for item_id in old or () if item_id not in items]:
         log.warning(
