@@ -1,12 +1,13 @@
 """Fields that lie inside a column's nested values."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from judges.items.rows import Row, as_cell, plain
 from judges.spec.errors import suggest
-from judges.spec.paths import at_path, keys_beside
+from judges.spec.paths import at_path, nested
 from judges.spec.text import fold
 
 
@@ -35,10 +36,19 @@ def astray(source: str, rows: Sequence[Row], path: str) -> Astray | None:
     having = [{root: plain(row.cells[root])} for row in rows if "." in path and row.cells.get(root) is not None]
     if not having:
         return None
-    found, step, keys = max((keys_beside(cells, path) for cells in having), key=lambda end: (len(end[0]), len(end[2])))
-    others = [key for key in keys if fold(key) != fold(step)]
-    if len(others) < len(keys):
+    steps = path.split(".")
+    taken, keys = max((_dead_end(cells, steps) for cells in having), key=lambda end: (end[0], len(end[1])))
+    found, step = ".".join(steps[:taken]), steps[taken]
+    if fold(step) in map(fold, keys):
         return Astray(f"{source}: the path '{path}' leads to no value, since '{step}' is always empty.", False)
     hint = suggest(step, keys[:20]) if keys else "Check the path."
     message = f"{source}: the path '{path}' leads to no value, since '{found}' has no '{step}'. {hint}"
     return Astray(message, bool(difflib.get_close_matches(step, keys, cutoff=0.8)))
+
+
+def _dead_end(cells: Mapping[str, Any], steps: list[str]) -> tuple[int, list[str]]:
+    """How many steps of a path lead to a value, and the keys that lead on from there."""
+    taken = max(n for n in range(1, len(steps)) if n == 1 or at_path(cells, ".".join(steps[:n])) is not None)
+    value = nested(at_path(cells, ".".join(steps[:taken])))
+    entries = value if isinstance(value, list) else [value]
+    return taken, list(dict.fromkeys(str(key) for entry in entries if isinstance(entry, Mapping) for key in entry))

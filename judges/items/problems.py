@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from judges.spec.errors import InputError, count, indented, log, refuse_or_skip, some
+from judges.spec.errors import InputError, count, indented, log, some
+from judges.spec.options import option
 from judges.spec.text import fold
 
 MAX_INVALID = 100_000
@@ -44,11 +45,15 @@ class Problems:
 
     def settle(self, total: int, skip: bool) -> None:
         """Refuse a file of `total` rows, or warn and go on. Skipping is not suggested for a misread file."""
-        cause = self._common_cause(total)
-        if cause and not skip:
-            invalid = count(len(self._listed), f"invalid {self._noun}")
-            raise InputError(f"{self._source} has {invalid}:", *indented(self._listed), cause)
-        refuse_or_skip(self._source, self._listed, self._noun, skip, self._skipping)
+        if not self._listed:
+            return
+        invalid = f"{self._source} has {count(len(self._listed), f'invalid {self._noun}')}:"
+        cause, skip_invalid = self._common_cause(total), option("skip_invalid", True)
+        if not skip:
+            fix = cause or f"Correct that, or pass {skip_invalid} to {self._skipping}."
+            raise InputError(invalid, *indented(self._listed), fix)
+        listed = some(self._listed, separator="; ")
+        log.warning("%s %s. %s: going on, to %s.", invalid, listed, skip_invalid, self._skipping)
         if cause:
             log.warning("%s: what is left may be misread too. %s", self._source, cause)
 

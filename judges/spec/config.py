@@ -17,7 +17,7 @@ from judges.spec.errors import InputError, suggest
 from judges.spec.text import fold
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]  # the keys and positions that lead to a value
 
 # Validation contexts. With neither, the values were given in Python.
 FROM_FILE = "from a file"
@@ -37,13 +37,13 @@ def check_keys(keys: Iterable[str], known: Collection[str]) -> None:
             raise ValueError(f"unknown key '{key}'. {suggest(_OTHER_NAMES.get(key, key), dict.fromkeys(known))}")
 
 
-def explain(error: ValidationError) -> tuple[Place, str]:
+def explain(error: ValidationError) -> tuple[KeyPath, str]:
     """Where the first fault is, and what it is."""
     first = error.errors()[0]
     return tuple(first["loc"]), _MESSAGES.get(first["type"], first["msg"].removeprefix("Value error, "))
 
 
-def dotted(place: Place) -> str:
+def dotted(place: KeyPath) -> str:
     return ".".join(map(str, place))
 
 

@@ -65,14 +65,3 @@ def at_least(name: str, value: float | None, least: float) -> None:
     """Check an option that takes a number."""
     if value is not None and not least <= value < math.inf:
         raise InputError(f"{option(name, value)} cannot be used. Give {least} or more.")
-
-
-def refuse_or_skip(source: object, problems: Sequence[str], noun: str, skip: bool, skipping: str) -> None:
-    """Refuse a file for its problems or, with `skip`, warn of them."""
-    if not problems:
-        return
-    invalid = f"{source} has {count(len(problems), 'invalid ' + noun)}:"
-    skip_invalid = option("skip_invalid", True)
-    if not skip:
-        raise InputError(invalid, *indented(problems), f"Correct that, or pass {skip_invalid} to {skipping}.")
-    log.warning("%s %s. %s: going on, to %s.", invalid, some(problems, separator="; "), skip_invalid, skipping)

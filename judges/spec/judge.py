@@ -188,29 +188,17 @@ class Judge(Spec):
         vars(self).update(base_url=tuple(written), extra_body=body, variables_digest=variables_digest(self.extra_body))
 
     @model_validator(mode="after")
-    def _has_an_address(self) -> Self:
+    def _settings_go_together(self, info: ValidationInfo) -> Self:
         if self.provider == "openai" and not self.base_url:
             raise ValueError(
                 "`provider: openai` needs `base_url`. For OpenAI's own service, write `model: openai/NAME`"
             )
-        return self
-
-    @model_validator(mode="after")
-    def _precision_is_ours_to_set(self) -> Self:
         if self.precision != "full" and not self.is_embedded:
             raise ValueError("`precision` is for embedded models (local/HUB_ID). A server chooses its own; remove it")
-        return self
-
-    @model_validator(mode="after")
-    def _own_format_is_whole(self) -> Self:
         if (self.template is None) != (self.pattern is None):
             raise ValueError("`template` and `pattern` go together: one is the prompt, and the other finds the answer")
         if self.extra_body and self.is_embedded:
             raise ValueError("`extra_body` goes to a server, and an embedded model has none. Remove it")
-        return self
-
-    @model_validator(mode="after")
-    def _thinks_or_not(self, info: ValidationInfo) -> Self:
         if self.disable_thinking and (self.reasoning_effort or "none").lower() != "none" and info.context != STORED:
             raise ValueError("`reasoning_effort` cannot take effect beside `disable_thinking`. Remove one of them")
         return self

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from judges.spec.sizes import json_fits
+from judges.spec.sizes import json_size
 from judges.spec.text import fold
 
 _INDEX = re.compile(r"-?\d+", re.ASCII)
@@ -25,7 +25,7 @@ def at_path(cells: Mapping[str, Any], path: str) -> Any:
 
 def nested(value: Any) -> Any:
     """A CSV file can hold a nested value only as text: as JSON, or as Python prints it, which pandas writes."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")) or not json_fits(value):
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")) or json_size(value).excess:
         return value
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         if _PRINTED_BY_PYTHON.match(value) and len(value) <= _LONGEST_PRINTED:
@@ -43,13 +43,3 @@ def _step(value: Any, step: str) -> Any:
     if _INDEX.fullmatch(step):
         return value[int(step)] if -len(value) <= int(step) < len(value) else None
     return [part for entry in value if (part := _step(entry, step)) is not None] or None
-
-
-def keys_beside(cells: Mapping[str, Any], path: str) -> tuple[str, str, list[str]]:
-    """Where a path that leads nowhere goes astray: the part that was found, the next step, and the keys there."""
-    steps = path.split(".")
-    found = max(n for n in range(len(steps)) if n == 0 or at_path(cells, ".".join(steps[:n])) is not None)
-    value = nested(at_path(cells, ".".join(steps[:found]))) if found else cells
-    entries = value if isinstance(value, list) else [value]
-    keys = [str(key) for entry in entries if isinstance(entry, Mapping) for key in entry]
-    return ".".join(steps[:found]), steps[found], list(dict.fromkeys(keys))

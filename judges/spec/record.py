@@ -40,8 +40,8 @@ class Record(BaseModel):
         return "served_model" in self.model_fields_set
 
     def _answer(self) -> dict[str, Any]:
-        """The keys that hold what the judge said."""
-        return {}
+        """The keys that hold what the judge said: those that a subclass adds."""
+        return self.model_dump(exclude=set(Record.model_fields))
 
     def line(self) -> bytes:
         keys = {
@@ -91,9 +91,6 @@ class PairRecord(Record):
     reason: str = ""
     probabilities: dict[str, float] | None = None  # of each verdict
 
-    def _answer(self) -> dict[str, Any]:
-        return self.model_dump(include={"first", "second", "verdict", "reason", "probabilities"})
-
 
 class ExamRecord(Record):
     """One judge's reply to one question of an exam."""
@@ -102,11 +99,3 @@ class ExamRecord(Record):
     shown_answer: str  # the same, in the order that the judge saw
     reply: str
     question: str  # a digest of the question and its options
-
-    def _answer(self) -> dict[str, Any]:
-        return {
-            "answer": self.answer,
-            "shown_answer": self.shown_answer,
-            "reply": self.reply,
-            "question": self.question,
-        }

@@ -59,12 +59,8 @@ def size_of(row: Mapping[Any, Any]) -> Size:
     return Size(characters, values, depth)
 
 
-def json_fits(text: str) -> bool:
-    """Whether JSON is within the limits for a row, without parsing it."""
-    return not json_size(text).excess
-
-
 def json_size(text: str) -> Size:
+    """The size of JSON, without parsing it."""
     marks = '""'.join(_unescaped(text).split('"', 4 * MAX_ROW_VALUES)[::2])
     size = Size(len(text), _values_in(marks))
     if size.excess:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from judges.spec.config import FROM_FILE, Place, Spec, dotted, explain
+from judges.spec.config import FROM_FILE, KeyPath, Spec, dotted, explain
 from judges.spec.errors import InputError
 from judges.spec.options import command
 from judges.spec.sizes import MAX_DEPTH
@@ -54,7 +54,7 @@ def read_config(path: Path, model: type[Model]) -> Model:
         text = file.read(MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it the right file?")
-    lines: dict[Place, int] = {}
+    lines: dict[KeyPath, int] = {}
     try:
         _check_size(path, text)
         root = yaml.compose(text, yaml.SafeLoader)
@@ -102,7 +102,7 @@ def _check_size(path: Path, text: str) -> None:
             raise InputError(f"{path} is nested too deeply: over {MAX_DEPTH} levels. Is it the right file?")
 
 
-def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) -> Any:
+def _values(node: yaml.Node, place: KeyPath, lines: dict[KeyPath, int], path: Path) -> Any:
     """Plain values, with every scalar as typed: YAML would turn `no` into False and `1.10` into 1.1.
 
     The line of each value is noted in `lines`.
@@ -134,7 +134,7 @@ def _values(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) 
     return inherited | own
 
 
-def _line_of(place: Place, message: str, lines: dict[Place, int]) -> int:
+def _line_of(place: KeyPath, message: str, lines: dict[KeyPath, int]) -> int:
     """The line of the faulty value. For one that is missing, it is the line of the value that should hold it."""
     while place not in lines:
         place = place[:-1]

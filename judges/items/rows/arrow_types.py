@@ -6,8 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from judges.items.kept_rows import BASE64
+
 Note = list[Any]  # a cell's type, and after it the exact value where the type has a time or a decimal in it
-_BASE64 = "data:;base64,"  # how a kept row starts bytes that are no text
 
 
 def notes_of(frame: pl.DataFrame) -> Iterator[dict[str, Note]]:
@@ -95,7 +96,7 @@ def _for_json(value: Any) -> Any:
     if isinstance(value, list):
         return [_for_json(part) for part in value]
     if isinstance(value, bytes):
-        return _BASE64 + base64.b64encode(value).decode()
+        return BASE64 + base64.b64encode(value).decode()
     return str(value) if isinstance(value, float) else value  # JSON has no infinity
 
 
@@ -108,5 +109,5 @@ def _from_json(value: Any, dtype: Any) -> Any:
         case pl.Struct():
             return {field.name: _from_json(value[field.name], field.dtype) for field in dtype.fields}
         case pl.Binary():
-            return base64.b64decode(value.removeprefix(_BASE64)) if value.startswith(_BASE64) else value.encode()
+            return base64.b64decode(value.removeprefix(BASE64)) if value.startswith(BASE64) else value.encode()
     return float(value) if dtype.is_float() else value

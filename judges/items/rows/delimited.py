@@ -35,8 +35,8 @@ class _BadQuotes(InputError):
     """Quotation marks cannot be read as quoting."""
 
 
-class Record(NamedTuple):
-    """A row as it was parsed, and the lines of the file that it took up."""
+class _Parsed(NamedTuple):
+    """A row's cells, and the lines of the file that it took up."""
 
     number: int  # of its first line
     cells: list[str]
@@ -89,7 +89,7 @@ def _find_layout(path: Path, top: list[str], expected: set[str], header: Sequenc
     return Layout(best, names, start=position + 1, spaced=f"{best} " in top[position])
 
 
-def _records(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator[Record]:
+def _parsed_rows(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator[_Parsed]:
     taken: list[str] = []
 
     def noted_lines() -> Iterator[str]:
@@ -114,7 +114,7 @@ def _records(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator
     number = layout.start + 1
     try:
         for cells in reader:
-            yield Record(number, cells, taken.copy())
+            yield _Parsed(number, cells, taken.copy())
             number += len(taken)
             taken.clear()
     except csv.Error as error:
@@ -129,19 +129,19 @@ def _tsv_is_quoted(path: Path, file: TextIO, layout: Layout) -> bool:
     if not any('"' in part for part in iter(lambda: file.read(1 << 20), "")):
         return False
     needing = []  # the lines where quotes protect a tab or a line break
-    joining = []  # the records where quotes would join what seem to be separate cells or rows
+    joining = []  # where quotes would join what seem to be separate cells or rows
     seen: set[tuple[int, Quoting]] = set()  # in each column of the other lines
     next_line = layout.start + 1
     try:
-        for record in _records(path, file, layout, quoted=True):
-            next_line = record.number + len(record.lines)
-            plain = [line.split("\t") for line in record.lines if line]
-            if len(record.lines) == 1 and sum(map(len, plain)) == len(record.cells):
-                seen.update(enumerate(map(_quoting, record.lines[0].split("\t"))))
-            elif _joins_cells(record, plain, len(layout.header)):
-                joining.append(record)
+        for row in _parsed_rows(path, file, layout, quoted=True):
+            next_line = row.number + len(row.lines)
+            plain = [line.split("\t") for line in row.lines if line]
+            if len(row.lines) == 1 and sum(map(len, plain)) == len(row.cells):
+                seen.update(enumerate(map(_quoting, row.lines[0].split("\t"))))
+            elif _joins_cells(row, plain, len(layout.header)):
+                joining.append(row)
             else:
-                needing.append(record.number)
+                needing.append(row.number)
     except _BadQuotes:
         if needing:
             raise InputError(
@@ -170,23 +170,23 @@ def _quoting(cell: str) -> Quoting:
     return Quoting.NEEDLESS
 
 
-def _joins_cells(record: Record, plain: list[list[str]], width: int) -> bool:
-    """Whether the lines of a record are each a whole row, when quotation marks are taken as text."""
+def _joins_cells(row: _Parsed, plain: list[list[str]], width: int) -> bool:
+    """Whether each of these lines is a whole row, when quotation marks are taken as text."""
     if width == 1:
         return False
     if len(plain) == 1:
         return len(plain[0]) == width
     if all(len(cells) == width for cells in plain):
         return True
-    fewest = max(2, min(width, len(record.cells)))
+    fewest = max(2, min(width, len(row.cells)))
     return all(len(cells) >= fewest and cells[0] for cells in plain)  # a line that starts with a tab is indented text
 
 
 def _checked_lines(path: Path, file: TextIO, layout: Layout, quoted: bool) -> Iterator[Line]:
-    """Each record, with a fault where its cells cannot be matched to the header."""
+    """Each row, with a fault where its cells cannot be matched to the header."""
     width = len(layout.header)
     named = max((position + 1 for position, name in enumerate(layout.header) if not is_blank(name)), default=0)
-    lengths = Counter(len(record.cells) for record in islice(_records(path, file, layout, quoted), TITLE_ROWS))
+    lengths = Counter(len(row.cells) for row in islice(_parsed_rows(path, file, layout, quoted), TITLE_ROWS))
     usual_length = max(lengths, key=lambda length: (lengths[length], -length), default=width)
     unquoted = (
         f"Texts or numbers that hold a {_SEPARATORS[layout.separator]} are not between quotes, so they are cut apart. "
@@ -195,7 +195,7 @@ def _checked_lines(path: Path, file: TextIO, layout: Layout, quoted: bool) -> It
     short, spanning = [], []
     cut: tuple[int, int] | None = None  # the line of a short row that ends in a text, and how many cells it lacks
     every_line_is_a_row = width > 1 or layout.separator == "\t"
-    for number, cells, lines in _records(path, file, layout, quoted):
+    for number, cells, lines in _parsed_rows(path, file, layout, quoted):
         place = f"line {number}"
         if all(map(is_blank, cells)):
             continue
@@ -233,7 +233,7 @@ def _checked_lines(path: Path, file: TextIO, layout: Layout, quoted: bool) -> It
 
 
 def _goes_on_in_rows(lines: list[str], layout: Layout) -> bool:
-    """Whether a record's later lines look like rows. In prose a space follows a comma, and a tab indents a line."""
+    """Whether the lines after the first look like rows. In prose a space follows a comma, and a tab indents a line."""
     later = [line.split(layout.separator) for line in lines[1:]]
     is_prose = not layout.spaced and any(cell.startswith(" ") for cells in later for cell in cells[1:])
     return not is_prose and not any(is_blank(cells[0]) for cells in later)

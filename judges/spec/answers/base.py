@@ -1,5 +1,6 @@
 """What every kind of answer knows."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -10,6 +11,14 @@ from judges.spec.config import Spec, Text
 
 Marked = dict[str, Any]  # one error: its `span`, `category` and `severity`, and once it is placed, `start` and `end`
 Answer = int | float | str | list[Marked]
+
+
+def as_number(value: Any) -> float:
+    """What a value says as a number, with a decimal point or comma. NaN, which lies in no range, if it is none."""
+    try:
+        return float(str(value).replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
 
 
 class Dimension(Spec, ABC):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from judges.spec.answers.base import Answer, Marked, Numeric
+from judges.spec.answers.base import Answer, Marked, Numeric, as_number
 from judges.spec.config import Spec, Text
 from judges.spec.paths import nested
 from judges.spec.spans import places
@@ -126,12 +126,8 @@ class Errors(Numeric):
         value = nested(value)
         if isinstance(value, list):
             return [self._error(entry, strict=whole) for entry in value]
-        if not whole and not isinstance(value, bool | Mapping):
-            try:
-                if -math.inf < (number := float(str(value).replace(",", "."))) <= 0:
-                    return number
-            except ValueError:
-                pass
+        if not whole and -math.inf < as_number(value) <= 0:
+            return as_number(value)
         wanted = "a list of errors" if whole else "a list of errors, or minus the sum of their weights"
         raise ValueError(f"{repr(value)[:40]} is not {wanted}")
 
@@ -163,13 +159,8 @@ class Errors(Numeric):
         for error in answer:
             start, end = _place(error, text) if error["span"] else (None, None)
             span = "" if start is None else text[start:end]
-            found = {
-                "span": span,
-                "category": error["category"],
-                "severity": error["severity"],
-                "start": start,
-                "end": end,
-            }
+            named = {key: error[key] for key in ("category", "severity")}
+            found = {"span": span, **named, "start": start, "end": end}
             if start is None or found not in errors:
                 errors.append(found)
         return errors

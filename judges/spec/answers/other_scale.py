@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Self
 
-from judges.spec.answers.base import Answer, Numeric
+from judges.spec.answers.base import Answer, Numeric, as_number
 
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?) *(?:-|–|to|\.\.|,) *(-?\d+(?:\.\d+)?)")
 
@@ -30,10 +30,7 @@ class OtherScale(Numeric):
         return self._described(self.scale)
 
     def check(self, value: Any, whole: bool = True) -> Answer:
-        try:
-            number = float(str(value).replace(",", ".").replace("−", "-"))
-        except ValueError:
-            number = math.nan
+        number = as_number(value)
         if not math.isfinite(number):
             raise ValueError(f"{repr(value)[:40]} is not a number")
         if (ends := _RANGE.fullmatch(self.scale)) and not float(ends[1]) <= number <= float(ends[2]):

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
-from judges.spec.answers.base import Answer, Numeric
+from judges.spec.answers.base import Answer, Numeric, as_number
 from judges.spec.config import Text
 from judges.spec.text import fold
 
@@ -63,10 +63,7 @@ class YesNo(Numeric):
         word = fold(str(value)).removesuffix(".")
         if word in _WORDS:
             return _WORDS[word]
-        try:
-            number = float(str(value).replace(",", "."))
-        except ValueError:
-            number = -1
+        number = as_number(value)
         if number in (0, 1):
             return int(number)
         if not whole and 0 < number < 1:
