@@ -1,7 +1,6 @@
 """`judges compare`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal
 
 import polars as pl
@@ -19,7 +18,6 @@ from judges.auditing.pair_biases import PairAudit
 from judges.items.frames import PathLike, Rows
 from judges.items.rows.lines import Files
 from judges.pairs.schedule import Pairing
-from judges.spec.errors import one_of
 
 
 async def acompare(
@@ -57,11 +55,8 @@ async def acompare(
     """
     pairing = Pairing(against, all_pairs, limit, seed)
     calling = Calling(fresh, dry_run, budget, ray)
-    one_of("empty", empty, ("lowest",))
-    how = replace(
-        reading(map, systems, skip_invalid, encoding), keep_empty=empty is not None, constant=dict(constant or {})
-    )
-    inputs = open_inputs(task, items, study, how, add, lines)
+    how = reading(map, systems, skip_invalid, encoding, empty, constant, add, lines)
+    inputs = open_inputs(task, items, study, how)
     chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(inputs.study, inputs.task.name)
     comparing = InStudy(inputs, chosen, pairing)
     if dry_run:

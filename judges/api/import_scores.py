@@ -19,9 +19,9 @@ from judges.importing.scores import read_scores
 from judges.importing.sheets import check_scales
 from judges.importing.wmt import WMT_COLUMNS, is_wmt_table, read_wmt
 from judges.importing.writing import add_preferences, add_scores, withdraw_votes
+from judges.items import identity
 from judges.items.columns import Reading, item_fields
 from judges.items.frames import PathLike, Rows, path_digest, source_name
-from judges.items.items import Items
 from judges.items.nested import with_paths
 from judges.items.pairs import pair_key, unordered
 from judges.items.reading import read_items
@@ -91,9 +91,9 @@ def import_scores(
         read = [spec.group_field or ""] if pairs else WMT_COLUMNS if is_wmt else item_fields(spec)
         given = read_items(spec, items, how, need_texts=False, also=_of_file(spec, how, columns, read))
         if entry.pairs:
-            given = given.filling_in(stored)
-        folder.check_items(spec, given, stored)
-    merged = Items.merged(spec, stored, given)
+            identity.fill_in(given, stored)
+        identity.check_overlap(given, stored)
+    merged = identity.merged(spec, stored, given)
     if how.systems and (pairs or is_wmt):
         if not given:
             raise InputError(f"{option('systems')} has no use here, since each row names its system. Leave it out.")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from judges.items.items import COPY, EMPTY_TEXT, Items
 from judges.items.problems import Invalid, Problems
-from judges.items.texts import kept_row
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, log
 from judges.spec.text import squeeze
@@ -124,7 +123,7 @@ class WmtItems:
 
     def _keep(self, fields: dict[str, str], row: dict[str, object], segment: Segment) -> None:
         row = row | {"doc": segment[0], "seg_id": segment[1]}
-        self._items.add(fields, kept_row(row, fields, {name: name for name in fields}))
+        self._items.add(fields, row)
         self._note(fields["item_id"], segment)
 
     def _names_in_study(self, called: str, translations: list[Translation]) -> dict[str, str]:
