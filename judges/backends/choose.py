@@ -1,23 +1,39 @@
 """The backend for a judge. A new backend is a file here, and an entry in `BACKENDS`."""
 
-from judges.backends.base import Backend, Price
-from judges.backends.embedded import Embedded, EmbeddedEightBit
+from judges.backends.base import Backend, Price, Reply, Request
+from judges.backends.embedded import Embedded, EmbeddedEightBit, refuse_idle_settings
 from judges.backends.hosted import Hosted
 from judges.backends.ray_cluster import RayCluster
 from judges.backends.replicas import Replicas
 from judges.backends.server import Ollama, Server
-from judges.backends.withheld import Withheld
+from judges.spec.errors import InputError
 from judges.spec.judge import Judge
 
 # The first that serves a judge is taken.
 BACKENDS: list[type[Backend]] = [Ollama, Server, EmbeddedEightBit, Embedded, Hosted]
 
 
+class Withheld(Backend):
+    """What stands in for a judge that may not be called. It reads no variable, loads no model and knows no address."""
+
+    endpoint = "nowhere"
+
+    async def complete(self, request: Request) -> Reply:
+        raise InputError(self.judge.withheld)
+
+
 def backend_class(judge: Judge) -> type[Backend]:
     return next(backend for backend in BACKENDS if backend.serves(judge))
 
 
+def check_settings(judge: Judge, ray: str | None) -> None:
+    """Refuse a setting that would have no effect. It takes no key and no optional library, so a dry run can ask."""
+    if not judge.withheld and issubclass(backend_class(judge), Embedded):
+        refuse_idle_settings(judge, on_ray=bool(ray))
+
+
 def backend_for(judge: Judge, ray: str | None = None) -> Backend:
+    check_settings(judge, ray)
     if judge.withheld:
         return Withheld(judge)
     backend = backend_class(judge)

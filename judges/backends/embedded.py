@@ -30,7 +30,7 @@ def require(extra: str, *modules: str) -> None:
         )
 
 
-def check_settings(judge: Judge, on_ray: bool) -> None:
+def refuse_idle_settings(judge: Judge, on_ray: bool) -> None:
     """Refuse a setting that would have no effect on an embedded model."""
     has_timeout = judge.timeout != Judge.model_fields["timeout"].default
     for setting, is_set, why in (
@@ -64,7 +64,6 @@ class Embedded(Backend):
     exact_probabilities = True
 
     def __init__(self, judge: Judge) -> None:
-        check_settings(judge, on_ray=False)
         require("local", "torch", "transformers", "accelerate", "onnx", "onnxruntime", "psutil")
         super().__init__(judge)
         self._folder: Path | None = None

@@ -40,24 +40,23 @@ class ModelFiles:
         """The size is said before it starts."""
         if self.folder:
             return self.folder
-        from huggingface_hub.utils.tqdm import disable_progress_bars
-
         with _disk_space(self.name, self.missing):
             if self.missing:
                 log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", self.name, self.missing / 1e9)
             try:
-                with nullcontext() if self.missing and sys.stderr.isatty() else disable_progress_bars():
-                    return Path(_snapshot(self.name))
+                return Path(_snapshot(self.name, show_progress=bool(self.missing) and sys.stderr.isatty()))
             except Exception as error:  # the hub's errors come from several HTTP libraries
                 raise Permanent(
                     Cause.MODEL, f"the download of {self.name} failed ({_why(error)}). Run the command again."
                 ) from None
 
 
-def _snapshot(name: str, **options: Any) -> Any:
+def _snapshot(name: str, show_progress: bool = False, **options: Any) -> Any:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*", _SECOND_COPY], **options)
+    with nullcontext() if show_progress else disable_progress_bars():
+        return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*", _SECOND_COPY], **options)
 
 
 def _in_folder(name: str, folder: Path) -> ModelFiles:
@@ -69,11 +68,8 @@ def model_files(name: str) -> ModelFiles:
     """A folder, or what the hub has under that name. Nothing is downloaded yet."""
     if (folder := Path(name).expanduser()).is_dir():
         return _in_folder(name, folder)
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
     try:
-        with disable_progress_bars():
-            files = _snapshot(name, dry_run=True)
+        files = _snapshot(name, dry_run=True)
     except Exception as error:
         with suppress(Exception):  # a model that was downloaded works offline
             return _in_folder(name, Path(_snapshot(name, local_files_only=True)))

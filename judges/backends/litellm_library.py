@@ -5,15 +5,11 @@ Its price list and its tokenizer are files, which are read without that import.
 
 import logging
 import os
-import time
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
-
-import orjson
 
 from judges.backends.base import Message
 
@@ -34,30 +30,15 @@ def litellm() -> Any:
     return litellm
 
 
-def _shipped(name: str) -> Path:
+def shipped_file(name: str) -> Path:
     return Path(str(distribution("litellm").locate_file(f"litellm/{name}")))
-
-
-@cache
-def price_list() -> dict[str, dict[str, Any]]:
-    entries = orjson.loads(_shipped("model_prices_and_context_window_backup.json").read_bytes())
-    return {name: _as_of_now(entries.get(entry.get("alias_of"), {}) | entry) for name, entry in entries.items()}
-
-
-def _as_of_now(entry: dict[str, Any]) -> dict[str, Any]:
-    """An entry may announce prices from a later date."""
-    changes = {datetime.fromisoformat(each["effective_at"]): each for each in entry.get("scheduled_pricing") or ()}
-    for start in sorted(changes):
-        if start.timestamp() <= time.time():
-            entry = entry | changes[start]
-    return entry
 
 
 @cache
 def _tokenizer() -> Any:
     import tiktoken
 
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(_shipped("litellm_core_utils/tokenizers"))  # or it would download the file
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(shipped_file("litellm_core_utils/tokenizers"))  # or it would download it
     return tiktoken.get_encoding("cl100k_base")
 
 

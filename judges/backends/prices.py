@@ -1,13 +1,33 @@
 """What calls cost, by the price list that ships with litellm."""
 
 import re
+import time
+from datetime import datetime
+from functools import cache
 from typing import Any
 
+import orjson
+
 from judges.backends.base import FREE, Price
-from judges.backends.litellm_library import price_list
+from judges.backends.litellm_library import shipped_file
 
 # OpenRouter passes these makers' prices on.
 _PASSED_ON = ("openrouter/openai/", "openrouter/google/gemini", "openrouter/anthropic/")
+
+
+@cache
+def price_list() -> dict[str, dict[str, Any]]:
+    entries = orjson.loads(shipped_file("model_prices_and_context_window_backup.json").read_bytes())
+    return {name: _as_of_now(entries.get(entry.get("alias_of"), {}) | entry) for name, entry in entries.items()}
+
+
+def _as_of_now(entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry may announce prices from a later date."""
+    changes = {datetime.fromisoformat(each["effective_at"]): each for each in entry.get("scheduled_pricing") or ()}
+    for start in sorted(changes):
+        if start.timestamp() <= time.time():
+            entry = entry | changes[start]
+    return entry
 
 
 def _entry(name: str) -> dict[str, Any]:

@@ -4,15 +4,18 @@ import asyncio
 import logging
 import math
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.embedded import check_settings, model_folder, require
+from judges.backends.embedded import model_folder, require
 from judges.backends.faults import Fault, Permanent, Transient
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
 from judges.spec.options import option
+
+if TYPE_CHECKING:
+    from judges.backends.local.model import LocalModel
 
 _RESTARTS = 10
 
@@ -20,21 +23,20 @@ _RESTARTS = 10
 class Worker:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
-        self._model: Any = None
+        self._model: LocalModel | None = None
 
     def complete(self, request: Request) -> Reply | Fault:
         from judges.backends.local.model import LocalModel
 
         try:
             self._model = self._model or LocalModel(self._judge, model_folder(self._judge))
-            return self._model.complete(request)  # type: ignore[no-any-return]
+            return self._model.complete(request)
         except Fault as fault:
             return fault
 
 
 class RayCluster(Backend):
     def __init__(self, judge: Judge, address: str) -> None:
-        check_settings(judge, on_ray=True)
         require("ray", "ray")
         super().__init__(judge)
         self._ray: Any = import_module("ray")  # an optional extra
@@ -46,6 +48,7 @@ class RayCluster(Backend):
         self._address = address
         self.endpoint = self.turn = f"ray {address}"
         self._connected_here = False
+        self._needs: dict[str, float] = {}  # the resources of one worker
         self._workers: list[Any] = []
         self._idle: asyncio.Queue[Any] = asyncio.Queue()
 
@@ -92,13 +95,11 @@ class RayCluster(Backend):
         return outcome
 
     async def rest(self) -> None:
-        ray = self._ray
-        while self._workers and ray.is_initialized():
-            ray.kill(self._workers.pop())
+        while self._workers and self._ray.is_initialized():
+            self._ray.kill(self._workers.pop())
         self._idle = asyncio.Queue()
 
     async def close(self) -> None:
-        ray = self._ray
         await self.rest()
         if self._connected_here:
-            ray.shutdown()
+            self._ray.shutdown()

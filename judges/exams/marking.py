@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from statistics import fmean, multimode
-from typing import Any
 
 import polars as pl
 
 from judges.exams.answers import official_letter
 from judges.exams.questions import ALL, LETTERS, MMLU_PRO, SOUND, Question, with_subjects
 from judges.exams.records import Chosen, TakenExam
+from judges.exams.tables import EXAM
+from judges.output.table import Row
 from judges.spec.judge import VOTING
 from judges.stats.means import wilson
 
@@ -34,7 +35,7 @@ def accuracy_frame(exam: TakenExam) -> pl.DataFrame:
     if len(votes := voters(exam)) > 1 and PANEL not in exam.members:
         majority = _majority(list(votes.values()))
         rows += [row | {"departures": ""} for subset in subsets for row in subset.rows(PANEL, majority, None, set())]
-    return pl.DataFrame(rows, infer_schema_length=None).cast({"rank": pl.UInt32, "ranked_on": pl.Int64} if rows else {})
+    return EXAM.frame(rows)
 
 
 def voters(exam: TakenExam) -> dict[str, Chosen]:
@@ -43,7 +44,7 @@ def voters(exam: TakenExam) -> dict[str, Chosen]:
     return {label: exam.chosen(label) for label in labels if exam.records(label)}
 
 
-def share(groups: Sequence[Sequence[bool]], name: str = "accuracy") -> dict[str, Any]:
+def share(groups: Sequence[Sequence[bool]], name: str = "accuracy") -> Row:
     """The mean of the groups' shares, with Wilson's interval at the effective number of questions."""
     value = fmean(map(fmean, groups))
     effective = len(groups) ** 2 / sum(1 / len(group) for group in groups)
@@ -79,7 +80,7 @@ class _Subset:
             return question.corrected or []
         return [question.key] if self._name == ALL or question.error_type == SOUND else []
 
-    def rows(self, label: str, chosen: Chosen, official: Chosen | None, cut: set[str]) -> Iterator[dict[str, Any]]:
+    def rows(self, label: str, chosen: Chosen, official: Chosen | None, cut: set[str]) -> Iterator[Row]:
         """A row for the whole benchmark, then one for each subject. `official` is read by the benchmark's own rule."""
         for subject, taken in with_subjects([each for each in self._questions if each.id in chosen]).items():
             marks = self._marks(taken, chosen)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import combinations
 from statistics import fmean
-from typing import Any
 
 import polars as pl
 
@@ -12,6 +11,8 @@ from judges.exams.questions import ERROR_TYPES, SOUND, Question, with_subjects
 from judges.exams.records import Chosen, TakenExam
 from judges.exams.robustness import robustness
 from judges.exams.suspects import suspects
+from judges.exams.tables import ERRORS, MISTAKES
+from judges.output.table import Row
 from judges.study.store import Store
 
 
@@ -22,14 +23,14 @@ def exam_results(store: Store, benchmark: str) -> dict[str, pl.DataFrame]:
         member.check_unmixed(label)
     return {
         "exam": accuracy_frame(exam),
-        "mistakes": pl.DataFrame(_shared_mistakes(exam)),
-        "errors": pl.DataFrame(_errors(exam)),
+        "mistakes": MISTAKES.frame(_shared_mistakes(exam)),
+        "errors": ERRORS.frame(_errors(exam)),
         **robustness(exam),
         **suspects([exam], exam.questions, {}),
     }
 
 
-def _shared_mistakes(exam: TakenExam) -> Iterator[dict[str, Any]]:
+def _shared_mistakes(exam: TakenExam) -> Iterator[Row]:
     for (a, first), (b, second) in combinations(voters(exam).items(), 2):
         if both_wrong := [each for each in exam.questions if _is_wrong(each, first) and _is_wrong(each, second)]:
             same = [first[question.id] == second[question.id] for question in both_wrong]
@@ -41,7 +42,7 @@ def _is_wrong(question: Question, chosen: Chosen) -> bool:
     return chosen.get(question.id) not in (None, question.key)
 
 
-def _errors(exam: TakenExam) -> Iterator[dict[str, Any]]:
+def _errors(exam: TakenExam) -> Iterator[Row]:
     """Over all of the benchmark's questions, and in the last two columns over those that some judge has taken."""
     taken = {key for label in exam.members for key in exam.records(label)}
     for subject, group in with_subjects([question for question in exam.questions if question.error_type]).items():

@@ -1,16 +1,17 @@
 """How far an exam's score depends on the wording and on the order of the options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from judges.exams import tables
 from judges.exams.asking import ROTATIONS
 from judges.exams.marking import share
 from judges.exams.questions import LETTERS, Question
 from judges.exams.records import TakenExam
+from judges.output.table import Row
 from judges.stats.means import holm, mean
 from judges.study.layout import STANDARD
 
@@ -46,12 +47,16 @@ def robustness(exam: TakenExam) -> dict[str, pl.DataFrame]:
                 "n": len(common),
             }
         )
-    return {"robustness": pl.DataFrame(spreads), "setups": pl.DataFrame(setups), "letters": pl.DataFrame(letters)}
+    return {
+        "robustness": tables.ROBUSTNESS.frame(spreads),
+        "setups": tables.SETUPS.frame(setups),
+        "letters": tables.LETTERS.frame(letters),
+    }
 
 
-def _letter_preferences(exam: TakenExam, label: str, questions: Sequence[Question]) -> list[dict[str, Any]]:
+def _letter_preferences(exam: TakenExam, label: str, questions: Sequence[Question]) -> list[Row]:
     """How much more often each letter is chosen than it is the key, over the rotations of each question."""
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     p_values = []
     for letter in LETTERS[: max(len(question.options) for question in questions)]:
         chosen, keyed = np.array([_letter_shares(exam, label, question, letter) for question in questions]).T
@@ -75,5 +80,5 @@ def _letter_shares(exam: TakenExam, label: str, question: Question, letter: str)
     return fmean(chosen), fmean(keyed)
 
 
-def _is_preferred(row: Mapping[str, Any]) -> bool:
+def _is_preferred(row: Row) -> bool:
     return bool(row["excess"] > 0 and row["p_holm"] is not None and row["p_holm"] < _SIGNIFICANCE)

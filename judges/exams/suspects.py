@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 import polars as pl
 
 from judges.exams.label_check import LABEL_CHECK
 from judges.exams.questions import LETTERS, SOUND, Question, stored_questions, with_subjects
 from judges.exams.records import TakenExam
+from judges.exams.tables import DETECTION, SUSPECTS
+from judges.output.table import Row
 from judges.spec.task import Task
 from judges.study.store import Store
 
@@ -31,7 +32,7 @@ def suspects(
     """
     answers = answers_by_content(exams)
     flagged_by_agreement, flagged_by_panel = {}, {}
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     for question in questions:
         given = answers.get(question.content, {})
         agreed, votes = _against_key(question, given)
@@ -59,10 +60,7 @@ def suspects(
         *_detection("agreement", questions, flagged_by_agreement),
         *_detection(LABEL_CHECK, questions, flagged_by_panel),
     ]
-    return {
-        "suspects": pl.DataFrame(rows, infer_schema_length=None),
-        "detection": pl.DataFrame(detection, infer_schema_length=None),
-    }
+    return {"suspects": SUSPECTS.frame(rows), "detection": DETECTION.frame(detection)}
 
 
 def answers_by_content(exams: Iterable[TakenExam]) -> dict[str, dict[str, int | None]]:
@@ -84,7 +82,7 @@ def _against_key(question: Question, answers: Mapping[str, int | None]) -> tuple
     return None, 0
 
 
-def _detection(method: str, questions: Sequence[Question], flags: Mapping[str, bool]) -> Iterator[dict[str, Any]]:
+def _detection(method: str, questions: Sequence[Question], flags: Mapping[str, bool]) -> Iterator[Row]:
     """Precision, recall and F2 of a method's flags, against the questions that people faulted."""
     labelled = [question for question in questions if question.error_type and question.id in flags]
     for subject, group in with_subjects(labelled).items():

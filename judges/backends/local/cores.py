@@ -18,15 +18,19 @@ LEAST_ROWS = 32  # for a core of their own; with fewer, it would spend its time 
 _NAME = "judges-core"
 _pool = ThreadPoolExecutor(COUNT, thread_name_prefix=_NAME)
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
-def spread(work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+def _is_spread() -> bool:
+    return threading.current_thread().name.startswith(_NAME)
+
+
+def spread(work: Callable[..., Value], *arguments: Iterable[Any]) -> list[Value]:
     """Like `map`. Work that has been spread already stays on its core."""
-    if threading.current_thread().name.startswith(_NAME):
+    if _is_spread():
         return list(map(work, *arguments))
 
-    def without_gradients(*given: Any) -> Result:
+    def without_gradients(*given: Any) -> Value:
         with torch.inference_mode():
             return work(*given)
 
@@ -35,7 +39,7 @@ def spread(work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Resul
 
 def by_tokens(layer: Callable[[torch.Tensor], torch.Tensor], x: torch.Tensor) -> torch.Tensor:
     """Apply a layer that treats each token on its own. Each core takes some of the tokens, if there are enough."""
-    if x.shape[-2] < LEAST_ROWS * COUNT or not x.is_cpu or threading.current_thread().name.startswith(_NAME):
+    if x.shape[-2] < LEAST_ROWS * COUNT or not x.is_cpu or _is_spread():
         return layer(x)
     return torch.cat(spread(layer, x.chunk(COUNT, dim=-2)), dim=-2)
 

@@ -21,7 +21,7 @@ _MAX_MARK_TOKENS = 8
 _LIKELIEST = 20  # tokens, among which the closing quote is looked for
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -48,11 +48,11 @@ class ErrorList:
     def _entry(self, before: str, schema: Schema) -> Steps[str]:
         entry = "{"
         for number, (key, of) in enumerate(schema["properties"].items()):
-            entry += f"{', ' if number else ''}{_json(key)}: "
+            entry += f"{', ' if number else ''}{as_json(key)}: "
             if "enum" in of:
-                entry += yield from self._one_of(before + entry, [_json(option) for option in of["enum"]])
+                entry += yield from self._one_of(before + entry, [as_json(option) for option in of["enum"]])
             else:
-                entry += _json((yield from self._span(before + entry, of["maxLength"])))
+                entry += as_json((yield from self._span(before + entry, of["maxLength"])))
         return entry + "}"
 
     def _next(self, tokens: list[int]) -> Steps[torch.Tensor]:
@@ -85,7 +85,7 @@ class ErrorList:
         """At each token the model goes on with words that the text has there, or closes the quotation."""
         text = self.text
         starts = [start for start in range(len(text)) if not text[start].isspace() and not cuts_a_word(text, start)]
-        left = {start: self.chat.encode(_json(text[start : start + longest])[1:-1]) for start in starts}
+        left = {start: self.chat.encode(as_json(text[start : start + longest])[1:-1]) for start in starts}
         opening = self.chat.encode(before + '"')
         made: list[int] = []
         span = ""

@@ -16,8 +16,8 @@ class Query:
     last: int = 1
 
 
-Result = TypeVar("Result")
-Steps = Generator[Query, torch.Tensor, Result]  # work that yields queries, and is sent their log probabilities
+Value = TypeVar("Value")
+Steps = Generator[Query, torch.Tensor, Value]  # work that yields queries, and is sent their log probabilities
 
 
 @dataclass(eq=False)

@@ -3,7 +3,6 @@
 Each step is a generator: it yields a `Query` and is sent the log probabilities. That lets many replies share a pass.
 """
 
-import json
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ import torch
 
 from judges.backends.base import TOP_LOGPROBS, Schema, Token
 from judges.backends.local.chat import Chat
-from judges.backends.local.error_list import ErrorList
+from judges.backends.local.error_list import ErrorList, as_json
 from judges.backends.local.network import Query, Steps, shared_start
 
 
@@ -51,13 +50,13 @@ class Writer:
     def value(self, schema: Schema) -> Steps[None]:
         """Append a JSON value to `tokens`."""
         if "enum" in schema:
-            chosen = yield from self._choose([json.dumps(option, ensure_ascii=False) for option in schema["enum"]])
+            chosen = yield from self._choose([as_json(option) for option in schema["enum"]])
             self.tokens.append(chosen)
         elif schema["type"] == "string":
             text, _, _ = yield from self.free_text(self.written + '"', self.reason_tokens, stops='"\n')
-            self.tokens.append(Token(json.dumps(text, ensure_ascii=False)))
+            self.tokens.append(Token(as_json(text)))
         elif schema["type"] == "object":
-            members = [(f"{json.dumps(name, ensure_ascii=False)}: ", of) for name, of in schema["properties"].items()]
+            members = [(f"{as_json(name)}: ", of) for name, of in schema["properties"].items()]
             yield from self._members("{", members, "}")
         elif "minItems" in schema:
             yield from self._members("[", [("", schema["items"])] * schema["minItems"], "]")

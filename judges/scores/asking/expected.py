@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -43,12 +43,11 @@ def _alternatives(token: Token) -> Sequence[tuple[str, float]]:
     return token.alternatives
 
 
-def _chances(dimension: Dimension, token: Token) -> dict[int, float]:
-    chances: defaultdict[int, float] = defaultdict(float)
+def _words(token: Token) -> Iterator[tuple[str, float]]:
+    """Each alternative that is one word or number, with its probability."""
     for text, logprob in _alternatives(token):
-        if (match := _ANSWER.fullmatch(text)) and (value := _value(dimension, match[1])) is not None:
-            chances[value] += math.exp(min(logprob, 0))
-    return chances
+        if match := _ANSWER.fullmatch(text):
+            yield match[1], math.exp(min(logprob, 0))
 
 
 def _split_one(chances: dict[int, float], first: Token, following: Token | None) -> None:
@@ -73,23 +72,27 @@ class Spelling:
             raise Permanent(Cause.PROBABILITIES, _NO_ALTERNATIVES)
         return "".join(token.text for token in self.tokens)
 
+    def token_at(self, place: int) -> int:
+        """The number of the token that holds a place in the text."""
+        return bisect_right(self._ends, place)
+
     @cached_property
-    def ends(self) -> list[int]:
-        """Where in the text each token ends."""
+    def _ends(self) -> list[int]:
         return list(accumulate(len(token.text) for token in self.tokens))
 
 
-def expectation(task: Task, name: str, spelling: Spelling, places: list[int], written: int) -> float:
+def expectation(name: str, dimension: Dimension, spelling: Spelling, places: list[int], written: int) -> float:
     """One dimension's expected score. `places` are where its answer stands in the text; the last counts."""
-    dimension, tokens = task.dimensions[name], spelling.tokens
     low, high = dimension.bounds
-    chances: dict[int, float] = {}
+    chances: defaultdict[int, float] = defaultdict(float)
     if places:
-        at = bisect_right(spelling.ends, places[-1])
-        chances = _chances(dimension, tokens[at])
+        at, tokens = spelling.token_at(places[-1]), spelling.tokens
+        for word, chance in _words(tokens[at]):
+            if (value := _value(dimension, word)) is not None:
+                chances[value] += chance
         if high == 10 and 10 not in chances and 1 in chances:
             _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
-    on_scale: Mapping[int, float] = {score: p for score, p in chances.items() if low <= score <= high}
+    on_scale = {score: p for score, p in chances.items() if low <= score <= high}
     total = sum(on_scale.values())
     if on_scale.get(written, 0) < _LEAST_CHANCE:
         raise Unreadable(Cause.PROBABILITIES, f"its token probabilities do not show the score that it wrote for {name}")
@@ -108,11 +111,10 @@ def choice_probabilities(name: str, choices: Sequence[str], reply: Reply, chosen
     places = [match.start(1) for match in _answers_under(name, spelling) if match[1].lower() == chosen]
     chances = dict.fromkeys(choices, 0.0)
     if places:
-        for text, logprob in _alternatives(reply.tokens[bisect_right(spelling.ends, places[-1])]):
-            match = _ANSWER.fullmatch(text)
-            begun = [choice for choice in choices if match and choice.startswith(match[1].lower())]
+        for word, chance in _words(reply.tokens[spelling.token_at(places[-1])]):
+            begun = [choice for choice in choices if choice.startswith(word.lower())]
             if len(begun) == 1:
-                chances[begun[0]] += math.exp(min(logprob, 0))
+                chances[begun[0]] += chance
     total = sum(chances.values())
     if chances[chosen] < _LEAST_CHANCE:
         raise Unreadable(Cause.PROBABILITIES, f"its token probabilities do not show the {name} that it wrote")
@@ -124,11 +126,11 @@ def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, flo
     spelling = Spelling(reply.tokens)
     expected = {}
     for name in task.scales:
+        dimension = task.dimensions[name]
         if name in task.with_spans:
-            expected[name] = task.dimensions[name].to_number(verdict.answers[name] or [])
-            continue
-        found = _answers_under(name, spelling)
-        written = int(task.dimensions[name].to_number(verdict.answers[name] or 0))
-        places = [m.start(1) for m in found if _value(task.dimensions[name], m[1][:9]) == written]
-        expected[name] = expectation(task, name, spelling, places, written)
+            expected[name] = dimension.to_number(verdict.answers[name] or [])
+        else:
+            written = int(dimension.to_number(verdict.answers[name] or 0))
+            places = [m.start(1) for m in _answers_under(name, spelling) if _value(dimension, m[1][:9]) == written]
+            expected[name] = expectation(name, dimension, spelling, places, written)
     return expected

@@ -19,17 +19,20 @@ class Conflict(ValueError):
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    objects: list[tuple[int, int]]  # where each whole object starts and ends, after any thinking
-    start: int  # where the thinking ends
-    end: int  # where the answer ends
+class ScannedReply:
+    text: str
+    start: int  # where any thinking ends
+    objects: list[str]  # the whole ones after that
     unfinished: bool  # the text ends inside an object or a thought
+    ends_in_an_object: bool  # but for the end of a code fence
+    is_one_object: bool  # and nothing else, but for a code fence
 
 
-def find_objects(text: str) -> Found:
+def scan(text: str) -> ScannedReply:
     split = split_thinking(text)
-    objects: list[tuple[int, int]] = []
-    position, opened, depth = split.start, 0, 0
+    objects: list[str] = []
+    position = opened = closed = split.start
+    depth = 0
     while match := (_INSIDE if depth else _OUTSIDE).search(text, position, split.end):
         position, first = match.end(), text[match.start()]
         if first == "{":
@@ -39,8 +42,11 @@ def find_objects(text: str) -> Found:
         elif first == "}":
             depth -= 1
             if not depth:
-                objects.append((opened, position))
-    return Found(objects, split.start, split.end, split.unfinished or depth > 0)
+                objects.append(text[opened:position])
+                closed = position
+    at_the_end = bool(objects) and not text[closed : split.end].strip().strip("`").strip()
+    alone = len(objects) == 1 and at_the_end and text[:opened].strip().strip("`") in ("", "json")
+    return ScannedReply(text, split.start, objects, split.unfinished or depth > 0, at_the_end, alone)
 
 
 def _folded(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

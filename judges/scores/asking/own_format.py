@@ -3,15 +3,14 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 from judges.backends.base import Reply
-from judges.engine.call import Call, Remedy, Series, Unreadable
+from judges.engine.call import Call, Series, Unreadable
 from judges.scores.asking.expected import Spelling, expectation
 from judges.scores.asking.headings import Headings
 from judges.scores.asking.patterns import answer_in, is_quoted
-from judges.scores.asking.verdict import check_finish
+from judges.scores.asking.verdict import check_finish, cut_off
 from judges.spec.answers import Answer, Dimension
 from judges.spec.causes import Cause
 from judges.spec.control_tokens import as_text
@@ -24,13 +23,6 @@ from judges.spec.thinking import split_thinking
 from judges.spec.verdict import Verdict
 
 _AGAIN = "Answer again, in the form that was asked for."
-
-
-@dataclass(frozen=True)
-class _Answered:
-    answer: Answer
-    reason: str
-    expected: float | None
 
 
 def _rubric(task: Task, dimension: Dimension) -> dict[str, str]:
@@ -102,24 +94,17 @@ class OwnFormat:
             Call([{"role": "user", "content": prompt}], partial(self._read, name, shown), _AGAIN)
             for name, prompt in zip(self._task.dimensions, self.prompts(fields), strict=True)
         ]
-        return Series(calls, self._verdict)
+        return Series(calls, _joined)
 
-    def _verdict(self, answers: list[_Answered]) -> Verdict:
-        by_name = dict(zip(self._task.dimensions, answers, strict=True))
-        return Verdict(
-            {name: found.answer for name, found in by_name.items()},
-            {name: found.reason for name, found in by_name.items()},
-            {name: found.expected for name, found in by_name.items() if found.expected is not None} or None,
-        )
-
-    def _read(self, name: str, shown: str, reply: Reply) -> _Answered:
+    def _read(self, name: str, shown: str, reply: Reply) -> Verdict:
+        """The verdict on one dimension."""
         check_finish(reply)
         dimension = self._task.dimensions[name]
         _, text = _answer_of(reply.text)
         matches = [match for match in self._matches(text) if not is_quoted(match, shown)]
         answers_first = matches and matches[0].start() == 0 and len(text) > matches[0].end() + 1
         if reply.finish == "length" and not answers_first:
-            raise Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", Remedy.MORE_ROOM)
+            raise cut_off()
         if not text:
             raise Unreadable(Cause.EMPTY, "it is empty")
         if not matches:
@@ -134,15 +119,16 @@ class OwnFormat:
         reason = (text[: matches[-1].start()] + text[matches[-1].end() :]).strip()
         if "<reasoning>" in self._template.template:  # some judges are trained to give their reason so
             reason = reply.text[: reply.text.rfind(text)] + reason
-        return _Answered(answer, reason if any(map(str.isalpha, reason)) else "", self._expected(name, reply, answer))
+        expected = None
+        if self._judge.probabilities and dimension.numeric:
+            expected = {name: self._expected(name, reply, answer)}
+        return Verdict({name: answer}, {name: reason if any(map(str.isalpha, reason)) else ""}, expected)
 
     def _matches(self, text: str) -> list[re.Match[str]]:
         return [match for match in self._pattern.finditer(text) if match[1]]
 
-    def _expected(self, name: str, reply: Reply, answer: Answer) -> float | None:
+    def _expected(self, name: str, reply: Reply, answer: Answer) -> float:
         dimension = self._task.dimensions[name]
-        if not self._judge.probabilities or not dimension.numeric:
-            return None
         spelling = Spelling(reply.tokens)
         start, text = _answer_of(spelling.text)
         places = []
@@ -150,7 +136,15 @@ class OwnFormat:
             with suppress(ValueError):
                 if answer_in(dimension, match) == answer:
                     places.append(start + match.start(1))
-        return expectation(self._task, name, spelling, places, int(dimension.to_number(answer)))
+        return expectation(name, dimension, spelling, places, int(dimension.to_number(answer)))
+
+
+def _joined(verdicts: list[Verdict]) -> Verdict:
+    return Verdict(
+        {name: answer for each in verdicts for name, answer in each.answers.items()},
+        {name: reason for each in verdicts for name, reason in each.reasons.items()},
+        {name: score for each in verdicts for name, score in (each.expected or {}).items()} or None,
+    )
 
 
 def _answer_of(reply: str) -> tuple[int, str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from judges.backends.base import Reply
 from judges.engine.call import Remedy, Unreadable
-from judges.scores.asking.objects import Conflict, Found, find_objects, parse_object
+from judges.scores.asking.objects import Conflict, ScannedReply, parse_object, scan
 from judges.spec.answers import Answer
 from judges.spec.causes import Cause
 from judges.spec.control_tokens import as_written
@@ -16,40 +16,33 @@ from judges.spec.verdict import Verdict, reasons_in, unnest
 MAX_OBJECTS = 50
 _STALL = 16  # blanks at the end of a reply that mean it was going nowhere
 _REFUSAL = re.compile(r"\b(sorry|cannot|can.t|unable|won.t|refuse|not able)\b", re.IGNORECASE)
-_CUT_OFF = "the reply was cut off by max_tokens"
+
+
+def cut_off(remedy: Remedy = Remedy.MORE_ROOM) -> Unreadable:
+    return Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", remedy)
 
 
 def _bare(text: str) -> str:
     return re.sub(r"[\s\"'\\]+", "", text).lower()
 
 
-def _after_the_objects(text: str, found: Found) -> str:
-    """What follows the last object, but for the end of a code fence."""
-    end = found.objects[-1][1] if found.objects else found.start
-    return text[end : found.end].strip().strip("`").strip()
-
-
-def _own_objects(text: str, found: Found, shown: str) -> list[str]:
+def _own_objects(reply: ScannedReply, shown: str) -> list[str]:
     """The reply's objects. Where it says more than one object, those that it quotes from the item are left out."""
-    objects = [text[start:end] for start, end in found.objects]
-    if len(objects) == 1 and not _after_the_objects(text, found):
-        before = text[: found.objects[0][0]].strip().strip("`")
-        if before in ("", "json"):
-            return objects
+    if reply.is_one_object:
+        return reply.objects
     quotable = _bare(as_written(shown))
-    return [source for source in objects if _bare(source) not in quotable]
+    return [source for source in reply.objects if _bare(source) not in quotable]
 
 
-def _check_whole(text: str, found: Found, cut: bool, from_reasoning: bool) -> None:
-    ends_in_an_object = bool(found.objects) and not _after_the_objects(text, found)
-    if cut and (found.unfinished or not ends_in_an_object):
-        stalled = len(text) - len(text.rstrip()) >= _STALL
-        raise Unreadable(Cause.MAX_TOKENS, _CUT_OFF, Remedy.NO_SCHEMA if stalled else Remedy.MORE_ROOM)
-    if not text.strip() or (from_reasoning and not ends_in_an_object):
+def _check_whole(reply: ScannedReply, cut: bool, from_reasoning: bool) -> None:
+    if cut and (reply.unfinished or not reply.ends_in_an_object):
+        stalled = len(reply.text) - len(reply.text.rstrip()) >= _STALL
+        raise cut_off(Remedy.NO_SCHEMA if stalled else Remedy.MORE_ROOM)
+    if not reply.text.strip() or (from_reasoning and not reply.ends_in_an_object):
         raise Unreadable(Cause.EMPTY, "it is empty")
-    if found.unfinished:
+    if reply.unfinished:
         raise Unreadable(Cause.INVALID, "the JSON object is not closed")
-    if len(found.objects) > MAX_OBJECTS:
+    if len(reply.objects) > MAX_OBJECTS:
         raise Unreadable(Cause.AMBIGUOUS, "it holds many JSON objects")
 
 
@@ -73,20 +66,16 @@ class VerdictReader:
         check_finish(reply)
         cut = reply.finish == "length"
         from_reasoning = not reply.text.strip() and not cut
-        text = as_written(reply.reasoning if from_reasoning else reply.text)
-        found = find_objects(text)
-        _check_whole(text, found, cut, from_reasoning)
-        sources = _own_objects(text, found, shown)
-        verdicts = [verdict for source in sources if (verdict := self._verdict(source, judged))]
+        scanned = scan(as_written(reply.reasoning if from_reasoning else reply.text))
+        _check_whole(scanned, cut, from_reasoning)
+        verdicts = [verdict for source in _own_objects(scanned, shown) if (verdict := self._verdict(source, judged))]
         if not verdicts:
-            raise self._no_verdict(text[found.start :].strip(), cut)
+            raise cut_off() if cut else self._no_verdict(scanned.text[scanned.start :].strip())
         if any(verdict.answers != verdicts[0].answers for verdict in verdicts):
             raise Unreadable(Cause.AMBIGUOUS, "it holds more than one verdict")
         return verdicts[-1]
 
-    def _no_verdict(self, text: str, cut: bool) -> Unreadable:
-        if cut:
-            return Unreadable(Cause.MAX_TOKENS, _CUT_OFF, Remedy.MORE_ROOM)
+    def _no_verdict(self, text: str) -> Unreadable:
         if _REFUSAL.search(text[:300]):
             return Unreadable(Cause.REFUSAL, f"it is a refusal: {text[:100]}")
         return Unreadable(Cause.INVALID, f"it holds no JSON object of its own with {', '.join(self._task.dimensions)}")
