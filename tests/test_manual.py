@@ -12,6 +12,7 @@ import subprocess
 import sys
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import openpyxl
@@ -23,19 +24,8 @@ from tests.helpers import ROOT, cli, need
 from tests.scripted import completion
 
 DOCS = ROOT / "docs"
-PAGES = sorted(path.name for path in DOCS.glob("*.md"))
-# Every block of these pages runs. On the other pages the opening example does, and some have tests below.
-TUTORIALS = {
-    "walkthrough.md",
-    "python.md",
-    "extending.md",
-    "scaling.md",
-    "paper.md",
-    "pairs.md",
-    "tasks.md",
-    "results.md",
-    "translation.md",
-}
+PAGES = sorted(path.relative_to(DOCS).as_posix() for path in DOCS.rglob("*.md"))
+GUIDE = [page for page in PAGES if page.startswith("guide/")]
 INSPECT_AI = Path(sys.prefix, "inspect-ai")  # start.py installs it there
 
 
@@ -55,6 +45,7 @@ class Block:
         return self.language in ("sh", "python") and not self.file and "no-run" not in self.options
 
 
+@cache
 def parse(path):
     return MarkdownIt().enable("table").parse(path.read_text(encoding="utf-8"))
 
@@ -62,16 +53,6 @@ def parse(path):
 def blocks(page):
     fences = [token for token in parse(DOCS / page) if token.type == "fence"]
     return [Block(*token.info.partition(" ")[::2], token.content) for token in fences]
-
-
-def opening(page):
-    """The first example, with any files that are shown ahead of it."""
-    found = []
-    for block in blocks(page):
-        found.append(block)
-        if not block.file:
-            break
-    return found
 
 
 def stand_in(asked):
@@ -123,7 +104,7 @@ class Reader:
             result = cli(*arguments)
             gate_failed = "--gate" in arguments and result.exit_code == 3
             assert result.exit_code == 0 or gate_failed, result.output
-            if arguments[0] == "review":
+            if arguments[0] == "review" and "--pairs" not in arguments:
                 rate_the_sheets()
             return
         starts = {"python": [], "pytest": ["-m", "pytest"], "inspect": ["-m", "inspect_ai"]}
@@ -145,12 +126,35 @@ def reader(serve, monkeypatch):
     return Reader(server)
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_a_page_opens_with_an_example_that_runs(reader, page):
-    example = opening(page)
-    assert example[-1].runs
-    for block in blocks(page) if page in TUTORIALS else example:
+def test_the_guide_can_be_followed_from_front_to_back(reader):
+    for page in GUIDE:
+        for block in blocks(page):
+            reader.follow(block)
+    assert judges.report()["ranking"].filter(task="support")["system"].to_list() == ["careful", "brief", "curt"]
+
+
+# The examples of these pages need servers that answer in other ways, and have tests of their own below.
+APART = ("reference/integrations.md", "reference/models.md")
+WITH_EXAMPLES = [page for page in PAGES if page not in (*GUIDE, *APART) and any(each.runs for each in blocks(page))]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
+def test_the_examples_of_a_page_run(reader, page):
+    for block in blocks(page):
         reader.follow(block)
+
+
+def test_the_missing_answers_give_the_sentences_that_are_shown(reader, capsys):
+    example, shown = blocks("methods/missing-answers.md")
+    reader.follow(example)
+    assert capsys.readouterr().out == shown.code
+
+
+def test_the_assertion_passes_in_pytest(reader):
+    for block in blocks("reference/integrations.md"):
+        if "test_agent.py" in block.options + block.code:
+            reader.follow(block)
+    assert len(reader.server.asked) == 3
 
 
 def test_the_scorer_s_scores_reach_the_log_of_an_inspect_ai_evaluation(reader, monkeypatch):
@@ -163,7 +167,7 @@ def test_the_scorer_s_scores_reach_the_log_of_an_inspect_ai_evaluation(reader, m
 
     reader.server.script = script
     monkeypatch.setenv("INSPECT_LOG_FORMAT", "json")
-    for block in blocks("integrations.md"):
+    for block in blocks("reference/integrations.md"):
         if "support_eval.py" in block.options + block.code:
             reader.follow(block)
     [path] = Path("logs").glob("*support-replies*.json")
@@ -175,15 +179,15 @@ def test_the_scorer_s_scores_reach_the_log_of_an_inspect_ai_evaluation(reader, m
 
 def test_the_judges_with_formats_of_their_own_can_score(reader):
     reader.server.script = lambda asked: "Feedback: Close. [RESULT] 4" if asked.model == "prometheus" else "2"
-    for block in blocks("panels.md"):
-        if "own_formats.yaml" in block.options + block.code:
-            reader.follow(block)
+    for block in blocks("reference/models.md"):
+        reader.follow(block)
     assert set(judges.report(study="own")["items"]["accuracy"]) == {3}
 
 
-def test_the_walkthrough_shows_the_example_files_as_they_are():
-    shown = {block.file: block.code for block in blocks("walkthrough.md") if block.file}
-    assert shown == {name: (DOCS / "examples" / name).read_text("utf-8") for name in ("task.yaml", "panel.yaml")}
+@pytest.mark.parametrize("name", ["task.yaml", "panel.yaml"])
+def test_the_guide_shows_an_example_file_as_it_is(name):
+    shown = [block.code for page in GUIDE for block in blocks(page) if block.file == name]
+    assert shown == [(DOCS / "examples" / name).read_text("utf-8")]
 
 
 def anchors(path):
@@ -192,11 +196,22 @@ def anchors(path):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *(DOCS / page for page in PAGES)], ids=lambda path: path.name)
-def test_links_lead_somewhere(page):
-    links = [child.attrs["href"] for token in parse(page) for child in token.children or () if "href" in child.attrs]
+def links(path):
+    children = [child for token in parse(path) for child in token.children or ()]
+    return [child.attrs[key] for child in children for key in ("href", "src") if key in child.attrs]
+
+
+def test_the_contents_list_every_page():
+    assert set(PAGES) - set(links(DOCS / "README.md")) == {"README.md"}
+
+
+@pytest.mark.parametrize(
+    "name", ["README.md", "CHANGELOG.md", "outputs/README.md", *(f"docs/{page}" for page in PAGES)]
+)
+def test_links_lead_somewhere(name):
+    page = ROOT / name
     broken = []
-    for link in links:
+    for link in links(page):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page
         if "://" not in link and not (target.exists() and (not anchor or anchor in anchors(target))):
@@ -206,7 +221,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_reward_function_takes_what_trl_passes(reader):
     """GRPOTrainer calls it by keyword, with the data set's other columns, and takes None for no reward."""
-    [block] = [block for block in blocks("integrations.md") if block.file == "reward.py"]
+    [block] = [block for block in blocks("reference/integrations.md") if block.file == "reward.py"]
     exec(block.code, reader.names)
     reader.server.script = lambda asked: {"Good.": 5, "Fair.": 3}.get(asked.text, "I will not judge this.")
     texts = ["Good.", "Fair.", "Unjudged.", " ", "Good."]

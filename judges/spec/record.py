@@ -1,4 +1,4 @@
-"""Records: the lines of a study's JSONL files. docs/study.md describes each key."""
+"""Records: the lines of a study's JSONL files. docs/reference/study.md describes each key."""
 
 from datetime import UTC, datetime
 from typing import Any, Literal

@@ -75,8 +75,8 @@ def test_a_faulty_file_is_refused_before_any_call(server, settings, message):
 
 
 def test_the_manuals_new_audit_finds_its_bias(serve, monkeypatch):
-    section = (ROOT / "docs/audits.md").read_text(encoding="utf-8").split("## Adding an audit")[1]
-    module, entry = re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+    section = (ROOT / "docs/development.md").read_text(encoding="utf-8").split("## Add an audit")[1].split("\n## ")[0]
+    module, entry = re.findall(r"```python no-run\n(.*?)```", section, re.DOTALL)
     names = {"__name__": __name__}
     exec(module, names)
     for name, kind in eval("{" + entry + "}", names).items():

@@ -72,26 +72,6 @@ def test_an_ascii_locale_and_control_characters(server):
     assert "șarpe" in Path("outputs/results/notes_ranking.csv").read_text(encoding="utf-8")
 
 
-def reference():
-    pages = (f"## judges {name}\n\n```\n{cli(name, '--help').stdout}```\n" for name in main.commands)
-    return "\n".join(
-        [
-            (
-                "# Commands\n\nEach command explains itself, and this page is what they say:\n\n"
-                "```sh\njudges run --help\n```\n"
-            ),
-            *pages,
-        ]
-    )
-
-
-def test_the_command_reference_is_current():
-    page = ROOT / "docs/commands.md"
-    if os.environ.get("UPDATE_DOCS"):
-        page.write_text(reference(), encoding="utf-8")
-    assert page.read_text(encoding="utf-8") == reference()
-
-
 def test_the_wheel_runs_outside_the_checkout(server):
     shutil.copytree(
         ROOT, "source", ignore=shutil.ignore_patterns(".*", "outputs", "build", "*.egg-info", "__pycache__")

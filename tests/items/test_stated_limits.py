@@ -1,4 +1,4 @@
-"""The table in docs/limits.md has the limits that the code has."""
+"""The table in docs/reference/limits.md has the limits that the code has."""
 
 import re
 from importlib import import_module
@@ -44,7 +44,7 @@ def constants(where):
 
 
 def test_the_table_agrees_with_the_code():
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8").partition("\n## ")[0]
+    page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8").partition("\n## ")[0]
     rows = re.findall(r"^\| (.+?) \| (.+?) \|", page, re.MULTILINE)[1:]
     stated = {
         name: [int(n.replace(",", "")) * UNITS[unit] for n, unit in re.findall(r"(\d[\d,]*)( [MG]B)?", limit)]
