@@ -3,7 +3,7 @@
 import re
 
 from judges.exams.questions import LETTERS, MMLU_PRO
-from judges.exams.second_thoughts import is_withdrawn
+from judges.exams.second_thoughts import CLOSING, is_withdrawn
 from judges.spec.thinking import after_thinking
 
 _MARKUP = r"(?:\\(?:boxed|text|textbf|mathrm|mathbf)\s?\{|\\[(\[]|[*$_\"'`]|(?<=[{(\[]) ){0,8}+"
@@ -40,7 +40,6 @@ _SUPPOSED = re.compile(
 )
 # What may come just after a letter that names an option. After anything else it is part of a phrase, as in
 # `A "tort" is`, `B cells` and `C++`.
-_CLOSING = r"[)\]}*$_\"'`\\]"
 _ENDS_A_CHOICE = (
     r"[ \t]*+(?:\n|\Z|</|<\|)",  # the end of the line
     r"[.:!](?!\w)| ?[–—]| - (?![A-Za-z]\b)",  # the mark of a label, as in `B. The heart`
@@ -49,7 +48,7 @@ _ENDS_A_CHOICE = (
     r",? (?:because|since|as|which)\b",
     r" is (?:the )?(?:correct|right|best|answer)(?: answer| option| choice)?(?:[.,:!\n]|\Z| because| since| as\b)",
 )
-_AFTER_LEADING = re.compile(rf"{_CLOSING}*+(?:{'|'.join(_ENDS_A_CHOICE)})")
+_AFTER_LEADING = re.compile(rf"{CLOSING}*+(?:{'|'.join(_ENDS_A_CHOICE)})")
 # After "the answer is", the sentence may also go on.
 _AFTER_STATED = re.compile(
     rf"{_AFTER_LEADING.pattern}|[)\]}}*$\"'`\\]| ?[,;/}}]"

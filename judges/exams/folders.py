@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from judges.items.frames import Rows
 from judges.items.problems import pass_over
 from judges.spec.errors import log, some
 from judges.spec.text import unpacked_name
@@ -32,11 +34,18 @@ _NO_DATA = re.compile(
 
 
 @dataclass(frozen=True)
-class QuestionFile:
-    path: Path
+class QuestionSource:
+    """One table of questions: a file, or rows in memory."""
+
+    rows: Rows
     split: str
-    subject: str  # of the questions that name none
+    subject: str = NO_SUBJECT  # of the questions that name none
     beside_combined: bool = False  # its questions may be in the folder `all` too
+
+
+def used_splits(splits: Collection[str]) -> tuple[str, str]:
+    """The split with the questions, and the one with the worked examples."""
+    return TEST, "dev" if "dev" in splits else "validation"
 
 
 def data_files(source: Path) -> list[Path]:
@@ -51,32 +60,33 @@ def data_files(source: Path) -> list[Path]:
             tables.append(path)
         elif path.is_symlink() or not path.is_dir():
             others.append(path)
-    _leave_out(source, others, "of a kind that is not read from a folder")
+    pass_over(source, _names(source, others), "file", "of a kind that is not read from a folder", len(others))
     return tables
 
 
-def question_files(source: Path) -> list[QuestionFile]:
+def question_files(source: Path) -> list[QuestionSource]:
     """The files of the test split, and those of the split that gives the worked examples. Those in `all` come first."""
     if not source.is_dir():
         subject = _subject(source, _last_split(unpacked_name(source).stem), alone=True)
         beside = [path for path in _examples_beside(source.parent) if _subject(path, "dev", alone=True) == subject]
-        return [QuestionFile(source, TEST, subject), *(QuestionFile(path, "dev", subject) for path in beside)]
+        return [QuestionSource(source, TEST, subject), *(QuestionSource(path, "dev", subject) for path in beside)]
 
     splits = _splits(source)
     splits.update(dict.fromkeys(_examples_beside(source), "dev"))
-    examples = "dev" if "dev" in splits.values() else "validation"
-    for unused in sorted(set(splits.values()) - {TEST, examples}):
-        names = [path.relative_to(source).as_posix() for path, split in splits.items() if split == unused]
-        pass_over(source, names, "file", f"of the split `{unused}`, which the exam does not use")
+    wanted = used_splits(splits.values())
+    for unused in sorted(set(splits.values()) - set(wanted)):
+        paths = [path for path, split in splits.items() if split == unused]
+        pass_over(source, _names(source, paths), "file", f"of the split `{unused}`, which the exam does not use")
 
-    used = {path: split for path, split in splits.items() if split in (TEST, examples)}
+    used = {path: split for path, split in splits.items() if split in wanted}
     combined = [path for path in used if _is_combined(path, source)]
     files = []
     for path in sorted(used, key=lambda path: path not in combined):
         subject = _subject(path, used[path], alone=len(splits) == 1 and path.parent == source)
         if subject.lower() == _COMBINED and len(combined) < len(used):
             subject = NO_SUBJECT
-        files.append(QuestionFile(path, used[path], subject, beside_combined=bool(combined) and path not in combined))
+        beside_combined = bool(combined) and path not in combined
+        files.append(QuestionSource(path, used[path], subject, beside_combined))
     return files
 
 
@@ -91,8 +101,8 @@ def _examples_beside(folder: Path) -> list[Path]:
     return [path for beside in sorted(folder.parent.glob("[Dd][Ee][Vv]")) for path in data_files(beside)]
 
 
-def _leave_out(root: Path, paths: list[Path], reason: str) -> None:
-    pass_over(root, [path.relative_to(root).as_posix() for path in paths], "file", reason, most=len(paths))
+def _names(root: Path, paths: list[Path]) -> list[str]:
+    return [path.relative_to(root).as_posix() for path in paths]
 
 
 def _splits(root: Path) -> dict[Path, str]:
@@ -101,20 +111,17 @@ def _splits(root: Path) -> dict[Path, str]:
     sharded = {(path.parent, split or TEST) for path, split in named.items() if _SHARD.search(path.stem)}
     # Hugging Face loads the shards, so a copy beside them, such as MMLU-Redux's test.csv, may be out of date.
     stale = [path for path, split in named.items() if (path.parent, split) in sharded and not _SHARD.search(path.stem)]
-    for path in stale:
-        del named[path]
-
+    has_test = any(split == TEST for path, split in named.items() if path not in stale)
     splits, unclear = {}, []
-    has_test = TEST in named.values()
     for path, split in named.items():
-        if split:
-            splits[path] = split
-        elif _SHARD.search(path.stem) or not (has_test or (path.parent, TEST) in sharded):
-            splits[path] = TEST
+        if path in stale:
+            continue
+        if split or _SHARD.search(path.stem) or not (has_test or (path.parent, TEST) in sharded):
+            splits[path] = split or TEST
         else:
             unclear.append(path)
-    pass_over(root, [path.relative_to(root).as_posix() for path in stale], "file", "beside the data set's own shards")
-    _leave_out(root, unclear, "with no `test` in the name")
+    pass_over(root, _names(root, stale), "file", "beside the data set's own shards")
+    pass_over(root, _names(root, unclear), "file", "with no `test` in the name", len(unclear))
     return splits
 
 
@@ -143,7 +150,7 @@ def _named_splits(root: Path) -> dict[Path, str | None]:
             "%s: %s may name a split, but no other split of that subject is there, so the questions are examined. "
             "Put worked examples in a folder `dev`.",
             root,
-            some([path.relative_to(root).as_posix() for path in subjects], len(subjects)),
+            some(_names(root, subjects), len(subjects)),
         )
     named.update(dict.fromkeys(subjects))
     return named

@@ -24,7 +24,7 @@ _FIELDS = FIELDS | {
     "reply": ["reply", "generated_text", "model_outputs", "response", "output", "prediction", "pred"],
     "judge_model": ["judge_model", "model"],
 }
-_NOT_MODELS = {"answer_index", "src", "source", "potential_reason", "id", "index"}
+_OTHER_COLUMNS = {"answer_index", "src", "source", "potential_reason", "id", "index"}  # that hold no model's replies
 
 
 def read_predictions(
@@ -46,17 +46,17 @@ def read_predictions(
         )
 
     by_id = {question.id: question for question in questions}
-    found, remarks = {}, []
+    found, not_models = {}, []
     for model, texts in replies.by_model.items():
         answers = [exam_record(by_id[key], text, exam.reasons) for key, text in texts.items() if text.strip()]
         if not any(record.answer for record in answers):
-            remarks.append(model)
+            not_models.append(model)
             continue
         found[model] = answers
         blank = [key for key, text in texts.items() if not text.strip()]  # as a failed call leaves it
         pass_over(called, blank, "question", f"with no reply from {model}")
-    if remarks:
-        log.warning("%s: %s never names an option, so it is not taken for a model.", called, some(remarks))
+    if not_models:
+        log.warning("%s: %s never names an option, so it is not taken for a model.", called, some(not_models))
     if not found:
         raise InputError(
             f"No answer in {called} matches a question. "
@@ -88,12 +88,11 @@ class _Replies:
         if not by_text:
             table.require("question_id")
         model = ""
-        if is_path(source):
+        if "reply" in table.columns and "judge_model" not in table.columns:
+            if not is_path(source):
+                raise InputError("Say whose replies these are: add a column `judge_model`.")
             model = re.sub(r"^(replies|predictions|model_outputs)_", "", unpacked_name(Path(source)).stem)
-            if "reply" in table.columns and "judge_model" not in table.columns:
-                self.named_by_file.add(model)
-        elif "reply" in table.columns and "judge_model" not in table.columns:
-            raise InputError("Say whose replies these are: add a column `judge_model`.")
+            self.named_by_file.add(model)
 
         problems = Problems(table.source, "row", "leave those rows out")
         total = 0
@@ -159,7 +158,7 @@ def _replies_in(table: Table, row: Row, default_model: str) -> dict[str, str]:
             raise Invalid("the model's name is empty", row.cause)
         cells = {model: table.cell(row, "reply")}
     else:
-        others = {*table.columns.values(), *_NOT_MODELS}
+        others = {*table.columns.values(), *_OTHER_COLUMNS}
         spelled = row.spelled()
         cells = {spelled[name]: cell for name, cell in row.cells.items() if name not in others}
     replies = {model: well_formed(str(usable(model, cell) or "")) for model, cell in cells.items()}

@@ -43,8 +43,10 @@ def read_table(rows: Rows, subject: str, reading: Reading) -> list[Question]:
     for row in table.rows:
         keys.append(str(table.cell(row, "answer")).strip().removesuffix(".0"))
         try:
-            readings.append(_key_readings(table, row))
-            question = _question(table, row, subject)
+            row.check()
+            options = options_in(table.cell(row, "choices"))
+            readings.append(_key_readings(table.label(row, "answer"), options))
+            question = _question(table, row, options, subject)
             if "question_id" in table.columns and places.setdefault(question.id, row.place) != row.place:
                 raise ValueError(f"the question_id '{question.id}' is also on {places[question.id]}")
             questions.append(question)
@@ -56,11 +58,8 @@ def read_table(rows: Rows, subject: str, reading: Reading) -> list[Question]:
     return questions
 
 
-def _key_readings(table: Table, row: Row) -> tuple[int | None, list[int]]:
+def _key_readings(answer: str, options: list[str]) -> tuple[int | None, list[int]]:
     """The option that a row's answer names as a letter or an index, and the options that have it as their text."""
-    row.check()
-    options = options_in(table.cell(row, "choices"))
-    answer = table.label(row, "answer")
     text = answer.removesuffix(".0")
     by_text = [position for position, option in enumerate(options) if option.strip().removesuffix(".0") == text]
     return _position(answer, len(options)), by_text
@@ -130,12 +129,10 @@ def _with_listed_options(table: Table) -> Table:
     return Table(table.source, map(listed, table.rows), table.names, dict(table.columns, choices="choices"))
 
 
-def _question(table: Table, row: Row, default_subject: str) -> Question:
-    row.check()
+def _question(table: Table, row: Row, options: list[str], default_subject: str) -> Question:
     text = well_formed(str(usable("question", table.cell(row, "question")) or ""))
     if not text.strip():
         raise Invalid("'question' is empty", row.cause)
-    options = options_in(table.cell(row, "choices"))
     answer = table.label(row, "answer")
     key = _position(answer, len(options))
     if key is None:
@@ -159,10 +156,7 @@ def _question(table: Table, row: Row, default_subject: str) -> Question:
 
 def _position(text: str, options: int) -> int | None:
     """An option named by its letter, or by its index from 0."""
-    names = {}
-    for position in range(options):
-        names[LETTERS[position]] = position
-        names[str(position)] = position
+    names = {name: position for position in range(options) for name in (LETTERS[position], str(position))}
     return names.get(text.strip().upper().removesuffix(".0"))
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from judges.backends.hub import dataset_folder
-from judges.exams.folders import NO_SUBJECT, TEST, question_files
+from judges.exams.folders import TEST, QuestionSource, question_files, used_splits
 from judges.exams.question_rows import read_table
 from judges.exams.questions import Question, QuestionSet
 from judges.items.columns import Reading
@@ -17,15 +17,6 @@ from judges.items.problems import pass_over, warn_of_lookalikes
 from judges.spec.errors import InputError, log, some
 
 
-class _Part(NamedTuple):
-    """One table of questions. The fields are those of a `QuestionFile`."""
-
-    rows: Rows
-    split: str
-    subject: str = NO_SUBJECT
-    beside_combined: bool = False
-
-
 def read_questions(source: Rows, reading: Reading) -> QuestionSet:
     """`source` is a file, a folder, `hf:OWNER/NAME`, rows in memory, or a dictionary of such rows by split."""
     questions = []
@@ -33,7 +24,7 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
     copies: Counter[str] = Counter()
     seen: set[tuple[str, str]] = set()
     subjects_of_examples = {}  # by file
-    for table, part in _distinct_parts(source, reading):
+    for table, part in _distinct(source, reading):
         if table.split != TEST:
             subjects_of_examples[source_name(table.rows)] = {question.subject for question in part}
             for question in part:
@@ -59,38 +50,33 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
     return QuestionSet(questions, examples)
 
 
-def _distinct_parts(source: Rows, reading: Reading) -> Iterator[tuple[_Part, list[Question]]]:
+def _distinct(source: Rows, reading: Reading) -> Iterator[tuple[QuestionSource, list[Question]]]:
     """Each table with its questions, less those that were read from the folder `all`."""
     combined: set[tuple[str, str]] = set()
     copied = []
-    for part in _parts(source):
-        questions = read_table(part.rows, part.subject, reading)
-        if part.beside_combined:
-            own = [question for question in questions if (part.split, question.content) not in combined]
+    for table in _tables(source):
+        questions = read_table(table.rows, table.subject, reading)
+        if table.beside_combined:
+            own = [question for question in questions if (table.split, question.content) not in combined]
             if len(own) < len(questions):
-                copied.append(source_name(part.rows))
+                copied.append(source_name(table.rows))
             questions = own
         else:
-            combined.update((part.split, question.content) for question in questions)
+            combined.update((table.split, question.content) for question in questions)
         if questions:
-            yield part, questions
+            yield table, questions
     if copied:
         log.warning("Questions in %s are in the folder `all` too, and are read only from there.", some(copied, 3))
 
 
-def _parts(source: Any) -> Iterator[_Part]:
+def _tables(source: Any) -> list[QuestionSource]:
     if is_path(source):
-        path = Path(source)
         if str(source).startswith("hf:"):
-            path = dataset_folder(str(source), skip=["*auxiliary_train*", "*.tar", "*.py"])
-        for file in question_files(path):
-            yield _Part(file.path, file.split, file.subject, file.beside_combined)
-    elif isinstance(source, Mapping) and TEST in source:
-        examples = "dev" if "dev" in source else "validation"
-        unused = [str(split) for split in source if split not in (TEST, examples)]
+            source = dataset_folder(str(source), skip=["*auxiliary_train*", "*.tar", "*.py"])
+        return question_files(Path(source))
+    if isinstance(source, Mapping) and TEST in source:
+        used = used_splits(source)
+        unused = [str(split) for split in source if split not in used]
         pass_over(source_name(source), unused, "split", "that the exam does not use")
-        for split in (TEST, examples):
-            if split in source:
-                yield _Part(source[split], split)
-    else:
-        yield _Part(source, TEST)
+        return [QuestionSource(source[split], split) for split in used if split in source]
+    return [QuestionSource(source, TEST)]

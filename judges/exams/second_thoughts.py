@@ -6,10 +6,10 @@ unless that option is plainly dismissed or only listed.
 
 import re
 
-_CLOSING = r"[)\]}*$_\"'`\\]"
+CLOSING = r"[)\]}*$_\"'`\\]"  # a bracket, a quotation mark or markup that may follow a letter
 _HEDGE = re.compile(
-    rf"{_CLOSING}*+ *+(?:,? *+(?:or|and)|[,/&]) *+[(\[*\"]*+[A-J](?![\w'’]| (?!(?:and|or|are)\b)[a-z])"
-    rf"|{_CLOSING}*+ ++or ++[(\[*]*+[A-J]\b|{_CLOSING}*+ ?\?"
+    rf"{CLOSING}*+ *+(?:,? *+(?:or|and)|[,/&]) *+[(\[*\"]*+[A-J](?![\w'’]| (?!(?:and|or|are)\b)[a-z])"
+    rf"|{CLOSING}*+ ++or ++[(\[*]*+[A-J]\b|{CLOSING}*+ ?\?"
 )
 _DENIED = re.compile(
     r"[)\]}*$]*+[\s,.?!…—–-]*+(?:but )?(?:(?:no|nope)[,.!:;…—–]|wait[,.!]? no\b|scratch that"
