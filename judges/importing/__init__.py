@@ -1,1 +1,1 @@
-"""Scores and verdicts that were made elsewhere."""
+"""Scores and verdicts that were made elsewhere. `importer.py` is the way in."""

@@ -1,136 +1,125 @@
 """Which item each imported score is about. Ids say so, unless the texts beside them show that they do not."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cached_property
 
-from judges.importing.id_checks import IdChecks
-from judges.importing.scores import Scored, text_key
+from judges.importing.id_checks import Holders, IdChecks
+from judges.importing.score_table import ScoreTable
+from judges.importing.scores import Scored, read_scores, text_key
+from judges.importing.spool import Spool
+from judges.importing.writing import FoundScores
 from judges.items.columns import warn_of_one_system
-from judges.items.frames import Rows, source_name
+from judges.items.identity import joined_id, shares_ids
 from judges.items.items import Items
 from judges.items.problems import Invalid, Problems, warn_of_lookalikes
 from judges.spec.errors import InputError, log
 from judges.spec.options import option
 from judges.spec.text import fold
-from judges.spec.verdict import Verdict
 
 _SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "avg", "median", "grand_total"}
 
 
-def place_scores(
-    source: Rows,
-    found: list[Scored],
-    items: Items,
-    codes: Mapping[str, str],
-    skip: bool,
-    may_add: bool,
-    is_sheet: bool = False,
-) -> dict[str, dict[str, Scored]]:
-    """Match scores to items, by judge and id. If `may_add`, a new id with its system makes a new item.
+def match_scores(table: ScoreTable, items: Items, codes: Mapping[str, str], is_sheet: bool = False) -> FoundScores:
+    """Read a table, and find each score's item. With no table of items, a new id with its system makes a new item.
 
     `codes` has the item behind each blind id of a rating sheet. A sheet shows every text of its items in full.
     """
-    called = source_name(source)
-    blank = [scored for scored in found if scored.is_blank]
-    found = [scored for scored in found if not scored.is_blank]
-    known_items = len(items)
-    if not items and not found[0].item_id:
-        raise InputError(f"{called} has no column 'item_id'. Add it, or name the items with {option('items')}.")
-    known_systems = items.systems()
-    matcher = _Matcher(found, items, codes, is_sheet)
+    source, task = table.source, table.task
+    scores, blank = read_scores(table)
+    first, total = scores[0], len(scores)
+    known_items, known_systems = len(items), items.systems()
+    if not items and not first.item_id:
+        raise InputError(f"{source} has no column 'item_id'. Add it, or name the items with {option('items')}.")
+    matcher = _Matcher(scores, items, codes, is_sheet)
     by_text = matcher.ids_are_foreign()
-    if by_text and found[0].item_id:
-        log.warning("%s: its ids are not those of the items, so its rows are matched by their texts.", called)
-    if not by_text:
-        matcher.check_ids(called)
+    if by_text and first.item_id:
+        log.warning("%s: its ids are not those of the items, so its rows are matched by their texts.", source)
+    if not by_text and not matcher.has_texts and any(scored.unread for scored in scores):
+        IdChecks(str(source), scores, items, matcher.named_id, matcher.holders).check(table.has_bare_id)
 
-    placed: dict[str, dict[str, Scored]] = {}
-    problems = Problems(called, "row", "leave those rows out")
-    for scored in found:
+    found = FoundScores(task, items, scores)
+    problems = Problems(source, "row", table.skipping)
+    for number, scored in enumerate(scores):
         try:
-            item_id = matcher.by_text(scored) if by_text else matcher.by_id(scored, may_add)
-            own = placed.setdefault(scored.judge, {})
-            own[item_id] = _combined(item_id, own[item_id], scored) if item_id in own else scored
-        except Invalid as error:
+            if by_text:
+                item_id = matcher.by_text(scored)
+            else:
+                item_id = matcher.by_id(scored, may_add=source.items is None, is_last=number == total - 1)
+            whole = _with_spans(items, item_id, scored) if task.with_spans else scored
+            own = found.by_rater[scored.rater]
+            if item_id in own:
+                whole = _combined(item_id, scores[own[item_id]], whole)
+            own[item_id] = number if whole is scored else scores.append(whole)
+        except ValueError as error:
             problems.add(scored.place, error)
-    problems.settle(len(found), skip)
-    if not placed:
-        raise InputError(f"No row of {called} matches an item.")
+    problems.settle(total, source.reading.skip_invalid)
+    if not found.by_rater:
+        raise InputError(f"No row of {source} matches an item.")
     if len(items) > known_items:  # the table is the list of items too, and those that went unscored must be on it
         for scored in blank:
             matcher.add_unscored(scored)
     if items.systems() != known_systems:
-        warn_of_lookalikes(called, items.systems(), "systems")
-    if not known_systems and not found[0].system:
-        unread = dict.fromkeys(path.split(".")[0] for path in found[0].unread)
-        warn_of_one_system(called, items.task.system_field, list(unread))
-    return placed
+        warn_of_lookalikes(source, items.systems(), "systems")
+    if not known_systems and not first.system:
+        unread = dict.fromkeys(path.split(".")[0] for path in first.unread)
+        warn_of_one_system(str(source), task.system_field, list(unread))
+    return found
 
 
-def place_spans(source: Rows, placed: dict[str, dict[str, Scored]], items: Items, skip: bool) -> None:
-    """Find each imported error in its item's text. A row with an error that is not there is refused, or left out."""
+def _with_spans(items: Items, item_id: str, scored: Scored) -> Scored:
+    """Find each marked error in its item's text. One that is not there is a ValueError."""
     task = items.task
-    problems = Problems(source_name(source), "row", "leave those rows out")
-    total = sum(map(len, placed.values()))
-    for scores in placed.values():
-        for item_id, scored in list(scores.items()):
-            text = items.fields(item_id).get(task.judged, "")
-            given = scored.verdict.answers
-            try:
-                answers = {name: each and task.dimensions[name].placed(each, text) for name, each in given.items()}
-                scores[item_id] = replace(scored, verdict=replace(scored.verdict, answers=answers))
-            except ValueError as error:
-                problems.add(scored.place, error)
-                del scores[item_id]
-    problems.settle(total, skip)
+    text = items.fields(item_id).get(task.judged, "")
+    answers = {name: each and task.dimensions[name].placed(each, text) for name, each in scored.answers.items()}
+    return scored._replace(answers=answers)
 
 
 def _combined(item_id: str, earlier: Scored, later: Scored) -> Scored:
-    """One judge's answers for an item may come on several rows, if no dimension comes twice."""
-    answers = dict(earlier.verdict.answers)
-    for name, answer in later.verdict.answers.items():
-        if answer is None:
-            continue
-        if answers[name] is not None:
-            raise Invalid(
-                f"{later.judge} already scored '{item_id}' on {earlier.place}; tell raters apart with a `rater` column",
-                "Many items are scored more than once, so the column that tells those rows apart is not being read. "
-                f"If it names raters, pass {option('map', {'judge_model': 'COLUMN'})}; if systems, map it likewise.",
-            )
-        answers[name] = answer
-    reasons = {**later.verdict.reasons, **earlier.verdict.reasons}
-    return replace(earlier, verdict=Verdict(answers, reasons, earlier.verdict.expected))
+    """One rater's answers for an item may come on several rows, if no dimension comes twice."""
+    if not set(earlier.answered).isdisjoint(later.answered):
+        raise Invalid(
+            f"{later.rater} already scored '{item_id}' on {earlier.place}; tell raters apart with a `rater` column",
+            "Many items are scored more than once, so the column that tells those rows apart is not being read. "
+            f"If it names raters, pass {option('map', {'judge_model': 'COLUMN'})}; if systems, map it likewise.",
+        )
+    answers = {**earlier.answers, **{name: later.answers[name] for name in later.answered}}
+    return earlier._replace(answers=answers, reasons={**later.reasons, **earlier.reasons}, texts={}, unread={})
 
 
 class _Matcher:
-    def __init__(self, found: Sequence[Scored], items: Items, codes: Mapping[str, str], is_sheet: bool) -> None:
-        self._found = found
+    def __init__(self, scores: Spool[Scored], items: Items, codes: Mapping[str, str], is_sheet: bool) -> None:
+        self._scores = scores
         self._items = items
         self._task = items.task
         self._codes = codes
         self._is_sheet = is_sheet
         self._had_items = bool(items)
-        self._needs_system = bool(items) or any(scored.system for scored in found)
-        pairs = {(scored.item_id, scored.system) for scored in found}
-        self._systems_share_ids = len({item_id for item_id, _ in pairs}) < len(pairs)
+        self.has_texts = False  # whether any row has a judged text
+        names = set()
+        for scored in scores:
+            names.add((scored.item_id, scored.system))
+            self.has_texts |= self._task.judged in scored.texts
+        self._has_ids = any(item_id for item_id, _ in names)
+        self._needs_system = bool(items) or any(system for _, system in names)
+        self._systems_share_ids = shares_ids(names)
 
     @cached_property
-    def _holders(self) -> dict[tuple[str, int], set[str]]:
-        """The ids of the items that have each text, by its field and its `text_key`."""
-        holders: dict[tuple[str, int], set[str]] = {}
+    def holders(self) -> Holders:
+        holders: dict[str, dict[int, set[str]]] = {block.field: {} for block in self._task.blocks}
         for item_id in self._items:
-            fields = self._items.fields(item_id)
-            for block in self._task.blocks:
-                if text := fields.get(block.field):
-                    holders.setdefault((block.field, text_key(text)), set()).add(item_id)
+            for field, text in self._items.fields(item_id).items():
+                if text and field in holders:
+                    holders[field].setdefault(text_key(text), set()).add(item_id)
         return holders
 
-    def _named_id(self, scored: Scored) -> str:
+    def _holding(self, field: str, text: str) -> set[str]:
+        return self.holders.get(field, {}).get(text_key(text), set())
+
+    def named_id(self, scored: Scored) -> str:
         """The id that a row's own id stands for, which may be no item's."""
         plain = self._codes.get(scored.item_id, scored.item_id)
-        joined = f"{scored.item_id}/{scored.system}"
+        joined = joined_id(scored.item_id, scored.system)
         if joined in self._items or (self._systems_share_ids and scored.system and plain not in self._items):
             return joined
         return plain
@@ -140,35 +129,26 @@ class _Matcher:
         judged = self._task.judged
         if judged not in scored.texts:
             return set()
-        matches = self._holders.get((judged, text_key(scored.texts[judged])), set())
-        for name, text in scored.texts.items():
-            matches = matches & self._holders.get((name, text_key(text)), matches)
+        matches = self._holding(judged, scored.texts[judged])
+        for field, text in scored.texts.items():
+            matches = matches & (self._holding(field, text) or matches)
         return {item_id for item_id in matches if scored.system in ("", self._items[item_id].system)}
 
-    def _has_own_texts(self, scored: Scored) -> bool:
-        """Whether a row has exactly the texts of the item that it names, as nearly every row does."""
-        return not scored.texts or scored.texts.items() <= self._items.fields(self._named_id(scored)).items()
+    def _has_texts_of(self, item_id: str, scored: Scored) -> bool:
+        """Whether a row has exactly the texts of an item, as nearly every row does of the one that it names."""
+        return not scored.texts or scored.texts.items() <= self._items.fields(item_id).items()
 
     def ids_are_foreign(self) -> bool:
         """Whether the file has no ids, or ids of its own, such as an annotation tool's."""
-        if not any(scored.item_id for scored in self._found):
-            return True
-        named = [scored for scored in self._found if self._named_id(scored) in self._items]
-        if not named:
-            return any(self._with_same_texts(scored) for scored in self._found)
-        misplaced = 0
-        for scored in named:
-            if self._has_own_texts(scored):
-                continue
-            matches = self._with_same_texts(scored)
-            if matches and self._named_id(scored) not in matches:
-                misplaced += 1
-        return 2 * misplaced > len(named)
-
-    def check_ids(self, source: str) -> None:
-        has_texts = any(self._task.judged in scored.texts for scored in self._found)
-        if not has_texts and any(scored.unread for scored in self._found):
-            IdChecks(self._found, self._items, self._named_id, self._holders).check(source)
+        if not self._has_ids or not self.has_texts or not self._items:
+            return not self._has_ids
+        named = misplaced = 0
+        for scored in self._scores:
+            if (item_id := self.named_id(scored)) in self._items:
+                named += 1
+                if not self._has_texts_of(item_id, scored) and (matches := self._with_same_texts(scored)):
+                    misplaced += item_id not in matches
+        return 2 * misplaced > named if named else any(map(self._with_same_texts, self._scores))
 
     def by_text(self, scored: Scored) -> str:
         matches = self._with_same_texts(scored)
@@ -179,8 +159,8 @@ class _Matcher:
             raise Invalid(f"{len(matches)} items have this text", cause)
         raise Invalid("no item has this text", cause)
 
-    def by_id(self, scored: Scored, may_add: bool) -> str:
-        item_id = self._named_id(scored)
+    def by_id(self, scored: Scored, may_add: bool, is_last: bool) -> str:
+        item_id = self.named_id(scored)
         if item_id in self._items:
             self._check_is_same(item_id, scored)
             return item_id
@@ -190,13 +170,13 @@ class _Matcher:
                 "Many ids are no item's. Check that this is the right study, that a spreadsheet did not change the ids "
                 "(007 to 7), and that the system's column is there if systems share ids.",
             )
-        if fold(scored.item_id) in _SUMMARY_ROWS and scored is self._found[-1] and not scored.texts:
+        if is_last and fold(scored.item_id) in _SUMMARY_ROWS and not scored.texts:
             raise Invalid(f"'{scored.item_id}' seems to be a summary of the rows above it, and no item; remove it")
         self._items.add({"item_id": item_id, self._task.system_field: scored.system, **scored.texts})
         return item_id
 
     def add_unscored(self, blank: Scored) -> None:
-        item_id = self._named_id(blank)
+        item_id = self.named_id(blank)
         if item_id not in self._items and (blank.system or not self._needs_system):
             self._items.add({"item_id": item_id, self._task.system_field: blank.system, **blank.texts})
 
@@ -213,14 +193,14 @@ class _Matcher:
         system = self._items[item_id].system
         if scored.system and scored.system != system:
             raise Invalid(f"'{item_id}' is by {system}, not by {scored.system}", cause)
-        if self._has_own_texts(scored):
+        if self._has_texts_of(item_id, scored):
             return
         fields = self._items.fields(item_id)
         for name, text in scored.texts.items():
             stored = fields.get(name)
             if not stored or text_key(stored) == text_key(text):
                 continue
-            is_another_items = (name, text_key(text)) in self._holders
+            is_another_items = bool(self._holding(name, text))
             # A context column may hold a mere name for the context, so only another item's counts against it.
             is_the_text = self._is_sheet or name == self._task.judged
             if is_another_items or (is_the_text and not _is_damaged_copy(text, stored)):

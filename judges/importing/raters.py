@@ -1,85 +1,139 @@
 """Whose answers the rows of an imported table are."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
+from judges.importing.source import Source
 from judges.items.columns import Table
-from judges.items.frames import Rows, is_path, source_name
+from judges.items.frames import is_path, path_digest
 from judges.items.problems import skeleton
 from judges.spec.errors import InputError, some
+from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.text import trim, unpacked_name
+from judges.study.manifest import Member
+from judges.study.published import identify
 
 JUDGE_COLUMNS = ["judge_model", "rater", "judge", "annotator"]
 _RATERS = {"rater", "judge", "annotator", "reviewer", "grader", "evaluator", "labeler", "labeller", "worker", "coder"}
 _DONE_BY = {"completed_by", "rated_by", "annotated_by", "reviewed_by", "graded_by"}
 _OF_A_NAME = {"id", "name", "email", "model", "initials"}
-
-CheckName = Callable[[str], None]  # refuses a file's name as its judge's, if the study has that for another
-
-
-@dataclass(frozen=True)
-class Judged:
-    """Something that a judge said, and its place in a file."""
-
-    place: str
-    judge: str
+_FEW_CHANGES = 3
 
 
-AnyJudged = TypeVar("AnyJudged", bound=Judged)
+class Raters:
+    """A row's rater is the one that `name` gives, else the one in its own column, else the file's name."""
 
+    def __init__(self, source: Source, members: Mapping[str, Member], known: Sequence[Judge]) -> None:
+        """`members` are the study's. The first of the `known` judges that answers to a name is the judge behind it."""
+        self._source = source
+        self._members = members
+        self._known = known
+        self._in_rows: set[str] = set()
+        self._first_without = ""  # the place of the first row that names no rater
+        self.file_name = trim(unpacked_name(Path(source.rows)).stem) if is_path(source.rows) else ""
 
-def check_unread_judges(table: Table, name: str | None) -> None:
-    """Several judges in a column such as `annotator_id` would count as one."""
-    if name or "judge_model" in (*table.columns, *table.declined):
-        return
-    for column in table.unused():
-        words = [word.removesuffix("s") for word in column.split("_") if word and word not in _OF_A_NAME]
-        if column in _DONE_BY or (len(words) == 1 and words[0].removesuffix("id") in _RATERS):
-            judges = sorted({str(row.cells[column]) for row in table.first if row.cells.get(column)})
-            if len(judges) > 1:
+    def of_row(self, place: str, in_row: str) -> str:
+        """The rater of a row that has an answer. `settle` later checks all those rows together."""
+        if in_row:
+            self._in_rows.add(in_row)
+        elif not self._first_without:
+            self._first_without = place
+        return self._source.name or in_row or self.file_name
+
+    @property
+    def are_in_rows(self) -> bool:
+        return bool(self._in_rows)
+
+    def check_columns(self, table: Table) -> None:
+        """Several judges in a column that is not read, such as `annotator_id`, would count as one."""
+        if self._source.name or "judge_model" in (*table.columns, *table.declined):
+            return
+        for column in filter(_seems_to_name_raters, table.unused()):
+            names = sorted({str(row.cells[column]) for row in table.first if row.cells.get(column)})
+            if len(names) > 1:
                 raise InputError(
-                    f"{table.source}: the column '{column}' seems to name several judges ({some(judges, 3)}). Pass "
+                    f"{table.source}: the column '{column}' seems to name several judges ({some(names, 3)}). Pass "
                     f"{option('map', {'judge_model': column})}, or {option('name', 'NAME')} to count them as one."
                 )
 
-
-def check_lookalikes(source: str, new: Iterable[str], held: Iterable[str] = ()) -> None:
-    """One judge under two spellings would vote twice, and agree with itself."""
-    held = set(held)
-    spelt = {skeleton(name): name for name in sorted(held)}
-    for name in new:
-        if name not in held and (other := spelt.setdefault(skeleton(name), name)) != name:
+    def settle(self) -> None:
+        """Refuse the table unless each row's rater is clear."""
+        source, names = self._source, sorted(self._in_rows)
+        if source.name and len(names) > 1:
             raise InputError(
-                f"{source}: the judges '{other}' and '{name}' are typed almost alike. If they are one, spell them "
-                f"alike. If not, give one another name, in the table or with {option('name')}."
+                f"{source} has several judges ({some(names)}), so {option('name')} cannot name them. Leave it out."
             )
+        if source.name or not self._first_without:
+            return
+        if names:
+            or_else = f", or pass {option('name', names[0])} if every row is theirs" if len(names) == 1 else ""
+            raise InputError(f"{source}, {self._first_without}: the judge's name is empty. Fill it in{or_else}.")
+        if not is_path(source.rows):
+            raise InputError(f"Say whose scores these are: pass {option('name', 'NAME')}, or add a column `rater`.")
+        if self.namesake and self.namesake.source != path_digest(source.rows):
+            raise self._unclear(f"the study has ratings by '{self.file_name}' from another file")
 
+    @property
+    def namesake(self) -> Member | None:
+        """Whom the study has under the file's name, if nothing else names the rater."""
+        if self._source.name or self._in_rows:
+            return None
+        return self._members.get(identify(self.file_name, self._source.role, self._known).model)
 
-def with_judges(source: Rows, found: list[AnyJudged], name: str | None, check: CheckName | None) -> list[AnyJudged]:
-    """Give each row its judge: the `name` option, else its own column, else the file's name."""
-    called = source_name(source)
-    judges = sorted({each.judge for each in found} - {""})
-    nameless = [each.place for each in found if not each.judge]
-    if name and len(judges) > 1:
-        raise InputError(
-            f"{called} has several judges ({some(judges)}), so {option('name')} cannot name them. Leave it out."
+    def check_is_a_correction(self, earlier: Mapping[Any, object], given: Mapping[Any, object]) -> None:
+        """A correction changes a few answers. A file that changes many may be another person's, saved over theirs."""
+        shared = earlier.keys() & given.keys()
+        changed = sum(earlier[key] != given[key] for key in shared)
+        if changed > max(_FEW_CHANGES, len(shared) / 10):
+            raise self._unclear(f"it changes {changed:,} of {len(shared):,} answers that came from this file before")
+
+    def _unclear(self, why: str) -> InputError:
+        return InputError(
+            f"{self._source} names no rater, and {why}. Say whose these are with {option('name', 'NAME')}. "
+            f"If they correct or continue the earlier ones, pass {option('name', self.file_name)}."
         )
-    if judges and not name:
-        if nameless:
-            or_else = f", or pass {option('name', judges[0])} if every row is theirs" if len(judges) == 1 else ""
-            raise InputError(f"{called}, {nameless[0]}: the judge's name is empty. Fill it in{or_else}.")
-        return found
-    judge = name or _named_after(source, check)
-    return [replace(each, judge=judge) for each in found]
+
+    def as_members(self, names: Iterable[str], scale: str | None, whole_item: bool) -> dict[str, Member]:
+        """The member that each name becomes, as yet with no file."""
+        judges = {name: identify(name, self._source.role, self._known) for name in names}
+        labels = [judge.model for judge in judges.values()]
+        held = {label: self._members[label] for label in labels if label in self._members}
+        if called := [label for label, member in held.items() if not member.imported]:
+            raise InputError(
+                f"This study called {some(called)} itself, so scores cannot be mixed in. Use another {option('name')}."
+            )
+        people = [label for label, member in held.items() if member.judge.role == "human"]
+        if people and self._source.role == "primary":
+            raise InputError(
+                f"The study has ratings by {some(people)}, who would now vote on the panel. "
+                f"Pass {option('role', 'human')}, or give these scores another name."
+            )
+        self._check_spellings([label for label in labels if label not in held])
+        for label, member in held.items():
+            if (member.scale, member.whole_item) != (scale, whole_item):
+                raise InputError(
+                    f"The study has ratings by {label} on another scale, or of other dimensions. "
+                    f"Give these another {option('name')}, or the same {option('scale')}."
+                )
+        origin = path_digest(self._source.rows)
+        return {
+            name: Member(judge=judge, files=[], scale=scale, whole_item=whole_item, source=origin)
+            for name, judge in judges.items()
+        }
+
+    def _check_spellings(self, new: Iterable[str]) -> None:
+        """One judge under two spellings would vote twice, and agree with itself."""
+        spelt = {skeleton(name): name for name in sorted(self._members)}
+        for name in new:
+            if (other := spelt.setdefault(skeleton(name), name)) != name:
+                raise InputError(
+                    f"{self._source}: the judges '{other}' and '{name}' are typed almost alike. If they are one, spell "
+                    f"them alike. If not, give one another name, in the table or with {option('name')}."
+                )
 
 
-def _named_after(source: Rows, check: CheckName | None) -> str:
-    if not is_path(source):
-        raise InputError(f"Say whose scores these are: pass {option('name', 'NAME')}, or add a column `rater`.")
-    name = trim(unpacked_name(Path(source)).stem)
-    if check:
-        check(name)
-    return name
+def _seems_to_name_raters(column: str) -> bool:
+    words = [word.removesuffix("s") for word in column.split("_") if word and word not in _OF_A_NAME]
+    return column in _DONE_BY or (len(words) == 1 and words[0].removesuffix("id") in _RATERS)

@@ -11,9 +11,9 @@ from judges.spec.answers import Answer, Dimension
 from judges.spec.answers.other_scale import OtherScale
 from judges.spec.options import option
 from judges.spec.task import Task
+from judges.spec.text import GAPS
 from judges.spec.verdict import unnest
 
-GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))
 _USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
 _LISTS = (
@@ -60,9 +60,9 @@ def _yes_or_no(dimension: Dimension, word: str) -> Answer | None:
     return None
 
 
-def read_usage(row: Row) -> dict[str, float | None]:
+def read_usage(row: Row) -> dict[str, float]:
     """Token counts and latency, where the row has ones that make sense."""
-    usage: dict[str, float | None] = dict.fromkeys(_USAGE)
+    usage = {}
     for key in _USAGE.keys() & row.cells.keys():
         with suppress(TypeError, ValueError):
             if 0 <= (number := float(row.cells[key])) < 1e15:

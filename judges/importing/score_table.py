@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from judges.importing.preferences import holds_pairs
-from judges.importing.raters import JUDGE_COLUMNS
-from judges.importing.remarks import REASON, joined, reason_field, remark, remark_fields
-from judges.items.columns import Reading, is_near, item_fields, open_table
-from judges.items.frames import Rows
+from judges.importing.answer_table import AnswerTable, joined, reason_field
+from judges.importing.pair_table import holds_pairs
+from judges.importing.raters import JUDGE_COLUMNS, Raters
+from judges.importing.source import Source
+from judges.items.columns import is_near, item_fields
 from judges.items.problems import Invalid
 from judges.items.rows import Row, plain
 from judges.spec.errors import InputError, log, some, suggest
@@ -22,19 +22,16 @@ RECORD_KEYS = {"error", "explanation", "fingerprint", "timestamp"}
 LONG_FIELDS = {"dimension": ["dimension", "criterion"], "score": ["score", "value", "rating"]}  # a row for each score
 
 
-class ScoreTable:
-    def __init__(self, task: Task, source: Rows, reading: Reading, with_items: bool) -> None:
-        """`with_items` says that a table of items comes too, which `map` may mean."""
-        self._task = task
-        self._systems = reading.systems
-        self._mapped = {fold(name) for name, column in reading.map.items() if column}
-        fields = item_fields(task)
-        of_items = list(fields) if with_items else []
-        fields |= {name: [name] for name in (*task.dimensions, "scores")} | {"judge_model": JUDGE_COLUMNS}
-        self._remarks = remark_fields(fields, reading, task.dimensions)
-        spare = list(chain(*self._remarks.values(), *LONG_FIELDS.values()))
-        fields |= {name: columns for name, columns in LONG_FIELDS.items() if name not in fields} | self._remarks
-        self.table = table = open_table(source, fields, reading, also=of_items, spare=spare)
+class ScoreTable(AnswerTable):
+    def __init__(self, source: Source, task: Task, raters: Raters) -> None:
+        fields = item_fields(task) | {name: [name] for name in (*task.dimensions, "scores")}
+        fields["judge_model"] = JUDGE_COLUMNS
+        fields |= {name: columns for name, columns in LONG_FIELDS.items() if name not in fields}
+        super().__init__(source, task, raters, fields, task.dimensions, spare=list(chain(*LONG_FIELDS.values())))
+        table = self.table
+        self._systems = source.reading.systems
+        self._mapped = {fold(name) for name, column in source.reading.map.items() if column}
+        # A column `id` that nobody has said to be the items' may be a tool's own.
         self.has_bare_id = table.columns.get("item_id") == "id" and "item_id" not in self._mapped
         self._with_column = [name for name in task.dimensions if name in table.columns]
         if not self._with_column and "scores" not in table.columns and holds_pairs(table.names):
@@ -50,6 +47,10 @@ class ScoreTable:
             self._check_by_dimension()
         if not self._systems:
             table.warn_of_near_misses([task.system_field])
+        raters.check_columns(table)
+        remarks = {table.columns.get(name) for name in self.remarks}
+        read = {*table.columns.values(), *RECORD_KEYS, "task"} - remarks
+        self.unread = [column for column in table.names if column not in read]  # these may hold an item's texts
 
     def _names_dimensions(self) -> bool:
         """Whether each row says which dimension it scores. In a column that is not read, that would be lost."""
@@ -59,7 +60,7 @@ class ScoreTable:
         has_own_columns = "scores" in columns or any(columns[name] == fold(name) for name in self._with_column)
         if has_own_columns or "dimension" in table.declined:
             return False
-        dimensions = set(map(fold, self._task.dimensions))
+        dimensions = set(map(fold, self.task.dimensions))
         for column in filter(None, [columns.get("dimension"), *table.unused()]):
             named = {fold(cell) for row in table.first if isinstance(cell := row.cells.get(column), str)}
             if not named & dimensions:
@@ -75,9 +76,9 @@ class ScoreTable:
         return False
 
     def _check_by_system(self) -> None:
-        if len(self._task.dimensions) > 1:
+        if len(self.task.dimensions) > 1:
             self.table.require("dimension")
-        self._refuse_maps(["score", "scores", *self._task.dimensions], f"{option('systems')} names the scores' columns")
+        self._refuse_maps(["score", "scores", *self.task.dimensions], f"{option('systems')} names the scores' columns")
 
     def _check_long(self) -> None:
         """The one column of scores may have been mapped to the dimensions, as in any other table."""
@@ -86,7 +87,7 @@ class ScoreTable:
         holding = sorted({columns[name] for name in (*self._with_column, *self._mapped & {"score"})})
         if len(holding) > 1:
             raise InputError(
-                f"{self.table.source} has scores in several columns ({some(holding)}), so '{columns['dimension']}' "
+                f"{self.source} has scores in several columns ({some(holding)}), so '{columns['dimension']}' "
                 f"cannot say which dimension a row scores. Check {option('map')}."
             )
         if holding:
@@ -94,7 +95,7 @@ class ScoreTable:
         self.table.require("score")
 
     def _check_by_dimension(self) -> None:
-        table, task = self.table, self._task
+        table, task = self.table, self.task
         self._refuse_maps(["score"], "no column says which dimension a row scores")
         for name in LONG_FIELDS.keys() - item_fields(task).keys():
             table.columns.pop(name, None)
@@ -111,7 +112,7 @@ class ScoreTable:
         for name in fields:
             if fold(name) in self._mapped:
                 mapping = option("map", {name: self.table.columns[name]})
-                raise InputError(f"{self.table.source}: {mapping} has no use here, since {because}. Leave it out.")
+                raise InputError(f"{self.source}: {mapping} has no use here, since {because}. Leave it out.")
 
     def values_by_system(self, row: Row) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each system that a row scores, with its values by dimension."""
@@ -119,12 +120,12 @@ class ScoreTable:
             yield trim(system), {self._dimension_of(row): row.cells.get(fold(system))}
         if self._systems:
             return
-        system = self.table.label(row, self._task.system_field)
+        system = self.table.label(row, self.task.system_field)
         if self._is_long:
             yield system, {self._dimension_of(row): self.table.cell(row, "score")}
             return
         inner = self._under_scores(row) or {}
-        values = {name: self.table.cell(row, name) for name in self._task.dimensions}
+        values = {name: self.table.cell(row, name) for name in self.task.dimensions}
         for name, value in values.items():
             if fold(name) not in self._mapped and (value is None or inner.get(fold(name)) is not None):
                 values[name] = inner.get(fold(name))
@@ -139,7 +140,7 @@ class ScoreTable:
         return {fold(key): value for key, value in scores.items()} if isinstance(scores, dict) else None
 
     def _dimension_of(self, row: Row) -> str:
-        dimensions = self._task.dimensions
+        dimensions = self.task.dimensions
         if not self._is_long:
             return next(iter(dimensions))
         named = self.table.label(row, "dimension")
@@ -152,25 +153,19 @@ class ScoreTable:
         )
         raise Invalid(f"'{named[:40]}' is not a dimension. {suggest(named, dimensions)}", cause)
 
-    def reasons(self, row: Row, values: Mapping[str, Any], answered: list[str]) -> dict[str, str]:
+    def reasons(self, row: Row, values: Mapping[str, Any], first_answered: str) -> dict[str, str]:
         """A remark on the whole row goes with the first dimension that the row answers."""
         listed = plain(row.cells.get("explanation"))
         is_by_dimension = isinstance(listed, list | dict)  # as a flat record has them
-        given = reasons_in(self._task, {**values, "explanation": listed} if is_by_dimension else values)
-        reasons = {name: [well_formed(str(given.get(name, "")))] for name in self._task.dimensions}
-        for name in self._task.dimensions:
-            if reason_field(name) in self._remarks:
-                reasons[name].append(remark(self.table, row, reason_field(name)))
-        if REASON in self._remarks and not is_by_dimension:
-            reasons[answered[0]].append(remark(self.table, row))
-        return {name: text for name, parts in reasons.items() if (text := joined(parts))}
-
-    def unread_columns(self) -> list[str]:
-        """The columns that may hold a row's texts under another name."""
-        columns = self.table.columns
-        remarks = [columns[name] for name in self._remarks if name in columns]
-        read = {*columns.values(), *RECORD_KEYS, "task"}
-        return [column for column in self.table.names if column not in read or column in remarks]
+        given = reasons_in(self.task, {**values, "explanation": listed} if is_by_dimension else values)
+        reasons = {}
+        for name in self.task.dimensions:
+            parts = [well_formed(str(given.get(name, ""))), self.remark(row, reason_field(name))]
+            if name == first_answered and not is_by_dimension:
+                parts.append(self.remark(row))
+            if any(parts) and (text := joined(parts)):
+                reasons[name] = text
+        return reasons
 
     def missing_keys(self, row: Row) -> Iterator[tuple[str, list[str], bool]]:
         """Each dimension whose key a row lacks, the keys that may be meant for it, and whether they are nearly it."""
@@ -178,11 +173,11 @@ class ScoreTable:
             return
         table, inner = self.table, self._under_scores(row)
         cells = row.cells if inner is None else inner
-        keys = {name: table.columns.get(name, fold(name)) for name in self._task.dimensions}
+        keys = {name: table.columns.get(name, fold(name)) for name in self.task.dimensions}
         missing = [name for name, key in keys.items() if cells.get(key) is None and row.cells.get(key) is None]
         if not missing:
             return
-        read = {*keys.values(), *table.columns.values(), *RECORD_KEYS, *chain(*self._remarks.values())}
+        read = {*keys.values(), *table.columns.values(), *RECORD_KEYS, *chain(*self.remarks.values())}
         unread = [key for key, value in cells.items() if key not in read and value is not None]
         for name in missing:
             near = [key for key in unread if is_near(fold(name), key)]

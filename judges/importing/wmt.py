@@ -2,27 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Container
+from collections.abc import Container
 from dataclasses import dataclass
-from itertools import chain
 
-from judges.importing.remarks import joined, remark, remark_fields
+from judges.importing.answer_table import AnswerTable, joined
+from judges.importing.raters import Raters
 from judges.importing.scores import Scored
+from judges.importing.source import Source
+from judges.importing.spool import Spool
 from judges.importing.wmt_edits import before_the_edit, is_an_edit
 from judges.importing.wmt_items import Translation, WmtItems, bare
-from judges.items.columns import Reading, Table, item_fields, open_table
-from judges.items.frames import Rows, source_name
+from judges.importing.writing import FoundScores
 from judges.items.items import Items
-from judges.items.problems import Invalid, Problems, pass_over
+from judges.items.problems import Invalid, pass_over
 from judges.items.rows import Row
 from judges.spec.answers.base import Marked
 from judges.spec.answers.errors import Errors
-from judges.spec.errors import InputError, count
+from judges.spec.errors import InputError
 from judges.spec.options import option
 from judges.spec.spans import carried_over
 from judges.spec.task import Task
 from judges.spec.text import fold, well_formed
-from judges.spec.verdict import Verdict
 
 WMT_COLUMNS = {
     **{name: [name] for name in ("system", "rater", "source", "target", "category", "severity", "doc")},
@@ -33,11 +33,12 @@ _MARK = re.compile("</?v>")
 _NO_ERROR = ("no_error", "neutral")  # severities
 _WEIGHTLESS = re.compile("^source_issue|reinterpretation")  # categories; the older "Source error" does weigh
 _RATER_CHECK = "hotw_test"  # an error that was planted to test the rater, in a text that was changed for it
+_OTHER_TEST_SET = "One system and segment has quite different targets. Import each test set into a study of its own."
 
 _Key = tuple[str, str, str]  # a system, a document and a segment
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Mark:
     """One row of the table."""
 
@@ -49,116 +50,108 @@ class _Mark:
     comment: str
 
 
-def is_wmt_table(task: Task, source: Rows, columns: Collection[str]) -> bool:
-    if not {"category", "severity", "target"} <= set(columns):
+def is_wmt_table(task: Task, source: Source, columns: set[str]) -> bool:
+    fields = columns | set(map(fold, source.reading.map))
+    if source.of_pairs or source.scale or not {"category", "severity", "target"} <= fields:
         return False
-    if not task.with_spans and {"item_id", "id", *map(fold, task.dimensions)}.isdisjoint(columns):
-        raise InputError(f"{source_name(source)} is WMT's table of marked errors. Import it under the task mqm.")
+    if not task.with_spans and {"item_id", "id", *map(fold, task.dimensions)}.isdisjoint(fields):
+        raise InputError(f"{source} is WMT's table of marked errors. Import it under the task mqm.")
     return bool(task.with_spans)
 
 
-def read_wmt(
-    source: Rows, reading: Reading, items: Items, name: str | None, as_members: bool, with_items: bool
-) -> dict[str, dict[str, Scored]]:
-    """The ratings by rater and item. The translations that `items` lacks are added to it.
+class WmtTable(AnswerTable):
+    skipping = "leave those translations unrated"
 
-    `as_members` says that the raters would join the panel. `with_items` says that a table of items comes too, which
-    `map` may mean.
-    """
-    task = items.task
-    remarks = remark_fields(WMT_COLUMNS, reading)
-    also = list(item_fields(task)) if with_items else []
-    table = open_table(source, WMT_COLUMNS | remarks, reading, also=also, spare=list(chain(*remarks.values())))
-    named = name or "judge_model" in table.columns
-    table.require("system", "segment", "source", "target", "category", "severity", *([] if named else ["rater"]))
-    if as_members and "rater" in table.columns and "judge_model" not in table.columns:
-        raise InputError(
-            f"{table.source} is WMT's table, whose raters are people. Pass {option('role', 'human')}. If they are "
-            f"models that should join the panel, pass {option('map', {'judge_model': table.columns['rater']})}."
-        )
-    translations = _translations(items, table, name, reading.skip_invalid)
-    dimension = task.with_spans[0]
-    placed: defaultdict[str, dict[str, Scored]] = defaultdict(dict)
-    for translation, item_id in WmtItems(items).place(table.source, translations, reading.skip_invalid):
-        text = items.fields(item_id)[task.judged]
-        for rater, errors in translation.errors.items():
-            moved = [_moved(error, translation.text, text) for error in errors]
-            verdict = Verdict(
-                dict.fromkeys(task.dimensions) | {dimension: moved}, {dimension: translation.notes[rater]}
+    def __init__(self, source: Source, items: Items, raters: Raters) -> None:
+        super().__init__(source, items.task, raters, WMT_COLUMNS)
+        self._items = items
+        self._rater_field = "judge_model" if "judge_model" in self.table.columns else "rater"
+        self.table.require("system", "segment", "source", "target", "category", "severity")
+        if not source.name:
+            self.table.require(self._rater_field)
+        if source.role == "primary" and self._rater_field == "rater" and (column := self.table.columns.get("rater")):
+            raise InputError(
+                f"{source} is WMT's table, whose raters are people. Pass {option('role', 'human')}. If they are "
+                f"models that should join the panel, pass {option('map', {'judge_model': column})}."
             )
-            scored = Scored(translation.place, name or rater, item_id, translation.system, verdict, {}, {}, {})
-            placed[scored.judge][item_id] = scored
-    if not placed:
-        raise InputError(f"{table.source} holds no rating.")
-    return dict(sorted(placed.items()))
+        # The raters of each translation who have an invalid row. A score that lacks an error would be too good.
+        self._spoiled: defaultdict[_Key, set[str]] = defaultdict(set)
 
+    def read(self) -> FoundScores:
+        """The translations that the items lack are added to them."""
+        task, items = self.task, self._items
+        dimension = task.with_spans[0]
+        found = FoundScores(task, items, Spool())
+        placed = WmtItems(items).place(self.source, self._translations())
+        for rater in sorted({rater for translation, _ in placed for rater in translation.errors}):
+            found.by_rater[rater] = {}
+        for translation, item_id in placed:
+            text = items.fields(item_id)[task.judged]
+            for rater, errors in translation.errors.items():
+                moved = [_moved(error, translation.text, text) for error in errors]
+                answers, reasons = dict.fromkeys(task.dimensions) | {dimension: moved}, translation.notes[rater]
+                scored = Scored(translation.place, rater, item_id, translation.system, answers, {dimension: reasons})
+                found.by_rater[rater][item_id] = found.scores.append(scored)
+        if not found.by_rater:
+            raise InputError(f"{self.source} holds no rating.")
+        return found
 
-def _translations(items: Items, table: Table, name: str | None, skip: bool) -> list[Translation]:
-    marks: defaultdict[_Key, list[_Mark]] = defaultdict(list)
-    problems = Problems(table.source, "row", "leave those translations unrated")
-    spoiled: defaultdict[_Key, set[str]] = defaultdict(set)  # raters; a score that lacks an error would be too good
-    checks, weightless = [], []
-    who = "judge_model" if "judge_model" in table.columns else "rater"
-    total = 0
-    for row in table.rows:
-        total += 1
-        key, rater = ("", "", ""), ""
-        try:
-            system, doc, segment, rater = (table.label(row, field) for field in ("system", "doc", "segment", who))
-            key = system, doc, segment
-            row.check()
-            severity = fold(table.label(row, "severity"))
-            if severity == _RATER_CHECK:
-                checks.append(row.place)
-                continue
-            if not (system and segment and severity and (rater or name)):
-                raise Invalid("its system, segment, rater or severity is empty", row.cause)
-            mark = _mark(items.task, table, row, rater)
-            marks[key].append(mark)
-            if mark.error is None and severity != "no_error":
-                weightless.append(row.place)
-        except ValueError as error:
-            problems.add(row.place, error)
-            spoiled[key].add(rater)
-    held = {(item.system, bare(items.fields(item.id).get(items.task.judged, ""))) for item in items.values()}
-    translations = [_translation(key, own, held, spoiled[key], problems) for key, own in marks.items()]
-    problems.settle(total, skip)
-    pass_over(table.source, checks, "row", "with a check of the rater")
-    pass_over(table.source, weightless, "row", "with a neutral remark, a source issue or a reinterpretation")
-    if name and len(raters := {mark.rater for own in marks.values() for mark in own}) > 1:
-        raise InputError(
-            f"{table.source} has {count(len(raters), 'rater')}, so one name cannot name them. Leave it out."
-        )
-    return translations
+    def _translations(self) -> list[Translation]:
+        marks: defaultdict[_Key, list[_Mark]] = defaultdict(list)
+        checks, weightless = [], []
+        for row in self.rows():
+            key, rater = ("", "", ""), ""
+            try:
+                system, doc, segment, rater = (
+                    self.table.label(row, field) for field in ("system", "doc", "segment", self._rater_field)
+                )
+                key = system, doc, segment
+                row.check()
+                severity = fold(self.table.label(row, "severity"))
+                if severity == _RATER_CHECK:
+                    checks.append(row.place)
+                    continue
+                if not (system and segment and severity and (rater or self.source.name)):
+                    raise Invalid("its system, segment, rater or severity is empty", row.cause)
+                mark = self._mark(row, rater)
+                marks[key].append(mark)
+                if mark.error is None and severity != "no_error":
+                    weightless.append(row.place)
+            except ValueError as error:
+                self.invalid.add(row.place, error)
+                self._spoiled[key].add(self.source.name or rater)
+        items = self._items
+        held = {(item.system, bare(items.fields(item.id).get(self.task.judged, ""))) for item in items.values()}
+        translations = [self._translation(key, own, held) for key, own in marks.items()]
+        self.settle()
+        pass_over(self.source, checks, "row", "with a check of the rater")
+        pass_over(self.source, weightless, "row", "with a neutral remark, a source issue or a reinterpretation")
+        return translations
 
+    def _mark(self, row: Row, rater: str) -> _Mark:
+        source, target = (well_formed(str(self.table.cell(row, field) or "")) for field in ("source", "target"))
+        severity, category = self.table.label(row, "severity"), self.table.label(row, "category")
+        weighs = fold(severity) not in _NO_ERROR and not _WEIGHTLESS.search(fold(category))
+        error = _error(self.task, target, category, severity) if weighs else None
+        rater = self.raters.of_row(row.place, rater)
+        return _Mark(row.place, rater, _MARK.sub("", source), _MARK.sub("", target), error, self.remark(row))
 
-def _mark(task: Task, table: Table, row: Row, rater: str) -> _Mark:
-    source, target = (well_formed(str(table.cell(row, field) or "")) for field in ("source", "target"))
-    severity, category = table.label(row, "severity"), table.label(row, "category")
-    weighs = fold(severity) not in _NO_ERROR and not _WEIGHTLESS.search(fold(category))
-    error = _error(task, target, category, severity) if weighs else None
-    return _Mark(row.place, rater, _MARK.sub("", source), _MARK.sub("", target), error, remark(table, row))
-
-
-def _translation(
-    key: _Key, marks: list[_Mark], held: Container[tuple[str, str]], spoiled: set[str], problems: Problems
-) -> Translation:
-    """One system's text for one segment, with each rater's errors in it."""
-    system, doc, segment = key
-    original = _unedited(system, marks, held)
-    for mark in marks:
-        if bare(mark.target) != bare(original.target) and not is_an_edit(mark.target, original.target):
-            cause = "One system and segment has quite different targets. Import each test set into a study of its own."
-            earlier, later = sorted((mark, original), key=marks.index)
-            fault = f"its target is not that of the same system and segment on {earlier.place}"
-            problems.add(later.place, Invalid(fault, cause))
-            spoiled = spoiled | {mark.rater}
-    translation = Translation(original.place, system, (doc, segment), original.source, original.target)
-    for rater in dict.fromkeys(mark.rater for mark in marks if mark.rater not in spoiled):
-        own = [mark for mark in marks if mark.rater == rater]
-        translation.errors[rater] = [_moved(mark.error, mark.target, original.target) for mark in own if mark.error]
-        translation.notes[rater] = joined(mark.comment for mark in own)
-    return translation
+    def _translation(self, key: _Key, marks: list[_Mark], held: Container[tuple[str, str]]) -> Translation:
+        """One system's text for one segment, with each rater's errors in it."""
+        system, doc, segment = key
+        original = _unedited(system, marks, held)
+        for mark in marks:
+            if bare(mark.target) != bare(original.target) and not is_an_edit(mark.target, original.target):
+                earlier, later = sorted((mark, original), key=marks.index)
+                fault = f"its target is not that of the same system and segment on {earlier.place}"
+                self.invalid.add(later.place, Invalid(fault, _OTHER_TEST_SET))
+                self._spoiled[key].add(mark.rater)
+        translation = Translation(original.place, system, (doc, segment), original.source, original.target)
+        for rater in dict.fromkeys(mark.rater for mark in marks if mark.rater not in self._spoiled.get(key, ())):
+            own = [mark for mark in marks if mark.rater == rater]
+            translation.errors[rater] = [_moved(mark.error, mark.target, original.target) for mark in own if mark.error]
+            translation.notes[rater] = joined(mark.comment for mark in own)
+        return translation
 
 
 def _unedited(system: str, marks: list[_Mark], held: Container[tuple[str, str]]) -> _Mark:

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from judges.importing.source import Source
+from judges.items.identity import joined_id
 from judges.items.items import COPY, EMPTY_TEXT, Items
 from judges.items.problems import Invalid, Problems
 from judges.spec.answers.base import Marked
@@ -58,18 +60,18 @@ class WmtItems:
         self._segment_of[item_id] = segment
         self._copies[bare(fields.get(self._source, ""))][segment] = int(fields.get(COPY) or 0)
 
-    def place(self, called: str, translations: list[Translation], skip: bool) -> list[tuple[Translation, str]]:
+    def place(self, table: Source, translations: list[Translation]) -> list[tuple[Translation, str]]:
         """Each translation's item: the study's with the same system, source and text, or else one that is added."""
         had, rated_before = len(self._items), bool(self._segment_of)
-        names = self._names_in_study(called, translations)
+        names = self._names_in_study(table, translations)
         systems = [names.get(each.system, each.system) for each in translations]
         found = [self._match(each, system) for each, system in zip(translations, systems, strict=True)]
         if had and not any(found) and not rated_before:
             raise InputError(
-                f"No translation in {called} is one of the study's {count(had, 'item')}, by its system, source and "
+                f"No translation in {table} is one of the study's {count(had, 'item')}, by its system, source and "
                 "text. Check that this is the right file, or give it a study of its own."
             )
-        problems = Problems(called, "translation", "leave those translations unrated")
+        problems = Problems(table, "translation", "leave those translations unrated")
         others = self._other_texts(set(found))
         kept = []
         for item_id, each, system in zip(found, translations, systems, strict=True):
@@ -80,9 +82,9 @@ class WmtItems:
                 )
             else:
                 kept.append((item_id, each, system))
-        problems.settle(len(translations), skip)
+        problems.settle(len(translations), table.reading.skip_invalid)
         if had and (lacking := sum(item_id is None for item_id, _, _ in kept)):
-            log.warning("%s: the study lacked %s, which it now has.", called, count(lacking, "translation"))
+            log.warning("%s: the study lacked %s, which it now has.", table, count(lacking, "translation"))
         numbers = Counter(number for _, number in {each.segment for each in translations})
         by_document = max(numbers.values(), default=0) > 1
         return [(each, item_id or self._add(each, system, by_document)) for item_id, each, system in kept]
@@ -101,14 +103,14 @@ class WmtItems:
         free = [item_id for item_id in same if item_id not in self._segment_of]
         if not free:
             return None
-        numbered = f"{translation.segment[1]}/{system}"
+        numbered = joined_id(translation.segment[1], system)
         item_id = numbered if numbered in free else free[0]
         self._keep(self._items.fields(item_id), self._items.row(item_id), translation.segment)
         return item_id
 
     def _add(self, translation: Translation, system: str, by_document: bool) -> str:
         doc, number = translation.segment
-        item_id = f"{doc}:{number}/{system}" if by_document else f"{number}/{system}"
+        item_id = joined_id(f"{doc}:{number}" if by_document else number, system)
         while item_id in self._items:
             item_id = f"wmt:{item_id}"
         text = translation.text if translation.text.strip() else EMPTY_TEXT
@@ -126,7 +128,7 @@ class WmtItems:
         self._items.add(fields, row)
         self._note(fields["item_id"], segment)
 
-    def _names_in_study(self, called: str, translations: list[Translation]) -> dict[str, str]:
+    def _names_in_study(self, table: Source, translations: list[Translation]) -> dict[str, str]:
         """The study's name for a system of the file, where that is another and their texts show them to be one."""
         theirs: defaultdict[str, set[Texts]] = defaultdict(set)
         for each in translations:
@@ -145,7 +147,7 @@ class WmtItems:
             is_alike = most >= SAME_SYSTEM_SHARE * fewer and most >= min(_FEWEST_SAME_TEXTS, more)
             if is_alike and not _differ_on_a_source(ours[system], theirs[best]):
                 log.warning(
-                    "%s: its system %s has the texts of the study's %s, and is taken for it.", called, best, system
+                    "%s: its system %s has the texts of the study's %s, and is taken for it.", table, best, system
                 )
                 names[best] = system
         return names

@@ -1,88 +1,206 @@
-"""Scores that were made elsewhere, as the lines of a record file."""
+"""What a table was found to hold, and how it becomes records of a study."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import PurePosixPath
+from typing import Any
 
 import orjson
 
+from judges.importing.pair_table import Compared
 from judges.importing.scores import Scored
+from judges.importing.sheets import released
+from judges.importing.spool import Spool
 from judges.items.items import Items
-from judges.items.pairs import Pair, from_key, pair_digest, unordered
+from judges.items.pairs import Pair, from_key, in_both_orders, pair_digest, pair_key, unordered
+from judges.pairs.preferences import current_verdicts
 from judges.spec.errors import count, log
-from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.record import PairRecord, Record, ScoreRecord, now
 from judges.spec.task import Task
-from judges.spec.verdict import stored_scores
+from judges.spec.verdict import Verdict, stored_scores
 from judges.study import layout
 from judges.study.carrying import Keys, with_earlier_answers
 from judges.study.disk import read_lines, read_objects
+from judges.study.folder import Study
 from judges.study.manifest import Member
+from judges.study.ratings import current_records
 from judges.study.records import fingerprint
 from judges.study.superseding import set_aside
 from judges.study.task_update import TaskUpdate
 
 
-def add_scores(
-    update: TaskUpdate,
-    items: Items,
-    judge: Judge,
-    scores: Mapping[str, Scored],
-    scale: str | None = None,
-    whole_item: bool = False,
-) -> None:
-    """Add scores that were made elsewhere. The judge's earlier ones for the same items move aside."""
-    label = judge.model
-    task = items.task.as_rated(scale, whole_item)
-    path = layout.records(items.task.name, judge.role, update.manifest.stem(label))
-    member = update.entry.judges.get(label)
-    earlier = [PurePosixPath(file) for file in member.files] if member else []
-    records: dict[str, Keys] = {}
-    for file in earlier:
-        records |= {str(row["item_id"]): row for row in read_objects(update.files.current(file)) if row.get("scores")}
-    replaced = records.keys() & scores.keys()
-    given = {name for each in scores.values() for name, value in each.verdict.answers.items() if value is not None}
-    _tell_replaced(label, "scores", len(replaced))
-    for file in dict.fromkeys([path, *earlier]):
-        if file == path and path in earlier:
-            set_aside(update.files, file, lambda record: record.item_id not in replaced)
-        else:
-            set_aside(update.files, file)
-    for item_id, scored in scores.items():
-        record = imported_record(items, task, label, item_id, scored)
-        if item_id in replaced:
-            record = with_earlier_answers(task, record, records[item_id], task.dimensions.keys() - given)
-        records[item_id] = record
-    update.files.write(path, imported_lines(task, list(records.values())))
-    update.entry.judges[label] = Member(judge=judge, files=[str(path)], scale=scale, whole_item=whole_item)
+class Found(ABC):
+    """The answers of a table, matched to the items."""
+
+    by_rater: Mapping[str, Mapping[Any, Any]]  # under each name in the table, an entry for each record to be made
+
+    @abstractmethod
+    def answers(self, rater: str) -> Mapping[Any, object]:
+        """Each single answer of a rater, by what it is about."""
+
+    @abstractmethod
+    def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
+        """The same of a member of the study."""
+
+    @abstractmethod
+    def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
+        """Make each rater this member, with their records. Their earlier ones on the same texts move aside."""
 
 
-def add_preferences(update: TaskUpdate, items: Items, judge: Judge, records: Sequence[PairRecord]) -> None:
-    """Add verdicts that were given elsewhere. The judge's earlier ones on the same pairs move aside."""
-    label = judge.model
-    path = layout.pair_records(items.task.name, update.manifest.stem(label))
-    keys = {record.item_id for record in records}
-    moved = set_aside(
-        update.files, path, lambda record: record.item_id not in keys or _is_of_other_texts(record, items)
-    )
-    _tell_replaced(label, "verdicts", moved)
-    lines = (imported_preference(items, label, record).line() for record in records)
-    update.files.write(path, chain(read_lines(update.files.current(path)), lines))
-    update.pairs.judges[label] = Member(judge=judge, files=[str(path)])
+class FoundScores(Found):
+    def __init__(self, task: Task, items: Items, scores: Spool[Scored]) -> None:
+        """`task` is the task as it was rated. `by_rater` has the number in `scores` of each item's scores."""
+        self._task = task
+        self._items = items
+        self.scores = scores
+        self.by_rater: defaultdict[str, dict[str, int]] = defaultdict(dict)
+
+    def of(self, rater: str) -> Iterator[tuple[str, Scored]]:
+        return ((item_id, self.scores[number]) for item_id, number in self.by_rater[rater].items())
+
+    def answers(self, rater: str) -> Mapping[Any, object]:
+        return _one_by_one((item_id, scored.answers) for item_id, scored in self.of(rater))
+
+    def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
+        records = current_records(study, member, self._items)
+        return _one_by_one((record.item_id, record.verdict(self._task).answers) for record in records)
+
+    @property
+    def all_have_expected(self) -> bool:
+        return all(scored.expected for rater in self.by_rater for _, scored in self.of(rater))
+
+    def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
+        reviews = update.entry.reviews
+        for rater, member in members.items():
+            self._write(update, rater, member)
+            if member.judge.role == "human":
+                reviews.random = sorted({*reviews.random, *released(reviews, self.by_rater[rater])})
+
+    def _write(self, update: TaskUpdate, rater: str, member: Member) -> None:
+        """All of a judge's records go into one file. It may have had several, or one for another role."""
+        files, label, new = update.files, member.judge.model, self.by_rater[rater]
+        path = layout.records(self._task.name, member.judge.role, update.manifest.stem(label))
+        earlier = update.entry.judges.get(label)
+        earlier_paths = list(map(PurePosixPath, earlier.files)) if earlier else []
+        records = Spool[Keys]()
+        numbers = {
+            str(record["item_id"]): records.append(record)
+            for each in earlier_paths
+            for record in read_objects(files.current(each))
+            if record.get("scores")
+        }
+        staying, replaced = numbers.keys() - new.keys(), numbers.keys() & new.keys()
+        _tell_replaced(label, "scores", len(replaced))
+        set_aside(files, path, lambda record: path in earlier_paths and record.item_id in staying)
+        for other in set(earlier_paths) - {path}:
+            set_aside(files, other)
+
+        given = {name for _, scored in self.of(rater) for name in scored.answered} if replaced else set()
+        for item_id, scored in self.of(rater):
+            record = self._record(label, item_id, scored)
+            if item_id in replaced:
+                lacking = self._task.dimensions.keys() - given
+                record = with_earlier_answers(self._task, record, records[numbers[item_id]], lacking)
+            numbers[item_id] = records.append(record)
+        files.write(path, self._lines(records, numbers.values()))
+        update.entry.judges[label] = member.model_copy(update={"files": [str(path)]})
+
+    def _record(self, label: str, item_id: str, scored: Scored) -> Keys:
+        item = self._items[item_id]
+        record = ScoreRecord(
+            item_id=item_id,
+            judge_model=label,
+            task=self._task.name,
+            scores=stored_scores(self._task, Verdict(scored.answers, scored.reasons)),
+            generator_model=item.system,
+            expected_scores=dict(scored.expected or {}) or None,
+            timestamp=now(),
+            fingerprint=fingerprint(None, item.digest) if item.whole else None,
+            **scored.usage,
+        )
+        return dict(orjson.loads(record.line()))
+
+    def _lines(self, records: Spool[Keys], numbers: Iterable[int]) -> Iterator[bytes]:
+        """Readers take a column's type from the first rows: the fullest go first, and one fraction makes all floats."""
+        nulls, has_fraction = {}, False
+        for number in numbers:
+            record = records[number]
+            nulls[number] = orjson.dumps(record).count(b":null")
+            has_fraction = has_fraction or any(isinstance(of.get(key), float) for of, key in self._cells(record))
+        for number in sorted(nulls, key=nulls.__getitem__):
+            record = records[number]
+            for of, key in self._cells(record) if has_fraction else ():
+                if isinstance(of.get(key), int):
+                    of[key] = float(of[key])
+            yield orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+
+    def _cells(self, record: Keys) -> Iterator[tuple[Keys, str]]:
+        """Where a record has each of its numbers: a dictionary, and the key in it."""
+        scores = record["scores"]
+        for name in self._task.scales:
+            yield (scores[name], "score") if isinstance(scores.get(name), dict) else (scores, name)
 
 
-def withdraw_votes(update: TaskUpdate, items: Items, person: str, pairs: Collection[Pair]) -> None:
-    """Move aside a person's votes on these pairs, in either order, and the further ones given under that name."""
+class FoundVerdicts(Found):
+    def __init__(self, items: Items, by_rater: Mapping[str, Mapping[Pair, Compared]]) -> None:
+        self._items = items
+        self.by_rater = by_rater
 
-    def stays(record: Record) -> bool:
-        return unordered(from_key(record.item_id)) not in pairs or _is_of_other_texts(record, items)
+    def answers(self, rater: str) -> Mapping[Any, object]:
+        return {shown: each.verdict for shown, each in self.by_rater[rater].items()}
 
-    for label, member in update.pairs.members("human").items():
-        if label == person or re.fullmatch(rf"{re.escape(person)}#\d+", label):
-            path = PurePosixPath(member.files[0])
-            _tell_replaced(label, "verdicts", set_aside(update.files, path, stays))
+    def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
+        return {(each.first, each.second): each.verdict for each in current_verdicts(study, member, self._items, [])}
+
+    def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
+        for rater, member in members.items():  # a person's new vote replaces those in either order, and under NAME#2
+            keys = set(in_both_orders(list(self.by_rater[rater])))
+            for label, person in update.pairs.members("human").items():
+                if re.fullmatch(rf"{re.escape(member.judge.model)}(#\d+)?", label):
+                    self._set_aside(update, label, PurePosixPath(person.files[0]), keys)
+        for rater, member in members.items():
+            label, verdicts = member.judge.model, self.by_rater[rater]
+            path = layout.pair_records(self._items.task.name, update.manifest.stem(label))
+            self._set_aside(update, label, path, set(map(pair_key, verdicts)))
+            lines = (self._record(label, each).line() for each in verdicts.values())
+            update.files.write(path, chain(read_lines(update.files.current(path)), lines))
+            update.pairs.judges[label] = member.model_copy(update={"files": [str(path)]})
+            if member.judge.role == "human":
+                joining = released(update.entry.reviews, (pair_key(unordered(shown)) for shown in verdicts))
+                update.pairs.random = sorted({*update.pairs.random, *map(from_key, joining)})
+
+    def _set_aside(self, update: TaskUpdate, label: str, path: PurePosixPath, keys: Container[str]) -> None:
+        """A verdict on other texts of a pair does not count now. It stays, and counts if those come back."""
+
+        def stays(record: Record) -> bool:
+            return record.item_id not in keys or record.fingerprint not in (None, self._mark(from_key(record.item_id)))
+
+        _tell_replaced(label, "verdicts", set_aside(update.files, path, stays))
+
+    def _mark(self, shown: Pair) -> str:
+        return fingerprint(None, pair_digest(self._items, shown))
+
+    def _record(self, label: str, compared: Compared) -> PairRecord:
+        shown = compared.shown
+        return PairRecord(
+            item_id=pair_key(shown),
+            judge_model=label,
+            task=self._items.task.name,
+            first=shown[0],
+            second=shown[1],
+            verdict=compared.verdict,
+            reason=compared.reason,
+            timestamp=now(),
+            fingerprint=self._mark(shown) if all(self._items[item_id].whole for item_id in shown) else None,
+        )
+
+
+def _one_by_one(answers: Iterable[tuple[str, Mapping[str, object]]]) -> dict[tuple[str, str], object]:
+    return {(item_id, name): answer for item_id, own in answers for name, answer in own.items() if answer is not None}
 
 
 def _tell_replaced(label: str, what: str, records: int) -> None:
@@ -94,46 +212,3 @@ def _tell_replaced(label: str, what: str, records: int) -> None:
             count(records, "earlier record"),
             option("name"),
         )
-
-
-def _is_of_other_texts(record: Record, items: Items) -> bool:
-    """Such a verdict on a pair does not count now. It stays where it is, and counts if its texts come back."""
-    return record.fingerprint not in (None, fingerprint(None, pair_digest(items, from_key(record.item_id))))
-
-
-def imported_record(items: Items, task: Task, label: str, item_id: str, scored: Scored) -> Keys:
-    item = items[item_id]
-    record = ScoreRecord(
-        item_id=item_id,
-        judge_model=label,
-        task=items.task.name,
-        scores=stored_scores(task, scored.verdict),
-        generator_model=item.system,
-        expected_scores=dict(scored.verdict.expected or {}) or None,
-        timestamp=now(),
-        fingerprint=fingerprint(None, item.digest) if item.whole else None,
-    )
-    return dict(orjson.loads(record.model_copy(update=scored.usage).line()))
-
-
-def imported_preference(items: Items, label: str, record: PairRecord) -> PairRecord:
-    shown = (record.first, record.second)
-    has_texts = all(items[item_id].whole for item_id in shown)
-    mark = fingerprint(None, pair_digest(items, shown)) if has_texts else None
-    about = {"judge_model": label, "task": items.task.name, "timestamp": now(), "fingerprint": mark}
-    return record.model_copy(update=about)
-
-
-def imported_lines(task: Task, records: list[Keys]) -> list[bytes]:
-    """Readers take a column's type from the first rows: the fullest go first, and one fraction makes all floats."""
-    cells = []
-    for record in records:
-        for name in task.scales:
-            nested = isinstance(record["scores"].get(name), dict)
-            cells.append((record["scores"][name], "score") if nested else (record["scores"], name))
-    if any(isinstance(holder.get(key), float) for holder, key in cells):
-        for holder, key in cells:
-            if isinstance(holder.get(key), int):
-                holder[key] = float(holder[key])
-    lines = (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
-    return sorted(lines, key=lambda line: line.count(b":null"))

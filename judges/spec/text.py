@@ -18,6 +18,7 @@ from judges.spec.options import option
 _UNDECODED = "\udfff"  # marks the bytes that are no text, since no text file decodes to half a surrogate pair
 codecs.register_error("judges.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
 _SURROGATE = re.compile("[\ud800-\udfff]")
+GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}  # cells that mean "no value", in lower case
 FORMULA = r"'*[=+\-@\t\r]"  # how a cell starts that a spreadsheet would run; CSV results put a ' before it
 
 

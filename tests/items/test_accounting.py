@@ -13,12 +13,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from judges import InputError
-from judges.importing.matching import place_scores
-from judges.importing.scores import read_scores
+from judges.importing.source import Source
 from judges.items.columns import Reading
 from judges.items.reading import read_items
 from judges.spec.task import Task
 from tests.helpers import TASK
+from tests.importing import matched
 
 NOTES = Task(**TASK)
 FORMATS = st.sampled_from(["csv", "tsv", "pasted.tsv", "jsonl", "jsonl.gz", "json", "xlsx", "parquet", "memory"])
@@ -96,8 +96,7 @@ def test_every_row_of_scores_is_accounted_for(kind, rows, skip, caplog):
     caplog.clear()
     caplog.set_level(logging.WARNING)
     try:
-        found = read_scores(NOTES, source, Reading(skip_invalid=skip), None, with_items=False)
-        placed = place_scores(source, found, items, {}, skip, may_add=False)
+        placed = matched(NOTES, Source(source, Reading(skip_invalid=skip), items=known), items)
     except InputError as refusal:
         assert not skip
         assert re.search(r"(line|row|entry) \d+", str(refusal))

@@ -6,11 +6,12 @@ import openpyxl
 import pytest
 
 from judges import InputError
-from judges.importing.scores import read_scores
+from judges.importing.source import Source
 from judges.items.columns import Reading
 from judges.items.reading import read_items
 from judges.spec.task import Task
 from tests.helpers import TASK
+from tests.importing import matched
 
 NOTES = Task(**TASK)
 
@@ -53,4 +54,4 @@ def test_a_second_column_for_a_field_is_named_unless_the_user_chose_or_they_agre
 
 def test_a_second_column_for_the_judge_is_refused():
     with pytest.raises(InputError, match="both 'rater' and 'judge', and either could be 'judge_model'"):
-        read_scores(NOTES, [{"id": 1, "judge": "j", "rater": "ann", "grammar": 5}], Reading(), None, with_items=False)
+        matched(NOTES, Source([{"id": 1, "judge": "j", "rater": "ann", "grammar": 5}]))

@@ -9,13 +9,12 @@ import pytest
 
 import judges
 from judges import InputError
-from judges.importing.matching import place_scores
-from judges.importing.scores import read_scores
+from judges.importing.source import Source
 from judges.items.columns import Reading
-from judges.items.items import Items
 from judges.items.reading import read_items
 from judges.spec.task import Task
 from tests.helpers import TASK
+from tests.importing import matched
 
 NOTES = Task(**TASK)
 TEXTS = [f"Țestoasa said “number {n}”, and left." for n in range(6)]
@@ -27,11 +26,9 @@ def with_dimensions(**dimensions):
 
 
 def placed(source, task=NOTES, items=None, name="j", **reading):
-    how = Reading(**reading)
-    known = read_items(task, items, Reading()) if items else Items(task)
-    found = read_scores(task, source, how, name, with_items=False)
-    by_judge = place_scores(source, found, known, {}, how.skip_invalid, may_add=True)
-    return {key: [*scored.verdict.answers.values()] for own in by_judge.values() for key, scored in own.items()}
+    known = read_items(task, items, Reading()) if items else None
+    by_rater = matched(task, Source(source, Reading(**reading), name=name), known)
+    return {key: answers for own in by_rater.values() for key, answers in own.items()}
 
 
 def saved(text):
@@ -142,7 +139,7 @@ def test_scores_in_memory_need_a_name(make):
 
 def test_a_compressed_file_names_its_judge():
     Path("gpt-4.1.csv.gz").write_bytes(gzip.compress(b"id,grammar\n1,5\n"))
-    assert read_scores(NOTES, "gpt-4.1.csv.gz", Reading(), None, with_items=False)[0].judge == "gpt-4.1"
+    assert matched(NOTES, Source("gpt-4.1.csv.gz")) == {"gpt-4.1": {"1": [5]}}
 
 
 def test_people_with_their_tools_ids_agree_with_a_judge_who_gave_the_same_scores():

@@ -1,0 +1,166 @@
+"""The one way by which scores, WMT's tables and verdicts on pairs come into a study."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+from judges.importing.matching import match_scores
+from judges.importing.pair_table import PAIR_FIELDS, PairTable
+from judges.importing.raters import Raters
+from judges.importing.score_table import LONG_FIELDS, ScoreTable
+from judges.importing.sheets import check_sheet, is_a_sheet
+from judges.importing.source import Source
+from judges.importing.wmt import WMT_COLUMNS, WmtTable, is_wmt_table
+from judges.importing.writing import Found, FoundScores, FoundVerdicts
+from judges.items.columns import item_fields
+from judges.items.identity import check_overlap, fill_in, merged
+from judges.items.items import Items
+from judges.items.nested import with_paths
+from judges.items.reading import read_items
+from judges.items.rows import read_rows
+from judges.spec.errors import InputError
+from judges.spec.judge import VOTING, Judge
+from judges.spec.options import command, option
+from judges.spec.panel import PanelSpec
+from judges.spec.task import OVERALL, Task
+from judges.spec.text import fold
+from judges.study.folder import Study
+from judges.study.manifest import TaskEntry
+from judges.study.published import answers_to
+
+UNNAMED_SCALE = "own scale"
+_FIRST_ROWS = 100  # whose columns tell what kind of table a file is
+
+
+@dataclass(frozen=True)
+class Imported:
+    records: list[tuple[str, int]]  # for each name in the table, its judge and how many records it made
+    warnings: list[str]
+
+
+def import_answers(
+    study: Study, task: Task, source: Source, panel: PanelSpec | None, known: Sequence[Judge]
+) -> Imported:
+    """Read and check all of a source, and then add it to the study in one update.
+
+    The `known` judges lend their aliases, families and prices. They outrank the study's own if a `panel` is named.
+    """
+    entry = _entry(study, task)
+    task = entry.task
+    columns = _columns(task, source)
+    is_wmt = is_wmt_table(task, source, columns)
+    is_sheet = is_a_sheet(entry, columns)
+    if is_sheet:
+        check_sheet(task, source)
+
+    stored, given = study.items(task), None
+    if source.items is not None:
+        fields = [task.group_field or ""] if source.of_pairs else WMT_COLUMNS if is_wmt else item_fields(task)
+        optional = _mapped_for_answers(task, source, columns, fields)
+        given = read_items(task, source.items, source.reading, need_texts=False, also=optional)
+        if entry.pairs:
+            fill_in(given, stored)
+        check_overlap(given, stored)
+    items = merged(task, stored, given)
+    if source.reading.systems and (source.of_pairs or is_wmt):
+        if not given:
+            raise InputError(f"{option('systems')} has no use here, since each row names its system. Leave it out.")
+        source = replace(source, reading=replace(source.reading, systems=()))
+
+    earlier = (entry.pairs.judges if entry.pairs else {}) if source.of_pairs else entry.judges
+    held = [member.judge for member in earlier.values()]
+    raters = Raters(source, earlier, [*known, *held] if panel else [*held, *known])
+    whole_item = not source.of_pairs and not is_wmt and _rates_whole_items(task, source, columns)
+    scale = _other_scale(task, source, whole_item)
+    found: Found
+    if source.of_pairs:
+        found = FoundVerdicts(items, PairTable(source, items, raters, entry.reviews.codes).read())
+    elif is_wmt:
+        found = WmtTable(source, items, raters).read()
+    else:
+        table = ScoreTable(source, task.as_rated(scale, whole_item), raters)
+        found = match_scores(table, items, entry.reviews.codes, is_sheet)
+        if stored and not given:
+            _check_shares_an_id(study, source, stored, chain(*found.by_rater.values()))
+
+    members = raters.as_members(found.by_rater, scale, whole_item)
+    if source.role == "human" and (person := raters.namesake):
+        raters.check_is_a_correction(found.stored_answers(study, person), found.answers(raters.file_name))
+    warnings = []
+    if panel and not any(answers_to(judge, name) for name in members for judge in panel.judges):
+        warnings.append(f"{option('panel')} names none of these judges, so it gives them no family and no price.")
+    with study.updating_task(task) as update:
+        update.set_items(items, stored)
+        found.write(update, members)
+        update.entry.system_families |= panel.system_families if panel else {}
+        needs_expected = entry.aggregate == "expected" and source.role in VOTING
+        if needs_expected and isinstance(found, FoundScores) and not found.all_have_expected:
+            update.entry.aggregate = "median"
+            warnings.append(
+                "These scores have no token probabilities, so the aggregate is now `median`, not `expected`."
+            )
+    return Imported([(member.judge.model, len(found.by_rater[name])) for name, member in members.items()], warnings)
+
+
+def _entry(study: Study, task: Task) -> TaskEntry:
+    """The task as the study has it, or an empty entry. An import never rewords a task, but it may add dimensions."""
+    entry = study.manifest.tasks.get(task.name, TaskEntry(task=task))
+    if entry.task.shape == task.shape:
+        return entry
+    if any(task.shape.get(name) != allowed for name, allowed in entry.task.shape.items()):
+        raise InputError(
+            f"{study.root} holds '{task.name}' with other dimensions or scales. Use another {option('study')}."
+        )
+    if not all(member.imported for member in entry.judges.values()):
+        raise InputError(
+            f"The judges of {study.root} have not been asked about the new dimensions of '{task.name}'. "
+            f"Ask them with {command('run', 'TASK')}, and then import."
+        )
+    return entry.model_copy(update={"task": task})
+
+
+def _columns(task: Task, source: Source) -> set[str]:
+    """A table's columns, with the mapped paths that lead to a value."""
+    reading, mapped = source.reading, list(source.reading.map.values())
+    known = chain(*item_fields(task).values(), *PAIR_FIELDS.values(), *WMT_COLUMNS.values(), *LONG_FIELDS.values())
+    expected = [*known, *task.dimensions, OVERALL, "scores", *mapped, *reading.systems]
+    rows = islice(read_rows(source.rows, expected, encoding=reading.encoding), _FIRST_ROWS)
+    return {column for row in rows for column in with_paths(row, mapped).cells}
+
+
+def _mapped_for_answers(task: Task, source: Source, columns: set[str], fields: Iterable[str]) -> list[str]:
+    """The mapped fields that the table of items need not have. `fields` and `columns` are those of the answers."""
+    of_items, of_answers = set(map(fold, item_fields(task))), set(map(fold, fields))
+    return [
+        field
+        for field, column in source.reading.map.items()
+        if fold(field) not in of_items or (fold(field) in of_answers and fold(column) in columns)
+    ]
+
+
+def _rates_whole_items(task: Task, source: Source, columns: set[str]) -> bool:
+    """Whether a table has one rating an item, in a column `overall`, and none for the task's dimensions."""
+    mapped = set(map(fold, source.reading.map))
+    if OVERALL in mapped or source.reading.systems:
+        return OVERALL in mapped
+    return OVERALL in columns and {fold(name) for name in (*task.dimensions, "scores")}.isdisjoint(columns | mapped)
+
+
+def _other_scale(task: Task, source: Source, whole_item: bool) -> str | None:
+    """A rating of the whole item is taken to be on a scale of its own."""
+    scale = source.scale or (UNNAMED_SCALE if whole_item else None)
+    if scale and source.role != "human":
+        raise InputError(
+            f"Only people's ratings may be on another scale, or of the whole item. Pass {option('role', 'human')}."
+        )
+    if scale and not task.scales:
+        raise InputError(f"The task {task.name} has only choices, so it has no score to set such ratings against.")
+    return scale
+
+
+def _check_shares_an_id(study: Study, source: Source, stored: Items, ids: Iterable[str]) -> None:
+    if not any(item_id in stored for item_id in ids):
+        raise InputError(
+            f"{source} shares no id with the items in {study.root}. "
+            f"Give it a study of its own with {option('study', 'DIR')}."
+        )
