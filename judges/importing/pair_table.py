@@ -47,10 +47,9 @@ class PairTable(AnswerTable):
 
     def __init__(self, source: Source, items: Items, raters: Raters, codes: Mapping[str, str]) -> None:
         """`codes` has the ids behind the stand-ins on sheets. Where `items` has no texts, it gains those named here."""
-        group = items.task.group_field
-        fields = (
-            PAIR_FIELDS | {"judge_model": JUDGE_COLUMNS} | ({group: item_fields(items.task)[group]} if group else {})
-        )
+        fields = PAIR_FIELDS | {"judge_model": JUDGE_COLUMNS}
+        if group := items.task.group_field:
+            fields[group] = item_fields(items.task)[group]
         super().__init__(source, items.task, raters, fields)
         self.table.require(*PAIR_FIELDS)
         raters.check_columns(self.table)
@@ -66,7 +65,7 @@ class PairTable(AnswerTable):
         self._questions: dict[tuple[Pair, str], str] = {}  # what each pair was first judged for, by column
 
     def read(self) -> dict[str, dict[Pair, Compared]]:
-        """By rater and pair, as shown. Where people's votes have no rater, a pair's second vote is a second person's."""
+        """By rater and shown pair. Where people's votes have no rater, a pair's second vote is a second person's."""
         found = list(self._compared())
         is_a_crowd = self.source.role == "human" and not self.raters.are_in_rows
         by_rater: defaultdict[str, dict[Pair, Compared]] = defaultdict(dict)

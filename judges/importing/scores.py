@@ -137,9 +137,8 @@ def _item_texts(scores: ScoreTable, row: Row) -> dict[str, str]:
     if task.group_field and (group := usable(task.group_field, table.cell(row, task.group_field))):
         texts[task.group_field] = well_formed(str(group))
     for block in task.blocks:
-        if block.field in table.columns and (
-            text := cell_text(block, block.field, block_value(task, table, row, block))
-        ):
+        value = block_value(task, table, row, block) if block.field in table.columns else None
+        if text := cell_text(block, block.field, value):
             texts[block.field] = text
     return texts
 

@@ -32,7 +32,7 @@ SCORE_ROWS = st.tuples(
     st.sampled_from(["ann", "bob"]),
     st.sampled_from(["5", "7,5", "10", "", "NA", "11", "good"]),
     st.sampled_from(["", "False", "timeout"]) | TEXT,
-)
+).filter(lambda row: row[0] != "id" or "note" not in row[3])  # which is refused, as the header of another table
 quick = settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
