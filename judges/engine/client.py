@@ -1,9 +1,8 @@
 """One judge's calls: each is asked until it has a valid answer or a named failure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from judges.backends.base import Request, Setting
@@ -23,31 +22,30 @@ _ECHO = 2000  # characters of an invalid reply that go back to the judge
 
 
 class Client:
-    def __init__(self, label: str, sender: Sender, needs_limit: bool) -> None:
-        self.label = label
-        self.sender = sender
-        self.judge = sender.backend.judge
-        self.concessions = Concessions(label, sender, needs_limit)
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
+        self.concessions = Concessions(sender)
 
     async def ask(self, job: Job[Value], key: str, tally: Tally) -> Answered[Value]:
         """Raises a `Fault` where there is no answer."""
         asked = job.calls.make(key)
-        caller = Caller(tally, partial(job.sink.attempted, key))
+        caller = Caller(job, key, tally)
         if not isinstance(asked, Series):
-            return self._answered(job, *await self._until_read(job, asked, caller), tally)
-        answers = [await self._until_read(job, call, caller) for call in asked.calls]
+            return self._answered(*await self._until_read(asked, caller), caller)
+        answers = [await self._until_read(call, caller) for call in asked.calls]
         value = asked.combine([value for value, _ in answers])
-        return self._answered(job, value, [sent for _, replies in answers for sent in replies], tally)
+        return self._answered(value, [sent for _, replies in answers for sent in replies], caller)
 
-    async def _until_read(self, job: Job[Any], call: Call[Value], caller: Caller) -> tuple[Value, list[Sent]]:
+    async def _until_read(self, call: Call[Value], caller: Caller) -> tuple[Value, list[Sent]]:
         """The answer, and every reply that it took."""
-        request = self.concessions.request(job.calls, call.messages, call.quotable)
+        calls = caller.job.calls
+        request = self.concessions.request(calls, call.messages, call.quotable)
         replies: list[Sent] = []
         while True:
-            sent = await self._send(job, request, caller)
-            if _was_cut_early(sent, job.calls.max_tokens):
+            sent = await self._send(request, caller)
+            if _was_cut_early(sent, calls.max_tokens):
                 replies.append(sent)
-                sent = await self._send_with_all_the_room(sent.request, job.calls.max_tokens, caller)
+                sent = await self._send_with_all_the_room(sent.request, calls.max_tokens, caller)
             replies.append(sent)
             if sent.reply.served:
                 caller.tally.served.add(sent.reply.served)
@@ -56,44 +54,45 @@ class Client:
             except Unreadable as unreadable:
                 if len(replies) >= ASKS or unreadable.remedy == Remedy.NONE:
                     raise _given_up(unreadable, sent.request) from None
-                request = _amended(sent.request, sent.reply.text, unreadable, call.again, job.calls)
+                request = _amended(sent.request, sent.reply.text, unreadable, call.again, calls)
 
-    def _answered(self, job: Job[Value], value: Value, replies: list[Sent], tally: Tally) -> Answered[Value]:
+    def _answered(self, value: Value, replies: list[Sent], caller: Caller) -> Answered[Value]:
+        calls, tally = caller.job.calls, caller.tally
         assert tally.answerers
         for sent in replies:
             served = Served(sent.reply.served, sent.reply.weights)
-            tally.answerers.admit(self.label, self.judge, served)
+            tally.answerers.admit(calls.label, calls.judge, served)
         last = replies[-1].request
-        refused = last.dropped and last.dropped & settings_in(replace(last, schema=job.calls.schema), self.judge)
+        refused = last.dropped and last.dropped & settings_in(replace(last, schema=calls.schema), calls.judge)
         tally.refused |= refused
         return Answered(
             value,
-            _total(sent.reply.input_tokens for sent in replies),
-            _total(sent.reply.output_tokens for sent in replies),
+            _total([sent.reply.input_tokens for sent in replies]),
+            _total([sent.reply.output_tokens for sent in replies]),
             round(sum(sent.milliseconds for sent in replies), 1),
             refused - {Setting.LIMIT_NAME},  # that cannot change an answer
             served,
         )
 
-    async def _send(self, job: Job[Any], request: Request, caller: Caller) -> Sent:
+    async def _send(self, request: Request, caller: Caller) -> Sent:
         """Send a request. After a refusal, a neutral request tells whether the judge or the item is at fault."""
         rate_limited = 0
         while True:
             changes = self.concessions.changes
             try:
-                return await self.sender.send(request, caller)
+                return await self._sender.send(request, caller)
             except Transient as fault:
                 if fault.cause != Cause.RATE_LIMIT or caller.tally.stopped:
                     raise
-                await self.concessions.negotiate(job, caller.tally)
+                await self.concessions.negotiate(caller)
                 rate_limited += 1
                 if rate_limited == RATE_LIMIT_ROUNDS:
                     raise Refused(fault.cause, _only_this_item(fault.message)) from None
             except Refused as refusal:
                 if self.concessions.changes == changes:
                     with suppress(Transient):  # nothing was learned, so the refusal stands as this item's
-                        await self.concessions.negotiate(job, caller.tally)
-                current = self.concessions.request(job.calls, request.messages, request.quotable)
+                        await self.concessions.negotiate(caller)
+                current = self.concessions.request(caller.job.calls, request.messages, request.quotable)
                 if self.concessions.changes == changes and request.dropped == current.dropped:
                     return await self._send_with_less_room(request, refusal, caller)
                 request = replace(current, schema=request.schema)
@@ -122,7 +121,7 @@ class Client:
     async def _first_taken(self, request: Request, rooms: Iterable[int], caller: Caller) -> Sent | None:
         for room in rooms:
             with suppress(Refused):
-                return await self.sender.send(replace(request, max_tokens=room), caller)
+                return await self._sender.send(replace(request, max_tokens=room), caller)
         return None
 
 
@@ -135,13 +134,8 @@ def _was_cut_early(sent: Sent, wanted_room: int) -> bool:
     return sent.reply.finish == "length" and sent.request.max_tokens < wanted_room
 
 
-def _total(counts: Iterable[int | None]) -> int | None:
-    total = 0
-    for tokens in counts:
-        if tokens is None:
-            return None
-        total += tokens
-    return total
+def _total(counts: Sequence[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
 
 
 def _given_up(unreadable: Unreadable, request: Request) -> Fault:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,6 @@ from judges.backends.base import Message, Request, Setting
 from judges.backends.faults import Permanent, Refused
 from judges.engine.call import Calls
 from judges.engine.negotiation import Negotiation, refusal_note
-from judges.engine.outcome import Job, Tally
 from judges.engine.sender import Caller, Sender
 from judges.spec.errors import log
 
@@ -17,13 +17,11 @@ from judges.spec.errors import log
 class Concessions:
     """They last as long as the engine, and only neutral requests can add to them."""
 
-    def __init__(self, label: str, sender: Sender, needs_limit: bool) -> None:
+    def __init__(self, sender: Sender) -> None:
         self.settings: frozenset[Setting] = frozenset()
         self.changes = 0  # how often something has been given up, which tells whether a request is out of date
         self._rooms: dict[int, int] = {}  # the max_tokens that the server takes, by the one that was wanted
-        self._label = label
         self._sender = sender
-        self._needs_limit = needs_limit
         self._one_at_a_time = asyncio.Lock()
         self._last_start = 0.0
         self._last_failure: Permanent | None = None
@@ -38,7 +36,7 @@ class Concessions:
         room = self._rooms.get(calls.max_tokens, room)
         return Request(messages, calls.schema, room, dropped, calls.uncached, calls.probabilities, quotable)
 
-    async def negotiate(self, job: Job[Any], tally: Tally) -> None:
+    async def negotiate(self, caller: Caller) -> None:
         """Find out what the server takes now. Raises `Permanent` if it takes nothing.
 
         Callers that ask at the same time share one experiment, and its outcome.
@@ -47,18 +45,19 @@ class Concessions:
         changes = self.changes
         async with self._one_at_a_time:
             if self._last_start < asked_at and self.changes == changes:
-                await self._experiment(job, tally)
+                await self._experiment(replace(caller, key=None))
             if self._last_failure:
                 raise self._last_failure
 
-    async def _experiment(self, job: Job[Any], tally: Tally) -> None:
+    async def _experiment(self, caller: Caller) -> None:
+        calls = caller.job.calls
         start = time.perf_counter()
-        wanted = self.request(job.calls, job.calls.neutral)
-        negotiation = Negotiation(wanted, job.calls.judge, partial(self._trial, job, tally), self._needs_limit)
+        wanted = self.request(calls, calls.neutral)
+        negotiation = Negotiation(wanted, calls.judge, partial(self._trial, caller), bool(self._sender.budget))
         try:
             taken = await negotiation.settle()
         except Permanent as failure:
-            if failure is tally.stopped:  # that is this command's own end, and says nothing of the server
+            if failure is caller.tally.stopped:  # that is this command's own end, and says nothing of the server
                 raise
             self._last_start, self._last_failure = time.perf_counter(), failure  # it holds for all who have waited
             return
@@ -68,19 +67,15 @@ class Concessions:
         self.changes += 1
         for setting in sorted(taken.dropped - wanted.dropped):
             self.settings |= {setting}
-            log.warning("%s: %s", self._label, refusal_note(setting))
+            log.warning("%s: %s", self._sender.label, refusal_note(setting))
         if taken.max_tokens != wanted.max_tokens:
-            self._rooms[job.calls.max_tokens] = taken.max_tokens
-            log.warning(
-                "%s: The server refused %d as max_tokens, so this judge asks for %d.",
-                self._label,
-                wanted.max_tokens,
-                taken.max_tokens,
-            )
+            self._rooms[calls.max_tokens] = taken.max_tokens
+            note = f"The server refused {wanted.max_tokens} as max_tokens, so this judge asks for {taken.max_tokens}."
+            log.warning("%s: %s", self._sender.label, note)
 
-    async def _trial(self, job: Job[Any], tally: Tally, request: Request) -> Refused | None:
+    async def _trial(self, caller: Caller, request: Request) -> Refused | None:
         try:
-            await self._sender.send(request, Caller(tally, partial(job.sink.attempted, None), neutral=True))
+            await self._sender.send(request, caller)
         except Refused as refusal:
             return refusal
         return None

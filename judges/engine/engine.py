@@ -10,7 +10,6 @@ from judges.backends.base import Setting
 from judges.backends.choose import backend_class, backend_for, planned_slots, price_of
 from judges.backends.faults import Fault, Permanent
 from judges.engine.answerers import Answerers
-from judges.engine.client import Client
 from judges.engine.limits import Budget, Gate, Turns, share_of_open_files
 from judges.engine.outcome import Job, Tally
 from judges.engine.progress import Progress
@@ -53,8 +52,8 @@ class Engine:
         share = share_of_open_files(sum(map(planned_slots, judges.values())))
         for label, judge in new.items():
             backend = backend_for(judge, self._ray)
-            sender = Sender(backend, self._gates[backend.endpoint], self._budget)
-            self._workers[label, judge] = Workers(Client(label, sender, self._budget is not None), share)
+            sender = Sender(label, backend, self._gates[backend.endpoint], self._budget)
+            self._workers[label, judge] = Workers(sender, share)
 
     def _check(self, judges: Mapping[str, Judge]) -> None:
         if self._budget and (unknown := [label for label, judge in judges.items() if price_of(judge) is None]):
@@ -97,21 +96,19 @@ class Engine:
 
     async def still_refused(self, job: Job[Any], settings: frozenset[Setting], tally: Tally) -> frozenset[Setting]:
         """Which of these settings a judge's server still refuses. All of them, where that cannot be found out."""
-        workers = self._workers[job.calls.label, job.calls.judge]
-        await workers.open([job], tally)
-        with suppress(Fault):
-            await workers.client.concessions.negotiate(job, tally)
-            return settings & workers.client.concessions.settings
-        return settings
+        return await self._workers_for(job).still_refused(job, settings, tally)
 
     async def was_penalised(self, job: Job[Any], tally: Tally) -> bool:
-        """As the backend tells. A server that cannot be reached is taken not to be, and then gets none of the calls."""
-        workers = self._workers[job.calls.label, job.calls.judge]
+        """Whether this judge's server penalised repeated tokens under earlier releases. False if it cannot be asked."""
+        workers = self._workers_for(job)
         if job.keys:
             await workers.open([job], tally)
         with suppress(Fault):
             return await workers.backend.was_penalised()
         return False
+
+    def _workers_for(self, job: Job[Any]) -> Workers:
+        return self._workers[job.calls.label, job.calls.judge]
 
     async def _run(self, by_judge: Mapping[str, Sequence[Job[Any]]], tallies: Mapping[str, Tally]) -> None:
         async with self._progress.showing({label: tallies[label] for label in by_judge}), asyncio.TaskGroup() as group:
@@ -119,7 +116,8 @@ class Engine:
                 group.create_task(self._take_turn(jobs, tallies[label]))
 
     async def _take_turn(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
-        workers = self._workers[jobs[0].calls.label, jobs[0].calls.judge]
+        """Do one judge's jobs: at once, or when its turn comes if it shares a machine's memory with others."""
+        workers = self._workers_for(jobs[0])
         await workers.open(jobs, tally)
         turn = workers.backend.turn
         if tally.stopped:

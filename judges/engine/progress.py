@@ -7,9 +7,6 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
-from rich import progress
-from rich.console import Console
-
 from judges.engine.outcome import Tally
 from judges.spec.errors import log
 from judges.spec.printable import one_line
@@ -70,6 +67,9 @@ async def _log_lines(tallies: Mapping[str, Tally]) -> None:
 
 
 async def _draw_bars(tallies: Mapping[str, Tally]) -> None:
+    from rich import progress  # here, so that it does not hold up the first request
+    from rich.console import Console
+
     pace = _Pace()
     name = progress.TextColumn("{task.description}", markup=False)
     state = progress.TextColumn("{task.fields[state]}")

@@ -1,20 +1,22 @@
 """One request to one judge: within the limits, tried again after transient faults, and paid for."""
 
+import asyncio
+import math
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+from typing import Any, TypeVar
 
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.choose import price_of
 from judges.backends.faults import Fault, Permanent, Refused, Transient
 from judges.engine.counting import CutPrompts, cost, most_cost
 from judges.engine.limits import Budget, Gate, Rate
-from judges.engine.outcome import Attempt, Tally
+from judges.engine.outcome import Attempt, Job, Tally
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
 from judges.spec.secrets import redact
@@ -30,6 +32,8 @@ LONGEST_RETRY_AFTER = 900.0
 _EMPTY_THOUGHT = 8  # tokens, which a server may count as reasoning where the model only opens and closes a thought
 _MARKS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|◁[^▷]*▷")
 
+Returned = TypeVar("Returned")
+
 
 @dataclass(frozen=True, slots=True)
 class Sent:
@@ -40,26 +44,23 @@ class Sent:
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """Whom a request is sent for."""
+    """The call that a request is sent for."""
 
+    job: Job[Any]
+    key: str | None  # None for a neutral request, which holds no item
     tally: Tally
-    log: Callable[[Attempt], None]
-    neutral: bool = False  # a neutral request waits out a rate limit, where an item's gives up and has it looked into
+
+    @property
+    def neutral(self) -> bool:
+        return self.key is None
 
 
-def _fault(state: RetryCallState) -> Transient:
-    fault = state.outcome.exception() if state.outcome else None
-    assert isinstance(fault, Transient)
-    return fault
-
-
-def _wait(state: RetryCallState) -> float:
-    fault = _fault(state)
+def _wait(fault: Transient, tries: int) -> float:
     if fault.cause == Cause.RATE_LIMIT:
         return 0.0  # the gate does the waiting, for every call at once
     if fault.wait is not None:
         return fault.wait
-    return min(FIRST_WAIT * 2.0 ** (state.attempt_number - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+    return min(FIRST_WAIT * 2.0 ** (tries - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
 
 
 def _has_thought(reply: Reply) -> bool:
@@ -72,19 +73,21 @@ def _has_thought(reply: Reply) -> bool:
 
 
 class Sender:
-    def __init__(self, backend: Backend, gate: Gate, budget: Budget | None) -> None:
+    def __init__(self, label: str, backend: Backend, gate: Gate, budget: Budget | None) -> None:
+        self.label = label
         self.backend = backend
+        self.judge = backend.judge
+        self.budget = budget
         self.has_replied = False
         self._gate = gate
-        self._budget = budget
-        self._rate = Rate(backend.judge.rpm) if backend.judge.rpm else None
-        self._price = price_of(backend.judge)
+        self._rate = Rate(self.judge.rpm) if self.judge.rpm else None
+        self._price = price_of(self.judge)
+        self._withheld = self.judge.withheld
         self._pauses = 0
-        self._withheld = backend.judge.withheld
         self._cut_prompts = CutPrompts()
 
-    async def open(self, room: int, caller: Caller) -> None:
-        await self._retrying(caller)(self.backend.open, room)
+    async def open(self, room: int, tally: Tally) -> None:
+        await self._with_retries(partial(self.backend.open, room), tally)
 
     async def send(self, request: Request, caller: Caller) -> Sent:
         """A reply that was not made as the judge's entry asks is a `Fault`."""
@@ -93,8 +96,8 @@ class Sender:
         sent = await self._send(request, caller)
         if caller.neutral:
             return sent
-        if self.backend.judge.must_not_think and _has_thought(sent.reply):
-            setting = "disable_thinking" if self.backend.judge.disable_thinking else "reasoning_effort"
+        if self.judge.must_not_think and _has_thought(sent.reply):
+            setting = "disable_thinking" if self.judge.disable_thinking else "reasoning_effort"
             raise Permanent(
                 Cause.REFUSED,
                 f"the model thinks before it answers, although `{setting}` tells it not to. Remove that setting, or "
@@ -106,42 +109,32 @@ class Sender:
     async def _reply_to(self, caller: Caller, request: Request) -> Reply:
         return (await self._send(request, caller)).reply
 
-    async def _send(self, request: Request, caller: Caller) -> Sent:
-        # Nearly every request is answered at once, and tenacity would take a tenth of its CPU time.
-        try:
-            return await self._within_budget(request, caller)
-        except Transient as fault:
-            return await self._send_again(request, fault, caller)
+    def _send(self, request: Request, caller: Caller) -> Awaitable[Sent]:
+        return self._with_retries(partial(self._within_limits, request, caller), caller.tally, caller.neutral)
 
-    async def _send_again(self, request: Request, first_fault: Transient, caller: Caller) -> Sent:
-        async for attempt in self._retrying(caller):
-            with attempt:
-                if attempt.retry_state.attempt_number == 1:
-                    raise first_fault  # that try has been made; it counts, and is waited out, like any other
-                sent = await self._within_budget(request, caller)
-        return sent
+    async def _with_retries(
+        self, attempt: Callable[[], Awaitable[Returned]], tally: Tally, neutral: bool = False
+    ) -> Returned:
+        tries = 0
+        while True:
+            try:
+                return await attempt()
+            except Transient as fault:
+                tries += 1
+                if tally.stopped or tries >= self._most_tries(fault.cause, neutral):
+                    raise
+                await asyncio.sleep(_wait(fault, tries))
 
-    def _retrying(self, caller: Caller) -> AsyncRetrying:
-        def enough(state: RetryCallState) -> bool:
-            cause = _fault(state).cause
-            if caller.tally.stopped:
-                return True
-            if cause == Cause.RATE_LIMIT and caller.neutral:
-                return False  # MAX_PAUSES ends it
-            if cause == Cause.UNREACHABLE and not self.has_replied:
-                return state.attempt_number >= FIRST_CONTACT_TRIES
-            return state.attempt_number >= TRIES.get(cause, OTHER_TRIES)
-
-        return AsyncRetrying(retry=retry_if_exception_type(Transient), stop=enough, wait=_wait, reraise=True)
-
-    async def _within_budget(self, request: Request, caller: Caller) -> Sent:
-        if self._budget is None:
-            return await self._within_limits(request, caller)
-        async with self._budget.reserving(most_cost(self._price, request) or 0.0):
-            return await self._within_limits(request, caller)
+    def _most_tries(self, cause: Cause, neutral: bool) -> float:
+        if cause == Cause.RATE_LIMIT and neutral:
+            return math.inf  # it waits out the limit, until MAX_PAUSES stops the judge
+        if cause == Cause.UNREACHABLE and not self.has_replied:
+            return FIRST_CONTACT_TRIES
+        return TRIES.get(cause, OTHER_TRIES)
 
     async def _within_limits(self, request: Request, caller: Caller) -> Sent:
-        async with self._gate:
+        reserved = self.budget.reserving(most_cost(self._price, request) or 0.0) if self.budget else nullcontext()
+        async with reserved, self._gate:
             if self._rate and not caller.tally.stopped:
                 await self._rate.wait(self._gate)
             if caller.tally.stopped:
@@ -167,9 +160,11 @@ class Sender:
         return Sent(request, reply, milliseconds)
 
     def _without_secrets(self, reply: Reply, request: Request) -> Reply:
-        """A variable may hold a word of the rubric, which a verdict needs. What the prompt holds is no secret."""
+        """What the prompt itself holds is no secret: a variable may hold a word that a verdict needs."""
         prompt = request.text
         secrets = [secret for secret in self.backend.secrets if secret not in prompt]
+        if not secrets:
+            return reply
         served = reply.served and redact(reply.served, secrets)
         return replace(
             reply, text=redact(reply.text, secrets), reasoning=redact(reply.reasoning, secrets), served=served
@@ -181,9 +176,9 @@ class Sender:
             dollars = most_cost(self._price, request) if result.billed else 0.0
         else:
             dollars = cost(self._price, request, result.input_tokens, result.output_tokens)
-        if self._budget:
-            self._budget.spend(dollars or 0.0)
-        caller.log(Attempt(request.sent(), result, dollars))
+        if self.budget:
+            self.budget.spend(dollars or 0.0)
+        caller.job.sink.attempted(caller.key, Attempt(request.sent(), result, dollars))
 
     def _slowed_down(self, fault: Fault, caller: Caller) -> Fault:
         """Slow down for a rate limit. Returns the fault to raise, which is another if the limit will not lift."""

@@ -2,27 +2,30 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+from judges.backends.base import Setting
 from judges.backends.faults import Fault, Permanent, Transient
 from judges.engine.client import Client
 from judges.engine.outcome import Job, Tally
-from judges.engine.sender import Caller
+from judges.engine.sender import Caller, Sender
 from judges.spec.causes import Cause
 from judges.spec.errors import log
 
 FAILURES_IN_A_ROW = 20
-SOLO_SECONDS = 1.0
+SOLO_SECONDS = 1.0  # the longest that a judge's other calls wait for its first reply
 _BAD_REPLIES = (Cause.INVALID, Cause.AMBIGUOUS, Cause.EMPTY, Cause.REFUSAL, Cause.MAX_TOKENS, Cause.PROBABILITIES)
 
 
 class Workers:
     """The slots of one judge. Batches that run at the same time share them."""
 
-    def __init__(self, client: Client, share: float) -> None:
+    def __init__(self, sender: Sender, share: float) -> None:
         """`share` is the part of its concurrency that the limit on open files leaves to the judge."""
-        self.client = client
-        self.backend = client.sender.backend
+        self.backend = sender.backend
+        self._sender = sender
+        self._client = Client(sender)
         self._share = share
         self._room = 0  # the backend is open for calls of this many tokens
         self._has_answered = False
@@ -35,20 +38,27 @@ class Workers:
         if room <= self._room:
             return
         try:
-            await self.client.sender.open(room, Caller(tally, lambda _: None))
+            await self._sender.open(room, tally)
         except Fault as fault:
             self._stop(tally, fault)
             return
         self._room = max(self._room, room)
         if not self._size:
-            self._size = max(1, int((self.client.judge.concurrency or self.backend.slots) * self._share))
+            self._size = max(1, int((self.backend.judge.concurrency or self.backend.slots) * self._share))
             self._slots = asyncio.Semaphore(self._size)
+
+    async def still_refused(self, job: Job[Any], settings: frozenset[Setting], tally: Tally) -> frozenset[Setting]:
+        await self.open([job], tally)
+        with suppress(Fault):
+            await self._client.concessions.negotiate(Caller(job, None, tally))
+            return settings & self._client.concessions.settings
+        return settings
 
     async def work(self, jobs: Sequence[Job[Any]], tally: Tally) -> None:
         queue = ((job, key) for job in jobs for key in job.keys)
         workers = min(self._size, sum(len(job.keys) for job in jobs))
         async with asyncio.TaskGroup() as group:
-            if not self.client.sender.has_replied:
+            if not self._sender.has_replied:
                 # The first call goes alone for a moment, so that a wrong key costs one call and not a full set.
                 first = group.create_task(self._make(*next(queue), tally))
                 await asyncio.wait([first], timeout=SOLO_SECONDS)
@@ -64,7 +74,7 @@ class Workers:
     async def _make(self, job: Job[Any], key: str, tally: Tally) -> None:
         try:
             async with self._slots:
-                answered = await self.client.ask(job, key, tally)
+                answered = await self._client.ask(job, key, tally)
         except Permanent as fault:
             if fault.cause == Cause.CONTEXT:  # where the rubric alone does not fit, neither did this item
                 self._fail(job, key, tally, fault)
@@ -94,4 +104,4 @@ class Workers:
     def _stop(self, tally: Tally, fault: Fault) -> None:
         if tally.stopped is None:
             tally.stopped = Permanent(fault.cause, fault.message)
-            log.error("%s stopped: %s", self.client.label, fault.message)
+            log.error("%s stopped: %s", self._sender.label, fault.message)

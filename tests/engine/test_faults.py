@@ -108,9 +108,9 @@ def test_a_call_that_outlasts_its_timeout_is_retried(serve):
 
 
 def test_a_server_that_restarts_midway(serve, monkeypatch):
-    def restart_after_five_tries(state):
+    def restart_after_five_tries(_fault, tries):
         stopping.join()
-        if state.attempt_number == 5:  # more than a server gets that has never replied
+        if tries == 5:  # more than a server gets that has never replied
             serve(port=first.port)
         return 0
 
