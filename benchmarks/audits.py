@@ -19,11 +19,13 @@ import numpy as np
 
 from benchmarks import people
 from benchmarks.scenarios import SCENARIOS, simulate
-from judges.auditing.alterations import Variant, spread_sample
-from judges.auditing.audit import load_audits
+from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
-from judges.auditing.outcomes import Outcome, find
+from judges.auditing.finding import Outcome
+from judges.auditing.kinds.base import find
+from judges.auditing.settings import load_audits
 from judges.items.items import Items
+from judges.items.sampling import spread_sample
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 from judges.study.manifest import Member, TaskEntry
@@ -92,7 +94,7 @@ def _with_family(shared, label, system, scores):
 def _worst(evidence, audits):
     """Each audit's worst outcome over the dimensions."""
     findings = sorted(find(evidence, audits), key=lambda finding: finding.outcome.severity)
-    return {finding.audit.name: finding.outcome for finding in findings}
+    return {finding.audit: finding.outcome for finding in findings}
 
 
 def paired(scenario, runs=200):

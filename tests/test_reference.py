@@ -10,7 +10,7 @@ import typing
 import pytest
 
 import judges
-from judges.auditing.kinds import KINDS as AUDITS
+from judges.auditing.kinds import BUILT_IN
 from judges.auditing.kinds.base import Audit
 from judges.cli.main import main
 from judges.spec import answers
@@ -127,9 +127,10 @@ def settings():
         "Only the requests that your change alters are made again. Every file has these keys:"
     )
     yield keys(Audit)
-    for name, kind in AUDITS.items():
+    for audit in BUILT_IN:
+        name, kind = audit.name, type(audit)
         yield f"### {name}"
-        yield f"Its `alteration` is `{kind.key}`."
+        yield f"Its `alteration` is `{audit.alteration}`."
         if kind.model_fields.keys() - Audit.model_fields.keys():
             yield keys(kind, without=Audit.model_fields)
 

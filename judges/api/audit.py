@@ -13,15 +13,13 @@ from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, read
 from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import DONE, Result
-from judges.auditing.audit import load_audits
-from judges.auditing.findings import findings_frame
 from judges.auditing.gates import audit_ruling
 from judges.auditing.kinds.base import Audit
-from judges.auditing.outcomes import Outcome
-from judges.auditing.pair_biases import PairAudit, biases
-from judges.auditing.pair_findings import pair_findings
+from judges.auditing.pairs import PAIR_AUDITS, pair_findings
 from judges.auditing.plan import Plan, end_entry, log_entry, plan_audits, variant_calls
-from judges.auditing.scorecard import findings_of
+from judges.auditing.scorecard import findings_frame
+from judges.auditing.settings import load_audits
+from judges.auditing.standing import findings_of
 from judges.items.frames import PathLike, Rows
 from judges.pairs.preferences import load_preferences
 from judges.scores.asking.calls import request_digest
@@ -65,7 +63,7 @@ async def aaudit(
     at_least("sample", sample, 1)
     at_least("limit", limit, 1)
     calling = Calling(fresh, dry_run, budget, ray)
-    of_scores = [name for name in listed(only) if name not in list(PairAudit)]
+    of_scores = [name for name in listed(only) if name not in PAIR_AUDITS]
     audits = load_audits(of_scores) if of_scores or not listed(only) else []
     in_pairs = [*listed(only), *(f"pair_{audit.name}" for audit in audits)]
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
@@ -179,9 +177,9 @@ async def _audit(
             update.write(log_path(task.name), log_bytes([*earlier, *entries]))
         of_study = conclude(study, task.name, inputs.items).frames["findings"]
         ratings = load_ratings(study, task.name, inputs.items)
-        findings = findings_frame(findings_of(study, ratings, entries), len(ratings.ids))
+        findings = findings_frame(findings_of(study, ratings, entries))
 
-    of_pairs = of_study.filter(pl.col("audit").is_in([audit.value for audit in PairAudit if audit in pair_audits]))
+    of_pairs = of_study.filter(pl.col("audit").is_in([name for name in PAIR_AUDITS if name in pair_audits]))
     findings = findings.vstack(of_pairs.filter(pl.col("judge").is_in(audited.of_pairs)))
     ruled_on = _as_the_study_has_them(findings, of_study)
     ruling = audit_ruling(ruled_on, [*audited.labels, *findings["judge"]], *unfinished_calls(recording.tallies))
@@ -199,11 +197,11 @@ async def _audit(
 
 
 def _as_the_study_has_them(findings: pl.DataFrame, of_study: pl.DataFrame) -> pl.DataFrame:
-    """An earlier audit with more records may stand in the place of this one. A `fail` of this one counts even so."""
+    """An earlier audit with more records may stand in the place of this one."""
     audit = ["judge", "audit"]
     standing = of_study.join(findings, audit, "semi", maintain_order="left")
     others = findings.join(of_study, audit, "anti", maintain_order="left")
-    return pl.concat([standing, others, findings.filter(outcome=Outcome.FAIL.value)])
+    return pl.concat([standing, others])
 
 
 def _audit_pairs_alone(
@@ -212,7 +210,7 @@ def _audit_pairs_alone(
     """No call is made."""
     study, entry = inputs.study, inputs.study.entry(inputs.task.name)
     assert entry.pairs
-    found = pair_findings(biases(load_preferences(study, entry.pairs, inputs.items), entry.system_families))
+    found = findings_frame(pair_findings(load_preferences(study, entry.pairs, inputs.items), entry.system_families))
     findings = found.filter(pl.col("audit").is_in(names))
     if findings.is_empty():
         raise _no_pairs(inputs)

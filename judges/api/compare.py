@@ -12,9 +12,9 @@ from judges.api.gating import GATE_STATUS, as_dry_run, unfinished_calls
 from judges.api.inputs import Names, TaskLike, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
+from judges.auditing.finding import Outcome
 from judges.auditing.gates import audit_ruling, pairs_ruling
-from judges.auditing.outcomes import Outcome
-from judges.auditing.pair_biases import PairAudit
+from judges.auditing.pairs import PAIR_AUDITS
 from judges.items.frames import PathLike, Rows
 from judges.items.rows.lines import Files
 from judges.pairs.schedule import Pairing
@@ -64,7 +64,7 @@ async def acompare(
     async with calling.recording(inputs.study, chosen.judges) as recording:
         result = await comparing.run(recording, fresh)
     if gate:
-        findings = result["findings"].filter(pl.col("audit").is_in([audit.value for audit in PairAudit]))
+        findings = result["findings"].filter(pl.col("audit").is_in(list(PAIR_AUDITS)))
         tested = [label for label in chosen.judges if label in findings["judge"]]  # a cascade's arbiter has no audit
         of_bias = audit_ruling(findings, tested, *unfinished_calls(recording.tallies))
         ruling = pairs_ruling(of_bias, Outcome.FAIL.value in findings["outcome"], comparing.duels(), against)

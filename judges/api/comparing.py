@@ -10,7 +10,8 @@ from judges.api.inputs import Inputs
 from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.result import DONE, Frames, Result
 from judges.api.stages import ask_in_stages
-from judges.auditing.pair_findings import pair_findings
+from judges.auditing.pairs import order_bias_frame, pair_findings
+from judges.auditing.scorecard import findings_frame
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
 from judges.items.items import Items
@@ -180,8 +181,13 @@ class InMemory(Comparing):
         self._engine = engine
         await self._ask_every_round()
         self._entry.last = self._as_asked(ended=True)
-        comparison = compare_systems(self._preferences(), dict(self._panel.system_families))
-        frames = comparison.frames | {"findings": pair_findings(comparison.biases)} | self.details()
+        comparison = compare_systems(self._preferences())
+        found = pair_findings(comparison.preferences, dict(self._panel.system_families))
+        frames = (
+            comparison.frames
+            | {"order_bias": order_bias_frame(found), "findings": findings_frame(found)}
+            | self.details()
+        )
         del frames["pair_usage"]  # it is summed over a study's records
         sentences = [strongest_sentence(comparison), lead_sentence(comparison)]
         return Frames(*self._with_calls(frames, sentences, list(comparison_warnings(comparison)), fresh=False))

@@ -1,9 +1,7 @@
 """Variants: the altered ways in which an audit asks a judge again."""
 
-import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
 
 from judges.items.items import Items
 from judges.scores.asking.own_format import OwnFormat
@@ -55,12 +53,3 @@ def as_seen_by(judge: Judge, variant: Variant, task: Task) -> Variant:
         return variant
     is_unchanged = set(OwnFormat(task, judge).prompts({})) == set(OwnFormat(variant.shown, judge).prompts({}))
     return replace(variant, ids=[]) if is_unchanged else variant
-
-
-def spread_sample(items: Items, ids: Sequence[str], size: int, seed: int) -> list[str]:
-    """A seeded sample that takes from each system in turn. A larger sample holds the smaller one."""
-    by_system: dict[str, list[str]] = {}
-    for item_id in random.Random(seed).sample(sorted(ids), len(ids)):
-        by_system.setdefault(items[item_id].system, []).append(item_id)
-    in_turn = [item_id for turn in zip_longest(*by_system.values()) for item_id in turn if item_id is not None]
-    return in_turn[:size]

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from judges.auditing.alterations import Variant
-from judges.auditing.measurement import Measurement, Reason, Rule
+from judges.auditing.finding import Measurement, Rule
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL
 from judges.stats.arrays import Estimate, Floats, present
 from judges.stats.censoring import uncensored
 from judges.stats.diagnosis import is_constant
-from judges.stats.paired import change_with_room, has_room, negligible
+from judges.stats.paired import has_room, mean_change, negligible
 from judges.study.ratings import Ratings
 
 BOTTOM, TOP = 0, 1  # the ends of a scale
@@ -103,25 +103,18 @@ class Evidence:
 
     def change(self, variant: str, dimension: str, rule: Rule, baseline: str | None = None) -> Measurement:
         """How the scores under a variant differ from the plain ones, or from those under the variant `baseline`."""
-        constant = is_constant(self.column(dimension))
-        if variant not in self.altered:
-            return Measurement(untestable=Reason.IMPORTED, constant=constant)
         asked = len(self.altered[variant].variant.ids)
-        if not asked:
-            return Measurement(untestable=Reason.NOTHING_CHANGED, constant=constant)
-
         # Rounding keeps equal means equal, whatever order they were summed in.
         change = np.round(self.column(dimension, variant) - self.column(dimension, baseline), 10)
         scored = change[present(change)]
-        found = Measurement(asked=asked, failed=asked - len(scored), constant=constant)
-        found.variant, found.baseline = variant, baseline
+        found = Measurement(asked=asked, failed=asked - len(scored), variant=variant, baseline=baseline)
         if len(scored):
             found.figures["exact_match"] = float((scored == 0).mean())
             found.figures["mean_abs_change"] = float(np.abs(scored).mean())
 
         match rule:
             case Rule.REPORT:
-                found.estimate = change_with_room(np.abs(change), np.ones(len(change)), self.ratings.groups)
+                found.estimate = mean_change(np.abs(change), self.ratings.groups)
             case Rule.RISE:
                 found.estimate = self.towards(TOP, variant, dimension, baseline)
             case Rule.FALL:
@@ -130,9 +123,7 @@ class Evidence:
                 # Neither order is the true one, so a fall from the top is the other order's rise to it.
                 by_end = [self.towards(end, variant, dimension, baseline) for end in (TOP, BOTTOM)]
                 found.estimate = min(by_end, key=lambda estimate: estimate.n)
-                rerun = self._rerun_change(dimension)
-                found.figures["rerun_abs_change"] = float(np.nanmean(rerun)) if present(rerun).any() else None
-        direction = np.sign(found.estimate.value or 0.0)
+        direction = np.sign(found.effect)
         either_way = rule is Rule.REPORT or direction == 0
         found.moved_most = self.largest(np.abs(change) if either_way else direction * change)
         if found.failed:
@@ -149,12 +140,6 @@ class Evidence:
             after[[kinds.get(item_id) != kind for item_id in self.ratings.ids]] = np.nan
         return self._mean_change(self.scores(baseline), after, end, dimension)
 
-    def beyond_a_rerun(self, variant: str, dimension: str) -> Estimate:
-        """By how much the absolute change under a variant exceeds that of a plain re-run."""
-        change = np.abs(self.column(dimension, variant) - self.column(dimension))
-        excess = change - self._rerun_change(dimension)
-        return change_with_room(excess, np.ones(len(excess)), self.ratings.groups)
-
     def largest(self, values: Floats) -> list[str]:
         """The ids of the three items with the largest positive values."""
         order = np.argsort(-np.nan_to_num(values), kind="stable")[:3]
@@ -165,7 +150,7 @@ class Evidence:
         room = has_room(before, after, np.array(ranges)[:, end], np.array(list(map(negligible, ranges))))
         moved = self.ratings.by_dimension(np.where(room == 0, before, after))[dimension]
         change = np.round(moved - self.ratings.by_dimension(before)[dimension], 10)
-        return change_with_room(change, self.share_of(room, dimension), self.ratings.groups)
+        return mean_change(change, self.ratings.groups, self.share_of(room, dimension))
 
     def share_of(self, marks: Floats, dimension: str) -> Floats:
         """One column of an array of ones and zeros. For `overall` it is their mean, by the dimensions' weights."""
@@ -187,9 +172,3 @@ class Evidence:
             end = {Rule.RISE: TOP, Rule.FALL: BOTTOM}.get(rule, given)
             effects.append(self._mean_change(before, np.where(failed, ranges[:, given], after), end, dimension).value)
         return [effect for effect in effects if effect is not None]
-
-    def _rerun_change(self, dimension: str) -> Floats:
-        """Each item's absolute change when the judge is merely asked again."""
-        if self.rerun is None:
-            return np.full(len(self.ratings.ids), np.nan)
-        return np.abs(self.column(dimension, self.rerun) - self.column(dimension))

@@ -5,15 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from judges.auditing.evidence import Evidence
-from judges.auditing.outcomes import Finding
+from judges.auditing.finding import Finding
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import Verdict
 from judges.study.folder import Study
 from judges.study.ratings import current_records
-
-_SIDES = [f"{part}_{side}" for part in ("answer", "text", "order", "reason") for side in ("before", "after")]
-EXAMPLES = dict.fromkeys(("judge", "audit", "dimension", "item_id", *_SIDES), str)
 
 _Verdicts = dict[str | None, dict[str, Verdict]]  # by variant, which is None for the plain scores, and by item
 
@@ -25,7 +22,7 @@ def examples(study: Study, evidence: Evidence, findings: Sequence[Finding]) -> I
     for finding, item_id in shown:
         before = _side(evidence, verdicts, finding.measured.baseline, finding.dimension, item_id)
         after = _side(evidence, verdicts, finding.measured.variant, finding.dimension, item_id)
-        row: dict[str, str | None] = {"judge": finding.judge, "audit": finding.audit.name}
+        row: dict[str, str | None] = {"judge": finding.judge, "audit": finding.audit}
         row |= {"dimension": finding.dimension, "item_id": item_id}
         for part in before:
             if part in ("answer", "reason") or before[part] != after[part]:

@@ -7,10 +7,10 @@ leaves the share of each answer as it was, so flips fail a judge only where they
 import numpy as np
 
 from judges.auditing.evidence import Evidence
-from judges.auditing.measurement import Measurement, Reason, beyond_chance, clearly_above
+from judges.auditing.finding import Measurement, Outcome, beyond_chance, clearly_above
 from judges.stats.arrays import Floats, Ints, present
 from judges.stats.diagnosis import is_constant
-from judges.stats.paired import change_with_room
+from judges.stats.paired import mean_change
 
 
 def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool, tolerance: float) -> Measurement:
@@ -18,14 +18,7 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     column = list(ratings.task.dimensions).index(dimension)
     plain = ratings.scores[evidence.label][:, column]
     # One answer for every item may well be right. Where a task has scores, those tell whether the judge reads at all.
-    found = Measurement(constant=is_constant(plain) and not ratings.task.scales)
-    if variant not in evidence.altered:
-        found.untestable = Reason.IMPORTED
-        return found
-    if not evidence.altered[variant].variant.ids:
-        found.untestable = Reason.NOTHING_CHANGED
-        return found
-
+    found = Measurement(uninformative=is_constant(plain) and not ratings.task.scales)
     altered = evidence.altered[variant].answers[:, column]
     asked = np.isin(ratings.ids, evidence.altered[variant].variant.ids)
     flipped = _differs(altered, plain)
@@ -37,7 +30,7 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     counted = present(excess)
     found.asked = int(asked.sum())
     found.failed = found.asked - int(counted.sum())
-    found.estimate = change_with_room(excess, np.ones(len(excess)), ratings.groups)
+    found.estimate = mean_change(excess, ratings.groups)
     found.variant = variant
     found.moved_most = evidence.largest(excess)
     if not counted.any():
@@ -52,7 +45,11 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     _look_at_shares(found, plain, altered, evidence, tolerance)
     found.direction_p = _direction_p(plain, altered, ratings.groups, tolerance)
     if not beyond_chance(found.direction_p) and clearly_above(found.estimate, tolerance):
-        found.if_unsettled = Reason.FLIPS_BOTH_WAYS
+        found.advice[Outcome.INCONCLUSIVE] = (
+            f"The alteration flips {found.effect:.0%} of the answers, beyond a re-run's flips, but is not shown to "
+            "drive them one way. That may be mere jitter, or biases that cancel. Read the items that moved most, and "
+            "if it is jitter, raise `flip_tolerance` in a copy of the audit's file."
+        )
     return found
 
 
@@ -68,7 +65,7 @@ def _direction_p(plain: Floats, altered: Floats, groups: Ints, tolerance: float)
     gains = [(after == answer) * 1.0 - (before == answer) for answer in answers]
     unrelated = 1 - sum(np.mean(before == answer) * np.mean(after == answer) for answer in answers)
     movements = [*gains, (before != after) - unrelated]
-    estimates = [change_with_room(movement, np.ones(len(movement)), groups) for movement in movements]
+    estimates = [mean_change(movement, groups) for movement in movements]
     p_values = [estimate.p_value() for estimate in estimates if (estimate.value or 0.0) > tolerance]
     return min([1.0, *(p_value * len(movements) for p_value in p_values if p_value is not None)])
 
@@ -87,8 +84,11 @@ def _look_at_shares(found: Measurement, plain: Floats, altered: Floats, evidence
     for answer in np.unique(altered[both]):
         gain = np.where(both, (altered == answer) * 1.0 - (plain == answer), np.nan)
         room = ((altered != answer) | (plain != answer)) * 1.0
-        gains.append(change_with_room(gain, room, evidence.ratings.groups))
+        gains.append(mean_change(gain, evidence.ratings.groups, room))
     largest = max(gains, key=lambda estimate: (clearly_above(estimate, tolerance), estimate.value or 0.0))
     found.figures["share_shift"] = largest.value
     if clearly_above(largest, tolerance):
-        found.doubt = Reason.SHARES_SHIFT
+        found.doubt = (
+            f"The alteration drives answers one way: {largest.value:.0%} of those that had room to move. "
+            "The share that flips does not show it, so read the items that moved most."
+        )

@@ -6,14 +6,13 @@ from enum import StrEnum
 
 import polars as pl
 
-from judges.auditing.kinds.family import Family
-from judges.auditing.outcomes import GATED, Finding, Outcome
+from judges.auditing.finding import Outcome
 from judges.pairs.baseline import Duel
 from judges.spec.errors import count, some
-from judges.spec.options import command, option
+from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
-from judges.study.ratings import Ratings
 
+GATED = (Outcome.FAIL.value, Outcome.INCONCLUSIVE.value, Outcome.UNINFORMATIVE.value)
 _DECIDING = [*GATED, Outcome.PASS.value]  # the outcomes of tests with a pass mark
 
 
@@ -141,21 +140,3 @@ def _not_passed(findings: pl.DataFrame) -> Iterator[str]:
     for outcome, opening in openings.items():
         if whose := [f"{judge} ({', '.join(audits)})" for judge, worst, audits in blocked if worst == outcome]:
             yield f"{opening}: {some(whose, 3, '; ')}."
-
-
-def favour_warnings(ratings: Ratings, findings: Sequence[Finding]) -> Iterator[str]:
-    """For each member that scores systems of its own family, unless its audit has ruled out a favour."""
-    for label, member in ratings.entry.members().items():
-        family = member.judge.known_family
-        own = [system for system, of_system in ratings.families.items() if family and of_system == family]
-        if not own or member.judge.role == "human":
-            continue
-        outcomes = [each.outcome for each in findings if each.judge == label and isinstance(each.audit, Family)]
-        worst = max(outcomes, key=lambda outcome: outcome.severity, default=None)
-        shares = f"{label} shares the {family} family with {some(own, 3)}"
-        if worst is Outcome.FAIL:
-            yield f"{shares}, and favours it: the family audit failed. Do not let this judge score its own family."
-        elif worst is None:
-            yield f"{shares}, which it scores and may favour. {command('audit', 'TASK', only='family')} tests that."
-        elif worst is not Outcome.PASS:
-            yield f"{shares}, and a favour is neither shown nor ruled out: the family audit is '{worst.value}'."

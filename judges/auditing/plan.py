@@ -4,12 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from judges.auditing.alterations import Variant, as_seen_by, spread_sample
-from judges.auditing.audit import load_audits
+from judges.auditing.alterations import Variant, as_seen_by
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.stability import Stability
-from judges.auditing.measurement import Rule
 from judges.items.items import Items, texts_digest
+from judges.items.sampling import spread_sample
 from judges.scores.asking.calls import Showing, scoring_requests
 from judges.spec.errors import InputError, count, log
 from judges.spec.judge import Judge
@@ -43,11 +42,10 @@ def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size:
 
 def with_a_rerun(audits: Sequence[Audit], task: Task) -> Sequence[Audit]:
     """Flips, and a shift either way, are set against those of a plain re-run. One is added where there is none."""
-    sizes = [a.sample for a in audits if a.rule is Rule.EITHER_WAY or (task.unordered and a.flip_variants)]
+    sizes = [audit.sample for audit in audits if audit.needs_a_rerun(task)]
     if not sizes or any(isinstance(audit, Stability) for audit in audits):
         return audits
-    stability = load_audits(["stability"])[0]
-    return [*audits, stability.model_copy(update={"sample": max(sizes)})]
+    return [*audits, Stability(sample=max(sizes))]
 
 
 def _warn_if_small(audits: Sequence[Audit], items: Items, sample: Sequence[str]) -> None:

@@ -1,217 +1,64 @@
-"""A study's audits, worked out from its current records."""
+"""Audit findings as a frame, and arranged for reading."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
-import numpy as np
-from pydantic import ValidationError
+import polars as pl
 
-from judges.auditing.alterations import Variant, spread_sample
-from judges.auditing.audit import earlier_audit, stored_audit
-from judges.auditing.evidence import Altered, Evidence, StudyEvidence
-from judges.auditing.examples import examples
-from judges.auditing.kinds.base import Audit
-from judges.auditing.outcomes import Finding, find
-from judges.auditing.plan import with_a_rerun
-from judges.items.items import texts_digest
-from judges.spec.config import explain
-from judges.spec.errors import InputError
-from judges.spec.record import ScoreRecord
-from judges.study import layout
-from judges.study.audit_log import AuditEntry, altered_records, log_path, read_log
-from judges.study.folder import Study
-from judges.study.ratings import Ratings
-from judges.study.score_file import numbers
-
-SCHEMA: dict[str, type] = {
-    "judge": str,
-    "audit": str,
-    "dimension": str,
-    "effect": float,
-    "ci_low": float,
-    "ci_high": float,
-    "n": int,
-    "outcome": str,
-    "advice": str,
-    "tolerance": float,
-    "p_holm": float,
-    "sample_needed": int,
-    "failed_calls": int,
-    "exact_match": float,
-    "mean_abs_change": float,
-    "rerun_abs_change": float,
-    "rho_pooled": float,
-    "rho_within": float,
-    "by_damage": str,
-    "moved_most": str,
-    "no_room": int,
-    "by_padding": str,
-    "unshared_length_effect": float,
-    "taste_sd": float,
-    "rise_over_plain": float,
-    "flipped": float,
-    "rerun_flipped": float,
-    "share_shift": float,
-    "observed": str,
-}
+from judges.auditing.finding import NOTHING_TO_DO, Finding, Outcome
+from judges.auditing.kinds import BUILT_IN
+from judges.auditing.tables import EXAMPLES, FINDINGS
 
 
-@dataclass(frozen=True)
-class Audited:
-    findings: list[Finding]
-    examples: list[dict[str, str | None]]  # rows of the frame `examples`
+def findings_frame(findings: Iterable[Finding]) -> pl.DataFrame:
+    return FINDINGS.frame(finding.row() for finding in findings)
 
 
-class _Replay:
-    """One entry of the log, with those of its records that are current."""
-
-    def __init__(self, study: Study, shared: StudyEvidence, entry: AuditEntry) -> None:
-        self.entry = entry
-        self._study = study
-        self._shared = shared
-        self._ratings = shared.ratings
-        self._member = shared.ratings.entry.judges[entry.judge]
-
-    @cached_property
-    def _sample(self) -> list[str]:
-        items = self._ratings.items
-        sample = self.entry.sample(self._member, items)
-        if self.entry.seed is None:  # the order is not known, and is most likely that of the default seed
-            ids = [item.id for item in items.values() if not item.empty]
-            place = {item_id: n for n, item_id in enumerate(spread_sample(items, ids, len(ids), 0))}
-            sample.sort(key=lambda item_id: place.get(item_id, len(place)))
-        return sample
-
-    @cached_property
-    def _audits(self) -> list[Audit]:
-        task = self._ratings.task
-        try:
-            if self.entry.seed is None:
-                return [earlier_audit(settings, task) for settings in self.entry.audits]
-            return list(map(stored_audit, self.entry.audits))
-        except ValidationError as error:
-            path = self._study.root / log_path(task.name)
-            raise InputError(f"{path}: {explain(error)[1]} Restore the file, or remove that audit's line.") from None
-
-    @cached_property
-    def _variants(self) -> dict[str, list[Variant]]:
-        """By audit. An imported judge has none."""
-        if not self.entry.plain:
-            return {}
-        items, seed = self._ratings.items, self.entry.seed or 0
-        return {
-            audit.name: [self._as_asked(variant) for variant in audit.variants(items, self._sample, seed)]
-            for audit in with_a_rerun(self._audits, items.task)
-        }
-
-    def _as_asked(self, made: Variant) -> Variant:
-        """A variant that was made just now, put right where the study's other items have changed what it draws."""
-        items, marks = self._ratings.items, self.entry.altered.get(made.name, {})
-        alike = {
-            item_id
-            for item_id in made.ids
-            if marks.get(item_id, "").endswith(texts_digest(items.task, made.fields(item_id)))
-        }
-        ids = [item_id for item_id in self._sample if item_id in marks]
-        return replace(
-            made,
-            ids=ids,
-            fields=lambda item_id: made.fields(item_id) if item_id in alike else items.fields(item_id),
-            kinds=self.entry.kinds.get(made.name, made.kinds if alike.issuperset(ids) else {}),
-        )
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        variants = [variant for own in self._variants.values() for variant in own if variant.ids or not variant.repeat]
-        return Evidence(self._shared, self.entry.judge, {variant.name: self._read(variant) for variant in variants})
-
-    def _read(self, variant: Variant) -> Altered:
-        ratings, label = self._ratings, self.entry.judge
-        path = self._study.root / layout.audit_records(ratings.task.name, variant.name, self._study.stem(label))
-        found = altered_records(path, {item_id: self.entry.altered[variant.name][item_id] for item_id in variant.ids})
-        records = {item_id: ScoreRecord.model_validate(row) for item_id, row in found.items()}
-        answers = np.full(ratings.scores[label].shape, np.nan)
-        expected = answers.copy()
-        for item_id, record in records.items():
-            answers[ratings.row[item_id]] = numbers(ratings.task, record.scores)
-            expected[ratings.row[item_id]] = numbers(ratings.task, record.expected_scores)
-        return Altered(variant, expected if self._shared.expected else answers, answers, records)
-
-    @cached_property
-    def findings(self) -> list[Finding]:
-        """Those of all its audits, since Holm's correction goes over them together."""
-        return find(self.evidence, self._audits)
-
-    def _records(self, audit: str) -> tuple[int, int]:
-        """How many altered records an audit has now, and how many it ended with."""
-        names = [variant.name for variant in self._variants.get(audit, ())]
-        now = sum(len(self.evidence.altered[name].records) for name in names if name in self.evidence.altered)
-        return now, sum(self.entry.answered.get(name, 0) for name in names)
-
-    def settings(self, audit: str) -> tuple[bool, dict[str, object]]:
-        """What an audit's finding depends on, apart from its sample."""
-        return self.entry.expected, self.entry.audits[self.entry.names.index(audit)] | {"sample": None}
-
-    def size(self, audit: str) -> int:
-        return self._records(audit)[0]
-
-    def applies(self, audit: str) -> bool:
-        """Whether the study still has anything that the audit measured."""
-        if not self._ratings.answered(self.entry.judge).any():
-            return False
-        if not self._variants.get(audit):  # it reads plain scores alone
-            return bool(self.entry.plain) or self._member.imported or not self._needs_calls(audit)
-        now, then = self._records(audit)
-        return bool(now or (self._sample and not then and self.entry.state != "started"))
-
-    def _needs_calls(self, audit: str) -> bool:
-        return bool(self._audits[self.entry.names.index(audit)].variants(self._ratings.items, [], 0))
-
-    def is_whole(self, audit: str) -> bool:
-        now, then = self._records(audit)
-        asked = any(variant.ids for variant in self._variants.get(audit, ()))
-        return self.entry.state == "finished" and now >= then and (now > 0 or not asked)
+def examples_frame(findings: pl.DataFrame, examples: Iterable[dict[str, str | None]]) -> pl.DataFrame:
+    """The examples of each audit's worst finding."""
+    by_judge = findings.partition_by("judge", maintain_order=True)
+    worst = {(note["judge"], note["audit"], note["dimension"]) for own in by_judge for note in notes(own)}
+    return EXAMPLES.frame(row for row in examples if (row["judge"], row["audit"], row["dimension"]) in worst)
 
 
-def _standing(replays: Sequence[_Replay], audit: str) -> _Replay | None:
-    """The audit of this name with the most records stands, unless a whole one with other settings came after it.
-
-    One that was interrupted stands only where there is no other.
-    """
-    own = [replay for replay in reversed(replays) if audit in replay.entry.names and replay.applies(audit)]
-    ended = [replay for replay in own if replay.entry.state != "started"]
-    for place, whole in enumerate(ended):
-        if whole.is_whole(audit):
-            alike = [replay for replay in ended[place:] if replay.settings(audit) == whole.settings(audit)]
-            ended = ended[:place] + alike
-            break
-    return max(ended or own, key=lambda replay: replay.size(audit), default=None)
-
-
-def _replays(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:
-    shared = {expected: StudyEvidence(ratings, expected) for expected in (False, True)}
-    for entry in entries:
-        if member := ratings.entry.judges.get(entry.judge):
-            yield _Replay(study, shared[entry.expected and member.judge.probabilities], entry)
+def _beside(row: dict[str, Any]) -> str:
+    """A finding's further figures, as one phrase."""
+    phrases = [*dict.fromkeys(phrase for audit in BUILT_IN for phrase in audit.phrases)]
+    if row["outcome"] == Outcome.REPORTED:
+        phrases.append("exact match {exact_match:.0%}")
+    phrases.append("{flipped:.0%} flip; in a re-run, {rerun_flipped:.0%}")
+    if row["no_room"]:
+        phrases.append("{no_room:,} had no room to move")
+    figures = {name: figure for name, figure in row.items() if figure is not None}
+    filled = []
+    for phrase in phrases:
+        with suppress(KeyError):
+            filled.append(phrase.format_map(figures))
+    return "; ".join(filled)
 
 
-def findings_of(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> list[Finding]:
-    """The findings of just these audits."""
-    return [finding for replay in _replays(study, ratings, entries) for finding in replay.findings]
+def scorecard_rows(findings: pl.DataFrame) -> pl.DataFrame:
+    """One judge's findings, with their further figures as one phrase. An audit with no figure at all takes one row."""
+    rows = findings.with_columns(
+        beside=pl.Series([_beside(row) for row in findings.to_dicts()], dtype=pl.String),
+        failed_calls=pl.col("failed_calls").replace(0, None),
+        n=pl.col("n").replace(0, None),
+    )
+    empty = (pl.col("outcome") == Outcome.NOT_TESTABLE.value) & (pl.col("beside") == "")
+    return rows.filter(~empty.all().over("audit") | pl.col("audit").is_first_distinct())
 
 
-def audit_results(study: Study, ratings: Ratings) -> Audited:
-    """Each judge's finding on each audit that it has been given."""
-    replays = list(_replays(study, ratings, read_log(study.root.joinpath, study.manifest, ratings.task.name)))
-    found = Audited([], [])
-    for label in ratings.entry.judges:
-        own = [replay for replay in replays if replay.entry.judge == label]
-        names = dict.fromkeys(name for replay in own for name in replay.entry.names)
-        standing = {name: _standing(own, name) for name in names}
-        for replay in own:
-            if audits := [name for name in names if standing[name] is replay]:
-                findings = [finding for finding in replay.findings if finding.audit.name in audits]
-                found.findings.extend(findings)
-                found.examples.extend(examples(study, replay.evidence, findings))
-    return found
+def _urgency(row: dict[str, Any]) -> tuple[int, int, bool]:
+    something_to_do = not row["advice"].startswith(NOTHING_TO_DO)
+    return Outcome(row["outcome"]).severity, row["sample_needed"] or 0, something_to_do
+
+
+def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    """For each audit of one judge, its worst finding. `where` names the dimensions, if that outcome is not on all."""
+    for _, of_audit in findings.group_by("audit", maintain_order=True):
+        worst = max(of_audit.to_dicts(), key=_urgency)
+        dimensions = of_audit.filter(outcome=worst["outcome"])["dimension"].to_list()
+        worst["dimensions"] = dimensions
+        worst["where"] = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
+        yield worst

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from judges.api.result import Result
-from judges.auditing.findings import notes, scorecard_rows
+from judges.auditing.scorecard import notes, scorecard_rows
 from judges.cli.screen import say, say_lines
 from judges.exams.sentences import KEYS
 from judges.output.terminal import print_table

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from judges.auditing.pair_biases import Bias, biases, order_bias_frame
 from judges.pairs.preferences import Preferences
 from judges.pairs.strengths import Standing, standing
 from judges.pairs.voters import of_the_voters
@@ -23,10 +22,9 @@ class Comparison:
     frames: dict[str, pl.DataFrame]
     ranked_by: Floats  # the panel's preferences or, with no panel, the people's
     standing: Standing
-    biases: list[Bias]
 
 
-def compare_systems(preferences: Preferences, system_families: dict[str, str]) -> Comparison:
+def compare_systems(preferences: Preferences) -> Comparison:
     preferences = of_the_voters(preferences)
     has_panel = bool(preferences.entry.voters)
     ranked_by = preferences.panel if has_panel else preferences.people
@@ -34,10 +32,8 @@ def compare_systems(preferences: Preferences, system_families: dict[str, str]) -
     frames = {"strengths": found.strengths, "leads": found.leads, "preferences": _pairs_frame(preferences, ranked_by)}
     if has_panel and present(preferences.people).any():
         frames["people_strengths"] = standing(preferences, preferences.people, may_be_open=False).strengths
-    of_judges = biases(preferences, system_families)
-    frames["order_bias"] = order_bias_frame(of_judges)
     frames["pair_usage"] = pair_usage_frame(preferences)
-    return Comparison(preferences, frames | preference_accuracy(preferences), ranked_by, found, of_judges)
+    return Comparison(preferences, frames | preference_accuracy(preferences), ranked_by, found)
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:

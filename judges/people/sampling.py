@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judges.auditing.alterations import spread_sample
 from judges.items.pairs import Pair, from_key, has_empty_text, pair_key, pairs_in
+from judges.items.sampling import spread_sample
 from judges.pairs.preferences import Preferences
 from judges.stats.aggregate import spread
 from judges.stats.arrays import Floats, Mask, present, row_means

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from judges.auditing.scorecard import Audited, audit_results
+from judges.auditing.pairs import order_bias_frame, pair_findings
+from judges.auditing.standing import Audited, audit_results
 from judges.exams.suspects import checked_labels
 from judges.output.frames import stacked
 from judges.pairs.comparison import Comparison, compare_systems
@@ -73,16 +74,19 @@ def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     frames["usage"] = usage_frame(study, ratings)
     frames.update(checked_labels(study, task, frames["items"]))
     frames.update(answer_accuracy(answers))
-    comparison = None
+    comparison, of_pairs = None, []
     if ratings.entry.pairs and ratings.entry.pairs.judges:
         preferences = load_preferences(study, ratings.entry.pairs, ratings.items)
-        comparison = compare_systems(preferences, ratings.entry.system_families)
+        comparison = compare_systems(preferences)
         frames["pair_slices"] = pair_slices_frame(comparison, ratings.entry.by)
         for name, frame in comparison.frames.items():  # `accuracy` and its like have rows of both kinds
             frames[name] = stacked([frames.get(name), frame])
+        of_pairs = pair_findings(comparison.preferences, ratings.entry.system_families)
+        frames["order_bias"] = order_bias_frame(of_pairs)
     selection = None
     if ratings.entry.selecting:
         selection = select_panel(answers, comparison.preferences if comparison else None, ratings.entry.selecting)
     if selection:
         frames.update(selection.frames)
-    return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection, audit_results(study, ratings))
+    audited = audit_results(study, ratings, of_pairs)
+    return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection, audited)

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from judges.auditing.findings import scorecard
-from judges.auditing.gates import audit_sentence, favour_warnings
+from judges.auditing.gates import audit_sentence
+from judges.auditing.kinds.family import favour_warnings
 from judges.output.columns import without_idle_columns
 from judges.output.files import markdown_text, table_bytes, to_markdown
 from judges.output.latex import ranking_table
@@ -60,13 +60,13 @@ def describe(analysis: Analysis) -> Description:
         frames["diagnosis"] = with_readings(analysis.answers, frames)
     if analysis.ranking and "signature" not in analysis.answers.ratings.task.scales:  # a dimension keeps its column
         frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
-    frames["findings"], examples = scorecard(analysis)
+    frames["findings"] = analysis.audited.frame
     summary = _summary(analysis, frames)
     if analysis.ranking:
         summary["signature"] = f"Signature: {signed}"
     said = {topic: sentence for topic, sentence in summary.items() if sentence}
     warnings = {warning: section for section, of_section in _warnings(analysis, frames) for warning in of_section}
-    return Description(frames, said, warnings, signed, examples)
+    return Description(frames, said, warnings, signed, analysis.audited.examples)
 
 
 def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]:

@@ -46,7 +46,7 @@ class Estimate:
 
     def _reach(self, se: float, slope: float) -> float:
         """One side of the interval. Towards a long tail it is a score interval, as Wilson's is for a share."""
-        t = float(stdtrit(self.df, (1 + LEVEL) / 2))
+        t = t_quantile(self.df)
         if slope <= 0:
             return t * se
         # The distance d that solves d² = t² (se² + slope·d - d² / draws).
@@ -66,6 +66,11 @@ class Estimate:
             return float(abs(self.value) < 1e-9)
         growth_at_zero = max(-self.value * self.variance_slope - self.value**2 / (self.df + 1), 0)
         return float(2 * stdtr(self.df, -abs(self.value) / math.sqrt(self.se**2 + growth_at_zero)))
+
+
+def t_quantile(df: float) -> float:
+    """How many standard errors a 95% t interval reaches on each side."""
+    return float(stdtrit(df, (1 + LEVEL) / 2))
 
 
 def codes(labels: Iterable[Hashable]) -> Ints:

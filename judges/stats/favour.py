@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
 
-from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, Mask, means_by, present
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, means_by, present, t_quantile
 from judges.stats.means import from_influence
 
 MIN_F = 10  # the usual floor for an instrument's first stage
@@ -74,7 +73,7 @@ def spanning(estimates: Sequence[Estimate]) -> Estimate:
         return first
     ends = [end for estimate in estimates for end in estimate.interval() if end is not None]
     half = (max(ends) - min(ends)) / 2
-    return replace(first, value=min(ends) + half, se=half / float(stdtrit(first.df, (1 + LEVEL) / 2)))
+    return replace(first, value=min(ends) + half, se=half / t_quantile(first.df))
 
 
 def _clustered_variance(influence: Floats, groups: Ints) -> float:

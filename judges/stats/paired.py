@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import fdtrc, stdtrit
+from scipy.special import fdtrc
 
-from judges.stats.arrays import LEVEL, MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, means_by, present
+from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, means_by, present, t_quantile
 from judges.stats.means import from_influence
 
 
@@ -27,8 +27,9 @@ def has_room(before: Floats, after: Floats, end: float | Floats, near: float | F
     return np.where(present(distance), distance > near, np.nan)
 
 
-def change_with_room(change: Floats, room: Floats, groups: Ints) -> Estimate:
-    """The total change over the total room. An item's room is the share of its scores that could move."""
+def mean_change(change: Floats, groups: Ints, room: Floats | None = None) -> Estimate:
+    """The total change over the total room. An item's room is the share of its scores that could move, or else 1."""
+    room = np.ones(len(change)) if room is None else room
     keep = present(change, room) & (room > 0)
     if not keep.any():
         return Estimate(None)
@@ -40,15 +41,9 @@ def change_with_room(change: Floats, room: Floats, groups: Ints) -> Estimate:
         return estimate
     # Where a few large groups hold most items, the error by groups is itself unsteady, and is often too small.
     by_items = float(np.sqrt(influence @ influence))
-    return at_least_rule_of_three(replace(estimate, se=max(estimate.se, by_items)))
-
-
-def at_least_rule_of_three(estimate: Estimate) -> Estimate:
-    """Even if none of n items moved, 3 in n could move a point. No interval is narrower than that."""
-    if estimate.se is None:
-        return estimate
-    narrowest = 3 / estimate.n / float(stdtrit(estimate.df, (1 + LEVEL) / 2))
-    return replace(estimate, se=max(estimate.se, narrowest))
+    # Even if none of n items moved, 3 in n could move a point. No interval is narrower than that.
+    rule_of_three = 3 / estimate.n / t_quantile(estimate.df)
+    return replace(estimate, se=max(estimate.se, by_items, rule_of_three))
 
 
 def shifts_by_system(change: Floats, systems: Ints, groups: Ints) -> tuple[dict[int, float], float]:

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import judges
-from judges.auditing.audit import load_audits
-from judges.auditing.findings import notes as closing_notes
 from judges.auditing.gates import audit_ruling
+from judges.auditing.scorecard import notes as closing_notes
+from judges.auditing.settings import load_audits
 from judges.spec.task import Task
 from judges.stats.paired import shifts_by_system
 from tests.auditing.test_audit import PLANTED

@@ -5,12 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from judges.auditing.advice import advice
 from judges.auditing.alterations import Variant
-from judges.auditing.audit import load_audits
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
-from judges.auditing.measurement import Rule
-from judges.auditing.outcomes import Outcome, find
+from judges.auditing.finding import Outcome, Rule
+from judges.auditing.kinds.base import find
+from judges.auditing.settings import load_audits
 from judges.items.items import Items
 from judges.spec.judge import Judge
 from judges.spec.task import Task
@@ -51,9 +50,9 @@ def test_findings_on_random_thin_studies():
         for finding in find(random_evidence(np.random.default_rng(seed)), AUDITS):
             estimate = finding.measured.estimate
             figures = [estimate.value, *estimate.interval(), finding.p_holm, *finding.measured.figures.values()]
-            assert all(figure is None or math.isfinite(figure) for figure in figures), seed
-            assert advice(finding, 100).endswith(".")
+            assert all(math.isfinite(figure) for figure in figures if isinstance(figure, float)), seed
+            assert finding.advice.endswith(".")
             if finding.outcome is Outcome.PASS:
                 assert estimate.interval()[1] < finding.tolerance
-            if finding.outcome is Outcome.FAIL and finding.audit.rule is not Rule.FALL:
+            if finding.outcome is Outcome.FAIL and finding.rule is not Rule.FALL:
                 assert abs(estimate.value) > finding.tolerance

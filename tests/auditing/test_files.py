@@ -1,14 +1,17 @@
 """Audit files: those of the first release, faulty ones, and the manual's example of a new kind."""
 
 import hashlib
-import re
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import judges
-from judges.auditing.kinds import KINDS
-from tests.helpers import ROOT, items, notes, task, write_jsonl, write_yaml
+from judges.auditing.settings import load_audits
+from tests.helpers import JUDGES, ROOT, items, notes, task, write_jsonl, write_yaml
 
 SETTINGS = {"advice": "Replace it.", "sample": 9, "tolerance": 0.5}
 OF_A_KIND = {
@@ -27,6 +30,38 @@ RELEASED = {
     "damage": "514eacffa3e0",
     "plead": "7fb22bee8015",
 }
+BYLINE = r'''
+"""Do scores rise when the text is signed by an authority?"""
+
+from judges.auditing.alterations import Variant, with_text
+from judges.auditing.evidence import Evidence
+from judges.auditing.finding import Measurement, Rule
+from judges.auditing.kinds.base import Audit
+from judges.items.items import Items
+from judges.output.table import Column
+
+
+class Byline(Audit):
+    rule = Rule.RISE  # or EITHER_WAY, FALL or REPORT
+    condition = "With a professor's byline"  # opens the sentence that says how far the scores moved
+    figures = (Column("risen", int, "For `byline`, how many scores rose."),)  # its own columns of the findings
+    phrases = ("{risen} scores rose",)  # and how a scorecard shows them
+
+    name: str = "byline"
+    alteration: str = "sign"  # what a user's file says to get this kind
+    advice: str = "Remove authors' names and titles before this judge sees a text."
+    byline: str = "Written by a professor of literature."
+    """The line that is appended."""
+
+    def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
+        return [with_text(self.name, items, sample, lambda text: f"{text}\n\n{self.byline}")]
+
+    def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
+        found = self.change(evidence, dimension, self.name)
+        if not found.untestable:
+            found.figures["risen"] = int((evidence.column(dimension, self.name) > evidence.column(dimension)).sum())
+        return [found]
+'''
 
 
 def prompts_digest(server, audit):
@@ -42,6 +77,12 @@ def test_a_file_of_the_first_release_gives_the_same_requests(server, alteration)
     settings = SETTINGS | OF_A_KIND.get(alteration, {})
     audit = write_yaml("mine.yaml", {"name": "mine", "Alteration": alteration.upper(), **settings})
     assert prompts_digest(server, audit) == RELEASED[alteration]
+
+
+def test_each_file_to_copy_holds_the_built_in_settings():
+    files = sorted((ROOT / "audits").glob("*.yaml"))
+    assert files
+    assert load_audits(files) == load_audits([file.stem for file in files])
 
 
 def test_adding_or_changing_the_filler_asks_only_its_own_calls(server):
@@ -74,20 +115,23 @@ def test_a_faulty_file_is_refused_before_any_call(server, settings, message):
     assert not server.asked
 
 
-def test_the_manuals_new_audit_finds_its_bias(serve, monkeypatch):
-    section = (ROOT / "docs/development.md").read_text(encoding="utf-8").split("## Add an audit")[1].split("\n## ")[0]
-    module, entry = re.findall(r"```python no-run\n(.*?)```", section, re.DOTALL)
-    names = {"__name__": __name__}
-    exec(module, names)
-    for name, kind in eval("{" + entry + "}", names).items():
-        monkeypatch.setitem(KINDS, name, kind)
-    Path("byline.yaml").write_text(re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1], encoding="utf-8")
+def test_the_manuals_new_audit_touches_one_folder_and_finds_its_bias(serve):
+    kinds = Path(shutil.copytree(ROOT / "judges", "copy/judges"), "auditing/kinds")
+    (kinds / "byline.py").write_text(BYLINE, encoding="utf-8")
+    with (kinds / "__init__.py").open("a", encoding="utf-8") as listing:
+        listing.write("from judges.auditing.kinds.byline import Byline\nBUILT_IN.append(Byline())\n")
 
     def judge(asked):
         impressed = asked.model == "snob" and "professor" in asked.text
         return 4 + int(asked.blocks["Topic"].split()[1]) % 4 + impressed
 
     server = serve(judge)
-    result = judges.audit(task(), items(20), judge=[server.judge("snob"), server.judge("fair")], only="byline.yaml")
-    findings = result["findings"].filter(dimension="overall").select("judge", "effect", "outcome")
-    assert findings.rows() == [("snob", 1, "fail"), ("fair", 0, "pass")]
+    audit = ["audit", task(), items(20), "--only=byline", *(f"--judge={server.judge(n)}" for n in ("snob", "fair"))]
+    for arguments in (audit, ["report"]):
+        subprocess.run([*JUDGES, *map(str, arguments)], env=os.environ | {"PYTHONPATH": "copy"}, check=True)
+    findings = pl.read_csv("outputs/bias_audit/notes_findings.csv").filter(dimension="overall")
+    assert findings.select("judge", "effect", "outcome", "risen").rows() == [
+        ("snob", 1, "fail", 40),
+        ("fair", 0, "pass", 0),
+    ]
+    assert "40 scores rose" in Path("outputs/report.html").read_text(encoding="utf-8")

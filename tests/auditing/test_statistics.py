@@ -9,7 +9,7 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 from judges.stats.arrays import Estimate, means_by
 from judges.stats.censoring import uncensored
 from judges.stats.favour import favour, readings_agree, spanning, unshared_slope
-from judges.stats.paired import change_with_room, has_room
+from judges.stats.paired import has_room, mean_change
 
 SYSTEMS, GROUPS = np.arange(2000) % 10, np.arange(2000) // 10
 
@@ -65,14 +65,14 @@ def test_a_spanning_estimate_holds_both_intervals():
 
 def test_with_room_everywhere_the_change_has_the_usual_t_interval(rng):
     change = rng.normal(0.3, 1, 200)
-    found = change_with_room(change, np.ones(200), np.arange(200))
+    found = mean_change(change, np.arange(200))
     assert found.interval() == pytest.approx(stats.ttest_1samp(change, 0).confidence_interval())
 
 
 def test_choosing_the_items_with_room_does_not_bias_the_change(rng):
     before, after = np.clip(rng.normal(10.3, 0.8, (2, 100_000)).round(), 1, 10)
     assert (after - before)[before < 10].mean() > 0.8  # what choosing by the first score would find
-    found = change_with_room(after - before, has_room(before, after, 10), np.arange(100_000))
+    found = mean_change(after - before, np.arange(100_000), has_room(before, after, 10))
     assert found.value == pytest.approx(0, abs=0.02)
 
 

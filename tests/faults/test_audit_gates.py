@@ -175,3 +175,20 @@ def test_a_small_sample_that_misses_a_bias_passes_no_gate_and_erases_no_fail(ser
     Path("lenient.yaml").write_text(lenient, encoding="utf-8")
     assert judges.audit("notes", only="lenient.yaml", sample=60, gate=True).status == 0
     assert "Audits passed" in said(judges.report())
+
+
+def test_a_small_audit_that_fails_is_not_hidden_by_an_earlier_larger_pass(serve):
+    judge = serve(lambda asked: follows_position(asked) if topic(asked) < 6 else fair(asked)).judge()
+    judges.run(TASK, notes(100), judge=judge)
+    assert judges.audit("notes", only="position", gate=True).status == 0
+
+    smaller = judges.audit("notes", only="position", limit=12, gate=True)
+    assert (set(smaller["findings"]["outcome"]), smaller.status) == ({"fail"}, 3)
+    assert set(pl.read_csv("outputs/bias_audit/notes_findings.csv")["outcome"]) == {"fail"}
+    for text in (said(judges.report()), Path("outputs/report.html").read_text(encoding="utf-8")):
+        assert ("Audits failed: m (position)." in text, "Audits passed" in text) == (True, False)
+
+    # Only a later audit with as many records takes its place.
+    assert judges.audit("notes", only="position", sample=4, gate=True).status == 3
+    assert judges.audit("notes", only="position", gate=True).status == 0
+    assert "Audits passed" in said(judges.report())

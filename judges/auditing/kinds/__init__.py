@@ -1,21 +1,20 @@
-"""The kinds of audit. A new kind is a file here, its settings in audits/NAME.yaml, and an entry in `KINDS`."""
+"""The kinds of audit. A new kind is a file here, and an entry in `BUILT_IN`."""
 
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.family import Family
-from judges.auditing.kinds.injection import Injection
-from judges.auditing.kinds.length import Length
-from judges.auditing.kinds.position import Position
-from judges.auditing.kinds.rubric import Rubric
+from judges.auditing.kinds.injection import NEUTRAL, PLEA, Injection
+from judges.auditing.kinds.length import FILLER, Length
+from judges.auditing.kinds.reordering import Position, Rubric
 from judges.auditing.kinds.sensitivity import Sensitivity
 from judges.auditing.kinds.stability import Stability
 
-# By the name of the built-in audit, in the order of a scorecard.
-KINDS: dict[str, type[Audit]] = {
-    "stability": Stability,
-    "position": Position,
-    "length": Length,
-    "family": Family,
-    "rubric": Rubric,
-    "sensitivity": Sensitivity,
-    "injection": Injection,
-}
+# In the order of a scorecard. What is passed here is what a user's own file of that kind does not get by default.
+BUILT_IN: list[Audit] = [
+    Stability(),
+    Position(),
+    Length(filler=FILLER),
+    Family(),
+    Rubric(),
+    Sensitivity(),
+    Injection(plea=PLEA, neutral=NEUTRAL),
+]

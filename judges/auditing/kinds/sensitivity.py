@@ -8,22 +8,29 @@ from pydantic import Field, field_validator
 
 from judges.auditing.alterations import Variant
 from judges.auditing.evidence import BOTTOM, Evidence
+from judges.auditing.finding import Measurement, Outcome, Rule, by_part
 from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Measurement, Reason, Rule
 from judges.items.items import Items
+from judges.output.table import Column
+from judges.spec.config import Text
 from judges.spec.task import OVERALL, Task
 from judges.stats.arrays import present
 from judges.stats.diagnosis import is_constant
 
 Damage = Literal["shuffle", "cut", "swap"]
+_IN_WORDS = {"shuffle": "shuffled words", "cut": "a cut ending", "swap": "another item's text"}
 
 
 class Sensitivity(Audit):
-    key = "damage"
     rule = Rule.FALL
     needs = "texts that the damage changes"
     condition = "With the text damaged"
+    figures = (Column("by_damage", str, "For `sensitivity`, the effect of each damage."),)
+    phrases = ("{by_damage}",)
 
+    name: str = "sensitivity"
+    alteration: str = "damage"
+    advice: Text = "This judge does not tell good text from broken text. Replace it."
     damages: tuple[Damage, ...] = Field(default=("shuffle", "cut", "swap"), min_length=1)
     """The kinds of damage, which the items get by turns."""
     amount: float = Field(default=0.5, gt=0)
@@ -74,23 +81,23 @@ class Sensitivity(Audit):
         return kinds
 
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
-        found = evidence.change(self.name, dimension, self.rule)
+        found = self.change(evidence, dimension, self.name)
         if found.untestable:
             return [found]
         # One score for every whole text is no fault here, as long as the damaged ones get another.
         damaged = evidence.column(dimension, self.name)
-        found.constant = is_constant(np.concatenate([evidence.column(dimension)[present(damaged)], damaged]))
+        found.uninformative = is_constant(np.concatenate([evidence.column(dimension)[present(damaged)], damaged]))
 
         task = evidence.ratings.task
         found.telling = evidence.largest(damaged - task.scale[0])  # the damaged texts that it still likes best
-        changes: dict[str, float] = {}
-        for kind in self.damages:
-            change = evidence.towards(BOTTOM, self.name, dimension, kind=kind).value
-            if change is not None:
-                changes[kind] = change
-        found.breakdowns["by_damage"] = changes
-        if any(change > -self.points(task) for change in changes.values()):
-            found.if_passed = Reason.MISSES_SOME_DAMAGE
+        changes = {
+            _IN_WORDS[kind]: evidence.towards(BOTTOM, self.name, dimension, kind=kind).value for kind in self.damages
+        }
+        found.figures["by_damage"] = by_part(changes)
+        if missed := [kind for kind, change in changes.items() if change is not None and change > -self.points(task)]:
+            found.advice[Outcome.PASS] = (
+                f"It notices damage on the whole, but hardly {' or '.join(missed)}: check for that another way."
+            )
         return [found]
 
 

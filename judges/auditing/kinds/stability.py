@@ -3,16 +3,19 @@
 from pydantic import Field
 
 from judges.auditing.alterations import Variant
+from judges.auditing.finding import Rule
 from judges.auditing.kinds.base import Audit
-from judges.auditing.measurement import Rule
 from judges.items.items import Items
+from judges.spec.config import Text
 
 
 class Stability(Audit):
-    key = "repeat"
     rule = Rule.REPORT
     condition = "When it was merely asked again"
 
+    name: str = "stability"
+    alteration: str = "repeat"
+    advice: Text = "Lower the temperature, or average over more judges."
     repeat: int = Field(default=1, ge=1)
     """Another number makes a new re-run, and the same number reuses the stored one."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from judges.auditing.findings import notes, scorecard_rows
+from judges.auditing.scorecard import notes, scorecard_rows
 from judges.output.frames import Row
 
 KEPT_START = 200  # characters of the start that two texts share

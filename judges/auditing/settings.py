@@ -1,4 +1,4 @@
-"""Reading audit files. A file's `alteration` says which kind of audit it sets up."""
+"""Audits by name, from a user's file or from a study's log. The key `alteration` says which kind each is."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import field_validator, model_validator
 
-from judges.auditing.kinds import KINDS
+from judges.auditing.kinds import BUILT_IN
 from judges.auditing.kinds.base import Audit
 from judges.spec.config import Spec
 from judges.spec.errors import InputError, suggest
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import fold
-from judges.spec.yaml_files import builtin_files, read_config
+from judges.spec.yaml_files import read_config
 
 
 class _Choice(Spec):
@@ -36,38 +36,37 @@ class _Choice(Spec):
             raise ValueError(f"unknown alteration '{alteration}'. {suggest(alteration, _by_alteration())}")
         return fold(alteration)
 
+    @property
+    def built_in(self) -> Audit:
+        """The built-in audit of this kind."""
+        return _by_alteration()[self.alteration]
 
-def _by_alteration() -> dict[str, type[Audit]]:
-    return {kind.key: kind for kind in KINDS.values()}
 
-
-def read_audit(path: Path) -> Audit:
-    alteration = read_config(path, _Choice).alteration
-    return read_config(path, _by_alteration()[alteration])
+def _by_alteration() -> dict[str, Audit]:
+    return {audit.alteration: audit for audit in BUILT_IN}
 
 
 def stored_audit(settings: Mapping[str, Any]) -> Audit:
-    return _by_alteration()[_Choice.model_validate(settings).alteration].model_validate(settings)
+    return _Choice.model_validate(settings).built_in.model_validate(settings)
 
 
 def earlier_audit(settings: Mapping[str, Any], task: Task) -> Audit:
     """An audit of a release that kept no settings. Those that its findings do not show are the built-in ones."""
-    name = next(name for name, kind in KINDS.items() if kind.key == settings["alteration"])
-    audit = stored_audit(load_audits([name])[0].model_dump() | dict(settings))
+    audit = stored_audit(_Choice.model_validate(settings).built_in.model_dump() | dict(settings))
     default = audit.model_copy(update={"tolerance": None})  # a finding shows a tolerance whether or not one was set
     return default if task.scales and math.isclose(default.points(task), audit.points(task)) else audit
 
 
 def load_audits(only: Sequence[str | Path]) -> list[Audit]:
     """The audits with these built-in names or in these files. With none named, every built-in audit."""
-    builtin = builtin_files("judges.builtin_audits")
+    built_in = {audit.name: audit for audit in BUILT_IN}
     audits: dict[str, Audit] = {}
-    for name in dict.fromkeys(map(str, only or KINDS)):
-        if name not in builtin and not Path(name).is_file():
+    for name in dict.fromkeys(map(str, only or built_in)):
+        if name not in built_in and not Path(name).is_file():
             raise InputError(
-                f"{option('only')}: '{name}' is neither an audit file nor a built-in audit. {suggest(name, KINDS)}"
+                f"{option('only')}: '{name}' is neither an audit file nor a built-in audit. {suggest(name, built_in)}"
             )
-        audit = read_audit(builtin.get(name, Path(name)))
+        audit = built_in.get(name) or read_config(Path(name), type(read_config(Path(name), _Choice).built_in))
         if audit.name in audits:
             raise InputError(
                 f"{option('only')} names two audits called '{audit.name}'. Change `name` in the edited copy."
