@@ -6,16 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from judges.items.frames import PathLike, is_path
-from judges.spec.errors import InputError, log, some
+from judges.spec.errors import InputError, log, one_of, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.panel import (
     PRESETS,
+    AGGREGATES,
     Aggregate,
+    Arbiter,
     PanelFile,
     PanelSpec,
     TaskPanel,
     check_roles,
+    gap_in_force,
     load_panel,
     panel_for,
     unused_label,
@@ -77,6 +80,12 @@ class PanelChoice:
     scores_only: bool = False
     aggregate: Aggregate | None = None
     for_pairs: bool = False
+    arbiter: Arbiter = "always"
+    dispute_gap: float | None = None
+
+    def __post_init__(self) -> None:
+        one_of("aggregate", self.aggregate, AGGREGATES)
+        gap_in_force(self.arbiter, self.dispute_gap)
 
     def resolve(self, study: Study, task: str | None, imported_will_do: bool = False) -> TaskPanel:
         """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
@@ -103,6 +112,8 @@ class PanelChoice:
             judges = {label: judge.model_copy(update={"scores_only": True}) for label, judge in judges.items()}
         if entry := study.manifest.tasks.get(str(task)):
             judges = _under_stored_names(judges, entry.pairs if self.for_pairs else entry)
+        if self.arbiter == "disputes":
+            chosen = chosen.as_cascade(self.dispute_gap)
         return replace(chosen, judges=judges, aggregate=self.aggregate or chosen.aggregate)
 
 

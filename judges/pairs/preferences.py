@@ -1,7 +1,7 @@
-"""Verdicts on pairs as arrays, one per judge, with a row per pair."""
+"""Votes on pairs: an array for each judge, with a row per pair."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,30 +10,40 @@ from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
 from judges.pairs.asking import pair_request_digest
 from judges.spec.errors import count
-from judges.spec.judge import VOTING
+from judges.spec.judge import MODELS
 from judges.spec.options import command
+from judges.spec.panel import Aggregate
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import combine, pair_disputes
 from judges.stats.arrays import Floats, Ints, Mask, codes, present, row_means
-from judges.study.folder import Study
-from judges.study.manifest import Member, PairsEntry
-from judges.study.records import as_asked, fingerprint, read_records
+from judges.study.current import RecordReader
+from judges.study.manifest import Member, PairsEntry, check_answerers
+from judges.study.records import fingerprint
+from judges.study.store import Store
+from judges.study.votes import Votes
 
-# What is kept of a verdict: the share that it gives the text shown first, the same by probabilities, and its usage.
-_VERDICT, _SHARE, _USAGE = 0, 1, slice(2, 5)
-_Kept = tuple[float | None, ...]
+# The figures of a verdict: the share that it gives the text shown first, and the same by its probabilities.
+_VERDICT, _SHARE = 0, 1
 
 
-@dataclass
-class Preferences:
-    """A preference is the share of a pair that goes to its first item: 1 is a win, 0.5 a tie, and NaN a gap."""
+@dataclass(kw_only=True)
+class Preferences(Votes):
+    """A preference is the share of a pair that goes to its first item: 1 is a win, 0.5 a tie, and 0 a loss."""
+
+    FEWEST_PRIMARIES = 1  # it can disagree with itself in the other order
 
     entry: PairsEntry
-    items: Items
     pairs: list[Pair]  # those that anyone was asked about, and those that an empty text forfeits
-    given: dict[str, Floats]  # by judge: (pairs, the two orders, what is kept of a verdict)
-    failed: dict[str, Mask]  # the pairs that a judge failed on, and has not finished since
-    warnings: list[str] = field(default_factory=list)
+    given: dict[str, Floats]  # by judge: (pairs, the two orders, the figures of a verdict)
+
+    @property
+    def size(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def models(self) -> list[str]:
+        """The models that were asked about a fair sample of the pairs, as the arbiters of a cascade were not."""
+        return [label for label in self.members(*MODELS) if label not in self.entry.panel.late_voters]
 
     @cached_property
     def row(self) -> dict[Pair, int]:
@@ -74,42 +84,29 @@ class Preferences:
         """(pairs, 2): in each order, 1 where the text shown first won, 0.5 for a tie and 0 where it lost."""
         return self.given[label][:, :, _VERDICT]
 
-    def usage(self, label: str) -> Floats:
-        """A row per record: its input tokens, output tokens and milliseconds."""
-        return self.given[label][~np.isnan(self.verdicts(label))][:, _USAGE]
-
     def of(self, label: str) -> Floats:
         """The mean of a judge's two verdicts. A person may have seen one order only; a model needs both."""
         shares = self.given[label][:, :, _SHARE]
         both = np.array([shares[:, 0], 1 - shares[:, 1]])
-        return row_means(both) if self.entry.judges[label].judge.role == "human" else np.asarray(both.mean(axis=0))
+        return row_means(both) if self.judges[label].judge.role == "human" else np.asarray(both.mean(axis=0))
 
     def mean_of(self, labels: Iterable[str]) -> Floats:
         given = [self.of(label) for label in labels]
         return row_means(np.reshape(given, (len(given), len(self.pairs))))
 
-    @property
-    def waiting(self) -> list[str]:
-        """The members that lack too many pairs to vote."""
-        return [label for label in self.entry.members(*VOTING) if label not in self.entry.voters]
+    def disputes(self, labels: Sequence[str], gap: float) -> Mask:
+        """Where these judges do not all name the same winner, whatever the gap."""
+        return pair_disputes(np.array([self.of(label) for label in labels]))
 
-    def disputes(self) -> Mask:
-        return pair_disputes(np.array([self.of(label) for label in self.entry.first_stage(self.entry.voters)]))
-
-    @cached_property
-    def panel(self) -> Floats:
-        """The mean of the members' preferences, wherever more than half of them have one."""
-        entry = self.entry
-        if not entry.voters:
-            return np.full(len(self.pairs), np.nan)
-
-        def preference_of(labels: list[str]) -> Floats:
-            return combine(np.array([self.of(label) for label in labels]), False, entry.weights(labels))
-
-        preferences = preference_of(entry.voters)
-        if (first := entry.first_stage(entry.voters)) != entry.voters:
-            preferences = np.where(self.disputes(), preferences, preference_of(first))
+    def combine(self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]) -> Floats:
+        """The mean of the preferences, whatever the aggregate."""
+        if not labels:
+            return np.full(self.size, np.nan)
+        preferences = combine(np.array([self.of(label) for label in labels]), False, weights)
         return np.where(present(self.forfeits), self.forfeits, preferences)
+
+    def wanted_of(self, label: str) -> Mask:
+        return super().wanted_of(label) & ~present(self.forfeits)
 
     @cached_property
     def picked_for_dispute(self) -> Mask:
@@ -120,76 +117,61 @@ class Preferences:
     @cached_property
     def people(self) -> Floats:
         """The people's mean preference, on a fair sample of the pairs."""
-        return np.where(self.picked_for_dispute, np.nan, self.mean_of(self.entry.members("human")))
+        return np.where(self.picked_for_dispute, np.nan, self.mean_of(self.members("human")))
 
     @cached_property
     def unfinished(self) -> Mask:
         """The pairs that a member was asked about, and on which the panel has no preference."""
-        tried = np.zeros(len(self.pairs), dtype=bool)
-        for label in self.entry.voters:
-            tried |= self.failed[label] | ~np.isnan(self.verdicts(label)).all(axis=1)
-        return tried & np.isnan(self.panel)
+        tried = self.failed(*self.voters)
+        for label in self.voters:
+            tried |= present(self.verdicts(label)).any(axis=1)
+        return tried & np.isnan(self.combined)
 
 
-def _kept(record: PairRecord) -> _Kept:
-    verdict = SHARE_OF_FIRST[record.verdict]
-    chances = record.probabilities or {record.verdict: 1.0}
-    share = sum(SHARE_OF_FIRST[name] * chance for name, chance in chances.items())
-    return verdict, share, record.input_tokens, record.output_tokens, record.latency_ms
+class _PairReader(RecordReader[PairRecord]):
+    kind = PairRecord
+    width = 2
+    read_as = "pairs"
+
+    def __init__(self, store: Store, member: Member, items: Items) -> None:
+        super().__init__(store, member)
+        self._items = items
+        self._request = None if member.imported else pair_request_digest(items.task, member.judge)
+
+    def _fingerprint(self, key: str) -> str | None:
+        shown = from_key(key)
+        has_both = all(item_id in self._items for item_id in shown)
+        return fingerprint(self._request, pair_digest(self._items, shown)) if has_both else None
+
+    def _figures(self, record: PairRecord) -> list[float]:
+        chances = record.probabilities or {record.verdict: 1.0}
+        return [SHARE_OF_FIRST[record.verdict], sum(SHARE_OF_FIRST[name] * chance for name, chance in chances.items())]
 
 
-def preferences_from(
-    entry: PairsEntry, items: Items, records: Mapping[str, Iterable[PairRecord]], failed: Mapping[str, Iterable[str]]
-) -> Preferences:
-    """`records` and the keys of `failed` calls are by judge."""
-    kept = {label: {(each.first, each.second): _kept(each) for each in own} for label, own in records.items()}
-    failed_pairs = {label: {unordered(from_key(key)) for key in keys} for label, keys in failed.items()}
-    asked = {unordered(shown) for own in (*kept.values(), *failed_pairs.values()) for shown in own}
+def current_verdicts(store: Store, member: Member, items: Items, _: object = None) -> Iterator[PairRecord]:
+    return _PairReader(store, member, items).records()
+
+
+def load_preferences(store: Store, entry: PairsEntry, items: Items) -> Preferences:
+    """Every member has a vote in these, however few its records are."""
+    check_answerers(entry.members())
+    loaded = {label: _PairReader(store, member, items).load() for label, member in entry.judges.items()}
+    shown = {key: from_key(key) for current in loaded.values() for key in (*current.keys, *current.failures)}
     forfeited = (pair for pair in entry.forfeited if set(pair) <= items.keys() and has_empty_text(items, pair))
-    pairs = sorted(asked.union(forfeited))
-    row = {pair: number for number, pair in enumerate(pairs)}
-    given, still_failed = {}, {}
-    for label, own in kept.items():
-        given[label] = np.full((len(pairs), 2, _USAGE.stop), np.nan)
-        for shown, values in own.items():
-            given[label][row[unordered(shown)], int(shown != unordered(shown))] = values
-        has_failed = np.array([pair in failed_pairs[label] for pair in pairs], dtype=bool)
-        still_failed[label] = has_failed & np.isnan(given[label][:, :, _VERDICT]).any(axis=1)
-    return Preferences(entry, items, pairs, given, still_failed)
-
-
-def _is_current(key: str, mark: str | None, request: str | None, items: Items) -> bool:
-    shown = from_key(key)
-    if not all(item_id in items for item_id in shown):
-        return False
-    return mark is None or as_asked(mark) == fingerprint(request, pair_digest(items, shown))
-
-
-def current_verdicts(study: Study, member: Member, items: Items, outdated: list[str]) -> Iterator[PairRecord]:
-    """A judge's records that are about the texts and the rubric as they are now. The others' keys join `outdated`."""
-    request = None if member.imported else pair_request_digest(items.task, member.judge)
-    for record in read_records(study.root / member.files[0], PairRecord):
-        if _is_current(record.item_id, record.fingerprint, request, items):
-            yield record
-        else:
-            outdated.append(record.item_id)
-
-
-def load_preferences(study: Study, entry: PairsEntry, items: Items) -> Preferences:
-    entry.check_answerers()
-    outdated: dict[str, list[str]] = {label: [] for label in entry.judges}
-    records, failed = {}, {}
-    for label, member in entry.judges.items():
-        records[label] = current_verdicts(study, member, items, outdated[label])
-        failed[label] = [
-            failure["item_id"]
-            for failure in study.file(member.files[0]).failures()
-            if _is_current(failure["item_id"], failure["fingerprint"], member.request, items)
-        ]
-    preferences = preferences_from(entry, items, records, failed)
-    if whose := [
-        f"{count(len(outdated[label]), 'verdict')} of {label}" for label in entry.members() if outdated[label]
-    ]:
+    pairs = sorted({*map(unordered, shown.values()), *forfeited})
+    preferences = Preferences(
+        entry=entry, items=items, judges=entry.judges, task_panel=entry.panel, pairs=pairs, given={}
+    )
+    row = {key: preferences.row[unordered(pair)] for key, pair in shown.items()}
+    for label, current in loaded.items():
+        given = preferences.given[label] = np.full((len(pairs), 2, _PairReader.width), np.nan)
+        orders = [int(shown[key] != pairs[row[key]]) for key in current.keys]
+        given[[row[key] for key in current.keys], orders] = current.figures
+        unfinished = np.isnan(preferences.verdicts(label)).any(axis=1)
+        preferences.failures[label] = {row[key]: why for key, why in current.failures.items() if unfinished[row[key]]}
+        preferences.usage[label] = current.usage
+    outdated = {label: len(loaded[label].outdated) for label in entry.members()}
+    if whose := [f"{count(verdicts, 'verdict')} of {label}" for label, verdicts in outdated.items() if verdicts]:
         preferences.warnings.append(
             "The items or the rubric have changed since these verdicts on pairs, which are left out: "
             f"{', '.join(whose)}. {command('compare', 'TASK')} asks the panel again."

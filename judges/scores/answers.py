@@ -1,15 +1,15 @@
-"""The panel's answers to a task, and what is missing from them."""
+"""A task's ratings as its results count them: what is missing, what the ranking is made from, and what people said."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from judges.scores.references import PEOPLE, Reference, references
-from judges.spec.judge import Judge
-from judges.spec.panel import Aggregate
+from judges.spec.judge import MODELS, Judge
+from judges.spec.panel import Aggregate, TaskPanel
 from judges.stats.aggregate import majority, with_gaps_at
 from judges.stats.arrays import Floats, Mask, means_by, present, row_means
 from judges.stats.leniency import as_if_complete
@@ -21,133 +21,101 @@ from judges.study.ratings import Ratings
 UNEVEN_COVERAGE = 0.05  # between the shares of two systems' items that one judge scored
 
 
-@dataclass(frozen=True)
-class Failures:
-    """The items on which one member's call failed, and the commonest cause."""
+@dataclass(kw_only=True)
+class Answers(Ratings):
+    """Arrays have a row per item and a column per dimension."""
 
-    items: Mask
-    cause: str | None
-
-
-@dataclass
-class Answers:
-    """A task's ratings under one way of combining votes. Arrays have a row per item and a column per dimension."""
-
-    ratings: Ratings
-    how: Aggregate
-    failed: Mask  # the items on which a member's call failed
     raters: tuple[str, ...] = ()  # the people whose mean stands in for a panel, in a study that has none
-    failures: Mapping[str, Failures] = field(default_factory=dict)  # of each member, whether it votes or waits
+    doubted: tuple[str, ...] = ()  # members whose missing votes count as anywhere on the scale, even if evenly spread
+
+    @classmethod
+    def counting(cls, ratings: Ratings) -> Self:
+        """The answers of those members that have enough records to vote."""
+        return cls(**{each.name: getattr(ratings, each.name) for each in fields(Ratings)}).counted()
 
     @property
-    def waiting(self) -> list[str]:
-        """The members that lack too many items to vote."""
-        return [label for label in self.failures if label not in self.ratings.entry.voters]
+    def ratings(self) -> Self:
+        return self
+
+    @property
+    def how(self) -> Aggregate:
+        return self.aggregate
+
+    def of_one(self, label: str) -> Self:
+        """One model's answers, as if it were the whole panel."""
+        voter = self.judges[label].judge.model_copy(update={"role": "primary"})
+        return replace(self, task_panel=TaskPanel({label: voter}), failures={})
+
+    def of_the_people(self) -> Self | None:
+        """The people's mean as a panel of one, if any rated on the task's scale."""
+        if self.people is None:
+            return None
+        voter = Judge.named(PEOPLE, "primary")
+        return replace(
+            self,
+            judges={PEOPLE: Member(judge=voter, files=[])},
+            task_panel=TaskPanel({PEOPLE: voter}, "mean"),
+            scores={PEOPLE: np.where(self.picked_for_dispute[:, None], np.nan, self.people)},
+            failures={},
+            raters=self.on_own_scale,
+        )
 
     @cached_property
-    def panel(self) -> Floats:
-        if not self.ratings.entry.voters:
-            return np.full((len(self.ratings.ids), len(self.ratings.task.dimensions)), np.nan)
-        return self.ratings.panel(self.how)
+    def lowest(self) -> Mask:
+        """An empty text has the lowest answer from judges, and from people what they gave it."""
+        return self.among(() if self.raters else set(self.entry.lowest))
 
-    @cached_property
-    def votes_per_item(self) -> Floats:
-        votes = np.zeros(len(self.ratings.ids))
-        for label in self.ratings.entry.voters:
-            votes += self.ratings.answered(label)
-        return votes
+    @property
+    def dropped(self) -> list[str]:
+        """The systems that an early stop of the judges dropped."""
+        return [] if self.raters else list(self.entry.dropped)
 
-    @cached_property
-    def has_quorum(self) -> Mask:
-        """Where enough members voted for an answer. A choice may still be tied there."""
-        ratings = self.ratings
-
-        def share_voting(labels: list[str]) -> Floats:
-            return np.asarray(np.mean([~np.isnan(ratings.scores[label]) for label in labels], axis=0))
-
-        return ratings.in_stages(ratings.entry.voters, share_voting) > 0.5
-
-    def wanted_of(self, label: str) -> Mask:
-        """The scored items that a member should have voted on."""
-        ratings, entry = self.ratings, self.ratings.entry
-        scored = np.asarray(self.has_quorum.any(axis=1) if entry.voters else np.zeros_like(self.failed))
-        if entry.arbiter != "disputes" or entry.judges[label].judge.role != "arbiter":
-            return scored
-        if entry.dispute_gap is None:  # an earlier release did not store it
-            return scored & ratings.answered(label)
-        return scored & ratings.disputes(entry.first_stage(entry.voters), entry.dispute_gap)
-
-    def never_asked(self, label: str) -> Mask:
-        """Those of them for which it has no answer and no failure. Imported scores do not say what was asked."""
-        if self.ratings.entry.judges[label].imported:
-            return np.zeros_like(self.failed)
-        return self.wanted_of(label) & ~self.ratings.answered(label) & ~self.failures[label].items
+    # Whose scores can be compared
 
     @cached_property
     def partial_arbiters(self) -> list[str]:
         """Arbiters that saw only the disputed items. Their scores are no sample of anything."""
-        ratings = self.ratings
-        if ratings.entry.arbiter != "disputes":
-            return []
-        most = max(ratings.answered(label).sum() for label in ratings.entry.voters)
-        arbiters = [label for label in ratings.entry.members("arbiter") if label not in self.waiting]
-        return [label for label in arbiters if ratings.answered(label).sum() < most]
+        answered = {label: self.answered(label).sum() for label in self.voters}
+        late = self.task_panel.late_voters
+        return [label for label in self.voters if label in late and answered[label] < max(answered.values())]
 
     @cached_property
     def comparable(self) -> list[str]:
         """The panel members whose scores can be set against another's."""
-        return [
-            label
-            for label in self.ratings.entry.voters
-            if label not in self.partial_arbiters and self.ratings.answered(label).any()
-        ]
+        return [label for label in self.voters if label not in self.partial_arbiters and self.answered(label).any()]
 
     @cached_property
     def against_people(self) -> list[str]:
         """The judges that can be set against people: every model but the partial arbiters."""
-        members = self.ratings.entry.members().items()
-        return [
-            label for label, member in members if member.judge.role != "human" and label not in self.partial_arbiters
-        ]
+        return [label for label in self.members(*MODELS) if label not in self.partial_arbiters]
+
+    # The people
 
     @cached_property
     def on_own_scale(self) -> tuple[str, ...]:
         """The people who rated on the task's scale."""
-        return tuple(label for label, member in self.ratings.entry.members("human").items() if not member.scale)
+        return tuple(label for label, member in self.members("human").items() if not member.scale)
 
     @cached_property
     def people(self) -> Floats | None:
         """The mean of the people's ratings, and their commonest choice, if any rated on the task's scale."""
         if not self.on_own_scale:
             return None
-        given = np.array([self.ratings.scores[label] for label in self.on_own_scale])
+        given = np.array([self.scores[label] for label in self.on_own_scale])
         values = row_means(given)
-        for column, dimension in enumerate(self.ratings.task.dimensions.values()):
+        for column, dimension in enumerate(self.task.dimensions.values()):
             if not dimension.numeric:
                 values[:, column] = majority(given[:, :, column], quorum=False)
         return values
 
     @cached_property
     def references(self) -> list[Reference]:
-        return references(self.ratings) if self.ratings.task.scales else []
+        return references(self) if self.task.scales else []
 
-    def of_the_people(self) -> "Answers | None":
-        """The people's mean as a panel of one, if any rated on the task's scale."""
-        if self.people is None:
-            return None
-        ratings = self.ratings
-        raters = self.on_own_scale
-        member = Member(judge=Judge.named(PEOPLE, "primary"), files=[])
-        entry = ratings.entry.model_copy(update={"judges": {PEOPLE: member}, "lowest": [], "dropped": {}})
-        at_random = np.where(ratings.disputed[:, None], np.nan, self.people)
-        return Answers(replace(ratings, entry=entry, scores={PEOPLE: at_random}), "mean", self.failed, raters)
-
-    def of_one(self, label: str) -> "Answers":
-        """One model's answers, as if it were the whole panel."""
-        member = self.ratings.entry.judges[label]
-        voter = member.model_copy(update={"judge": member.judge.model_copy(update={"role": "primary"})})
-        entry = self.ratings.entry.model_copy(update={"judges": {label: voter}})
-        return Answers(replace(self.ratings, entry=entry), "median", np.zeros_like(self.failed))
+    @cached_property
+    def fair(self) -> Mask:
+        """All items but those that were rated for being disputed, and those whose answers the rubric gives away."""
+        return ~(self.picked_for_dispute | self.examples)
 
     @cached_property
     def people_at_random(self) -> Floats | None:
@@ -155,33 +123,41 @@ class Answers:
         return None if self.people is None else np.where(self.fair[:, None], self.people, np.nan)
 
     @cached_property
-    def fair(self) -> Mask:
-        """All items but those that were rated for being disputed, and those whose answers the rubric gives away."""
-        return ~(self.ratings.disputed | self.ratings.examples)
+    def _rated(self) -> Mask:
+        """The items that have such a mean."""
+        if self.people_at_random is None:
+            return np.zeros(self.size, dtype=bool)
+        return np.asarray(present(self.people_at_random).any(axis=1))
 
     @cached_property
     def rated_off_sheet(self) -> bool:
         """Whether people rated only some items, and some of those came from no sheet."""
-        if self.people_at_random is None:
-            return False
-        rated = np.asarray(~np.isnan(self.people_at_random).all(axis=1))
-        on_sheets = set(self.ratings.entry.reviews.random)
-        is_partial = not rated[self.fair].all()
-        return is_partial and any(self.ratings.ids[row] not in on_sheets for row in np.flatnonzero(rated))
+        on_sheets = self.among(set(self.entry.reviews.random))
+        return bool(not self._rated[self.fair].all() and (self._rated & ~on_sheets).any())
 
     @cached_property
     def rated_by_choice(self) -> bool:
         """Whether the panel's answers show that those items are no random sample, so that nothing can be corrected."""
-        if self.people_at_random is None or not self.rated_off_sheet:
+        if not self.rated_off_sheet:
             return False
-        ratings = self.ratings
-        rated = np.asarray(~np.isnan(self.people_at_random).all(axis=1))
         measures = []
-        for dimension, answers in zip(ratings.task.dimensions.values(), self.panel.T, strict=True):
+        for dimension, answers in zip(self.task.dimensions.values(), self.combined.T, strict=True):
             given = np.where(self.fair, answers, np.nan)
             choices = () if dimension.numeric else range(len(dimension.allowed))
             measures += [np.where(present(given), given == choice, np.nan) for choice in choices] or [given]
-        return is_no_random_sample(rated, measures, ratings.systems, ratings.groups)
+        return is_no_random_sample(self._rated, measures, self.systems, self.groups)
+
+    # What is missing
+
+    @cached_property
+    def scored(self) -> Mask:
+        """The items that have an overall score."""
+        return present(self.overall(self.combined))
+
+    @cached_property
+    def stopped(self) -> Mask:
+        """The items of the dropped systems."""
+        return np.isin(self.system_names, self.dropped)[self.systems]
 
     @cached_property
     def due(self) -> Mask:
@@ -190,111 +166,92 @@ class Answers:
         A limit leaves out whole groups, and an early stop the rest of a system. Imported scores do not say what was
         tried, so an item that shares its group with no other system is taken to be due.
         """
-        ratings = self.ratings
-        first = ratings.entry.first_stage(ratings.entry.voters)
-        asked = sum(ratings.answered(label) | ratings.entry.judges[label].imported for label in first)
+        first = self.task_panel.first_stage
+        asked = sum(self.answered(label) | self.judges[label].imported for label in first)
         tried = (self.votes_per_item > 0) & (2 * asked > len(first))
-        tried |= self.failed | ratings.lowest | (self.has_quorum.any(axis=1) if first else False)
+        tried |= self.failed(*self.voters) | self.lowest | self.has_quorum.any(axis=1)
         if self.raters:  # people are given a sample, and do not fail
             return np.asarray(tried)
-        in_tried_group = np.isin(ratings.groups, ratings.groups[tried])
-        stopped = np.array([name in ratings.entry.dropped for name in ratings.system_names])[ratings.systems]
-        due = tried | (in_tried_group & ~stopped)
-        imported = all(ratings.entry.judges[label].imported for label in ratings.entry.voters)
+        in_tried_group = np.isin(self.groups, self.groups[tried])
+        due = tried | (in_tried_group & ~self.stopped)
+        imported = all(self.judges[label].imported for label in self.voters)
         if not imported:  # a system may have been added, with people's ratings, since the judges were asked
-            due &= np.isin(ratings.systems, ratings.systems[tried])
-        if imported and not ratings.entry.published:
-            items = pl.DataFrame({"system": ratings.systems, "group": ratings.groups})
+            due &= np.isin(self.systems, self.systems[tried])
+        if imported and not self.entry.published:
+            items = pl.DataFrame({"system": self.systems, "group": self.groups})
             systems_in_group = items.select(pl.col("system").n_unique().over("group")).to_series()
             due |= systems_in_group.to_numpy() == 1
         return np.asarray(due)
 
     @cached_property
     def uneven_judges(self) -> list[str]:
-        """The members that missed more of some systems' scored items than of others'."""
-        ratings = self.ratings
-        scored = present(ratings.overall(self.panel)) & ~ratings.lowest
-        if not scored.any():
-            return []
+        """The members that missed more of some systems' scored items than of others', and the doubted ones."""
+        scored = self.scored & ~self.lowest
         uneven = []
-        for label in self.comparable:
-            voted = np.mean(~np.isnan(ratings.scores[label][scored]), axis=1)
-            shares = means_by(voted, ratings.systems[scored])
+        for label in self.comparable if scored.any() else ():
+            shares = means_by(self.voted(label)[scored].mean(axis=1), self.systems[scored])
             if np.nanmax(shares) - np.nanmin(shares) > UNEVEN_COVERAGE:
                 uneven.append(label)
-        return uneven
+        return list(dict.fromkeys([*uneven, *self.doubted]))
+
+    def doubting(self, labels: list[str]) -> Self:
+        return replace(self, doubted=(*self.doubted, *labels)) if labels else self
 
     @cached_property
     def missing_votes(self) -> Floats:
         """How many votes each scored item lacks."""
-        ratings = self.ratings
-        gaps = [
-            self.wanted_of(label) & ~present(ratings.overall(ratings.scores[label])) for label in ratings.entry.voters
-        ]
-        return np.asarray(np.sum(gaps, axis=0) * present(ratings.overall(self.panel)), dtype=float)
+        gaps = [self.wanted_of(label) & ~present(self.overall(self.scores[label])) for label in self.voters]
+        return np.asarray(np.sum(gaps, axis=0) * self.scored, dtype=float)
 
-    def doubting(self, labels: list[str]) -> "Answers":
-        """These answers, with the missing votes of more members taken to be anywhere on the scale."""
-        if not labels:
-            return self
-        doubted = replace(self)
-        doubted.uneven_judges = list(dict.fromkeys([*self.uneven_judges, *labels]))
-        return doubted
-
-    def for_ranking(self, how: Aggregate, voters: list[str]) -> Floats:
-        """These members' numeric answers, allowing for the leniency of those who are absent from an item."""
-        return self.ratings.in_stages(voters, partial(self._as_if_complete, how))
-
-    def _as_if_complete(self, how: Aggregate, voters: list[str]) -> Floats:
-        votes = self.ratings.votes(how, voters)
-        weights = self.ratings.entry.weights(voters)
-        votes[:, self.ratings.lowest] = np.nan  # they tell nothing of anyone's leniency
-        expected = np.isin(voters, self.comparable)
-        answers = np.full(votes.shape[1:], np.nan)
-        for column, dimension in enumerate(self.ratings.task.dimensions.values()):
-            if dimension.numeric:
-                scale = float(np.nanmin(votes[:, :, column], initial=dimension.bounds[0])), dimension.bounds[1]
-                answers[:, column] = as_if_complete(votes[:, :, column], expected, scale, how == "median", weights)
-                answers[self.ratings.lowest, column] = dimension.bounds[0]
-        return answers
+    # What the ranking is made from
 
     @cached_property
     def item_scores(self) -> dict[str, ItemScores]:
-        """What the ranking is made from: `overall`, and then each dimension with a scale."""
-        voters = self.ratings.entry.voters
-        values = self.for_ranking(self.how, voters)
+        """`overall`, and then each dimension with a scale."""
+        values = self.for_ranking(self.task_panel)
         lowest, highest = (
-            self.ratings.by_dimension(self.ratings.in_stages(voters, partial(self._at_extreme, values, end)))
-            for end in (0, 1)
+            self.by_dimension(self.task_panel.in_stages(self, partial(self._at_extreme, values, end))) for end in (0, 1)
         )
-        return {
-            name: ItemScores(scores, lowest[name], highest[name])
-            for name, scores in self.ratings.by_dimension(values).items()
-        }
+        return {name: ItemScores(each, lowest[name], highest[name]) for name, each in self.by_dimension(values).items()}
+
+    def for_ranking(self, panel: TaskPanel) -> Floats:
+        """This panel's numeric answers, allowing for the leniency of the members that are absent from an item."""
+        return panel.in_stages(self, partial(self._as_if_complete, panel))
+
+    def _as_if_complete(self, panel: TaskPanel, voters: list[str]) -> Floats:
+        votes = self.votes(panel.aggregate, voters)
+        votes[:, self.lowest] = np.nan  # they tell nothing of anyone's leniency
+        expected = np.isin(voters, self.comparable)
+        median, weights = panel.aggregate == "median", panel.weights(voters)
+        answers = np.full(votes.shape[1:], np.nan)
+        for column, dimension in enumerate(self.task.dimensions.values()):
+            if dimension.numeric:
+                scale = float(np.nanmin(votes[:, :, column], initial=dimension.bounds[0])), dimension.bounds[1]
+                answers[:, column] = as_if_complete(votes[:, :, column], expected, scale, median, weights)
+                answers[self.lowest, column] = dimension.bounds[0]
+        return answers
 
     def _at_extreme(self, values: Floats, end: int, voters: list[str]) -> Floats:
         """The answers with each unscored item, and each missing vote of an uneven judge, at one end of the scale."""
-        votes = self.ratings.votes(self.how, voters)
+        votes = self.votes(self.aggregate, voters)
         uneven = np.isin(voters, self.uneven_judges)
+        median, weights = self.aggregate == "median", self.task_panel.weights(voters)
         extreme = values.copy()
-        for column, dimension in enumerate(self.ratings.task.dimensions.values()):
+        for column, dimension in enumerate(self.task.dimensions.values()):
             if not dimension.numeric:
                 continue
             bound = dimension.bounds[end]
             scored = present(values[:, column])
             absent = np.isnan(votes[:, :, column]) & uneven[:, None]
             open_items = scored & absent.any(axis=0)
-            weights = self.ratings.entry.weights(voters)
-            filled = with_gaps_at(bound, votes[:, open_items, column], uneven, self.how == "median", weights)
-            extreme[open_items, column] = filled
+            extreme[open_items, column] = with_gaps_at(bound, votes[:, open_items, column], uneven, median, weights)
             extreme[self.due & ~scored, column] = bound
         return extreme
 
     def items_frame(self) -> pl.DataFrame:
-        ratings = self.ratings
         about = {
-            "item_id": ratings.ids,
-            "system": pl.Series(ratings.system_names).gather(ratings.systems),
+            "item_id": self.ids,
+            "system": pl.Series(self.system_names).gather(self.systems),
             "votes": self.votes_per_item.astype(int),
         }
-        return pl.DataFrame(about).hstack(ratings.frame(self.panel)).filter((self.votes_per_item > 0) | ratings.lowest)
+        return pl.DataFrame(about).hstack(self.frame(self.combined)).filter((self.votes_per_item > 0) | self.lowest)

@@ -9,11 +9,11 @@ from judges.output.frames import Row, as_frame
 from judges.pairs.preferences import Preferences
 from judges.stats.arrays import Floats
 from judges.study.folder import Study
+from judges.spec.judge import MODELS
 from judges.study.manifest import Member
-from judges.study.ratings import Ratings
-from judges.study.summary import open_failures, totals
+from judges.study.summary import totals
+from judges.study.votes import Votes
 
-_MODELS = ("primary", "arbiter", "baseline", "specialist")
 
 
 def member_price(member: Member) -> Price | None:
@@ -25,7 +25,12 @@ def member_price(member: Member) -> Price | None:
     return judge.price
 
 
-def _row(label: str, member: Member, usage: Floats, failed: int) -> Row:
+def usage_frame(votes: Votes) -> pl.DataFrame:
+    return as_frame(_row(votes, label, member) for label, member in votes.members(*MODELS).items())
+
+
+def _row(votes: Votes, label: str, member: Member) -> Row:
+    usage = votes.usage[label]
     tokens_in, tokens_out, seconds = totals(usage)
     cost = dollars(member_price(member), tokens_in, tokens_out)
     note = ""
@@ -35,24 +40,10 @@ def _row(label: str, member: Member, usage: Floats, failed: int) -> Row:
         "judge": label,
         "role": member.judge.role,
         "records": len(usage),
-        "failed": failed,
+        "failed": len(votes.failures[label]),
         "input_tokens": tokens_in,
         "output_tokens": tokens_out,
         "seconds": seconds,
         "dollars": cost,
         "note": note,
     }
-
-
-def usage_frame(study: Study, ratings: Ratings) -> pl.DataFrame:
-    return as_frame(
-        _row(label, member, ratings.usage_of(label), int(open_failures(study, ratings, label).sum()))
-        for label, member in ratings.entry.members(*_MODELS).items()
-    )
-
-
-def pair_usage_frame(preferences: Preferences) -> pl.DataFrame:
-    return as_frame(
-        _row(label, member, preferences.usage(label), int(preferences.failed[label].sum()))
-        for label, member in preferences.entry.members(*_MODELS).items()
-    )

@@ -1,10 +1,10 @@
 """A panel: which judges to ask."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import TYPE_CHECKING, Literal, Protocol, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -18,28 +18,104 @@ from judges.spec.task import full_name
 from judges.spec.text import trim
 from judges.spec.yaml_files import read_config
 
+if TYPE_CHECKING:  # a run needs its panel long before it needs numpy
+    import numpy as np
+    from numpy.typing import NDArray
+
 Aggregate = Literal["median", "mean", "expected"]
 AGGREGATES: tuple[Aggregate, ...] = get_args(Aggregate)
 Arbiter = Literal["always", "disputes"]
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 
+class _Votes(Protocol):
+    """The arithmetic that a panel leaves to `Votes`."""
+
+    def combine(self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]) -> "NDArray[np.float64]": ...
+
+    def disputes(self, labels: Sequence[str], gap: float) -> "NDArray[np.bool_]": ...
+
+
 @dataclass(frozen=True)
 class TaskPanel:
-    """The judges of one task, each under its label."""
+    """The judges of one task, each under its label, and the rules by which they vote.
+
+    A `Panel`, a panel file and a study's manifest all resolve to this. In a cascade, the primaries decide alone where
+    they are at most `dispute_gap` apart, and the arbiters are asked only about the rest.
+    """
 
     judges: Mapping[str, Judge]
     aggregate: Aggregate = "median"
     system_families: Mapping[str, str] = field(default_factory=dict)
     from_study: bool = False  # it is the panel that the study already has for this task
-    dispute_gap: float | None = None  # None where the arbiters are always asked
+    dispute_gap: float | None = None  # None where the arbiters' votes always count
+    by_option: bool = False  # it is a cascade by one command's option, so the next command does not run it as one
+    gap_unknown: bool = False  # an earlier release asked the arbiters only in disputes, and did not store the gap
+    waiting: list[str] = field(default_factory=list)  # the members that lack too many answers to vote
+
+    def with_role(self, *roles: str) -> list[str]:
+        """The members with these roles, or all of them."""
+        return [label for label, judge in self.judges.items() if not roles or judge.role in roles]
 
     @property
     def voters(self) -> list[str]:
-        return [label for label, judge in self.judges.items() if judge.role in VOTING]
+        return [label for label in self.with_role(*VOTING) if label not in self.waiting]
 
-    def with_role(self, role: str) -> list[str]:
-        return [label for label, judge in self.judges.items() if judge.role == role]
+    def weights(self, labels: Iterable[str]) -> list[float]:
+        return [self.judges[label].weight for label in labels]
+
+    @property
+    def is_cascade(self) -> bool:
+        return self.dispute_gap is not None
+
+    @property
+    def arbiter(self) -> Arbiter:
+        """When the arbiters are asked."""
+        return "disputes" if self.is_cascade or self.gap_unknown else "always"
+
+    @property
+    def late_voters(self) -> list[str]:
+        """The members that are asked only in disputes."""
+        return self.with_role("arbiter") if self.arbiter == "disputes" else []
+
+    @property
+    def first_stage(self) -> list[str]:
+        """The voters that decide alone where they agree."""
+        primaries = [label for label in self.voters if self.judges[label].role == "primary"]
+        return primaries if primaries and self.is_cascade else self.voters
+
+    def disputed(self, votes: _Votes) -> "NDArray[np.bool_]":
+        """The items or pairs that the first stage leaves open."""
+        return votes.disputes(self.first_stage, self.dispute_gap or 0)
+
+    def combine(self, votes: _Votes) -> "NDArray[np.float64]":
+        """The panel's answer for each item or pair."""
+        return self.in_stages(votes, lambda labels: votes.combine(labels, self.aggregate, self.weights(labels)))
+
+    def in_stages(
+        self, votes: _Votes, answers_of: Callable[[list[str]], "NDArray[np.float64]"]
+    ) -> "NDArray[np.float64]":
+        """What `answers_of` gives for the first stage, and on disputed rows what it gives for all the voters."""
+        answers = answers_of(self.first_stage)
+        if self.first_stage != self.voters:
+            disputed = self.disputed(votes)
+            answers[disputed] = answers_of(self.voters)[disputed]
+        return answers
+
+    def only(self, labels: Iterable[str]) -> Self:
+        """The panel that these members would make under the same rules."""
+        return replace(self, judges={label: self.judges[label] for label in labels}, waiting=[])
+
+    def without(self, labels: Sequence[str], fewest_primaries: int) -> Self:
+        """The panel with these members waiting too. With too few primaries left for a dispute, it is no cascade."""
+        waiting = [label for label in self.judges if label in labels or label in self.waiting]
+        is_cascade = len(set(self.with_role("primary")).difference(waiting)) >= fewest_primaries
+        return replace(self, waiting=waiting, dispute_gap=self.dispute_gap if is_cascade else None)
+
+    def as_cascade(self, gap: float | None) -> Self:
+        """The panel under `arbiter="disputes"`. Where no gap is given, one that is a cascade keeps its own."""
+        gap = self.dispute_gap if gap is None else gap
+        return replace(self, dispute_gap=gap or 0.0, by_option=not self.is_cascade)
 
     def check_cascade(self, fewest_primaries: int = 2) -> None:
         """One primary is enough for pairs, where it can disagree with itself in the other order."""

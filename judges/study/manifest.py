@@ -1,5 +1,6 @@
 """The manifest: which tasks, judges and exams a study holds now. Only what it names counts."""
 
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
@@ -62,6 +63,13 @@ class Member(BaseModel):
             )
 
 
+def check_answerers(members: Mapping[str, Member]) -> None:
+    """Refuse to count votes unless each member is one model, and no other member's."""
+    for label, member in members.items():
+        member.check_unmixed(label)
+    check_distinct((label, member.judge, member.answerer) for label, member in members.items())
+
+
 def held_as(label: str, judge: Judge) -> str:
     """The name under which a study holds a judge to one model. A new `revision` makes a new judge."""
     return " ".join(dict.fromkeys(filter(None, (label, judge.model, judge.revision))))
@@ -91,16 +99,29 @@ class PanelEntry(BaseModel):
         current = {label: member for label, member in self.judges.items() if member.member}
         return {label: member for label, member in current.items() if not roles or member.judge.role in roles}
 
+    _voters: list[str] | None = None
+
     @property
     def voters(self) -> list[str]:
-        return list(self.members(*VOTING))
+        return self.panel.voters if self._voters is None else self._voters
 
-    def check_answerers(self) -> None:
-        """Refuse to count votes unless each member is one model, and no other member's."""
-        members = self.members()
-        for label, member in members.items():
-            member.check_unmixed(label)
-        check_distinct((label, member.judge, member.answerer) for label, member in members.items())
+    @property
+    def panel(self) -> TaskPanel:
+        """The current members, imported ones and people too, under the stored rules."""
+        return TaskPanel(
+            {label: member.judge for label, member in self.members().items()},
+            self.aggregate,
+            from_study=True,
+            dispute_gap=self.dispute_gap,
+            by_option=self.arbiter == "disputes" and not self.cascade,
+            gap_unknown=self.arbiter == "disputes" and self.dispute_gap is None,
+        )
+
+    def set_rules(self, panel: TaskPanel) -> None:
+        self.aggregate = panel.aggregate
+        self.arbiter = panel.arbiter
+        self.dispute_gap = panel.dispute_gap
+        self.cascade = panel.is_cascade and not panel.by_option
 
     def leaving(self, panel: TaskPanel) -> list[str]:
         """The members that this panel would replace. Imported baselines, specialists and people stay."""
@@ -113,11 +134,6 @@ class PanelEntry(BaseModel):
 
     def weights(self, labels: list[str]) -> list[float]:
         return [self.judges[label].judge.weight for label in labels]
-
-    def first_stage(self, voters: list[str]) -> list[str]:
-        """Those of the voters who decide alone where they agree."""
-        primaries = [label for label in voters if self.judges[label].judge.role == "primary"]
-        return primaries if primaries and self.dispute_gap is not None else voters
 
 
 class LastComparison(BaseModel):

@@ -1,54 +1,83 @@
-"""A task's records as arrays, one per judge, with a row per item and a column per dimension."""
+"""Votes on single items: an array for each judge, with a row per item and a column per dimension."""
 
-from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from judges.backends.base import Setting
-from judges.items.items import Item, Items
+from judges.items.items import Items
 from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
+from judges.spec.judge import Judge
 from judges.spec.options import command, option
 from judges.spec.panel import Aggregate, system_families
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.text import squeeze
+from judges.spec.verdict import unnest
 from judges.stats.aggregate import disputes, overall_score, panel_answers
-from judges.stats.arrays import Floats, Ints, Mask, codes, rows_by
+from judges.stats.arrays import Floats, Ints, Mask, codes, present, rows_by
 from judges.study import layout
-from judges.study.disk import read_objects
-from judges.study.folder import Study
-from judges.study.manifest import Member, TaskEntry
-from judges.study.records import as_asked, fingerprint, refused_in
-from judges.study.score_file import USAGE, ScoreFile, State, numbers, score_file, score_rows
+from judges.study.current import Current, RecordReader, Spans, State
+from judges.study.manifest import Member, TaskEntry, check_answerers
+from judges.study.published import identify, published_rows
+from judges.study.records import RecordFile, fingerprint
+from judges.study.store import Store
+from judges.study.votes import Votes
 
 _LEFT_OUT = {State.ERROR: "Error records", State.OFF_THE_SCALE: "Records off the scale"}
 
 
-@dataclass
-class Ratings:
-    """A gap is NaN, and a choice is its position in the dimension's list."""
+@dataclass(kw_only=True)
+class Ratings(Votes):
+    """A choice is its position in the dimension's list."""
+
+    FEWEST_PRIMARIES = 2
 
     entry: TaskEntry
-    items: Items
     ids: list[str]
-    scores: dict[str, Floats] = field(default_factory=dict)
+    scores: dict[str, Floats]
     expected: dict[str, Floats] = field(default_factory=dict)
-    usage: dict[str, Floats] = field(default_factory=dict)  # columns as in USAGE
-    rejected: dict[str, Mask] = field(default_factory=dict)  # items whose record is an error, or off the scale
     outdated: dict[str, Mask] = field(default_factory=dict)  # items whose record is of another text or rubric
     refused: dict[str, set[frozenset[Setting]]] = field(default_factory=dict)  # what some record was made without
-    warnings: list[str] = field(default_factory=list)
     spans: dict[tuple[str, str], dict[int, list[Marked]]] = field(default_factory=dict)  # by judge, dimension and row
     other_scale: dict[str, dict[str, Floats]] = field(default_factory=dict)  # by person; `scores` has none of theirs
 
+    @classmethod
+    def given(cls, entry: TaskEntry, items: Items, scores: dict[str, Floats]) -> Self:
+        """These scores, under the panel that the entry holds."""
+        return cls(entry=entry, items=items, ids=list(items), judges=entry.judges, task_panel=entry.panel, scores=scores)
+
+    def under(self, aggregate: Aggregate | None) -> Self:
+        """The same records, combined in another way if one is named."""
+        return replace(self, task_panel=replace(self.task_panel, aggregate=aggregate)) if aggregate else self
+
+    def knowing(self, known: Sequence[Judge]) -> Self:
+        """The same records, with the families and prices that a panel file gives to imported judges."""
+        judges = dict(self.judges)
+        for label, member in self.judges.items():
+            judge = identify(label, member.judge.role, known)
+            if member.imported and judge.family:
+                judges[label] = member.model_copy(update={"judge": judge})
+        members = {label: judges[label].judge for label in self.members()}
+        return replace(self, judges=judges, task_panel=replace(self.task_panel, judges=members))
+
     @property
-    def task(self) -> Task:
-        return self.entry.task
+    def disputed(self) -> Mask:
+        return self.picked_for_dispute
+
+    def usage_of(self, label: str) -> Floats:
+        return self.usage[label]
+
+    # The items
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
 
     @cached_property
     def row(self) -> dict[str, int]:
@@ -89,19 +118,20 @@ class Ratings:
 
     @cached_property
     def families(self) -> dict[str, str | None]:
-        judges = [member.judge for member in self.entry.judges.values()]
+        judges = [member.judge for member in self.judges.values()]
         return system_families(self.system_names, judges, self.entry.system_families)
 
     @cached_property
-    def disputed(self) -> Mask:
+    def picked_for_dispute(self) -> Mask:
         """The items that people rated because they were disputed, and not by the luck of a draw."""
-        chosen = set(self.entry.reviews.disputed) - set(self.entry.reviews.random)
-        return np.array([item_id in chosen for item_id in self.ids], dtype=bool)
+        return self.among(set(self.entry.reviews.disputed) - set(self.entry.reviews.random))
 
     @cached_property
     def lowest(self) -> Mask:
         """The empty texts that count with the lowest answer."""
-        ids = set(self.entry.lowest)
+        return self.among(set(self.entry.lowest))
+
+    def among(self, ids: Container[str]) -> Mask:
         return np.array([item_id in ids for item_id in self.ids], dtype=bool)
 
     @cached_property
@@ -114,15 +144,19 @@ class Ratings:
         texts = map(self.items.fields, self.ids)
         return np.array([tuple(squeeze(of.get(name, "")) for name in needed) in shown for of in texts], dtype=bool)
 
-    def answered(self, label: str) -> Mask:
-        values = (
-            np.transpose(list(self.other_scale[label].values())) if label in self.other_scale else self.scores[label]
-        )
-        return np.asarray(~np.isnan(values).all(axis=1))
+    # The votes
 
-    def usage_of(self, label: str) -> Floats:
-        """A row for each of a judge's records."""
-        return self.usage[label][self.answered(label)]
+    def of(self, label: str) -> Floats:
+        return self.scores[label]
+
+    def answered(self, label: str) -> Mask:
+        if label in self.other_scale:
+            return np.any([present(rated) for rated in self.other_scale[label].values()], axis=0)
+        return super().answered(label)
+
+    @cached_property
+    def votes_per_item(self) -> Floats:
+        return self.count(self.voters)
 
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
         """The numeric dimensions of one array, after the overall score, which needs all those that count."""
@@ -132,19 +166,19 @@ class Ratings:
     def overall(self, values: Floats) -> Floats:
         return self.by_dimension(values)[OVERALL]
 
-    def votes(self, how: Aggregate, voters: list[str]) -> Floats:
+    def votes(self, aggregate: Aggregate, voters: Sequence[str]) -> Floats:
         """A (judges, items, dimensions) array. For the aggregate `expected`, scales hold the expected scores.
 
         An empty text has everyone's lowest answer here. It has none in `scores`, where it would pass for agreement.
         """
-        self.entry.check_answerers()
-        votes = self._given_votes(how, voters)
+        check_answerers(self.members())
+        votes = self._given_votes(aggregate, voters)
         votes[:, self.lowest] = [of.bounds[0] if of.numeric else np.nan for of in self.task.dimensions.values()]
         return votes
 
-    def _given_votes(self, how: Aggregate, voters: list[str]) -> Floats:
+    def _given_votes(self, aggregate: Aggregate, voters: Sequence[str]) -> Floats:
         votes = np.array([self.scores[label] for label in voters])
-        if how != "expected" or not self.task.scales:
+        if aggregate != "expected" or not self.task.scales:
             return votes
         lacking = [
             label for label in voters if np.isnan(self.overall(self.expected[label])[self.answered(label)]).any()
@@ -157,24 +191,13 @@ class Ratings:
         numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
         return np.where(numeric, np.array([self.expected[label] for label in voters]), votes)
 
-    def panel(self, how: Aggregate, voters: list[str] | None = None) -> Floats:
-        """The panel's answers, wherever more than half of its members gave one."""
+    def combine(self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]) -> Floats:
         numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
+        if not labels:
+            return np.full((self.size, len(numeric)), np.nan)
+        return panel_answers(self.votes(aggregate, labels), numeric, aggregate == "median", weights)
 
-        def answers_of(labels: list[str]) -> Floats:
-            return panel_answers(self.votes(how, labels), numeric, how == "median", self.entry.weights(labels))
-
-        return self.in_stages(self.entry.voters if voters is None else voters, answers_of)
-
-    def in_stages(self, voters: list[str], answers_of: Callable[[list[str]], Floats]) -> Floats:
-        """Everyone's answers. In a cascade, they are the primaries' alone wherever those agree."""
-        first = self.entry.first_stage(voters)
-        if first == voters:
-            return answers_of(voters)
-        disputed = self.disputes(first, self.entry.dispute_gap or 0)
-        return np.where(disputed[:, None], answers_of(voters), answers_of(first))
-
-    def disputes(self, labels: list[str], gap: float) -> Mask:
+    def disputes(self, labels: Sequence[str], gap: float) -> Mask:
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
         nominal = [dimension.nominal for dimension in self.task.dimensions.values()]
         return disputes(np.array([self.scores[label] for label in labels]), nominal, gap)
@@ -199,115 +222,125 @@ def overall_of(task: Task, values: Floats, only: Sequence[str] = ()) -> Floats:
     )
 
 
-def _is_current(member: Member, item: Item | None, mark: str | None) -> bool:
-    """Whether a record with this fingerprint is about the item and the request as they are now."""
-    if item is None:
-        return False
-    if mark is None:  # a published record
-        return member.imported
-    return as_asked(mark) == fingerprint(member.request, item.digest)
+def numbers(task: Task, scores: Any) -> list[float]:
+    """Stored scores as a row of an array. Raises ValueError for a score that the task does not allow."""
+    row = []
+    for name, dimension in task.dimensions.items():
+        value = unnest(scores.get(name)) if isinstance(scores, dict) else None
+        row.append(np.nan if value is None else dimension.to_number(dimension.check(value, whole=False)))
+    return row
+
+
+class _ScoreReader(RecordReader[ScoreRecord]):
+    """The figures of a record are its scores, and then its expected scores."""
+
+    kind = ScoreRecord
+
+    def __init__(self, store: Store, member: Member, items: Items, only: Container[str] | None = None) -> None:
+        super().__init__(store, member)
+        self._items = items
+        self._only = items if only is None else only
+        self.task = items.task.as_rated(member.scale, member.whole_item)
+        self.width = 2 * len(self.task.dimensions)
+        rubric = items.task.model_dump_json(include={"dimensions"})
+        self.read_as = f"{rubric} {member.imported} {member.scale} {member.whole_item}"
+
+    def _fingerprint(self, key: str) -> str | None:
+        item = self._items.get(key)
+        return fingerprint(self._member.request, item.digest) if item and key in self._only else None
+
+    def _parse(self, file: RecordFile) -> Iterator[ScoreRecord | None]:
+        if self._member.imported and file.path.exists():
+            return map(ScoreRecord.model_validate, published_rows(file.path))
+        return super()._parse(file)
+
+    def _figures(self, record: ScoreRecord) -> list[float] | State:
+        if record.error or not record.scores:
+            return State.ERROR
+        try:
+            scores = numbers(self.task, record.scores)
+            if not record.expected_scores:
+                return scores + [np.nan] * len(scores)
+            expected = numbers(self.task, record.expected_scores)
+        except ValueError:
+            return State.OFF_THE_SCALE
+        for column in map(list(self.task.dimensions).index, self.task.with_spans):  # by the weights as they are now
+            expected[column] = scores[column]
+        return scores + expected
+
+    def _spans(self, record: ScoreRecord) -> Spans:
+        answers = {name: unnest((record.scores or {}).get(name)) for name in self.task.with_spans}
+        return {name: errors if isinstance(errors, list) else None for name, errors in answers.items()}
 
 
 def current_records(
-    study: Study, member: Member, items: Items, only: Container[str] | None = None
+    store: Store, member: Member, items: Items, only: Container[str] | None = None
 ) -> Iterator[ScoreRecord]:
     """A judge's current records: all of them, or those of the items with these ids."""
-    for file in member.files:
-        for row in score_rows(study.root / file, member.imported):
-            if only is None or str(row.get("item_id")) in only:
-                record = ScoreRecord.model_validate(row)
-                if _is_current(member, items.get(record.item_id), record.fingerprint):
-                    yield record
+    return _ScoreReader(store, member, items, only).records()
 
 
-def _add_records(ratings: Ratings, label: str, records: ScoreFile) -> Counter[State]:
-    """Put a judge's current records into its arrays, and count those that are left out."""
-    member = ratings.entry.judges[label]
-    rows = np.array(
-        [
-            ratings.row[item_id] if _is_current(member, ratings.items.get(item_id), mark) else -1
-            for item_id, mark in zip(records.ids, records.fingerprints, strict=True)
-        ],
-        dtype=np.intp,
-    )
-    valid = (rows >= 0) & (records.states == State.VALID)
-    rejected = (rows >= 0) & ~valid
-    ratings.scores[label][rows[valid]] = records.scores[valid]
-    ratings.expected[label][rows[valid]] = records.expected[valid]
-    ratings.usage[label][rows[valid]] = records.usage[valid]
-    ratings.rejected[label][rows[rejected]] = True
-    ratings.refused.setdefault(label, set()).update(refused_in(records.fingerprints[n]) for n in np.flatnonzero(valid))
-    is_blank = valid & np.isnan(records.scores).all(axis=1)  # its answers are to dimensions that have changed
-    _note_outdated(ratings, label, [records.ids[number] for number in np.flatnonzero((rows < 0) | is_blank)])
-    for name, marked in records.spans.items():
-        for number in np.flatnonzero(valid):
-            if (errors := marked[number]) is not None:
-                ratings.spans[label, name][int(rows[number])] = errors
-    return Counter(map(State, records.states[rejected]))
-
-
-def _note_outdated(ratings: Ratings, label: str, ids: list[str]) -> None:
-    ratings.outdated[label][[ratings.row[item_id] for item_id in ids if item_id in ratings.row]] = True
-
-
-def _on_other_scale(study: Study, ratings: Ratings, member: Member) -> dict[str, Floats]:
-    task = ratings.task.as_rated(member.scale, member.whole_item)
-    values = np.full((len(ratings.ids), len(task.dimensions)), np.nan)
-    for record in current_records(study, member, ratings.items):
-        values[ratings.row[record.item_id]] = numbers(task, record.scores)
-    return {OVERALL: overall_of(task, values), **dict(zip(task.dimensions, values.T, strict=True))}
-
-
-def load_ratings(study: Study, name: str, items: Items | None = None) -> Ratings:
-    entry = study.entry(name)
+def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings:
+    """Every member has a vote in these, however few its records are."""
+    entry = store.entry(name)
     task = entry.task
-    items = items or study.items(task)
+    items = items or store.items(task)
     if items is None:
-        raise InputError(f"{study.root / layout.samples(task.name)} is missing. Restore it, or run the items again.")
-    ratings = Ratings(entry, items, list(items))
+        raise InputError(f"{store.root / layout.samples(task.name)} is missing. Restore it, or run the items again.")
+    ratings = Ratings.given(entry, items, {})
     if items.repeated:
         ratings.warnings.append(
             f"{count(len(items.repeated), 'id')} name more than one item and are left out: "
             f"{some(sorted(items.repeated), 3)}."
         )
     left_out: dict[str, list[str]] = {}
-    shape = (len(ratings.ids), len(task.dimensions))
     for label, member in entry.judges.items():
-        ratings.scores[label] = np.full(shape, np.nan)
-        ratings.expected[label] = np.full(shape, np.nan)
-        ratings.usage[label] = np.full((len(ratings.ids), len(USAGE)), np.nan)
-        ratings.rejected[label] = np.zeros(len(ratings.ids), dtype=bool)
-        ratings.outdated[label] = np.zeros(len(ratings.ids), dtype=bool)
-        ratings.spans |= {(label, name): {} for name in task.with_spans}
-        if member.imported and label in study.manifest.stems:
-            waiting = read_objects(study.root / layout.waiting(task.name, study.stem(label)))
-            _note_outdated(ratings, label, [str(record.get("item_id")) for record in waiting])
-        if member.scale:
-            ratings.other_scale[label] = _on_other_scale(study, ratings, member)
-            continue
-        faults: Counter[State] = Counter()
-        for file in member.files:
-            faults += _add_records(ratings, label, score_file(study.index, study.root, file, task, member.imported))
-        if member.member:
-            for fault, records in faults.items():
-                left_out.setdefault(_LEFT_OUT[fault], []).append(f"{records:,} of {label}")
+        reader = _ScoreReader(store, member, items)
+        current = reader.load()
+        if member.imported and label in store.manifest.stems:
+            waiting = store.file(layout.waiting(task.name, store.stem(label))).objects()
+            current.outdated.extend(str(record.get("item_id")) for record in waiting)
+        _add_records(ratings, label, current, reader.task)
+        for state, records in current.rejected.items() if member.member else ():
+            left_out.setdefault(_LEFT_OUT[state], []).append(f"{records:,} of {label}")
     ratings.warnings += [f"{what} are left out: {', '.join(whose)}." for what, whose in left_out.items()]
-    _account_for_outdated(ratings)
-    return ratings
-
-
-def _account_for_outdated(ratings: Ratings) -> None:
-    """Say whose records are outdated. A person with no other is, for now, no rater."""
-    entry, task = ratings.entry, ratings.task
-    for label in entry.judges:
-        ratings.outdated[label] &= ~ratings.answered(label)
-    outdated = [f"{n:,} of {label}" for label in entry.members() if (n := int(ratings.outdated[label].sum()))]
-    if outdated:
+    if outdated := [f"{n:,} of {label}" for label in ratings.members() if (n := int(ratings.outdated[label].sum()))]:
         ratings.warnings.append(
             f"Records are left out because the rubric, or a text in {layout.samples(task.name)}, has changed since "
             f"they were made: {', '.join(outdated)}. They count again if that is undone, and "
             f"{command('run', task.name)} asks the judges anew."
         )
-    if idle := [label for label in entry.members("human") if not ratings.answered(label).any()]:
-        judges = {label: member for label, member in entry.judges.items() if label not in idle}
-        ratings.entry = entry.model_copy(update={"judges": judges})
+    return _without_idle_people(ratings)
+
+
+def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) -> None:
+    """Put a judge's records into its arrays. `rated` is the task on the scale that this judge used."""
+    rows = [ratings.row[item_id] for item_id in current.keys]
+    figures = np.full((ratings.size, current.figures.shape[1]), np.nan)
+    figures[rows] = current.figures
+    scores, expected = np.hsplit(figures, 2)
+    if ratings.judges[label].scale:
+        by_dimension = dict(zip(rated.dimensions, scores.T, strict=True))
+        ratings.other_scale[label] = {OVERALL: overall_of(rated, scores), **by_dimension}
+        scores = expected = np.full((ratings.size, len(ratings.task.dimensions)), np.nan)
+    ratings.scores[label], ratings.expected[label] = scores, expected
+    answered = ratings.answered(label)
+    ratings.usage[label] = current.usage[answered[rows]]
+    ratings.refused[label] = current.refused
+    failures = {ratings.row[item_id]: cause for item_id, cause in current.failures.items()}
+    ratings.failures[label] = {row: cause for row, cause in failures.items() if not answered[row]}
+    # A current record with no answer has answers only to dimensions that have since changed.
+    ratings.outdated[label] = ratings.among({*current.outdated, *current.keys}) & ~answered
+    for name in ratings.task.with_spans:
+        marked = zip(rows, current.spans.get(name, ()), strict=False)
+        ratings.spans[label, name] = {row: errors for row, errors in marked if errors is not None}
+
+
+def _without_idle_people(ratings: Ratings) -> Ratings:
+    """A person whose records are all outdated is, for now, no rater."""
+    idle = [label for label in ratings.members("human") if not ratings.answered(label).any()]
+    if not idle:
+        return ratings
+    judges = {label: member for label, member in ratings.judges.items() if label not in idle}
+    members = [label for label in ratings.members() if label not in idle]
+    return replace(ratings, judges=judges, task_panel=ratings.task_panel.only(members))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from judges.stats.arrays import Floats, Mask
+from judges.stats.arrays import Floats
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import Ratings
@@ -23,18 +23,11 @@ def totals(usage: Floats) -> tuple[int | None, int | None, float | None]:
     )
 
 
-def open_failures(study: Study, ratings: Ratings, label: str) -> Mask:
-    """The items that this judge failed on, or has an invalid record of, and has not answered since."""
-    failed = {f["item_id"] for path in ratings.entry.judges[label].files for f in study.file(path).failures()}
-    has_failed: Mask = np.array([item_id in failed for item_id in ratings.ids], dtype=bool)
-    return (has_failed | ratings.rejected[label]) & ~ratings.answered(label)
-
-
 def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
     name = ratings.task.name
     folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
     for label, member in ratings.entry.members().items():
-        tokens_in, tokens_out, seconds = totals(ratings.usage_of(label))
+        tokens_in, tokens_out, seconds = totals(ratings.usage[label])
         folders.setdefault(layout.role_folder(name, member.judge.role), []).append(
             {
                 "judge": label,
@@ -42,7 +35,7 @@ def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> 
                 "total": len(ratings.ids),
                 "skipped": reused.get(label, 0),
                 "evaluated": int(ratings.answered(label).sum()),
-                "errors": int(open_failures(study, ratings, label).sum()),
+                "errors": len(ratings.failures[label]),
                 "total_input_tokens": tokens_in,
                 "total_output_tokens": tokens_out,
                 "elapsed_seconds": seconds,

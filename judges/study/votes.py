@@ -1,0 +1,163 @@
+"""A panel's current records as arrays, with a row for each item or each pair, and the rule for who has a vote."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from judges.items.items import Items
+from judges.spec.panel import Aggregate, TaskPanel
+from judges.spec.task import Task
+from judges.stats.arrays import Floats, Mask, present
+from judges.study.manifest import Member
+
+MIN_ASKED = 0.9  # a member waits if it was asked about less than this share of the decided rows
+MIN_ANSWERED = 0.5  # or if it answered less than this share of what the fullest member did
+MIN_KEPT = 0.9  # but it keeps its vote if the others alone would decide less than this share of those rows
+
+
+@dataclass(kw_only=True)
+class Votes(ABC):
+    """A missing vote is NaN. `replace` gives the same records under another panel."""
+
+    FEWEST_PRIMARIES: ClassVar[int]  # that can have a dispute
+
+    items: Items
+    judges: Mapping[str, Member]  # all that have records, also those that have left the panel or were only audited
+    task_panel: TaskPanel
+    # By judge and row, the latest cause of each failure that no answer has followed. An invalid record has None.
+    failures: dict[str, dict[int, str | None]] = field(default_factory=dict)
+    usage: dict[str, Floats] = field(default_factory=dict)  # by judge, a row per record with the columns of USAGE
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many rows there are."""
+
+    @abstractmethod
+    def of(self, label: str) -> Floats:
+        """One judge's votes."""
+
+    @abstractmethod
+    def combine(self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]) -> Floats:
+        """These judges' joint answers, wherever more than half of them voted."""
+
+    @abstractmethod
+    def disputes(self, labels: Sequence[str], gap: float) -> Mask:
+        """The rows on which these judges disagree, or on which one of them has no vote."""
+
+    # The panel
+
+    @property
+    def task(self) -> Task:
+        return self.items.task
+
+    def members(self, *roles: str) -> dict[str, Member]:
+        """The current members, or those of them with these roles."""
+        return {label: self.judges[label] for label in self.task_panel.with_role(*roles)}
+
+    @property
+    def voters(self) -> list[str]:
+        return self.task_panel.voters
+
+    @property
+    def waiting(self) -> list[str]:
+        return self.task_panel.waiting
+
+    @property
+    def aggregate(self) -> Aggregate:
+        return self.task_panel.aggregate
+
+    @cached_property
+    def combined(self) -> Floats:
+        """The panel's answers."""
+        return self.task_panel.combine(self)
+
+    # Who voted on what
+
+    def voted(self, label: str) -> Mask:
+        """(rows, dimensions): where a judge has a vote. A pair has one dimension."""
+        voted = present(self.of(label))
+        return voted if voted.ndim > 1 else voted[:, None]
+
+    def answered(self, label: str) -> Mask:
+        return np.asarray(self.voted(label).any(axis=1))
+
+    def failed(self, *labels: str) -> Mask:
+        """The rows on which one of these judges failed, and which it has not answered since."""
+        return self._mask(row for label in labels for row in self.failures.get(label, ()))
+
+    def _mask(self, rows: Iterable[int]) -> Mask:
+        mask = np.zeros(self.size, dtype=bool)
+        mask[list(rows)] = True
+        return mask
+
+    def commonest_cause(self, label: str) -> str | None:
+        causes = Counter(cause for _, cause in sorted(self.failures[label].items()) if cause)
+        return max(causes, key=causes.__getitem__, default=None)
+
+    def count(self, labels: Sequence[str]) -> Floats:
+        """How many of these judges answered each row."""
+        return sum((self.answered(label) for label in labels), np.zeros(self.size))
+
+    @cached_property
+    def has_quorum(self) -> Mask:
+        """(rows, dimensions): where enough members voted for an answer. A choice may still be tied there."""
+        if not self.voters:
+            return np.zeros((self.size, 1), dtype=bool)
+        shares = self.task_panel.in_stages(self, lambda labels: np.mean(list(map(self.voted, labels)), axis=0))
+        return shares > 0.5
+
+    def wanted_of(self, label: str) -> Mask:
+        """The decided rows that a member should have voted on."""
+        decided = np.asarray(self.has_quorum.any(axis=1))
+        if label not in self.task_panel.late_voters:
+            return decided
+        return decided & (self.task_panel.disputed(self) if self.task_panel.is_cascade else self.answered(label))
+
+    def never_asked(self, label: str) -> Mask:
+        """Those of them for which it has no answer and no failure. Imported records do not say what was asked."""
+        if self.judges[label].imported:
+            return np.zeros(self.size, dtype=bool)
+        return self.wanted_of(label) & ~self.answered(label) & ~self.failed(label)
+
+    # Who has a vote
+
+    def counted(self) -> Self:
+        """The votes that results are made of. A member that lacks many of the decided rows waits until it has them."""
+        first = self.task_panel.first_stage
+        behind = filter(self._is_behind, self.voters)
+        # Primaries come first, since their gaps pass for disputes.
+        for label in sorted(behind, key=lambda label: (label not in first, self.answered(label).sum())):
+            smaller = self.without([label])
+            if smaller.has_quorum.sum() >= MIN_KEPT * self.has_quorum.sum():
+                return smaller.counted()
+        return self
+
+    def without(self, labels: Sequence[str]) -> Self:
+        """The same records, with these members waiting too."""
+        return replace(self, task_panel=self.task_panel.without(labels, self.FEWEST_PRIMARIES)) if labels else self
+
+    def _is_behind(self, label: str) -> bool:
+        wanted = self.wanted_of(label)
+        if self.never_asked(label).sum() > (1 - MIN_ASKED) * wanted.sum() + 1e-9:
+            return True
+        votes = {each: self.voted(each)[wanted].sum(axis=0) for each in self.voters}
+        own, fullest = votes[label], np.max(list(votes.values()), axis=0)
+        rated = (own > 0) | ~own.any()  # imported scores may lack a whole dimension
+        return bool((own < MIN_ANSWERED * fullest)[rated].any())
+
+    # Old spellings, until every user is renamed
+
+    def __post_init__(self) -> None:
+        self.entry = self.entry.model_copy(update={"judges": self.judges})  # type: ignore[has-type]
+        self.entry._voters = self.voters
+
+    @property
+    def panel(self) -> Floats:
+        return self.combined
