@@ -72,14 +72,14 @@ def _ratings(study):
         items.add({"item_id": str(number), "system": f"writer-{system}", "prompt": str(group), "text": text})
     members = {name: Member(judge=Judge.named(name, "primary"), files=[]) for name in JUDGES}
     scores = {name: study.scores[number][:, None] for number, name in enumerate(JUDGES)}
-    return Ratings(TaskEntry(task=TASK, judges=members), items, list(items), scores)
+    return Ratings.given(TaskEntry(task=TASK, judges=members), items, scores)
 
 
 def _with_family(shared, label, system, scores):
     """The study with these scores for the judge, and with this system, and no other, in the judge's family."""
     ratings = shared.ratings
     families = dict.fromkeys(ratings.system_names, "unrelated")
-    families[system] = ratings.entry.judges[label].judge.known_family
+    families[system] = ratings.judges[label].judge.known_family
     entry = ratings.entry.model_copy(update={"system_families": families})
     changed = replace(ratings, entry=entry, scores={**ratings.scores, label: scores})
     others = {
@@ -155,7 +155,7 @@ def _choice_study(shares):
     for number in range(200):
         items.add({"item_id": str(number), "system": f"writer-{number % 4}", "prompt": str(number // 4), "text": "A"})
     entry = TaskEntry(task=task, judges={JUDGES[0]: Member(judge=Judge.named(JUDGES[0], "primary"), files=[])})
-    return Ratings(entry, items, list(items))
+    return Ratings.given(entry, items, {})
 
 
 def choices(shares, kind, jitter, bias=0.0, runs=200):
@@ -207,10 +207,10 @@ def placebo_systems(ratings):
 def hanna(ratings, favour, systems, with_people):
     """How many pairs of a judge and a system have each outcome, with `favour` added to that system's real scores."""
     if not with_people:
-        ratings = replace(ratings, scores={label: ratings.scores[label] for label in ratings.entry.voters})
+        ratings = replace(ratings, scores={label: ratings.scores[label] for label in ratings.voters})
     unchanged = StudyEvidence(ratings)
     seen = Counter()
-    for label in ratings.entry.voters:
+    for label in ratings.voters:
         for system in systems:
             own = ratings.systems == ratings.system_names.index(system)
             scores = np.minimum(ratings.scores[label] + favour * own[:, None], ratings.task.scale[1])

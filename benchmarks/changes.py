@@ -25,10 +25,9 @@ def _week(study, chosen, systems):
         levels=study.levels[:systems],
     )
     answers = answers_of(part)
-    ratings = answers.ratings
-    ratings.items = Items(ratings.task.model_copy(update={"group_field": "prompt"}))
-    for item_id, group in zip(ratings.ids, part.groups, strict=True):
-        ratings.items.add({"item_id": item_id, "text": "-", "prompt": str(group)})
+    answers.items = Items(answers.task.model_copy(update={"group_field": "prompt"}))
+    for item_id, group in zip(answers.ids, part.groups, strict=True):
+        answers.items.add({"item_id": item_id, "text": "-", "prompt": str(group)})
     return answers
 
 

@@ -39,14 +39,16 @@ def answers_of(study, people=None):
     if people is not None:
         scores["person"] = people
         members["person"] = Member(judge=Judge.named("person", "human"), files=[])
-    ids = [str(n) for n in range(len(study.systems))]
-    columns = {label: row[:, None] for label, row in scores.items()}
-    ratings = Ratings(TaskEntry(task=TASK, judges=members), Items(TASK), ids, columns)
-    ratings.systems = study.systems
-    ratings.system_names = [str(n) for n in range(len(study.levels))]
-    ratings.groups = study.groups
-    ratings.has_prompts = True
-    return Answers(ratings, "median", failed=np.isnan(study.scores).any(axis=0))
+    answers = Answers.given(
+        TaskEntry(task=TASK, judges=members), Items(TASK), {label: row[:, None] for label, row in scores.items()}
+    )
+    answers.ids = [str(n) for n in range(len(study.systems))]
+    answers.failures = {f"judge{n}": dict.fromkeys(np.flatnonzero(np.isnan(row))) for n, row in enumerate(study.scores)}
+    answers.systems = study.systems
+    answers.system_names = [str(n) for n in range(len(study.levels))]
+    answers.groups = study.groups
+    answers.has_prompts = True
+    return answers
 
 
 def _covers(row, truth):

@@ -25,7 +25,7 @@ def hanna(data, study=None):
 
 
 def _people(ratings):
-    return row_means(np.array([ratings.scores[label] for label in ratings.entry.members("human")]))
+    return row_means(np.array([ratings.scores[label] for label in ratings.members("human")]))
 
 
 def aggregates(ratings):
@@ -34,18 +34,18 @@ def aggregates(ratings):
     def against_people(scores):
         return np.mean([rho(ours, theirs) for ours, theirs in zip(scores.T, _people(ratings).T, strict=True)])
 
-    single = {label: against_people(ratings.scores[label]) for label in ratings.entry.voters}
+    single = {label: against_people(ratings.scores[label]) for label in ratings.voters}
     return (
         single
         | {"best single judge": max(single.values())}
-        | {how: against_people(ratings.panel(how)) for how in ("median", "mean")}
+        | {how: against_people(ratings.under(how).combined) for how in ("median", "mean")}
     )
 
 
 def corrected(ratings, draws=200, rated=19):
     """People rate a random 19 of each system's stories. The truth is their mean over all 96."""
     rng, rows = np.random.default_rng(0), []
-    truth, panel = ratings.overall(_people(ratings)), ratings.overall(ratings.panel("median"))
+    truth, panel = ratings.overall(_people(ratings)), ratings.overall(ratings.under("median").combined)
     for _ in range(draws):
         for system in range(len(ratings.system_names)):
             own = ratings.systems == system

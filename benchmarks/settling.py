@@ -79,7 +79,7 @@ def coin_tosses(runs, groups=1000):
 def _table(ratings):
     """Overall scores, with a row per system and a column per group; and their scale."""
     groups = ratings.groups.max() + 1
-    overall = ratings.overall(ratings.panel("median"))
+    overall = ratings.overall(ratings.under("median").combined)
     table = means_by(overall, ratings.systems * groups + ratings.groups).reshape(-1, groups)
     return table[[name != "Human" for name in ratings.system_names]], ratings.task.scale
 

@@ -30,7 +30,7 @@ def conclude(
     already made. A published study keeps the totals that it came with.
     """
     ratings = load_ratings(study, task_name, items)
-    described = describe(analyse(study, ratings, ratings.entry.aggregate))
+    described = describe(analyse(study, ratings, ratings.aggregate))
     files = result_files(ratings.task, described)
     if not ratings.entry.published:
         files |= summary_files(study, ratings, reused or {})

@@ -11,8 +11,8 @@ from judges.scores.answers import Answers
 from judges.scores.changes import UNDECIDED, Change, changes_frame, matched_systems
 from judges.scores.sentences.changes import change_sentences, change_warnings, gate_sentence, panel_sentences
 from judges.scores.sentences.signature import judges_difference
-from judges.scores.voters import answers_in, without
 from judges.spec.errors import InputError, at_least, count, some
+from judges.spec.judge import VOTING
 from judges.spec.options import command
 from judges.spec.task import OVERALL
 from judges.study.folder import Study
@@ -52,9 +52,9 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
         sentences = [*change_sentences(frame, tolerance), *panel_sentences(earlier, later, second)]
         summary += [prefix + sentence for sentence in sentences]
         warnings += [prefix + warning for warning in change_warnings(first, second, frame)]
-        behind = [label for label in later.failures if label in second.waiting or later.never_asked(label).any()]
+        behind = [label for label in later.members(*VOTING) if label in second.waiting or later.never_asked(label).any()]
         lacking += [f"the judge {label}" for label in behind]
-        if skipped := later.ratings.entry.skipped:
+        if skipped := later.entry.skipped:
             summary.append(f"{prefix}The later study skipped {count(skipped, 'invalid item')}, which may be its worst.")
             lacking.append("the skipped items")
         frames.append(frame.insert_column(frame.get_column_index("unscored"), pl.lit(name).alias("task")))
@@ -73,30 +73,30 @@ def _gate_status(changes: pl.DataFrame, lacking: list[str]) -> int:
 
 
 def _scored_tasks(study: Study) -> list[str]:
-    return [name for name, entry in study.manifest.tasks.items() if entry.task.scales and entry.voters]
+    return [name for name, entry in study.manifest.tasks.items() if entry.task.scales and entry.panel.voters]
 
 
 def _by_the_same_voters(old: Answers, new: Answers) -> tuple[Answers, Answers]:
     """A member that has no vote in one study has none in the other."""
-    if not set(old.ratings.entry.voters) & set(new.ratings.entry.voters):
+    if not set(old.voters) & set(new.voters):
         raise InputError("No judge has scored the items of both studies. Finish both runs first.")
-    return without(old, new.waiting), without(new, old.waiting)
+    return old.without(new.waiting), new.without(old.waiting)
 
 
 def _check_comparable(before: Study, after: Study, old: Answers, new: Answers) -> None:
-    name = new.ratings.task.name
+    name = new.task.name
     if not matched_systems(old, new):
         raise InputError(
-            f"The two studies share no system in {name}: {before.root} has {some(old.ratings.system_names)}, "
-            f"and {after.root} has {some(new.ratings.system_names)}. Give a system one name in both."
+            f"The two studies share no system in {name}: {before.root} has {some(old.system_names)}, "
+            f"and {after.root} has {some(new.system_names)}. Give a system one name in both."
         )
-    if difference := judges_difference(old.ratings, new.ratings):
+    if difference := judges_difference(old, new):
         raise InputError(
             f"{before.root} and {after.root} cannot be compared on {name}: {difference}. A change of score could "
             "come from that alone. Score the earlier items again: "
             f"{command('run', 'TASK', study=str(before.root), fresh=True)}."
         )
-    if blocks := sorted({*old.ratings.optional_shown} ^ {*new.ratings.optional_shown}):
+    if blocks := sorted({*old.optional_shown} ^ {*new.optional_shown}):
         raise InputError(
             f"{before.root} and {after.root} cannot be compared on {name}: the judges saw {some(blocks)} in only one "
             "of them. A change of score could come from that alone. Score both with the same columns."
@@ -112,14 +112,13 @@ def _study(folder: PathLike) -> Study:
 
 
 def _answers(study: Study, name: str) -> Answers:
-    ratings = load_ratings(study, name)
-    return answers_in(study, ratings, ratings.entry.aggregate)
+    return Answers.counting(load_ratings(study, name))
 
 
 def _check_alike(before: Study, after: Study, name: str) -> None:
     """Scores made with another rubric or panel differ even where the texts do not."""
     for study in (before, after):
-        if not study.entry(name).voters:
+        if not study.entry(name).panel.voters:
             raise InputError(f"{study.root} has no panel for {name}, so it has no scores to compare.")
     if difference := _difference(before.entry(name), after.entry(name)):
         raise InputError(
@@ -137,15 +136,16 @@ def _difference(old: TaskEntry, new: TaskEntry) -> str | None:
         return "their rubrics differ, in the weights"
     if old.task.group_field != new.task.group_field:
         return "their tasks group the items in different ways"
-    if set(old.voters) != set(new.voters):
-        return f"their panels differ ({some(old.voters)}, against {some(new.voters)})"
-    if changed := [label for label in new.voters if old.judges[label].request != new.judges[label].request]:
+    before, after = old.panel, new.panel
+    if set(before.voters) != set(after.voters):
+        return f"their panels differ ({some(before.voters)}, against {some(after.voters)})"
+    if changed := [label for label in after.voters if old.judges[label].request != new.judges[label].request]:
         return f"their panels differ, in the settings of {some(changed)}"
     if old.aggregate != new.aggregate:
         return f"their panels differ: one takes the {old.aggregate} of the votes, and the other the {new.aggregate}"
-    if old.weights(new.voters) != new.weights(new.voters):
+    if before.weights(after.voters) != after.weights(after.voters):
         return "their panels differ in the judges' weights"
-    gaps = {old.dispute_gap, new.dispute_gap} - {None}  # an earlier release did not store it
-    if old.arbiter != new.arbiter or len(gaps) > 1:
+    gaps = {before.dispute_gap, after.dispute_gap} - {None}  # an earlier release did not store it
+    if before.arbiter != after.arbiter or len(gaps) > 1:
         return "their panels differ in when the arbiter is asked"
     return None

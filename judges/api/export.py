@@ -11,7 +11,7 @@ from judges.output.row_files import check_format, export_bytes
 from judges.output.where import matching
 from judges.scores.export import exported_rows
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
-from judges.scores.voters import answers_in
+from judges.scores.answers import Answers
 from judges.spec.errors import count, some
 from judges.spec.options import argument, command
 from judges.study.ratings import load_ratings
@@ -27,7 +27,7 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     check_format(path)
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
-    answers = answers_in(folder, ratings, ratings.entry.aggregate)
+    answers = Answers.counting(ratings)
     exported = exported_rows(folder, answers)
     rows = exported.rows
     kept = from_entries(rows, exported.columns)

@@ -44,7 +44,7 @@ def review(
     one_of("format", format, ("xlsx", "csv"))
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
-    if pairs or (ratings.entry.pairs and not ratings.entry.judges):
+    if pairs or (ratings.entry.pairs and not ratings.judges):
         return _review_pairs(folder, ratings, sample, disputed, seed, format)
     ids, waiting = Draw(disputed_items(ratings, sample, seed), {}) if disputed else random_items(ratings, sample, seed)
     if not ids and disputed:

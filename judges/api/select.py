@@ -11,7 +11,7 @@ from judges.items.frames import PathLike
 from judges.pairs.preferences import load_preferences
 from judges.reporting.results import table_files
 from judges.scores.references import PEOPLE
-from judges.scores.voters import answers_in
+from judges.scores.answers import Answers
 from judges.selection.choosing import Selection, select_panel
 from judges.selection.panel_file import is_unedited, panel_file
 from judges.selection.sentences import has_chosen, selection_paragraph, selection_warnings
@@ -64,7 +64,7 @@ def select(
     named |= {label: judge for label, judge in label_judges(given).items() if label in labels}
     prices = {label: judge.price for label, judge in named.items() if judge.price}
     options = Selecting(within=within, epsilon=epsilon, against=against, pairs=pairs, prices=prices)
-    answers = answers_in(folder, ratings, ratings.entry.aggregate)
+    answers = Answers.counting(ratings)
     preferences = load_preferences(folder, ratings.entry.pairs, ratings.items) if ratings.entry.pairs else None
     selection = select_panel(answers, preferences, options)
     if selection is None:

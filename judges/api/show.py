@@ -97,7 +97,7 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
     verdicts = {}
     for label, member in (entry.pairs or PairsEntry()).judges.items():
         verdicts[label] = [
-            each for each in current_verdicts(study, member, items, []) if key in (each.first, each.second)
+            each for each in current_verdicts(study, member, items) if key in (each.first, each.second)
         ]
         marks = {(each.item_id, as_asked(each.fingerprint)) for each in verdicts[label]}
         for attempt in study.file(member.files[0]).replies():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from judges.pairs.preferences import Preferences
-from judges.pairs.voters import of_the_voters
 from judges.stats.arrays import LEVEL, Floats, means_by, present
 from judges.stats.bradley_terry import Strengths, meetings
 from judges.stats.means import holm
@@ -25,7 +24,7 @@ class Duel:
 
 def duels(preferences: Preferences, baseline: str, limit: int | None) -> list[Duel]:
     """`limit` is how many groups were to be compared, in file order. Holm's correction goes over the systems."""
-    preferences = of_the_voters(preferences)
+    preferences = preferences.counted()
     items, names = preferences.items, preferences.system_names
     groups = items.groups()
     place = {item_id: n for n, group in enumerate(groups) for item_id in group}
@@ -39,7 +38,7 @@ def duels(preferences: Preferences, baseline: str, limit: int | None) -> list[Du
         if system == baseline:
             continue
         own = meets_baseline & (preferences.systems == number).any(axis=1)
-        won = np.where(preferences.systems[:, 0] == number, preferences.panel, 1 - preferences.panel)[own]
+        won = np.where(preferences.systems[:, 0] == number, preferences.combined, 1 - preferences.combined)[own]
         seen[system] = means_by(won, places[own], len(groups))
         at_best.append(means_by(np.where(preferences.unfinished[own], 1, won), places[own], len(groups)))
         at_worst.append(np.where(due & ~present(seen[system]), 0, seen[system]))

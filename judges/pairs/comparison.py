@@ -8,9 +8,8 @@ import polars as pl
 
 from judges.pairs.preferences import Preferences
 from judges.pairs.strengths import Standing, standing
-from judges.pairs.voters import of_the_voters
 from judges.people.accuracy import preference_accuracy
-from judges.scores.usage import pair_usage_frame
+from judges.scores.usage import usage_frame
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import Floats, present
@@ -25,14 +24,14 @@ class Comparison:
 
 
 def compare_systems(preferences: Preferences) -> Comparison:
-    preferences = of_the_voters(preferences)
-    has_panel = bool(preferences.entry.voters)
-    ranked_by = preferences.panel if has_panel else preferences.people
+    preferences = preferences.counted()
+    has_panel = bool(preferences.voters)
+    ranked_by = preferences.combined if has_panel else preferences.people
     found = standing(preferences, ranked_by)
     frames = {"strengths": found.strengths, "leads": found.leads, "preferences": _pairs_frame(preferences, ranked_by)}
     if has_panel and present(preferences.people).any():
         frames["people_strengths"] = standing(preferences, preferences.people, may_be_open=False).strengths
-    frames["pair_usage"] = pair_usage_frame(preferences)
+    frames["pair_usage"] = usage_frame(preferences)
     return Comparison(preferences, frames | preference_accuracy(preferences), ranked_by, found)
 
 
@@ -48,7 +47,7 @@ def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:
 def _pairs_frame(preferences: Preferences, ranked_by: Floats) -> pl.DataFrame:
     items = preferences.items
     votes = np.zeros(len(preferences.pairs), dtype=int)
-    for label in preferences.entry.voters or preferences.entry.members("human"):
+    for label in preferences.voters or preferences.members("human"):
         votes += present(preferences.of(label))
     rows = []
     for (a, b), preference, won, voted in zip(preferences.pairs, ranked_by, outcomes(ranked_by), votes, strict=True):

@@ -34,9 +34,9 @@ class Coverage:
 def coverage(preferences: Preferences) -> Coverage:
     """Imported verdicts were never meant to cover every text, so a panel of those lacks nothing."""
     entry, items = preferences.entry, preferences.items
-    if all(entry.judges[label].imported for label in entry.voters):
+    if all(preferences.judges[label].imported for label in preferences.voters):
         return Coverage(0, Counter())
-    decided = zip(preferences.pairs, present(preferences.panel), strict=True)
+    decided = zip(preferences.pairs, present(preferences.combined), strict=True)
     compared = {item_id for pair, has_preference in decided if has_preference for item_id in pair}
     groups, lacking = 0, Counter[Gap]()
     for place, group in enumerate(items.groups()):
@@ -51,14 +51,14 @@ def coverage(preferences: Preferences) -> Coverage:
 def member_gap(preferences: Preferences, label: str, lacking: Mask) -> Gap:
     """The commonest cause of a member's having no preference on these pairs."""
     entry, items = preferences.entry, preferences.items
-    if entry.judges[label].imported:
+    if preferences.judges[label].imported:
         return Gap.IMPORTED
     place = {item_id: n for n, group in enumerate(items.groups()) for item_id in group}
     causes = Counter[Gap]()
     for row in np.flatnonzero(lacking):
         a, b = preferences.pairs[row]
         cause = _cause(entry.last, place[a], {items[a].system, items[b].system})
-        causes[Gap.CALLS if preferences.failed[label][row] else Gap.AGAINST if cause is Gap.NO_BASELINE else cause] += 1
+        causes[Gap.CALLS if row in preferences.failures[label] else Gap.AGAINST if cause is Gap.NO_BASELINE else cause] += 1
     return causes.most_common(1)[0][0]
 
 

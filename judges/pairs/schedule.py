@@ -66,7 +66,7 @@ class PairSchedule:
         for places in rounds(len(groups)):
             preferences = so_far()
             at = np.array([place_of.get(a, len(groups)) for a, _ in preferences.pairs], dtype=np.intp)
-            earlier = np.where(at < places.start, preferences.panel, np.nan)
+            earlier = np.where(at < places.start, preferences.combined, np.nan)
             matchmaker = Matchmaker(meetings(preferences.systems, at, earlier, len(self._names)))
             kept: dict[int, set[Meeting]] = {place: set() for place in places}
             for place, (a, b) in zip(at.tolist(), np.sort(preferences.systems).tolist(), strict=True):

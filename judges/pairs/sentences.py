@@ -8,7 +8,6 @@ import polars as pl
 from judges.pairs.comparison import Comparison
 from judges.pairs.coverage import Gap, coverage, member_gap
 from judges.pairs.preferences import Preferences
-from judges.pairs.voters import wanted_of
 from judges.scores.leads import Doubt
 from judges.scores.sentences.gaps import without_sentence
 from judges.scores.sentences.ranking import listed, tie_sentence
@@ -38,7 +37,7 @@ def _lacking(preferences: Preferences) -> Iterator[str]:
         Gap.UNKNOWN: "their calls failed or were never made",
     }
     if preferences.waiting:
-        yield without_sentence(entry.voters, preferences.waiting)
+        yield without_sentence(preferences.voters, preferences.waiting)
     if lacking := found.lacking.total():
         why = [f"{n:,} because {causes[gap]}" for gap, n in found.lacking.most_common()]
         because = ": " + ", and ".join(why) if len(why) > 1 else f", because {causes[next(iter(found.lacking))]}"
@@ -46,8 +45,8 @@ def _lacking(preferences: Preferences) -> Iterator[str]:
         yield f"{compare} asks for them."
     elif entry.last and entry.last.state == "started":
         yield f"The last comparison was interrupted, so some pairs may be missing. {compare} asks for them."
-    for label in [*entry.voters, *preferences.waiting]:
-        wanted = wanted_of(preferences, label)
+    for label in [*preferences.voters, *preferences.waiting]:
+        wanted = preferences.wanted_of(label)
         if (gaps := wanted & ~present(preferences.of(label))).any():
             effect = "so it has no vote until it has them" if label in preferences.waiting else "which the rest decide"
             how_many = f"{int(gaps.sum()):,} of the {count(int(wanted.sum()), 'pair')}"
@@ -67,7 +66,7 @@ def _strongest(comparison: Comparison) -> str:
         return "No pair has a verdict in both orders from more than half of the panel, so there is no ranking."
     firsts = ranked.filter(rank=1)["system"].to_list()
     best = ranked.row(0, named=True)
-    whose = "In pairs" if comparison.preferences.entry.voters else "By the people's verdicts on pairs"
+    whose = "In pairs" if comparison.preferences.voters else "By the people's verdicts on pairs"
     interval = "" if best["ci_low"] is None else f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
     rivals = " against systems of like strength" if comparison.preferences.entry.chosen else ""
     return (
@@ -133,11 +132,11 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     preferences, table = comparison.preferences, comparison.standing.strengths
     entry = preferences.entry
     yield from preferences.warnings
-    half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in entry.models}
+    half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in preferences.models}
     if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
         yield f"Pairs that a model judged in one order only do not count for it: {some(whose)}."
     if silent := [
-        label for label in entry.voters if entry.judges[label].imported and not present(preferences.of(label)).any()
+        label for label in preferences.voters if preferences.judges[label].imported and not present(preferences.of(label)).any()
     ]:
         yield (
             f"{some(silent)} has no pair in both orders, and still counts as a member. Import the other order, or "

@@ -59,7 +59,7 @@ def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, 
         # An audit that stands may have had records moved aside by a smaller one.
         aside = [each for each in read_objects(beside(path, "superseded")) if each.get("fingerprint")]
         current: set[str | None] = {*current_marks(study.root, study.manifest, ratings.items, label)}
-        if ratings.entry.judges[label].imported:
+        if ratings.judges[label].imported:
             current.add(None)
         for record in (*aside, *records):
             item_id = str(record.get("item_id"))
@@ -70,7 +70,7 @@ def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, 
 
 def _judge_of(study: Study, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
     """Whose audit file this is: by the file's name or, in a published study, by any name in a judge's records."""
-    members = ratings.entry.judges
+    members = ratings.judges
     for label, member in members.items():
         if plain_name in (PurePosixPath(file).name for file in member.files):
             return label
@@ -82,18 +82,16 @@ def _judge_of(study: Study, ratings: Ratings, plain_name: str, first: RawRecord)
 
 def _examined(answers: Answers) -> Iterator[tuple[str, str, Floats]]:
     """The scores on each dimension of each member of the panel, and of each other judge that was audited."""
-    ratings = answers.ratings
-    audited = [label for label, member in ratings.entry.judges.items() if member.audits]
+    audited = [label for label, member in answers.judges.items() if member.audits]
     for label in dict.fromkeys([*answers.comparable, *audited]):
-        scores = ratings.by_dimension(ratings.scores[label])
-        yield from ((label, name, scores[name]) for name in ratings.task.scales)
+        scores = answers.by_dimension(answers.scores[label])
+        yield from ((label, name, scores[name]) for name in answers.task.scales)
 
 
 def length(answers: Answers) -> Iterator[Row]:
     """Scores by thirds of length, and their rank correlation with length within a system."""
-    ratings = answers.ratings
-    judged = ratings.task.judged
-    words = np.array([len(ratings.items.fields(item_id).get(judged, "").split()) for item_id in ratings.ids], float)
+    judged = answers.task.judged
+    words = np.array([len(answers.items.fields(item_id).get(judged, "").split()) for item_id in answers.ids], float)
     if not words.any():
         return
     edges = [0, *np.quantile(words, [0.33, 0.67]), np.inf]
@@ -106,19 +104,18 @@ def length(answers: Answers) -> Iterator[Row]:
             if len(own := scores[scored & (words > low) & (words <= high)]):
                 figures = {"mean_score": own.mean(), "std_score": own.std(ddof=1) if len(own) > 1 else None}
                 yield about | {"length_bin": third, **figures, "n": len(own), "length_rho": None}
-        within = rho_within(np.where(scored, words, np.nan), scores, ratings.systems)
+        within = rho_within(np.where(scored, words, np.nan), scores, answers.systems)
         yield about | {"length_bin": "correlation", "n": int(scored.sum()), "length_rho": within}
 
 
 def family(answers: Answers) -> Iterator[Row]:
     """Each judge's scores of its own family's texts and of the rest, with the gap that other families' judges see."""
-    ratings = answers.ratings
     examined = list(_examined(answers))
-    families = {label: member.judge.known_family for label, member in ratings.entry.judges.items()}
+    families = {label: member.judge.known_family for label, member in answers.judges.items()}
     for label, name, scores in examined:
         own = families[label]
-        related = np.array([bool(own) and ratings.families[each] == own for each in ratings.system_names])
-        same = related[ratings.systems]
+        related = np.array([bool(own) and answers.families[each] == own for each in answers.system_names])
+        same = related[answers.systems]
         others = [given for other, of, given in examined if of == name and families[other] != own]
         yield {
             "judge": label,

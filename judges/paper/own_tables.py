@@ -43,8 +43,8 @@ class Summaries:
 
     @classmethod
     def of(cls, study: Study, answers: Answers) -> Self:
-        audits = {audit: list(own_audits.changes(study, answers.ratings, audit)) for audit in ALTERED_SCORES}
-        if answers.ratings.task.name == TF1:
+        audits = {audit: list(own_audits.changes(study, answers, audit)) for audit in ALTERED_SCORES}
+        if answers.task.name == TF1:
             audits |= {"length": list(own_audits.length(answers)), "family": list(own_audits.family(answers))}
         return cls(_agreement_summary(answers), audits)
 
@@ -62,7 +62,7 @@ def own_tables(study: Study, tasks: Scored, summaries: Mapping[str, Summaries]) 
 
 
 def _agreement_summary(answers: Answers) -> Row:
-    ratings, labels = answers.ratings, answers.comparable
+    ratings, labels = answers, answers.comparable
     if len(labels) < 2:
         return {}
     alphas = agreement_frame(ratings, labels).filter(statistic=ALPHA)
@@ -101,12 +101,11 @@ def _bias(summaries: Summaries) -> Iterator[Row]:
 
 def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[str, Floats]) -> Iterator[Row]:
     """The p-value is the larger of two: with each item as a draw, and with each group as one."""
-    ratings = answers.ratings
-    for name in ratings.task.scales:
+    for name in answers.task.scales:
         both = present(ours[name], theirs[name])
         if both.sum() < MIN_COMMON_ITEMS:
             continue
-        estimate = spearman(ours[name], theirs[name], ratings.groups)
+        estimate = spearman(ours[name], theirs[name], answers.groups)
         _, by_items = rho_and_p(list(ours[name][both]), list(theirs[name][both]))
         by_groups = estimate.p_value()
         low, high = estimate.interval(-1, 1)
@@ -117,24 +116,24 @@ def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[
             "n": estimate.n,
             "ci_low": low,
             "ci_high": high,
-            "rho_within": rho_within(ours[name], theirs[name], ratings.systems),
+            "rho_within": rho_within(ours[name], theirs[name], answers.systems),
         }
 
 
 def _against_baselines(tasks: Scored) -> Iterator[Row]:
     for name, answers in tasks.items():
-        panel = answers.ratings.by_dimension(answers.panel)
-        for label in answers.ratings.entry.members("baseline"):
+        panel = answers.by_dimension(answers.combined)
+        for label in answers.members("baseline"):
             for row in _correlations(answers, panel, as_reference(answers, label)):
                 yield {"task": name, "proprietary": label, **row}
 
 
 def _specialists(tasks: Scored) -> Iterator[Row]:
     for name, answers in tasks.items():
-        ratings = answers.ratings
-        others = [("panel", ratings.by_dimension(answers.panel))]
-        others += [(label, as_reference(answers, label)) for label in ratings.entry.members("baseline")]
-        for label in ratings.entry.members("specialist"):
+        ratings = answers
+        others = [("panel", ratings.by_dimension(answers.combined))]
+        others += [(label, as_reference(answers, label)) for label in ratings.members("baseline")]
+        for label in ratings.members("specialist"):
             for other, scores in others:
                 for row in _correlations(answers, as_reference(answers, label), scores):
                     yield {"task": name, "comparison": f"{label}_vs_{other}", **row}
@@ -142,7 +141,7 @@ def _specialists(tasks: Scored) -> Iterator[Row]:
 
 def _rankings(answers: Answers) -> Iterator[Row]:
     """The panel's ranking as a report has it, and that of each baseline and specialist as if it were the panel."""
-    entry = answers.ratings.entry
+    entry = answers.entry
     sources = {PANEL_COLUMN: answers} if entry.voters else {}
     sources |= {label: answers.of_one(label) for label in (*entry.members("baseline"), *entry.members("specialist"))}
     rankings = {
@@ -150,7 +149,7 @@ def _rankings(answers: Answers) -> Iterator[Row]:
         for label, each in sources.items()
         if each.has_quorum.any()
     }
-    for system in sorted(answers.ratings.system_names) if rankings else ():
+    for system in sorted(answers.system_names) if rankings else ():
         row: Row = {"system": system}
         for columns in ({"composite": "score", "rank": "rank"}, {"ci_low": "ci_low", "ci_high": "ci_high"}):
             for label, ranking in rankings.items():
@@ -162,7 +161,7 @@ def _cost(study: Study, tasks: Scored) -> Iterator[Row]:
     for name, answers in tasks.items():
         if name == TF1:
             continue
-        for usage in usage_frame(study, answers.ratings).to_dicts():
+        for usage in usage_frame(answers).to_dicts():
             yield {
                 "task": name,
                 "judge": usage["judge"],
@@ -171,7 +170,7 @@ def _cost(study: Study, tasks: Scored) -> Iterator[Row]:
                 "input_tokens": usage["input_tokens"],
                 "output_tokens": usage["output_tokens"],
                 "elapsed_seconds": usage["seconds"],
-                "endpoint": _endpoint(answers.ratings.entry.judges[usage["judge"]]),
+                "endpoint": _endpoint(answers.judges[usage["judge"]]),
                 "estimated_cost_usd": usage["dollars"],
             }
 

@@ -11,7 +11,6 @@ from judges.paper.outline import KEYS, TF1, Published, headlines, summary
 from judges.paper.own_tables import Summaries, own_tables
 from judges.scores.answers import Answers
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
-from judges.scores.voters import answers_in
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.ratings import load_ratings
@@ -22,10 +21,10 @@ def write_tables(
     study: Study, names: Sequence[str], published: Published, format: str
 ) -> tuple[dict[str, pl.DataFrame], list[str], list[str]]:
     """Returns the frames, the summary and the warnings. `names` are the paper's tasks that the study holds."""
-    tasks = {name: answers_in(study, load_ratings(study, name), "median") for name in names}
+    tasks = {name: Answers.counting(load_ratings(study, name).under("median")) for name in names}
     summaries = {name: Summaries.of(study, answers) for name, answers in tasks.items()}
     computed = own_tables(study, tasks, summaries)
-    baselines = tasks[TF1].ratings.entry.members("baseline") if TF1 in tasks else ()
+    baselines = tasks[TF1].ratings.members("baseline") if TF1 in tasks else ()
     frames = computed | {"headline": as_frame(headlines(computed, published, baselines))}
     sentences = list(summary(frames))
     if computed:
@@ -50,13 +49,13 @@ def _summary_files(study: Study, task: str, summaries: Summaries) -> Iterator[tu
 
 
 def _warnings(tasks: Mapping[str, Answers]) -> Iterator[str]:
-    if any(not member.imported for each in tasks.values() for member in each.ratings.entry.judges.values()):
+    if any(not member.imported for each in tasks.values() for member in each.judges.values()):
         yield (
             "Made with this project's rubric wording or audits, these tables are not comparable with the paper's "
             "figures."
         )
     for name, answers in tasks.items():
         gaps = [whose_sentence(answers), lacking_votes_sentence(answers), limit_sentence(answers)]
-        for warning in (*answers.ratings.warnings, *gaps, unasked_sentence(answers)):
+        for warning in (*answers.warnings, *gaps, unasked_sentence(answers)):
             if warning:
                 yield f"{name}: {warning}"

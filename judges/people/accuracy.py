@@ -84,36 +84,35 @@ def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
 
 
 def answer_accuracy(answers: Answers) -> dict[str, pl.DataFrame]:
-    return _frames(_question(answers, name) for name in answers.ratings.task.unordered)
+    return _frames(_question(answers, name) for name in answers.task.unordered)
 
 
 def _question(answers: Answers, name: str) -> _Question:
-    ratings = answers.ratings
-    dimension = ratings.task.dimensions[name]
-    column = list(ratings.task.dimensions).index(name)
+    dimension = answers.task.dimensions[name]
+    column = list(answers.task.dimensions).index(name)
     if dimension.numeric:
         names = {0.0: "no", TIE: NO_MAJORITY, 1.0: "yes"}
     else:
         names = {dimension.to_number(each): str(each) for each in dimension.allowed} | {_TIED_CHOICE: NO_MAJORITY}
 
     def answer(values: Floats) -> Floats:
-        given = np.where(ratings.examples, np.nan, values[:, column])
+        given = np.where(answers.examples, np.nan, values[:, column])
         return outcomes(given) if dimension.numeric else given
 
     judges = {}
-    if ratings.entry.voters:
-        panel = np.where(ratings.lowest, np.nan, answer(answers.panel))
-        is_tied = np.isnan(panel) & answers.has_quorum[:, column] & ~ratings.examples
+    if answers.voters:
+        panel = np.where(answers.lowest, np.nan, answer(answers.combined))
+        is_tied = np.isnan(panel) & answers.has_quorum[:, column] & ~answers.examples
         judges[PANEL] = np.where(is_tied, _TIED_CHOICE, panel)
-    judges |= {label: answer(ratings.scores[label]) for label in answers.against_people}
+    judges |= {label: answer(answers.scores[label]) for label in answers.against_people}
     people = None if answers.people_at_random is None else answer(answers.people_at_random)
-    baselines = {label: judges[label] for label in ratings.entry.members("baseline", "specialist")}
-    return _Question(name, names, ratings.groups, judges, people, baselines, two_sided=dimension.numeric)
+    baselines = {label: judges[label] for label in answers.members("baseline", "specialist")}
+    return _Question(name, names, answers.groups, judges, people, baselines, two_sided=dimension.numeric)
 
 
 def preference_accuracy(preferences: Preferences) -> dict[str, pl.DataFrame]:
     entry = preferences.entry
-    judges = {PANEL: outcomes(preferences.panel)} | {label: outcomes(preferences.of(label)) for label in entry.models}
+    judges = {PANEL: outcomes(preferences.combined)} | {label: outcomes(preferences.of(label)) for label in entry.models}
     baselines = {label: judges[label] for label in entry.members("baseline", "specialist")}
     names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
     people = outcomes(preferences.people)

@@ -24,7 +24,7 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
     first = answers.references[0]
     frames = {}
     if first.scale is None and len(first.labels) > 1:
-        frames["people_agreement"] = agreement_frame(answers.ratings, first.labels)
+        frames["people_agreement"] = agreement_frame(answers, first.labels)
     frames["people"] = as_frame(row for reference in answers.references for row in _against_people(answers, reference))
     if ranking:
         frames["panel_or_person"] = as_frame(
@@ -37,30 +37,28 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
 
 def has_items_to_predict(answers: Answers) -> bool:
     """Whether any system has enough groups that the panel scored and no person rated, for a correction to use."""
-    ratings = answers.ratings
     unrated = present(answers.item_scores[OVERALL].values)
     if answers.people_at_random is not None:
-        unrated &= ~present(ratings.overall(answers.people_at_random))
-    return any(len(np.unique(ratings.groups[own][unrated[own]])) >= MIN_GROUPS for own in ratings.rows_of_system)
+        unrated &= ~present(answers.overall(answers.people_at_random))
+    return any(len(np.unique(answers.groups[own][unrated[own]])) >= MIN_GROUPS for own in answers.rows_of_system)
 
 
 def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
-    ratings = answers.ratings
-    judges = {PANEL: answers.panel} if ratings.entry.voters else {}
-    judges |= {label: ratings.scores[label] for label in answers.against_people}
-    every_row = np.arange(len(ratings.ids))
+    judges = {PANEL: answers.combined} if answers.voters else {}
+    judges |= {label: answers.scores[label] for label in answers.against_people}
+    every_row = np.arange(len(answers.ids))
     contests = [
-        (label, reference.name, every_row, ratings.by_dimension(values), reference.mean)
+        (label, reference.name, every_row, answers.by_dimension(values), reference.mean)
         for label, values in judges.items()
     ]
     for label, person in reference.each_and_the_others.items():
         contests.append((label, "other people", person.rows, person.own, person.others))
-    for sample, chosen in (("random", ~ratings.disputed), ("disputed", ratings.disputed)):
+    for sample, chosen in (("random", ~answers.picked_for_dispute), ("disputed", answers.picked_for_dispute)):
         for label, against, rows, ours, theirs in contests:
             if not chosen[rows].any():
                 continue
             same_scale = reference.scale is None or label in reference.labels
-            systems, groups = ratings.systems[rows], ratings.groups[rows]
+            systems, groups = answers.systems[rows], answers.groups[rows]
             for name in [name for name in ours if name in theirs]:
                 scores, rated = ours[name], np.where(chosen[rows], theirs[name], np.nan)
                 estimate = spearman(scores, rated, groups)
@@ -80,12 +78,11 @@ def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
 
 def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
     """Each person and the panel, against the same other people on the same items."""
-    ratings = answers.ratings
     for label, person in reference.each_and_the_others.items():
-        panel = ratings.by_dimension(answers.panel[person.rows])
-        systems = ratings.systems[person.rows]
+        panel = answers.by_dimension(answers.combined[person.rows])
+        systems = answers.systems[person.rows]
         for name, own in person.own.items():
-            common = present(panel[name], own, person.others[name]) & ~ratings.disputed[person.rows]
+            common = present(panel[name], own, person.others[name]) & ~answers.picked_for_dispute[person.rows]
             rated = np.where(common, person.others[name], np.nan)
             if common.any():
                 yield {
@@ -100,15 +97,14 @@ def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
 
 
 def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:
-    ratings = answers.ratings
     rows = []
-    for name, rated in ratings.by_dimension(people).items():
-        scale = ratings.task.range_of(name)
+    for name, rated in answers.by_dimension(people).items():
+        scale = answers.task.range_of(name)
         predicted = answers.item_scores[name].values
-        for system, system_name in enumerate(ratings.system_names):
-            own = ratings.rows_of_system[system]
+        for system, system_name in enumerate(answers.system_names):
+            own = answers.rows_of_system[system]
             shift = ranking.prompt_shifts[name][system]
-            found = corrected_mean(rated[own], predicted[own], ratings.groups[own], scale, shift)
+            found = corrected_mean(rated[own], predicted[own], answers.groups[own], scale, shift)
             if not found.alone.n:
                 continue
             low, high = found.alone.interval(*scale)

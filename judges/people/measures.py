@@ -26,21 +26,20 @@ _SCHEMA: dict[str, type] = {
 
 
 def measures_frame(answers: Answers) -> pl.DataFrame:
-    ratings = answers.ratings
-    judges = {PANEL: (answers.panel, ratings.entry.voters)} if ratings.entry.voters else {}
-    judges |= {label: (ratings.scores[label], [label]) for label in answers.against_people}
+    judges = {PANEL: (answers.combined, answers.voters)} if answers.voters else {}
+    judges |= {label: (answers.scores[label], [label]) for label in answers.against_people}
     rows = []
     for reference in answers.references:
-        theirs = np.where(ratings.disputed, np.nan, reference.mean[OVERALL])
+        theirs = np.where(answers.picked_for_dispute, np.nan, reference.mean[OVERALL])
         for label, (values, labels) in judges.items():
-            ours = ratings.overall(values)
+            ours = answers.overall(values)
             both = np.flatnonzero(present(ours, theirs))
             if not len(both):
                 continue
             row = {"judge": label, "against": reference.name, "tau": tau(ours, theirs), "n": len(both)}
-            row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, ratings.systems, ratings.groups)
-            row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, ratings.systems, ratings.groups)
-            if ratings.task.with_spans:
-                row |= span_overlap(ratings, labels, reference.labels, both.tolist())
+            row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, answers.systems, answers.groups)
+            row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, answers.systems, answers.groups)
+            if answers.task.with_spans:
+                row |= span_overlap(answers, labels, reference.labels, both.tolist())
             rows.append(row)
     return pl.DataFrame(rows, _SCHEMA) if rows else pl.DataFrame()

@@ -25,7 +25,7 @@ def _correlation(answers: Answers, row: Row) -> str:
     if row["ci_low"] is not None:
         items += f"; 95% interval {row['ci_low']:z.2f} to {row['ci_high']:z.2f}"
     pooled = f"{row['item_rho']:z.2f}"
-    if len(answers.ratings.system_names) == 1:
+    if len(answers.system_names) == 1:
         return f"{pooled} ({items})"
     if row["rho_within"] is None:
         return f"{pooled} pooled over systems ({items}), and cannot be measured within a system"
@@ -58,7 +58,7 @@ def people_sentence(answers: Answers, frames: Frames) -> str:
     within = _panel_and_person(contest, "panel_rho_within", "person_rho_within")
     if pooled:
         sentence += f" Set against the same other raters, the panel reaches {pooled[0]} and one person {pooled[1]}"
-        if within and len(answers.ratings.system_names) > 1:
+        if within and len(answers.system_names) > 1:
             sentence += f" (within a system, {within[0]} and {within[1]})"
         sentence += "."
     return sentence
@@ -125,9 +125,8 @@ def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
     corrected = [name for name in ("corrected", "corrected_shares") if len(frames.get(name, ()))]
     if "corrected" not in frames and not corrected:
         return
-    ratings = answers.ratings
-    raters = ratings.entry.members("human")
-    disputed = sum(any(ratings.answered(label)[row] for label in raters) for row in ratings.disputed.nonzero()[0])
+    raters = answers.members("human")
+    disputed = sum(any(answers.answered(label)[row] for label in raters) for row in answers.picked_for_dispute.nonzero()[0])
     if disputed:
         yield (
             f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "

@@ -71,19 +71,18 @@ def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
 
 
 def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
-    ratings = answers.ratings
     labels = answers.comparable
-    frames = {"agreement": agreement_frame(ratings, labels), "agreement_pairs": pl.DataFrame()}
+    frames = {"agreement": agreement_frame(answers, labels), "agreement_pairs": pl.DataFrame()}
     if len(labels) < 2:
         return frames
-    tried = [*labels, *(label for label in answers.waiting if ratings.answered(label).any())]
+    tried = [*labels, *(label for label in answers.waiting if answers.answered(label).any())]
     if len(tried) <= MAX_JUDGES_FOR_PAIRS:
         frames["agreement_pairs"] = pl.concat(
-            agreement_frame(ratings, [a, b]).select(pl.lit(a).alias("judge_a"), pl.lit(b).alias("judge_b"), pl.all())
+            agreement_frame(answers, [a, b]).select(pl.lit(a).alias("judge_a"), pl.lit(b).alias("judge_b"), pl.all())
             for a, b in combinations(tried, 2)
         )
-    votes = _votes_by_dimension(ratings, labels)
-    alphas = frames["agreement"].filter(pl.col("dimension").is_in(ratings.task.scales), statistic=ALPHA)
+    votes = _votes_by_dimension(answers, labels)
+    alphas = frames["agreement"].filter(pl.col("dimension").is_in(answers.task.scales), statistic=ALPHA)
     frames["diagnosis"] = as_frame(_diagnosis(row, votes[row["dimension"]]) for row in alphas.to_dicts())
     return frames
 
@@ -109,7 +108,7 @@ def _diagnosis(alpha: Row, votes: Floats) -> Row:
 
 def scale_use_frame(ratings: Ratings) -> pl.DataFrame:
     rows = []
-    for label, member in ratings.entry.members().items():
+    for label, member in ratings.members().items():
         for name, given in ratings.by_dimension(ratings.scores[label]).items():
             scores = given[present(given)]
             if not len(scores):
@@ -135,7 +134,7 @@ def score_shares(ratings: Ratings) -> dict[str, Floats]:
     low, high = ratings.task.scale
     has_scale = [of.numeric and of.bounds == (low, high) for of in ratings.task.dimensions.values()]
     found = {}
-    for label in ratings.entry.members():
+    for label in ratings.members():
         given = ratings.scores[label][:, has_scale].ravel()
         points = np.floor(np.maximum(given[present(given)], low) - low + 0.5).astype(int)
         if len(points):

@@ -90,7 +90,7 @@ class _System:
         self.paired = compared >= MIN_GROUPS
         self._shared = np.intersect1d(old.groups[old.rows], new.groups[new.rows])
         self.left_out = len(np.setdiff1d([*old.scored_groups, *new.scored_groups], self._shared)) if self.paired else 0
-        if not self.paired and not old.answers.ratings.has_prompts:  # nothing ties an item to an earlier one
+        if not self.paired and not old.answers.has_prompts:  # nothing ties an item to an earlier one
             compared = min(len(old.scored_groups), len(new.scored_groups))
         if self.paired:
             compared -= len(_thinned(old, new))
@@ -120,7 +120,7 @@ class _System:
             np.repeat([OLD, NEW], [first.sum(), second.sum()]),
             codes([*old.groups[first], *new.groups[second]]),
             paired,
-            new.answers.ratings.task.range_of(dimension),
+            new.answers.task.range_of(dimension),
         )
 
     def may_have_fallen(self, dimension: str, margin: float) -> PValues | None:
@@ -138,7 +138,7 @@ class _System:
 
 def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
     """The old name of each system of the new study that has one. Two studies of one system each are of the same."""
-    before, after = old.ratings.system_names, new.ratings.system_names
+    before, after = old.system_names, new.system_names
     if len(before) == len(after) == 1:
         return {after[0]: before[0]}
     return {name: name for name in after if name in before}
@@ -146,15 +146,15 @@ def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
 
 def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
     """The tolerance is in points of the overall score, and is carried onto each dimension's range."""
-    task = new.ratings.task
+    task = new.task
     uneven = [
         label
-        for label in new.ratings.entry.voters
+        for label in new.voters
         if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE
     ]
     old, new = old.doubting(uneven), new.doubting(uneven)
     names = matched_systems(old, new)
-    gone = [name for name in old.ratings.system_names if name not in names.values()]
+    gone = [name for name in old.system_names if name not in names.values()]
     old_groups, new_groups = _group_names(old, "old"), _group_names(new, "new")
     systems = [
         _System(_Side(old, old_groups, _rows_of(old, before)), _Side(new, new_groups, _rows_of(new, after)))
@@ -174,22 +174,20 @@ def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
 
 def _coverage(answers: Answers, label: str) -> float:
     """The share of the panel's answers that a member voted on. An arbiter of disputes is meant to miss some."""
-    scored = present(answers.ratings.overall(answers.panel)) & ~answers.ratings.lowest
-    if not scored.any() or (
-        answers.ratings.entry.arbiter == "disputes" and label in answers.ratings.entry.members("arbiter")
-    ):
+    scored = answers.scored & ~answers.lowest
+    if not scored.any() or label in answers.task_panel.late_voters:
         return 1.0
-    return float(answers.ratings.answered(label)[scored].mean())
+    return float(answers.answered(label)[scored].mean())
 
 
 def _rows_of(answers: Answers, system: str) -> Mask:
-    return np.asarray(answers.ratings.systems == answers.ratings.system_names.index(system))
+    return np.asarray(answers.systems == answers.system_names.index(system))
 
 
 def _group_names(answers: Answers, study: str) -> NDArray[np.str_]:
     """An item with no context is paired by its id. An id made from the text would pair just what did not change."""
     names = []
-    for item in (answers.ratings.items[item_id] for item_id in answers.ratings.ids):
+    for item in (answers.items[item_id] for item_id in answers.ids):
         has_own_id = not item.group and not has_made_id(item)
         names.append(item.group or f"{'id' if has_own_id else study} {item.id}")
     return np.array(names)

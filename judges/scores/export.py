@@ -26,11 +26,10 @@ class Exported:
 
 
 def exported_rows(study: Study, answers: Answers) -> Exported:
-    ratings = answers.ratings
-    given = [ratings.items.row(item_id) for item_id in ratings.ids]
+    given = [answers.items.row(item_id) for item_id in answers.ids]
     added = _added_columns(study, answers)
     own = list(dict.fromkeys(name for row in given for name in row))
-    if any([str(row.get(name)) for row in given] == ratings.ids for name in own if fold(name) == "item_id"):
+    if any([str(row.get(name)) for row in given] == answers.ids for name in own if fold(name) == "item_id"):
         del added["item_id"]
     taken = {fold(name) for name in own}
     names = {name: _unused(name, taken) for name in added}
@@ -47,22 +46,21 @@ def _unused(name: str, taken: set[str]) -> str:
 
 
 def _added_columns(study: Study, answers: Answers) -> dict[str, list[object]]:
-    ratings = answers.ratings
-    task = ratings.task
-    columns: dict[str, list[object]] = {"item_id": list(ratings.ids)}
-    columns |= ratings.frame(answers.panel).to_dict(as_series=False)
-    overall = ratings.overall(answers.panel) if task.scales else np.full(len(ratings.ids), np.nan)
+    task = answers.task
+    columns: dict[str, list[object]] = {"item_id": list(answers.ids)}
+    columns |= answers.frame(answers.combined).to_dict(as_series=False)
+    overall = answers.overall(answers.combined) if task.scales else np.full(len(answers.ids), np.nan)
     columns[OVERALL] = [None if np.isnan(score) else float(score) for score in overall]
     columns["votes"] = [int(votes) for votes in answers.votes_per_item]
     columns["failure"] = list(_failures(study, answers))
-    verdicts, voters = _verdicts(study, ratings), ratings.entry.voters
+    verdicts, voters = _verdicts(study, answers), answers.voters
     for name in task.dimensions:
         reasons = [_reasons(of_item, name, voters) for of_item in verdicts]
         if any(reasons):
             columns[f"{name}_reason"] = list(reasons)
     for name, dimension in task.dimensions.items():
         if isinstance(dimension, Errors):
-            marked = [marked_by(ratings, voters, name, row) for row in range(len(ratings.ids))]
+            marked = [marked_by(answers, voters, name, row) for row in range(len(answers.ids))]
             columns[f"{name}_spans"] = [merged(dimension, errors) if errors else None for errors in marked]
     columns["verdicts"] = list(verdicts)
     return columns
@@ -71,7 +69,7 @@ def _added_columns(study: Study, answers: Answers) -> dict[str, list[object]]:
 def _verdicts(study: Study, ratings: Ratings) -> list[list[Row]]:
     task = ratings.task
     found: list[list[Row]] = [[] for _ in ratings.ids]
-    for label, member in ratings.entry.members().items():
+    for label, member in ratings.members().items():
         answered = ratings.answered(label)
         rated = task.as_rated(member.scale, member.whole_item)
         latest = {record.item_id: record for record in current_records(study, member, ratings.items) if record.scores}
@@ -92,25 +90,24 @@ def _reasons(verdicts: list[Row], dimension: str, voters: list[str]) -> str | No
 
 def _failures(study: Study, answers: Answers) -> list[str | None]:
     """Why an item has no answer: a tie, the commonest cause among the judges that failed, or that none was asked."""
-    ratings = answers.ratings
-    voters = ratings.entry.voters
+    voters = answers.voters
     causes: dict[str, Counter[str]] = {}
     for label in voters:
-        failures = (failure for path in ratings.entry.judges[label].files for failure in study.file(path).failures())
-        answered = ratings.answered(label)
+        failures = (failure for path in answers.judges[label].files for failure in study.file(path).failures())
+        answered = answers.answered(label)
         for item_id, cause in {failure["item_id"]: failure["cause"] for failure in failures}.items():
-            if item_id in ratings.row and not answered[ratings.row[item_id]]:
+            if item_id in answers.row and not answered[answers.row[item_id]]:
                 causes.setdefault(item_id, Counter())[cause] += 1
-    found: list[str | None] = [None] * len(ratings.ids)
-    for row in np.flatnonzero(np.isnan(answers.panel).all(axis=1)):
-        item_id = ratings.ids[row]
-        if ratings.items[item_id].empty:
+    found: list[str | None] = [None] * len(answers.ids)
+    for row in np.flatnonzero(np.isnan(answers.combined).all(axis=1)):
+        item_id = answers.ids[row]
+        if answers.items[item_id].empty:
             found[row] = Cause.EMPTY_TEXT.value
         elif 2 * answers.votes_per_item[row] > len(voters):
             found[row] = Cause.TIE.value
         elif item_id in causes:
             found[row] = causes[item_id].most_common(1)[0][0]
         else:
-            is_outdated = any(ratings.outdated[label][row] for label in voters)
+            is_outdated = any(answers.outdated[label][row] for label in voters)
             found[row] = (Cause.OUTDATED if is_outdated else Cause.NOT_ASKED).value
     return found

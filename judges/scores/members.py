@@ -1,6 +1,6 @@
 """What the panel's members add: against the baselines, to each other, and to the choice of a winner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from judges.output.frames import as_frame
 from judges.scores.answers import Answers
 from judges.scores.ranking import first_systems
-from judges.spec.panel import Aggregate
+from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.task import OVERALL
 from judges.stats.arrays import Floats, present
 from judges.stats.correlation import effective_judges, errors, rho, rho_within, spearman, system_rho
@@ -32,27 +32,26 @@ class Dependence:
 
 
 def baselines_frame(answers: Answers) -> pl.DataFrame:
-    ratings = answers.ratings
-    if not ratings.entry.voters:
+    if not answers.voters:
         return pl.DataFrame()
-    ours = {PANEL: answers.panel}
-    if len(ratings.entry.voters) > 1:
-        ours.update({label: ratings.scores[label] for label in answers.comparable})
+    ours = {PANEL: answers.combined}
+    if len(answers.voters) > 1:
+        ours.update({label: answers.scores[label] for label in answers.comparable})
     rows = []
-    for baseline in ratings.entry.members("baseline", "specialist"):
+    for baseline in answers.members("baseline", "specialist"):
         theirs = as_reference(answers, baseline)
         for label, values in ours.items():
-            for name, scores in ratings.by_dimension(values).items():
-                estimate = spearman(scores, theirs[name], ratings.groups)
+            for name, scores in answers.by_dimension(values).items():
+                estimate = spearman(scores, theirs[name], answers.groups)
                 rows.append(
                     {
                         "judge": label,
                         "baseline": baseline,
                         "dimension": name,
                         **estimate.columns("item_rho", -1, 1),
-                        "system_rho": system_rho(scores, theirs[name], ratings.systems, ratings.groups),
+                        "system_rho": system_rho(scores, theirs[name], answers.systems, answers.groups),
                         "reason": estimate.reason,
-                        "rho_within": rho_within(scores, theirs[name], ratings.systems),
+                        "rho_within": rho_within(scores, theirs[name], answers.systems),
                     }
                 )
     return as_frame(rows)
@@ -60,27 +59,24 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
 
 def as_reference(answers: Answers, label: str) -> dict[str, Floats]:
     """A model's scores by dimension, for others to be set against. The rubric's examples are left out."""
-    ratings = answers.ratings
-    return ratings.by_dimension(np.where(ratings.examples[:, None], np.nan, ratings.scores[label]))
+    return answers.by_dimension(np.where(answers.examples[:, None], np.nan, answers.scores[label]))
 
 
 def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
     """The best outside opinion, by dimension: the people where they rated a fair sample, else the first baseline."""
-    ratings = answers.ratings
     for people in answers.references:
-        at_random = {name: np.where(ratings.disputed, np.nan, rated) for name, rated in people.mean.items()}
+        at_random = {name: np.where(answers.picked_for_dispute, np.nan, rated) for name, rated in people.mean.items()}
         if present(at_random[OVERALL]).any():
             return people.name, at_random
-    baselines = list(ratings.entry.members("baseline"))
+    baselines = list(answers.members("baseline"))
     if baselines:
         return baselines[0], as_reference(answers, baselines[0])
     return None, {}
 
 
 def independence_frame(answers: Answers) -> pl.DataFrame:
-    ratings = answers.ratings
     _, reference = _reference(answers)
-    members = [ratings.by_dimension(ratings.scores[label]) for label in answers.comparable]
+    members = [answers.by_dimension(answers.scores[label]) for label in answers.comparable]
     rows = []
     for name in members[0]:
         scores = np.array([member[name] for member in members])
@@ -97,26 +93,26 @@ def independence_frame(answers: Answers) -> pl.DataFrame:
 
 def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
     """The panel without each of its members, of which it must have two or more."""
-    ratings = answers.ratings
     reference_name, reference = _reference(answers)
-    whole = ratings.overall(answers.panel)
-    panels = {NOBODY: ratings.entry.voters}
-    firsts = {NOBODY: first_systems(ratings, answers.item_scores[OVERALL].values)}
+    whole = answers.overall(answers.combined)
+    panel = answers.task_panel
+    panels = {NOBODY: panel}
+    firsts = {NOBODY: first_systems(answers, answers.item_scores[OVERALL].values)}
     for left_out in answers.comparable:
-        panels[left_out] = [label for label in answers.comparable if label != left_out]
-        firsts[left_out] = _firsts(answers, answers.how, panels[left_out])
+        panels[left_out] = panel.only(label for label in answers.comparable if label != left_out)
+        firsts[left_out] = _firsts(answers, panels[left_out])
     rows = []
-    for left_out, voters in panels.items():
-        rest = whole if left_out == NOBODY else ratings.overall(ratings.panel(answers.how, voters))
+    for left_out, smaller in panels.items():
+        rest = whole if left_out == NOBODY else answers.overall(smaller.combine(answers))
         rows.append(
             {
                 "left_out": left_out,
                 "first_system": next(iter(firsts[left_out]), None),
-                "system_rho": system_rho(rest, whole, ratings.systems, ratings.groups),
+                "system_rho": system_rho(rest, whole, answers.systems, answers.groups),
                 "mean_abs_change": mean(np.abs(rest - whole)).value,
                 "reference": reference_name,
                 "reference_rho": rho(rest, reference[OVERALL]) if reference else None,
-                "reference_rho_within": rho_within(rest, reference[OVERALL], ratings.systems) if reference else None,
+                "reference_rho_within": rho_within(rest, reference[OVERALL], answers.systems) if reference else None,
             }
         )
 
@@ -124,38 +120,36 @@ def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
         is_other = firsts[NOBODY] and systems and not set(systems) & set(firsts[NOBODY])
         return systems[0] if is_other else None
 
-    other_aggregate: Aggregate = "mean" if answers.how == "median" else "median"
+    other_aggregate: Aggregate = "mean" if answers.aggregate == "median" else "median"
     first_without = {label: winner for label in answers.comparable if (winner := other_winner(firsts[label]))}
-    by_other_aggregate = other_winner(_firsts(answers, other_aggregate, ratings.entry.voters))
+    by_other_aggregate = other_winner(_firsts(answers, replace(panel, aggregate=other_aggregate)))
     return as_frame(rows), Dependence(_decider(answers), other_aggregate, by_other_aggregate, first_without)
 
 
-def _firsts(answers: Answers, how: Aggregate, voters: list[str]) -> list[str]:
+def _firsts(answers: Answers, panel: TaskPanel) -> list[str]:
     """The systems that this other panel puts first. There are none if it lacks the answers for a fair comparison.
 
     A smaller panel may leave items unscored. If the whole panel too has another winner without those items, then the
     change says nothing about the judges.
     """
-    ratings = answers.ratings
     whole = answers.item_scores[OVERALL].values
-    other = ratings.overall(answers.for_ranking(how, voters))
+    other = answers.overall(answers.for_ranking(panel))
     lost = present(whole) & ~present(other)
     if lost.any():
-        on_the_rest = first_systems(ratings, np.where(lost, np.nan, whole))
-        if not set(on_the_rest) & set(first_systems(ratings, whole)):
+        on_the_rest = first_systems(answers, np.where(lost, np.nan, whole))
+        if not set(on_the_rest) & set(first_systems(answers, whole)):
             return []
-    return first_systems(ratings, other)
+    return first_systems(answers, other)
 
 
 def _decider(answers: Answers) -> tuple[str, float] | None:
-    ratings = answers.ratings
-    has_scale = [name in ratings.task.scales for name in ratings.task.dimensions]
-    medians = answers.panel[:, has_scale]
+    has_scale = [name in answers.task.scales for name in answers.task.dimensions]
+    medians = answers.combined[:, has_scale]
     scored = ~np.isnan(medians)
-    if answers.how != "median" or scored.any(axis=1).sum() < MIN_ITEMS_TO_DECIDE:
+    if answers.aggregate != "median" or scored.any(axis=1).sum() < MIN_ITEMS_TO_DECIDE:
         return None
     shares = {
-        label: float(np.mean((ratings.scores[label][:, has_scale] == medians)[scored])) for label in answers.comparable
+        label: float(np.mean((answers.scores[label][:, has_scale] == medians)[scored])) for label in answers.comparable
     }
     first, second, *_ = sorted(shares, key=lambda label: -shares[label])
     if shares[first] >= DECIDING_SHARE and shares[second] <= 0.5:

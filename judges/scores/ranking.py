@@ -61,13 +61,12 @@ def first_systems(ratings: Ratings, overall: Floats) -> list[str]:
 
 
 def rank_systems(answers: Answers) -> Ranking:
-    ratings = answers.ratings
-    task, names = ratings.task, ratings.system_names
-    of_system = samples(answers.item_scores[OVERALL].values, ratings.systems, ratings.groups)
-    design = design_of(of_system, ratings.has_prompts)
+    task, names = answers.task, answers.system_names
+    of_system = samples(answers.item_scores[OVERALL].values, answers.systems, answers.groups)
+    design = design_of(of_system, answers.has_prompts)
     standings = {
         name: Standings(
-            scores, ratings.systems, ratings.groups, design.linked, task.range_of(name), task.is_share(name)
+            scores, answers.systems, answers.groups, design.linked, task.range_of(name), task.is_share(name)
         )
         for name, scores in answers.item_scores.items()
     }
@@ -75,7 +74,7 @@ def rank_systems(answers: Answers) -> Ranking:
     ranked = best_first(overall, design.ranked, names)
     scored = ranked + best_first(overall, design.unlinked, names)
     prompt_lists = {of_system[system].groups.tobytes() for system in ranked}
-    prompts_differ = ratings.has_prompts and len(prompt_lists) > 1
+    prompts_differ = answers.has_prompts and len(prompt_lists) > 1
     missing = _missing(answers, overall, design.linked)
     pairs = [
         row
@@ -96,7 +95,7 @@ def rank_systems(answers: Answers) -> Ranking:
         prompts_differ=prompts_differ,
         shared_prompts=int((systems_per_group > 1).sum()),
         prompts=int((systems_per_group > 0).sum()),
-        prompts_first_lacks=_prompts_lacking(ratings, of_system, ranked) if prompts_differ else 0,
+        prompts_first_lacks=_prompts_lacking(answers, of_system, ranked) if prompts_differ else 0,
         groups={names[system]: len(of_system[system].groups) for system in scored},
         prompt_shifts={dimension: _prompt_shifts(each) for dimension, each in standings.items()},
     )
@@ -113,17 +112,16 @@ def _prompt_shifts(standings: Standings) -> list[float]:
 
 
 def _missing(answers: Answers, overall: Standings, linked: list[list[int]]) -> pl.DataFrame:
-    ratings = answers.ratings
-    scored = present(ratings.overall(answers.panel))
+    scored = answers.scored
     unscored = ~scored & answers.due
     if answers.missing_votes.any():
         # Without its gap, it cannot be told which votes an arbiter of disputes should have given.
-        voters = answers.comparable if ratings.entry.dispute_gap is None else ratings.entry.voters
+        voters = answers.voters if answers.task_panel.is_cascade else answers.comparable
         scores = answers.doubting(voters).item_scores[OVERALL]
-        overall = Standings(scores, ratings.systems, ratings.groups, linked, ratings.task.scale)
+        overall = Standings(scores, answers.systems, answers.groups, linked, answers.task.scale)
     rows = []
-    for system, name in enumerate(ratings.system_names):
-        own = ratings.rows_of_system[system]
+    for system, name in enumerate(answers.system_names):
+        own = answers.rows_of_system[system]
         lowest, highest = overall.extremes(system)
         rows.append(
             {
@@ -147,20 +145,19 @@ def _ranking(
     ranked: list[int],
     missing: pl.DataFrame,
 ) -> pl.DataFrame:
-    ratings = answers.ratings
     overall = standings[OVERALL]
     ranks = ranks_of(overall, ranked)
-    raw_scores = means_by(ratings.overall(answers.panel), ratings.systems)
-    unscored = sorted(set(range(len(ratings.system_names))) - set(scored))
+    raw_scores = means_by(answers.overall(answers.combined), answers.systems)
+    unscored = sorted(set(range(len(answers.system_names))) - set(scored))
     rows = []
     for system in scored + unscored:
-        row = ranking_row(overall, system, ratings.system_names[system], ranks.get(system))
-        for dimension in ratings.task.scales:
+        row = ranking_row(overall, system, answers.system_names[system], ranks.get(system))
+        for dimension in answers.task.scales:
             row[dimension] = standings[dimension].scores[system].value
         row.setdefault("raw_score", float(raw_scores[system]))  # a dimension of the same name keeps its column
         row.setdefault("unscored", missing["unscored"][system])
         rows.append(row)
-    decimals = ["score", "ci_low", "ci_high", *ratings.task.scales]
+    decimals = ["score", "ci_low", "ci_high", *answers.task.scales]
     return as_frame(rows).cast({"rank": pl.Int64}).with_columns(pl.col(decimals).cast(pl.Float64)).fill_nan(None)
 
 

@@ -92,7 +92,7 @@ class Reference:
 def references(ratings: Ratings) -> list[Reference]:
     """The first is named `people`. That is the one on the task's own scale, if there is one."""
     by_scale: dict[str | None, list[str]] = {}
-    for label, member in ratings.entry.members("human").items():
+    for label, member in ratings.members("human").items():
         by_scale.setdefault(member.scale, []).append(label)
     found: list[Reference] = []
     for scale in sorted(by_scale, key=lambda scale: scale is not None):

@@ -46,11 +46,10 @@ def _pair_lone_items(items: Items, groups: list[list[str]]) -> list[list[str]]:
 class Settling:
     """One run's way through the groups. Score the items of each of `steps()`, and then call `look`."""
 
-    def __init__(self, items: Items, groups: list[list[str]], dispute_gap: float | None) -> None:
+    def __init__(self, items: Items, groups: list[list[str]], _: object = None) -> None:
         self.dropped: dict[str, int] = {}  # each beaten system, with the number of groups that it took
         self._items = items
         self._groups = groups
-        self._dispute_gap = dispute_gap  # None where the arbiter is always asked
         self._systems = items.systems()
         self._elimination = Elimination(len(self._systems), items.task.scale)
         self._seen = 0
@@ -90,17 +89,15 @@ class Settling:
         return self._overall_with(ratings, lowest), self._overall_with(ratings, highest)
 
     def _overall_with(self, ratings: Ratings, stand_in: Floats) -> Floats:
-        entry = ratings.entry
+        panel = ratings.task_panel
         scores = {}
         expected = {}
-        for label in entry.voters:
+        for label in panel.voters:
             missing = np.isnan(ratings.scores[label])
-            if self._dispute_gap is not None and label in entry.members("arbiter"):
-                # An arbiter has no vote to miss where the primaries agree.
-                disputed = ratings.disputes(list(entry.members("primary")), self._dispute_gap)
-                missing &= disputed[:, None]
+            if label in panel.late_voters:  # it has no vote to miss where the primaries agree
+                missing &= panel.disputed(ratings)[:, None]
             scores[label] = np.where(missing, stand_in, ratings.scores[label])
             expected[label] = np.where(missing, stand_in, ratings.expected[label])
         filled = replace(ratings, scores=scores, expected=expected)
         # The guarantee needs bounded scores, so a sum of errors counts only down to the end of its range.
-        return np.maximum(filled.overall(filled.panel(entry.aggregate)), ratings.task.scale[0])
+        return np.maximum(filled.overall(filled.combined), ratings.task.scale[0])

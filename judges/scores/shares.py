@@ -30,16 +30,15 @@ _SHARE_PAIRS = {"dimension": str, "answer": str} | {name: kind for name, kind in
 
 
 def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
-    ratings = answers.ratings
-    names = ratings.system_names
+    names = answers.system_names
     shares: list[Row] = []
     pairs: list[Row] = []
     for dimension, answer, scores in _indicators(answers):
-        design = design_of(samples(scores.values, ratings.systems, ratings.groups), ratings.has_prompts)
-        standings = Standings(scores, ratings.systems, ratings.groups, design.linked, (0, 1), is_share=True)
+        design = design_of(samples(scores.values, answers.systems, answers.groups), answers.has_prompts)
+        standings = Standings(scores, answers.systems, answers.groups, design.linked, (0, 1), is_share=True)
         scored = best_first(standings, design.ranked + design.unlinked, names)
         # A share is of the system's own items. Allowing for the prompts that it lacks would invent answers.
-        own = Standings(scores, ratings.systems, ratings.groups, [], (0, 1), is_share=True)
+        own = Standings(scores, answers.systems, answers.groups, [], (0, 1), is_share=True)
         for system in best_first(own, scored, names):
             low, high = own.interval(system)
             share = own.scores[system]
@@ -54,7 +53,6 @@ def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
 
 def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
     """The shares that people would give, from their labels on a random few items and the panel's on the rest."""
-    ratings = answers.ratings
     if answers.people_at_random is None or answers.rated_by_choice:
         return pl.DataFrame()
     rows = []
@@ -62,27 +60,26 @@ def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
         if answer == TIE:
             continue
         labels = _peoples_labels(answers, answers.people_at_random, name, answer)
-        of_panel = samples(scores.values, ratings.systems, ratings.groups)
-        for system, system_name in enumerate(ratings.system_names):
-            own = ratings.rows_of_system[system]
-            found = corrected_mean(labels[own], scores.values[own], ratings.groups[own], (0, 1), is_share=True)
+        of_panel = samples(scores.values, answers.systems, answers.groups)
+        for system, system_name in enumerate(answers.system_names):
+            own = answers.rows_of_system[system]
+            found = corrected_mean(labels[own], scores.values[own], answers.groups[own], (0, 1), is_share=True)
             if found.alone.n:
                 about = {"dimension": name, "answer": answer, "system": system_name}
                 others = {"panel_share": of_panel[system].mean().value, "people_share": found.alone.value}
                 rows.append(about | found.estimate.columns("share", 0, 1) | others | {"worth": found.effective_ratings})
     if not rows:
         return pl.DataFrame()
-    return _summing_to_one(pl.DataFrame(rows, _CORRECTED), ratings.task.scales)
+    return _summing_to_one(pl.DataFrame(rows, _CORRECTED), answers.task.scales)
 
 
 def _peoples_labels(answers: Answers, people: Floats, name: str, answer: str) -> Floats:
     """Where people split on an item, each choice has its part of their votes."""
-    ratings = answers.ratings
-    dimension = ratings.task.dimensions[name]
-    column = list(ratings.task.dimensions).index(name)
+    dimension = answers.task.dimensions[name]
+    column = list(answers.task.dimensions).index(name)
     if dimension.numeric:
         return people[:, column]
-    votes = np.array([ratings.scores[label][:, column] for label in answers.on_own_scale])
+    votes = np.array([answers.scores[label][:, column] for label in answers.on_own_scale])
     return row_means(np.where(~np.isnan(votes) & answers.fair, votes == dimension.to_number(answer), np.nan))
 
 
@@ -97,15 +94,14 @@ def _summing_to_one(shares: pl.DataFrame, yes_no: list[str]) -> pl.DataFrame:
 
 def _indicators(answers: Answers) -> Iterator[tuple[str, str, ItemScores]]:
     """For each answer, 1 where the panel gave it and 0 where it gave another."""
-    ratings = answers.ratings
-    for column, (name, dimension) in enumerate(ratings.task.dimensions.items()):
+    for column, (name, dimension) in enumerate(answers.task.dimensions.items()):
         if dimension.numeric:
             if dimension.nominal:
                 yield name, "yes", answers.item_scores[name]
             continue
         answered = answers.has_quorum[:, column]
-        unknown = answers.due & ~answered & ~ratings.lowest
-        panel = answers.panel[:, column]
+        unknown = answers.due & ~answered & ~answers.lowest
+        panel = answers.combined[:, column]
         chosen = {str(answer): panel == dimension.to_number(answer) for answer in dimension.allowed}
         if (answered & np.isnan(panel)).any():
             chosen[TIE] = np.isnan(panel)

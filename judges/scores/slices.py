@@ -27,11 +27,10 @@ _SCHEMA: dict[str, type] = {
 
 
 def slices_frame(answers: Answers, columns: Sequence[str]) -> pl.DataFrame:
-    ratings = answers.ratings
     rows = []
-    for column, by_value in slices(ratings.items, columns).items():
+    for column, by_value in slices(answers.items, columns).items():
         for value in values_in_order(by_value):
-            members = np.array([ratings.row[item_id] for item_id in by_value[value]])
+            members = np.array([answers.row[item_id] for item_id in by_value[value]])
             rows += [{"by": column, "value": value, **row} for row in _ranking(answers, members)]
     return pl.DataFrame(rows, _SCHEMA) if rows else pl.DataFrame()
 
@@ -48,13 +47,12 @@ def _natural(value: str) -> tuple[bool, float, str]:
 
 def _ranking(answers: Answers, members: Ints) -> Iterator[Row]:
     """What the ranking would be if the study held only these items."""
-    ratings = answers.ratings
     whole = answers.item_scores[OVERALL]
     scores = ItemScores(whole.values[members], whole.lowest[members], whole.highest[members])
-    systems, groups = ratings.systems[members], ratings.groups[members]
-    design = design_of(samples(scores.values, systems, groups), ratings.has_prompts)
-    standings = Standings(scores, systems, groups, design.linked, ratings.task.scale, ratings.task.is_share(OVERALL))
-    ranked = best_first(standings, design.ranked, ratings.system_names)
+    systems, groups = answers.systems[members], answers.groups[members]
+    design = design_of(samples(scores.values, systems, groups), answers.has_prompts)
+    standings = Standings(scores, systems, groups, design.linked, answers.task.scale, answers.task.is_share(OVERALL))
+    ranked = best_first(standings, design.ranked, answers.system_names)
     ranks = ranks_of(standings, ranked)
-    for system in ranked + best_first(standings, design.unlinked, ratings.system_names):
-        yield ranking_row(standings, system, ratings.system_names[system], ranks.get(system))
+    for system in ranked + best_first(standings, design.unlinked, answers.system_names):
+        yield ranking_row(standings, system, answers.system_names[system], ranks.get(system))

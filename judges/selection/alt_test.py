@@ -8,7 +8,6 @@ import polars as pl
 from judges.items.pairs import PREFERENCE
 from judges.output.frames import Row, as_frame
 from judges.pairs.preferences import Preferences
-from judges.pairs.voters import of_the_voters
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
 from judges.spec.task import OVERALL
@@ -21,7 +20,7 @@ def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: f
     rows = list(_on_scores(answers, epsilon))
     if preferences:
         entry = preferences.entry
-        judges = {PANEL: of_the_voters(preferences).panel} | {label: preferences.of(label) for label in entry.models}
+        judges = {PANEL: preferences.counted().panel} | {label: preferences.of(label) for label in entry.models}
         people = [outcomes(preferences.of(label)) for label in entry.members("human")]
         fair = [np.where(preferences.picked_for_dispute, np.nan, own) for own in people]
         ours = {label: outcomes(own) for label, own in judges.items()}
@@ -31,19 +30,18 @@ def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: f
 
 def _on_scores(answers: Answers, epsilon: float) -> Iterator[Row]:
     """Distances need one scale, so people who rated on another are left out."""
-    ratings = answers.ratings
-    task = ratings.task
-    judges = {PANEL: answers.panel} | {label: ratings.scores[label] for label in answers.against_people}
-    people = [np.where(answers.fair[:, None], ratings.scores[label], np.nan) for label in answers.on_own_scale]
+    task = answers.task
+    judges = {PANEL: answers.combined} | {label: answers.scores[label] for label in answers.against_people}
+    people = [np.where(answers.fair[:, None], answers.scores[label], np.nan) for label in answers.on_own_scale]
     if len(task.weights) > 1:
-        overall = {label: ratings.overall(values) for label, values in judges.items()}
-        yield from _rows(OVERALL, overall, list(map(ratings.overall, people)), ratings.groups, False, epsilon)
+        overall = {label: answers.overall(values) for label, values in judges.items()}
+        yield from _rows(OVERALL, overall, list(map(answers.overall, people)), answers.groups, False, epsilon)
     for column, (name, dimension) in enumerate(task.dimensions.items()):
         ours = {label: values[:, column] for label, values in judges.items()}
         theirs = [values[:, column] for values in people]
         if dimension.nominal and dimension.numeric:  # a mean of yes and no
             ours = {label: outcomes(values) for label, values in ours.items()}
-        yield from _rows(name, ours, theirs, ratings.groups, dimension.nominal, epsilon)
+        yield from _rows(name, ours, theirs, answers.groups, dimension.nominal, epsilon)
 
 
 def _rows(

@@ -86,13 +86,12 @@ def _target(answers: Answers, model: str | None) -> tuple[Floats, list[str]] | N
 
     It is an overall score for each item if a scale was rated, and otherwise an answer for each item and dimension.
     """
-    ratings = answers.ratings
-    task = ratings.task
-    given = ratings.scores.get(model) if model else answers.people_at_random
+    task = answers.task
+    given = answers.scores.get(model) if model else answers.people_at_random
     if given is None:
         if model or not answers.references:
             return None
-        return np.where(ratings.disputed, np.nan, answers.references[0].mean[OVERALL]), list(task.weights)
+        return np.where(answers.picked_for_dispute, np.nan, answers.references[0].mean[OVERALL]), list(task.weights)
     rated = [name for name, column in zip(task.dimensions, given.T, strict=True) if present(column).any()]
     counted = [name for name in task.weights if name in rated]
     if any(name not in task.unordered for name in counted):
@@ -104,8 +103,7 @@ def _target(answers: Answers, model: str | None) -> tuple[Floats, list[str]] | N
 
 def from_scores(answers: Answers, against: str | None) -> Candidates | None:
     """None where no model has answered a labelled item, or the labels are one score throughout."""
-    ratings = answers.ratings
-    task, entry = ratings.task, ratings.entry
+    task, entry = answers.task, answers.entry
     numeric = [dimension.numeric for dimension in task.dimensions.values()]
     nominal = [dimension.nominal for dimension in task.dimensions.values()]
     model = _reference_model(entry, against)
@@ -113,20 +111,20 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
         return None
     reference, dimensions = target
     by_overall = reference.ndim == 1
-    labelled = np.asarray(~np.isnan(reference.reshape(len(reference), -1)).all(axis=1) & ~ratings.examples)
-    answered = {label: ratings.answered(label) for label in _models(entry, model)}
-    labels, left_out, rows = _covering(entry, answered, labelled, ratings.groups)
+    labelled = np.asarray(~np.isnan(reference.reshape(len(reference), -1)).all(axis=1) & ~answers.examples)
+    answered = {label: answers.answered(label) for label in _models(entry, model)}
+    labels, left_out, rows = _covering(entry, answered, labelled, answers.groups)
     if not labels or (by_overall and not np.ptp(reference[rows])):
         return None
     measure: Measure
     aggregate: Aggregate
     if by_overall:
         measure = Correlation(reference[rows], partial(overall_of, task, only=dimensions))
-        has_expected = answers.how == "expected" and all(entry.judges[label].judge.probabilities for label in labels)
+        has_expected = answers.aggregate == "expected" and all(entry.judges[label].judge.probabilities for label in labels)
         aggregate = "expected" if has_expected else "mean"
     else:
         measure, aggregate = Accuracy(reference[rows], two_sided=numeric), "median"
-    plain = np.array([ratings.scores[label][rows] for label in labels])
+    plain = np.array([answers.scores[label][rows] for label in labels])
 
     @cache
     def disputed(primaries: Judges, gap: float) -> Mask:
@@ -138,8 +136,8 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
         quantiles = np.quantile(apart, np.subtract(1, _DISPUTED_SHARES), method="lower")
         return sorted(set((np.ceil(np.round(quantiles * 100, 6)) / 100).tolist()))
 
-    text_bytes = float(np.mean([item.size for item in ratings.items.values()]))
-    given = ratings.votes(aggregate, labels)[:, rows]
+    text_bytes = float(np.mean([item.size for item in answers.items.values()]))
+    given = answers.votes(aggregate, labels)[:, rows]
     return Candidates(
         entry,
         labels,
@@ -150,9 +148,9 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
         aggregate=aggregate,
         votes=Votes(given, numeric, aggregate == "median", disputed, gaps, fewest_primaries=2),
         measure=measure,
-        groups=ratings.groups[rows],
+        groups=answers.groups[rows],
         calls=np.array([len(numeric) if entry.judges[label].judge.template else 1 for label in labels], dtype=float),
-        tokens=np.array([_tokens(ratings.usage_of(label), text_bytes) for label in labels]),
+        tokens=np.array([_tokens(answers.usage[label], text_bytes) for label in labels]),
     )
 
 
@@ -185,5 +183,5 @@ def from_pairs(preferences: Preferences, against: str | None) -> Candidates | No
         measure=Accuracy(reference[rows], two_sided=[True], of_pairs=True),
         groups=preferences.groups[rows],
         calls=np.full(len(labels), 2.0),
-        tokens=2 * np.array([_tokens(preferences.usage(label), text_bytes) for label in labels]),
+        tokens=2 * np.array([_tokens(preferences.usage[label], text_bytes) for label in labels]),
     )

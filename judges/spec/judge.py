@@ -27,6 +27,7 @@ from judges.spec.text import digest, fold
 Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
 ROLES: tuple[Role, ...] = get_args(Role)
 VOTING = ("primary", "arbiter")
+MODELS = (*VOTING, "baseline", "specialist")  # every role but that of people
 DEFAULT_MAX_TOKENS = 4096
 Dollars = Annotated[float, Field(ge=0)]
 

@@ -26,7 +26,7 @@ def totals(usage: Floats) -> tuple[int | None, int | None, float | None]:
 def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
     name = ratings.task.name
     folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
-    for label, member in ratings.entry.members().items():
+    for label, member in ratings.members().items():
         tokens_in, tokens_out, seconds = totals(ratings.usage[label])
         folders.setdefault(layout.role_folder(name, member.judge.role), []).append(
             {

@@ -38,7 +38,7 @@ def random_evidence(rng):
         return np.where(rng.random(given.shape) < rng.choice([0, 0, 0, 0.3, 1]), np.nan, given)
 
     members = {name: Member(judge=Judge.named(name, "primary"), files=[]) for name in ("granite", "olmo", "exaone")}
-    ratings = Ratings(TaskEntry(task=task, judges=members), items, list(items), {name: scores() for name in members})
+    ratings = Ratings.given(TaskEntry(task=task, judges=members), items, {name: scores() for name in members})
     drawn = {name: scores() for name in VARIANTS.split()}
     altered = {name: Altered(Variant(name, task, list(items), items.fields), of, of) for name, of in drawn.items()}
     return Evidence(StudyEvidence(ratings), "granite", altered)

@@ -103,7 +103,7 @@ def scale_use(ratings: Ratings) -> str | None:
         for n, (label, shares) in enumerate(rows):
             axes.axhline(-n, color=RULE, linewidth=0.8)
             axes.bar(points, 0.52 * shares / tallest, bottom=-n, width=0.7, color=ACCENT)
-            _name(axes, 0.6 - n, label, ratings.entry.judges[label].judge.role)
+            _name(axes, 0.6 - n, label, ratings.judges[label].judge.role)
         axes.set(
             xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)]
         )
@@ -112,7 +112,7 @@ def scale_use(ratings: Ratings) -> str | None:
 
 def draw(analysis: Analysis) -> dict[str, str]:
     """Each chart that the analysis has data for, by name."""
-    ratings = analysis.answers.ratings
+    ratings = analysis.answers
     frames = analysis.frames
     low, high = ratings.task.scale
     label = f"mean score on {low} to {high}, with 95% interval"

@@ -42,28 +42,27 @@ def with_splits(answers: Answers) -> tuple[str, ...]:
     combined = _combined(answers)
     return tuple(
         name
-        for column, (name, dimension) in enumerate(answers.ratings.task.dimensions.items())
+        for column, (name, dimension) in enumerate(answers.task.dimensions.items())
         if dimension.numeric and dimension.nominal and np.nansum(combined[:, column] % 1)
     )
 
 
 def _combined(answers: Answers) -> Floats:
-    return answers.panel if answers.ratings.entry.voters or answers.people is None else answers.people
+    return answers.combined if answers.voters or answers.people is None else answers.people
 
 
 def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: int) -> Listing:
     """The items with the ids in `linked` come before all others, since the page links to them."""
-    ratings = answers.ratings
-    first = [ratings.row[item_id] for item_id in linked if item_id in ratings.row]
-    listed = answers.due.copy() if ratings.entry.voters else ratings.lowest.copy()
-    for label in ratings.entry.members():
-        listed |= ratings.answered(label)
+    first = [answers.row[item_id] for item_id in linked if item_id in answers.row]
+    listed = answers.due.copy() if answers.voters else answers.lowest.copy()
+    for label in answers.members():
+        listed |= answers.answered(label)
     listed[first] = True
     entries = _Entries(answers)
     chosen = disputed_and_random(np.flatnonzero(listed), entries.gaps.max(axis=1), first)
-    entries.read(study, {ratings.ids[row] for row in chosen})
+    entries.read(study, {answers.ids[row] for row in chosen})
     orders = [Order("gap", "Most disputed first", "gap", descending=True)] if entries.has_gaps else []
-    if ratings.task.scales:
+    if answers.task.scales:
         orders += [Order("low", "Lowest score first", "score"), Order("high", "Highest score first", "score", True)]
     legend = _GAP if entries.has_gaps else ""
     if unlisted := int((~listed).sum()):
@@ -73,7 +72,7 @@ def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: in
         prefix="",
         filters={"system": "System", "slice": "Slice", "answer": "Answer"},
         orders=[*orders, Order("file", "File order")],
-        columns=[name.replace("_", " ") for name in ratings.task.dimensions],
+        columns=[name.replace("_", " ") for name in answers.task.dimensions],
         legend=legend,
         entries=within_room(((row, entries.of(row)) for row in chosen), room),
         total=int(listed.sum()),
@@ -83,11 +82,11 @@ def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: in
 class _Entries:
     def __init__(self, answers: Answers) -> None:
         self._answers = answers
-        self._ratings = ratings = answers.ratings
+        self._ratings = ratings = answers
         self._dimensions = list(ratings.task.dimensions.values())
-        self._members = ratings.entry.members()
-        self._voters = ratings.entry.voters
-        self._markers = self._voters or list(ratings.entry.members("human"))
+        self._members = ratings.members()
+        self._voters = ratings.voters
+        self._markers = self._voters or list(ratings.members("human"))
         self._combined = _combined(answers)
         self._with_splits = with_splits(answers)
         self._overall = ratings.overall(self._combined) if ratings.task.scales else None
@@ -183,7 +182,7 @@ class _Entries:
             cells = list(map(_answer, self._dimensions, ratings.scores[label][row]))
             yield Votes(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
         if self._voters:
-            how = "mean expected score" if self._answers.how == "expected" else self._answers.how
+            how = "mean expected score" if self._answers.aggregate == "expected" else self._answers.aggregate
             name = f"panel ({how})" if ratings.task.scales else "panel"
             yield Votes(name, list(map(_answer, self._dimensions, self._combined[row])))
 

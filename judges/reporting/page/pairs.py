@@ -32,7 +32,7 @@ _Reasons = dict[tuple[str, Pair], str]  # by judge, and the items as they were s
 
 
 def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
-    given = preferences.panel if preferences.entry.voters else preferences.people
+    given = preferences.combined if preferences.voters else preferences.people
     margins = np.abs(given - 0.5)
     rows = np.flatnonzero(present(given) | preferences.unfinished)
     chosen = disputed_and_random(rows, -np.nan_to_num(margins))
@@ -58,8 +58,8 @@ def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
 def _reasons(study: Study, preferences: Preferences, pairs: set[Pair]) -> _Reasons:
     return {
         (label, (record.first, record.second)): record.reason[:MAX_REASON]
-        for label, member in preferences.entry.members().items()
-        for record in current_verdicts(study, member, preferences.items, [])
+        for label, member in preferences.members().items()
+        for record in current_verdicts(study, member, preferences.items)
         if record.reason and unordered((record.first, record.second)) in pairs
     }
 
@@ -90,7 +90,7 @@ def _entry(preferences: Preferences, row: int, preference: float, won: float, re
 
 def _votes(preferences: Preferences, row: int, reasons: _Reasons) -> Iterator[Votes]:
     a, b = preferences.pairs[row]
-    for label, member in preferences.entry.members().items():
+    for label, member in preferences.members().items():
         verdicts = preferences.verdicts(label)[row]
         cells = [winners.get(verdict, "") for winners, verdict in zip(_WINNERS, verdicts, strict=True)]
         if any(cells):

@@ -73,14 +73,14 @@ def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
         return ""
     if judges == 1:
         return "One judge gave these scores, so there is no second opinion to check it against."
-    task = answers.ratings.task
+    task = answers.task
     rows = frames["agreement"].filter(pl.col("dimension").is_in(task.scales or list(task.dimensions)), statistic=ALPHA)
     defined = rows.drop_nulls("value")
     if defined.is_empty():
         return f"Agreement cannot be measured: {rows['reason'][0]}."
     pooled = defined["value"].to_list()
     within = defined["alpha_within"].to_list()
-    if len(answers.ratings.system_names) == 1:
+    if len(answers.system_names) == 1:
         sentence = f"The {judges} judges agree {_level(pooled)} on single items (alpha {_span(pooled)})."
     elif None in within:
         sentence = (
@@ -136,7 +136,7 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
             f"{some(answers.partial_arbiters)} saw only disputed items, so it votes but is left out of agreement and "
             "of each comparison of judges."
         )
-        if answers.how != "median" and not answers.ratings.entry.cascade:
+        if answers.aggregate != "median" and answers.task_panel.by_option:
             yield (
                 "A mean takes in the arbiter's leniency on disputed items alone. "
                 f"Use the median with {option('arbiter', 'disputes')}."
@@ -148,7 +148,7 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
     )
     by_dimensions = defaultdict(list)
     for label, dimensions in constant.group_by("judge", maintain_order=True).agg("dimension").rows():
-        votes_by_probabilities = answers.how == "expected" and label in answers.ratings.entry.voters
+        votes_by_probabilities = answers.aggregate == "expected" and label in answers.voters
         if label not in answers.partial_arbiters and not votes_by_probabilities:
             by_dimensions[some(dimensions)].append(label)
     for dimensions, labels in by_dimensions.items():

@@ -81,8 +81,8 @@ def panel_sentences(old: Answers, new: Answers, compared: Answers) -> Iterator[s
 
 def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterator[str]:
     overall = changes.filter(dimension=OVERALL)
-    yield from old.ratings.warnings + new.ratings.warnings
-    if added := [name for name in new.ratings.system_names if name not in overall["system"]]:
+    yield from old.warnings + new.warnings
+    if added := [name for name in new.system_names if name not in overall["system"]]:
         yield f"Not compared, since only the later study has it: {some(added)}."
     for row in overall.filter(pl.col("system") != pl.col("old_system")).to_dicts():
         yield f"Each study has one system, so {row['system']} is compared with {row['old_system']}."

@@ -43,9 +43,9 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
     if not ranked:
         return _why_nothing_is_scored(answers)
     best = ranked[0]
-    low, high = answers.ratings.task.scale
+    low, high = answers.task.scale
     score = f"{best['score']:z.2f} on a scale of {low} to {high}"
-    if answers.ratings.task.with_spans and high == 0:
+    if answers.task.with_spans and high == 0:
         score = f"{best['score']:z.2f}, where 0 is no error"
     if best["ci_low"] is not None:
         score += f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
@@ -64,7 +64,7 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
 
 
 def _why_nothing_is_scored(answers: Answers) -> str:
-    scales = list(answers.ratings.task.weights)
+    scales = list(answers.task.weights)
     unscored = [name for name in scales if not present(answers.item_scores[name].values).any()]
     if len(unscored) == len(scales):
         return "No item has an answer from more than half of the panel, so there is no ranking."
@@ -102,7 +102,7 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         sentences += _doubts(doubted, ranking.frames["neighbours"].row(0, named=True))
     else:
         sentences = list(_doubts(doubted, ranking.frames["neighbours"].row(0, named=True)))
-    dropped = list(answers.ratings.entry.dropped)
+    dropped = list(answers.dropped)
     if dropped:
         sentences.append(f"The early stop dropped {listed(dropped)}.")
         close = [name for name in doubted["system_b"] if name not in dropped]
@@ -202,12 +202,12 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
             f"A system with fewer than {MIN_GROUPS} groups has no interval, and one here has {fewest_groups}. "
             "Score more prompts."
         )
-    elif 0 < fewest_groups <= FEW_GROUPS and not answers.ratings.entry.dropped:
+    elif 0 < fewest_groups <= FEW_GROUPS and not answers.dropped:
         yield (
             f"Only {fewest_groups} groups for some systems, so the intervals are rough. "
             f"Score more than {FEW_GROUPS} prompts."
         )
-    if dropped := answers.ratings.entry.dropped:
+    if dropped := answers.dropped:
         yield (
             f"{count(len(dropped), 'system')} stopped early. Scores allow for the groups that each missed, but "
             "intervals and p-values do not allow for the stopping."

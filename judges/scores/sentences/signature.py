@@ -26,27 +26,26 @@ _FOLDERS = re.compile(r"^([/~.]|[A-Za-z]:).*[/\\]")  # of a model that is served
 
 
 def signature(answers: Answers) -> str:
-    ratings = answers.ratings
-    entry = ratings.entry
-    rubric = entry.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
-    parts = {"judge-panel": VERSION, "task": f"{entry.task.name}@{digest(rubric)[:8]}"}
-    if ratings.optional_shown and not answers.raters:
-        parts["with"] = "+".join(ratings.optional_shown)
+    entry, panel = answers.entry, answers.task_panel
+    rubric = answers.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
+    parts = {"judge-panel": VERSION, "task": f"{answers.task.name}@{digest(rubric)[:8]}"}
+    if answers.optional_shown and not answers.raters:
+        parts["with"] = "+".join(answers.optional_shown)
     if answers.raters:
         parts |= {"people": str(len(answers.raters)), "aggregate": "mean"}
     else:
-        parts["judges"] = "+".join(sorted(_judge(ratings, label) for label in entry.voters))
-        parts["aggregate"] = answers.how
-    if answers.partial_arbiters or entry.first_stage(entry.voters) != entry.voters:
+        parts["judges"] = "+".join(sorted(_judge(answers, label) for label in panel.voters))
+        parts["aggregate"] = answers.aggregate
+    if answers.partial_arbiters or panel.first_stage != panel.voters:
         parts["arbiter"] = "disputes"
-        if entry.dispute_gap:
-            parts["dispute_gap"] = f"{entry.dispute_gap:g}"
-    if ratings.lowest.any():
+        if panel.dispute_gap:
+            parts["dispute_gap"] = f"{panel.dispute_gap:g}"
+    if answers.lowest.any():
         parts["empty"] = "lowest"
-    if entry.dropped:
+    if answers.dropped:
         parts["until_settled"] = "best"
     for label, comparing in entry.pairs.members().items() if entry.pairs else ():
-        scoring = entry.members().get(label)
+        scoring = answers.members().get(label)
         if scoring and scoring.answerer.differences(comparing.answerer, scoring.judge, comparing.judge):
             parts[f"pairs_of_{label}"] = ",".join(_answerer(comparing)) or comparing.judge.model
     return "|".join(f"{name}:{value}" for name, value in parts.items())
@@ -54,8 +53,8 @@ def signature(answers: Answers) -> str:
 
 def judges_difference(old: Ratings, new: Ratings) -> str | None:
     """How two studies with the same panel differ in what answered, or in the settings that took effect."""
-    for label in new.entry.voters:
-        before, after = old.entry.judges[label], new.entry.judges[label]
+    for label in new.voters:
+        before, after = old.judges[label], new.judges[label]
         if before.answerer.differences(after.answerer, before.judge, after.judge):
             return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
         known = [member.weights for member in (before, after) if member.weights]
@@ -81,7 +80,7 @@ def _answerer(member: Member) -> list[str]:
 
 
 def _judge(ratings: Ratings, label: str) -> str:
-    member = ratings.entry.judges[label]
+    member = ratings.judges[label]
     if member.imported:
         return f"{member.judge.model}(imported)"
     changed = member.judge.model_dump(exclude_defaults=True) | {"temperature": f"{member.judge.temperature:g}"}
