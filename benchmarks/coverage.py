@@ -19,7 +19,6 @@ from judges.spec.task import OVERALL, Task
 from judges.stats.agreement import agreement
 from judges.stats.ppi import corrected_mean
 from judges.study.manifest import Member, TaskEntry
-from judges.study.ratings import Ratings
 
 TASK = Task.model_validate(
     {

@@ -52,7 +52,9 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
         sentences = [*change_sentences(frame, tolerance), *panel_sentences(earlier, later, second)]
         summary += [prefix + sentence for sentence in sentences]
         warnings += [prefix + warning for warning in change_warnings(first, second, frame)]
-        behind = [label for label in later.members(*VOTING) if label in second.waiting or later.never_asked(label).any()]
+        behind = [
+            label for label in later.members(*VOTING) if label in second.waiting or later.never_asked(label).any()
+        ]
         lacking += [f"the judge {label}" for label in behind]
         if skipped := later.entry.skipped:
             summary.append(f"{prefix}The later study skipped {count(skipped, 'invalid item')}, which may be its worst.")

@@ -9,9 +9,9 @@ from judges.items.table import from_entries, with_types
 from judges.output.earlier_export import write_export
 from judges.output.row_files import check_format, export_bytes
 from judges.output.where import matching
+from judges.scores.answers import Answers
 from judges.scores.export import exported_rows
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
-from judges.scores.answers import Answers
 from judges.spec.errors import count, some
 from judges.spec.options import argument, command
 from judges.study.ratings import load_ratings

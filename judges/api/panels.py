@@ -10,8 +10,8 @@ from judges.spec.errors import InputError, log, one_of, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
 from judges.spec.panel import (
-    PRESETS,
     AGGREGATES,
+    PRESETS,
     Aggregate,
     Arbiter,
     PanelFile,

@@ -10,8 +10,8 @@ from judges.api.result import Result
 from judges.items.frames import PathLike
 from judges.pairs.preferences import load_preferences
 from judges.reporting.results import table_files
-from judges.scores.references import PEOPLE
 from judges.scores.answers import Answers
+from judges.scores.references import PEOPLE
 from judges.selection.choosing import Selection, select_panel
 from judges.selection.panel_file import is_unedited, panel_file
 from judges.selection.sentences import has_chosen, selection_paragraph, selection_warnings

@@ -96,9 +96,7 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
                     scores.append((label, dimension, answer_text(answer), expected, verdict.reasons.get(dimension)))
     verdicts = {}
     for label, member in (entry.pairs or PairsEntry()).judges.items():
-        verdicts[label] = [
-            each for each in current_verdicts(study, member, items) if key in (each.first, each.second)
-        ]
+        verdicts[label] = [each for each in current_verdicts(study, member, items) if key in (each.first, each.second)]
         marks = {(each.item_id, as_asked(each.fingerprint)) for each in verdicts[label]}
         for attempt in study.file(member.files[0]).replies():
             if (attempt["item_id"], attempt["fingerprint"]) in marks:

@@ -9,8 +9,7 @@ from judges.exams.asking import ASKED_TO_REASON, INSTRUCTED
 from judges.exams.marking import OF_SUBJECTS, PANEL
 from judges.exams.predictions import RECORDED
 from judges.exams.questions import ALL
-from judges.scores.sentences.ranking import listed
-from judges.spec.errors import count, some
+from judges.spec.errors import count, listed, some
 from judges.spec.options import option
 
 KEYS = {ALL: "the benchmark's keys", "sound": "the benchmark's keys", "corrected": "people's corrected keys"}

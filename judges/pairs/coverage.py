@@ -58,7 +58,9 @@ def member_gap(preferences: Preferences, label: str, lacking: Mask) -> Gap:
     for row in np.flatnonzero(lacking):
         a, b = preferences.pairs[row]
         cause = _cause(entry.last, place[a], {items[a].system, items[b].system})
-        causes[Gap.CALLS if row in preferences.failures[label] else Gap.AGAINST if cause is Gap.NO_BASELINE else cause] += 1
+        causes[
+            Gap.CALLS if row in preferences.failures[label] else Gap.AGAINST if cause is Gap.NO_BASELINE else cause
+        ] += 1
     return causes.most_common(1)[0][0]
 
 

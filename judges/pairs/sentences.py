@@ -8,10 +8,9 @@ import polars as pl
 from judges.pairs.comparison import Comparison
 from judges.pairs.coverage import Gap, coverage, member_gap
 from judges.pairs.preferences import Preferences
-from judges.scores.leads import Doubt
-from judges.scores.sentences.gaps import without_sentence
-from judges.scores.sentences.ranking import listed, tie_sentence
-from judges.spec.errors import count, some
+from judges.scores.sentences.gaps import whose_sentence
+from judges.scores.sentences.leads import doubt_sentences, first_place, firsts_of, tie_sentence, unranked_of
+from judges.spec.errors import count, listed, some
 from judges.spec.options import command, option
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 
@@ -37,7 +36,7 @@ def _lacking(preferences: Preferences) -> Iterator[str]:
         Gap.UNKNOWN: "their calls failed or were never made",
     }
     if preferences.waiting:
-        yield without_sentence(preferences.voters, preferences.waiting)
+        yield whose_sentence(preferences)
     if lacking := found.lacking.total():
         why = [f"{n:,} because {causes[gap]}" for gap, n in found.lacking.most_common()]
         because = ": " + ", and ".join(why) if len(why) > 1 else f", because {causes[next(iter(found.lacking))]}"
@@ -64,14 +63,13 @@ def _strongest(comparison: Comparison) -> str:
         return f"These systems cannot be ranked, because these sets of them never meet: {_sets(table)}."
     if ranked.is_empty():
         return "No pair has a verdict in both orders from more than half of the panel, so there is no ranking."
-    firsts = ranked.filter(rank=1)["system"].to_list()
     best = ranked.row(0, named=True)
     whose = "In pairs" if comparison.preferences.voters else "By the people's verdicts on pairs"
     interval = "" if best["ci_low"] is None else f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
     rivals = " against systems of like strength" if comparison.preferences.entry.chosen else ""
     return (
-        f"{whose}, {listed(firsts)} {'tie for' if len(firsts) > 1 else 'ranks'} first of {len(ranked)}, with a "
-        f"strength of {best['strength']:z.2f}{interval} and a win rate of {best['win_rate']:.0%}{rivals}."
+        f"{whose}, {first_place(table)}, with a strength of {best['strength']:z.2f}{interval} and a win rate of "
+        f"{best['win_rate']:.0%}{rivals}."
     )
 
 
@@ -86,23 +84,11 @@ def lead_sentence(comparison: Comparison) -> str:
         return ""
     first = table["system"][0]
     leads = comparison.standing.leads.filter(system_a=first)
-    if len(firsts := table.filter(rank=1)["system"].to_list()) > 1:
+    if len(firsts := firsts_of(table)) > 1:
         return tie_sentence(firsts, leads)
-
-    def rivals(doubt: Doubt) -> list[str]:
-        return leads.filter(reason=doubt.value)["system_b"].to_list()
-
-    sentences = []
-    if not leads["reason"].count():
+    sentences = list(doubt_sentences(leads, f"the lead of {first}", "unfinished pairs"))
+    if not sentences:
         sentences.append(f"The lead of {first} over every other ranked system is beyond chance.")
-    if names := rivals(Doubt.CHANCE):
-        sentences.append(f"{first} cannot be told apart from {listed(names, 'or')}.")
-    if names := rivals(Doubt.MISSING_ANSWERS):
-        sentences.append(
-            f"The unfinished pairs could erase the lead of {first} over {listed(names)}, so that is not established."
-        )
-    if names := rivals(Doubt.FEW_GROUPS):
-        sentences.append(f"There are too few groups to tell whether the lead of {first} over {listed(names)} is real.")
     return " ".join([*sentences, *_by_people(comparison, first), *_at_equal_length(table.drop_nulls("rank"))])
 
 
@@ -124,8 +110,8 @@ def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
     ranks = [dict(table.select("system", "rank").rows()) for table in (comparison.standing.strengths, theirs)]
     if ranks[0] == ranks[1]:
         yield "The people's verdicts give the same order as the panel's."
-    elif first not in theirs.filter(rank=1)["system"]:
-        yield f"The people's verdicts put {listed(theirs.filter(rank=1)['system'].to_list())} first."
+    elif first not in firsts_of(theirs):
+        yield f"The people's verdicts put {listed(firsts_of(theirs))} first."
 
 
 def comparison_warnings(comparison: Comparison) -> Iterator[str]:
@@ -136,7 +122,9 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
         yield f"Pairs that a model judged in one order only do not count for it: {some(whose)}."
     if silent := [
-        label for label in preferences.voters if preferences.judges[label].imported and not present(preferences.of(label)).any()
+        label
+        for label in preferences.voters
+        if preferences.judges[label].imported and not present(preferences.of(label)).any()
     ]:
         yield (
             f"{some(silent)} has no pair in both orders, and still counts as a member. Import the other order, or "
@@ -162,7 +150,7 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
             "Some systems never lost to the others, so the verdicts set no upper limit to their lead. The strengths "
             "are as if each system had tied once more."
         )
-    if table["rank"].count() and (unranked := table.filter(pl.col("rank").is_null())["system"].to_list()):
+    if table["rank"].count() and (unranked := unranked_of(table)):
         yield f"Not ranked, for never meeting the ranked systems: {some(unranked)}. Compare them on the same prompts."
     fewest = min(table["groups"].drop_nulls(), default=0)
     if 0 < fewest < MIN_GROUPS:

@@ -2,44 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
 
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.pairs.preferences import Preferences
-from judges.scores.leads import MAX_SYSTEMS_FOR_ALL_PAIRS, Doubt
-from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Mask, present
+from judges.pairs.tables import LEADS, STRENGTHS
+from judges.scores.leads import Doubt, doubt_of, ranks_of, rivals
+from judges.stats.arrays import Estimate, Floats, Ints, Mask, present
 from judges.stats.bradley_terry import Meetings, Strengths, linked_sets, meetings
 from judges.stats.means import holm
-
-_STRENGTHS: dict[str, type] = {
-    "system": str,
-    "strength": float,
-    "ci_low": float,
-    "ci_high": float,
-    "rank": int,
-    "win_rate": float,
-    "n": int,
-    "length_controlled": float,
-    "length_controlled_low": float,
-    "length_controlled_high": float,
-    "groups": int,
-    "unfinished": int,
-    "linked_set": int,
-}
-_LEADS: dict[str, type] = {
-    "system_a": str,
-    "system_b": str,
-    "difference": float,
-    "ci_low": float,
-    "ci_high": float,
-    "p_holm": float,
-    "win_rate": float,
-    "n": int,
-    "reason": str,
-}
 
 
 @dataclass(frozen=True)
@@ -105,7 +78,7 @@ def standing(preferences: Preferences, values: Floats, may_be_open: Mask | bool 
     """
     names = preferences.system_names
     if len(names) < 2:
-        return Standing(pl.DataFrame([], _STRENGTHS), pl.DataFrame([], _LEADS), shrunk=False)
+        return Standing(STRENGTHS.frame(), LEADS.frame(), shrunk=False)
     met = _meetings(preferences, values)
     wins = met.wins()
     unfinished = np.flatnonzero(preferences.unfinished & may_be_open)
@@ -116,10 +89,9 @@ def standing(preferences: Preferences, values: Floats, may_be_open: Mask | bool 
     by_length = _length_controlled(preferences, values, met)
     rows: dict[int, Row] = {}
     for number, each in enumerate(sets, 1):
-        first_place: dict[float, int] = {}
-        for place, system in enumerate(each.best_first, 1):
+        ranks = ranks_of({system: round(each.fit.value(system), 7) for system in each.best_first})
+        for system, rank in ranks.items():
             strength = each.fit.strength(system)
-            rank = first_place.setdefault(round(each.fit.value(system), 7), place)
             rows[system] = {
                 "strength": strength.value,
                 **each.interval(system),
@@ -134,7 +106,7 @@ def standing(preferences: Preferences, values: Floats, may_be_open: Mask | bool 
         for system in dict.fromkeys([*rows, *range(len(names))])
     ]
     leads = [row for each in sets for row in _leads(names, each, wins)]
-    return Standing(pl.DataFrame(table, _STRENGTHS), pl.DataFrame(leads, _LEADS), any(each.fit.shrunk for each in sets))
+    return Standing(STRENGTHS.frame(table), LEADS.frame(leads), any(each.fit.shrunk for each in sets))
 
 
 def _length_controlled(preferences: Preferences, values: Floats, plain: Meetings) -> dict[int, Row]:
@@ -156,22 +128,13 @@ def _length_controlled(preferences: Preferences, values: Floats, plain: Meetings
 
 
 def _leads(names: list[str], linked: _LinkedSet, wins: Floats) -> list[Row]:
-    order = linked.best_first
-    if len(order) <= MAX_SYSTEMS_FOR_ALL_PAIRS:
-        pairs = list(combinations(order, 2))
-    else:
-        pairs = [(order[0], other) for other in order[1:]] + list(pairwise(order[1:]))
-    tests = math.comb(len(order), 2)
+    pairs, tests = rivals(linked.best_first), math.comb(len(linked.best_first), 2)
     leads = [linked.fit.difference(a, b) for a, b in pairs]
     plain = holm([lead.p_value() for lead in leads], tests)
     at_worst = holm([linked.at_worst(a, b).p_value() for a, b in pairs], tests)
     rows = []
     for (a, b), lead, p_plain, p_holm in zip(pairs, leads, plain, at_worst, strict=True):
-        doubt: Doubt | None = None
-        if p_plain is None or p_holm is None:
-            doubt = Doubt.FEW_GROUPS
-        elif p_holm >= 1 - LEVEL:
-            doubt = Doubt.CHANCE if p_plain >= 1 - LEVEL else Doubt.MISSING_ANSWERS
+        doubt = doubt_of({Doubt.CHANCE: p_plain, Doubt.MISSING_ANSWERS: p_holm})
         groups = round(wins[a, b] + wins[b, a])
         about = {"system_a": names[a], "system_b": names[b], "p_holm": p_holm, "reason": doubt}
         rows.append(

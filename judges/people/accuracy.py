@@ -112,7 +112,9 @@ def _question(answers: Answers, name: str) -> _Question:
 
 def preference_accuracy(preferences: Preferences) -> dict[str, pl.DataFrame]:
     entry = preferences.entry
-    judges = {PANEL: outcomes(preferences.combined)} | {label: outcomes(preferences.of(label)) for label in entry.models}
+    judges = {PANEL: outcomes(preferences.combined)} | {
+        label: outcomes(preferences.of(label)) for label in entry.models
+    }
     baselines = {label: judges[label] for label in entry.members("baseline", "specialist")}
     names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
     people = outcomes(preferences.people)

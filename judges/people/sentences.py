@@ -126,7 +126,9 @@ def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
     if "corrected" not in frames and not corrected:
         return
     raters = answers.members("human")
-    disputed = sum(any(answers.answered(label)[row] for label in raters) for row in answers.picked_for_dispute.nonzero()[0])
+    disputed = sum(
+        any(answers.answered(label)[row] for label in raters) for row in answers.picked_for_dispute.nonzero()[0]
+    )
     if disputed:
         yield (
             f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "

@@ -9,8 +9,9 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row, as_frame
+from judges.output.table import Row
 from judges.scores.answers import Answers
+from judges.scores.tables import AGREEMENT, DIAGNOSIS, SCALE_USE
 from judges.stats.agreement import agreement, alpha_within
 from judges.stats.arrays import Floats, present
 from judges.stats.diagnosis import GOOD_ALPHA, is_constant, shares
@@ -18,19 +19,9 @@ from judges.study.ratings import Ratings
 
 ALPHA = "krippendorff_alpha"
 MAX_JUDGES_FOR_PAIRS = 12
-_SCHEMA: dict[str, type] = {
-    "dimension": str,
-    "statistic": str,
-    "value": float,
-    "ci_low": float,
-    "ci_high": float,
-    "n": int,
-    "reason": str,
-    "alpha_within": float,
-}
 
 
-class Cause(StrEnum):
+class Diagnosis(StrEnum):
     """What holds agreement down."""
 
     NONE = "none"
@@ -42,7 +33,7 @@ class Cause(StrEnum):
     DISAGREEMENT = "disagreement"
 
 
-PARTS = (Cause.OFFSET, Cause.COMPRESSION, Cause.DISAGREEMENT)  # each has a column `<part>_share`
+PARTS = (Diagnosis.OFFSET, Diagnosis.COMPRESSION, Diagnosis.DISAGREEMENT)  # each has a column `<part>_share`
 
 
 def _votes_by_dimension(ratings: Ratings, labels: Sequence[str]) -> dict[str, Floats]:
@@ -67,7 +58,7 @@ def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
             if statistic == ALPHA:
                 row["alpha_within"] = alpha_within(votes, ratings.systems, nominal)
             rows.append(row)
-    return pl.DataFrame(rows, _SCHEMA)
+    return AGREEMENT.frame(rows)
 
 
 def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
@@ -83,7 +74,7 @@ def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
         )
     votes = _votes_by_dimension(answers, labels)
     alphas = frames["agreement"].filter(pl.col("dimension").is_in(answers.task.scales), statistic=ALPHA)
-    frames["diagnosis"] = as_frame(_diagnosis(row, votes[row["dimension"]]) for row in alphas.to_dicts())
+    frames["diagnosis"] = DIAGNOSIS.frame(_diagnosis(row, votes[row["dimension"]]) for row in alphas.to_dicts())
     return frames
 
 
@@ -92,11 +83,11 @@ def _diagnosis(alpha: Row, votes: Floats) -> Row:
     parts = asdict(split) if split else {}
     has_constant_judge = any(is_constant(scores) for scores in votes)
     if alpha["value"] is None:
-        cause = Cause.NO_VARIATION if alpha["n"] else Cause.NO_OVERLAP
+        cause = Diagnosis.NO_VARIATION if alpha["n"] else Diagnosis.NO_OVERLAP
     elif has_constant_judge:
-        cause = Cause.CONSTANT_JUDGE
+        cause = Diagnosis.CONSTANT_JUDGE
     elif all(value is None or value >= GOOD_ALPHA for value in (alpha["value"], alpha["alpha_within"])):
-        cause = Cause.NONE
+        cause = Diagnosis.NONE
     else:
         cause = max(PARTS, key=lambda part: parts.get(part, 0))
     row = {"dimension": alpha["dimension"], "alpha": alpha["value"], "cause": cause.value}
@@ -126,7 +117,7 @@ def scale_use_frame(ratings: Ratings) -> pl.DataFrame:
                     "n": len(scores),
                 }
             )
-    return as_frame(rows)
+    return SCALE_USE.frame(rows)
 
 
 def score_shares(ratings: Ratings) -> dict[str, Floats]:

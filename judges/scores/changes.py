@@ -147,11 +147,7 @@ def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
 def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
     """The tolerance is in points of the overall score, and is carried onto each dimension's range."""
     task = new.task
-    uneven = [
-        label
-        for label in new.voters
-        if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE
-    ]
+    uneven = [label for label in new.voters if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE]
     old, new = old.doubting(uneven), new.doubting(uneven)
     names = matched_systems(old, new)
     gone = [name for name in old.system_names if name not in names.values()]

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from judges.output.frames import as_frame
 from judges.scores.answers import Answers
-from judges.scores.ranking import first_systems
+from judges.scores.leaderboard import Leaderboard
+from judges.scores.tables import BASELINES, INDEPENDENCE, LEAVE_ONE_OUT
 from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.task import OVERALL
 from judges.stats.arrays import Floats, present
 from judges.stats.correlation import effective_judges, errors, rho, rho_within, spearman, system_rho
 from judges.stats.means import mean
+from judges.stats.ranking import ItemScores
 
 PANEL = "panel"
 NOBODY = "(nobody)"
@@ -54,7 +55,7 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
                         "rho_within": rho_within(scores, theirs[name], answers.systems),
                     }
                 )
-    return as_frame(rows)
+    return BASELINES.frame(rows)
 
 
 def as_reference(answers: Answers, label: str) -> dict[str, Floats]:
@@ -88,7 +89,7 @@ def independence_frame(answers: Answers) -> pl.DataFrame:
                 "effective_by_errors": effective_judges(errors(scores, reference[name])) if name in reference else None,
             }
         )
-    return as_frame(rows)
+    return INDEPENDENCE.frame(rows)
 
 
 def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
@@ -97,7 +98,7 @@ def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
     whole = answers.overall(answers.combined)
     panel = answers.task_panel
     panels = {NOBODY: panel}
-    firsts = {NOBODY: first_systems(answers, answers.item_scores[OVERALL].values)}
+    firsts = {NOBODY: _first_by(answers, answers.item_scores[OVERALL].values)}
     for left_out in answers.comparable:
         panels[left_out] = panel.only(label for label in answers.comparable if label != left_out)
         firsts[left_out] = _firsts(answers, panels[left_out])
@@ -123,7 +124,11 @@ def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
     other_aggregate: Aggregate = "mean" if answers.aggregate == "median" else "median"
     first_without = {label: winner for label in answers.comparable if (winner := other_winner(firsts[label]))}
     by_other_aggregate = other_winner(_firsts(answers, replace(panel, aggregate=other_aggregate)))
-    return as_frame(rows), Dependence(_decider(answers), other_aggregate, by_other_aggregate, first_without)
+    return LEAVE_ONE_OUT.frame(rows), Dependence(_decider(answers), other_aggregate, by_other_aggregate, first_without)
+
+
+def _first_by(answers: Answers, overall: Floats) -> list[str]:
+    return Leaderboard(answers, ItemScores(overall, overall, overall)).firsts
 
 
 def _firsts(answers: Answers, panel: TaskPanel) -> list[str]:
@@ -136,10 +141,10 @@ def _firsts(answers: Answers, panel: TaskPanel) -> list[str]:
     other = answers.overall(answers.for_ranking(panel))
     lost = present(whole) & ~present(other)
     if lost.any():
-        on_the_rest = first_systems(answers, np.where(lost, np.nan, whole))
-        if not set(on_the_rest) & set(first_systems(answers, whole)):
+        on_the_rest = _first_by(answers, np.where(lost, np.nan, whole))
+        if not set(on_the_rest) & set(_first_by(answers, whole)):
             return []
-    return first_systems(answers, other)
+    return _first_by(answers, other)
 
 
 def _decider(answers: Answers) -> tuple[str, float] | None:

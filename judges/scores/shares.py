@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.scores.answers import Answers
-from judges.scores.design import best_first, design_of
-from judges.scores.leads import PAIRS, pair_rows
+from judges.scores.leaderboard import Leaderboard
+from judges.scores.tables import CORRECTED_SHARES, SHARE_PAIRS, SHARES
 from judges.stats.arrays import Floats, row_means
 from judges.stats.ppi import corrected_mean
 from judges.stats.ranking import ItemScores, Standings
@@ -16,39 +16,21 @@ from judges.stats.system_scores import samples
 
 TIE = "(tie)"  # stands for the answer where no choice had the most votes
 
-_SHARES: dict[str, type] = {
-    "dimension": str,
-    "answer": str,
-    "system": str,
-    "share": float,
-    "ci_low": float,
-    "ci_high": float,
-    "n": int,
-}
-_CORRECTED = _SHARES | dict.fromkeys(("panel_share", "people_share", "worth"), float)
-_SHARE_PAIRS = {"dimension": str, "answer": str} | {name: kind for name, kind in PAIRS.items() if name != "win_rate"}
-
 
 def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
-    names = answers.system_names
     shares: list[Row] = []
-    pairs: list[Row] = []
+    leads: list[Row] = []
     for dimension, answer, scores in _indicators(answers):
-        design = design_of(samples(scores.values, answers.systems, answers.groups), answers.has_prompts)
-        standings = Standings(scores, answers.systems, answers.groups, design.linked, (0, 1), is_share=True)
-        scored = best_first(standings, design.ranked + design.unlinked, names)
+        about = {"dimension": dimension, "answer": answer}
+        board = Leaderboard(answers, scores, is_share=True)
+        leads += [about | lead for lead in board.leads(board.best_first(board.scored), board.standings)]
         # A share is of the system's own items. Allowing for the prompts that it lacks would invent answers.
         own = Standings(scores, answers.systems, answers.groups, [], (0, 1), is_share=True)
-        for system in best_first(own, scored, names):
+        for system in board.best_first(board.scored, own):
             low, high = own.interval(system)
-            share = own.scores[system]
-            row = {"system": names[system], "share": share.value, "ci_low": low, "ci_high": high, "n": share.n}
-            shares.append({"dimension": dimension, "answer": answer, **row})
-        pairs += [row | {"answer": answer} for row in pair_rows(names, dimension, standings, scored, design.comparable)]
-    return {
-        "shares": pl.DataFrame(shares, _SHARES) if shares else pl.DataFrame(),
-        "share_pairs": pl.DataFrame(pairs, _SHARE_PAIRS) if pairs else pl.DataFrame(),
-    }
+            figures = {"share": own.scores[system].value, "ci_low": low, "ci_high": high, "n": own.scores[system].n}
+            shares.append({**about, "system": answers.system_names[system], **figures})
+    return {"shares": SHARES.frame(shares), "share_pairs": SHARE_PAIRS.frame(leads)}
 
 
 def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
@@ -70,7 +52,7 @@ def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
                 rows.append(about | found.estimate.columns("share", 0, 1) | others | {"worth": found.effective_ratings})
     if not rows:
         return pl.DataFrame()
-    return _summing_to_one(pl.DataFrame(rows, _CORRECTED), answers.task.scales)
+    return _summing_to_one(CORRECTED_SHARES.frame(rows), answers.task.scales)
 
 
 def _peoples_labels(answers: Answers, people: Floats, name: str, answer: str) -> Floats:

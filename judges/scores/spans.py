@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
+from judges.scores.tables import ERROR_TYPES, SPANS
 from judges.spec.answers.base import Marked
 from judges.spec.answers.errors import Errors
 from judges.study.ratings import Ratings
@@ -19,18 +20,6 @@ MERGED: dict[str, Any] = {
     "category": pl.String,
     "severity": pl.String,
     "votes": pl.Int64,
-}
-_SPANS = {"item_id": pl.String, "system": pl.String, "dimension": pl.String, **MERGED, "of": pl.Int64}
-_TYPES: dict[str, type] = {
-    "by": str,
-    "dimension": str,
-    "system": str,
-    "category": str,
-    "severity": str,
-    "errors": float,
-    "per_item": float,
-    "points_per_item": float,
-    "n": int,
 }
 
 
@@ -99,7 +88,7 @@ def spans_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
             marked = marked_by(ratings, labels, name, row)
             about = {"item_id": item_id, "system": ratings.items[item_id].system, "dimension": name, "of": len(marked)}
             rows += [about | error for error in merged(dimension, marked)]
-    return pl.DataFrame(rows, _SPANS) if rows else pl.DataFrame()
+    return SPANS.frame(rows)
 
 
 def error_types_frame(ratings: Ratings, groups: Mapping[str, Sequence[str]]) -> pl.DataFrame:
@@ -123,7 +112,7 @@ def error_types_frame(ratings: Ratings, groups: Mapping[str, Sequence[str]]) -> 
                 rows.append(
                     kind_of | {"errors": number, "per_item": per_item, "points_per_item": points, "n": items[system]}
                 )
-    return pl.DataFrame(rows, _TYPES) if rows else pl.DataFrame()
+    return ERROR_TYPES.frame(rows)
 
 
 def _characters(errors: Iterable[Marked]) -> set[int]:

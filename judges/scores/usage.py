@@ -5,15 +5,12 @@ import polars as pl
 from judges.backends.base import Price
 from judges.backends.choose import price_of
 from judges.backends.prices import dollars, listed_price
-from judges.output.frames import Row, as_frame
-from judges.pairs.preferences import Preferences
-from judges.stats.arrays import Floats
-from judges.study.folder import Study
+from judges.output.table import Row
+from judges.scores.tables import USAGE
 from judges.spec.judge import MODELS
 from judges.study.manifest import Member
 from judges.study.summary import totals
 from judges.study.votes import Votes
-
 
 
 def member_price(member: Member) -> Price | None:
@@ -26,7 +23,7 @@ def member_price(member: Member) -> Price | None:
 
 
 def usage_frame(votes: Votes) -> pl.DataFrame:
-    return as_frame(_row(votes, label, member) for label, member in votes.members(*MODELS).items())
+    return USAGE.frame(_row(votes, label, member) for label, member in votes.members(*MODELS).items())
 
 
 def _row(votes: Votes, label: str, member: Member) -> Row:

@@ -120,7 +120,9 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
     aggregate: Aggregate
     if by_overall:
         measure = Correlation(reference[rows], partial(overall_of, task, only=dimensions))
-        has_expected = answers.aggregate == "expected" and all(entry.judges[label].judge.probabilities for label in labels)
+        has_expected = answers.aggregate == "expected" and all(
+            entry.judges[label].judge.probabilities for label in labels
+        )
         aggregate = "expected" if has_expected else "mean"
     else:
         measure, aggregate = Accuracy(reference[rows], two_sided=numeric), "median"

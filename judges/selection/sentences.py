@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from judges.scores.members import PANEL
-from judges.scores.sentences.ranking import listed
 from judges.selection.choosing import Selection
-from judges.spec.errors import count, some
+from judges.spec.errors import count, listed, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
 from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, Kind

@@ -45,6 +45,15 @@ def some(things: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     return separator.join(map(one_line, things[:most])) + rest
 
 
+def listed(names: list[str], last: str = "and", most: int = 3) -> str:
+    """`a`, `a and b`, `a, b and c`, or the first few and how many more there are."""
+    if len(names) > most:
+        return f"{', '.join(names[:most])} {last} {len(names) - most:,} more"
+    if len(names) > 1:
+        return f"{', '.join(names[:-1])} {last} {names[-1]}"
+    return names[0]
+
+
 def indented(things: Sequence[str]) -> list[str]:
     """The first few of a list, as indented lines of a message."""
     return [f"  {line}" for line in some(things, separator="\n").split("\n")]

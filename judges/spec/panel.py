@@ -31,7 +31,9 @@ PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets"
 class _Votes(Protocol):
     """The arithmetic that a panel leaves to `Votes`."""
 
-    def combine(self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]) -> "NDArray[np.float64]": ...
+    def combine(
+        self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]
+    ) -> "NDArray[np.float64]": ...
 
     def disputes(self, labels: Sequence[str], gap: float) -> "NDArray[np.bool_]": ...
 

@@ -123,7 +123,9 @@ class RecordReader(ABC, Generic[AnyRecord]):
 
     def _failures(self) -> dict[str, str]:
         logged = (failure for file in self._files.values() for failure in file.failures())
-        return {each["item_id"]: each["cause"] for each in logged if self.is_current(each["item_id"], each["fingerprint"])}
+        return {
+            each["item_id"]: each["cause"] for each in logged if self.is_current(each["item_id"], each["fingerprint"])
+        }
 
     def _columns(self, path: str, file: RecordFile) -> dict[str, Any]:
         """From the index, or else from the file."""

@@ -50,7 +50,9 @@ class Ratings(Votes):
     @classmethod
     def given(cls, entry: TaskEntry, items: Items, scores: dict[str, Floats]) -> Self:
         """These scores, under the panel that the entry holds."""
-        return cls(entry=entry, items=items, ids=list(items), judges=entry.judges, task_panel=entry.panel, scores=scores)
+        return cls(
+            entry=entry, items=items, ids=list(items), judges=entry.judges, task_panel=entry.panel, scores=scores
+        )
 
     def under(self, aggregate: Aggregate | None) -> Self:
         """The same records, combined in another way if one is named."""

@@ -7,7 +7,7 @@ from statistics import mean
 import polars as pl
 
 from judges.output.frames import Row
-from judges.scores.agreement import ALPHA, PARTS, Cause
+from judges.scores.agreement import ALPHA, PARTS, Diagnosis
 from judges.scores.answers import Answers
 from judges.spec.errors import count, some
 from judges.spec.options import option
@@ -19,18 +19,18 @@ FAIR_ALPHA = 0.4
 SECOND_CAUSE_SHARE = 0.25
 MIN_SCORES_TO_CALL_CONSTANT = 5
 _NAMES = {
-    Cause.OFFSET: "an offset",
-    Cause.COMPRESSION: "compression",
-    Cause.DISAGREEMENT: "real disagreement",
-    Cause.CONSTANT_JUDGE: "a constant judge",
+    Diagnosis.OFFSET: "an offset",
+    Diagnosis.COMPRESSION: "compression",
+    Diagnosis.DISAGREEMENT: "real disagreement",
+    Diagnosis.CONSTANT_JUDGE: "a constant judge",
 }
 
 
-def _explained(cause: Cause) -> str:
+def _explained(cause: Diagnosis) -> str:
     meanings = {
-        Cause.OFFSET: ": some judges are more lenient than others",
-        Cause.COMPRESSION: f": some judges use a narrower part of the scale, so try {option('aggregate', 'mean')}",
-        Cause.DISAGREEMENT: " on which items are better, so one item's score says little",
+        Diagnosis.OFFSET: ": some judges are more lenient than others",
+        Diagnosis.COMPRESSION: f": some judges use a narrower part of the scale, so try {option('aggregate', 'mean')}",
+        Diagnosis.DISAGREEMENT: " on which items are better, so one item's score says little",
     }
     return _NAMES[cause] + meanings.get(cause, "")
 
@@ -46,14 +46,14 @@ def with_readings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> pl.Da
 
 
 def _reading(row: Row, constant_judges: list[str]) -> str:
-    cause = Cause(row["cause"])
-    if cause is Cause.NO_VARIATION:
+    cause = Diagnosis(row["cause"])
+    if cause is Diagnosis.NO_VARIATION:
         return "Every judge gives every item the same score."
-    if cause is Cause.NO_OVERLAP:
+    if cause is Diagnosis.NO_OVERLAP:
         return "No item has two scores."
-    if cause is Cause.NONE:
+    if cause is Diagnosis.NONE:
         return "The judges agree."
-    if cause is Cause.CONSTANT_JUDGE:
+    if cause is Diagnosis.CONSTANT_JUDGE:
         return (
             f"Nearly every item gets the same score from {some(constant_judges)}, which holds alpha down whatever the "
             "others do."
@@ -103,15 +103,15 @@ def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
 
 def _main_cause(diagnosis: pl.DataFrame) -> Iterator[str]:
     """The most common cause of low agreement. Its dimensions are named, unless it is the cause on all of them."""
-    dimensions: dict[Cause, list[str]] = {}
+    dimensions: dict[Diagnosis, list[str]] = {}
     for row in diagnosis.to_dicts():
-        dimensions.setdefault(Cause(row["cause"]), []).append(row["dimension"])
+        dimensions.setdefault(Diagnosis(row["cause"]), []).append(row["dimension"])
     causes = [cause for cause in dimensions if cause in _NAMES]
     if not causes:
         return
     main = max(causes, key=lambda cause: len(dimensions[cause]))
-    if Cause.NONE in dimensions:
-        yield f"They agree well on {some(dimensions[Cause.NONE])}."
+    if Diagnosis.NONE in dimensions:
+        yield f"They agree well on {some(dimensions[Diagnosis.NONE])}."
     if len(dimensions) == 1:
         yield f"The main cause is {_explained(main)}."
     else:

@@ -1,21 +1,19 @@
 """Whose votes and which items the results lack, and why."""
 
-import numpy as np
-
 from judges.scores.answers import Answers
-from judges.scores.sentences.ranking import listed
-from judges.spec.errors import count
+from judges.spec.errors import count, listed
 from judges.spec.judge import VOTING
 from judges.stats.arrays import Mask
+from judges.study.votes import Votes
 
 
-def whose_sentence(answers: Answers) -> str:
+def whose_sentence(votes: Votes) -> str:
     """It is empty where every member votes."""
-    return without_sentence(answers.voters, answers.waiting) if answers.waiting else ""
-
-
-def without_sentence(voters: list[str], waiting: list[str]) -> str:
-    return f"These results are those of {listed(voters, most=10)} alone, without {listed(waiting, most=10)}."
+    if not votes.waiting:
+        return ""
+    return (
+        f"These results are those of {listed(votes.voters, most=10)} alone, without {listed(votes.waiting, most=10)}."
+    )
 
 
 def lacking_votes_sentence(answers: Answers) -> str:

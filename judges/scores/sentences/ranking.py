@@ -10,20 +10,19 @@ from judges.scores.answers import Answers
 from judges.scores.leads import Doubt
 from judges.scores.members import Dependence
 from judges.scores.ranking import Ranking
-from judges.spec.errors import count, some
+from judges.scores.sentences.leads import (
+    clearly_behind,
+    doubt_sentences,
+    first_place,
+    firsts_of,
+    tie_sentence,
+    unranked_of,
+)
+from judges.spec.errors import count, listed, some
 from judges.spec.options import option
 from judges.spec.task import OVERALL
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 from judges.study.ratings import Ratings
-
-
-def listed(names: list[str], last: str = "and", most: int = 3) -> str:
-    """`a`, `a and b`, `a, b and c`, or the first few and how many more there are."""
-    if len(names) > most:
-        return f"{', '.join(names[:most])} {last} {len(names) - most:,} more"
-    if len(names) > 1:
-        return f"{', '.join(names[:-1])} {last} {names[-1]}"
-    return names[0]
 
 
 def best_sentence(answers: Answers, ranking: Ranking) -> str:
@@ -55,10 +54,8 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
         return f"There is one system, {best['system']}. It scores {score}."
     if len(ranked) == 1:
         return f"Only {best['system']} has scores, so there is nothing to compare it with. It scores {score}."
-    firsts = [row["system"] for row in ranked if row["rank"] == 1]
-    verb = "tie for" if len(firsts) > 1 else "ranks"
-    sentence = f"{listed(firsts)} {verb} first of {len(ranked)}, with {score}."
-    if unranked := table.filter(pl.col("rank").is_null())["system"].to_list():
+    sentence = f"{first_place(table)}, with {score}."
+    if unranked := unranked_of(table):
         sentence += f" {listed(unranked)} could not be ranked."
     return sentence
 
@@ -84,41 +81,24 @@ def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | N
         return ""
     leads = ranking.frames["pairs"].filter(pl.col("system_b").is_in(ranked), system_a=ranked[0], dimension=OVERALL)
     doubted = leads.drop_nulls("reason")
-    if len(firsts := table.filter(rank=1)["system"].to_list()) > 1:
+    if len(firsts := firsts_of(table)) > 1:
         sentences = [tie_sentence(firsts, leads)]
-    elif doubted.is_empty():
-        others = "every other system" if len(ranked) == len(table) else "every other ranked system"
-        sentences = [
-            f"Its lead over {others} is beyond chance; the nearest is {leads['difference'][0]:.2f} points behind."
-        ]
-        sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
-    elif leads["reason"][0] is None:
-        clear = leads.filter(pl.col("reason").is_null())["system_b"].to_list()
-        sentences = [
-            f"{ranked[0]} is clearly ahead of {listed(clear)}; the nearest is {leads['difference'][0]:.2f} points "
-            "behind."
-        ]
-        sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
-        sentences += _doubts(doubted, ranking.frames["neighbours"].row(0, named=True))
     else:
-        sentences = list(_doubts(doubted, ranking.frames["neighbours"].row(0, named=True)))
-    dropped = list(answers.dropped)
-    if dropped:
+        sentences = []
+        if leads["reason"][0] is None:
+            others = "every other system" if len(ranked) == len(table) else "every other ranked system"
+            claim = f"Its lead over {others} is beyond chance"
+            if len(doubted):
+                claim = f"{ranked[0]} is clearly ahead of {listed(clearly_behind(leads))}"
+            sentences.append(f"{claim}; the nearest is {leads['difference'][0]:.2f} points behind.")
+            sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
+        sentences += doubt_sentences(leads, "its lead", "missing answers")
+        sentences += _what_would_settle(ranking.frames["neighbours"].row(0, named=True))
+    if dropped := answers.dropped:
         sentences.append(f"The early stop dropped {listed(dropped)}.")
         close = [name for name in doubted["system_b"] if name not in dropped]
         if close:
             sentences.append(f"Not separable: {some([ranked[0], *close], 10)}.")
-    return " ".join(sentences)
-
-
-def tie_sentence(firsts: list[str], leads: pl.DataFrame) -> str:
-    """`leads` are those of the first of the systems that tie, over every other."""
-    rest = leads.remove(pl.col("system_b").is_in(firsts))
-    sentences = [f"There is no lead among {listed(firsts)}."]
-    if clear := rest.filter(pl.col("reason").is_null())["system_b"].to_list():
-        sentences.append(f"{firsts[0]} is clearly ahead of {listed(clear)}.")
-    if close := rest.drop_nulls("reason")["system_b"].to_list():
-        sentences.append(f"A lead over {listed(close, 'or')} is not established.")
     return " ".join(sentences)
 
 
@@ -154,23 +134,7 @@ def people_disagree_sentence(ranking: Ranking, corrected: pl.DataFrame | None) -
     )
 
 
-def _doubts(doubted: pl.DataFrame, top_two: Row) -> Iterator[str]:
-    def rivals(doubt: Doubt) -> list[str]:
-        return doubted.filter(reason=doubt.value)["system_b"].to_list()
-
-    if names := rivals(Doubt.CHANCE):
-        yield f"{top_two['system_a']} cannot be told apart from {listed(names, 'or')}."
-    if names := rivals(Doubt.MISSING_ANSWERS):
-        yield f"The missing answers could erase or reverse its lead over {listed(names)}, so that is not established."
-    if names := rivals(Doubt.REVERSED_ON_SHARED):
-        yield f"Its lead over {listed(names)} is not established: on the prompts that they share, it is behind."
-    if names := rivals(Doubt.UNSEEN_OUTLIERS):
-        yield (
-            f"It cannot yet be told apart from {listed(names, 'or')}: the lead is steady, but so few prompts could "
-            "miss rare outliers that would erase it."
-        )
-    if names := rivals(Doubt.FEW_GROUPS):
-        yield f"There are too few groups to tell whether its lead over {listed(names)} is real."
+def _what_would_settle(top_two: Row) -> Iterator[str]:
     if top_two["more_items"]:
         yield (
             f"About {count(top_two['more_items'], 'more item')} per system, on new prompts, would settle the top two "
