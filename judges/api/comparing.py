@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -15,20 +16,36 @@ from judges.auditing.scorecard import findings_frame
 from judges.engine.engine import Engine
 from judges.engine.outcome import Collected, Job, Tally
 from judges.items.items import Items
-from judges.items.pairs import Pair, has_empty_text, in_both_orders
+from judges.items.pairs import Pair, from_key, has_empty_text, in_both_orders, pair_digest
 from judges.items.table import from_entries
-from judges.pairs.asking import pair_calls, pair_requests
+from judges.pairs.asking import pair_calls, pair_request_digest, pair_requests
 from judges.pairs.baseline import Duel, duels
 from judges.pairs.comparison import compare_systems, verdicts_frame
-from judges.pairs.preferences import Preferences, current_verdicts, load_preferences, preferences_from
+from judges.pairs.preferences import Preferences, current_verdicts, load_preferences
 from judges.pairs.schedule import Pairing, PairSchedule
 from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
 from judges.spec.errors import InputError, log
 from judges.spec.panel import TaskPanel
-from judges.spec.record import PairRecord
+from judges.spec.record import PairRecord, Record
 from judges.study.accounts import account, saving_sentence
 from judges.study.manifest import LastComparison, Member, PairsEntry
 from judges.study.recording import Recording
+from judges.study.records import fingerprint
+from judges.study.store import MemoryStore
+
+
+def preferences_from(entry: PairsEntry, items: Items, records: Any, failed: Any) -> Preferences:
+    store = MemoryStore()
+    for label, member in entry.judges.items():
+        member.files = [store.stem(label)]
+        file, request = store.file(member.files[0]), pair_request_digest(items.task, member.judge)
+        for record in records[label]:
+            record.fingerprint = fingerprint(request, pair_digest(items, from_key(record.item_id)))
+            file.add(record)
+        for key in failed[label]:
+            mark = fingerprint(request, pair_digest(items, from_key(key)))
+            file.add_failure(Record(item_id=key, fingerprint=mark), failed[label][key])
+    return load_preferences(store, entry, items)
 
 
 class Comparing(ABC):
@@ -47,6 +64,7 @@ class Comparing(ABC):
         self._entry = PairsEntry(  # the panel as a new study would hold it
             judges={label: Member(judge=judge, files=[], request="") for label, judge in panel.judges.items()},
             dispute_gap=panel.dispute_gap,
+            arbiter=panel.arbiter,
             cascade=panel.dispute_gap is not None,
             chosen=self._schedule.chooses,
         )
@@ -76,7 +94,7 @@ class Comparing(ABC):
 
     def _disputed(self, pairs: Sequence[Pair]) -> list[Pair]:
         preferences = self._preferences()
-        in_dispute = preferences.disputes()
+        in_dispute = preferences.task_panel.disputed(preferences)
         return [pair for pair in pairs if pair in preferences.row and in_dispute[preferences.row[pair]]]
 
     def _as_asked(self, ended: bool) -> LastComparison:
@@ -166,7 +184,7 @@ class InStudy(Comparing):
         return load_preferences(self._study, entry, self._items)
 
     def _records(self, label: str) -> Sequence[PairRecord]:
-        return list(current_verdicts(self._study, self._study.member_for(self._stored[label]), self._items, []))
+        return list(current_verdicts(self._study, self._study.member_for(self._stored[label]), self._items))
 
 
 class InMemory(Comparing):

@@ -92,7 +92,7 @@ class Evidence:
 
     def other_raters(self, dimension: str) -> dict[str, Floats]:
         """The scores of the study's other models and people, but for those that hardly vary."""
-        members = self.ratings.entry.judges
+        members = self.ratings.judges
         raters = {}
         for label, scores in self.ratings.scores.items():
             column = self.ratings.by_dimension(scores)[dimension]

@@ -38,7 +38,7 @@ def _ids(finding: Finding) -> list[str]:
 def _verdicts(study: Study, evidence: Evidence, ids: set[str]) -> _Verdicts:
     ratings = evidence.ratings
     records: dict[str | None, Iterable[ScoreRecord]] = {
-        None: current_records(study, ratings.entry.judges[evidence.label], ratings.items, ids)
+        None: current_records(study, ratings.judges[evidence.label], ratings.items, ids)
     }
     for name, altered in evidence.altered.items():
         records[name] = altered.records.values()

@@ -139,7 +139,7 @@ class PairLength(PairAudit):
         ours = np.where(np.abs(longer) == 1, outcomes(preferences.of(self.label)), np.nan)
         if not present(ours).any():
             return None
-        reference = _reference(preferences, [each for each in preferences.entry.models if each != self.label], ours)
+        reference = _reference(preferences, [each for each in preferences.models if each != self.label], ours)
         picks_longer, effect = _lean(preferences, longer, ours, reference.outcomes if reference else ours)
         share = picks_longer.value or 0.0
         further = reference.beside(share, effect) if reference else ""
@@ -165,13 +165,13 @@ class PairFamily(PairAudit):
     draws = "systems"
 
     def measure(self) -> tuple[Rule, Measurement] | None:
-        preferences, judges = self.preferences, self.preferences.entry.judges
+        preferences, judges = self.preferences, self.preferences.judges
         family = judges[self.label].judge.known_family
         is_own = np.array([family is not None and of == family for of in self.families.values()])[preferences.systems]
         side = is_own[:, 0].astype(float) - is_own[:, 1]
         given = outcomes(preferences.of(self.label))
         ours = np.where(side != 0, given, np.nan)
-        peers = [each for each in preferences.entry.models if judges[each].judge.known_family != family]
+        peers = [each for each in preferences.models if judges[each].judge.known_family != family]
         reference = _reference(preferences, peers, ours)
         if reference is None:
             return None

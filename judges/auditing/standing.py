@@ -24,8 +24,7 @@ from judges.spec.record import ScoreRecord
 from judges.study import layout
 from judges.study.audit_log import AuditEntry, altered_records, log_path, read_log
 from judges.study.folder import Study
-from judges.study.ratings import Ratings
-from judges.study.score_file import numbers
+from judges.study.ratings import Ratings, numbers
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class _Replay:
         self._study = study
         self._shared = shared
         self._ratings = shared.ratings
-        self._member = shared.ratings.entry.judges[entry.judge]
+        self._member = shared.ratings.judges[entry.judge]
 
     @cached_property
     def _sample(self) -> list[str]:
@@ -172,7 +171,7 @@ def _standing(replays: Sequence[_Replay], audit: str) -> _Replay | None:
 def _replays(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:
     shared = {expected: StudyEvidence(ratings, expected) for expected in (False, True)}
     for entry in entries:
-        if member := ratings.entry.judges.get(entry.judge):
+        if member := ratings.judges.get(entry.judge):
             yield _Replay(study, shared[entry.expected and member.judge.probabilities], entry)
 
 
@@ -186,7 +185,7 @@ def audit_results(study: Study, ratings: Ratings, of_pairs: Sequence[Finding] = 
     replays = list(_replays(study, ratings, read_log(study.root.joinpath, study.manifest, ratings.task.name)))
     found: list[Finding] = []
     shown: list[dict[str, str | None]] = []
-    for label in ratings.entry.judges:
+    for label in ratings.judges:
         own = [replay for replay in replays if replay.entry.judge == label]
         names = dict.fromkeys(name for replay in own for name in replay.entry.names)
         standing = {name: _standing(own, name) for name in names}

@@ -58,9 +58,9 @@ def note_rated(update: TaskUpdate, reviews: Reviews, rated: Iterable[str], pairs
 
 def voters_gaps(ratings: Ratings) -> Floats:
     """Per item and dimension, the highest vote less the lowest. Different choices count as 1."""
-    if not ratings.entry.voters:
+    if not ratings.voters:
         return np.zeros((len(ratings.ids), len(ratings.task.dimensions)))
-    return _as_gaps(ratings, spread(ratings.votes("median", ratings.entry.voters)))
+    return _as_gaps(ratings, spread(ratings.votes("median", ratings.voters)))
 
 
 def _as_gaps(ratings: Ratings, differences: Floats) -> Floats:
@@ -70,11 +70,11 @@ def _as_gaps(ratings: Ratings, differences: Floats) -> Floats:
 
 def disagreement(ratings: Ratings) -> Floats:
     """Per item, the widest gap within the panel, or between it and a baseline. Another choice counts as 1."""
-    voters = ratings.entry.voters
+    voters = ratings.voters
     if not voters:
         return np.zeros(len(ratings.ids))
-    panel = ratings.panel("median")
-    gaps = [_as_gaps(ratings, np.abs(panel - ratings.scores[label])) for label in ratings.entry.members("baseline")]
+    panel = ratings.under("median").combined
+    gaps = [_as_gaps(ratings, np.abs(panel - ratings.scores[label])) for label in ratings.members("baseline")]
     return np.asarray(np.max([voters_gaps(ratings), *gaps], axis=(0, 2)))
 
 
@@ -83,14 +83,14 @@ def _rated(ratings: Ratings) -> Mask:
     on_sheets = {*ratings.entry.reviews.random, *ratings.entry.reviews.disputed}
     was_on_a_sheet = np.array([item_id in on_sheets for item_id in ratings.ids], dtype=bool)
     rated = np.zeros(len(ratings.ids), dtype=bool)
-    for label, member in ratings.entry.members("human").items():
+    for label, member in ratings.members("human").items():
         rated |= ratings.answered(label) & (was_on_a_sheet | (member.scale is None))
     return rated
 
 
 def _rated_in_full(ratings: Ratings) -> Mask:
     """The items that have a person's answer on every dimension."""
-    answers = [~np.isnan(ratings.scores[label]) for label in ratings.entry.members("human")]
+    answers = [~np.isnan(ratings.scores[label]) for label in ratings.members("human")]
     return np.asarray(np.any(answers, axis=0).all(axis=1))
 
 
@@ -104,7 +104,7 @@ def random_items(ratings: Ratings, size: int, seed: int) -> Draw:
     if ids and (rated | ratings.examples).all():
         rated = _rated_in_full(ratings)
     order = spread_sample(ratings.items, ids, len(ids), seed)
-    draw = _draw(order, size, set(compress(ratings.ids, rated)), set(compress(ratings.ids, ratings.disputed)))
+    draw = _draw(order, size, set(compress(ratings.ids, rated)), set(compress(ratings.ids, ratings.picked_for_dispute)))
     return draw._replace(drawn=random.Random(seed).sample(draw.drawn, len(draw.drawn)))
 
 
@@ -122,15 +122,15 @@ def disputed_items(ratings: Ratings, size: int, seed: int) -> list[str]:
 def random_pairs(ratings: Ratings, preferences: Preferences | None, size: int, seed: int) -> Draw:
     """A sample of the unjudged pairs that the panel was asked about or, with no panel, of all that could be."""
     items, examples = ratings.items, set(compress(ratings.ids, ratings.examples))
-    if preferences and preferences.entry.voters:
-        pairs = list(compress(preferences.pairs, present(preferences.panel) | preferences.unfinished))
+    if preferences and preferences.voters:
+        pairs = list(compress(preferences.pairs, present(preferences.combined) | preferences.unfinished))
     else:
         pairs = pairs_in(items, items.groups())
     keys = [pair_key(pair) for pair in pairs if not has_empty_text(items, pair) and examples.isdisjoint(pair)]
     rated: set[str] = set()
     disputed: set[str] = set()
     if preferences:
-        by_people = present(preferences.mean_of(preferences.entry.members("human")))
+        by_people = present(preferences.mean_of(preferences.members("human")))
         rated.update(map(pair_key, compress(preferences.pairs, by_people)))
         disputed.update(map(pair_key, compress(preferences.pairs, preferences.picked_for_dispute)))
     return _draw(random.Random(seed).sample(keys, len(keys)), size, rated, disputed)

@@ -74,7 +74,7 @@ class Family(Audit):
 
 def favour_warnings(ratings: Ratings, findings: Sequence[Finding]) -> Iterator[str]:
     """For each member that scores systems of its own family, unless its audit has ruled out a favour."""
-    for label, member in ratings.entry.members().items():
+    for label, member in ratings.members().items():
         family = member.judge.known_family
         own = [system for system, of_system in ratings.families.items() if family and of_system == family]
         if not own or member.judge.role == "human":
@@ -92,7 +92,7 @@ def favour_warnings(ratings: Ratings, findings: Sequence[Finding]) -> Iterator[s
 
 def _measure(evidence: Evidence, dimension: str) -> Measurement:
     ratings = evidence.ratings
-    family = ratings.entry.judges[evidence.label].judge.known_family
+    family = ratings.judges[evidence.label].judge.known_family
     if family is None:
         return Measurement(untestable="this judge's family is unknown. Give it `family` in a panel file")
     own = np.array([ratings.families[system] == family for system in ratings.system_names])[ratings.systems]
@@ -152,7 +152,7 @@ def _unrelated_raters(evidence: Evidence, dimension: str, family: str) -> dict[s
     scored = present(evidence.column(dimension))
     raters = {}
     for label, scores in evidence.other_raters(dimension).items():
-        theirs = evidence.ratings.entry.judges[label].judge.known_family
+        theirs = evidence.ratings.judges[label].judge.known_family
         if theirs != family and present(scores)[scored].mean() >= 0.5:
             raters[label] = theirs or label
     return raters
