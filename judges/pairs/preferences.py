@@ -167,7 +167,7 @@ def load_preferences(store: Store, entry: PairsEntry, items: Items) -> Preferenc
         given = preferences.given[label] = np.full((len(pairs), 2, _PairReader.width), np.nan)
         orders = [int(shown[key] != pairs[row[key]]) for key in current.keys]
         given[[row[key] for key in current.keys], orders] = current.figures
-        unfinished = np.isnan(preferences.verdicts(label)).any(axis=1)
+        unfinished = ~preferences.answered(label)
         preferences.failures[label] = {row[key]: why for key, why in current.failures.items() if unfinished[row[key]]}
         preferences.usage[label] = current.usage
     outdated = {label: len(loaded[label].outdated) for label in entry.members()}

@@ -153,7 +153,7 @@ class Ratings(Votes):
 
     def answered(self, label: str) -> Mask:
         if label in self.other_scale:
-            return np.any([present(rated) for rated in self.other_scale[label].values()], axis=0)
+            return np.asarray(np.any([present(rated) for rated in self.other_scale[label].values()], axis=0))
         return super().answered(label)
 
     @cached_property

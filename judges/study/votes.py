@@ -103,7 +103,7 @@ class Votes(ABC):
 
     def count(self, labels: Sequence[str]) -> Floats:
         """How many of these judges answered each row."""
-        return sum((self.answered(label) for label in labels), np.zeros(self.size))
+        return sum((self.answered(label).astype(float) for label in labels), np.zeros(self.size))
 
     @cached_property
     def has_quorum(self) -> Mask:
