@@ -45,7 +45,7 @@ class PairAudit(ABC):
 
     def finding(self) -> Finding:
         rule, measured = self.measure() or (Rule.REPORT, Measurement(untestable=f"it needs {self.needs}"))
-        measured = replace(measured, limits=(-1, 1), asked=None, failed=int(self.preferences.failed[self.label].sum()))
+        measured = replace(measured, limits=(-1, 1), asked=None, failed=int(self.preferences.failed(self.label).sum()))
         return Finding(self.label, self.name, type(self), PREFERENCE, rule, TOLERANCE, measured)
 
     def _described(self, effect: Estimate, share: float, further: str) -> Measurement:
