@@ -36,7 +36,7 @@ def new_records(result):
 
 def test_a_resumed_run_parses_neither_the_items_nor_the_records(run, monkeypatch):
     first = run()
-    for reader in ("api.inputs.read_items", "spec.items._offsets", "study.current.RecordReader._read"):
+    for reader in ("api.inputs.read_items", "items.items._offsets", "study.current.RecordReader._read"):
         monkeypatch.setattr(f"judges.{reader}", None)
     monkeypatch.setattr("judges.study.superseding.with_records", None)
     again = run(by="kind")
