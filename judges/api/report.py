@@ -15,13 +15,11 @@ from judges.reporting.analysis import analyse
 from judges.reporting.page.build import page_files
 from judges.reporting.results import describe, result_files, table_files
 from judges.spec.errors import InputError, one_of
-from judges.spec.judge import Judge
 from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
 from judges.study import layout
 from judges.study.manifest import Selecting
 from judges.study.page import is_users_own
-from judges.study.published import identify
 from judges.study.ratings import Ratings, load_ratings
 
 
@@ -49,9 +47,9 @@ def report(
     _slice_by(list(of_tasks.values()), listed(by))
     for name, ratings in of_tasks.items():
         if panel:
-            _identify_imported(ratings, known_judges(panel))
+            ratings = ratings.knowing(known_judges(panel))
         ratings.entry = ratings.entry.model_copy(update={"selecting": ratings.entry.selecting or Selecting()})
-        analyses[name] = analyse(folder, ratings, aggregate or ratings.entry.aggregate)
+        analyses[name] = analyse(folder, ratings, aggregate or ratings.aggregate)
     exams = {name: exam_results(folder, name) for name in folder.manifest.exams}
 
     files = page_files(folder, list(analyses.values()), exams)
@@ -61,7 +59,7 @@ def report(
     warnings: list[str] = []
     for name, analysis in analyses.items():
         described = describe(analysis)
-        files |= result_files(analysis.answers.ratings.task, described)
+        files |= result_files(analysis.answers.task, described)
         frames.append((name, described.frames))
         prefix = f"{name}: " if len(analyses) > 1 else ""
         summary += [prefix + sentence for sentence in described.summary.values()]
@@ -86,15 +84,6 @@ def _slice_by(of_tasks: list[Ratings], columns: list[str]) -> None:
             checked_columns(ratings.items, [column])
     for ratings in of_tasks:
         ratings.entry = ratings.entry.model_copy(update={"by": columns or ratings.entry.by})
-
-
-def _identify_imported(ratings: Ratings, known: list[Judge]) -> None:
-    """Give imported judges the families and prices of a panel file, for this report only."""
-    ratings.entry = ratings.entry.model_copy(deep=True)
-    for label, member in ratings.entry.judges.items():
-        judge = identify(label, member.judge.role, known)
-        if member.imported and judge.family:
-            member.judge = judge
 
 
 def _joined(frames: Iterable[tuple[str, Mapping[str, pl.DataFrame]]]) -> dict[str, pl.DataFrame]:

@@ -154,7 +154,7 @@ class FoundVerdicts(Found):
         return {shown: each.verdict for shown, each in self.by_rater[rater].items()}
 
     def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
-        return {(each.first, each.second): each.verdict for each in current_verdicts(study, member, self._items, [])}
+        return {(each.first, each.second): each.verdict for each in current_verdicts(study, member, self._items)}
 
     def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
         for rater, member in members.items():  # a person's new vote replaces those in either order, and under NAME#2

@@ -1,5 +1,7 @@
 """Tokens, time and cost, summed over the records and priced for each model."""
 
+from typing import Any
+
 import polars as pl
 
 from judges.backends.base import Price
@@ -22,7 +24,8 @@ def member_price(member: Member) -> Price | None:
     return judge.price
 
 
-def usage_frame(votes: Votes) -> pl.DataFrame:
+def usage_frame(*given: Any) -> pl.DataFrame:
+    votes = given[-1]
     return USAGE.frame(_row(votes, label, member) for label, member in votes.members(*MODELS).items())
 
 
