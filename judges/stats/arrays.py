@@ -16,6 +16,7 @@ Scale = tuple[float, float]  # the lowest and the highest score
 
 LEVEL = 0.95
 MIN_GROUPS = 5  # below this there is no interval
+NO_INTERVAL = f"no interval: fewer than {MIN_GROUPS} groups"
 FEW_GROUPS = 30  # up to this an interval leans on the scores being roughly normal
 TINY = 1e-12
 
@@ -86,11 +87,10 @@ def present(*arrays: Floats) -> Mask:
 
 def row_means(values: Floats) -> Floats:
     """The mean over the first axis of what is there; NaN where nothing is."""
-    seen = (~np.isnan(values)).sum(axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.where(seen, seen, np.nan))
+    return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
 
 
-def ratio(part: Floats, whole: Floats, otherwise: float = np.nan) -> Floats:
+def ratio(part: Floats | Ints, whole: Floats | Ints, otherwise: float = np.nan) -> Floats:
     """`part / whole` wherever the whole is above zero."""
     return np.where(whole > 0, part / np.where(whole > 0, whole, 1), otherwise)
 
@@ -114,5 +114,15 @@ def means_by(values: Floats, labels: Ints, size: int = 0) -> Floats:
     """The mean for each label; NaN for a label with no value."""
     keep = ~np.isnan(values)
     size = max(size, int(labels.max(initial=-1)) + 1)
-    seen = np.bincount(labels[keep], minlength=size)
-    return np.asarray(np.bincount(labels[keep], values[keep], size) / np.where(seen, seen, np.nan))
+    return ratio(np.bincount(labels[keep], values[keep], size), np.bincount(labels[keep], minlength=size))
+
+
+def centred(values: Floats, labels: Ints) -> Floats:
+    """Each value less the mean of those with its label."""
+    return values - means_by(values, labels)[labels]
+
+
+def means_table(values: Floats, systems: Ints, groups: Ints, size: int) -> Floats:
+    """A row for each of `size` systems and a column per distinct group, with NaN where a system has no value."""
+    distinct, column = np.unique(groups, return_inverse=True)
+    return means_by(values, systems * len(distinct) + column, size * len(distinct)).reshape(size, len(distinct))

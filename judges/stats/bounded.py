@@ -1,28 +1,15 @@
 """Means of scores on a bounded scale, which crowd one end and now and then fall to the other.
 
 A t interval fails on such scores in two ways. A sample with a few outliers understates how many there may be, which
-`from_draws` allows for. A sample with none shows no sign of them, which `allow_for_unseen` allows for.
+`means.from_draws` allows for. A sample with none shows no sign of them, which `allow_for_unseen` allows for.
 """
 
-import math
 from dataclasses import replace
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Scale
+from judges.stats.arrays import Estimate, Floats, Scale
 from judges.stats.means import wilson
 
 UNSEEN_CHANCE = 0.1  # an interval allows for any share of outliers that a sample would wholly miss this often
-
-
-def from_draws(value: float, influence: Floats, draws: float, n: int) -> Estimate:
-    """An estimate whose error is the sum of `influence`, a term per group. `draws` counts the groups in effect."""
-    if round(draws, 6) < MIN_GROUPS:
-        return Estimate(value, n, reason=f"no interval: fewer than {MIN_GROUPS} groups")
-    squares = float(influence @ influence)
-    cubes = float(influence @ (influence * influence))
-    se = math.sqrt(squares * draws / (draws - 1))
-    # The skewness counts only where it is over twice its standard error, so bell-shaped scores keep the t interval.
-    is_skewed = squares > TINY and abs(cubes) / squares**1.5 > 2 * math.sqrt(6) / draws
-    return Estimate(value, n, se, draws - 1, variance_slope=cubes / squares if is_skewed else 0)
 
 
 def unseen_share(groups: float, chance: float = UNSEEN_CHANCE) -> float:

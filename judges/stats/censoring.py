@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from judges.stats.arrays import Floats, Ints, means_by, present
+from judges.stats.arrays import Floats, Ints, centred, means_by, present
 
 LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 MOST_STEPS = 50
@@ -71,5 +71,4 @@ def _means_plus_influences(values: Floats, sides: Floats, labels: Ints) -> Float
 
     means = location / precision
     on_mean = (by_location / information[labels] + (coupling - means)[labels] * on_precision) / precision
-    on_mean -= means_by(on_mean, labels)[labels]
-    return np.asarray(centre + unit * (means[labels] + np.bincount(labels)[labels] * on_mean))
+    return np.asarray(centre + unit * (means[labels] + np.bincount(labels)[labels] * centred(on_mean, labels)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judges.stats.arrays import Floats, Ints, Scale, present
-from judges.stats.ranking import Comparison, ItemScores, PValues, Standings
+from judges.stats.ranking import Contrast, ItemScores, PValues, Standings
 
 OLD, NEW = 0, 1
 # A gate is to fail by chance in at most 5% of runs. This leaves room for scores that are not bell-shaped.
@@ -35,13 +35,13 @@ class TwoStudies:
 
     def rose(self) -> PValues | None:
         """The evidence of a rise, whatever the missing scores are."""
-        comparison = self.standings().compare(NEW, OLD)
-        return _one_sided(comparison, comparison.at_worst, 1)
+        contrast = self.standings().compare(NEW, OLD)
+        return _one_sided(contrast, contrast.at_worst, 1)
 
     def fell(self, margin: float) -> PValues | None:
         """The evidence of a fall by more than the margin, whatever the missing scores are."""
-        comparison = self.standings(margin).compare(NEW, OLD)
-        return _one_sided(comparison, comparison.at_worst, -1)
+        contrast = self.standings(margin).compare(NEW, OLD)
+        return _one_sided(contrast, contrast.at_worst, -1)
 
     def fell_on(self, values: Floats, margin: float) -> PValues | None:
         """The same, were these all the scores that there are."""
@@ -60,8 +60,8 @@ class TwoStudies:
         return TwoStudies(ItemScores(values, values, values), study, groups, True, self.scale).fell_on(values, margin)
 
 
-def _one_sided(comparison: Comparison, test: PValues | None, sign: int) -> PValues | None:
+def _one_sided(contrast: Contrast, test: PValues | None, sign: int) -> PValues | None:
     if test is None:
         return None
-    is_that_way = (comparison.difference.value or 0) * sign > 0
+    is_that_way = (contrast.difference.value or 0) * sign > 0
     return PValues(test.p_value / 2, test.p_unseen) if is_that_way else PValues(1.0, 1.0)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from judges.stats.agreement import enough_within, midranks
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, means_by, present, ratio
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, centred, means_by, present, ratio
 from judges.stats.bounded import allow_for_unrelated
 from judges.stats.jackknife import Jackknife
 
@@ -72,8 +72,7 @@ def rho_within(a: Floats, b: Floats, systems: Ints) -> float | None:
     systems = systems[both]
     if not enough_within(systems):
         return None
-    first, second = (ranks - means_by(ranks, systems)[systems] for ranks in (_ranks(a[both]), _ranks(b[both])))
-    value = pearson(first, second)
+    value = pearson(centred(_ranks(a[both]), systems), centred(_ranks(b[both]), systems))
     return None if math.isnan(value) else value
 
 
@@ -95,6 +94,6 @@ def errors(scores: Floats, reference: Floats) -> Floats:
     if complete.sum() < 3 or reference[complete].std() < TINY:
         return scores[:, :0]
     scores = scores[:, complete]
-    centred = reference[complete] - reference[complete].mean()
-    slopes = scores @ centred / (centred @ centred)
-    return np.asarray(scores - np.outer(slopes, centred))
+    from_mean = reference[complete] - reference[complete].mean()
+    slopes = scores @ from_mean / (from_mean @ from_mean)
+    return np.asarray(scores - np.outer(slopes, from_mean))

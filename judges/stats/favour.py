@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, means_by, present, t_quantile
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, centred, means_by, present, t_quantile
 from judges.stats.means import from_influence
 
 MIN_F = 10  # the usual floor for an instrument's first stage
@@ -42,8 +42,8 @@ def favour(scores: Floats, own: Mask, first: Floats, second: Floats, systems: In
     residuals = np.zeros(len(scores))
     slope_error = np.zeros(len(scores))
     for reading, instrument in ((first, second), (second, first)):
-        centred = instrument[~own] - instrument[~own].mean()
-        weights = centred / (centred @ reading[~own])
+        from_mean = instrument[~own] - instrument[~own].mean()
+        weights = from_mean / (from_mean @ reading[~own])
         unexplained = scores - (weights @ scores[~own]) * reading
         unexplained -= unexplained[~own].mean()
         residuals += unexplained / 2
@@ -107,7 +107,7 @@ def unshared_slope(scores: Floats, reference: Floats, trait: Floats, systems: In
     keep = present(scores, reference, trait)
     if not keep.any():
         return Estimate(None)
-    scores, reference, trait = (_within(values[keep], systems[keep]) for values in (scores, reference, trait))
+    scores, reference, trait = (centred(values[keep], systems[keep]) for values in (scores, reference, trait))
     if trait @ trait < TINY or reference @ reference < TINY:
         return Estimate(None, len(scores))
     if reference @ trait > 0:
@@ -115,7 +115,3 @@ def unshared_slope(scores: Floats, reference: Floats, trait: Floats, systems: In
     weights = trait / (trait @ trait)
     slope = float(weights @ scores)
     return from_influence(slope, weights * (scores - slope * trait), groups[keep])
-
-
-def _within(values: Floats, systems: Ints) -> Floats:
-    return values - means_by(values, systems)[systems]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, Estimate, Floats, Ints, rows_by
+from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, NO_INTERVAL, Estimate, Floats, Ints, rows_by
 from judges.stats.bounded import effective_size
 
 MAX_BLOCKS = 100
@@ -55,7 +55,7 @@ class Jackknife:
         if math.isnan(value):
             return Estimate(None, self.n, reason=undefined)
         if len(self._blocks) < MIN_GROUPS:
-            return Estimate(value, self.n, reason=f"no interval: fewer than {MIN_GROUPS} groups")
+            return Estimate(value, self.n, reason=NO_INTERVAL)
         if np.isnan(without).any():
             return Estimate(value, self.n, reason="no interval: all variation lies in one group")
         # A block's part in the variance grows with the square of its size, so a few large ones leave few draws.

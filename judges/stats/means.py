@@ -2,22 +2,32 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from judges.stats.arrays import LEVEL, MIN_GROUPS, TINY, Estimate, Floats, Ints, present
+from judges.stats.arrays import LEVEL, MIN_GROUPS, NO_INTERVAL, TINY, Estimate, Floats, Ints, present
 
 POWER = 0.8
 
 
+def from_draws(value: float, influence: Floats, draws: float, n: int) -> Estimate:
+    """An estimate whose error is the sum of `influence`, a term per group. `draws` counts the groups in effect."""
+    if round(draws, 6) < MIN_GROUPS:
+        return Estimate(value, n, reason=NO_INTERVAL)
+    squares = float(influence @ influence)
+    cubes = float(influence @ (influence * influence))
+    se = math.sqrt(squares * draws / (draws - 1))
+    # The skewness counts only where it is over twice its standard error, so bell-shaped scores keep the t interval.
+    is_skewed = squares > TINY and abs(cubes) / squares**1.5 > 2 * math.sqrt(6) / draws
+    return Estimate(value, n, se, draws - 1, variance_slope=cubes / squares if is_skewed else 0)
+
+
 def from_influence(value: float, influence: Floats, groups: Ints) -> Estimate:
-    """An estimate whose error is the sum of `influence`, a term per item: the cluster-robust standard error."""
+    """The same from a term per item: the cluster-robust standard error, with a plain t interval."""
     totals = np.bincount(np.unique(groups, return_inverse=True)[1], influence)
-    draws = len(totals)
-    if draws < MIN_GROUPS:
-        return Estimate(value, len(influence), reason=f"no interval: fewer than {MIN_GROUPS} groups")
-    return Estimate(value, len(influence), math.sqrt(totals @ totals * draws / (draws - 1)), draws - 1)
+    return replace(from_draws(value, totals, len(totals), len(influence)), variance_slope=0)
 
 
 def mean(values: Floats, groups: Ints | None = None) -> Estimate:

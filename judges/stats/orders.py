@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from judges.stats.arrays import Floats, Ints, present
+from judges.stats.arrays import Floats, Ints, means_table, present
 from judges.stats.correlation import system_means
 
 MAX_SYSTEMS_BY_SEGMENT = 200
@@ -37,15 +37,11 @@ def tau_by_segment(a: Floats, b: Floats, systems: Ints, groups: Ints) -> tuple[f
     """The mean of tau-b among the systems' texts for one group, and the number of groups where it is defined."""
     both = present(a, b)
     own_systems, rows = np.unique(systems[both], return_inverse=True)
-    own_groups, columns = np.unique(groups[both], return_inverse=True)
     if len(own_systems) > MAX_SYSTEMS_BY_SEGMENT:
         return None, 0
-    sums = np.zeros((3, len(own_systems), len(own_groups)))
-    for layer, values in zip(sums, (a[both], b[both], np.ones(both.sum())), strict=True):
-        np.add.at(layer, (rows, columns), values)
-    tables = np.round(sums[:2] / np.where(sums[2], sums[2], np.nan), 10)
-    concordance = np.zeros(len(own_groups))
-    untied = np.zeros((2, len(own_groups)))
+    tables = np.round([means_table(side[both], rows, groups[both], len(own_systems)) for side in (a, b)], 10)
+    concordance = np.zeros(tables.shape[2])
+    untied = np.zeros((2, tables.shape[2]))
     for one, other in combinations(range(len(own_systems)), 2):
         signs = np.nan_to_num(np.sign(tables[:, one] - tables[:, other]))
         concordance += signs[0] * signs[1]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, Scale, means_by, present
-from judges.stats.bounded import allow_for_unseen, at_least_wilson, effective_size, from_draws
+from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, Scale, centred, present
+from judges.stats.bounded import allow_for_unseen, at_least_wilson, effective_size
+from judges.stats.means import from_draws
 from judges.stats.means import mean as group_mean
 
 NOT_RANDOM = 0.001  # how often a random sample is taken for a chosen one
@@ -95,7 +96,7 @@ def is_no_random_sample(rated: Mask, measures: list[Floats], systems: Ints, grou
     """Whether being rated surely goes with any of these measures of the items, within a system."""
     for values in measures:
         chosen = np.where(present(values), rated, np.nan)
-        chosen_part, value_part = (each - means_by(each, systems)[systems] for each in (chosen, values))
+        chosen_part, value_part = centred(chosen, systems), centred(values, systems)
         relation = group_mean(chosen_part * value_part, groups)
         if relation.se is None:
             continue

@@ -35,7 +35,7 @@ class PValues:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Contrast:
     """One system less another."""
 
     difference: Estimate
@@ -98,10 +98,10 @@ class Standings:
     def items_per_group(self, a: int, b: int) -> float:
         return min(self.fit.samples[a].items_per_group, self.fit.samples[b].items_per_group)
 
-    def compare(self, a: int, b: int) -> Comparison:
+    def compare(self, a: int, b: int) -> Contrast:
         first, second = self.scores[a].value, self.scores[b].value
         if first is None or second is None:
-            return Comparison(Estimate(None, reason="no scores"), (None, None), None, None, 0)
+            return Contrast(Estimate(None, reason="no scores"), (None, None), None, None, 0)
         low, high = self.scale
         gap = round(first - second, 12)
         draws = self.fit.draws(a, b)
@@ -128,21 +128,21 @@ class Standings:
         shared = shared_gaps(self.fit.samples[a], self.fit.samples[b])
         if at_worst and self.fit.are_linked(a, b) and len(shared) and shared.mean() * gap < -TINY:
             interval = _reaching_across_zero(interval, float(shared.mean()))
-            return Comparison(difference, interval, as_scored, PValues(1.0, 1.0), room, reversed_on_shared=True)
-        return Comparison(difference, interval, as_scored, at_worst, room)
+            return Contrast(difference, interval, as_scored, PValues(1.0, 1.0), room, reversed_on_shared=True)
+        return Contrast(difference, interval, as_scored, at_worst, room)
 
     def more_items(self, a: int, b: int, systems: int) -> int | None:
         """How many more items per system, on new prompts, would show the observed gap four times in five."""
-        comparison = self.compare(a, b)
-        difference = comparison.difference
+        contrast = self.compare(a, b)
+        difference = contrast.difference
         gap = abs(difference.value or 0)
         groups = sample_needed(difference, gap, systems * (systems - 1) // 2)
         if groups is None:
             return None
         per_group = self.items_per_group(a, b)
         for_outliers = 0.0
-        if gap < comparison.room:
-            for_outliers = math.log(1 - LEVEL) / math.log(1 - gap / comparison.room)
+        if gap < contrast.room:
+            for_outliers = math.log(1 - LEVEL) / math.log(1 - gap / contrast.room)
         return math.ceil((max(groups, for_outliers) - difference.n) * per_group)
 
 

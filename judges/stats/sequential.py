@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from judges.stats.arrays import LEVEL, Floats, Ints, means_by
+from judges.stats.arrays import LEVEL, Floats, Ints, means_table
 
 FIRST_LOOK = 8
 
@@ -48,20 +48,14 @@ class Elimination:
         Each item's score is known to lie between `lowest` and `highest`, which are equal unless an answer is missing.
         A lead is the least that these allow. Two systems are compared only in groups where both have an item.
         """
-        at_least = self._group_means(lowest, systems, groups)
-        at_most = self._group_means(highest, systems, groups)
+        at_least = means_table(lowest, systems, groups, self._systems)
+        at_most = means_table(highest, systems, groups, self._systems)
         for system in self.left:
             leads = np.nan_to_num(at_least[system] - at_most[self.left]) / self._width
             self._log_wealth[system, self.left] += np.log1p(leads[:, :, None] * STAKES).sum(axis=1)
         dropped = self._beaten()
         self.left = [system for system in self.left if system not in dropped]
         return dropped
-
-    def _group_means(self, scores: Floats, systems: Ints, groups: Ints) -> Floats:
-        """A row per system and a column per group, with NaN where a system has no item."""
-        distinct, column = np.unique(groups, return_inverse=True)
-        means = means_by(scores, systems * len(distinct) + column, self._systems * len(distinct))
-        return means.reshape(self._systems, len(distinct))
 
     def _beaten(self) -> list[int]:
         # Any of its rivals could beat the best system by luck, so they share the 5% equally.

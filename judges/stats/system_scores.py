@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, means_by, present, rows_by
-from judges.stats.bounded import from_draws
-from judges.stats.means import welch
+from judges.stats.means import from_draws, welch
 from judges.stats.overlap import NormalInverse
 
 
