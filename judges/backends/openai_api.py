@@ -78,17 +78,17 @@ def _finish(choice: Any) -> Finish:
     return finish if native in _FINISHES or finish == "filtered" else "unknown"
 
 
-def _detail(usage: Any, group: str, name: str) -> int:
-    details = usage.get(group)
-    return (counted(details.get(name)) or 0) if isinstance(details, dict) else 0
+def _count(usage: Any, name: str) -> int:
+    """Zero where the server gives no usable count."""
+    return (counted(usage.get(name)) or 0) if isinstance(usage, dict) and name in usage else 0
 
 
 def _prompt_tokens(usage: Any) -> int:
     """Most servers count the cached tokens among the prompt's. One that does not shows it by its sums."""
-    prompt = counted(usage.get("prompt_tokens")) or 0
-    beside = sum(counted(usage.get(f"cache_{use}_input_tokens")) or 0 for use in ("read", "creation"))
-    cached = max(beside, _detail(usage, "prompt_tokens_details", "cached_tokens"))
-    rest = (counted(usage.get("total_tokens")) or 0) - prompt - (counted(usage.get("completion_tokens")) or 0)
+    prompt = _count(usage, "prompt_tokens")
+    beside = _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens")
+    cached = max(beside, _count(usage.get("prompt_tokens_details"), "cached_tokens"))
+    rest = _count(usage, "total_tokens") - prompt - _count(usage, "completion_tokens")
     return prompt + cached if cached > prompt or cached == rest else prompt
 
 
@@ -99,13 +99,14 @@ def _token_counts(usage: Any) -> tuple[int | None, int | None]:
         return None, tokens_out or None
     if tokens_out is None:
         return tokens_in, None
-    total = counted(usage.get("total_tokens")) or 0
+    total = _count(usage, "total_tokens")
     return tokens_in, max(tokens_out, total - tokens_in) or None  # some providers count reasoning in the total alone
 
 
-def _reasoning_tokens(usage: Any) -> int:
-    named = _detail(usage, "completion_tokens_details", "reasoning_tokens") or counted(usage.get("reasoning_tokens"))
-    shown, everything = counted(usage.get("completion_tokens")), _token_counts(usage)[1]
+def _reasoning_tokens(usage: Any, everything: int | None) -> int:
+    """`everything` counts the output tokens, shown or not."""
+    named = _count(usage.get("completion_tokens_details"), "reasoning_tokens") or _count(usage, "reasoning_tokens")
+    shown = counted(usage.get("completion_tokens"))
     return named or (everything - shown if shown and everything else 0)
 
 
@@ -125,7 +126,7 @@ def reply(content: Any) -> Reply:
         output_tokens=tokens_out,
         served=text_of(content.get("model")) or None,
         tokens=tokens_of((choice.get("logprobs") or {}).get("content")),
-        reasoning_tokens=_reasoning_tokens(usage),
+        reasoning_tokens=_reasoning_tokens(usage, tokens_out),
     )
 
 

@@ -37,6 +37,13 @@ def _host(url: str) -> str:
     return urlsplit(url).hostname or ""
 
 
+def _parsed(response: str) -> Any:
+    try:
+        return orjson.loads(response)
+    except orjson.JSONDecodeError:
+        return json.loads(response)  # slower, but it takes -Infinity and half a surrogate pair
+
+
 class Server(Backend):
     """An OpenAI-compatible server. One that turns out to be Ollama gets Ollama's own API."""
 
@@ -151,7 +158,7 @@ class Server(Backend):
         if isinstance(response, HttpError):
             return response
         try:
-            return read(json.loads(response))  # not orjson, which refuses half a surrogate pair
+            return read(_parsed(response))
         except openai_api.NOT_A_REPLY:
             return HttpError(openai_api.status_inside(response), f"not a reply: {redact(response, self.secrets)}")
 

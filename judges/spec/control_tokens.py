@@ -31,6 +31,8 @@ _BROKEN = re.compile(r"([<\[\]◁])(?:\u200b|\\u200[bB])")  # JSON may spell it 
 
 def as_text(text: str) -> str:
     """A text for a prompt. One with no control token in it is not changed."""
+    if not ("<" in text or "[" in text or "]" in text or "◁" in text):  # far quicker than the search
+        return text
     broken = _TOKEN.sub(rf"\g<0>{BREAK}", text)
     if '<tool_call name="' in text:  # a conversation's own tags; they have a suffix where its texts hold any
         return broken.replace(f"\n<{BREAK}/tool_call>", "\n</tool_call>")
@@ -39,4 +41,4 @@ def as_text(text: str) -> str:
 
 def as_written(quotation: str) -> str:
     """What a judge quotes from such a text, as it stood there at first."""
-    return _BROKEN.sub(r"\1", quotation)
+    return _BROKEN.sub(r"\1", quotation) if BREAK in quotation or "\\u200" in quotation else quotation

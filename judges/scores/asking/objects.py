@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
+
 from judges.spec.text import fold
 from judges.spec.thinking import split_thinking
 
@@ -28,7 +30,16 @@ class ScannedReply:
     is_one_object: bool  # and nothing else, but for a code fence
 
 
+def _is_bare_object(text: str) -> bool:
+    try:
+        return text.startswith("{") and bool(orjson.loads(text))
+    except orjson.JSONDecodeError:
+        return False
+
+
 def scan(text: str) -> ScannedReply:
+    if _is_bare_object(text):  # as most replies are; the search below takes ten times as long
+        return ScannedReply(text, 0, [text.rstrip()], unfinished=False, ends_in_an_object=True, is_one_object=True)
     split = split_thinking(text)
     objects: list[str] = []
     position = opened = closed = split.start

@@ -27,6 +27,10 @@ def _form(slots: Mapping[str, str]) -> str:
     return "{" + ", ".join(f"{json.dumps(name, ensure_ascii=False)}: {slot}" for name, slot in slots.items()) + "}"
 
 
+def _holds_the_tag(text: str) -> bool:
+    return (">" in text and "text>" in text.lower()) or holds_tag(text, _TAG)
+
+
 @dataclass(frozen=True)
 class Prompt:
     task: Task
@@ -85,6 +89,6 @@ class Prompt:
     def _body(self, fields: Mapping[str, str]) -> str:
         blocks = [(block.heading, text) for block in self.task.blocks if (text := fields.get(block.field, "")).strip()]
         # A text that holds the tag gets one made from its own digest, which it cannot hold too.
-        clash = any("text>" in text.lower() or holds_tag(text, _TAG) for _, text in blocks)
+        clash = any(_holds_the_tag(text) for _, text in blocks)
         tag = f"text_{digest(*(text for _, text in blocks))[:8]}" if clash else "text"
         return "\n\n".join(f"{heading}:\n<{tag}>\n{as_text(text)}\n</{tag}>" for heading, text in blocks)
