@@ -1,34 +1,33 @@
 """`judges audit`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import polars as pl
 
 from judges.api.blocking import blocking
-from judges.api.calling import Calling, plain_calls
-from judges.api.conclude import conclude
-from judges.api.gating import GATE_STATUS, as_dry_run, unfinished_calls
-from judges.api.inputs import Inputs, Names, TaskLike, listed, open_inputs, reading
-from judges.api.outcomes import calls_status, dry_run_result
+from judges.api.gating import GATE_STATUS, gate_a_dry_run
+from judges.api.inputs import Names, TaskLike, listed, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
-from judges.api.result import DONE, Result
+from judges.api.result import Result
 from judges.auditing.gates import audit_ruling
-from judges.auditing.kinds.base import Audit
 from judges.auditing.pairs import PAIR_AUDITS, pair_findings
-from judges.auditing.plan import Plan, end_entry, log_entry, plan_audits, variant_calls
+from judges.auditing.plan import Plan, plan_audits
+from judges.auditing.run import Audited, AuditRun
 from judges.auditing.scorecard import findings_frame
 from judges.auditing.settings import load_audits
 from judges.auditing.standing import findings_of
 from judges.items.frames import PathLike, Rows
+from judges.output.results import Frames
 from judges.pairs.preferences import load_preferences
+from judges.reporting.conclusion import conclude
 from judges.scores.asking.calls import request_digest
 from judges.spec.errors import InputError, at_least, log, some
 from judges.spec.judge import Judge
 from judges.spec.options import argument, command, option
 from judges.spec.panel import TaskPanel, unused_label
-from judges.study.accounts import account
-from judges.study.audit_log import log_bytes, log_path, read_log
+from judges.study.accounts import estimate, unfinished_calls, with_calls
+from judges.study.driver import CallOptions, drive
+from judges.study.inputs import Inputs
 from judges.study.ratings import load_ratings
 
 
@@ -62,12 +61,12 @@ async def aaudit(
     """
     at_least("sample", sample, 1)
     at_least("limit", limit, 1)
-    calling = Calling(fresh, dry_run, budget, ray)
+    options = CallOptions(fresh, dry_run, budget, ray)
     of_scores = [name for name in listed(only) if name not in PAIR_AUDITS]
     audits = load_audits(of_scores) if of_scores or not listed(only) else []
     in_pairs = [*listed(only), *(f"pair_{audit.name}" for audit in audits)]
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
-    entry = inputs.study.manifest.tasks.get(inputs.task.name)
+    entry = inputs.store.manifest.tasks.get(inputs.task.name)
     if len(of_scores) < len(listed(only)) and not (entry and entry.pairs):
         raise _no_pairs(inputs)
     for_calls = {"sample": sample, "limit": limit, "seed": seed, "fresh": fresh, "scores_only": scores_only}
@@ -79,14 +78,14 @@ async def aaudit(
         named = PanelChoice(panel, judge, for_pairs=True) if panel or judge else None
         return _audit_pairs_alone(inputs, in_pairs, named, gate, dry_run)
     ids = inputs.with_text(inputs.items.first(limit))
-    inputs.add_stored()
-    chosen = PanelChoice(panel, judge, scores_only).resolve(inputs.study, inputs.task.name, imported_will_do=True)
+    inputs = inputs.with_stored()
+    chosen = PanelChoice(panel, judge, scores_only).resolve(inputs.store, inputs.task.name, imported_will_do=True)
     audited = _audited(inputs, chosen)
     if not audited.called:
         _refuse_idle(for_calls, "audits of imported scores read them all")
     plan = plan_audits(audits, inputs.items, ids, sample, seed) if audited.called else Plan([], [], seed)
     inputs.require_texts(plan.sample)
-    return await _audit(inputs, audited, audits, in_pairs, plan, calling, gate)
+    return await _audit(inputs, AuditRun(inputs, audited, options, audits, plan), audited, in_pairs, gate)
 
 
 def _refuse_idle(options: Mapping[str, object], why: str) -> None:
@@ -96,21 +95,9 @@ def _refuse_idle(options: Mapping[str, object], why: str) -> None:
             raise InputError(f"{option(name, value)} would do nothing: {why}, and make no call. Leave it out.")
 
 
-@dataclass(frozen=True)
-class _Audited:
-    panel: TaskPanel
-    called: dict[str, Judge]
-    imported: list[str]
-    of_pairs: list[str]  # the judges whose stored verdicts on pairs are audited too
-
-    @property
-    def labels(self) -> list[str]:
-        return [*self.called, *self.imported]
-
-
-def _audited(inputs: Inputs, panel: TaskPanel) -> _Audited:
+def _audited(inputs: Inputs, panel: TaskPanel) -> Audited:
     """A judge with a member's name and other settings gets a name of its own, so that the member is not disturbed."""
-    entry = inputs.study.manifest.tasks.get(inputs.task.name)
+    entry = inputs.store.manifest.tasks.get(inputs.task.name)
     members = entry.members() if entry else {}
     called: dict[str, Judge] = {}
     for label, judge in panel.judges.items():
@@ -130,70 +117,37 @@ def _audited(inputs: Inputs, panel: TaskPanel) -> _Audited:
     if not panel.from_study:
         of_pairs = [label for label in of_pairs if label in panel.judges]
     if not called and not imported and not of_pairs:
-        raise InputError(f"{inputs.study.root} has no model to audit. Name one with {option('judge')}.")
-    return _Audited(panel, called, imported, of_pairs)
+        raise InputError(f"{inputs.store.root} has no model to audit. Name one with {option('judge')}.")
+    return Audited(panel, called, imported, of_pairs)
 
 
-async def _audit(
-    inputs: Inputs,
-    audited: _Audited,
-    audits: Sequence[Audit],
-    pair_audits: list[str],
-    plan: Plan,
-    calling: Calling,
-    gate: bool,
-) -> Result:
-    study, task = inputs.study, inputs.task
-    plain = plain_calls(inputs, audited.called)
-    altered = variant_calls(study, inputs.items, audited.called, plan)
-    batch = [(calls, plan.sample) for calls in plain.values()]
-    batch += [(calls, variant.ids) for variant, calls in altered]
-    if calling.dry_run:
-        members = study.entry(task.name).members() if task.name in study.manifest.tasks else {}
-        kept = [calls for label, calls in plain.items() if label in members]
-        return as_dry_run(dry_run_result(study, audited.called, batch, calling.fresh, never_fresh=kept), gate)
+async def _audit(inputs: Inputs, work: AuditRun, audited: Audited, pair_audits: list[str], gate: bool) -> Result:
+    store, task = inputs.store, inputs.task
+    rulings = []
 
-    async with calling.recording(study, audited.called, batch) as recording:
-        with study.updating_task(task) as update:
-            update.set_items(inputs.items, inputs.stored)
-            update.add_audited(plain.values(), audited.panel.system_families, calling.fresh)
-            for variant, calls in altered:
-                update.add_variant(variant.name, calls, calling.fresh)
-            members = study.entry(task.name).judges
-            have_probabilities = all(members[label].judge.probabilities for label in audited.labels)
-            expected = audited.panel.aggregate == "expected" and have_probabilities
-            entries = [log_entry(label, audits, plan, expected, plain.get(label), altered) for label in audited.labels]
-            for label in audited.labels:
-                update.note_audits(label, [audit.name for audit in audits])
-            earlier = read_log(study.root.joinpath, study.manifest, task.name)
-            update.write(log_path(task.name), log_bytes([*earlier, *entries]))
-        await recording.ask(batch)
+    def results() -> Frames:
+        of_study = conclude(store, task.name, inputs.items)["findings"]
+        findings = findings_frame(findings_of(store, load_ratings(store, task.name, inputs.items), work.entries))
+        of_pairs = of_study.filter(pl.col("audit").is_in([name for name in PAIR_AUDITS if name in pair_audits]))
+        findings = findings.vstack(of_pairs.filter(pl.col("judge").is_in(audited.of_pairs)))
+        ruled_on = _as_the_study_has_them(findings, of_study)
+        ruling = audit_ruling(ruled_on, [*audited.labels, *findings["judge"]], *unfinished_calls(work.tallies))
+        rulings.append(ruling)
+        summary = ruling.sentences(gate)
+        if work.expected:
+            summary.append("Effects are in expected scores, as the aggregate is.")
+        if not set(findings.rows()) <= set(of_study.rows()):
+            summary.append(
+                "The study's results keep any earlier finding that rests on more records, and the outcome goes by it."
+            )
+        return Frames({"findings": findings}, summary)
 
-        for entry in entries:
-            tally = recording.tallies.get(entry.judge)
-            end_entry(entry, altered, stopped=bool(tally and tally.not_asked))
-        earlier = [each for each in earlier if not any(map(each.is_replaced_by, entries))]
-        with study.updating_task(task) as update:
-            update.write(log_path(task.name), log_bytes([*earlier, *entries]))
-        of_study = conclude(study, task.name, inputs.items).frames["findings"]
-        ratings = load_ratings(study, task.name, inputs.items)
-        findings = findings_frame(findings_of(study, ratings, entries))
-
-    of_pairs = of_study.filter(pl.col("audit").is_in([name for name in PAIR_AUDITS if name in pair_audits]))
-    findings = findings.vstack(of_pairs.filter(pl.col("judge").is_in(audited.of_pairs)))
-    ruled_on = _as_the_study_has_them(findings, of_study)
-    ruling = audit_ruling(ruled_on, [*audited.labels, *findings["judge"]], *unfinished_calls(recording.tallies))
-    summary = ruling.sentences(gate)
-    if expected:
-        summary.append("Effects are in expected scores, as the aggregate is.")
-    if not set(findings.rows()) <= set(of_study.rows()):
-        summary.append(
-            "The study's results keep any earlier finding that rests on more records, and the outcome goes by it."
-        )
-    made = account(audited.called, recording.tallies, calling.fresh)
-    status = GATE_STATUS[ruling.gate] if gate else calls_status(recording.tallies)
-    frames = {"findings": findings, "calls": made.frame}
-    return Result(study.root, frames, [*summary, made.sentence], made.warnings, status)
+    result = Result.of(store.root, await drive(work, results))
+    if gate and work.options.dry_run:
+        gate_a_dry_run(result)
+    elif gate:
+        result.status = GATE_STATUS[rulings[0].gate]
+    return result
 
 
 def _as_the_study_has_them(findings: pl.DataFrame, of_study: pl.DataFrame) -> pl.DataFrame:
@@ -208,7 +162,7 @@ def _audit_pairs_alone(
     inputs: Inputs, names: list[str], named: PanelChoice | None, gate: bool, dry_run: bool
 ) -> Result:
     """No call is made."""
-    study, entry = inputs.study, inputs.study.entry(inputs.task.name)
+    study, entry = inputs.store, inputs.store.entry(inputs.task.name)
     assert entry.pairs
     found = findings_frame(pair_findings(load_preferences(study, entry.pairs, inputs.items), entry.system_families))
     findings = found.filter(pl.col("audit").is_in(names))
@@ -222,15 +176,20 @@ def _audit_pairs_alone(
             raise InputError(f"{study.root} has no verdicts on pairs by {some(unknown)}. {compare} makes some.")
         findings = findings.filter(pl.col("judge").is_in(labels))
     if dry_run:
-        return as_dry_run(dry_run_result(study, {}, [], fresh=False), gate)
+        result = Result.of(study.root, estimate({}, []))
+        if gate:
+            gate_a_dry_run(result)
+        return result
     ruling = audit_ruling(findings, labels)
-    frames = {"findings": findings, "calls": account({}, {}).frame}
-    return Result(study.root, frames, ruling.sentences(gate), status=GATE_STATUS[ruling.gate] if gate else DONE)
+    result = Result.of(study.root, with_calls(Frames({"findings": findings}, ruling.sentences(gate)), {}, {}))
+    if gate:
+        result.status = GATE_STATUS[ruling.gate]
+    return result
 
 
 def _no_pairs(inputs: Inputs) -> InputError:
     return InputError(
-        f"{inputs.study.root} has no verdicts on pairs that these audits apply to. {command('compare', 'TASK')} "
+        f"{inputs.store.root} has no verdicts on pairs that these audits apply to. {command('compare', 'TASK')} "
         f"makes some, and {option('judge')} audits a judge's scores."
     )
 

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 from judges.api.blocking import result_of
 from judges.engine.engine import Engine
 from judges.items.frames import PathLike
-from judges.spec.judge import Judge
 from judges.spec.served import Served
 
 Returned = TypeVar("Returned")
@@ -21,9 +20,11 @@ Returned = TypeVar("Returned")
 class Background:
     """An engine on an event loop and a thread of its own."""
 
-    def __init__(self, after: Future[None] | None) -> None:
+    def __init__(self, after: Future[None] | None, held: dict[str, Served], warned: set[str]) -> None:
         """Work waits until the panel's last engine is `closed`, since that may still be storing replies."""
         self.engine = Engine()
+        self.held = held  # what first answered as each judge, in any of the panel's calls with no study
+        self.warned = warned  # what has been said of the panel's servers
         self.closed: Future[None] = Future()
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -75,7 +76,8 @@ class SharedBackground:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._held: dict[Judge, Served] = {}  # what first answered as each judge, in any call
+        self._held: dict[str, Served] = {}
+        self._warned: set[str] = set()
         self._background: Background | None = None
         self._last_closed: Future[None] | None = None
         self._process = os.getpid()
@@ -85,8 +87,7 @@ class SharedBackground:
             if self._process != os.getpid():  # a fork leaves the threads behind
                 self._process, self._background, self._last_closed = os.getpid(), None, None
             if self._background is None:
-                self._background = Background(after=self._last_closed)
-                self._background.engine.held = self._held
+                self._background = Background(self._last_closed, self._held, self._warned)
                 self._last_closed = self._background.closed
             self._holders += 1
             return self._background

@@ -10,7 +10,7 @@ import polars as pl
 from judges.api.blocking import blocking
 from judges.api.inputs import Names, TaskLike, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
-from judges.api.result import DONE, UNFINISHED, Result
+from judges.api.result import Result
 from judges.backends.base import Reply, Setting
 from judges.backends.choose import backend_class
 from judges.backends.faults import Fault
@@ -19,6 +19,7 @@ from judges.engine.call import Call, Calls
 from judges.engine.engine import Engine
 from judges.engine.outcome import Answered, Collected, Job, Tally
 from judges.items.frames import PathLike, Rows
+from judges.output.results import DONE, UNFINISHED
 from judges.scores.asking.calls import Showing, scoring_calls
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError, some
@@ -60,14 +61,14 @@ async def acheck(
     or two are one model.
     """
     inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
-    chosen = PanelChoice(panel, judge).resolve(inputs.study, inputs.task.name)
+    chosen = PanelChoice(panel, judge).resolve(inputs.store, inputs.task.name)
     longest = max(inputs.items.values(), key=lambda item: (not item.empty, item.size)).id
     inputs.require_texts([longest])
     showing = Showing.plain(inputs.items)
     trials = {label: _Trial(scoring_calls(showing, label, each), longest) for label, each in chosen.judges.items()}
-    inputs.study.manifest.hold_earlier_judges()
+    inputs.store.manifest.hold_earlier_judges()
     for label, each in chosen.judges.items():  # each on its own, so that every judge is tried
-        held = inputs.study.manifest.held.get(held_as(label, each.public()), Served())
+        held = inputs.store.manifest.held.get(held_as(label, each.public()), Served())
         trials[label].tally.answerers = Answerers({each: held}, way_on_in_a_study())
     async with Engine(ray=ray) as engine:
         engine.add(chosen.judges)
@@ -84,7 +85,7 @@ async def acheck(
         problems.append(str(error))
     summary += problems or ["Every judge can score."]
     warnings = chosen.warnings()
-    return Result(inputs.study.root, {"checks": checks}, summary, warnings, UNFINISHED if problems else DONE)
+    return Result(inputs.store.root, {"checks": checks}, summary, warnings, UNFINISHED if problems else DONE)
 
 
 @dataclass

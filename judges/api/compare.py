@@ -6,9 +6,7 @@ from typing import Literal
 import polars as pl
 
 from judges.api.blocking import blocking
-from judges.api.calling import Calling
-from judges.api.comparing import InStudy
-from judges.api.gating import GATE_STATUS, as_dry_run, unfinished_calls
+from judges.api.gating import GATE_STATUS, gate_a_dry_run
 from judges.api.inputs import Names, TaskLike, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
@@ -17,7 +15,11 @@ from judges.auditing.gates import audit_ruling, pairs_ruling
 from judges.auditing.pairs import PAIR_AUDITS
 from judges.items.frames import PathLike, Rows
 from judges.items.rows.lines import Files
+from judges.pairs.run import PairRun
 from judges.pairs.schedule import Pairing
+from judges.reporting.conclusion import conclude
+from judges.study.accounts import unfinished_calls
+from judges.study.driver import CallOptions, drive
 
 
 async def acompare(
@@ -54,20 +56,20 @@ async def acompare(
     where the verdicts do not suffice to tell. The other arguments are those of `run`.
     """
     pairing = Pairing(against, all_pairs, limit, seed)
-    calling = Calling(fresh, dry_run, budget, ray)
+    options = CallOptions(fresh, dry_run, budget, ray)
     how = reading(map, systems, skip_invalid, encoding, empty, constant, add, lines)
     inputs = open_inputs(task, items, study, how)
-    chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(inputs.study, inputs.task.name)
-    comparing = InStudy(inputs, chosen, pairing)
-    if dry_run:
-        return as_dry_run(comparing.dry_run(fresh), gate)
-    async with calling.recording(inputs.study, chosen.judges) as recording:
-        result = await comparing.run(recording, fresh)
-    if gate:
+    store, name = inputs.store, inputs.task.name
+    chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(store, name)
+    work = PairRun(inputs, chosen, options, pairing)
+    result = Result.of(store.root, await drive(work, lambda: conclude(store, name, inputs.items)))
+    if gate and dry_run:
+        gate_a_dry_run(result)
+    elif gate:
         findings = result["findings"].filter(pl.col("audit").is_in(list(PAIR_AUDITS)))
         tested = [label for label in chosen.judges if label in findings["judge"]]  # a cascade's arbiter has no audit
-        of_bias = audit_ruling(findings, tested, *unfinished_calls(recording.tallies))
-        ruling = pairs_ruling(of_bias, Outcome.FAIL.value in findings["outcome"], comparing.duels(), against)
+        of_bias = audit_ruling(findings, tested, *unfinished_calls(work.tallies))
+        ruling = pairs_ruling(of_bias, Outcome.FAIL.value in findings["outcome"], work.duels(), against)
         result.summary += ruling.sentences(gate)
         result.status = GATE_STATUS[ruling.gate]
     return result

@@ -5,8 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from judges.api.inputs import open_study
-from judges.api.result import DONE, GATE_FAILED, UNFINISHED, Result
+from judges.api.result import Result
 from judges.items.frames import PathLike
+from judges.output.results import DONE, GATE_FAILED, UNFINISHED
 from judges.scores.answers import Answers
 from judges.scores.changes import UNDECIDED, Change, changes_frame, matched_systems
 from judges.scores.sentences.changes import change_sentences, change_warnings, gate_sentence, panel_sentences

@@ -4,26 +4,23 @@ import random
 from collections.abc import Mapping
 
 from judges.api.blocking import blocking
-from judges.api.calling import Calling
 from judges.api.inputs import open_study, reading
-from judges.api.outcomes import calls_status, dry_run_result
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
-from judges.engine.outcome import Tally
 from judges.exams.asking import Exam
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import BENCHMARKS
 from judges.exams.results import exam_results
 from judges.exams.sentences import exam_sentences
-from judges.exams.updates import add_predictions, seat_judges
+from judges.exams.updates import ExamRun, add_predictions
 from judges.items.frames import PathLike, Rows, source_name
+from judges.output.results import Frames
 from judges.reporting.results import table_files
 from judges.spec.errors import InputError, at_least, suggest
-from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.study.accounts import account
+from judges.study.accounts import with_calls
+from judges.study.driver import CallOptions, drive
 from judges.study.folder import Study
-from judges.study.layout import STANDARD
 
 
 async def aexam(
@@ -57,7 +54,7 @@ async def aexam(
         raise InputError(f"The benchmark '{benchmark}' is not known. {suggest(benchmark, BENCHMARKS)}")
     at_least("limit", limit, 1)
     at_least("sample", sample, 1)
-    calling = Calling(fresh, dry_run, budget, ray)
+    options = CallOptions(fresh, dry_run, budget, ray)
     if predictions is not None and (robustness or dry_run or panel or judge):
         others = ", ".join(option(name) for name in ("judge", "panel", "robustness", "dry_run"))
         raise InputError(f"{option('predictions')} calls no model, so it goes with none of {others}.")
@@ -69,33 +66,18 @@ async def aexam(
     folder = open_study(study, new_items=True)
     if predictions is not None:
         add_predictions(folder, exam, asked, predictions, how)
-        return _result(folder, benchmark, {}, {}, fresh=False)
+        return Result.of(folder.root, with_calls(_results(folder, benchmark), {}, {}))
 
     judges = PanelChoice(panel, judge).resolve(folder, None).judges
     repeated = random.Random(seed).sample(asked, min(sample, len(asked))) if robustness else []
-    calls = {label: exam.calls_by_setup(folder, label, each, repeated) for label, each in judges.items()}
-    batch = [
-        (stored, [question.id for question in (asked if setup == STANDARD else repeated)])
-        for by_setup in calls.values()
-        for setup, stored in by_setup.items()
-    ]
-    if dry_run:
-        return dry_run_result(folder, judges, batch, fresh)
-    async with calling.recording(folder, judges, batch) as recording:
-        seat_judges(folder, exam, calls, fresh)
-        await recording.ask(batch)
-        return _result(folder, benchmark, judges, recording.tallies, fresh)
+    work = ExamRun(folder, judges, options, exam, asked, repeated)
+    return Result.of(folder.root, await drive(work, lambda: _results(folder, benchmark)))
 
 
-def _result(
-    study: Study, benchmark: str, judges: Mapping[str, Judge], tallies: Mapping[str, Tally], fresh: bool
-) -> Result:
+def _results(study: Study, benchmark: str) -> Frames:
     frames = exam_results(study, benchmark)
     study.write_files(table_files(benchmark, frames))
-    calls = account(judges, tallies, fresh)
-    summary, warnings = exam_sentences(frames)
-    frames["calls"] = calls.frame
-    return Result(study.root, frames, [*summary, calls.sentence], calls.warnings + warnings, calls_status(tallies))
+    return Frames(frames, *exam_sentences(frames))
 
 
 exam = blocking(aexam)

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
 from judges.items.frames import PathLike
-from judges.items.table import from_entries, with_types
-from judges.output.earlier_export import write_export
-from judges.output.row_files import check_format, export_bytes
-from judges.output.where import matching
+from judges.output.row_files import check_format, file_parts
 from judges.scores.answers import Answers
-from judges.scores.export import exported_rows
+from judges.scores.earlier_export import write_export
+from judges.scores.export import Export
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
 from judges.spec.errors import count, some
 from judges.spec.options import argument, command
@@ -28,17 +28,11 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
     folder, spec = open_task(task, study)
     ratings = load_ratings(folder, spec.name)
     answers = Answers.counting(ratings)
-    exported = exported_rows(folder, answers)
-    rows = exported.rows
-    kept = from_entries(rows, exported.columns)
-    frame = with_types(kept, rows, list(map(ratings.items.types, ratings.ids)))
-    if where is not None:
-        chosen = matching([frame, kept], where)
-        rows, frame = [rows[number] for number in chosen], frame[chosen]
-    write_export(path, export_bytes(path, rows, frame))
+    exported = Export(folder, answers, where)
+    write_export(path, file_parts(path, exported.rows(), exported.frame))
 
     skipped = ratings.entry.skipped
-    summary = [f"Wrote {len(rows):,} of {count(len(exported.rows) + skipped, 'item')} to {path}."]
+    summary = [f"Wrote {len(exported.frame):,} of {count(ratings.size + skipped, 'item')} to {path}."]
     if skipped:
         summary.append(f"The study lacks {count(skipped, 'invalid item')}, skipped when the items were read.")
     summary += [whose_sentence(answers), lacking_votes_sentence(answers)]
@@ -48,11 +42,11 @@ def export(task: TaskLike, file: PathLike, *, where: str | None = None, study: P
         warnings.append(f"The items have columns of the same name, so the panel's {names}.")
     if ratings.entry.pairs:
         warnings.append(f"Verdicts on pairs are not exported. They are in results/{spec.name}_preferences.csv.")
-    if exported.unanswered:
-        warnings.append(f"The panel has no answer for {count(exported.unanswered, 'item')}; `failure` says why.")
+    if unanswered := int(np.isnan(answers.combined).all(axis=1).sum()):
+        warnings.append(f"The panel has no answer for {count(unanswered, 'item')}; `failure` says why.")
     if not ratings.items.has_rows:
         warnings.append(
             f"The study has only its items' fields. For their other columns, give {argument('items')} to "
             f"{command('run')} again, which repeats no call."
         )
-    return Result(folder.root, {"rows": frame}, summary, warnings)
+    return Result(folder.root, {"rows": exported.frame}, summary, warnings)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from judges.api.conclude import conclude
 from judges.api.inputs import Names, TaskLike, open_task, reading
 from judges.api.panels import PanelLike, as_panel, known_judges
 from judges.api.result import Result
 from judges.importing.importer import import_answers
 from judges.importing.source import Source
 from judges.items.frames import PathLike, Rows
+from judges.reporting.conclusion import conclude
 from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.judge import ROLES, Role
 from judges.spec.options import option
@@ -58,5 +58,5 @@ def import_scores(
     done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
     warnings = imported.warnings + conclusion.warnings
     return Result(
-        folder.root, frames | conclusion.frames, [*conclusion.sentences, done], warnings, headline=conclusion.headline
+        folder.root, frames | dict(conclusion), [*conclusion.summary, done], warnings, headline=conclusion.headline
     )

@@ -1,8 +1,7 @@
 """From a command's arguments to its study, task and items. Nothing here changes anything."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from judges.api.forks import check_not_forked
@@ -11,15 +10,15 @@ from judges.backends.hub import dataset_folder
 from judges.exams.label_check import LABEL_CHECK, check_label_check, question_items
 from judges.items.columns import Reading
 from judges.items.frames import PathLike, Rows
-from judges.items.identity import check_overlap, fill_in, match_by_texts, merged
-from judges.items.items import Items
+from judges.items.identity import check_overlap, fill_in, match_by_texts
 from judges.items.reading import read_items
 from judges.items.rows.lines import Files, Lines
-from judges.spec.errors import InputError, log, some, suggest
+from judges.spec.errors import InputError, log, suggest
 from judges.spec.options import argument, command, option
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.index import content_key
+from judges.study.inputs import Inputs
 from judges.study.layout import file_stem
 
 Names = str | Sequence[str]
@@ -117,40 +116,6 @@ def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -
     return open_study(study, loaded.name, new_items), loaded
 
 
-@dataclass
-class Inputs:
-    """What a command is about."""
-
-    study: Study
-    task: Task
-    items: Items
-    stored: Items | None  # the study's items before the command
-    files: Mapping[PurePosixPath, bytes] = field(default_factory=dict)  # to be stored with the items
-    slice_by: list[str] = field(default_factory=list)  # columns, where the command names any
-    source: str | None = None  # names the large file that the items were read from, and how
-
-    def require_texts(self, ids: Iterable[str]) -> None:
-        if bare := [item_id for item_id in ids if not self.items[item_id].whole]:
-            raise InputError(
-                f"The study has no text for {some(bare, 3)}, so no judge can be asked. Give {argument('items')}."
-            )
-
-    def with_text(self, ids: Iterable[str]) -> list[str]:
-        """The ids that a judge can be asked about."""
-        return [item_id for item_id in ids if not self.items[item_id].empty]
-
-    def give_lowest(self, ids: Iterable[str]) -> None:
-        """Let the empty texts among these items count. That goes in step with the calls, so a part is a fair sample."""
-        if empty := [item_id for item_id in ids if self.items[item_id].empty]:
-            with self.study.updating_task(self.task) as update:
-                update.give_lowest(empty)
-
-    def add_stored(self) -> None:
-        """Make the items an addition to the study's, and not a replacement."""
-        if self.stored and self.stored is not self.items:
-            self.items = merged(self.task, self.stored, self.items)
-
-
 def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading) -> Inputs:
     """The given items, else the study's, else the task's own samples."""
     _check_one_source(items, how)
@@ -181,7 +146,7 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
     if stored and how.lines:
         match_by_texts(given, stored)
     if how.add:
-        inputs.add_stored()
+        inputs = inputs.with_stored()
     check_overlap(inputs.items, stored)
     return inputs
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self, TypeVar, overload
 
@@ -10,11 +9,10 @@ import polars as pl
 
 from judges.api.background import SharedBackground
 from judges.api.inputs import TaskLike, reading
+from judges.api.panel_calls import CompareCall, ScoreCall
 from judges.api.panels import Judges, as_judges
-from judges.api.result import Frames
-from judges.api.row_comparing import compare_rows
-from judges.api.row_scoring import RowScoring
-from judges.items.frames import Frame, PathLike, Rows, fetched
+from judges.items.frames import Frame, PathLike, Rows
+from judges.output.results import Frames
 from judges.pairs.schedule import Pairing
 from judges.spec.errors import InputError, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, PanelSpec, gap_in_force, label_judges, load_panel
@@ -59,7 +57,6 @@ class Panel(PanelSpec):
         if not self.judges:
             raise InputError("A panel needs one or more judges.")
         self._background = SharedBackground()
-        self._warned: set[str] = set()
 
     @classmethod
     def load(cls, name_or_path: str | Path) -> Self:
@@ -110,8 +107,8 @@ class Panel(PanelSpec):
         No file is written unless `study` names a folder. The rows are then added to that study, and the records that
         it has are reused.
         """
-        scoring = RowScoring(self, task, rows, study, reading(map, encoding=encoding))
-        return scoring.table(self._background.run(scoring.ask), self._warned)
+        call = ScoreCall(self, task, rows, study, reading(map, encoding=encoding))
+        return call.rows.with_columns(self._background.run(call.answer))
 
     @overload
     async def ascore(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
@@ -145,8 +142,8 @@ class Panel(PanelSpec):
         encoding: str = "utf-8",
     ) -> Any:
         """`score`, to be awaited. Calls at the same time share each judge's limits, and each can be cancelled alone."""
-        scoring = RowScoring(self, task, rows, study, reading(map, encoding=encoding))
-        return scoring.table(await self._background.arun(scoring.ask), self._warned)
+        call = ScoreCall(self, task, rows, study, reading(map, encoding=encoding))
+        return call.rows.with_columns(await self._background.arun(call.answer))
 
     def compare(
         self,
@@ -170,10 +167,9 @@ class Panel(PanelSpec):
         No file is written unless `study` names a folder. The rows are then added to that study, its records are
         reused, and the frames describe all of its items.
         """
-        pairing = Pairing(against, all_pairs)
-        return self._background.run(
-            partial(compare_rows, self, task, fetched(rows), pairing, study, reading(map, encoding=encoding), empty)
-        )
+        how = reading(map, encoding=encoding, empty=empty)
+        call = CompareCall(self, task, rows, study, how, Pairing(against, all_pairs))
+        return self._background.run(call.answer)
 
     async def acompare(
         self,
@@ -188,10 +184,9 @@ class Panel(PanelSpec):
         encoding: str = "utf-8",
     ) -> Frames:
         """`compare`, to be awaited."""
-        pairing = Pairing(against, all_pairs)
-        return await self._background.arun(
-            partial(compare_rows, self, task, fetched(rows), pairing, study, reading(map, encoding=encoding), empty)
-        )
+        how = reading(map, encoding=encoding, empty=empty)
+        call = CompareCall(self, task, rows, study, how, Pairing(against, all_pairs))
+        return await self._background.arun(call.answer)
 
     def __enter__(self) -> Self:
         self._background.hold().engine.keep_models = True

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from judges.api.inputs import downloaded, open_study
-from judges.api.result import DONE, GATE_FAILED, Result
+from judges.api.result import Result
 from judges.items.frames import PathLike
+from judges.output.results import DONE, GATE_FAILED
 from judges.paper.check import check_tables, read_published
 from judges.paper.writing import write_tables
 from judges.spec.errors import InputError, one_of

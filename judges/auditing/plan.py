@@ -15,9 +15,10 @@ from judges.spec.judge import Judge
 from judges.spec.task import Task, file_safe
 from judges.spec.verdict import Verdict
 from judges.stats.arrays import MIN_GROUPS
+from judges.study import layout
 from judges.study.audit_log import AuditEntry, Marks
-from judges.study.folder import Study
 from judges.study.records import fingerprint
+from judges.study.store import Store
 from judges.study.stored_calls import StoredCalls
 
 
@@ -75,7 +76,7 @@ def _check_names(variants: Sequence[Variant]) -> None:
 
 
 def variant_calls(
-    study: Study, items: Items, judges: Mapping[str, Judge], plan: Plan
+    store: Store, items: Items, judges: Mapping[str, Judge], plan: Plan, fresh: bool
 ) -> list[tuple[Variant, StoredCalls[Verdict]]]:
     """Each judge's calls for each variant."""
     found = []
@@ -83,7 +84,8 @@ def variant_calls(
         digests = {item_id: texts_digest(items.task, variant.fields(item_id)) for item_id in variant.ids}
         showing = Showing(items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
         for label, judge in judges.items():
-            calls = study.audit_calls(variant.name, scoring_requests(showing, label, judge))
+            path = layout.audit_records(items.task.name, variant.name, store.stem(label))
+            calls = StoredCalls(store, scoring_requests(showing, label, judge), path, fresh)
             found.append((as_seen_by(judge, variant, items.task), calls))
     return found
 

@@ -15,9 +15,9 @@ from judges.spec.judge import Judge
 from judges.spec.record import ExamRecord
 from judges.spec.text import digest
 from judges.study import layout
-from judges.study.folder import Study
 from judges.study.layout import STANDARD
 from judges.study.records import RecordFile, fingerprint
+from judges.study.store import Store
 from judges.study.stored_calls import Requests, StoredCalls
 
 SHOTS = 5
@@ -124,14 +124,14 @@ class Exam:
             yield f"temperature {judge.temperature:g}"
 
     def calls_by_setup(
-        self, study: Study, label: str, judge: Judge, repeated: Sequence[Question]
+        self, study: Store, label: str, judge: Judge, repeated: Sequence[Question], fresh: bool
     ) -> dict[str, StoredCalls[ExamRecord]]:
         """A judge's calls. The questions `repeated`, if there are any, are asked in every set-up."""
         asked = {Setup(): self.question_set.questions, **dict.fromkeys(ROBUSTNESS, repeated)}
-        return {setup.name: self._calls(study, label, judge, setup, own) for setup, own in asked.items() if own}
+        return {setup.name: self._calls(study, label, judge, setup, own, fresh) for setup, own in asked.items() if own}
 
     def _calls(
-        self, study: Study, label: str, judge: Judge, setup: Setup, questions: Sequence[Question]
+        self, study: Store, label: str, judge: Judge, setup: Setup, questions: Sequence[Question], fresh: bool
     ) -> StoredCalls[ExamRecord]:
         by_id = {question.id: question for question in questions}
 
@@ -139,7 +139,8 @@ class Exam:
             return Call(_messages(self.prompt(by_id[key], setup)), partial(self._read, by_id[key], setup))
 
         request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
-        cut = cut_calls(study.file(layout.exam_records(self.benchmark, setup.name, study.stem(label))))
+        path = layout.exam_records(self.benchmark, setup.name, study.stem(label))
+        cut = cut_calls(study.file(path))
         digests = {}
         longest = 0
         for key, question in by_id.items():
@@ -159,7 +160,9 @@ class Exam:
             own_max_tokens=self.tokens(judge),
             more_room=REASONING_TOKENS,
         )
-        return study.exam_calls(setup.name, Requests(calls, self.benchmark, request, digests, lambda _, record: record))
+        return StoredCalls(
+            study, Requests(calls, self.benchmark, request, digests, lambda _, record: record), path, fresh
+        )
 
     def _read(self, question: Question, setup: Setup, reply: Reply) -> ExamRecord:
         """A reply that names no option is a wrong answer, but only if the judge itself ended it so."""

@@ -14,32 +14,56 @@ from judges.spec.judge import Judge
 from judges.spec.record import ExamRecord, now
 from judges.study import layout
 from judges.study.disk import read_lines
-from judges.study.folder import Study
+from judges.study.driver import CallOptions, Work
 from judges.study.layout import STANDARD
 from judges.study.manifest import ExamEntry, Member
 from judges.study.page import remove_page
-from judges.study.stored_calls import StoredCalls
+from judges.study.recording import Batch
+from judges.study.store import Store
 from judges.study.superseding import reconcile, set_aside
 from judges.study.transaction import Transaction
 
 
-def seat_judges(
-    study: Study, exam: Exam, calls: Mapping[str, Mapping[str, StoredCalls[ExamRecord]]], fresh: bool
-) -> None:
-    """Get ready for the judges' replies. `calls` are by judge, and then by set-up."""
-    with _updating(study, exam) as (files, members):
-        for label, by_setup in calls.items():
-            for stored in by_setup.values():
-                reconcile(files, stored, fresh)
-            judge, request = by_setup[STANDARD].judge, by_setup[STANDARD].requests.digest
-            setups = [setup for setup in by_setup if setup != STANDARD]
-            if not setups and not fresh and label in members and members[label].request == request:
-                setups = members[label].audits
-            notes = list(exam.departures(judge))
-            members[label] = Member(judge=judge.public(), files=[], request=request, audits=setups, notes=notes)
+class ExamRun(Work):
+    def __init__(
+        self,
+        store: Store,
+        judges: Mapping[str, Judge],
+        options: CallOptions,
+        exam: Exam,
+        asked: Sequence[Question],
+        repeated: Sequence[Question],
+    ) -> None:
+        """The questions `repeated` are asked in every set-up."""
+        super().__init__(store, judges, options)
+        self._exam, self._asked, self._repeated = exam, asked, repeated
+        self._calls = {
+            label: exam.calls_by_setup(store, label, judge, repeated, options.fresh) for label, judge in judges.items()
+        }
+
+    def possible_calls(self) -> Batch:
+        return [
+            (stored, [question.id for question in (self._asked if setup == STANDARD else self._repeated)])
+            for by_setup in self._calls.values()
+            for setup, stored in by_setup.items()
+        ]
+
+    def stages(self) -> Iterator[Batch]:
+        fresh = self.options.fresh
+        with _updating(self.store, self._exam) as (files, members):
+            for label, by_setup in self._calls.items():
+                for stored in by_setup.values():
+                    reconcile(files, stored, fresh)
+                judge, request = self.judges[label], by_setup[STANDARD].requests.digest
+                setups = [setup for setup in by_setup if setup != STANDARD]
+                if not setups and not fresh and label in members and members[label].request == request:
+                    setups = members[label].audits
+                notes = list(self._exam.departures(judge))
+                members[label] = Member(judge=judge.public(), files=[], request=request, audits=setups, notes=notes)
+        yield self.possible_calls()
 
 
-def add_predictions(study: Study, exam: Exam, asked: Sequence[Question], rows: Rows, reading: Reading) -> None:
+def add_predictions(study: Store, exam: Exam, asked: Sequence[Question], rows: Rows, reading: Reading) -> None:
     """Store the recorded answers to the questions `asked`. What they replace moves aside."""
     source = path_digest(rows)
     earlier = study.manifest.exams.get(exam.benchmark, ExamEntry()).judges
@@ -62,7 +86,7 @@ def _replace(files: Transaction, path: PurePosixPath, records: Sequence[ExamReco
 
 
 @contextmanager
-def _updating(study: Study, exam: Exam) -> Iterator[tuple[Transaction, dict[str, Member]]]:
+def _updating(study: Store, exam: Exam) -> Iterator[tuple[Transaction, dict[str, Member]]]:
     """One update, which stores the exam's questions. It gives the files and the exam's judges, to be changed."""
     with study.changing_manifest() as files:
         remove_page(files)

@@ -1,6 +1,7 @@
 """Users' rows become items."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from judges.items.columns import Reading, Table, item_fields, open_table, system_hint
@@ -140,6 +141,20 @@ def _is_sentence(cell: Any) -> bool:
     return isinstance(cell, str) and len(cell.split()) > 1 and cell.rstrip().endswith((".", "!", "?"))
 
 
+@dataclass(frozen=True)
+class UnnamedItems:
+    """Items that have been read. Their ids depend on those of the items that they join, so they come last."""
+
+    items: Items
+    read: list[Item]
+    ids_are_shared: bool
+
+    def named(self, joining: Items | None) -> Items:
+        name_items(self.items, self.read, joining, self.ids_are_shared)
+        warn_of_lookalikes(self.items.source, self.items.systems(), "systems")
+        return self.items
+
+
 def read_items(
     task: Task,
     rows: Rows,
@@ -148,9 +163,16 @@ def read_items(
     also: Sequence[str] = (),
     joining: Items | None = None,
 ) -> Items:
+    """`joining` has the study's items, where these are to be added to them."""
+    return read_unnamed(task, rows, reading, need_texts, also).named(joining)
+
+
+def read_unnamed(
+    task: Task, rows: Rows, reading: Reading, need_texts: bool = True, also: Sequence[str] = ()
+) -> UnnamedItems:
     """Read a user's items, and refuse or skip the invalid rows. Scores made elsewhere need no texts, but then need ids.
 
-    `also` is as in `open_table`. `joining` has the study's items, where these are to be added to them.
+    `also` is as in `open_table`.
     """
     of_systems = {fold(task.judged), fold(task.system_field)} - set(map(fold, also)) if reading.systems else ()
     if unread := [name for name in reading.map if fold(name) in of_systems]:
@@ -195,10 +217,8 @@ def read_items(
             table.columns[task.judged],
             option("map", {task.judged: "COLUMN"}),
         )
-    name_items(items, read, joining, ids_are_shared=bool(reader.systems))
-    warn_of_lookalikes(table.source, items.systems(), "systems")
     items.skipped = total * (len(reader.systems) or 1) - len(read)
-    return items
+    return UnnamedItems(items, read, ids_are_shared=bool(reader.systems))
 
 
 def _repeated_id(task: Task, table: Table, first: Item, item: Item) -> Invalid:

@@ -1,12 +1,14 @@
 """Users' rows as a file, in any of the formats that are read. In a spreadsheet, their text stays text."""
 
+import codecs
 import csv
-import gzip
 import io
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ _TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
 _OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")
 _FORMULA = re.compile(FORMULA)
 _SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
+_GZIP = 16 + zlib.MAX_WBITS  # asks zlib for the format of gzip
 EXCEL_ROWS = 1_048_575  # below the headings
 EXCEL_COLUMNS = 16_384
 _EXCEL_WHOLE = 10**15  # Excel keeps 15 digits
@@ -37,24 +40,31 @@ def check_format(path: Path) -> None:
         )
 
 
-def export_bytes(path: Path, rows: Sequence[Row], frame: pl.DataFrame) -> bytes:
-    """`frame` holds the same rows, with one type for each column."""
-    suffix = unpacked_name(path).suffix.lower()
+def file_parts(path: Path, rows: Iterable[Row], frame: pl.DataFrame) -> Iterator[bytes]:
+    """The file's content, bit by bit. `frame` holds the same rows, with one type for each column."""
+    parts = _parts(unpacked_name(path).suffix.lower(), rows, frame)
+    if path.suffix.lower() != ".gz":
+        yield from parts
+        return
+    packer = zlib.compressobj(wbits=_GZIP)
+    yield from map(packer.compress, parts)
+    yield packer.flush()
+
+
+def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame) -> Iterable[bytes]:
     if suffix in (".parquet", ".arrow"):
-        return _columnar(frame, suffix)
+        return [_columnar(frame, suffix)]
     dates = (pl.Date, pl.Datetime) if suffix == ".xlsx" else ()
     if typed := [column for column in frame.get_columns() if _has_decimals(column.dtype) or column.dtype in dates]:
         exact = pl.DataFrame(typed).iter_rows(named=True)
-        rows = [{name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True)]
+        rows = ({name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True))
     if suffix == ".xlsx":
-        return _workbook(rows, frame.columns)
+        return [_workbook(list(rows), frame.columns)]
     if suffix == ".json":
-        content = orjson.dumps(rows, _for_json, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-    elif suffix in (".jsonl", ".ndjson"):
-        content = b"".join(orjson.dumps(row, _for_json, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
-    else:
-        content = _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
-    return gzip.compress(content) if path.suffix.lower() == ".gz" else content
+        return [orjson.dumps(list(rows), _for_json, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)]
+    if suffix in (".jsonl", ".ndjson"):
+        return (orjson.dumps(row, _for_json, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+    return _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
 
 
 def _has_decimals(kind: Any) -> bool:
@@ -80,12 +90,12 @@ def _guarded(value: Any) -> str:
     return f"'{value}" if is_formula else _text(value)
 
 
-def _delimited(rows: Sequence[Row], columns: list[str], separator: str) -> bytes:
-    content = io.StringIO()
-    writer = csv.writer(content, delimiter=separator)
-    writer.writerow(map(_guarded, columns))
-    writer.writerows([_guarded(row.get(name)) for name in columns] for row in rows)
-    return content.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+def _delimited(rows: Iterable[Row], columns: list[str], separator: str) -> Iterator[bytes]:
+    yield codecs.BOM_UTF8  # without it, Excel misreads UTF-8
+    for cells in chain([columns], (map(row.get, columns) for row in rows)):
+        line = io.StringIO()
+        csv.writer(line, delimiter=separator).writerow(map(_guarded, cells))
+        yield line.getvalue().encode()
 
 
 def _needs_json(kind: Any) -> bool:

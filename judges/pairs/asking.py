@@ -17,7 +17,9 @@ from judges.spec.judge import Judge
 from judges.spec.record import PairRecord
 from judges.spec.task import Task
 from judges.spec.text import squeeze
-from judges.study.stored_calls import Requests
+from judges.study import layout
+from judges.study.store import Store
+from judges.study.stored_calls import Requests, StoredCalls
 
 SIDES = ("first", "second")
 _HOW = (
@@ -75,7 +77,7 @@ def pair_request_digest(task: Task, judge: Judge) -> str:
     return request_digest(pair_task(task), judge)
 
 
-def pair_calls(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
+def _calls(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
     if judge.template:
         raise InputError(f"The template of {judge.model} shows one text, so it cannot compare two. Leave it out.")
     task = pair_task(items.task)
@@ -129,7 +131,7 @@ class _Digests(Mapping[str, str]):
         return self._size
 
 
-def pair_requests(items: Items, label: str, judge: Judge) -> Requests[PairRecord]:
-    calls = pair_calls(items, label, judge)
-    request = pair_request_digest(items.task, judge)
-    return Requests(calls, items.task.name, request, _Digests(items), lambda _, record: record)
+def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[PairRecord]:
+    name, calls = items.task.name, _calls(items, label, judge)
+    requests = Requests(calls, name, pair_request_digest(items.task, judge), _Digests(items), lambda _, record: record)
+    return StoredCalls(store, requests, layout.pair_records(name, store.stem(label)), fresh)

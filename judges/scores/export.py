@@ -1,41 +1,47 @@
 """A study's items as their rows were given, with the panel's answers and the verdicts behind them."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-import numpy as np
+import polars as pl
 
-from judges.output.frames import Row
-from judges.scores.answers import Answers
-from judges.scores.rows import verdict_entries
-from judges.scores.spans import marked_by, merged
-from judges.spec.answers.errors import Errors
-from judges.spec.causes import Cause
-from judges.spec.task import OVERALL
+from judges.items.table import from_entries, with_types
+from judges.output.table import Row
+from judges.output.where import matching
+from judges.scores.rows import RowAnswers
 from judges.spec.text import fold
-from judges.study.folder import Study
-from judges.study.ratings import Ratings, current_records
+from judges.study.ratings import Ratings
+from judges.study.store import Store
 
 
-@dataclass(frozen=True)
-class Exported:
-    rows: list[Row]
-    columns: list[str]
-    renamed: dict[str, str]  # the added columns whose names the items have too
-    unanswered: int
+class Export:
+    def __init__(self, store: Store, ratings: Ratings, where: str | None) -> None:
+        """`where` is a condition in SQL on the rows to keep."""
+        self._items, self._ids = ratings.items, ratings.ids
+        as_kept, typed, has_ids = self._own_columns()
+        answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
+        added = [] if has_ids else [pl.Series("item_id", ratings.ids)]
+        added += [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts()]
+        taken = set(map(fold, typed.columns))
+        self._added = pl.DataFrame([column.alias(_unused(column.name, taken)) for column in added])
+        names = zip(added, self._added.columns, strict=True)
+        self.renamed = {column.name: name for column, name in names if name != column.name}  # the items have these too
+        self.frame = typed.hstack(self._added)
+        if where is not None:
+            chosen = matching([self.frame, as_kept.hstack(self._added)], where)
+            self._ids = [self._ids[number] for number in chosen]
+            self.frame, self._added = self.frame[chosen], self._added[chosen]
 
+    def _own_columns(self) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
+        """The rows as JSON keeps them, the same with their first types, and whether they hold the items' ids."""
+        rows = list(map(self._items.row, self._ids))
+        as_kept = from_entries(rows)
+        ids = ([str(row.get(name)) for row in rows] for name in as_kept.columns if fold(name) == "item_id")
+        return as_kept, with_types(as_kept, rows, list(map(self._items.types, self._ids))), self._ids in ids
 
-def exported_rows(study: Study, answers: Answers) -> Exported:
-    given = [answers.items.row(item_id) for item_id in answers.ids]
-    added = _added_columns(study, answers)
-    own = list(dict.fromkeys(name for row in given for name in row))
-    if any([str(row.get(name)) for row in given] == answers.ids for name in own if fold(name) == "item_id"):
-        del added["item_id"]
-    taken = {fold(name) for name in own}
-    names = {name: _unused(name, taken) for name in added}
-    rows = [row | {names[name]: values[number] for name, values in added.items()} for number, row in enumerate(given)]
-    renamed = {name: new for name, new in names.items() if new != name}
-    return Exported(rows, [*own, *names.values()], renamed, sum(cause is not None for cause in added["failure"]))
+    def rows(self) -> Iterator[Row]:
+        """The frame's rows, in which each has just the columns that it was given with."""
+        for item_id, added in zip(self._ids, self._added.iter_rows(named=True), strict=True):
+            yield self._items.row(item_id) | added
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -43,71 +49,3 @@ def _unused(name: str, taken: set[str]) -> str:
         name = f"panel_{name}"
     taken.add(fold(name))
     return name
-
-
-def _added_columns(study: Study, answers: Answers) -> dict[str, list[object]]:
-    task = answers.task
-    columns: dict[str, list[object]] = {"item_id": list(answers.ids)}
-    columns |= answers.frame(answers.combined).to_dict(as_series=False)
-    overall = answers.overall(answers.combined) if task.scales else np.full(len(answers.ids), np.nan)
-    columns[OVERALL] = [None if np.isnan(score) else float(score) for score in overall]
-    columns["votes"] = [int(votes) for votes in answers.votes_per_item]
-    columns["failure"] = list(_failures(study, answers))
-    verdicts, voters = _verdicts(study, answers), answers.voters
-    for name in task.dimensions:
-        reasons = [_reasons(of_item, name, voters) for of_item in verdicts]
-        if any(reasons):
-            columns[f"{name}_reason"] = list(reasons)
-    for name, dimension in task.dimensions.items():
-        if isinstance(dimension, Errors):
-            marked = [marked_by(answers, voters, name, row) for row in range(len(answers.ids))]
-            columns[f"{name}_spans"] = [merged(dimension, errors) if errors else None for errors in marked]
-    columns["verdicts"] = list(verdicts)
-    return columns
-
-
-def _verdicts(study: Study, ratings: Ratings) -> list[list[Row]]:
-    task = ratings.task
-    found: list[list[Row]] = [[] for _ in ratings.ids]
-    for label, member in ratings.members().items():
-        answered = ratings.answered(label)
-        rated = task.as_rated(member.scale, member.whole_item)
-        latest = {record.item_id: record for record in current_records(study, member, ratings.items) if record.scores}
-        for item_id, record in latest.items():
-            if answered[ratings.row[item_id]]:
-                entries = verdict_entries(task, label, record.verdict(rated))
-                found[ratings.row[item_id]] += [entry for entry in entries if entry["answer"] is not None]
-    return found
-
-
-def _reasons(verdicts: list[Row], dimension: str, voters: list[str]) -> str | None:
-    """The voters' reasons, a line each."""
-    written = {v["judge"]: v["reason"] for v in verdicts if v["dimension"] == dimension and v["reason"]}
-    if len(voters) == 1:
-        return written.get(voters[0])
-    return "\n".join(f"{label}: {written[label]}" for label in voters if label in written) or None
-
-
-def _failures(study: Study, answers: Answers) -> list[str | None]:
-    """Why an item has no answer: a tie, the commonest cause among the judges that failed, or that none was asked."""
-    voters = answers.voters
-    causes: dict[str, Counter[str]] = {}
-    for label in voters:
-        failures = (failure for path in answers.judges[label].files for failure in study.file(path).failures())
-        answered = answers.answered(label)
-        for item_id, cause in {failure["item_id"]: failure["cause"] for failure in failures}.items():
-            if item_id in answers.row and not answered[answers.row[item_id]]:
-                causes.setdefault(item_id, Counter())[cause] += 1
-    found: list[str | None] = [None] * len(answers.ids)
-    for row in np.flatnonzero(np.isnan(answers.combined).all(axis=1)):
-        item_id = answers.ids[row]
-        if answers.items[item_id].empty:
-            found[row] = Cause.EMPTY_TEXT.value
-        elif 2 * answers.votes_per_item[row] > len(voters):
-            found[row] = Cause.TIE.value
-        elif item_id in causes:
-            found[row] = causes[item_id].most_common(1)[0][0]
-        else:
-            is_outdated = any(answers.outdated[label][row] for label in voters)
-            found[row] = (Cause.OUTDATED if is_outdated else Cause.NOT_ASKED).value
-    return found

@@ -1,141 +1,154 @@
-"""The panel's answer for each of a user's rows, with the verdicts behind it."""
+"""The panel's answer for each row, with the verdicts behind it: what `Panel.score` and `export` add to users' rows.
+
+These are built without polars' threads, so that `Panel.score` also works in a process that was forked.
+"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 import polars as pl
 
-from judges.backends.faults import Fault
-from judges.output.frames import Row
-from judges.scores.spans import MERGED, merged
+from judges.items.items import Items
+from judges.scores.spans import MERGED, marked_by, merged
 from judges.spec.answers.errors import Errors
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError
-from judges.spec.panel import TaskPanel
 from judges.spec.task import OVERALL, Task
-from judges.spec.verdict import Verdict, answer_text
-from judges.stats.aggregate import disputes, panel_answers
-from judges.stats.arrays import Floats, Mask
-from judges.study.ratings import overall_of
+from judges.spec.verdict import answer_text
+from judges.study.ratings import Ratings, current_records, load_ratings
+from judges.study.store import Store
 
 _ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
-
-
-@dataclass
-class JudgeAnswers:
-    """What came of one judge's calls, by item id."""
-
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    faults: dict[str, Fault] = field(default_factory=dict)
-    stopped: Fault | None = None  # why the other items were not asked
+_ROWS_AT_ONCE = 2_000  # of verdicts, as Python objects
 
 
 def added_columns(task: Task) -> list[str]:
+    """The columns that `Panel.score` adds."""
     if clash := task.dimensions.keys() & _ABOUT_THE_ROW:
         raise InputError(f"The result has a column '{min(clash)}' of its own. Rename that dimension.")
     return [*task.dimensions, *_ABOUT_THE_ROW, *(f"{name}_spans" for name in task.with_spans)]
 
 
-def result_columns(
-    task: Task, panel: TaskPanel, of_row: Sequence[str | Cause], answers: Mapping[str, JudgeAnswers]
-) -> list[pl.Series]:
-    """`of_row` is each row's item id, or the cause for which it has no item."""
-    ids = [None if isinstance(entry, Cause) else entry for entry in of_row]
-    voters = [answers[label] for label in panel.voters]
-    numeric = [dimension.numeric for dimension in task.dimensions.values()]
+def columns_of_rows(store: Store, items: Items, judges: list[str], of_row: Sequence[str | Cause]) -> list[pl.Series]:
+    """What these judges say of some rows. `of_row` has each row's item id, or the cause for which it has no item.
 
-    def answers_of(labels: list[str]) -> Floats:
-        votes = np.array([_votes(task, ids, answers[label], panel.aggregate == "expected") for label in labels])
-        weights = [panel.judges[label].weight for label in labels]
-        return panel_answers(votes, numeric, panel.aggregate == "median", weights)
-
-    combined = answers_of(panel.voters)
-    if panel.dispute_gap is not None:
-        settled = ~disputed_rows(task, panel, ids, answers)
-        combined[settled] = answers_of(panel.with_role("primary"))[settled]
-    columns = []
-    for numbers, (name, dimension) in zip(combined.T, task.dimensions.items(), strict=True):
-        values = [None if np.isnan(number) else dimension.from_number(number) for number in numbers]
-        columns.append(pl.Series(name, values, pl.Float64 if dimension.numeric else pl.String))
-    overall = overall_of(task, combined) if task.scales else np.full(len(ids), np.nan)
-    unanswered = np.asarray(np.isnan(combined).all(axis=1))
-    failures = [_failure(entry, voters) if blank else None for entry, blank in zip(of_row, unanswered, strict=True)]
-    return [
-        *columns,
-        pl.Series(OVERALL, overall, nan_to_null=True),
-        pl.Series("votes", [sum(item_id in voter.verdicts for voter in voters) for item_id in ids], pl.Int64),
-        pl.Series("failure", failures, pl.String),
-        _verdicts(task, ids, answers),
-        *(_spans(name, each, ids, voters) for name, each in task.dimensions.items() if isinstance(each, Errors)),
-    ]
+    Which members have a vote is decided on these rows alone, so that it makes no difference what else a study holds.
+    """
+    ids = [entry for entry in of_row if not isinstance(entry, Cause)]
+    ratings = load_ratings(store, items.task.name, items).of_items(ids).counted()
+    answers = RowAnswers(store, ratings, judges, of_row)
+    return [*answers.scores(), answers.verdicts(), *answers.spans()]
 
 
-def disputed_rows(task: Task, panel: TaskPanel, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> Mask:
-    votes = np.array([_votes(task, ids, answers[label], expected=False) for label in panel.with_role("primary")])
-    return disputes(votes, [dimension.nominal for dimension in task.dimensions.values()], panel.dispute_gap or 0)
+class RowAnswers:
+    def __init__(self, store: Store, ratings: Ratings, judges: Sequence[str], of_row: Sequence[str | Cause]) -> None:
+        """The verdicts of `judges` are shown, whether they vote or not."""
+        self._ratings = ratings
+        self._task = ratings.task
+        self._of_row = of_row
+        self._rows = [None if isinstance(entry, Cause) else ratings.row[entry] for entry in of_row]
+        # A column holds one type, so where a task has choices or errors, its scores are given as text too.
+        self._as_text = len(self._task.scales) < len(self._task.dimensions) or bool(self._task.with_spans)
+        self._has_fractions = False
+        self._verdicts = [dict(self._verdicts_of(store, label)) for label in judges]
 
+    def _verdicts_of(self, store: Store, label: str) -> Iterator[tuple[int, bytes]]:
+        """A judge's entries in the column `verdicts`, by row. As JSON they take a fifth of the memory."""
+        ratings, member = self._ratings, self._ratings.judges[label]
+        rated, answered = self._task.as_rated(member.scale, member.whole_item), ratings.answered(label)
+        for record in current_records(store, member, ratings.items, ratings.row):
+            row = ratings.row[record.item_id]
+            if record.scores and answered[row]:
+                verdict = record.verdict(rated)
+                given = {name: answer for name, answer in verdict.answers.items() if answer is not None}
+                self._has_fractions |= any(isinstance(answer, float) for answer in given.values())
+                entries = [
+                    {
+                        "judge": label,
+                        "dimension": name,
+                        "answer": answer_text(answer) if self._as_text else answer,
+                        "reason": verdict.reasons.get(name) or None,
+                    }
+                    for name, answer in given.items()
+                ]
+                yield row, orjson.dumps(entries)
 
-def _spans(name: str, dimension: Errors, ids: Sequence[str | None], voters: Sequence[JudgeAnswers]) -> pl.Series:
-    rows = []
-    for item_id in ids:
-        given = [voter.verdicts[item_id].answers[name] for voter in voters if item_id in voter.verdicts]
-        rows.append(merged(dimension, [errors for errors in given if isinstance(errors, list)]) if given else None)
-    return pl.Series(f"{name}_spans", rows, pl.List(pl.Struct(MERGED)))
+    def _entries(self, row: int | None) -> list[dict[str, Any]]:
+        return [entry for by_row in self._verdicts if row in by_row for entry in orjson.loads(by_row[row])]
 
+    def _at_rows(self, values: Any, absent: float = np.nan) -> list[Any]:
+        given = values.tolist()
+        return [absent if row is None else given[row] for row in self._rows]
 
-def _votes(task: Task, ids: Sequence[str | None], voter: JudgeAnswers, expected: bool) -> Floats:
-    votes = np.full((len(ids), len(task.dimensions)), np.nan)
-    for row, item_id in enumerate(ids):
-        if item_id in voter.verdicts:
-            verdict = voter.verdicts[item_id]
-            given: dict[str, Any] = dict(verdict.answers)
-            if expected:
-                given.update(verdict.expected or {})
-            votes[row] = [dimension.to_number(given[name]) for name, dimension in task.dimensions.items()]
-    return votes
+    def scores(self) -> list[pl.Series]:
+        """A column for each dimension, and then `overall`, `votes` and `failure`."""
+        ratings, combined = self._ratings, self._ratings.combined
+        columns = []
+        for numbers, (name, dimension) in zip(combined.T, self._task.dimensions.items(), strict=True):
+            answers = [None if np.isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
+            columns.append(pl.Series(name, answers, pl.Float64 if dimension.numeric else pl.String))
+        overall = ratings.overall(combined) if self._task.scales else np.full(ratings.size, np.nan)
+        is_blank = np.asarray(np.isnan(combined).all(axis=1))
+        failures = [
+            str(entry) if row is None else self._failure(row) if is_blank[row] else None
+            for entry, row in zip(self._of_row, self._rows, strict=True)
+        ]
+        return [
+            *columns,
+            pl.Series(OVERALL, np.array(self._at_rows(overall), dtype=float), nan_to_null=True),
+            pl.Series("votes", self._at_rows(ratings.votes_per_item.astype(int), 0), pl.Int64),
+            pl.Series("failure", failures, pl.String),
+        ]
 
+    def _failure(self, row: int) -> str:
+        """Why an item has no answer: a tie, the commonest cause among the silent voters, or that none was asked.
 
-def _failure(entry: str | Cause, voters: Sequence[JudgeAnswers]) -> str:
-    """Why a row has no answer: its own fault, a tie, or the commonest cause among the judges that gave none."""
-    if isinstance(entry, Cause):
-        return entry.value
-    silent = [voter for voter in voters if entry not in voter.verdicts]
-    if 2 * len(silent) < len(voters):
-        return Cause.TIE.value
-    faults = [voter.faults.get(entry, voter.stopped) for voter in silent]
-    return Counter(fault.cause for fault in faults if fault).most_common(1)[0][0].value
+        Where a judge stopped before it came to the item, the cause is what stopped it.
+        """
+        ratings = self._ratings
+        if ratings.items[ratings.ids[row]].empty:
+            return Cause.EMPTY_TEXT.value
+        if 2 * ratings.votes_per_item[row] > len(ratings.voters):
+            return Cause.TIE.value
+        silent = [label for label in ratings.voters if np.isnan(ratings.scores[label][row]).all()]
+        causes = Counter(ratings.failures[label].get(row) or ratings.judges[label].stopped for label in silent)
+        for cause, _ in causes.most_common():
+            if cause:
+                return cause
+        is_outdated = any(ratings.outdated[label][row] for label in silent)
+        return (Cause.OUTDATED if is_outdated else Cause.NOT_ASKED).value
 
+    def verdicts(self) -> pl.Series:
+        answer = pl.String if self._as_text else pl.Float64 if self._has_fractions else pl.Int64
+        kind = pl.List(pl.Struct({"judge": pl.String, "dimension": pl.String, "answer": answer, "reason": pl.String}))
+        column = pl.Series("verdicts", [], kind)
+        for start in range(0, len(self._rows), _ROWS_AT_ONCE):
+            rows = self._rows[start : start + _ROWS_AT_ONCE]
+            column.append(pl.Series("verdicts", list(map(self._entries, rows)), kind))
+        return column
 
-def verdict_entries(task: Task, label: str, verdict: Verdict) -> list[Row]:
-    """One judge's part of a row's `verdicts`."""
-    as_text = _answers_are_text(task)
-    return [
-        {
-            "judge": label,
-            "dimension": name,
-            "answer": answer_text(answer) if as_text and answer is not None else answer,
-            "reason": verdict.reasons.get(name) or None,
-        }
-        for name, answer in verdict.answers.items()
-    ]
+    def reasons(self) -> Iterator[pl.Series]:
+        """For each dimension that has any, the voters' reasons, a line each."""
+        voters = self._ratings.voters
+        columns: dict[str, list[str | None]] = {name: [] for name in self._task.dimensions}
+        for row in self._rows:
+            written = {(entry["judge"], entry["dimension"]): entry["reason"] for entry in self._entries(row)}
+            for name, column in columns.items():
+                reasons = {label: reason for label in voters if (reason := written.get((label, name)))}
+                lines = (reason if len(voters) == 1 else f"{label}: {reason}" for label, reason in reasons.items())
+                column.append("\n".join(lines) or None)
+        return (pl.Series(f"{name}_reason", column, pl.String) for name, column in columns.items() if any(column))
 
-
-def _answers_are_text(task: Task) -> bool:
-    """A column holds one type, so where a task has choices or errors, its scores are given as text too."""
-    return len(task.scales) < len(task.dimensions) or bool(task.with_spans)
-
-
-def _verdicts(task: Task, ids: Sequence[str | None], answers: Mapping[str, JudgeAnswers]) -> pl.Series:
-    rows = []
-    for item_id in ids:
-        row = []
-        for label, judge in answers.items():
-            if item_id in judge.verdicts:
-                row += verdict_entries(task, label, judge.verdicts[item_id])
-        rows.append(row)
-    answer_type = pl.String if _answers_are_text(task) else pl.Int64
-    entry = pl.Struct({"judge": pl.String, "dimension": pl.String, "answer": answer_type, "reason": pl.String})
-    return pl.Series("verdicts", rows, pl.List(entry))
+    def spans(self) -> Iterator[pl.Series]:
+        """For each dimension of errors, the voters' errors, merged."""
+        for name, dimension in self._task.dimensions.items():
+            if isinstance(dimension, Errors):
+                marked = (
+                    [] if row is None else marked_by(self._ratings, self._ratings.voters, name, row)
+                    for row in self._rows
+                )
+                spans = [merged(dimension, errors) if errors else None for errors in marked]
+                yield pl.Series(f"{name}_spans", spans, pl.List(pl.Struct(MERGED)))

@@ -119,15 +119,24 @@ class TaskPanel:
         gap = self.dispute_gap if gap is None else gap
         return replace(self, dispute_gap=gap or 0.0, by_option=not self.is_cascade)
 
-    def check_cascade(self, fewest_primaries: int = 2) -> None:
-        """One primary is enough for pairs, where it can disagree with itself in the other order."""
-        if not self.with_role("arbiter") or len(self.with_role("primary")) < fewest_primaries:
+    def check_voters(self) -> None:
+        if not self.voters:
+            raise InputError("No judge of this panel votes: they are all baselines or specialists.")
+
+    def _check_cascade(self, fewest_primaries: int) -> None:
+        if self.is_cascade and (not self.with_role("arbiter") or len(self.with_role("primary")) < fewest_primaries):
             raise InputError(
                 f"Asking arbiters only in disputes needs a judge with `role: arbiter`, and {fewest_primaries} or more "
                 "primaries."
             )
 
-    def check_aggregate(self) -> None:
+    def check_for_pairs(self) -> None:
+        """One primary is enough for a dispute, since it can disagree with itself in the other order."""
+        self.check_voters()
+        self._check_cascade(fewest_primaries=1)
+
+    def check_for_scores(self) -> None:
+        self._check_cascade(fewest_primaries=2)
         lacking = [label for label in self.voters if not self.judges[label].probabilities]
         if self.aggregate == "expected" and lacking:
             raise InputError(

@@ -6,6 +6,12 @@ from pathlib import Path
 from typing import IO, Any
 
 import orjson
+from platformdirs import user_state_path
+
+
+def state_folder() -> Path:
+    """The user's own folder for what must not travel with a study."""
+    return user_state_path("judge-panel", appauthor=False)
 
 
 def replace_file(path: Path, content: bytes | Iterable[bytes]) -> None:

@@ -1,33 +1,24 @@
-"""A study: its manifest, its lock, and the way in to every update."""
+"""A study: a store in a folder, with its lock and its transactions."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import orjson
 from filelock import FileLock, Timeout
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from judges.engine.call import Value
-from judges.items.items import Items
 from judges.spec.errors import InputError, JudgesError
-from judges.spec.judge import ROLES, Judge
+from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.spec.task import Task
 from judges.spec.version import VERSION
 from judges.study import layout
 from judges.study.disk import JsonLines
-from judges.study.index import content_key
-from judges.study.manifest import Member, Reviews, read_manifest
+from judges.study.manifest import read_manifest
 from judges.study.published import describe_published
 from judges.study.store import Store
-from judges.study.stored_calls import Requests, StoredCalls
-from judges.study.task_update import TaskUpdate
 from judges.study.transaction import MOVING, Transaction, finish_committed, is_unfinished, transaction
-
-Files = Mapping[PurePosixPath, bytes | None]  # by their paths in the study; None removes a file
 
 UPDATE_SECONDS = 10  # how long a reader waits for another process to move its files into place
 
@@ -38,6 +29,8 @@ class InUseError(InputError):
 
 class Study(Store):
     """The only writer of a study folder. Each update is all-or-nothing."""
+
+    is_lasting = True
 
     def __init__(self, root: Path, known: Iterable[Judge] = ()) -> None:
         """Open a folder, which need not exist. `known` judges lend their aliases to a published one."""
@@ -71,86 +64,8 @@ class Study(Store):
         path = self.root / layout.MANIFEST
         return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
 
-    # Reading
-
-    def items(self, task: Task) -> Items | None:
-        path = self.root / layout.samples(task.name)
-        if task.name not in self.manifest.tasks or not path.exists():
-            return None
-        rows = self.root / layout.rows(task.name)
-        key = self._items_key(task)
-        listing = self.index.read(path.name, key)
-        items = Items.stored(task, path, rows, listing)
-        if not listing:
-            self.index.write(path.name, key, items.listing())
-        return items
-
-    def _items_key(self, task: Task, *about: str) -> str | None:
-        files = [self.root / layout.samples(task.name), self.root / layout.rows(task.name)]
-        return content_key(files, task.model_dump_json(), *about)
-
-    def has_items_of(self, task: Task, source: str) -> bool:
-        """Whether the items are known to be just those of a user's file. `source` is that file's `content_key`."""
-        return self.index.read(f"source of {task.name}", self._items_key(task, source)) is not None
-
     def _lines(self, path: PurePosixPath) -> JsonLines:
         return JsonLines(self.root / path)
-
-    # Where records go
-
-    def scoring_calls(self, requests: Requests[Value]) -> StoredCalls[Value]:
-        stem = self.stem(requests.calls.label)
-        path = layout.records(requests.task, requests.calls.judge.role, stem)
-        twins = {layout.records(requests.task, role, stem) for role in ROLES} - {path}
-        return StoredCalls(requests, self.root, path, self._check_in_place, sorted(twins), self.index)
-
-    def audit_calls(self, variant: str, requests: Requests[Value]) -> StoredCalls[Value]:
-        path = layout.audit_records(requests.task, variant, self.stem(requests.calls.label))
-        return StoredCalls(requests, self.root, path, self._check_in_place)
-
-    def pair_calls(self, requests: Requests[Value]) -> StoredCalls[Value]:
-        path = layout.pair_records(requests.task, self.stem(requests.calls.label))
-        return StoredCalls(requests, self.root, path, self._check_in_place)
-
-    def exam_calls(self, setup: str, requests: Requests[Value]) -> StoredCalls[Value]:
-        path = layout.exam_records(requests.task, setup, self.stem(requests.calls.label))
-        return StoredCalls(requests, self.root, path, self._check_in_place)
-
-    def member_for(self, stored: StoredCalls[Any]) -> Member:
-        name = stored.requests.task
-        if stored.path.is_relative_to(layout.EXAMS):
-            return self.manifest.exams[name].judges[stored.label]
-        entry = self.manifest.tasks[name]
-        if entry.pairs and stored.path.is_relative_to(layout.pairs_folder(name)):
-            return entry.pairs.judges[stored.label]
-        return entry.judges[stored.label]
-
-    # Updates
-
-    @contextmanager
-    def updating_task(self, task: Task) -> Iterator[TaskUpdate]:
-        with self.changing_manifest() as files:
-            yield TaskUpdate(self.manifest, files, task)
-
-    def note_source(self, task: Task, source: str) -> None:
-        """Index the items, and note which file they have just been read from."""
-        self.items(task)
-        self.index.write(f"source of {task.name}", self._items_key(task, source), {})
-
-    def write_files(self, contents: Files) -> None:
-        """Write results, which are made from the records."""
-        with self.changing_files() as files:
-            for path, content in contents.items():
-                files.write(path, content or b"")
-
-    def add_review(self, task: str, reviews: Reviews, contents: Files) -> None:
-        """Write a rating sheet, and note which items are now on sheets."""
-        with self.updating_task(self.entry(task).task) as update:
-            update.set_reviews(reviews)
-            for path, content in contents.items():
-                update.write(path, content)
-
-    # The lock and the transactions
 
     @contextmanager
     def changing_manifest(self) -> Iterator[Transaction]:
@@ -168,13 +83,12 @@ class Study(Store):
     @contextmanager
     def changing_files(self) -> Iterator[Transaction]:
         with self.writing():
-            self._check_in_place()
+            self.check_in_place()
             with transaction(self.root) as files:
                 yield files
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Keep other writers out. Blocks may be nested."""
         if self._lock_file:
             yield
             return
@@ -207,7 +121,7 @@ class Study(Store):
             self._lock_file = None
             lock.release()
 
-    def _check_in_place(self) -> None:
+    def check_in_place(self) -> None:
         """Open files follow a folder that is moved, so a run could go on and leave its results in two places."""
         try:
             if self._lock_file and os.path.samestat(self._lock_file, self._lock_path.stat()):

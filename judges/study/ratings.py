@@ -1,9 +1,9 @@
 """Votes on single items: an array for each judge, with a row per item and a column per dimension."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,7 @@ from judges.study.store import Store
 from judges.study.votes import Votes
 
 _LEFT_OUT = {State.ERROR: "Error records", State.OFF_THE_SCALE: "Records off the scale"}
+Taken = TypeVar("Taken")
 
 
 @dataclass(kw_only=True)
@@ -57,6 +58,24 @@ class Ratings(Votes):
     def under(self, aggregate: Aggregate | None) -> Self:
         """The same records, combined in another way if one is named."""
         return replace(self, task_panel=replace(self.task_panel, aggregate=aggregate)) if aggregate else self
+
+    def of_items(self, ids: list[str]) -> Self:
+        """The answers to just these items, with a row for each time that one is named."""
+        rows = [self.row[item_id] for item_id in ids]
+
+        def taken(by_row: Mapping[int, Taken]) -> dict[int, Taken]:
+            return {number: by_row[row] for number, row in enumerate(rows) if row in by_row}
+
+        return replace(
+            self,
+            ids=ids,
+            scores={label: values[rows] for label, values in self.scores.items()},
+            expected={label: values[rows] for label, values in self.expected.items()},
+            outdated={label: mask[rows] for label, mask in self.outdated.items()},
+            failures={label: taken(causes) for label, causes in self.failures.items()},
+            spans={key: taken(marked) for key, marked in self.spans.items()},
+            other_scale={},
+        )
 
     def knowing(self, known: Sequence[Judge]) -> Self:
         """The same records, with the families and prices that a panel file gives to imported judges."""
@@ -286,7 +305,7 @@ def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings
     """Every member has a vote in these, however few its records are."""
     entry = store.entry(name)
     task = entry.task
-    items = items or store.items(task)
+    items = store.items(task) if items is None else items
     if items is None:
         raise InputError(f"{store.root / layout.samples(task.name)} is missing. Restore it, or run the items again.")
     ratings = Ratings.given(entry, items, {})

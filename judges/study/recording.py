@@ -1,8 +1,7 @@
-"""Making calls whose answers a study keeps. Runs, audits and exams all go through here."""
+"""One stage of the driver: deciding which earlier records still answer their calls, and making the other calls."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from judges.backends.base import Setting
@@ -12,22 +11,24 @@ from judges.engine.outcome import Job, Tally
 from judges.spec.errors import count, log
 from judges.spec.served import Served
 from judges.study import layout
-from judges.study.folder import Study
-from judges.study.holding import StudyAnswerers
+from judges.study.holding import StoredAnswerers
 from judges.study.manifest import Member
+from judges.study.store import Store
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh
 
-GRACE_SECONDS = 5.0
+GRACE_SECONDS = 5.0  # for the calls in flight after Ctrl-C, since their replies are paid for
 
 Batch = Sequence[tuple[StoredCalls[Any], Sequence[str]]]  # which keys to ask for, of each
 
 
 class Recording:
-    def __init__(self, study: Study, engine: Engine, labels: Iterable[str], fresh: bool) -> None:
-        self._answerers = StudyAnswerers(study, fresh)
-        self.tallies = {label: Tally(answerers=self._answerers) for label in labels}
-        self._study = study
+    def __init__(self, store: Store, engine: Engine, tallies: Mapping[str, Tally], fresh: bool) -> None:
+        self._answerers = StoredAnswerers(store, fresh)
+        for tally in tallies.values():
+            tally.answerers = self._answerers
+        self.tallies = tallies
+        self._store = store
         self._engine = engine
         self._seen: set[StoredCalls[Any]] = set()
 
@@ -49,7 +50,7 @@ class Recording:
                 missing = stored.missing(keys)
                 self.tallies[stored.label].reused += len(keys) - len(missing)
                 jobs.append(Job(stored.requests.calls, missing, stored))
-            await self._engine.run(jobs, self.tallies, GRACE_SECONDS)
+            await self._engine.run(jobs, self.tallies, GRACE_SECONDS if self._store.is_lasting else 0)
         finally:
             for stored, _ in batch:
                 stored.file.close()
@@ -66,9 +67,9 @@ class Recording:
             return
         paths = [path for stored in earlier for path in (stored.path, *stored.twins)]
         if plain.unsaid:
-            audits = self._study.member_for(plain).audits
-            paths += [layout.audit_records(plain.requests.task, audit, self._study.stem(label)) for audit in audits]
-        with self._study.changing_files() as files:
+            audits = plain.member.audits
+            paths += [layout.audit_records(plain.requests.task, audit, self._store.stem(label)) for audit in audits]
+        with self._store.changing_files() as files:
             moved = sum(start_afresh(files, path) for path in dict.fromkeys(paths))
         for stored in earlier:
             stored.claim_none(Served())
@@ -82,7 +83,7 @@ class Recording:
         if not stored.find_reworded():
             return
         stored.claim_none(stored.served)
-        with self._study.changing_files() as files:
+        with self._store.changing_files() as files:
             if moved := set_aside(files, stored.path, stored.claim):
                 reconcile(files, stored)
                 cause = "an earlier release did not escape the tags or control tokens in some texts"
@@ -102,29 +103,20 @@ class Recording:
             log.warning(
                 "%s: the server now takes %s, so records made without that are made again.", stored.label, taken
             )
-            with self._study.changing_files() as files:
+            with self._store.changing_files() as files:
                 reconcile(files, stored)
 
     def _note_servers(self) -> None:
         """Keep in the manifest what each judge's server refused, and why a judge stopped."""
         accepted: defaultdict[str, set[Setting]] = defaultdict(set)
         members: dict[str, Member] = {}
-        with self._study.changing_manifest():
+        with self._store.changing_manifest():
             for stored in self._seen:
                 accepted[stored.label] |= stored.accepted
-                members[stored.label] = self._study.member_for(stored)
+                members[stored.label] = stored.member
             for label, member in members.items():
                 tally = self.tallies[label]
                 outdated = set(map(refusal_note, accepted[label]))
                 notes = [note for note in member.notes if note not in outdated]
                 member.notes = list(dict.fromkeys([*notes, *map(refusal_note, sorted(tally.refused))]))
                 member.stopped = tally.stopped.cause.value if tally.stopped else None
-
-
-@asynccontextmanager
-async def recording(
-    study: Study, engine: Engine, labels: Iterable[str], fresh: bool = False
-) -> AsyncIterator[Recording]:
-    """Hold the study for one command that calls these judges."""
-    with study.writing():
-        yield Recording(study, engine, labels, fresh)

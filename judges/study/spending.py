@@ -8,10 +8,10 @@ from judges.engine.counting import cost
 from judges.spec.errors import InputError, some
 from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
 from judges.spec.options import option
-from judges.study.folder import Study
+from judges.study.store import Store
 
 
-def spent(study: Study, judges: Mapping[str, Judge]) -> float:
+def spent(study: Store, judges: Mapping[str, Judge]) -> float:
     """In dollars. A call that was made with no price is priced now, by these judges or else by the study's."""
     prices = _prices(study, judges)
     total, unpriced = 0.0, set()
@@ -37,14 +37,14 @@ def spent(study: Study, judges: Mapping[str, Judge]) -> float:
     return total
 
 
-def _label(study: Study, file_name: str) -> str:
+def _label(study: Store, file_name: str) -> str:
     """The judge whose records a file holds."""
     stems = study.manifest.stems
     labels = [label for label, stem in stems.items() if file_name.endswith(f"_{stem}.jsonl")]
     return max(labels, key=lambda label: len(stems[label]), default=file_name)
 
 
-def _prices(study: Study, judges: Mapping[str, Judge]) -> dict[str, Price]:
+def _prices(study: Store, judges: Mapping[str, Judge]) -> dict[str, Price]:
     """Each price that is known. The command's own are the newest."""
     tasks = study.manifest.tasks.values()
     called = [(label, member.judge) for label, member in study.manifest.everyone() if not member.imported]

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
 from judges.backends.base import Setting
 from judges.backends.faults import Fault
@@ -13,9 +13,14 @@ from judges.engine.estimate import SAMPLE, Pending
 from judges.engine.outcome import Answered, Attempt
 from judges.spec.record import Record, now
 from judges.spec.served import Served
-from judges.study.disk import JsonLines, read_lines
-from judges.study.index import Index, content_key
-from judges.study.records import RecordFile, as_asked, beside, fingerprint, read_records, refused_in, with_records
+from judges.study import layout
+from judges.study.disk import read_lines
+from judges.study.index import content_key
+from judges.study.manifest import Member
+from judges.study.records import as_asked, beside, fingerprint, refused_in, with_records
+
+if TYPE_CHECKING:
+    from judges.study.store import Store
 
 
 @dataclass(frozen=True)
@@ -34,30 +39,38 @@ class StoredCalls(Generic[Value]):
 
     def __init__(
         self,
+        store: "Store",
         requests: Requests[Value],
-        root: Path,
         path: PurePosixPath,
-        check_folder: Callable[[], None],
+        fresh: bool = False,
         twins: Sequence[PurePosixPath] = (),
-        index: Index | None = None,
     ) -> None:
-        """`twins` are where these records would lie if the judge had had another role."""
+        """With `fresh`, no earlier record counts. `twins` are where the records would lie under another role."""
         self.requests = requests
         self.label = requests.calls.label
         self.judge = requests.calls.judge
         self.path = path
+        self.fresh = fresh
         self.twins = twins
-        self.file = RecordFile(path, lambda each: JsonLines(root / each))
+        self.file = store.file(path)
         self.done: set[str] = set()
         self.without: set[Setting] = set()  # what the server had refused when some of those records were made
         self.served = Served()  # what made those records
         self.unsaid = False  # whether some are of an earlier release, which did not store that
         self.reworded: set[str] = set()  # keys that an earlier release asked about in other words
         self.accepted: frozenset[Setting] = frozenset()  # settings that the server is now known to take
-        self.failed: dict[str, Fault] = {}  # in this command
-        self._root = root
-        self._index = index
-        self._check_folder = check_folder
+        self._store = store
+
+    @property
+    def member(self) -> Member:
+        """The judge's place in the manifest, once it has one."""
+        manifest, name = self._store.manifest, self.requests.task
+        if self.path.is_relative_to(layout.EXAMS):
+            return manifest.exams[name].judges[self.label]
+        entry = manifest.tasks[name]
+        if entry.pairs and self.path.is_relative_to(layout.pairs_folder(name)):
+            return entry.pairs.judges[self.label]
+        return entry.judges[self.label]
 
     def claim(self, record: Record) -> bool:
         """Take a record as the answer to its call, if it is one and that call has none yet."""
@@ -94,7 +107,7 @@ class StoredCalls(Generic[Value]):
     def claim_by_index(self, path: Path) -> bool:
         """Claim every record of the file unread, if the index shows that all of them answer a call. Else claim none."""
         self.claim_none(self.served)
-        entry = self._index and self._index.read(str(self.path), content_key([path]))
+        entry = self._store.index.read(str(self.path), content_key([path]))
         if entry and entry["is_whole"] and all(map(self._claim, entry["ids"], entry["fingerprints"])):
             # One model made them all, and the latest record says the most about it.
             for line in deque(read_lines(path), maxlen=1):
@@ -108,7 +121,7 @@ class StoredCalls(Generic[Value]):
     def _logged_replies(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """The replies to the calls whose records are claimed, each after its key."""
         for path in (*self.twins, self.path):
-            for attempt in RecordFile(path, lambda each: JsonLines(self._root / each)).replies():
+            for attempt in self._store.file(path).replies():
                 key = attempt.get("item_id")
                 if key in self.done and "reply" in attempt and attempt["fingerprint"] == self._mark(key):
                     yield key, attempt
@@ -154,9 +167,9 @@ class StoredCalls(Generic[Value]):
         failed = {failure.get("item_id") for failure in self.file.failures()}
         return sorted(pending, key=lambda key: key in failed)
 
-    def pending(self, keys: Sequence[str], fresh: bool) -> Pending:
+    def pending(self, keys: Sequence[str]) -> Pending:
         """What a command would ask for. This changes no file."""
-        earlier = [] if fresh else self._claim_everywhere()
+        earlier = [] if self.fresh else self._claim_everywhere()
         if self.find_reworded():
             self.claim_none(self.served)
             earlier = self._claim_everywhere()
@@ -169,20 +182,20 @@ class StoredCalls(Generic[Value]):
         """Returns the first few of the records."""
         first: list[Record] = []
         for path in (self.path, *self._other_places()):
-            for record in read_records(self._root / path, Record):
+            for record in self._store.file(path).records(Record):
                 if self.claim(record) and len(first) < SAMPLE:
                     first.append(record)
         return first
 
     def attempted(self, key: str | None, attempt: Attempt) -> None:
-        self._check_folder()
-        self.file.add_attempt(key, None if key is None else self._mark(key), attempt)
+        if self._store.is_lasting:  # only later commands read the log of replies
+            self._store.check_in_place()
+            self.file.add_attempt(key, None if key is None else self._mark(key), attempt)
 
     def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
-        self._check_folder()
+        self._store.check_in_place()
         if isinstance(outcome, Fault):
             self.file.add_failure(self._signed(Record(item_id=key)), outcome)
-            self.failed[key] = outcome
             return
         record = self._signed(self.requests.record(key, outcome.value), outcome.without)
         record.input_tokens = outcome.input_tokens

@@ -5,13 +5,12 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from judges.items.items import Items
-from judges.items.pairs import Pair
 from judges.spec.errors import log, some
 from judges.spec.panel import TaskPanel
 from judges.spec.task import Task
 from judges.study import layout
 from judges.study.audit_log import keep_earlier_audits
-from judges.study.manifest import LastComparison, Manifest, Member, PairsEntry, PanelEntry, TaskEntry
+from judges.study.manifest import Manifest, Member, PairsEntry, PanelEntry, TaskEntry
 from judges.study.replacing import replace_items
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh
@@ -32,85 +31,48 @@ class TaskUpdate:
         """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
         replace_items(self.files, self.manifest, items, old)
 
-    def set_panel(
-        self,
-        panel: TaskPanel,
-        stored: Iterable[StoredCalls[Any]],
-        fresh: bool = False,
-        dispute_gap: float | None = None,
-    ) -> None:
-        """Make these judges the members. Imported baselines, specialists and people stay."""
-        self._set_members(self.entry, panel, stored, fresh, dispute_gap)
-        self.entry.system_families = dict(panel.system_families)
-        self.entry.dropped = {}
-        self.entry.published = False
-
     @property
     def pairs(self) -> PairsEntry:
         if self.entry.pairs is None:
             self.entry.pairs = PairsEntry()
         return self.entry.pairs
 
-    def set_pair_panel(self, panel: TaskPanel, stored: Iterable[StoredCalls[Any]], fresh: bool, chosen: bool) -> None:
-        """Make these the judges that compare the items. Those that score them stay as they are."""
-        self._set_members(self.pairs, panel, stored, fresh, panel.dispute_gap)
-        self.entry.system_families |= panel.system_families
-        self.pairs.chosen = chosen
-        if fresh:
-            self.pairs.forfeited = []
-
-    def note_comparison(self, last: LastComparison) -> None:
-        self.pairs.last = last
-
-    def forfeit(self, pairs: Iterable[Pair]) -> None:
-        """Let these pairs count, for as long as one of their texts is empty."""
-        self.pairs.forfeited = sorted({*self.pairs.forfeited, *pairs})
-
-    def _set_members(
-        self,
-        entry: PanelEntry,
-        panel: TaskPanel,
-        stored: Iterable[StoredCalls[Any]],
-        fresh: bool,
-        dispute_gap: float | None,
-    ) -> None:
+    def seat(self, entry: PanelEntry, panel: TaskPanel, stored: Iterable[StoredCalls[Any]]) -> None:
+        """Make these judges the members of `entry` or `pairs`. Imported baselines, specialists and people stay."""
         leaving = entry.leaving(panel)
         for label in leaving:
             entry.judges[label].member = False
         if leaving:
             log.warning("No longer on the panel: %s. Their records stay in the study, and do not count.", some(leaving))
         for calls in stored:
-            member = self._enrol(entry, calls, fresh)
+            member = self.enrol(entry, calls)
             member.judge = calls.judge.public()
             member.member = True
             member.stopped = None
             if self.entry.selecting and calls.judge.price:  # it is newer than one that `select` was given
                 self.entry.selecting.prices.pop(calls.label, None)
             entry.judges[calls.label] = entry.judges.pop(calls.label)  # in the panel's order
-        entry.aggregate = panel.aggregate
-        entry.arbiter = "always" if dispute_gap is None else "disputes"
-        entry.dispute_gap = dispute_gap
-        entry.cascade = panel.dispute_gap is not None
+        entry.set_rules(panel)
 
-    def add_audited(self, stored: Iterable[StoredCalls[Any]], families: Mapping[str, str], fresh: bool) -> None:
+    def add_audited(self, stored: Iterable[StoredCalls[Any]], families: Mapping[str, str]) -> None:
         """Keep these judges' plain records, and make none of them a member. One that is a member stays as it is."""
         self.entry.system_families |= families
         for calls in stored:
             is_member = calls.label in self.entry.members()
-            member = self._enrol(self.entry, calls, fresh and not is_member)
+            member = self.enrol(self.entry, calls)
             if not is_member:
                 member.judge = calls.judge.public()
 
-    def _enrol(self, entry: PanelEntry, calls: StoredCalls[Any], fresh: bool) -> Member:
+    def enrol(self, entry: PanelEntry, calls: StoredCalls[Any]) -> Member:
         """Give a judge an entry, and bring its records in line with its request."""
         new = Member(judge=calls.judge.public(), files=[], member=False)
         member = entry.judges.setdefault(calls.label, new)
-        if fresh or member.request != calls.requests.digest:
+        if calls.fresh or member.request != calls.requests.digest:
             member.served = []
             member.notes = []
-        if fresh:
+        if calls.fresh:
             self._retire_audits(calls.label, member)
-        reconcile(self.files, calls, fresh)
+        reconcile(self.files, calls, calls.fresh)
         for earlier in set(member.files) - {str(calls.path)}:
             set_aside(self.files, PurePosixPath(earlier))
         member.files = [str(calls.path)]
@@ -124,29 +86,14 @@ class TaskUpdate:
             start_afresh(self.files, layout.audit_records(self._name, audit, self.manifest.stem(label)))
         member.audits = []
 
-    def add_variant(self, name: str, calls: StoredCalls[Any], fresh: bool) -> None:
+    def add_variant(self, name: str, calls: StoredCalls[Any]) -> None:
         """Get ready for the records of one of an audit's ways of asking again."""
-        reconcile(self.files, calls, fresh)
+        reconcile(self.files, calls, calls.fresh)
         self.note_audits(calls.label, [name])
 
     def note_audits(self, label: str, audits: Iterable[str]) -> None:
         member = self.entry.judges[label]
         member.audits = sorted({*member.audits, *audits})
-
-    def note_look(self, groups: Iterable[str], dropped: Mapping[str, int]) -> None:
-        """Keep what an early stop has looked at and decided. The order of the groups only ever grows."""
-        self.entry.order = list(dict.fromkeys([*self.entry.order, *groups]))
-        self.entry.dropped = dict(dropped)
-
-    def give_lowest(self, ids: Iterable[str]) -> None:
-        """Let these empty texts count, with the lowest answer."""
-        self.entry.lowest = list(dict.fromkeys([*self.entry.lowest, *ids]))
-
-    def note_limit(self, left_out: int) -> None:
-        self.entry.beyond_limit = left_out
-
-    def set_slices(self, columns: list[str]) -> None:
-        self.entry.by = columns
 
     def write(self, path: PurePosixPath, content: bytes | None) -> None:
         """Write a file that goes with this update. None removes it."""

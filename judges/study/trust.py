@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_state_path
 from pydantic import ValidationError
 
 from judges.spec.config import FROM_FILE, explain
@@ -20,7 +19,8 @@ from judges.spec.judge import PROMPTS, Judge
 from judges.spec.options import option
 from judges.spec.secrets import VARIABLE
 from judges.study import layout
-from judges.study.folder import Study
+from judges.study.disk import state_folder
+from judges.study.store import Store
 
 _REACHING = ("model", "provider", "base_url", "api_key", "extra_body")
 _BEGUN_HERE = "begun-here"
@@ -36,26 +36,26 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _folder(study: Study) -> Path:
-    return user_state_path("judge-panel", appauthor=False) / "named" / _digest(ascii(study.manifest.id))
+def _folder(study: Store) -> Path:
+    return state_folder() / "named" / _digest(ascii(study.manifest.id))
 
 
-def _is_noted(study: Study, name: str) -> bool:
+def _is_noted(study: Store, name: str) -> bool:
     """A list that lies inside the study may have come with it. One that cannot be read holds nothing."""
     folder = _folder(study)
     return os.access(folder / name, os.F_OK) and not folder.resolve().is_relative_to(study.root.resolve())
 
 
-def is_own(study: Study) -> bool:
+def is_own(study: Store) -> bool:
     """Whether this user named its first judges."""
     return _is_noted(study, _BEGUN_HERE)
 
 
-def was_named(study: Study, judge: Judge) -> bool:
+def was_named(study: Store, judge: Judge) -> bool:
     return _is_noted(study, _digest(_reach(judge)))
 
 
-def note_named(study: Study, judges: Iterable[Judge]) -> None:
+def note_named(study: Store, judges: Iterable[Judge]) -> None:
     """Let later commands call these judges again. The study's next update stores its id."""
     study.manifest.id = study.manifest.id or uuid.uuid4().hex
     names = [_digest(_reach(judge)) for judge in judges if not judge.withheld]
@@ -71,12 +71,12 @@ def note_named(study: Study, judges: Iterable[Judge]) -> None:
         )
 
 
-def is_manifest_of(study: Study, panel: object) -> bool:
+def is_manifest_of(study: Store, panel: object) -> bool:
     """A user names the judges that a study lists by giving its manifest as the panel."""
     return isinstance(panel, str | Path) and Path(panel).resolve() == (study.root / layout.MANIFEST).resolve()
 
 
-def unnamed_message(study: Study, judges: Iterable[Judge]) -> str:
+def unnamed_message(study: Store, judges: Iterable[Judge]) -> str:
     listed = "; ".join(map(_reach, judges))
     variables = ", and the value of each variable above," if VARIABLE.search(listed) else ""
     return (
@@ -87,7 +87,7 @@ def unnamed_message(study: Study, judges: Iterable[Judge]) -> str:
     )
 
 
-def stored_judges(study: Study, stored: Mapping[str, Judge], named: bool) -> dict[str, Judge]:
+def stored_judges(study: Store, stored: Mapping[str, Judge], named: bool) -> dict[str, Judge]:
     """A manifest's judges, ready to be called or else withheld. With `named`, the user has just named them all."""
     unnamed = {label: judge for label, judge in stored.items() if not named and not was_named(study, judge)}
     why = unnamed_message(study, unnamed.values())

@@ -14,12 +14,14 @@ from judges.scores.asking.own_format import OwnFormat
 from judges.scores.asking.prompt import Prompt
 from judges.scores.asking.verdict import VerdictReader
 from judges.spec.errors import InputError
-from judges.spec.judge import Judge
+from judges.spec.judge import ROLES, Judge
 from judges.spec.record import ScoreRecord
 from judges.spec.task import Task
 from judges.spec.text import digest
 from judges.spec.verdict import Verdict, stored_scores
-from judges.study.stored_calls import Requests
+from judges.study import layout
+from judges.study.store import Store
+from judges.study.stored_calls import Requests, StoredCalls
 
 NEUTRAL_TEXT = "The sun rose, and the day began."
 
@@ -110,6 +112,13 @@ def scoring_requests(showing: Showing, label: str, judge: Judge) -> Requests[Ver
 
     request = request_digest(showing.task, judge, showing.repeat)
     return Requests(scoring_calls(showing, label, judge), task.name, request, showing.digests, record)
+
+
+def plain_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[Verdict]:
+    """A judge's calls about the items as they are."""
+    paths = {role: layout.records(items.task.name, role, store.stem(label)) for role in ROLES}
+    twins = sorted(set(paths.values()) - {paths[judge.role]})
+    return StoredCalls(store, scoring_requests(Showing.plain(items), label, judge), paths[judge.role], fresh, twins)
 
 
 def _check_probabilities(task: Task, judge: Judge) -> None:

@@ -4,27 +4,33 @@ The exports' checksums lie in the user's own state folder, since several studies
 """
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from judges.spec.errors import InputError, log
-from judges.study.disk import read_lines, replace_file
+from judges.study.disk import read_lines, replace_file, state_folder
 
 
-def write_export(path: Path, content: bytes) -> None:
-    listing = user_state_path("judge-panel", appauthor=False) / "exports.txt"
-    checksum = hashlib.sha256(content).hexdigest()
-    if path.exists() and not _is_replaceable(path, checksum, listing):
-        raise InputError(
-            f"{path} exists, and is no earlier export on this machine, or one that has changed since. "
-            "Name another file, or remove that one."
-        )
-    replace_file(path, content)
+def write_export(path: Path, parts: Iterable[bytes]) -> None:
+    listing = state_folder() / "exports.txt"
+    checksum = hashlib.sha256()
+
+    def checked() -> Iterator[bytes]:
+        """The new file is only a draft until this ends."""
+        for part in parts:
+            checksum.update(part)
+            yield part
+        if path.exists() and not _is_replaceable(path, checksum.hexdigest(), listing):
+            raise InputError(
+                f"{path} exists, and is no earlier export on this machine, or one that has changed since. "
+                "Name another file, or remove that one."
+            )
+
+    replace_file(path, checked())
     try:
         listing.parent.mkdir(parents=True, exist_ok=True)
         with listing.open("a", encoding="utf-8") as file:
-            file.write(f"{checksum}\n")
+            file.write(f"{checksum.hexdigest()}\n")
     except OSError as error:
         log.info("A later export will not replace %s: cannot write to %s (%s).", path, listing, error.strerror)
 

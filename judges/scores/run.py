@@ -1,0 +1,111 @@
+"""A panel scores items: all of them, or group by group until the best system is settled."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from judges.scores.asking.calls import plain_calls
+from judges.spec.errors import InputError, at_least, log, one_of
+from judges.spec.options import option
+from judges.spec.panel import TaskPanel
+from judges.study.driver import CallOptions, Work, cascade
+from judges.study.inputs import Inputs
+from judges.study.recording import Batch
+
+if TYPE_CHECKING:  # it needs numpy, which must not hold up the first request
+    from judges.study.ratings import Ratings
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Which of the items a run scores."""
+
+    limit: int | None = None
+    until_settled: Literal["best"] | None = None
+    seed: int = 0  # of the order in which an early stop takes the groups
+    only: Sequence[str] | None = None  # these ids, where the study has further items that are not this run's concern
+
+    def __post_init__(self) -> None:
+        one_of("until_settled", self.until_settled, ("best",))
+        at_least("limit", self.limit, 1)
+
+
+class ScoreRun(Work):
+    def __init__(
+        self, inputs: Inputs, panel: TaskPanel, options: CallOptions, extent: Extent, by: Sequence[str] = ()
+    ) -> None:
+        """`by` names the columns that the ranking is sliced by from now on."""
+        super().__init__(inputs.store, panel.judges, options)
+        self._inputs, self._panel, self._extent, self._by = inputs, panel, extent, by
+        self._order = self._settling_order() if extent.until_settled else None
+        self._ids = inputs.items.first(extent.limit, self._order) if extent.only is None else extent.only
+        inputs.require_texts(self._ids)
+        panel.check_for_scores()
+        if extent.until_settled and (len(inputs.items.systems()) < 2 or not inputs.task.scales or not panel.voters):
+            raise InputError(
+                f"{option('until_settled')} needs a panel, two or more systems, and a dimension with a scale."
+            )
+        self._calls = {
+            label: plain_calls(self.store, inputs.items, label, judge, options.fresh)
+            for label, judge in panel.judges.items()
+        }
+        self.in_rounds = panel.is_cascade or extent.until_settled is not None
+        self.calls_in_full = len(inputs.with_text(self._ids)) * len(panel.judges)
+        self.leaving = inputs.entry.leaving(panel)
+
+    def _settling_order(self) -> list[list[str]]:
+        """An early stop draws its groups from the whole file, since the start of a sorted file is no fair sample."""
+        from judges.scores.settling import ordered_groups
+
+        return ordered_groups(self._inputs.items, self._inputs.entry.order, self._extent.seed)
+
+    def possible_calls(self) -> Batch:
+        return [(calls, self._inputs.with_text(self._ids)) for calls in self._calls.values()]
+
+    def stages(self) -> Iterator[Batch]:
+        if self._extent.only is None:  # a `Panel` would repeat them on every call
+            for warning in self._panel.warnings():
+                log.warning("%s", warning)
+        with self._inputs.entering() as update:
+            update.seat(update.entry, self._panel, self._calls.values())
+            entry = update.entry
+            entry.system_families = dict(self._panel.system_families)
+            entry.dropped, entry.published = {}, False
+            entry.by = list(self._by) or entry.by
+            if self._extent.only is None:
+                entry.beyond_limit = len(self._inputs.items) - len(self._ids)
+        yield from self._until_settled(self._order) if self._order else self._score(self._ids)
+
+    def _score(self, ids: Sequence[str]) -> Iterator[Batch]:
+        yield from cascade(self._panel, self._calls, self._inputs.with_text(ids), list, self._disputed)
+        # Empty texts come to count in step with the calls, so that the part that is done is a fair sample.
+        empty = [item_id for item_id in ids if self._inputs.items[item_id].empty]
+        if empty and not self.everyone_stopped:
+            with self.store.updating_task(self._inputs.task) as update:
+                update.entry.lowest = list(dict.fromkeys([*update.entry.lowest, *empty]))
+
+    def _disputed(self, ids: Sequence[str]) -> list[str]:
+        ratings = self._ratings()
+        in_dispute = self._panel.disputed(ratings)
+        return [item_id for item_id in ids if in_dispute[ratings.row[item_id]]]
+
+    def _until_settled(self, order: list[list[str]]) -> Iterator[Batch]:
+        """Score a few groups at a time, and drop each system that another surely beats."""
+        from judges.scores.settling import Settling
+
+        within_limit = set(self._ids)
+        groups = [group for group in order if group[0] in within_limit]
+        settling = Settling(self._inputs.items, groups, self._panel.dispute_gap)
+        for step in settling.steps():
+            yield from self._score(step)
+            if any(tally.stopped for tally in self.tallies.values()):
+                return
+            settling.look(self._ratings())
+            with self.store.updating_task(self._inputs.task) as update:
+                update.entry.order = list(dict.fromkeys([*update.entry.order, *settling.looked_at()]))
+                update.entry.dropped = dict(settling.dropped)
+
+    def _ratings(self) -> "Ratings":
+        from judges.study.ratings import load_ratings
+
+        return load_ratings(self.store, self._inputs.task.name, self._inputs.items)

@@ -1,0 +1,127 @@
+"""The one way from a command's calls to their records: the dry run, the budget, and the stages.
+
+A feature says what it asks in a `Work`, and `drive` carries that out. Nothing here imports numpy or polars before the
+calls are made, since they would hold up the first request by a second.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from judges.engine.engine import Engine
+from judges.engine.limits import Budget
+from judges.engine.outcome import Tally
+from judges.output.results import Frames
+from judges.spec.errors import InputError, at_least
+from judges.spec.judge import Judge
+from judges.spec.panel import TaskPanel
+from judges.study.recording import Batch, Recording
+from judges.study.spending import spent
+from judges.study.store import Store
+from judges.study.stored_calls import StoredCalls
+from judges.study.trust import note_named
+
+Subject = TypeVar("Subject")  # an item's id, or a pair of them
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    """A command's arguments about how its calls are made."""
+
+    fresh: bool = False
+    dry_run: bool = False
+    budget: float | None = None
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        at_least("budget", self.budget, 0)
+
+
+class Work(ABC):
+    """What one command asks of its judges. Making one checks its arguments, and changes nothing."""
+
+    in_rounds = False  # whether earlier answers can spare later calls
+    calls_in_full = 0  # how many calls there would be if none were spared
+    leaving: Sequence[str] = ()  # the judges that it would take off the study's panel
+
+    def __init__(self, store: Store, judges: Mapping[str, Judge], options: CallOptions) -> None:
+        self.store = store
+        self.judges = judges
+        self.options = options
+        self.tallies = {label: Tally() for label in judges}
+
+    @abstractmethod
+    def possible_calls(self) -> Batch:
+        """Every call that the work may make, with those that have a record already."""
+
+    @abstractmethod
+    def stages(self) -> Iterator[Batch]:
+        """Enter the work in the store, and give its calls stage by stage. Each stage's are made before this goes on."""
+
+    @property
+    def everyone_stopped(self) -> bool:
+        return all(tally.stopped for tally in self.tallies.values())
+
+
+def cascade(
+    panel: TaskPanel,
+    calls: Mapping[str, StoredCalls[Any]],
+    subjects: Sequence[Subject],
+    keys: Callable[[Sequence[Subject]], Sequence[str]],
+    disputed: Callable[[Sequence[Subject]], Sequence[Subject]],
+) -> Iterator[Batch]:
+    """The stages in which a panel is asked: everyone at once, or the arbiters last and only about the disputes."""
+    arbiters = panel.late_voters if panel.is_cascade else []
+    of_all = keys(subjects)
+    yield [(own, of_all) for label, own in calls.items() if label not in arbiters]
+    if arbiters:
+        in_dispute = keys(disputed(subjects))
+        yield [(calls[label], in_dispute) for label in arbiters]
+
+
+async def drive(work: Work, conclude: Callable[[], Frames], engine: Engine | None = None) -> Frames:
+    """Make the calls, and return what `conclude` then finds with the frame `calls`. A dry run returns `estimate`."""
+    if work.options.dry_run:
+        from judges.study.accounts import estimate
+
+        pending = [stored.pending(keys) for stored, keys in work.possible_calls()]
+        return estimate(work.judges, pending, work.in_rounds, work.leaving)
+    async with answered(work, engine):
+        from judges.study.accounts import with_calls
+
+        return with_calls(conclude(), work.judges, work.tallies, work.options.fresh, work.calls_in_full)
+
+
+@asynccontextmanager
+async def answered(work: Work, engine: Engine | None = None) -> AsyncIterator[None]:
+    """Make the calls, and keep other writers out of the store until the block ends.
+
+    The judges are checked before the store is touched. An `engine` that is given stays open.
+    """
+    store, options = work.store, work.options
+    _refuse_withheld(work)
+    async with AsyncExitStack() as stack:
+        if engine is None:
+            budget = None if options.budget is None else Budget(options.budget, spent(store, work.judges))
+            engine = await stack.enter_async_context(Engine(budget, options.ray))
+        engine.add(work.judges)
+        with store.writing():
+            recording = Recording(store, engine, work.tallies, options.fresh)
+            if store.is_lasting:
+                note_named(store, work.judges.values())
+            for batch in work.stages():
+                await recording.ask(batch)
+            yield
+
+
+def _refuse_withheld(work: Work) -> None:
+    """A study's judge that the user has not named may not be called, but its records may be used."""
+    withheld = {label: judge.withheld for label, judge in work.judges.items() if judge.withheld}
+    if withheld and work.options.fresh:
+        raise InputError(next(iter(withheld.values())))
+    if withheld and not work.in_rounds:
+        for stored, keys in work.possible_calls():
+            if stored.label in withheld and stored.pending(keys).keys:
+                raise InputError(withheld[stored.label])
