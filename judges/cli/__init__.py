@@ -1,1 +1,1 @@
-"""A file per command: parse, call the API, print."""
+"""The `judges` command: parse, call the API, print. Only this layer writes the name of a flag."""

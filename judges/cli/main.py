@@ -10,22 +10,7 @@ from typing import Any
 import click
 
 from judges.api.result import BAD_INPUT, UNFINISHED
-from judges.cli import (
-    audit,
-    check,
-    compare,
-    diff,
-    exam,
-    export,
-    import_scores,
-    init,
-    report,
-    review,
-    run,
-    select,
-    show,
-    tables,
-)
+from judges.cli.commands import COMMANDS
 from judges.cli.screen import Notices, say_lines
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
@@ -68,22 +53,7 @@ class _Judges(click.Group):
 @click.group(
     "judges",
     cls=_Judges,
-    commands=[
-        run.run,
-        compare.compare,
-        audit.audit,
-        report.report,
-        diff.diff,
-        export.export,
-        tables.tables,
-        import_scores.import_scores,
-        review.review,
-        select.select,
-        exam.exam,
-        show.show,
-        check.check,
-        init.init,
-    ],
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(VERSION)

@@ -1,15 +1,15 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
 
 
-def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def apply(command: Command) -> Command:
+def _all(*options: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
         return command
@@ -17,33 +17,26 @@ def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]
     return apply
 
 
-def _columns(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write it as FIELD=COLUMN, such as fable=story")
-    return dict(pair.split("=", 1) for pair in pairs)
+def _fields(name: str, form: str, example: str, text: str) -> Decorator:
+    """A repeatable option such as FIELD=COLUMN, whose value is a dictionary. With FIELD=FILE, each field has a list."""
+
+    def parse(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+        values: dict[str, list[str]] = {}
+        for pair in pairs:
+            field, equals, value = pair.partition("=")
+            if not (value if form == "FIELD=FILE" else equals):
+                raise click.BadParameter(f"write it as {form}, such as {example}")
+            values.setdefault(field, []).append(value)
+        return values if form == "FIELD=FILE" else {field: given[-1] for field, given in values.items()}
+
+    return click.option(name, multiple=True, metavar=form, callback=parse, help=text)
 
 
-def _files(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, list[str]]:
-    files: dict[str, list[str]] = {}
-    for pair in pairs:
-        field, _, file = pair.partition("=")
-        if not file:
-            raise click.BadParameter("write it as FIELD=FILE, such as source=src.txt")
-        files.setdefault(field, []).append(file)
-    return files
-
-
-def _texts(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write it as FIELD=TEXT, such as target_language=German")
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
-def flag(name: str, text: str) -> Callable[[Any], Any]:
+def flag(name: str, text: str) -> Decorator:
     return click.option(name, is_flag=True, help=text)
 
 
-def choice(name: str, values: str, text: str, default: str | None = None) -> Callable[[Any], Any]:
+def choice(name: str, values: str, text: str, default: str | None = None) -> Decorator:
     return click.option(name, type=click.Choice(values.split()), default=default, show_default=True, help=text)
 
 
@@ -57,32 +50,24 @@ systems = click.option(
 )
 by = click.option("--by", default="", metavar="A,B", help="Also rank the systems for each value of these columns.")
 lines = _all(
-    click.option(
+    _fields(
         "--lines",
-        multiple=True,
-        metavar="FIELD=FILE",
-        callback=_files,
-        help="In place of ITEMS, a text on each line. Repeat it for each field and each system, or give a pattern.",
+        "FIELD=FILE",
+        "source=src.txt",
+        "In place of ITEMS, a text on each line. Repeat it for each field and each system, or give a pattern.",
     ),
-    click.option(
-        "--constant",
-        multiple=True,
-        metavar="FIELD=TEXT",
-        callback=_texts,
-        help="Give every item this context. Repeatable.",
-    ),
+    _fields("--constant", "FIELD=TEXT", "target_language=German", "Give every item this context. Repeatable."),
 )
 facts = click.option(
     "--panel", metavar="FILE", help="A panel file with aliases, families and prices for imported judges."
 )
 study = _all(click.option("--study", metavar="DIR", help="The study folder.  [default: outputs]"), as_json)
 files = _all(
-    click.option(
+    _fields(
         "--map",
-        multiple=True,
-        metavar="FIELD=COLUMN",
-        callback=_columns,
-        help="Read a field from a column of another name, or with FIELD= from none. Repeatable.",
+        "FIELD=COLUMN",
+        "fable=story",
+        "Read a field from a column of another name, or with FIELD= from none. Repeatable.",
     ),
     flag("--skip-invalid", "Go on without invalid rows or cells."),
     click.option(

@@ -1,16 +1,18 @@
 """How a command ends: its result, the next thing to do, and its exit status."""
 
+import base64
 import json
+import math
 import os
 import shlex
 import subprocess
-from typing import NoReturn
+from datetime import date, time
+from typing import Any, NoReturn
 
 import click
 
 from judges.api.result import Result
 from judges.cli.screen import say, say_lines
-from judges.output.json_values import json_value
 from judges.spec.errors import log
 
 
@@ -24,7 +26,7 @@ def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
     """Print the result and the next thing to do, and exit with its status."""
     summary = result.summary
     if as_json:
-        frames = {name: json_value(frame.to_dicts()) for name, frame in result.items()}
+        frames = {name: _json_value(frame.to_dicts()) for name, frame in result.items()}
         print(json.dumps(frames, allow_nan=False), flush=True)
     else:
         from judges.cli.views import print_result  # it needs polars, which must not hold up --help or the first request
@@ -42,5 +44,25 @@ def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
     raise click.exceptions.Exit(result.status)
 
 
-def next_report(result: Result) -> str:
-    return f"The study is in {result.study}. Next: {command_line('report', '--study', result.study)}"
+def finish_with_report(result: Result, as_json: bool) -> NoReturn:
+    """End a command that adds records, after which the next step is the report."""
+    report = command_line("report", "--study", result.study)
+    finish(result, as_json, f"The study is in {result.study}. Next: {report}")
+
+
+def _json_value(value: Any) -> Any:
+    """What JSON has no type for becomes text, as dates and decimals do. NaN is a missing value."""
+    if isinstance(value, dict):
+        return {str(key): _json_value(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_json_value(part) for part in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeError:
+            return "data:;base64," + base64.b64encode(value).decode()
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,5 +1,7 @@
 """The result tables of an exam."""
 
+from dataclasses import replace
+
 from judges.output.common_columns import INTERVAL, ITEM_ID, JUDGE, JUDGE_A, JUDGE_B, ONE_JUDGE, P_HOLM, RANK, N
 from judges.output.table import Column, Table
 
@@ -46,6 +48,7 @@ EXAM = Table(
     Column("cut", int, "The questions that are not marked, since every reply was cut off too soon.", detail=True),
     Column("departures", str, "How the exam differed from the benchmark's standard protocol.", blank=""),
 )
+EXAM_OF_ONE = replace(EXAM, main="subject accuracy ci_low n unanswered")  # one judge's subjects, in the terminal
 MISTAKES = Table("mistakes", "Shared mistakes", "How often two judges make the same mistake.").with_columns(
     JUDGE_A,
     JUDGE_B,

@@ -25,7 +25,8 @@ OUTCOME = Column(
 INTERVAL = Column(
     "ci_low",
     float,
-    "The 95% interval of the figure before it. It covers the luck of which prompts were drawn.",
+    "The range in which the true value of the figure before it probably lies (a 95% interval). It covers the luck of "
+    "which prompts were drawn.",
     blank="it needs five or more prompts, with answers that vary",
     high="ci_high",
     heading="95% interval",

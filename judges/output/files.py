@@ -1,25 +1,30 @@
 """Frames as CSV, Markdown and LaTeX files. In each, users' text stays text."""
 
 import re
-from typing import Any
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
 
 import polars as pl
 
 from judges.output import latex
-from judges.output.columns import shown, without_idle_columns
+from judges.output.cells import ShownColumn, shown
+from judges.output.table import Column, Table
 from judges.spec.printable import one_line
 from judges.spec.text import FORMULA
 
 EXCEL_CELL = 32_767  # characters
 
+Files = dict[PurePosixPath, bytes | None]  # by their paths in a study; None removes a file
 
-def _cells(frame: pl.DataFrame, digits: int) -> list[list[str]]:
-    def cell(column: str, value: Any) -> str:
-        if column.startswith("rank"):
-            return shown(value, 0)
-        return shown(value, 6 if column == "p_value" else digits)
 
-    return [frame.columns, *([cell(column, value) for column, value in row.items()] for row in frame.to_dicts())]
+def _all_columns(frame: pl.DataFrame, digits: int) -> list[ShownColumn]:
+    """Each column under its own name, even an empty one. The paper's tables hold ranks as floats."""
+    columns = []
+    for cells in frame.get_columns():
+        places = 0 if cells.name.startswith("rank") else 6 if cells.name == "p_value" else digits
+        declared = Column(cells.name, cells.dtype, "", heading=cells.name)
+        columns.append(ShownColumn(declared, cells.dtype.is_numeric(), [shown(cell, places) for cell in cells]))
+    return columns
 
 
 def to_csv(frame: pl.DataFrame) -> str:
@@ -32,20 +37,11 @@ def markdown_text(text: str) -> str:
 
 
 def to_markdown(frame: pl.DataFrame, digits: int) -> str:
-    header, *rows = (list(map(markdown_text, row)) for row in _cells(frame, digits))
-    rule = ["---:" if dtype.is_numeric() else "---" for dtype in frame.dtypes]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
-
-
-def to_latex(frame: pl.DataFrame, digits: int) -> str:
-    _, *rows = _cells(frame, digits)
-    numeric = [dtype.is_numeric() for dtype in frame.dtypes]
-    cells = [
-        [latex.number(c) if is_number else latex.escaped(c) for c, is_number in zip(row, numeric, strict=True)]
-        for row in rows
+    columns = [
+        [markdown_text(each.name), "---:" if each.numeric else "---", *map(markdown_text, each.cells)]
+        for each in _all_columns(frame, digits)
     ]
-    alignment = "".join("r" if is_number else "l" for is_number in numeric)
-    return latex.tabular(alignment, list(map(latex.heading, frame.columns)), cells)
+    return "".join(f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True))
 
 
 def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 3) -> bytes | None:
@@ -54,7 +50,11 @@ def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 
         return None
     if suffix == ".csv":
         return to_csv(frame).encode()
-    frame = without_idle_columns(frame)
     if suffix == ".md":
         return to_markdown(frame, digits).encode()
-    return to_latex(frame, digits).encode()
+    return latex.of_columns(_all_columns(frame, digits)).encode()
+
+
+def csv_files(tables: Iterable[Table], task: str, frames: Mapping[str, pl.DataFrame]) -> Files:
+    """The CSV file of each table. `task` may be a benchmark."""
+    return {table.path(task): table_bytes(frames.get(table.name)) for table in tables}

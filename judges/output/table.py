@@ -82,6 +82,15 @@ class Table:
         return replace(self, columns=tuple(columns))
 
     @property
+    def reading_order(self) -> list[str]:
+        """The names of the columns that the page shows."""
+        return list(dict.fromkeys([*self.main.split(), *(each.name for each in self.columns if not each.detail)]))
+
+    @property
+    def main_columns(self) -> list[str]:
+        return self.main.split() or self.reading_order
+
+    @property
     def schema(self) -> "pl.Schema":
         import polars as pl
 
@@ -108,3 +117,6 @@ class Table:
         """Where one of its files lies in a study. `task` may be a benchmark."""
         assert self.folder, f"The table {self.name} has no file."
         return PurePosixPath(self.folder, f"{task}_{self.name}.{suffix}")
+
+    def paths(self, task: str) -> list[PurePosixPath]:
+        return [self.path(task, suffix) for suffix in ("csv", *self.also)]

@@ -7,10 +7,11 @@ import polars as pl
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, JustifyMethod
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
-from judges.output.columns import Column, columns_shown
+from judges.output.cells import ShownColumn, shown_columns
+from judges.output.table import Table
 from judges.spec.errors import some
 from judges.spec.printable import one_line
 
@@ -20,7 +21,7 @@ _STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "uninf
 _STYLES |= {"rose": "green", "fell": "bold red", "may have fallen": "yellow"}
 
 
-def _styled(column: Column) -> list[Text]:
+def _styled(column: ShownColumn) -> list[Text]:
     styles = _STYLES if column.name == "outcome" else {}
     return [Text(one_line(cell), styles.get(cell, "")) for cell in column.cells]
 
@@ -29,7 +30,7 @@ def _longest_word(*texts: str) -> int:
     return max((cell_len(word) for text in texts for word in one_line(text).split()), default=1)
 
 
-def _whole_width(column: Column) -> int:
+def _whole_width(column: ShownColumn) -> int:
     """The width at which no cell is broken, though the heading may be."""
     return max(_longest_word(column.heading), *(cell_len(one_line(cell)) for cell in column.cells))
 
@@ -38,7 +39,7 @@ def _total(widths: Sequence[int]) -> int:
     return sum(widths) + _GAP * (len(widths) - 1)
 
 
-def _widths(columns: Sequence[Column], room: int) -> list[int]:
+def _widths(columns: Sequence[ShownColumn], room: int) -> list[int]:
     """Headings are broken first, then texts between their words, and last of all words. A number is never broken."""
     whole = [min(_whole_width(column), room) for column in columns]
     widths = [max(width, cell_len(one_line(column.heading))) for column, width in zip(columns, whole, strict=True)]
@@ -50,35 +51,27 @@ def _widths(columns: Sequence[Column], room: int) -> list[int]:
     return widths
 
 
-def print_table(
-    title: str,
-    frame: pl.DataFrame,
-    names: Sequence[str] = (),
-    digits: int = 2,
-    most: int = 60,
-    gap: str = "",
-    spare: Sequence[str] = (),
-) -> None:
-    """`spare` names further columns, of which as many are shown as there is room for."""
+def print_table(table: Table, frame: pl.DataFrame, title: str = "", spare: Sequence[str] = ()) -> None:
+    """Print the table's main columns. `spare` names further ones, of which as many are shown as there is room for."""
     if frame.is_empty():
         return
     room = min(WIDTH, shutil.get_terminal_size((WIDTH, 0)).columns)
-    columns = columns_shown(frame.head(most), [*names, *spare], digits, gap)
+    columns = shown_columns(table, frame.head(table.printed_rows), [*table.main_columns, *spare])
     left_out: list[str] = []
     while columns[-1].name in spare and _total(list(map(_whole_width, columns))) > room:
         left_out.insert(0, columns.pop().name)
     widths = _widths(columns, room)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
     for column, width in zip(columns, widths, strict=True):
         justify: JustifyMethod = "right" if column.numeric else "left"
-        table.add_column(Text(one_line(column.heading)), justify=justify, overflow="fold", width=width)
+        grid.add_column(Text(one_line(column.heading)), justify=justify, overflow="fold", width=width)
     for row in zip(*map(_styled, columns), strict=True):
-        table.add_row(*row)
+        grid.add_row(*row)
     console = Console(width=max(room, _total(widths)), highlight=False)
-    console.print(Text(one_line(title), "bold"))
-    console.print(table)
-    if len(frame) > most:
-        console.print(f"... and {len(frame) - most:,} more rows")
+    console.print(Text(one_line(title or table.title), "bold"))
+    console.print(grid)
+    if len(frame) > table.printed_rows:
+        console.print(f"... and {len(frame) - table.printed_rows:,} more rows")
     if left_out:
         console.print(Text(one_line(f"... and {some(left_out)}, in the study's results/")))
     console.print()

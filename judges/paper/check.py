@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from judges.output.frames import as_frame
 from judges.paper.outline import KEYS, PUBLISHED_BASELINE, TF1, Published, headlines, summary
 from judges.paper.published_records import TaskRecords
 from judges.paper.published_tables import published_tables
+from judges.paper.tables import CHECK, DIFFERENCES, HEADLINE
 from judges.spec.errors import some
 from judges.spec.options import command
 from judges.spec.text import open_text, unguard_cell
@@ -36,7 +36,7 @@ def check_tables(
     """Returns the frames, the summary and the warnings. `names` are the paper's tasks that the study holds."""
     tasks = {name: TaskRecords(study, name) for name in names}
     computed = published_tables(tasks)
-    frames = computed | {"headline": as_frame(headlines(computed, published, [PUBLISHED_BASELINE]))}
+    frames = computed | {"headline": HEADLINE.frame(headlines(computed, published, [PUBLISHED_BASELINE]))}
     frames |= _compared(published, computed)
     confirmed = frames["check"]["confirmed"].sum()
     sentences = [*summary(frames), f"{confirmed} of {len(published)} published tables are confirmed."]
@@ -63,11 +63,9 @@ def _compared(published: Published, computed: Mapping[str, pl.DataFrame]) -> dic
         if name in computed:
             found = list(_differences(rows, computed[name], KEYS[name]))
             result = "differs" if found else "confirmed"
-        counts = {"cells": sum(map(len, rows)), "differences": len(found)}
-        checks.append({"table": name, "confirmed": result == "confirmed", **counts, "result": result})
+        checks.append((name, result == "confirmed", sum(map(len, rows)), len(found), result))
         cells += [(name, " / ".join(map(str, key)), *cell) for key, *cell in found]
-    schema = dict.fromkeys(("table", "row", "column", "published", "recomputed"), str)
-    return {"check": pl.DataFrame(checks), "differences": pl.DataFrame(cells, schema, orient="row")}
+    return {"check": CHECK.frame(checks), "differences": DIFFERENCES.frame(cells)}
 
 
 def _differences(

@@ -8,9 +8,8 @@ import polars as pl
 
 from judges.auditing.gates import audit_sentence
 from judges.auditing.kinds.family import favour_warnings
-from judges.output.columns import without_idle_columns
-from judges.output.files import markdown_text, table_bytes, to_markdown
-from judges.output.latex import ranking_table
+from judges.auditing.tables import TABLES as AUDIT_TABLES
+from judges.output.files import Files, csv_files, table_bytes
 from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
 from judges.people.accuracy_sentence import accuracy_sentence
 from judges.people.sentences import (
@@ -21,6 +20,8 @@ from judges.people.sentences import (
     people_warnings,
 )
 from judges.reporting.analysis import Analysis
+from judges.reporting.tables import TASK_TABLES
+from judges.scores.ranking_files import ranking_latex, ranking_markdown
 from judges.scores.sentences.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
 from judges.scores.sentences.panel import panel_warnings
@@ -32,10 +33,10 @@ from judges.scores.sentences.ranking import (
     sure_sentence,
 )
 from judges.scores.sentences.signature import signature
+from judges.scores.tables import RANKING
 from judges.selection.sentences import selection_paragraph, selection_warnings
 from judges.spec.options import command
 from judges.spec.task import Task
-from judges.study import layout
 
 _HEADLINE = ("best", "sure", "strongest", "lead")  # the topics that say who won
 
@@ -128,29 +129,17 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
     yield "audits", panel_warnings(ratings.entry)
 
 
-def _printable_rankings(task: Task, described: Description) -> dict[str, bytes | None]:
+def result_files(task: Task, described: Description) -> Files:
     frames = described.frames
-    if "ranking" not in frames:
-        return dict.fromkeys(("md", "tex"))
-    ranking = frames["ranking"]
-    markdown = to_markdown(without_idle_columns(ranking), 3) + f"\nSignature: {markdown_text(described.signature)}\n"
-    return {
-        "md": markdown.encode(),
-        "tex": ranking_table(ranking, frames["pairs"], task.scales, described.signature).encode(),
-    }
+    markdown = latex = None
+    if "ranking" in frames:
+        markdown = ranking_markdown(frames["ranking"], task.scales, described.signature).encode()
+        latex = ranking_latex(frames["ranking"], frames["pairs"], task.scales, described.signature).encode()
+    files = csv_files(TASK_TABLES, task.name, frames)
+    files |= {RANKING.path(task.name, "md"): markdown, RANKING.path(task.name, "tex"): latex}
+    audited = {"findings": frames["findings"], "examples": described.examples} if len(frames["findings"]) else {}
+    return files | csv_files(AUDIT_TABLES, task.name, audited)
 
 
-def result_files(task: Task, described: Description) -> dict[PurePosixPath, bytes | None]:
-    frames = described.frames
-    rankings = _printable_rankings(task, described)
-    files = {PurePosixPath("results", f"{task.name}_ranking.{suffix}"): content for suffix, content in rankings.items()}
-    for file in map(PurePosixPath, layout.TASK_TABLES):
-        files[PurePosixPath("results", f"{task.name}_{file}")] = table_bytes(frames.get(file.stem), file.suffix)
-    findings = frames["findings"]
-    files[layout.findings(task.name)] = table_bytes(findings) if len(findings) else None
-    files[layout.examples(task.name)] = table_bytes(described.examples) if len(findings) else None
-    return files
-
-
-def table_files(task: str, frames: Mapping[str, pl.DataFrame]) -> dict[PurePosixPath, bytes | None]:
+def table_files(task: str, frames: Mapping[str, pl.DataFrame]) -> Files:
     return {PurePosixPath("results", f"{task}_{kind}.csv"): table_bytes(frame) for kind, frame in frames.items()}

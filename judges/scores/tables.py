@@ -64,7 +64,7 @@ RANKING = Table(
         "signature",
         str,
         "The task, judges and settings behind the scores, to quote with them.",
-        idle=lambda rows: not rows["signature"].dtype.is_numeric(),  # it is said once, under the table
+        idle=lambda _: True,  # it is said once, under the table
     ),
 )
 PAIRS = Table(
@@ -180,7 +180,10 @@ SPANS = Table("spans", "Marked errors", "The voters' errors, merged where they o
     Column("of", int, "The number of judges that answered about the item."),
 )
 ERROR_TYPES = Table(
-    "error_types", "Errors by category and severity", "Each system's marked errors, by kind.", main="system per_item"
+    "error_types",
+    "Errors by category and severity",
+    "Each system's marked errors, by kind.",
+    main="system per_item category severity",
 ).with_columns(
     Column("by", str, "Who marked the errors: the `panel` or `people`."),
     DIMENSION.but(detail=True),

@@ -76,7 +76,10 @@ def _examined():
     judges.exam("mmlu", write_jsonl("q.jsonl", questions), predictions=write_jsonl("p.jsonl", replies))
 
 
+PARTS = (_scored, _compared, _marked, _examined)
+
+
 def make_study():
-    for part in (_scored, _compared, _marked, _examined):
+    for part in PARTS:
         part()
     return judges.report()

@@ -4,17 +4,19 @@ import base64
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from judges.auditing.tables import SCORECARD
+from judges.exams import tables as exam_tables
 from judges.exams.sentences import best_in_exam, exam_sentences
-from judges.output.columns import shown
-from judges.output.latex import ranking_table
+from judges.output.files import Files
 from judges.reporting.analysis import Analysis
+from judges.reporting.page.agreement import OVERVIEW, READINGS, arranged
 from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import draw, inline
 from judges.reporting.page.items import item_listing, with_splits
@@ -23,7 +25,9 @@ from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
 from judges.reporting.results import describe
-from judges.scores.agreement import ALPHA
+from judges.reporting.tables import TASK_TABLES
+from judges.scores.ranking_files import ranking_latex
+from judges.scores.tables import RANKING
 from judges.spec.options import naming_flags
 from judges.study import layout
 from judges.study.folder import Study
@@ -31,29 +35,19 @@ from judges.study.folder import Study
 ITEM_BYTES = 11_000_000  # for the items, pairs and questions of all tasks and exams
 _HERE = Path(__file__).parent
 _SCRIPTS = ("address", "text", "entry", "list", "tables", "page")
-_MEAN = "The system's mean answer, which like its score allows for any prompts that it lacks, to: {}"
-_STATISTICS = {
-    ALPHA: "alpha",
-    "weighted_kappa": "kappa",
-    "gwet_ac2": "AC2",
-    "exact_agreement": "exact",
-    "within_one_agreement": "within one",
-}
 
 
-def page_files(
-    study: Study, analyses: Sequence[Analysis], exams: Mapping[str, Mapping[str, pl.DataFrame]]
-) -> dict[PurePosixPath, bytes | None]:
+def page_files(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, Mapping[str, pl.DataFrame]]) -> Files:
     """The page, and each of its charts as a file of its own."""
-    files: dict[PurePosixPath, bytes | None] = {}
+    files: Files = {}
     room = ITEM_BYTES // (len(analyses) + len(exams))
     articles = []
-    with naming_flags():
+    with naming_flags():  # the page names commands and flags, even where a program wrote it
         for analysis in analyses:
-            charts = draw(analysis)
-            for kind in layout.CHARTS:
-                path = PurePosixPath("results", f"{analysis.answers.ratings.task.name}_{kind}.svg")
-                files[path] = charts[kind].encode() if kind in charts else None
+            task, charts = analysis.answers.ratings.task, draw(analysis)
+            for table in TASK_TABLES:
+                if "svg" in table.also:
+                    files[table.path(task.name, "svg")] = charts.get(table.name, "").encode() or None
             articles.append(_task(study, analysis, charts, room))
         articles += [_exam(study, name, frames, room) for name, frames in exams.items()]
     files[layout.PAGE] = _page(study.root.resolve().name, articles).encode(errors="replace")
@@ -90,25 +84,30 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"(?<!\w)`([^`]+)`(?!\w)", r"<code>\1</code>", str(escape(text))))
 
 
+def _with_rows(frames: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    return {name: frame for name, frame in frames.items() if len(frame)}
+
+
 def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int) -> dict[str, Any]:
     """What task.html shows."""
     ratings, comparison = analysis.answers.ratings, analysis.comparison
     task = ratings.task
     described = describe(analysis)
-    frames = described.frames
-    cards = scorecards(frames["findings"], described.examples)
+    frames = _with_rows(described.frames | arranged(described.frames))
+    cards = scorecards(described.frames["findings"], described.examples)
     linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
     is_scored = bool(ratings.entry.judges) or not comparison
-    room //= is_scored + bool(comparison) + ("suspects" in frames)
+    room //= is_scored + bool(comparison) + ("suspects" in described.frames)
     suspects = frames.get("suspects", pl.DataFrame())
-    means = {name: _MEAN.format(task.dimensions[name].question) for name in task.scales}
+    ranking = RANKING.with_dimensions({name: task.dimensions[name].question for name in task.scales})
     return {
         "template": "task.html",
         "name": task.name,
         "title": task.name,
         "headline": " ".join(described.headline[:1]),
         "links": Links(task.name, with_splits(analysis.answers)),
-        "rows": Tables(task.name, means),
+        "rows": Tables(task.name, [*TASK_TABLES, ranking, OVERVIEW, READINGS, SCORECARD], frames),
+        "task": task,
         "answers": analysis.answers,
         "said": described.summary,
         "warnings": described.warnings,
@@ -118,9 +117,7 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
             for kind, svg in charts.items()
         },
         "ranking_latex": analysis.ranking
-        and ranking_table(frames["ranking"], frames["pairs"], task.scales, described.signature),
-        "agreement": _agreement(frames["agreement"]),
-        "readings": _readings(frames.get("diagnosis")),
+        and ranking_latex(frames["ranking"], described.frames["pairs"], task.scales, described.signature),
         "scorecards": cards,
         "items": item_listing(study, analysis.answers, linked, room) if is_scored else None,
         "pairs": comparison and pair_listing(study, comparison.preferences, room),
@@ -140,32 +137,9 @@ def _exam(study: Study, benchmark: str, frames: Mapping[str, pl.DataFrame], room
         "benchmark": benchmark,
         "headline": best,
         "links": Links(name),
-        "rows": Tables(name, {}),
+        "rows": Tables(name, exam_tables.TABLES, frames),
         "summary": summary,
         "warnings": dict.fromkeys(warnings, "accuracy"),
-        "frames": frames,
+        "frames": _with_rows(frames),
         "doubtful": doubtful(study, benchmark, [benchmark], frames["suspects"], room),
     }
-
-
-def _agreement(agreement: pl.DataFrame) -> pl.DataFrame | None:
-    """A row per dimension, and a column per statistic with its interval."""
-    rows: dict[str, dict[str, str]] = {}
-    for row in agreement.filter(pl.col("n") > 0).to_dicts():
-        form = ".0%" if row["statistic"].endswith("agreement") else "z.2f"
-        cell = row["reason"] if row["value"] is None else f"{row['value']:{form}}"
-        if row["ci_low"] is not None:
-            cell += f" ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
-        cells = rows.setdefault(row["dimension"], {"dimension": row["dimension"]})
-        cells[_STATISTICS[row["statistic"]]] = cell
-        if row["statistic"] == ALPHA:
-            cells["alpha_within"] = shown(row["alpha_within"], 2)
-    return pl.DataFrame(list(rows.values())) if rows else None
-
-
-def _readings(diagnosis: pl.DataFrame | None) -> pl.DataFrame | None:
-    """Each reading once, with the dimensions that it holds for."""
-    if diagnosis is None or diagnosis.is_empty():
-        return None
-    joined = diagnosis.group_by("reading", maintain_order=True).agg(dimensions=pl.col("dimension").str.join(", "))
-    return joined.select("dimensions", "reading")

@@ -1,35 +1,23 @@
 """A frame as a table of the page: its cells, what each column means, and the files that a reader can take away."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import polars as pl
-import yaml
 
 from judges.output import latex
-from judges.output.columns import Column, columns_shown
+from judges.output.cells import ShownColumn, shown_columns
 from judges.output.files import to_csv
-from judges.output.frames import Row
+from judges.output.table import Row, Table
 from judges.reporting.page.links import file_link
 
 MAX_ROWS = 300
-_NAMING = ("system", "system_a", "item_id", "judge", "judge_a", "person", "left_out", "plan", "audit")
-_NO_FIGURE = "there is too little data, or it does not apply to that row"
 
 
 @dataclass(frozen=True)
-class Term:
-    meaning: str
-    blank: str  # why a cell may have no value; empty for a column of remarks, which need no reason
-
-
-@dataclass(frozen=True)
-class Table:
+class ShownTable:
     id: str
-    columns: list[Column]
-    terms: dict[str, Term]  # by column
+    columns: list[ShownColumn]
     naming: str  # the column that says what a row is about
     figure: str | None  # the column with the figure that matters most
     links: list[str]  # from each row to its evidence, or none
@@ -41,70 +29,50 @@ class Table:
     def shown(self) -> int:
         return len(self.columns[0].cells)
 
-    @property
-    def with_blanks(self) -> list[Column]:
-        return [column for column in self.columns if self.terms[column.name].blank and not all(column.cells)]
 
-
-@cache
-def _terms() -> dict[str, str | list[str]]:
-    return dict(yaml.safe_load(Path(__file__).with_name("terms.yaml").read_text(encoding="utf-8")))
-
-
-@dataclass(frozen=True)
 class Tables:
-    """Makes the tables of one task or exam."""
+    """Makes the tables of one task or exam. The templates call it as `rows`."""
 
-    task: str
-    dimensions: Mapping[str, str]  # what the column of each means, in the table of that name
+    def __init__(self, task: str, tables: Iterable[Table], frames: Mapping[str, pl.DataFrame]) -> None:
+        self._task = task
+        self._tables = {table.name: table for table in tables}
+        self._frames = frames
 
     def __call__(
         self,
         name: str,
-        frame: pl.DataFrame | None,
-        *names: str,
-        digits: int = 2,
+        frame: pl.DataFrame | None = None,
+        *,
+        id: str = "",
+        first: Sequence[str] = (),
+        then: str = "all",
         most: int = MAX_ROWS,
         link: Callable[[Row], str] | None = None,
         as_csv: pl.DataFrame | None = None,
         as_latex: str | None = None,
         **equal: object,
-    ) -> Table | None:
-        """The named columns, of the rows whose columns are `equal` to these values. None if there is no such row.
+    ) -> ShownTable | None:
+        """The rows of the named table whose columns are `equal` to these values, without those columns. None if none.
 
-        `name` is unique within the task. Up to its first dot, it says which of the terms apply.
+        `frame` stands in for the table's own. `id` is unique within the task. The `first` columns are followed by
+        `all` that the table shows, by its `main` ones, or by `none`.
         """
-        if frame is not None and len(frame) and equal:
+        table = self._tables[name]
+        frame = self._frames.get(name, pl.DataFrame()) if frame is None else frame
+        if len(frame) and equal:
             frame = frame.filter(**equal)
-        if frame is None or frame.is_empty():
+        if frame.is_empty():
             return None
+        rest = {"all": table.reading_order, "main": table.main_columns, "none": []}[then]
         first_rows = frame.head(most)
-        columns = columns_shown(first_rows, names, digits)
-        shown = [column.name for column in columns]
-        return Table(
-            id=f"{self.task}.{name}",
+        columns = shown_columns(table, first_rows, [*first, *(each for each in rest if each not in equal)])
+        return ShownTable(
+            id=f"{self._task}.{id or name.replace('_', '-')}",
             columns=columns,
-            terms={column: self._term(name.partition(".")[0], column) for column in shown},
-            naming=next((column for column in _NAMING if column in shown), shown[0]),
-            figure=next((column for column in shown if frame.schema[column].is_float()), None),
+            naming=next((column for column in columns if column.declared.names_row), columns[0]).name,
+            figure=next((column.name for column in columns if frame.schema[column.name].is_float()), None),
             links=list(map(link, first_rows.to_dicts())) if link else [],
             total=len(frame),
             csv=file_link(to_csv(frame if as_csv is None else as_csv), "text/csv"),
-            latex=file_link(as_latex or _latex(columns), "application/x-tex"),
+            latex=file_link(as_latex or latex.of_columns(columns), "application/x-tex"),
         )
-
-    def _term(self, table: str, column: str) -> Term:
-        if table == "dimensions" and column in self.dimensions:
-            return Term(self.dimensions[column], "none of its items has that answer")
-        found = _terms().get(f"{table}.{column}") or _terms().get(column, "")
-        return Term(found, _NO_FIGURE) if isinstance(found, str) else Term(*found)
-
-
-def _latex(columns: list[Column]) -> str:
-    cells = [
-        [latex.number(latex.escaped(cell)) if column.numeric else latex.escaped(cell) for cell in column.cells]
-        for column in columns
-    ]
-    alignment = "".join("r" if column.numeric else "l" for column in columns)
-    headings = [latex.heading(column.heading) for column in columns]
-    return latex.tabular(alignment, headings, list(zip(*cells, strict=True)))

@@ -1,0 +1,256 @@
+"""The commands. Each passes its arguments to the function of its name, and prints the result."""
+
+from typing import Any
+
+import click
+
+import judges
+from judges.cli import options
+from judges.cli.output import command_line, finish, finish_with_report
+
+
+@click.command()
+@click.argument("task")
+@click.argument("items", required=False)
+@options.study
+@options.calls
+@options.files
+@options.systems
+@options.aggregate
+@options.scores_only
+@options.choice("--arbiter", "always disputes", "When the arbiter is asked.", "always")
+@click.option(
+    "--dispute-gap",
+    type=float,
+    metavar="POINTS",
+    help="Primaries further apart than this are in dispute.  [default: 0]",
+)
+@options.choice(
+    "--until-settled",
+    "best",
+    "Stop scoring a system once another surely beats it. Groups are then taken in a random order, by --limit too.",
+)
+@options.add
+@options.choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
+@options.by
+@options.lines
+def run(as_json: bool, **arguments: Any) -> None:
+    """Score items with a panel, and rank the systems.
+
+    TASK is a task file, or tf1, tf2, tf3, translation, mqm, chat, grounded, summary or label_check. Without ITEMS,
+    the study's items are used, or else the task's own samples.
+    """
+    finish_with_report(judges.run(**arguments), as_json)
+
+
+@click.command()
+@click.argument("task")
+@click.argument("items", required=False)
+@options.study
+@click.option("--against", metavar="SYSTEM", help="Compare each system with this one only.")
+@options.flag("--all-pairs", "Compare each system with each, even where there are more than eight.")
+@options.flag("--gate", "Exit 3 if a system surely loses to --against, or an audit of the pairs does not pass.")
+@options.calls
+@options.files
+@options.systems
+@options.scores_only
+@options.add
+@options.choice("--empty", "lowest", "Let an empty text lose to any other, with no call.  [default: refuse it]")
+@options.lines
+def compare(as_json: bool, **arguments: Any) -> None:
+    """Ask which of two texts is better, in both orders, and rank the systems.
+
+    TASK and ITEMS are as for `run`. The two texts of a pair come from one group, such as one prompt.
+    """
+    finish_with_report(judges.compare(**arguments), as_json)
+
+
+@click.command()
+@click.argument("task")
+@click.argument("items", required=False)
+@options.study
+@click.option(
+    "--only",
+    default="",
+    metavar="A,B",
+    help="Built-in audits, such as position,length, or audit files.  [default: all that are built in]",
+)
+@click.option("--sample", type=int, metavar="N", help="Items per audit.  [default: 200]")
+@options.flag("--gate", "Exit 3 on a finding that is fail, inconclusive or uninformative, and 1 if nothing was tested.")
+@options.calls
+@options.files
+@options.systems
+@options.scores_only
+def audit(as_json: bool, **arguments: Any) -> None:
+    """Test each judge for bias, and print its scorecard."""
+    finish_with_report(judges.audit(**arguments), as_json)
+
+
+@click.command()
+@options.study
+@options.aggregate
+@options.facts
+@options.by
+def report(as_json: bool, **arguments: Any) -> None:
+    """Write results/ and report.html from the records. No model is called."""
+    result = judges.report(**arguments)
+    page, results = result.study / "report.html", result.study / "results"
+    finish(result, as_json, f"Open {page}. The tables and charts are in {results}.")
+
+
+@click.command()
+@click.argument("old", metavar="OLD_STUDY")
+@click.argument("new", metavar="NEW_STUDY")
+@click.option(
+    "--tolerance",
+    type=float,
+    default=0.0,
+    metavar="POINTS",
+    help="A fall of up to this much is let pass.  [default: 0]",
+)
+@options.flag("--gate", "Exit 3 if a system surely fell, and 1 if that cannot be told.")
+@options.as_json
+def diff(as_json: bool, **arguments: Any) -> None:
+    """Show each system's change from one study to another. No model is called."""
+    finish(judges.diff(**arguments), as_json)
+
+
+@click.command()
+@click.argument("task")
+@click.argument("file")
+@click.option("--where", metavar="SQL", help='Keep the rows that meet a condition, such as "overall >= 4".')
+@options.study
+def export(as_json: bool, **arguments: Any) -> None:
+    """Write the items with all their columns, answers and reasons. No model is called.
+
+    FILE may end in .jsonl, .json, .csv or .tsv (each may be .gz), or in .parquet, .arrow or .xlsx.
+    """
+    finish(judges.export(**arguments), as_json)
+
+
+@click.command()
+@options.study
+@options.flag("--check", "Compare with the study's paper_tables/, and write nothing.")
+@options.choice("--format", "csv md tex", "The files to write.", "csv")
+def tables(as_json: bool, **arguments: Any) -> None:
+    """Compute the paper's six tables from a study's records.
+
+    --study also takes hf:OWNER/NAME, a data set on the Hugging Face hub.
+    """
+    finish(judges.tables(**arguments), as_json)
+
+
+@click.command("import")
+@click.argument("task")
+@click.argument("file")
+@options.study
+@click.option("--items", metavar="FILE", help="The items that were scored: ids, systems, and texts if there are any.")
+@options.choice("--role", "primary arbiter baseline specialist human", "What these judges are to the study.", "primary")
+@click.option("--name", help="The judge's name.  [default: the judge_model or rater column, else the file's name]")
+@click.option(
+    "--scale", metavar="LOW-HIGH", help="People rated on a scale of their own, such as 0-100, or z for z-scores."
+)
+@options.flag("--pairs", "FILE holds verdicts on pairs: the group, first, second, verdict, and judge or rater.")
+@options.facts
+@options.files
+@options.systems
+def import_scores(as_json: bool, **arguments: Any) -> None:
+    """Add scores made elsewhere, by models or by people.
+
+    FILE holds records, a table with item_id and a column per dimension or a column overall, or WMT's MQM ratings.
+    """
+    finish_with_report(judges.import_scores(**arguments), as_json)
+
+
+@click.command()
+@click.argument("task")
+@options.study
+@click.option("--sample", type=int, default=100, show_default=True, metavar="N", help="Items on the sheet.")
+@options.flag("--disputed", "Take the items that split the panel, or set it against a baseline.")
+@options.seed
+@options.choice("--format", "xlsx csv", "The kind of sheet.", "xlsx")
+@options.flag("--pairs", "Put two texts on each row, and ask which is better.  [default: where only pairs are judged]")
+def review(as_json: bool, **arguments: Any) -> None:
+    """Write a blind rating sheet for people."""
+    result = judges.review(**arguments)
+    of_pairs = ["--pairs"] if "item_id" not in result["sheet"].columns else []
+    whose = ["--role", "human", "--name", "RATER"]
+    back = command_line("import", arguments["task"], result["file"].item(), *of_pairs, *whose, "--study", result.study)
+    finish(result, as_json, f"Give each rater a copy. Read each back with: {back}")
+
+
+@click.command()
+@click.argument("task")
+@options.study
+@click.option("--out", metavar="FILE", help="Write the chosen panel to this panel file.")
+@click.option(
+    "--within", type=float, default=0.02, show_default=True, help="The agreement that a cheaper plan may give up."
+)
+@click.option(
+    "--epsilon",
+    type=float,
+    default=0.15,
+    show_default=True,
+    help="A judge's head start over a person, in the alternative annotator test.",
+)
+@click.option(
+    "--against", metavar="JUDGE", help="Let this judge stand in for people.  [default: people, or a baseline]"
+)
+@options.flag("--pairs", "Go by the verdicts on pairs, where scores have labels too.")
+@click.option("--panel", metavar="FILE", help="A panel file with prices, and with the addresses of imported judges.")
+def select(as_json: bool, **arguments: Any) -> None:
+    """Find the cheapest panel that agrees with people. No model is called."""
+    finish(judges.select(**arguments), as_json)
+
+
+@click.command()
+@click.argument("benchmark")
+@click.argument("questions")
+@options.study
+@click.option(
+    "--predictions", metavar="PATH", help="Mark the answers recorded in this file or folder, and call no model."
+)
+@options.flag("--direct", "In mmlu-pro, ask for the letter with no reasoning.")
+@options.flag("--instruct", "Add an instruction and more tokens, for chat and reasoning models.")
+@options.flag("--robustness", "Repeat a sample with other wordings, and with the options rotated.")
+@click.option("--sample", type=int, default=200, show_default=True, metavar="N", help="Questions for --robustness.")
+@options.calls
+@options.files
+def exam(as_json: bool, **arguments: Any) -> None:
+    """Give the judges a multiple-choice benchmark, or mark recorded answers.
+
+    BENCHMARK is mmlu, mmlu-pro or mmlu-redux. QUESTIONS is a file or folder in its own format, or hf:OWNER/NAME.
+    """
+    finish_with_report(judges.exam(**arguments), as_json)
+
+
+@click.command()
+@click.argument("task")
+@click.argument("item_id")
+@options.study
+def show(as_json: bool, **arguments: Any) -> None:
+    """Print the exact prompts, replies and scores of one item or question."""
+    finish(judges.show(**arguments), as_json)
+
+
+@click.command()
+@click.argument("task", default="tf1")
+@click.argument("items", required=False)
+@options.study
+@options.judges
+@options.files
+@options.systems
+def check(as_json: bool, **arguments: Any) -> None:
+    """Try each judge on the longest item, and say what works and what to fix."""
+    finish(judges.check(**arguments), as_json)
+
+
+@click.command()
+@click.argument("folder", default=".")
+@options.as_json
+def init(folder: str, as_json: bool) -> None:
+    """Write a commented task.yaml and panel.yaml to edit."""
+    finish(judges.init(folder), as_json, f"Edit them, then try the judges with: {command_line('check')}")
+
+
+COMMANDS = [run, compare, audit, report, diff, export, tables, import_scores, review, select, exam, show, check, init]
