@@ -23,7 +23,6 @@ from judges.scores.shares import corrected_shares_frame, share_frames
 from judges.scores.slices import slices_frame
 from judges.scores.spans import error_types_frame, spans_frame
 from judges.scores.usage import usage_frame
-from judges.scores.voters import answers_in
 from judges.selection.choosing import Selection, select_panel
 from judges.spec.panel import Aggregate
 from judges.study.folder import Study
@@ -44,49 +43,48 @@ class Analysis:
 
 def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
     task = ratings.task
-    answers = answers_in(study, ratings, how)
-    ratings = answers.ratings  # a member that lacks many items has no vote in these
-    ranked = answers if ratings.entry.voters else answers.of_the_people() or answers
+    answers = Answers.counting(ratings.under(how))
+    ranked = answers if answers.voters else answers.of_the_people() or answers
     frames = {"items": ranked.items_frame()}
     ranking = None
     dependence = None
-    if task.scales and ranked.ratings.entry.voters:
+    if task.scales and ranked.voters:
         ranking = rank_systems(ranked)
         frames.update(ranking.frames)
-        frames["slices"] = slices_frame(ranked, ratings.entry.by)
-    if ranked.ratings.entry.voters:
+        frames["slices"] = slices_frame(ranked, answers.entry.by)
+    if ranked.voters:
         frames.update(share_frames(ranked))
-    if ratings.entry.voters:
+    if answers.voters:
         frames["corrected_shares"] = corrected_shares_frame(answers)
     if task.with_spans:
-        people = list(ratings.entry.members("human"))
-        frames["spans"] = spans_frame(ratings, ratings.entry.voters or people)
-        frames["error_types"] = error_types_frame(ratings, {PANEL: ratings.entry.voters, PEOPLE: people})
+        people = list(answers.members("human"))
+        frames["spans"] = spans_frame(answers, answers.voters or people)
+        frames["error_types"] = error_types_frame(answers, {PANEL: answers.voters, PEOPLE: people})
     frames.update(agreement_frames(answers))
     if task.scales:
-        frames["scale_use"] = scale_use_frame(ratings)
+        frames["scale_use"] = scale_use_frame(answers)
         frames.update(people_frames(answers, ranking if ranked is answers else None))
         frames["measures"] = measures_frame(answers)
         frames["baselines"] = baselines_frame(answers)
     if task.scales and len(answers.comparable) > 1:
         frames["independence"] = independence_frame(answers)
         frames["leave_one_out"], dependence = leave_one_out(answers)
-    frames["usage"] = usage_frame(study, ratings)
+    frames["usage"] = usage_frame(answers)
     frames.update(checked_labels(study, task, frames["items"]))
     frames.update(answer_accuracy(answers))
     comparison, of_pairs = None, []
-    if ratings.entry.pairs and ratings.entry.pairs.judges:
-        preferences = load_preferences(study, ratings.entry.pairs, ratings.items)
+    if answers.entry.pairs and answers.entry.pairs.judges:
+        preferences = load_preferences(study, answers.entry.pairs, answers.items)
         comparison = compare_systems(preferences)
-        frames["pair_slices"] = pair_slices_frame(comparison, ratings.entry.by)
+        frames["pair_slices"] = pair_slices_frame(comparison, answers.entry.by)
         for name, frame in comparison.frames.items():  # `accuracy` and its like have rows of both kinds
             frames[name] = stacked([frames.get(name), frame])
-        of_pairs = pair_findings(comparison.preferences, ratings.entry.system_families)
+        of_pairs = pair_findings(comparison.preferences, answers.entry.system_families)
         frames["order_bias"] = order_bias_frame(of_pairs)
     selection = None
-    if ratings.entry.selecting:
-        selection = select_panel(answers, comparison.preferences if comparison else None, ratings.entry.selecting)
+    if answers.entry.selecting:
+        selection = select_panel(answers, comparison.preferences if comparison else None, answers.entry.selecting)
     if selection:
         frames.update(selection.frames)
-    audited = audit_results(study, ratings, of_pairs)
+    audited = audit_results(study, answers, of_pairs)
     return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection, audited)

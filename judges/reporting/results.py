@@ -59,7 +59,7 @@ def describe(analysis: Analysis) -> Description:
     signed = signature(analysis.ranked)
     if len(frames.get("diagnosis", ())):
         frames["diagnosis"] = with_readings(analysis.answers, frames)
-    if analysis.ranking and "signature" not in analysis.answers.ratings.task.scales:  # a dimension keeps its column
+    if analysis.ranking and "signature" not in analysis.answers.task.scales:  # a dimension keeps its column
         frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
     frames["findings"] = analysis.audited.frame
     summary = _summary(analysis, frames)
@@ -72,7 +72,7 @@ def describe(analysis: Analysis) -> Description:
 
 def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]:
     answers = analysis.answers
-    voters = answers.ratings.entry.voters
+    voters = answers.voters
     summary = {}
     if analysis.ranking:
         summary["best"] = best_sentence(analysis.ranked, analysis.ranking)
@@ -111,22 +111,21 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
 
 def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterator[tuple[str, Iterable[str]]]:
     answers = analysis.answers
-    ratings = answers.ratings
-    yield "usage", ratings.warnings
+    yield "usage", answers.warnings
     yield "items", filter(None, [unasked_sentence(analysis.ranked)])
     if analysis.ranking:
         yield "ranking", ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
     if comparison := analysis.comparison:
         yield "strengths", comparison_warnings(comparison)
         yield "audits", panel_warnings(comparison.preferences.entry)
-    if ratings.lowest.any() and ratings.task.scales:
-        yield "items", [empty_texts_warning(ratings)]
+    if answers.lowest.any() and answers.task.scales:
+        yield "items", [empty_texts_warning(answers)]
     if analysis.selection:
         yield "selection", selection_warnings(analysis.selection)
     yield "agreement", agreement_warnings(answers, frames)
     yield "people", people_warnings(answers, frames)
-    yield "audits", favour_warnings(ratings, analysis.audited.findings)
-    yield "audits", panel_warnings(ratings.entry)
+    yield "audits", favour_warnings(answers, analysis.audited.findings)
+    yield "audits", panel_warnings(answers.entry)
 
 
 def result_files(task: Task, described: Description) -> Files:

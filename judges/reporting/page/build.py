@@ -44,7 +44,7 @@ def page_files(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, M
     articles = []
     with naming_flags():  # the page names commands and flags, even where a program wrote it
         for analysis in analyses:
-            task, charts = analysis.answers.ratings.task, draw(analysis)
+            task, charts = analysis.answers.task, draw(analysis)
             for table in TASK_TABLES:
                 if "svg" in table.also:
                     files[table.path(task.name, "svg")] = charts.get(table.name, "").encode() or None
@@ -90,13 +90,13 @@ def _with_rows(frames: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
 
 def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int) -> dict[str, Any]:
     """What task.html shows."""
-    ratings, comparison = analysis.answers.ratings, analysis.comparison
+    ratings, comparison = analysis.answers, analysis.comparison
     task = ratings.task
     described = describe(analysis)
     frames = _with_rows(described.frames | arranged(described.frames))
     cards = scorecards(described.frames["findings"], described.examples)
     linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
-    is_scored = bool(ratings.entry.judges) or not comparison
+    is_scored = bool(ratings.judges) or not comparison
     room //= is_scored + bool(comparison) + ("suspects" in described.frames)
     suspects = frames.get("suspects", pl.DataFrame())
     ranking = RANKING.with_dimensions({name: task.dimensions[name].question for name in task.scales})
