@@ -49,6 +49,11 @@ class Request:
         return self.messages
 
     @property
+    def alternatives(self) -> int:
+        """How many of the likeliest tokens to ask for at each place."""
+        return FEW_LOGPROBS if Setting.ALTERNATIVES in self.dropped else TOP_LOGPROBS
+
+    @property
     def text(self) -> str:
         return "\n".join(message["content"] for message in self.messages)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from judges.backends.base import FEW_LOGPROBS, TOP_LOGPROBS, Reply, Request, Setting
+from judges.backends.base import Reply, Request, Setting
 from judges.backends.openai_api import counted, text_of, tokens_of
 from judges.spec.errors import InputError
 from judges.spec.judge import Judge
@@ -54,8 +54,7 @@ def body(judge: Judge, request: Request, context: int) -> dict[str, Any]:
     if effort and Setting.REASONING not in request.dropped:
         content["think"] = _THINK.get(effort.lower(), effort)
     if request.probabilities:
-        alternatives = FEW_LOGPROBS if Setting.ALTERNATIVES in request.dropped else TOP_LOGPROBS
-        content |= {"logprobs": True, "top_logprobs": alternatives}
+        content |= {"logprobs": True, "top_logprobs": request.alternatives}
     return content
 
 

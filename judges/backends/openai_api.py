@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from judges.backends.base import FEW_LOGPROBS, TOP_LOGPROBS, Finish, Reply, Request, Setting, Token
+from judges.backends.base import Finish, Reply, Request, Setting, Token
 from judges.spec.judge import Judge
 from judges.spec.text import well_formed
 
@@ -36,7 +36,7 @@ def body(judge: Judge, request: Request) -> dict[str, Any]:
     if judge.disable_thinking and Setting.REASONING not in dropped:
         content["chat_template_kwargs"] = {"enable_thinking": False}
     if request.probabilities:
-        content |= {"logprobs": True, "top_logprobs": FEW_LOGPROBS if Setting.ALTERNATIVES in dropped else TOP_LOGPROBS}
+        content |= {"logprobs": True, "top_logprobs": request.alternatives}
     return content
 
 

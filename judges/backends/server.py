@@ -16,7 +16,7 @@ from judges.backends.connection import Connection
 from judges.backends.faults import Fault, Transient, too_long
 from judges.backends.http_errors import Advice, HttpError, classify
 from judges.backends.prices import listed_price
-from judges.backends.weights import Weights
+from judges.backends.weights import WeightsProbe
 from judges.spec.causes import Cause
 from judges.spec.errors import log
 from judges.spec.judge import Judge
@@ -58,10 +58,11 @@ class Server(Backend):
         self._variable = _KEY_VARIABLES.get(_host(url), self.key_variable)
         self._connection = Connection(url, self._key(), self.how_to_start, judge)
         self.secrets = self._connection.secrets
-        self._weights = Weights(self._connection, self._root, self.endpoint, judge.model)
-        self._context = 0
+        self._weights = WeightsProbe(self._connection, self._root, self.endpoint, judge.model)
+        self._context = 0  # the size that Ollama is asked for
         self._seems_ollama = False
-        self._looked = self._sure = judge.provider is not None
+        self._looked = judge.provider is not None  # whether it is known if the server has Ollama's version route
+        self._sure = judge.provider is not None  # the entry names the provider, or Ollama's own API has answered
         if judge.provider == "ollama":
             self._treat_as_ollama()
 

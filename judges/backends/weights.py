@@ -20,17 +20,19 @@ SECONDS = 60
 _SHAPE = ("n_params", "size", "n_vocab", "n_embd", "n_ctx_train")  # of the model, whatever the server's options
 
 
-class Weights:
+class WeightsProbe:
+    """It looks after every reply, so that a model that is swapped during a call is noticed."""
+
     def __init__(self, connection: Connection, root: str, endpoint: str, model: str) -> None:
         self._connection = connection
         self._root = root
         self._endpoint = endpoint
         self._model = model
         self._latest: str | None = None
-        self._has_told = False
+        self._has_told = False  # whether any look has found the weights
         self._never_tells = False
         self._looks = 0  # how many have begun
-        self._latest_look = 0
+        self._latest_look = 0  # the number of the look that gave `_latest`
         self._one_at_a_time = asyncio.Lock()
 
     async def before_request(self, ollama: bool) -> str | None:

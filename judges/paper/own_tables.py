@@ -29,8 +29,6 @@ from judges.stats.correlation import rho_within, spearman
 from judges.study.folder import Study
 from judges.study.manifest import Member
 
-Scored = Mapping[str, Answers]  # by task, under the median
-
 _ROLES = {"primary": "panel", "arbiter": "panel", "baseline": "proprietary", "specialist": "specialist"}
 
 
@@ -49,8 +47,10 @@ class Summaries:
         return cls(_agreement_summary(answers), audits)
 
 
-def own_tables(study: Study, tasks: Scored, summaries: Mapping[str, Summaries]) -> dict[str, pl.DataFrame]:
-    """The tables that the study has records for, under their published names."""
+def own_tables(
+    study: Study, tasks: Mapping[str, Answers], summaries: Mapping[str, Summaries]
+) -> dict[str, pl.DataFrame]:
+    """The tables that the study has records for, under their published names. `tasks` are under the median."""
     return six_tables(
         _agreement(summaries),
         _against_baselines(tasks),
@@ -120,7 +120,7 @@ def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[
         }
 
 
-def _against_baselines(tasks: Scored) -> Iterator[Row]:
+def _against_baselines(tasks: Mapping[str, Answers]) -> Iterator[Row]:
     for name, answers in tasks.items():
         panel = answers.by_dimension(answers.combined)
         for label in answers.members("baseline"):
@@ -128,7 +128,7 @@ def _against_baselines(tasks: Scored) -> Iterator[Row]:
                 yield {"task": name, "proprietary": label, **row}
 
 
-def _specialists(tasks: Scored) -> Iterator[Row]:
+def _specialists(tasks: Mapping[str, Answers]) -> Iterator[Row]:
     for name, answers in tasks.items():
         ratings = answers
         others = [("panel", ratings.by_dimension(answers.combined))]
@@ -157,7 +157,7 @@ def _rankings(answers: Answers) -> Iterator[Row]:
         yield row
 
 
-def _cost(study: Study, tasks: Scored) -> Iterator[Row]:
+def _cost(study: Study, tasks: Mapping[str, Answers]) -> Iterator[Row]:
     for name, answers in tasks.items():
         if name == TF1:
             continue
