@@ -51,7 +51,7 @@ def item_fields(task: Task) -> dict[str, list[str]]:
     return fields
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     """An open table, and the column found for each field that it has."""
 
@@ -59,10 +59,54 @@ class Table:
     rows: Iterator[Row]
     names: list[str]  # of all its columns, folded
     columns: dict[str, str]  # by field
-    astray: Mapping[str, Astray] = field(default_factory=dict)  # the fields that are paths, and lead nowhere
     first: Sequence[Row] = ()  # the rows that the columns were found from
-    rivals: Mapping[str, Sequence[str]] = field(default_factory=dict)  # further columns that could hold each field
+    rivals: dict[str, list[str]] = field(default_factory=dict)  # further columns that could hold each field
     declined: Collection[str] = ()  # the fields that the user has mapped to no column
+
+    def find_columns(self, fields: Mapping[str, Sequence[str]], taken: Collection[str], spare: Collection[str]) -> None:
+        """Give each field that has no column yet the first of its names that the table has, and that is not taken."""
+        absent = {}
+        for name, spellings in fields.items():
+            if self._lacks(name):
+                candidates = [column for column in dict.fromkeys(map(fold, spellings)) if column not in taken]
+                if found := [column for column in candidates if column in self.names]:
+                    self.columns[name], *self.rivals[name] = found
+                else:
+                    absent |= dict.fromkeys(candidates, name)
+        for name, others in self.rivals.items():
+            for other in others:
+                if other not in spare and other not in self.columns.values():
+                    self._check_rival(name, other)
+        if absent:
+            self.rows = self._finding_late_columns(self.rows, absent)
+
+    def _lacks(self, name: str) -> bool:
+        return name not in self.columns and name not in self.declined
+
+    def _check_rival(self, name: str, other: str) -> None:
+        """Two columns could hold one field. Its own name decides between them, and so does any id."""
+        chosen = self.columns[name]
+        both = [(row.cells.get(chosen), row.cells.get(other)) for row in self.first]
+        differing = [(ours, theirs) for ours, theirs in both if ours != theirs]
+        has_both = f"{self.source} has both '{chosen}' and '{other}'"
+        to_other = option("map", {name: other})
+        if chosen != fold(name) and name != "item_id" and any(not any(map(is_blank, cells)) for cells in differing):
+            raise InputError(
+                f"{has_both}, and either could be '{name}'. Choose with {option('map', {name: chosen})} or {to_other}."
+            )
+        if differing:
+            read = f"'{chosen}' is read for '{name}', and '{other}' is not read"
+            log.warning("%s. %s. If that is the one, pass %s.", has_both, read, to_other)
+
+    def _finding_late_columns(self, rows: Iterator[Row], absent: Mapping[str, str]) -> Iterator[Row]:
+        """Find a field whose key first appears far down a JSON file. `absent` has the field of each key."""
+        for row in rows:
+            for column in absent.keys() & row.cells.keys():
+                self.columns.setdefault(absent[column], column)
+            yield row
+
+    def astray(self, path: str) -> Astray | None:
+        return astray(self.source, self.first, path)
 
     def other_names(self, name: str) -> list[str]:
         """The other columns that could hold a field. A path is none of them: what it leads to may be in a block."""
@@ -72,8 +116,8 @@ class Table:
 
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:
-            if missing[0] in self.astray:
-                raise InputError(self.astray[missing[0]].message)
+            if lost := self.astray(missing[0]):
+                raise InputError(lost.message)
             raise InputError(
                 f"{self.source} has no column {some([repr(name) for name in missing])}. "
                 f"Its columns are: {some([name[:40] for name in self.names], 20)}. "
@@ -86,35 +130,28 @@ class Table:
         return [name for name in self.names if name not in used]
 
     def warn_of_one_system(self, field: str) -> None:
-        if field not in self.columns and field not in self.declined:
+        if self._lacks(field):
             warn_of_one_system(self.source, field, self.unused())
 
     def warn_of_near_misses(self, fields: Iterable[str]) -> None:
         """A field that may be absent would be missed in silence under a name such as `references` for `reference`."""
-        for name in fields:
-            if name in self.columns or name in self.declined:
-                continue
-            if name in self.astray and self.astray[name].misspelt:
-                raise InputError(self.astray[name].message)
-            if name in self.astray:
-                log.warning("%s", self.astray[name].message)
+        for name in filter(self._lacks, fields):
+            if lost := self.astray(name):
+                if lost.misspelt:
+                    raise InputError(lost.message)
+                log.warning("%s", lost.message)
             elif near := [column for column in self.unused() if is_near(fold(name), column)]:
-                log.warning(
-                    "%s has no column '%s', and its column '%s' is not read. If that is the one, pass %s.",
-                    self.source,
-                    name,
-                    near[0],
-                    option("map", {name: near[0]}),
-                )
+                unread = f"{self.source} has no column '{name}', and its column '{near[0]}' is not read"
+                log.warning("%s. If that is the one, pass %s.", unread, option("map", {name: near[0]}))
 
     def check_optional(self, fields: Iterable[str]) -> None:
         """Judges would go without an optional text whose column has another name.
 
         A column that seems meant for it is refused. Any other column of texts is named, since it might be.
         """
-        absent = [name for name in fields if name not in self.columns and name not in self.declined]
-        self.warn_of_near_misses(name for name in absent if name in self.astray)
-        absent = [name for name in absent if name not in self.astray]
+        lacking = list(filter(self._lacks, fields))
+        self.warn_of_near_misses(filter(self.astray, lacking))
+        absent = [name for name in lacking if not self.astray(name)]
         if not absent:
             return
         cells = {column: [row.cells.get(column) for row in self.first] for column in self.unused()}
@@ -224,36 +261,17 @@ def open_table(
             raise InputError(f"{called} has no rows to read: {first[0].place}: {first[0].fault}. {first[0].cause}")
         raise InputError(f"{called} has no rows to read. Expected the columns {some(list(fields), 12)}.")
 
+    table = Table(called, chain(first, rows), names, {}, first, declined=declined)
     own = [column for name, column in mapped.items() if name in fields and name not in also]
     for column in (*own, *reading.systems):
         if fold(column) not in names:
-            if lost := astray(called, first, column):
-                raise InputError(lost.message)
-            raise InputError(f"{called} has no column '{column}'. {suggest(column, names)}")
-    columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
-    taken = {*columns.values(), *map(fold, reading.systems)}
+            lost = table.astray(column)
+            raise InputError(lost.message if lost else f"{called} has no column '{column}'. {suggest(column, names)}")
+    table.columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
     of_paths = {fold(path) for path in paths}
-    absent = {}
-    rivals = {}
-    for name, spellings in fields.items():
-        if name in columns or name in declined:
-            continue
-        candidates = [column for column in dict.fromkeys(map(fold, spellings)) if column not in taken]
-        found = [column for column in candidates if column in names]
-        if found:
-            columns[name] = found[0]
-            rivals[name] = found[1:]
-        else:
-            absent.update(dict.fromkeys(candidates, name))
-    for name, others in rivals.items():
-        for other in others:
-            if other not in spare and other not in columns.values() and other not in of_paths:
-                _check_rival(called, name, columns[name], other, first)
-    if absent:
-        rows = _finding_late_columns(rows, absent, columns)
-    names = [name for name in names if name not in of_paths or name in columns.values()]
-    lost_paths = {name: lost for name in fields if name not in columns and (lost := astray(called, first, name))}
-    return Table(called, chain(first, rows), names, columns, lost_paths, first, rivals, declined)
+    table.find_columns(fields, taken={*table.columns.values(), *map(fold, reading.systems)}, spare={*spare, *of_paths})
+    table.names = [name for name in names if name not in of_paths or name in table.columns.values()]
+    return table
 
 
 def _first_rows(rows: Iterator[Row]) -> list[Row]:
@@ -276,28 +294,6 @@ def _with_constants(rows: Iterator[Row], constant: Mapping[str, str]) -> Iterato
         yield row
 
 
-def _check_rival(source: str, field: str, chosen: str, other: str, rows: Sequence[Row]) -> None:
-    """Two columns could hold one field. Its own name decides between them, and so does any id."""
-    both = [(row.cells.get(chosen), row.cells.get(other)) for row in rows]
-    differ = any(ours != theirs and not is_blank(ours) and not is_blank(theirs) for ours, theirs in both)
-    if differ and chosen != fold(field) and field != "item_id":
-        raise InputError(
-            f"{source} has both '{chosen}' and '{other}', and either could be '{field}'. Choose with "
-            f"{option('map', {field: chosen})} or {option('map', {field: other})}."
-        )
-    if any(row.cells.get(chosen) != row.cells.get(other) for row in rows):
-        log.warning(
-            "%s has both '%s' and '%s'. '%s' is read for '%s', and '%s' is not read. If that is the one, pass %s.",
-            source,
-            chosen,
-            other,
-            chosen,
-            field,
-            other,
-            option("map", {field: other}),
-        )
-
-
 def _mapped_columns(reading: Reading, fields: Sequence[str]) -> dict[str, str]:
     """The user's `map`, by the fields' own names."""
     known = {fold(name): name for name in fields}
@@ -305,11 +301,3 @@ def _mapped_columns(reading: Reading, fields: Sequence[str]) -> dict[str, str]:
         if fold(name) not in known:
             raise InputError(f"{option('map')}: there is no field '{name}'. {suggest(name, known.values())}")
     return {known[fold(name)]: column for name, column in reading.map.items()}
-
-
-def _finding_late_columns(rows: Iterator[Row], absent: Mapping[str, str], columns: dict[str, str]) -> Iterator[Row]:
-    """Add to `columns` a field whose key first appears far down a JSON file. `absent` has the field of each key."""
-    for row in rows:
-        for column in absent.keys() & row.cells.keys():
-            columns.setdefault(absent[column], column)
-        yield row

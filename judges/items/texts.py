@@ -32,17 +32,15 @@ def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
         entries = None if block.verbatim else chat_entries(plain(value), block.judged)
         if entries is None:
             _check_is_no_other_log(task, block, value)
-        if block.judged:
+        if block.judged or not all(map(is_message, entries or ())):  # a faulty log is refused when it is shown
             return value
-        if entries and not all(map(is_message, entries)):
-            return value  # its fault is named when it is shown
         last = read_messages(entries[-1:]) if entries else []
     if _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field)):
         return _before_the_reply(task, table, row, block, entries or nested(plain(value)))
     if not entries or not last or not last[0].is_reply:
         return value
-    earlier = _without_the_judged_text(task, table, row, entries)
-    if earlier is not None:
+    # The conversation ends with a reply, and the judged text has a column of its own. They may be the same reply.
+    if (earlier := _without_the_judged_text(task, table, row, entries)) is not None:
         return earlier
     last_message = f"{table.columns.get(block.field)}.-1"
     if fold(last_message) in table.rivals.get(task.judged, ()):

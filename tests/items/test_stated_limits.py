@@ -6,41 +6,53 @@ from importlib import import_module
 from judges import Judge, Task
 from tests.helpers import ROOT
 
-# Each row of the table, with the constants behind its figures, in their order.
+# Each row of the table, with the constants behind its figures, in their order, and the package that has them.
 STATED = {
-    "a row, in any format": "spec.sizes: MAX_ROW_CHARACTERS MAX_ROW_VALUES MAX_DEPTH",
-    "a `.json` file": "reading.rows.json_files: MAX_JSON_BYTES MAX_JSON_VALUES",
-    "a workbook": "reading.rows.workbook: MAX_SHEET_BYTES MAX_SHEET_ROWS MAX_SHEET_TEXTS",
-    "a workbook's XML for a row, a text or its styles": "spec.sizes: MAX_ROW_CHARACTERS MAX_ROW_VALUES",
-    "a page of a Parquet file": "reading.rows.parquet_pages: MAX_PAGE_BYTES MAX_PAGE_VALUES",
-    "blank lines, one after another": "reading.rows.row: MAX_BLANK_LINES",
-    "invalid rows in a file": "reading.problems: MAX_INVALID",
-    "the header's place in a CSV file or a sheet": "reading.rows.grid: TITLE_ROWS",
-    "a cell of lists or dictionaries as Python prints them": "spec.paths: _LONGEST_PRINTED",
-    "a cell with a question's options": "exams.question_rows: _LONGEST_OPTIONS",
-    "a task, panel or audit file": "spec.yaml_files: MAX_BYTES MAX_VALUES MAX_EXPANDED MAX_DEPTH",
-    "values of a `--by` column": "reading.slicing: MAX_VALUES",
-    "an export to xlsx": "reporting.export: EXCEL_ROWS EXCEL_COLUMNS EXCEL_CELL",
-    "a reply": "backends.connection: MAX_REPLY_BYTES",
-    "a reply's tokens": "spec.judge: DEFAULT_MAX_TOKENS",
-    "JSON objects in a reply": "scoring.verdict: MAX_OBJECTS",
-    "a reason": "scoring.prompt: MAX_REASON",
-    "errors marked in one text": "spec.answers.errors: MAX_ERRORS _MAX_SPAN _MAX_OCCURRENCE",
-    "a server's rate limit": "engine.sender: LONGEST_RETRY_AFTER MAX_PAUSES",
-    "systems compared in every pair": "analysis.pairs: MAX_SYSTEMS_FOR_ALL_PAIRS",
-    "judges compared in every pair": "analysis.agreement: MAX_JUDGES_FOR_PAIRS",
-    "a panel that `select` chooses": "stats.selection: MAX_SUBSET",
-    "items on the page": "reporting.page.listing: MAX_ENTRIES MAX_TEXT MAX_REASON",
-    "an altered text on the page": "reporting.page.audits: MAX_CHANGE",
+    "a row, in any format": "spec: MAX_ROW_CHARACTERS MAX_ROW_VALUES MAX_DEPTH",
+    "a `.json` file": "items: MAX_JSON_BYTES MAX_JSON_VALUES",
+    "a workbook": "items: MAX_SHEET_BYTES MAX_SHEET_ROWS MAX_SHEET_TEXTS",
+    "a workbook's XML for a row, a text or its styles": "spec: MAX_ROW_CHARACTERS MAX_ROW_VALUES",
+    "a page of a Parquet file": "items: MAX_PAGE_BYTES MAX_PAGE_VALUES",
+    "blank lines, one after another": "items: MAX_BLANK_LINES",
+    "invalid rows in a file": "items: MAX_INVALID",
+    "the header's place in a CSV file or a sheet": "items: TITLE_ROWS",
+    "a cell of lists or dictionaries as Python prints them": "spec: _LONGEST_PRINTED",
+    "a cell with a question's options": "exams: _LONGEST_OPTIONS",
+    "a task, panel or audit file": "spec: MAX_BYTES MAX_VALUES MAX_EXPANDED MAX_DEPTH",
+    "values of a `--by` column": "items: MAX_VALUES",
+    "an export to xlsx": "output: EXCEL_ROWS EXCEL_COLUMNS EXCEL_CELL",
+    "a reply": "backends: MAX_REPLY_BYTES",
+    "a reply's tokens": "spec: DEFAULT_MAX_TOKENS",
+    "JSON objects in a reply": "scores: MAX_OBJECTS",
+    "a reason": "scores: MAX_REASON",
+    "errors marked in one text": "spec: MAX_ERRORS _MAX_SPAN _MAX_OCCURRENCE",
+    "a server's rate limit": "engine: LONGEST_RETRY_AFTER MAX_PAUSES",
+    "systems compared in every pair": "scores: MAX_SYSTEMS_FOR_ALL_LEADS",
+    "judges compared in every pair": "scores: MAX_JUDGES_FOR_PAIRS",
+    "a panel that `select` chooses": "stats: MAX_SUBSET",
+    "items on the page": "reporting: MAX_ENTRIES MAX_TEXT MAX_REASON",
+    "an altered text on the page": "reporting: MAX_CHANGE",
     "a table on the page": "reporting.page.tables: MAX_ROWS",
     "a chart": "reporting.page.charts: MAX_ROWS",
 }
 UNITS = {"": 1, " MB": 2**20, " GB": 2**30}
 
 
+def modules(package):
+    """The source of each module of a package, or of one module, by its name."""
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in (ROOT / "judges").rglob("*.py")}
+    inside = {name: path for name, path in paths.items() if f"{name}.".startswith(f"judges.{package}.")}
+    return {name: path.read_text(encoding="utf-8") for name, path in inside.items()}
+
+
+def constant(package, name):
+    (module,) = [module for module, source in modules(package).items() if f"\n{name} =" in source]
+    return getattr(import_module(module), name)
+
+
 def constants(where):
-    module, names = where.split(": ")
-    return [getattr(import_module(f"judges.{module}"), name) for name in names.split()]
+    package, names = where.split(": ")
+    return [constant(package, name) for name in names.split()]
 
 
 def test_the_table_agrees_with_the_code():
@@ -60,7 +72,7 @@ def test_the_table_agrees_with_the_code():
 
 def test_every_limit_on_input_is_in_the_table():
     listed = {(where.split(": ")[0], name) for where in STATED.values() for name in where.split()[1:]}
-    for path in [*(ROOT / "judges" / "reading").rglob("*.py"), *(ROOT / "judges" / "spec").rglob("*.py")]:
-        module = ".".join(path.relative_to(ROOT / "judges").with_suffix("").parts)
-        for name in re.findall(r"^(_?MAX_\w+) =", path.read_text(encoding="utf-8"), re.MULTILINE):
-            assert (module, name) in listed
+    for package in ("items", "spec"):
+        names = re.findall(r"^(_?MAX_\w+) =", "".join(modules(package).values()), re.MULTILINE)
+        assert names
+        assert {(package, name) for name in names} <= listed

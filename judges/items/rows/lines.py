@@ -1,19 +1,19 @@
 """Parallel files: a text on each line, and a file for each field or system."""
 
 import glob
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from judges.items.frames import MadeRows
+from judges.items.identity import joined_id
 from judges.items.items import Items
 from judges.items.rows.row import Number, Row, keyed_row, text_lines
-from judges.items.rows.system_names import name_systems
-from judges.spec.errors import InputError, count, suggest
+from judges.spec.errors import InputError, count, some, suggest
 from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold, open_text, squeeze
+from judges.spec.text import fold, open_text, squeeze, trim, unpacked_name
 
 Files = str | Path | Sequence[str | Path]
 
@@ -53,7 +53,7 @@ class Lines(MadeRows):
     def rows(self, encoding: str) -> Iterator[Row]:
         paths = list(dict.fromkeys([*self._context.values(), *self._judged]))
         _check_lengths(paths, encoding)
-        systems = name_systems(self._judged, self._stored, lambda path: _lines(path, encoding))
+        systems = _name_systems(self._judged, self._stored, encoding)
         seen: Counter[tuple[str, ...]] = Counter()
         for number, lines in enumerate(zip(*(_lines(path, encoding) for path in paths), strict=True), 1):
             texts = dict(zip(paths, lines, strict=True))
@@ -65,8 +65,9 @@ class Lines(MadeRows):
             copy = seen[key] if is_a_segment and any(key) else 0
             seen[key] += 1
             for system, path in systems.items():
-                about = {"item_id": f"{number}/{system}", self._task.system_field: system, "line": Number(number)}
-                row = keyed_row(f"line {number} of {path}", about | context | {self._task.judged: texts[path]})
+                about = {"item_id": joined_id(str(number), system), self._task.system_field: system}
+                cells = about | {"line": Number(number)} | context | {self._task.judged: texts[path]}
+                row = keyed_row(f"line {number} of {path}", cells)
                 yield replace(row, copy=copy)
 
 
@@ -118,3 +119,48 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
     with open_text(path, encoding, newline="\n") as file:
         for line in text_lines(path, file):
             yield line.removesuffix("\n").removesuffix("\r")
+
+
+def _name_systems(paths: list[Path], stored: Items | None, encoding: str) -> dict[str, Path]:
+    """A system that the study has keeps its name, whatever files now stand beside its own."""
+    known = stored.systems() if stored else []
+    kept = {path: name for path, name in _new_names(paths, {}).items() if name in known}
+    for system in known:
+        files = [path for path in paths if path not in kept and system in _spellings(path)]
+        if not stored or not files or system in kept.values():
+            continue
+        ids = [item.id for item in stored.values() if item.system == system and item.whole]
+        texts = {squeeze(stored.fields(item_id)[stored.task.judged]) for item_id in ids}
+        same = next((path for path in files if texts <= set(map(squeeze, _lines(path, encoding)))), None)
+        if same is None:
+            raise InputError(
+                f"The study has a system '{system}' with other texts, and it is unclear whether its file is "
+                f"{some(list(map(str, files)), separator=' or ')}. Name each system's file after that system alone."
+            )
+        kept[same] = system
+    names = _new_names(paths, kept)
+    return {names[path]: path for path in paths}
+
+
+def _spellings(path: Path) -> list[str]:
+    return list(map(trim, (unpacked_name(path).stem, path.name, path.resolve().parent.name, path.as_posix())))
+
+
+def _new_names(paths: list[Path], kept: Mapping[Path, str]) -> dict[Path, str]:
+    """A file's stem names its system. Files with one stem take their whole names, their folders' or their paths."""
+    by_stem = defaultdict(list)
+    for path in paths:
+        by_stem[_spellings(path)[0]].append(path)
+    names = {alike[0]: stem for stem, alike in by_stem.items() if len(alike) == 1} | dict(kept)
+    for alike in by_stem.values():
+        if len(alike) > 1:
+            names |= _told_apart(alike, kept, names.values())
+    return names
+
+
+def _told_apart(alike: list[Path], kept: Mapping[Path, str], taken: Collection[str]) -> dict[Path, str]:
+    for naming in zip(*map(_spellings, alike), strict=True):
+        new = {path: name for path, name in zip(alike, naming, strict=True) if path not in kept}
+        if len(set(naming)) == len(alike) and not any(name in taken for name in new.values()):
+            return new
+    raise InputError(f"{some(list(map(str, alike)))} would give systems one name. Name each file after its system.")
