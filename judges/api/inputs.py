@@ -144,7 +144,7 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
     if stored and found.entry(spec.name).pairs:
         fill_in(given, stored)
     if stored and how.lines:
-        match_by_texts(given, stored)
+        match_by_texts(given, stored, how.add)
     if how.add:
         inputs = inputs.with_stored()
     check_overlap(inputs.items, stored)

@@ -65,7 +65,7 @@ class Table:
 
     def find_columns(self, fields: Mapping[str, Sequence[str]], taken: Collection[str], spare: Collection[str]) -> None:
         """Give each field that has no column yet the first of its names that the table has, and that is not taken."""
-        absent = {}
+        absent: dict[str, str] = {}
         for name, spellings in fields.items():
             if self._lacks(name):
                 candidates = [column for column in dict.fromkeys(map(fold, spellings)) if column not in taken]

@@ -92,14 +92,19 @@ def name_rows(items: Items, read: Sequence[Item], stored: Items | None) -> list[
 # Finding the study's items
 
 
-def match_by_texts(given: Items, stored: Items) -> None:
-    """Give each item the id of any stored one with the same system, group and judged text."""
+def match_by_texts(given: Items, stored: Items, adding: bool) -> None:
+    """Give each item the id of any stored one with the same system, group and judged text.
+
+    An item that is added keeps an id that the study has a text for, so that a changed text is refused as a clash.
+    """
 
     def about(items: Items, item: Item) -> tuple[str, str, str]:
         return item.system, item.group, digest(squeeze(items.fields(item.id).get(items.task.judged, "")))
 
-    known = {about(stored, item): item.id for item in stored.values() if item.group}
-    matched = {item.id: found for item in given.values() if (found := known.pop(about(given, item), None))}
+    fixed = {item_id for item_id in given if adding and item_id in stored and stored[item_id].whole}
+    known = {about(stored, item): item.id for item in stored.values() if item.group and item.id not in fixed}
+    free = [item for item in given.values() if item.id not in fixed]
+    matched = {item.id: found for item in free if (found := known.pop(about(given, item), None))}
     displaced = {item_id: f"line {item_id}" for item_id in matched.values()}
     given.rename(displaced | matched)
 
@@ -154,11 +159,13 @@ def _join(items: Items, item: Item, given: Items) -> None:
         return
     before, fields = items.fields(item.id), given.fields(item.id)
     if before.get(items.task.judged):
-        if clash := _clash(items.task, before, fields, both_whole=earlier.whole and item.whole):
+        if name := _clashing_field(items.task, before, fields, both_whole=earlier.whole and item.whole):
+            is_a_text = any(block.field == name for block in items.task.blocks)
+            what = f"text under the id '{item.id}', in '{name}'" if is_a_text else f"'{name}' under the id '{item.id}'"
             raise InputError(
-                f"{given.where(item)}the study has another {clash} under the id '{item.id}', and adding items replaces "
-                f"nothing. Give the new items other ids, another system's name, or a study of their own with "
-                f"{option('study', 'DIR')}. To replace the study's items, use {command('run', 'TASK', 'ITEMS')}."
+                f"{given.where(item)}the study has another {what}, and adding items replaces nothing. Give the new "
+                f"items other ids, another system's name, or a study of their own with {option('study', 'DIR')}. To "
+                f"replace the study's items, use {command('run', 'TASK', 'ITEMS')}."
             )
         if earlier.whole and not item.whole:
             return
@@ -166,8 +173,8 @@ def _join(items: Items, item: Item, given: Items) -> None:
     items.keep(items.spool(fields, joined_rows(*rows)))
 
 
-def _clash(task: Task, stored: dict[str, str], given: dict[str, str], both_whole: bool) -> str | None:
-    """What shows that these are two items. A field that one lacks does not, unless both have all their texts."""
+def _clashing_field(task: Task, stored: dict[str, str], given: dict[str, str], both_whole: bool) -> str | None:
+    """The field that shows these to be two items. One that either lacks does not, unless both are whole."""
     texts = {block.field for block in task.blocks}
     for name in stored_keys(task):
         before, after = stored.get(name, ""), given.get(name, "")
@@ -178,5 +185,5 @@ def _clash(task: Task, stored: dict[str, str], given: dict[str, str], both_whole
             both = {squeeze(before), squeeze(after)}
             differs = len(both) > 1 and both.isdisjoint(unknown)
         if differs:
-            return f"text in '{name}'" if name in texts else f"'{name}'"
+            return name
     return None

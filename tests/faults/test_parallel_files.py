@@ -42,3 +42,12 @@ def test_where_either_file_could_be_the_study_s_system_it_is_refused(run):
     Path("old/alpha.txt").write_text("Edited.\nToo.\n")
     with pytest.raises(InputError, match="a system 'alpha' with other texts"):
         run("old/alpha.txt", "new/alpha.txt")
+
+
+def test_a_changed_line_is_not_added_as_a_second_text(run):
+    Path("a.txt").write_text("First.\nSecond.\n")
+    run("a.txt")
+    Path("topics.txt").write_text("Two\nOne\n")
+    Path("a.txt").write_text("Edited.\nFirst.\n")
+    with pytest.raises(InputError, match=r"line 1 of a\.txt: the study has another text under the id '1/a'"):
+        run("a.txt", add=True)

@@ -104,3 +104,11 @@ def test_a_percentage_is_refused_only_in_a_column_that_is_read(server):
     of_a_hundred = TASK | {"dimensions": {"grammar": {"question": "?", "scale": [0, 100]}}}
     with pytest.raises(InputError, match=r"a percentage, which may mean 0\.85 or 85"):
         judges.import_scores(of_a_hundred, "f.xlsx", study="other")
+
+
+def test_a_panel_takes_no_sentences_for_the_systems_of_a_study(server):
+    rows = [{"system": "Be kind.", "model": "a", "topic": "t", "note": "One."}]
+    panel = judges.Panel(server.judge())
+    with pytest.raises(InputError, match="'system' holds sentences"):
+        panel.score(TASK, rows, study="study")
+    assert panel.score(TASK, rows)["votes"].to_list() == [1]
