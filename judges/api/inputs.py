@@ -9,12 +9,12 @@ from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
 from judges.exams.label_check import LABEL_CHECK, check_label_check, question_items
 from judges.items.columns import Reading
-from judges.items.frames import PathLike, Rows
+from judges.items.frames import PathLike, Rows, is_path
 from judges.items.identity import check_overlap, fill_in, match_by_texts
 from judges.items.reading import read_items
 from judges.items.rows.lines import Files, Lines
-from judges.spec.errors import InputError, log, suggest
-from judges.spec.options import argument, command, option
+from judges.spec.errors import InputError, log
+from judges.spec.options import argument, command
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.index import content_key
@@ -55,7 +55,7 @@ def as_task(task: TaskLike) -> Task:
         return task
     if isinstance(task, Mapping):
         return Task.model_validate(task)
-    if isinstance(task, str | Path) or hasattr(task, "__fspath__"):
+    if is_path(task):
         return Task.load(task)
     raise InputError(f"A task is a built-in name, a path, a dictionary or a Task, and not {type(task).__name__}.")
 
@@ -118,11 +118,9 @@ def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -
 
 def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading) -> Inputs:
     """The given items, else the study's, else the task's own samples."""
-    _check_one_source(items, how)
+    how.check_source(items)
     found, spec = open_task(task, study, new_items=items is not None or bool(how.lines))
-    context = [block.field for block in spec.blocks if not block.judged]
-    if unknown := [name for name in how.constant if name not in context]:
-        raise InputError(f"{option('constant')}: '{unknown[0]}' is no context field. {suggest(unknown[0], context)}")
+    how.check_constants(spec)
     stored = found.items(spec)
     if how.lines:
         items = Lines(spec, how.lines, how.constant, stored)
@@ -151,21 +149,9 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
     return inputs
 
 
-def _check_one_source(items: Rows | None, how: Reading) -> None:
-    if how.lines and items is not None:
-        raise InputError(
-            f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the field "
-            "again for each file, or give a pattern in quotes."
-        )
-    if items is None and not how.lines:  # an option on how to read a file would do nothing
-        for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding"):
-            if getattr(how, name) and getattr(how, name) != getattr(Reading(), name):
-                raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
-
-
 def _source(items: Rows, how: Reading) -> str | None:
     """A file with invalid rows is read every time, so that every run says which it skips."""
-    if how.add or how.skip_invalid or not isinstance(items, str | Path) or not Path(items).is_file():
+    if how.add or how.skip_invalid or not is_path(items) or not Path(items).is_file():
         return None
     return content_key([Path(items)], Path(items).name, repr(how))
 

@@ -14,7 +14,7 @@ from judges.items.rows import Percentage, Row, Unusable, read_rows
 from judges.items.rows.lines import Files
 from judges.items.rows.row import is_blank
 from judges.spec.errors import InputError, log, one_of, some, suggest
-from judges.spec.options import option
+from judges.spec.options import argument, option
 from judges.spec.sizes import Size, size_of
 from judges.spec.task import Task
 from judges.spec.text import check_encoding, fold, trim, unguard_cell, well_formed
@@ -39,6 +39,23 @@ class Reading:
     def __post_init__(self) -> None:
         one_of("empty", self.empty, ("lowest",))
         check_encoding(self.encoding)
+
+    def check_source(self, items: Rows | None) -> None:
+        if self.lines and items is not None:
+            raise InputError(
+                f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the "
+                "field again for each file, or give a pattern in quotes."
+            )
+        if items is None and not self.lines:  # an option on how to read a file would do nothing
+            for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding"):
+                if getattr(self, name) and getattr(self, name) != getattr(Reading(), name):
+                    raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
+
+    def check_constants(self, task: Task) -> None:
+        context = [block.field for block in task.blocks if not block.judged]
+        for name in self.constant:
+            if name not in context:
+                raise InputError(f"{option('constant')}: '{name}' is no context field. {suggest(name, context)}")
 
 
 def item_fields(task: Task) -> dict[str, list[str]]:
