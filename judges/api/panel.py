@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, Protocol, Self, TypeVar, overload
+from typing import Any, Literal, Protocol, Self, TypedDict, TypeVar, Unpack, overload
 
 import polars as pl
 
@@ -23,7 +23,13 @@ class _PandasFrame(Frame, Protocol):
     def iloc(self) -> Any: ...
 
 
-Pandas = TypeVar("Pandas", bound=_PandasFrame)
+Pandas = TypeVar("Pandas", bound=_PandasFrame)  # such a frame is `Rows` too, so the overloads of `score` overlap
+
+
+class _Options(TypedDict, total=False):
+    study: PathLike | None
+    map: Mapping[str, str] | None
+    encoding: str
 
 
 def _settings(panel: PanelSpec) -> dict[str, Any]:
@@ -64,27 +70,9 @@ class Panel(PanelSpec):
         return cls(**_settings(load_panel(name_or_path)))
 
     @overload
-    def score(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
-        self,
-        task: TaskLike,
-        rows: Pandas,
-        *,
-        study: PathLike | None = None,
-        map: Mapping[str, str] | None = None,
-        encoding: str = "utf-8",
-    ) -> Pandas: ...
-
+    def score(self, task: TaskLike, rows: Pandas, **options: Unpack[_Options]) -> Pandas: ...  # type: ignore[overload-overlap]
     @overload
-    def score(
-        self,
-        task: TaskLike,
-        rows: Rows,
-        *,
-        study: PathLike | None = None,
-        map: Mapping[str, str] | None = None,
-        encoding: str = "utf-8",
-    ) -> pl.DataFrame: ...
-
+    def score(self, task: TaskLike, rows: Rows, **options: Unpack[_Options]) -> pl.DataFrame: ...
     def score(
         self,
         task: TaskLike,
@@ -111,27 +99,9 @@ class Panel(PanelSpec):
         return call.rows.with_columns(self._background.run(call.answer))
 
     @overload
-    async def ascore(  # type: ignore[overload-overlap]  # a pandas frame is `Rows` too
-        self,
-        task: TaskLike,
-        rows: Pandas,
-        *,
-        study: PathLike | None = None,
-        map: Mapping[str, str] | None = None,
-        encoding: str = "utf-8",
-    ) -> Pandas: ...
-
+    async def ascore(self, task: TaskLike, rows: Pandas, **options: Unpack[_Options]) -> Pandas: ...  # type: ignore[overload-overlap]
     @overload
-    async def ascore(
-        self,
-        task: TaskLike,
-        rows: Rows,
-        *,
-        study: PathLike | None = None,
-        map: Mapping[str, str] | None = None,
-        encoding: str = "utf-8",
-    ) -> pl.DataFrame: ...
-
+    async def ascore(self, task: TaskLike, rows: Rows, **options: Unpack[_Options]) -> pl.DataFrame: ...
     async def ascore(
         self,
         task: TaskLike,

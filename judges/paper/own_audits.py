@@ -16,15 +16,15 @@ from judges.stats.diagnosis import is_constant
 from judges.stats.means import mean
 from judges.study.audit_log import current_marks
 from judges.study.disk import read_objects
-from judges.study.folder import Study
 from judges.study.ratings import Ratings, current_records
 from judges.study.records import as_asked, beside
+from judges.study.store import Store
 
 CONSTANT = "nearly always gives one score"
 UNDER_THE_HEADINGS = "the texts were swapped, and the headings left"
 
 
-def changes(study: Study, ratings: Ratings, audit: str) -> Iterator[Row]:
+def changes(study: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
     """The position or the stability summary."""
     for label, records in sorted(_altered(study, ratings, audit).items()):
         plain = ratings.by_dimension(ratings.scores[label])
@@ -49,7 +49,7 @@ def changes(study: Study, ratings: Ratings, audit: str) -> Iterator[Row]:
             }
 
 
-def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, RawRecord]]:
+def _altered(study: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, RawRecord]]:
     """An audit's current records, by judge and item. A published one has no fingerprint."""
     found: dict[str, dict[str, RawRecord]] = {}
     for path, plain_name in audit_paths(study.root, ratings.task.name, audit):
@@ -68,7 +68,7 @@ def _altered(study: Study, ratings: Ratings, audit: str) -> dict[str, dict[str, 
     return found
 
 
-def _judge_of(study: Study, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
+def _judge_of(study: Store, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
     """Whose audit file this is: by the file's name or, in a published study, by any name in a judge's records."""
     members = ratings.judges
     for label, member in members.items():

@@ -11,10 +11,10 @@ from judges.items.items import Items
 from judges.spec.judge import VOTING
 from judges.spec.verdict import unnest
 from judges.study import layout
-from judges.study.folder import Study
 from judges.study.manifest import Member
 from judges.study.published import published_rows
 from judges.study.ratings import current_records
+from judges.study.store import Store
 
 RawRecord = dict[str, Any]  # a line of a file, unchecked
 ByItem = dict[str, float]  # scores, by item id
@@ -57,7 +57,7 @@ class JudgeFile:
 
 
 class TaskRecords:
-    def __init__(self, study: Study, name: str) -> None:
+    def __init__(self, study: Store, name: str) -> None:
         entry = study.entry(name)
         self.task = entry.task
         self.root = study.root
@@ -109,7 +109,7 @@ class TaskRecords:
         return {sample["item_id"]: len((sample.get("fable") or "").split()) for sample in published_rows(path)}
 
 
-def _records(study: Study, file: PurePosixPath, member: Member, items: Items | None) -> list[RawRecord]:
+def _records(study: Store, file: PurePosixPath, member: Member, items: Items | None) -> list[RawRecord]:
     """A published file as it is, or else the records that are current, with their items' present systems."""
     if items is None:
         path = study.root / file

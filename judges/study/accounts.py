@@ -1,6 +1,7 @@
 """What a command's calls came to, or would come to."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
 from judges.engine.estimate import Pending, forecast
@@ -10,8 +11,10 @@ from judges.output.results import DONE, UNFINISHED, Frames
 from judges.spec.errors import count, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.study.served import other_model_warnings
 from judges.study.tables import CALLS, ESTIMATE
+
+# What servers add to a model's name: a date, a version, a tag, a quantisation or a file's ending.
+_NAME_ENDINGS = re.compile(r"([-_.:@](\d{4}-\d\d-\d\d|\d{3,8}|v\d+|latest|free|gguf|i?q\d\w*|b?f16))+$")
 
 
 def unfinished_calls(tallies: Mapping[str, Tally]) -> tuple[int, int]:
@@ -62,6 +65,22 @@ def server_warnings(label: str, judge: Judge, tally: Tally) -> list[str]:
     """What a judge's server did that could make its scores mislead."""
     warnings = [f"{label}: {refusal_note(setting)}" for setting in sorted(tally.refused)]
     return warnings + other_model_warnings(label, judge, tally.served)
+
+
+def other_model_warnings(label: str, judge: Judge, served: Iterable[str]) -> list[str]:
+    asked_for = set(map(_bare_name, (judge.model, *judge.aliases)))
+    others = sorted(name for name in served if _bare_name(name) not in asked_for)
+    if not others:
+        return []
+    return [
+        f"{label}: the server answered as {some(others)}, which is not the model that was asked for. If it is the "
+        "same model, list that name under `aliases`."
+    ]
+
+
+def _bare_name(model: str) -> str:
+    name = re.split(r"[/\\]", model.lower())[-1]
+    return re.sub(r"[\W_]", "", _NAME_ENDINGS.sub("", name))
 
 
 def estimate(

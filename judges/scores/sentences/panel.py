@@ -7,8 +7,8 @@ from functools import cache
 from judges.spec.options import command
 from judges.spec.panel import PRESETS, PanelFile, family_warnings
 from judges.spec.yaml_files import read_config
+from judges.study.accounts import other_model_warnings
 from judges.study.manifest import PanelEntry
-from judges.study.served import other_model_warnings
 
 _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNORECASE)
 
