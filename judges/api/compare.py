@@ -3,22 +3,16 @@
 from collections.abc import Mapping
 from typing import Literal
 
-import polars as pl
-
 from judges.api.blocking import blocking
-from judges.api.gating import GATE_STATUS, gate_a_dry_run
 from judges.api.inputs import Names, TaskLike, open_inputs, reading
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
-from judges.auditing.finding import Outcome
-from judges.auditing.gates import audit_ruling, pairs_ruling
-from judges.auditing.pairs import PAIR_AUDITS
+from judges.auditing.gates import DRY_RUN, pairs_ruling
 from judges.items.frames import PathLike, Rows
 from judges.items.rows.lines import Files
 from judges.pairs.run import PairRun
 from judges.pairs.schedule import Pairing
 from judges.reporting.conclusion import conclude
-from judges.study.accounts import unfinished_calls
 from judges.study.driver import CallOptions, drive
 
 
@@ -63,15 +57,9 @@ async def acompare(
     chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(store, name)
     work = PairRun(inputs, chosen, options, pairing)
     result = Result.of(store.root, await drive(work, lambda: conclude(store, name, inputs.items)))
-    if gate and dry_run:
-        gate_a_dry_run(result)
-    elif gate:
-        findings = result["findings"].filter(pl.col("audit").is_in(list(PAIR_AUDITS)))
-        tested = [label for label in chosen.judges if label in findings["judge"]]  # a cascade's arbiter has no audit
-        of_bias = audit_ruling(findings, tested, *unfinished_calls(work.tallies))
-        ruling = pairs_ruling(of_bias, Outcome.FAIL.value in findings["outcome"], work.duels(), against)
-        result.summary += ruling.sentences(gate)
-        result.status = GATE_STATUS[ruling.gate]
+    if gate:
+        ruling = DRY_RUN if dry_run else pairs_ruling(result["findings"], work, against)
+        ruling.enforce(result)
     return result
 
 

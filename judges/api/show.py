@@ -7,6 +7,7 @@ import polars as pl
 
 from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
+from judges.auditing.log import current_marks
 from judges.exams.questions import BENCHMARKS, LETTERS, stored_questions
 from judges.exams.records import TakenExam
 from judges.items.frames import PathLike
@@ -16,7 +17,6 @@ from judges.spec.errors import InputError, some
 from judges.spec.record import Record
 from judges.spec.verdict import answer_text
 from judges.study import layout
-from judges.study.audit_log import current_marks
 from judges.study.folder import Study
 from judges.study.layout import STANDARD
 from judges.study.manifest import PairsEntry
@@ -81,7 +81,7 @@ def _item(study: Study, name: str, wanted: str) -> dict[str, pl.DataFrame]:
     scores = []
     for label, member in entry.judges.items():
         attempts += _attempts(study.file(member.files[0]), key, label, STANDARD)
-        current = current_marks(study.root, study.manifest, items, label)
+        current = current_marks(study, items, label)
         for audit in member.audits:
             file = study.file(layout.audit_records(name, audit, study.stem(label)))
             attempts += (each for each in _attempts(file, key, label, audit) if each["fingerprint"] in current)

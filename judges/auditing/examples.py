@@ -9,16 +9,16 @@ from judges.auditing.finding import Finding
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import Verdict
-from judges.study.folder import Study
 from judges.study.ratings import current_records
+from judges.study.store import Store
 
 _Verdicts = dict[str | None, dict[str, Verdict]]  # by variant, which is None for the plain scores, and by item
 
 
-def examples(study: Study, evidence: Evidence, findings: Sequence[Finding]) -> Iterator[dict[str, str | None]]:
+def examples(store: Store, evidence: Evidence, findings: Sequence[Finding]) -> Iterator[dict[str, str | None]]:
     """Rows of the frame `examples`, for one judge. A part that is the same on both sides is left empty."""
     shown = [(finding, item_id) for finding in findings for item_id in _ids(finding)]
-    verdicts = _verdicts(study, evidence, {item_id for _, item_id in shown}) if shown else {}
+    verdicts = _verdicts(store, evidence, {item_id for _, item_id in shown}) if shown else {}
     for finding, item_id in shown:
         before = _side(evidence, verdicts, finding.measured.baseline, finding.dimension, item_id)
         after = _side(evidence, verdicts, finding.measured.variant, finding.dimension, item_id)
@@ -35,10 +35,10 @@ def _ids(finding: Finding) -> list[str]:
     return (measured.telling or measured.moved_most) if measured.variant else []
 
 
-def _verdicts(study: Study, evidence: Evidence, ids: set[str]) -> _Verdicts:
+def _verdicts(store: Store, evidence: Evidence, ids: set[str]) -> _Verdicts:
     ratings = evidence.ratings
     records: dict[str | None, Iterable[ScoreRecord]] = {
-        None: current_records(study, ratings.judges[evidence.label], ratings.items, ids)
+        None: current_records(store, ratings.judges[evidence.label], ratings.items, ids)
     }
     for name, altered in evidence.altered.items():
         records[name] = altered.records.values()

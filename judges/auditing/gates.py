@@ -1,40 +1,54 @@
 """What the findings of audits come to: for a gate, for the terminal and for the page, which all say the same."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
 
 import polars as pl
 
 from judges.auditing.finding import Outcome
+from judges.auditing.pairs import PAIR_AUDITS
+from judges.output.results import DONE, GATE_FAILED, UNFINISHED, Frames
 from judges.pairs.baseline import Duel
+from judges.pairs.run import PairRun
 from judges.spec.errors import count, some
 from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
+from judges.study.accounts import unfinished_calls
 
 GATED = (Outcome.FAIL.value, Outcome.INCONCLUSIVE.value, Outcome.UNINFORMATIVE.value)
 _DECIDING = [*GATED, Outcome.PASS.value]  # the outcomes of tests with a pass mark
 
 
-class Gate(StrEnum):
-    PASSED = "Gate passed"
-    UNDECIDED = "Gate not decided"
-    FAILED = "Gate failed"
+class Decision(Enum):
+    """Each has its exit status, what a gate says, and what is said with no gate."""
 
+    PASSED = DONE, "Gate passed", "Audits passed"
+    UNDECIDED = UNFINISHED, "Gate not decided", "Audits not decided"
+    FAILED = GATE_FAILED, "Gate failed", "Audits not passed"
 
-_WITHOUT_A_GATE = {Gate.PASSED: "Audits passed", Gate.UNDECIDED: "Audits not decided", Gate.FAILED: "Audits not passed"}
+    def __init__(self, status: int, of_gate: str, of_audits: str) -> None:
+        self.status, self.of_gate, self.of_audits = status, of_gate, of_audits
 
 
 @dataclass(frozen=True)
 class Ruling:
-    gate: Gate
+    decision: Decision
     reasons: list[str]  # sentences, each of which reads on from the gate's outcome
     scope: str  # what was tested, and what could not be
 
     def sentences(self, gate: bool) -> list[str]:
         """Without `gate`, they do not speak of one."""
-        opening = self.gate.value if gate else _WITHOUT_A_GATE[self.gate]
+        opening = self.decision.of_gate if gate else self.decision.of_audits
         return [*(f"{opening}: {reason}" for reason in self.reasons), *filter(None, [self.scope])]
+
+    def enforce(self, result: Frames) -> None:
+        """Make this the last word of a command, and its exit status."""
+        result.summary += self.sentences(gate=True)
+        result.status = self.decision.status
+
+
+DRY_RUN = Ruling(Decision.UNDECIDED, ["a dry run tests nothing."], "")
 
 
 def audit_ruling(findings: pl.DataFrame, judges: Iterable[str], failed: int = 0, not_asked: int = 0) -> Ruling:
@@ -47,17 +61,17 @@ def audit_ruling(findings: pl.DataFrame, judges: Iterable[str], failed: int = 0,
     blocked = [f"{judge} is '{outcome}' on {', '.join(audits)}." for judge, outcome, audits in _blocked(findings)]
     scope = _scope(findings)
     if Outcome.FAIL.value in tests["outcome"]:
-        return Ruling(Gate.FAILED, blocked, scope)
+        return Ruling(Decision.FAILED, blocked, scope)
     if not_asked or ((failed or tests["failed_calls"].sum()) and not (blocked and tests["effect"].count())):
-        return Ruling(Gate.UNDECIDED, [f"some calls failed or were not made. {passed} passed on the rest."], scope)
+        return Ruling(Decision.UNDECIDED, [f"some calls failed or were not made. {passed} passed on the rest."], scope)
     if blocked:
-        return Ruling(Gate.FAILED, blocked, scope)
+        return Ruling(Decision.FAILED, blocked, scope)
     if tests.is_empty():
-        return Ruling(Gate.UNDECIDED, ["no test with a pass mark could be made."], scope)
+        return Ruling(Decision.UNDECIDED, ["no test with a pass mark could be made."], scope)
     if untested := [label for label in dict.fromkeys(judges) if label not in tests["judge"]]:
         reason = f"no test with a pass mark was made of {some(untested)}. {passed} passed for the other judges."
-        return Ruling(Gate.UNDECIDED, [reason], scope)
-    return Ruling(Gate.PASSED, [f"{passed} passed, and none failed."], scope)
+        return Ruling(Decision.UNDECIDED, [reason], scope)
+    return Ruling(Decision.PASSED, [f"{passed} passed, and none failed."], scope)
 
 
 def _blocked(findings: pl.DataFrame) -> list[tuple[str, str, list[str]]]:
@@ -82,23 +96,29 @@ def _scope(findings: pl.DataFrame) -> str:
     return " ".join(f"{what}: {_by_judge(rows)}." for what, rows in parts.items() if len(rows))
 
 
-def pairs_ruling(of_bias: Ruling, found_bias: bool, duels: Sequence[Duel], baseline: str | None) -> Ruling:
+def pairs_ruling(findings: pl.DataFrame, work: PairRun, baseline: str | None) -> Ruling:
     """The gate of `compare`: its judges' audits and, with a baseline, that no system surely loses to that one."""
+    findings = findings.filter(pl.col("audit").is_in(list(PAIR_AUDITS)))
+    tested = [label for label in work.judges if label in findings["judge"]]  # a cascade's arbiter has no audit
+    of_bias = audit_ruling(findings, tested, *unfinished_calls(work.tallies))
     if baseline is None:
         scope = f"Which system is better was not tested: {option('against')} names one that none may lose to."
-        return Ruling(of_bias.gate, of_bias.reasons, f"{of_bias.scope} {scope}".strip())
+        return replace(of_bias, scope=f"{of_bias.scope} {scope}".strip())
+    duels = work.duels()
     rates = some([f"{duel.system} ({_record(duel)})" for duel in duels if duel.tested], 5, "; ")
     scope = f"Tested for a loss to {baseline}: {rates}. {of_bias.scope}" if rates else of_bias.scope
     losses = [f"{duel.system} surely loses to {baseline}: it {_record(duel)}." for duel in duels if duel.loses]
-    if losses or found_bias:
-        return Ruling(Gate.FAILED, losses + (of_bias.reasons if of_bias.gate is Gate.FAILED else []), scope)
+    if losses or Outcome.FAIL.value in findings["outcome"]:
+        return Ruling(Decision.FAILED, losses + (of_bias.reasons if of_bias.decision is Decision.FAILED else []), scope)
     if doubts := [_doubt(duel, baseline) for duel in duels if duel.may_lose or not duel.tested]:
-        return Ruling(Gate.UNDECIDED, doubts, scope)
+        return Ruling(Decision.UNDECIDED, doubts, scope)
     if duels and (waiting := duels[0].without):
-        return Ruling(Gate.UNDECIDED, [f"{some(waiting)} had no vote, for want of verdicts."], scope)
-    if of_bias.gate is not Gate.PASSED:
-        return Ruling(of_bias.gate, of_bias.reasons, scope)
-    return Ruling(Gate.PASSED, [f"no system surely loses to {baseline}. Of the audits, {of_bias.reasons[0]}"], scope)
+        return Ruling(Decision.UNDECIDED, [f"{some(waiting)} had no vote, for want of verdicts."], scope)
+    if of_bias.decision is not Decision.PASSED:
+        return replace(of_bias, scope=scope)
+    return Ruling(
+        Decision.PASSED, [f"no system surely loses to {baseline}. Of the audits, {of_bias.reasons[0]}"], scope
+    )
 
 
 def _record(duel: Duel) -> str:
@@ -125,7 +145,7 @@ def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
         ruling = audit_ruling(tests, voters)
         audits = some(tests["audit"].unique(maintain_order=True).to_list(), 10)
         passed = f"Audits passed: {count(len(tests), 'test')}, of {audits}."
-        sentences.append(passed if ruling.gate is Gate.PASSED else ruling.sentences(gate=False)[0])
+        sentences.append(passed if ruling.decision is Decision.PASSED else ruling.sentences(gate=False)[0])
     sentences += [f"Outside the panel, {sentence}" for sentence in _not_passed(findings.remove(of_voters))]
     return " ".join(sentences)
 

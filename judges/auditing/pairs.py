@@ -197,10 +197,10 @@ PAIR_AUDITS = {kind.name: kind for kind in (PairPosition, PairLength, PairFamily
 
 def pair_findings(preferences: Preferences, stated_families: dict[str, str]) -> list[Finding]:
     """An arbiter of a cascade has seen the hard pairs alone, so it is left out."""
-    entry = preferences.entry
-    judges = [member.judge for member in entry.judges.values()]
+    judges = [member.judge for member in preferences.judges.values()]
     families = system_families(preferences.system_names, judges, stated_families)
-    return [kind(preferences, label, families).finding() for label in entry.models for kind in PAIR_AUDITS.values()]
+    kinds = PAIR_AUDITS.values()
+    return [kind(preferences, label, families).finding() for label in preferences.models for kind in kinds]
 
 
 def order_bias_frame(findings: Iterable[Finding]) -> pl.DataFrame:

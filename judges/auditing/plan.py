@@ -1,44 +1,44 @@
 """Which items the audits ask about, and in what ways."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from pathlib import Path
 
-from judges.auditing.alterations import Variant, as_seen_by
+from judges.auditing.alterations import Variant
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.stability import Stability
-from judges.items.items import Items, texts_digest
+from judges.auditing.pairs import PAIR_AUDITS
+from judges.auditing.settings import load_audits
+from judges.items.items import Items
 from judges.items.sampling import spread_sample
-from judges.scores.asking.calls import Showing, scoring_requests
-from judges.spec.errors import InputError, count, log
-from judges.spec.judge import Judge
+from judges.spec.errors import InputError, at_least, count, log
 from judges.spec.task import Task, file_safe
-from judges.spec.verdict import Verdict
 from judges.stats.arrays import MIN_GROUPS
-from judges.study import layout
-from judges.study.audit_log import AuditEntry, Marks
-from judges.study.records import fingerprint
-from judges.study.store import Store
-from judges.study.stored_calls import StoredCalls
 
 
-@dataclass(frozen=True)
-class Plan:
-    sample: list[str]  # the items that need a plain score
-    variants: list[Variant]
-    seed: int
+class AuditPlan:
+    """A command's arguments about its audits. `sample` overrides each audit's own."""
 
+    def __init__(self, only: Sequence[str | Path], sample: int | None, limit: int | None, seed: int) -> None:
+        at_least("sample", sample, 1)
+        at_least("limit", limit, 1)
+        self.sample, self.limit, self.seed = sample, limit, seed
+        of_scores = [name for name in only if name not in PAIR_AUDITS]
+        self.names_pairs = len(of_scores) < len(only)
+        self.audits = load_audits(of_scores) if of_scores or not only else []
+        wanted = [*only, *(f"pair_{audit.name}" for audit in self.audits)]  # `length` brings `pair_length` with it
+        self.of_pairs = [name for name in PAIR_AUDITS if name in wanted]
 
-def plan_audits(audits: Sequence[Audit], items: Items, ids: Sequence[str], size: int | None, seed: int) -> Plan:
-    """Draw one sample of `ids`, and let each audit alter its share. `size` overrides each audit's own sample."""
-    audits = with_a_rerun(audits, items.task)
-    sample = spread_sample(items, ids, size or max(audit.sample for audit in audits), seed)
-    _warn_if_small(audits, items, sample)
-    variants = []
-    for audit in audits:
-        variants += audit.variants(items, sample[: size or audit.sample], seed)
-    _check_names(variants)
-    return Plan(sample, variants, seed)
+    def draw(self, items: Items, ids: Sequence[str]) -> tuple[list[str], list[Variant]]:
+        """One sample of `ids`, and the variants in which each audit alters its share of it."""
+        audits = with_a_rerun(self.audits, items.task)
+        sample = spread_sample(items, ids, self.sample or max(audit.sample for audit in audits), self.seed)
+        _warn_if_small(audits, items, sample)
+        variants = []
+        for audit in audits:
+            variants += audit.variants(items, sample[: self.sample or audit.sample], self.seed)
+        _check_names(variants)
+        return sample, variants
 
 
 def with_a_rerun(audits: Sequence[Audit], task: Task) -> Sequence[Audit]:
@@ -73,50 +73,3 @@ def _check_names(variants: Sequence[Variant]) -> None:
         if variant.name.lower() in taken:
             raise InputError(f"Two audits would keep their records as '{variant.name}'. Change `name` in one.")
         taken.add(variant.name.lower())
-
-
-def variant_calls(
-    store: Store, items: Items, judges: Mapping[str, Judge], plan: Plan, fresh: bool
-) -> list[tuple[Variant, StoredCalls[Verdict]]]:
-    """Each judge's calls for each variant."""
-    found = []
-    for variant in plan.variants:
-        digests = {item_id: texts_digest(items.task, variant.fields(item_id)) for item_id in variant.ids}
-        showing = Showing(items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
-        for label, judge in judges.items():
-            path = layout.audit_records(items.task.name, variant.name, store.stem(label))
-            calls = StoredCalls(store, scoring_requests(showing, label, judge), path, fresh)
-            found.append((as_seen_by(judge, variant, items.task), calls))
-    return found
-
-
-def log_entry(
-    label: str,
-    audits: Sequence[Audit],
-    plan: Plan,
-    expected: bool,
-    plain: StoredCalls[Verdict] | None,
-    altered: Sequence[tuple[Variant, StoredCalls[Verdict]]],
-) -> AuditEntry:
-    """What the study keeps of one judge's audit. An imported judge has no calls, and `altered` has every judge's."""
-    own = [(variant, calls) for variant, calls in altered if calls.label == label]
-    return AuditEntry(
-        judge=label,
-        audits=[audit.model_dump(mode="json", exclude_none=True) for audit in audits],
-        seed=plan.seed,
-        expected=expected,
-        plain=_marks(plain, plan.sample) if plain else {},
-        altered={variant.name: _marks(calls, variant.ids) for variant, calls in own},
-        kinds={variant.name: dict(variant.kinds) for variant, _ in own if variant.kinds},
-    )
-
-
-def end_entry(entry: AuditEntry, altered: Sequence[tuple[Variant, StoredCalls[Verdict]]], stopped: bool) -> None:
-    entry.state = "stopped" if stopped else "finished"
-    for variant, calls in altered:
-        if calls.label == entry.judge:
-            entry.answered[variant.name] = len(calls.done.intersection(variant.ids))
-
-
-def _marks(calls: StoredCalls[Verdict], ids: Sequence[str]) -> Marks:
-    return {item_id: fingerprint(calls.requests.digest, calls.requests.texts[item_id]) for item_id in ids}

@@ -1,66 +1,159 @@
-"""An audit's calls: each judge's plain ones about the sample, and the altered ones."""
+"""An audit's calls, which are each judge's plain ones about the sample and the altered ones, and what they show."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 
-from judges.auditing.kinds.base import Audit
-from judges.auditing.plan import Plan, end_entry, log_entry, variant_calls
-from judges.scores.asking.calls import plain_calls
-from judges.spec.judge import Judge
-from judges.spec.panel import TaskPanel
-from judges.study.audit_log import AuditEntry, log_bytes, log_path, read_log
+import polars as pl
+
+from judges.auditing.alterations import Variant, as_seen_by
+from judges.auditing.gates import DRY_RUN, audit_ruling
+from judges.auditing.log import AuditEntry, Marks, read_log, write_log
+from judges.auditing.plan import AuditPlan
+from judges.auditing.scorecard import findings_frame
+from judges.auditing.standing import findings_of
+from judges.items.items import texts_digest
+from judges.output.results import Frames
+from judges.scores.asking.calls import Showing, plain_calls, request_digest, scoring_requests
+from judges.spec.errors import InputError, log
+from judges.spec.judge import MODELS, Judge
+from judges.spec.options import option
+from judges.spec.panel import TaskPanel, unused_label
+from judges.spec.verdict import Verdict
+from judges.study import layout
+from judges.study.accounts import unfinished_calls
 from judges.study.driver import CallOptions, Work
 from judges.study.inputs import Inputs
+from judges.study.manifest import Member
+from judges.study.ratings import load_ratings
 from judges.study.recording import Batch
-
-
-@dataclass(frozen=True)
-class Audited:
-    panel: TaskPanel
-    called: dict[str, Judge]
-    imported: list[str]
-    of_pairs: list[str]  # the judges whose stored verdicts on pairs are audited too
-
-    @property
-    def labels(self) -> list[str]:
-        return [*self.called, *self.imported]
+from judges.study.records import fingerprint
+from judges.study.stored_calls import StoredCalls
+from judges.study.superseding import reconcile
+from judges.study.task_update import TaskUpdate
 
 
 class AuditRun(Work):
-    def __init__(self, inputs: Inputs, audited: Audited, options: CallOptions, audits: Sequence[Audit], plan: Plan):
-        super().__init__(inputs.store, audited.called, options)
-        self._inputs, self._audited, self._audits, self._plan = inputs, audited, audits, plan
-        members = inputs.entry.members()  # their plain records are the panel's, so an audit never replaces them
-        self._plain = {
-            label: plain_calls(self.store, inputs.items, label, judge, options.fresh and label not in members)
+    """The study's own panel brings its imported judges, which get the tests that need no call."""
+
+    ruling = DRY_RUN  # until there are results
+
+    def __init__(self, inputs: Inputs, panel: TaskPanel, options: CallOptions, plan: AuditPlan) -> None:
+        entry, members = inputs.entry, inputs.entry.members()
+        super().__init__(inputs.store, _to_call(inputs, panel, members), options)
+        imported = [label for label, member in entry.members(*MODELS).items() if member.imported and panel.from_study]
+        self._labels = [*self.judges, *imported]
+        in_pairs = entry.pairs.models if entry.pairs else []
+        self._in_pairs = [label for label in in_pairs if panel.from_study or label in panel.judges]
+        if not self._labels and not self._in_pairs:
+            raise InputError(f"{self.store.root} has no model to audit. Name one with {option('judge')}.")
+
+        self._inputs, self._panel, self._plan = inputs.with_stored(), panel, plan
+        self.items = self._inputs.items
+        ids = inputs.with_text(inputs.items.first(plan.limit))
+        self._sample, variants = plan.draw(self.items, ids) if self.judges else ([], [])
+        self._inputs.require_texts(self._sample)
+        self._plain = {  # a member's plain records are the panel's, so an audit never replaces them
+            label: plain_calls(self.store, self.items, label, judge, options.fresh and label not in members)
             for label, judge in self.judges.items()
         }
-        self._altered = variant_calls(self.store, inputs.items, self.judges, plan, options.fresh)
-        self.expected = False  # whether effects are in expected scores
-        self.entries: list[AuditEntry] = []
+        self._altered = [calls for variant in variants for calls in self._calls_under(variant)]
+        self._entries: list[AuditEntry] = []
+
+    def _calls_under(self, variant: Variant) -> Iterator[tuple[Variant, StoredCalls[Verdict]]]:
+        """Each judge's."""
+        task = self.items.task
+        digests = {item_id: texts_digest(task, variant.fields(item_id)) for item_id in variant.ids}
+        shown = Showing(self.items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
+        for label, judge in self.judges.items():
+            path = layout.audit_records(task.name, variant.name, self.store.stem(label))
+            calls = StoredCalls(self.store, scoring_requests(shown, label, judge), path, self.options.fresh)
+            yield as_seen_by(judge, variant, task), calls
+
+    def _altered_of(self, label: str) -> list[tuple[Variant, StoredCalls[Verdict]]]:
+        return [(variant, calls) for variant, calls in self._altered if calls.label == label]
 
     def possible_calls(self) -> Batch:
-        plain = [(calls, self._plan.sample) for calls in self._plain.values()]
+        plain = [(calls, self._sample) for calls in self._plain.values()]
         return plain + [(calls, variant.ids) for variant, calls in self._altered]
 
     def stages(self) -> Iterator[Batch]:
-        task, audited = self._inputs.task, self._audited
+        task = self.items.task
         with self._inputs.entering() as update:
-            update.add_audited(self._plain.values(), audited.panel.system_families)
-            for variant, calls in self._altered:
-                update.add_variant(variant.name, calls)
-            have_probabilities = all(update.entry.judges[label].judge.probabilities for label in audited.labels)
-            self.expected = audited.panel.aggregate == "expected" and have_probabilities
-            for label in audited.labels:
-                plain = self._plain.get(label)
-                self.entries.append(log_entry(label, self._audits, self._plan, self.expected, plain, self._altered))
-                update.note_audits(label, [audit.name for audit in self._audits])
-            earlier = read_log(self.store.root.joinpath, self.store.manifest, task.name)
-            update.write(log_path(task.name), log_bytes([*earlier, *self.entries]))
+            self._enrol(update)
+            have_probabilities = all(update.entry.judges[label].judge.probabilities for label in self._labels)
+            expected = self._panel.aggregate == "expected" and have_probabilities
+            self._entries = [self._log_entry(label, expected) for label in self._labels]
+            earlier = read_log(self.store, task.name)
+            write_log(update, [*earlier, *self._entries])
         yield self.possible_calls()
-        for entry in self.entries:
+        for entry in self._entries:
             tally = self.tallies.get(entry.judge)
-            end_entry(entry, self._altered, stopped=bool(tally and tally.not_asked))
-        earlier = [each for each in earlier if not any(map(each.is_replaced_by, self.entries))]
+            entry.state = "stopped" if tally and tally.not_asked else "finished"
+            for variant, calls in self._altered_of(entry.judge):
+                entry.answered[variant.name] = len(calls.done.intersection(variant.ids))
+        earlier = [each for each in earlier if not any(map(each.is_replaced_by, self._entries))]
         with self.store.updating_task(task) as update:
-            update.write(log_path(task.name), log_bytes([*earlier, *self.entries]))
+            write_log(update, [*earlier, *self._entries])
+
+    def _enrol(self, update: TaskUpdate) -> None:
+        """Get ready for the judges' records. None of them joins the panel, and one that is on it stays as it is."""
+        update.entry.system_families |= self._panel.system_families
+        for calls in self._plain.values():
+            member = update.enrol(update.entry, calls)
+            if not member.member:
+                member.judge = calls.judge.public()
+        for _, calls in self._altered:
+            reconcile(update.files, calls, calls.fresh)
+        for label in self._labels:
+            member = update.entry.judges[label]
+            names = [audit.name for audit in self._plan.audits] + [each.name for each, _ in self._altered_of(label)]
+            member.audits = sorted({*member.audits, *names})
+
+    def _log_entry(self, label: str, expected: bool) -> AuditEntry:
+        own = self._altered_of(label)
+        return AuditEntry(
+            judge=label,
+            audits=[audit.model_dump(mode="json", exclude_none=True) for audit in self._plan.audits],
+            seed=self._plan.seed,
+            expected=expected,
+            plain=_marks(self._plain[label], self._sample) if label in self._plain else {},
+            altered={variant.name: _marks(calls, variant.ids) for variant, calls in own},
+            kinds={variant.name: dict(variant.kinds) for variant, _ in own if variant.kinds},
+        )
+
+    def results(self, of_study: pl.DataFrame) -> Frames:
+        """This command's findings. The ruling goes by those of the study, so that it says what the page does."""
+        ratings = load_ratings(self.store, self.items.task.name, self.items)
+        of_pairs = of_study.filter(pl.col("audit").is_in(self._plan.of_pairs), pl.col("judge").is_in(self._in_pairs))
+        findings = findings_frame(findings_of(self.store, ratings, self._entries)).vstack(of_pairs)
+        standing = of_study.join(findings, ["judge", "audit"], "semi", maintain_order="left")
+        others = findings.join(of_study, ["judge", "audit"], "anti", maintain_order="left")
+        labels = [*self._labels, *findings["judge"]]
+        self.ruling = audit_ruling(pl.concat([standing, others]), labels, *unfinished_calls(self.tallies))
+        summary = []
+        if any(entry.expected for entry in self._entries):
+            summary.append("Effects are in expected scores, as the aggregate is.")
+        if not set(findings.rows()) <= set(of_study.rows()):
+            summary.append(
+                "The study's results keep any earlier finding that rests on more records, and the outcome goes by it."
+            )
+        return Frames({"findings": findings}, summary)
+
+
+def _to_call(inputs: Inputs, panel: TaskPanel, members: Mapping[str, Member]) -> dict[str, Judge]:
+    """A judge with a member's name and other settings gets a name of its own, so that the member is not disturbed."""
+    called: dict[str, Judge] = {}
+    for label, judge in panel.judges.items():
+        member = members.get(label)
+        if member is None:
+            called[label] = judge
+        elif not member.imported and request_digest(inputs.task, member.judge) == request_digest(inputs.task, judge):
+            called[label] = judge.model_copy(update={"role": member.judge.role})
+        else:
+            own_label = unused_label(label, [*members, *panel.judges, *called])
+            log.warning("The panel's %s has other settings, so this judge is audited as %s.", label, own_label)
+            called[own_label] = judge
+    return called
+
+
+def _marks(calls: StoredCalls[Verdict], ids: Sequence[str]) -> Marks:
+    return {item_id: fingerprint(calls.requests.digest, calls.requests.texts[item_id]) for item_id in ids}

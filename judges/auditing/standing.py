@@ -13,6 +13,7 @@ from judges.auditing.evidence import Altered, Evidence, StudyEvidence
 from judges.auditing.examples import examples
 from judges.auditing.finding import Finding, Outcome
 from judges.auditing.kinds.base import Audit, find
+from judges.auditing.log import AuditEntry, altered_records, read_log
 from judges.auditing.plan import with_a_rerun
 from judges.auditing.scorecard import examples_frame, findings_frame
 from judges.auditing.settings import earlier_audit, stored_audit
@@ -22,9 +23,8 @@ from judges.spec.config import explain
 from judges.spec.errors import InputError
 from judges.spec.record import ScoreRecord
 from judges.study import layout
-from judges.study.audit_log import AuditEntry, altered_records, log_path, read_log
-from judges.study.folder import Study
 from judges.study.ratings import Ratings, numbers
+from judges.study.store import Store
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Audited:
 class _Replay:
     """One entry of the log, with those of its records that are current."""
 
-    def __init__(self, study: Study, shared: StudyEvidence, entry: AuditEntry) -> None:
+    def __init__(self, store: Store, shared: StudyEvidence, entry: AuditEntry) -> None:
         self.entry = entry
-        self._study = study
+        self._store = store
         self._shared = shared
         self._ratings = shared.ratings
         self._member = shared.ratings.judges[entry.judge]
@@ -62,7 +62,7 @@ class _Replay:
                 return [earlier_audit(settings, task) for settings in self.entry.audits]
             return list(map(stored_audit, self.entry.audits))
         except ValidationError as error:
-            path = self._study.root / log_path(task.name)
+            path = self._store.root / layout.audit_log(task.name)
             raise InputError(f"{path}: {explain(error)[1]} Restore the file, or remove that audit's line.") from None
 
     @cached_property
@@ -99,8 +99,9 @@ class _Replay:
 
     def _read(self, variant: Variant) -> Altered:
         ratings, label = self._ratings, self.entry.judge
-        path = self._study.root / layout.audit_records(ratings.task.name, variant.name, self._study.stem(label))
-        found = altered_records(path, {item_id: self.entry.altered[variant.name][item_id] for item_id in variant.ids})
+        path = layout.audit_records(ratings.task.name, variant.name, self._store.stem(label))
+        marks = {item_id: self.entry.altered[variant.name][item_id] for item_id in variant.ids}
+        found = altered_records(self._store, path, marks)
         records = {item_id: ScoreRecord.model_validate(row) for item_id, row in found.items()}
         answers = np.full(ratings.scores[label].shape, np.nan)
         expected = answers.copy()
@@ -168,21 +169,21 @@ def _standing(replays: Sequence[_Replay], audit: str) -> _Replay | None:
     return max(unsurpassed, key=lambda replay: (replay.fails(audit), replay.size(audit)), default=None)
 
 
-def _replays(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:
+def _replays(store: Store, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:
     shared = {expected: StudyEvidence(ratings, expected) for expected in (False, True)}
     for entry in entries:
         if member := ratings.judges.get(entry.judge):
-            yield _Replay(study, shared[entry.expected and member.judge.probabilities], entry)
+            yield _Replay(store, shared[entry.expected and member.judge.probabilities], entry)
 
 
-def findings_of(study: Study, ratings: Ratings, entries: Iterable[AuditEntry]) -> list[Finding]:
+def findings_of(store: Store, ratings: Ratings, entries: Iterable[AuditEntry]) -> list[Finding]:
     """The findings of just these audits."""
-    return [finding for replay in _replays(study, ratings, entries) for finding in replay.findings]
+    return [finding for replay in _replays(store, ratings, entries) for finding in replay.findings]
 
 
-def audit_results(study: Study, ratings: Ratings, of_pairs: Sequence[Finding] = ()) -> Audited:
+def audit_results(store: Store, ratings: Ratings, of_pairs: Sequence[Finding] = ()) -> Audited:
     """Each judge's finding on each audit that it has been given, and then those on pairs."""
-    replays = list(_replays(study, ratings, read_log(study.root.joinpath, study.manifest, ratings.task.name)))
+    replays = list(_replays(store, ratings, read_log(store, ratings.task.name)))
     found: list[Finding] = []
     shown: list[dict[str, str | None]] = []
     for label in ratings.judges:
@@ -193,7 +194,7 @@ def audit_results(study: Study, ratings: Ratings, of_pairs: Sequence[Finding] = 
             if audits := [name for name in names if standing[name] is replay]:
                 findings = [finding for finding in replay.findings if finding.audit in audits]
                 found += findings
-                shown += examples(study, replay.evidence, findings)
+                shown += examples(store, replay.evidence, findings)
     found += of_pairs
     frame = findings_frame(found)
     return Audited(found, frame, examples_frame(frame, shown))

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from judges.auditing.log import current_marks
 from judges.output.frames import Row
 from judges.paper.outline import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH
 from judges.paper.published_records import RawRecord, audit_paths, score
@@ -14,7 +15,6 @@ from judges.stats.arrays import Floats, Mask, present, row_means
 from judges.stats.correlation import rho_within
 from judges.stats.diagnosis import is_constant
 from judges.stats.means import mean
-from judges.study.audit_log import current_marks
 from judges.study.disk import read_objects
 from judges.study.ratings import Ratings, current_records
 from judges.study.records import as_asked, beside
@@ -58,7 +58,7 @@ def _altered(study: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, 
             continue
         # An audit that stands may have had records moved aside by a smaller one.
         aside = [each for each in read_objects(beside(path, "superseded")) if each.get("fingerprint")]
-        current: set[str | None] = {*current_marks(study.root, study.manifest, ratings.items, label)}
+        current: set[str | None] = {*current_marks(study, ratings.items, label)}
         if ratings.judges[label].imported:
             current.add(None)
         for record in (*aside, *records):

@@ -26,7 +26,7 @@ def from_draws(value: float, influence: Floats, draws: float, n: int) -> Estimat
 
 def from_influence(value: float, influence: Floats, groups: Ints) -> Estimate:
     """The same from a term per item: the cluster-robust standard error, with a plain t interval."""
-    totals = np.bincount(np.unique(groups, return_inverse=True)[1], influence)
+    totals = np.bincount(np.unique(groups, return_inverse=True)[1], influence).astype(float)
     return replace(from_draws(value, totals, len(totals), len(influence)), variance_slope=0)
 
 

@@ -127,6 +127,10 @@ def audit_records(task: str, audit: str, stem: str) -> Path:
     return audit_folder(task, audit) / f"{task}_{audit}_{stem}.jsonl"
 
 
+def audit_log(task: str) -> Path:
+    return Path("bias_audit", f"{task}_audits.jsonl")
+
+
 def findings(task: str) -> Path:
     return Path("bias_audit", f"{task}_findings.csv")
 

@@ -1,6 +1,6 @@
 """The changes that can be made to one task of a study. `Study.updating_task` makes several of them as one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -9,7 +9,7 @@ from judges.spec.errors import log, some
 from judges.spec.panel import TaskPanel
 from judges.spec.task import Task
 from judges.study import layout
-from judges.study.audit_log import keep_earlier_audits
+from judges.study.earlier_audits import keep_earlier_audits
 from judges.study.manifest import Manifest, Member, PairsEntry, PanelEntry, TaskEntry
 from judges.study.replacing import replace_items
 from judges.study.stored_calls import StoredCalls
@@ -54,15 +54,6 @@ class TaskUpdate:
             entry.judges[calls.label] = entry.judges.pop(calls.label)  # in the panel's order
         entry.set_rules(panel)
 
-    def add_audited(self, stored: Iterable[StoredCalls[Any]], families: Mapping[str, str]) -> None:
-        """Keep these judges' plain records, and make none of them a member. One that is a member stays as it is."""
-        self.entry.system_families |= families
-        for calls in stored:
-            is_member = calls.label in self.entry.members()
-            member = self.enrol(self.entry, calls)
-            if not is_member:
-                member.judge = calls.judge.public()
-
     def enrol(self, entry: PanelEntry, calls: StoredCalls[Any]) -> Member:
         """Give a judge an entry, and bring its records in line with its request."""
         new = Member(judge=calls.judge.public(), files=[], member=False)
@@ -85,15 +76,6 @@ class TaskUpdate:
         for audit in member.audits:
             start_afresh(self.files, layout.audit_records(self._name, audit, self.manifest.stem(label)))
         member.audits = []
-
-    def add_variant(self, name: str, calls: StoredCalls[Any]) -> None:
-        """Get ready for the records of one of an audit's ways of asking again."""
-        reconcile(self.files, calls, calls.fresh)
-        self.note_audits(calls.label, [name])
-
-    def note_audits(self, label: str, audits: Iterable[str]) -> None:
-        member = self.entry.judges[label]
-        member.audits = sorted({*member.audits, *audits})
 
     def write(self, path: PurePosixPath, content: bytes | None) -> None:
         """Write a file that goes with this update. None removes it."""

@@ -119,8 +119,8 @@ class Audit(Spec):
         rule = Rule.REPORT if self.rule is Rule.REPORT else Rule.RISE
         for name in task.unordered:
             for variant in self.flip_variants:
-                measured = self._untested(evidence, variant)
-                measured = measured or flips(evidence, variant, name, rule is Rule.RISE, self.flip_tolerance)
+                untested = self._untested(evidence, variant)
+                measured = untested or flips(evidence, variant, name, rule is Rule.RISE, self.flip_tolerance)
                 self._describe_flips(measured, name)
                 yield test(name, rule, self.flip_tolerance, measured)
 
