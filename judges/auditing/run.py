@@ -12,7 +12,7 @@ from judges.auditing.scorecard import findings_frame
 from judges.auditing.standing import findings_of
 from judges.items.items import texts_digest
 from judges.output.results import Frames
-from judges.scores.asking.calls import Showing, plain_calls, request_digest, scoring_requests
+from judges.scores.asking.calls import ShownItems, plain_calls, request_digest, scoring_requests
 from judges.spec.errors import InputError, log
 from judges.spec.judge import MODELS, Judge
 from judges.spec.options import option
@@ -62,7 +62,7 @@ class AuditRun(Work):
         """Each judge's."""
         task = self.items.task
         digests = {item_id: texts_digest(task, variant.fields(item_id)) for item_id in variant.ids}
-        shown = Showing(self.items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
+        shown = ShownItems(self.items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
         for label, judge in self.judges.items():
             path = layout.audit_records(task.name, variant.name, self.store.stem(label))
             calls = StoredCalls(self.store, scoring_requests(shown, label, judge), path, self.options.fresh)

@@ -14,7 +14,7 @@ from judges.engine.call import Call, Calls
 from judges.engine.engine import Engine
 from judges.engine.outcome import Answered, Collected, Job, Tally
 from judges.output.results import DONE, UNFINISHED, Frames
-from judges.scores.asking.calls import Showing, scoring_calls
+from judges.scores.asking.calls import ShownItems, scoring_calls
 from judges.spec.causes import Cause
 from judges.spec.errors import InputError, some
 from judges.spec.panel import TaskPanel
@@ -31,8 +31,8 @@ _OUT_OF_REACH = (Cause.UNREACHABLE, Cause.TLS, Cause.PROXY, Cause.RAY)
 async def try_judges(inputs: Inputs, panel: TaskPanel, ray: str | None) -> Frames:
     longest = max(inputs.items.values(), key=lambda item: (not item.empty, item.size)).id
     inputs.require_texts([longest])
-    showing = Showing.plain(inputs.items)
-    trials = {label: _Trial(scoring_calls(showing, label, each), longest) for label, each in panel.judges.items()}
+    shown_items = ShownItems.plain(inputs.items)
+    trials = {label: _Trial(scoring_calls(shown_items, label, each), longest) for label, each in panel.judges.items()}
     inputs.store.manifest.hold_earlier_judges()
     for label, each in panel.judges.items():  # each on its own, so that every judge is tried
         held = inputs.store.manifest.held.get(held_as(label, each.public()), Served())

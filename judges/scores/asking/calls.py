@@ -27,7 +27,7 @@ NEUTRAL_TEXT = "The sun rose, and the day began."
 
 
 @dataclass(frozen=True)
-class Showing:
+class ShownItems:
     """Items as a judge is shown them: as they are, or as an audit has altered them."""
 
     items: Items
@@ -38,8 +38,8 @@ class Showing:
     repeat: int = 0  # a number other than 0 makes the same request a new one, which no cache may answer
 
     @staticmethod
-    def plain(items: Items) -> "Showing":
-        return Showing(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
+    def plain(items: Items) -> "ShownItems":
+        return ShownItems(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
 
 
 def prompt_for(task: Task, judge: Judge) -> Prompt:
@@ -52,19 +52,19 @@ def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
     return digest(frame, judge.signature, str(repeat))
 
 
-def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
-    task = showing.task
+def scoring_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Verdict]:
+    task = shown_items.task
     _check_probabilities(task, judge)
-    longest_item = max((showing.items[item_id].size for item_id in showing.digests), default=0)
+    longest_item = max((shown_items.items[item_id].size for item_id in shown_items.digests), default=0)
     longest_item = longest_item * 3 // 2  # an audit may lengthen a text by half
     neutral = {block.field: NEUTRAL_TEXT for block in task.blocks}
-    settings: dict[str, Any] = {"uncached": bool(showing.repeat), "probabilities": judge.probabilities}
+    settings: dict[str, Any] = {"uncached": bool(shown_items.repeat), "probabilities": judge.probabilities}
     if judge.template:
         own = OwnFormat(task, judge)
         return Calls(
             label,
             judge,
-            lambda item_id: own.series(showing.fields(item_id)),
+            lambda item_id: own.series(shown_items.fields(item_id)),
             neutral=own.series(neutral).calls[0].messages,
             schema=None,
             longest=own.longest(longest_item),
@@ -77,11 +77,11 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
     def read(shown: str, judged: str, reply: Reply) -> Verdict:
         verdict = reader.read(reply, shown, judged)
         if judge.probabilities and task.scales:
-            return replace(verdict, expected=expected_scores(showing.items.task, reply, verdict))
+            return replace(verdict, expected=expected_scores(shown_items.items.task, reply, verdict))
         return verdict
 
     def make(item_id: str) -> Call[Verdict]:
-        fields = showing.fields(item_id)
+        fields = shown_items.fields(item_id)
         messages = prompt.messages(fields)
         judged = fields.get(task.judged, "")
         return Call(messages, partial(read, messages[-1]["content"], judged), quotable=judged)
@@ -98,27 +98,27 @@ def scoring_calls(showing: Showing, label: str, judge: Judge) -> Calls[Verdict]:
     )
 
 
-def scoring_requests(showing: Showing, label: str, judge: Judge) -> Requests[Verdict]:
-    task = showing.items.task
+def scoring_requests(shown_items: ShownItems, label: str, judge: Judge) -> Requests[Verdict]:
+    task = shown_items.items.task
 
     def record(item_id: str, verdict: Verdict) -> ScoreRecord:
         return ScoreRecord(
             item_id=item_id,
             scores=stored_scores(task, verdict),
-            scores_key=showing.scores_key,
-            generator_model=showing.items[item_id].system,
+            scores_key=shown_items.scores_key,
+            generator_model=shown_items.items[item_id].system,
             expected_scores=dict(verdict.expected or {}) or None,
         )
 
-    request = request_digest(showing.task, judge, showing.repeat)
-    return Requests(scoring_calls(showing, label, judge), task.name, request, showing.digests, record)
+    request = request_digest(shown_items.task, judge, shown_items.repeat)
+    return Requests(scoring_calls(shown_items, label, judge), task.name, request, shown_items.digests, record)
 
 
 def plain_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[Verdict]:
     """A judge's calls about the items as they are."""
     paths = {role: layout.records(items.task.name, role, store.stem(label)) for role in ROLES}
     twins = sorted(set(paths.values()) - {paths[judge.role]})
-    return StoredCalls(store, scoring_requests(Showing.plain(items), label, judge), paths[judge.role], fresh, twins)
+    return StoredCalls(store, scoring_requests(ShownItems.plain(items), label, judge), paths[judge.role], fresh, twins)
 
 
 def _check_probabilities(task: Task, judge: Judge) -> None:
