@@ -134,7 +134,7 @@ def main(data):
     for task in ("tf1", "tf2", "tf3"):
         ratings = load_ratings(Study(data / "study-replica"), task)
         print(f"replica {task}:", _spared(ratings, [("sim-a:30b", "sim-b:32b")]))
-    print("HANNA, over all pairs of primaries:", _spared(stories, list(combinations(stories.entry.voters, 2))))
+    print("HANNA, over all pairs of primaries:", _spared(stories, list(combinations(stories.voters, 2))))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from judges.pairs.preferences import Preferences
 from judges.pairs.strengths import Standing, standing
+from judges.pairs.tables import PREFERENCES, VERDICTS
 from judges.people.accuracy import preference_accuracy
 from judges.scores.usage import usage_frame
 from judges.spec.record import PairRecord
@@ -36,22 +36,17 @@ def compare_systems(preferences: Preferences) -> Comparison:
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:
-    rows = [
+    return VERDICTS.frame(
         (label, each.first, each.second, each.verdict, each.reason or None)
         for label, own in records.items()
         for each in own
-    ]
-    return pl.DataFrame(rows, dict.fromkeys(("judge", "first", "second", "verdict", "reason"), str), orient="row")
+    )
 
 
 def _pairs_frame(preferences: Preferences, ranked_by: Floats) -> pl.DataFrame:
     items = preferences.items
-    votes = np.zeros(len(preferences.pairs), dtype=int)
-    for label in preferences.voters or preferences.members("human"):
-        votes += present(preferences.of(label))
+    votes = preferences.vote_counts(preferences.voters or preferences.members("human"))
     rows = []
     for (a, b), preference, won, voted in zip(preferences.pairs, ranked_by, outcomes(ranked_by), votes, strict=True):
         rows.append((a, b, items[a].system, items[b].system, preference, {1: a, 0: b}.get(won), voted))
-    schema = {"item_a": str, "item_b": str, "system_a": str, "system_b": str, "preference": float, "winner": str}
-    frame = pl.DataFrame(rows, schema | {"votes": int}, orient="row").fill_nan(None)
-    return frame.filter(present(ranked_by) | preferences.unfinished)
+    return PREFERENCES.frame(rows).filter(present(ranked_by) | preferences.unfinished)

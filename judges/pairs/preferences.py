@@ -1,7 +1,7 @@
 """Votes on pairs: an array for each judge, with a row per pair."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,7 @@ class Preferences(Votes):
     """A preference is the share of a pair that goes to its first item: 1 is a win, 0.5 a tie, and 0 a loss."""
 
     FEWEST_PRIMARIES = 1  # it can disagree with itself in the other order
+    ROW_FACTS = ("row", "system_names", "systems", "groups", "lengths", "forfeits")
 
     entry: PairsEntry
     pairs: list[Pair]  # those that anyone was asked about, and those that an empty text forfeits
@@ -148,7 +149,7 @@ class _PairReader(RecordReader[PairRecord]):
         return [SHARE_OF_FIRST[record.verdict], sum(SHARE_OF_FIRST[name] * chance for name, chance in chances.items())]
 
 
-def current_verdicts(store: Store, member: Member, items: Items, _: object = None) -> Iterator[PairRecord]:
+def current_verdicts(store: Store, member: Member, items: Items) -> Iterator[PairRecord]:
     return _PairReader(store, member, items).records()
 
 
@@ -159,9 +160,9 @@ def load_preferences(store: Store, entry: PairsEntry, items: Items) -> Preferenc
     shown = {key: from_key(key) for current in loaded.values() for key in (*current.keys, *current.failures)}
     forfeited = (pair for pair in entry.forfeited if set(pair) <= items.keys() and has_empty_text(items, pair))
     pairs = sorted({*map(unordered, shown.values()), *forfeited})
-    preferences = Preferences(
-        entry=entry, items=items, judges=entry.judges, task_panel=entry.panel, pairs=pairs, given={}
-    )
+    of_task = store.manifest.tasks.get(items.task.name)  # a dry run may be of a task that the study lacks
+    panel = replace(entry.panel, system_families=of_task.system_families if of_task else {})
+    preferences = Preferences(entry=entry, items=items, judges=entry.judges, task_panel=panel, pairs=pairs, given={})
     row = {key: preferences.row[unordered(pair)] for key, pair in shown.items()}
     for label, current in loaded.items():
         given = preferences.given[label] = np.full((len(pairs), 2, _PairReader.width), np.nan)

@@ -1,6 +1,6 @@
 """A task's ratings as its results count them: what is missing, what the ranking is made from, and what people said."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import Self
 
@@ -31,7 +31,8 @@ class Answers(Ratings):
     @classmethod
     def counting(cls, ratings: Ratings) -> Self:
         """The answers of those members that have enough records to vote."""
-        return cls(**{each.name: getattr(ratings, each.name) for each in fields(Ratings)}).counted()
+        answers = cls(**{each.name: getattr(ratings, each.name) for each in fields(Ratings)})
+        return answers._with_row_facts_of(ratings).counted()
 
     @property
     def ratings(self) -> Self:
@@ -44,15 +45,14 @@ class Answers(Ratings):
     def of_one(self, label: str) -> Self:
         """One model's answers, as if it were the whole panel."""
         voter = self.judges[label].judge.model_copy(update={"role": "primary"})
-        return replace(self, task_panel=TaskPanel({label: voter}), failures={})
+        return self.but(task_panel=TaskPanel({label: voter}), failures={})
 
     def of_the_people(self) -> Self | None:
         """The people's mean as a panel of one, if any rated on the task's scale."""
         if self.people is None:
             return None
         voter = Judge.named(PEOPLE, "primary")
-        return replace(
-            self,
+        return self.but(
             judges={PEOPLE: Member(judge=voter, files=[])},
             task_panel=TaskPanel({PEOPLE: voter}, "mean"),
             scores={PEOPLE: np.where(self.picked_for_dispute[:, None], np.nan, self.people)},
@@ -195,7 +195,7 @@ class Answers(Ratings):
         return list(dict.fromkeys([*uneven, *self.doubted]))
 
     def doubting(self, labels: list[str]) -> Self:
-        return replace(self, doubted=(*self.doubted, *labels)) if labels else self
+        return self.but(doubted=(*self.doubted, *labels)) if labels else self
 
     @cached_property
     def missing_votes(self) -> Floats:
@@ -249,9 +249,15 @@ class Answers(Ratings):
         return extreme
 
     def items_frame(self) -> pl.DataFrame:
-        about = {
-            "item_id": self.ids,
-            "system": pl.Series(self.system_names).gather(self.systems),
-            "votes": self.votes_per_item.astype(int),
-        }
-        return pl.DataFrame(about).hstack(self.frame(self.combined)).filter((self.votes_per_item > 0) | self.lowest)
+        """The panel's answers, with choices by name."""
+        columns = [
+            pl.Series("item_id", self.ids),
+            pl.Series("system", self.system_names).gather(self.systems),
+            pl.Series("votes", self.votes_per_item),
+        ]
+        for (name, dimension), answers in zip(self.task.dimensions.items(), self.combined.T, strict=True):
+            column = pl.Series(name, answers, nan_to_null=True)
+            if not dimension.numeric:
+                column = pl.Series(name, list(dimension.allowed)).gather(column.cast(pl.Int64))
+            columns.append(column)
+        return pl.DataFrame(columns).filter((self.votes_per_item > 0) | self.lowest)

@@ -95,7 +95,7 @@ class ScoreRun(Work):
 
         within_limit = set(self._ids)
         groups = [group for group in order if group[0] in within_limit]
-        settling = Settling(self._inputs.items, groups, self._panel.dispute_gap)
+        settling = Settling(self._inputs.items, groups)
         for step in settling.steps():
             yield from self._score(step)
             if any(tally.stopped for tally in self.tallies.values()):

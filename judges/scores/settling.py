@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -46,7 +45,7 @@ def _pair_lone_items(items: Items, groups: list[list[str]]) -> list[list[str]]:
 class Settling:
     """One run's way through the groups. Score the items of each of `steps()`, and then call `look`."""
 
-    def __init__(self, items: Items, groups: list[list[str]], _: object = None) -> None:
+    def __init__(self, items: Items, groups: list[list[str]]) -> None:
         self.dropped: dict[str, int] = {}  # each beaten system, with the number of groups that it took
         self._items = items
         self._groups = groups
@@ -98,6 +97,6 @@ class Settling:
                 missing &= panel.disputed(ratings)[:, None]
             scores[label] = np.where(missing, stand_in, ratings.scores[label])
             expected[label] = np.where(missing, stand_in, ratings.expected[label])
-        filled = replace(ratings, scores=scores, expected=expected)
+        filled = ratings.but(scores=scores, expected=expected)
         # The guarantee needs bounded scores, so a sum of errors counts only down to the end of its range.
         return np.maximum(filled.overall(filled.combined), ratings.task.scale[0])

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import polars as pl
 
 from judges.backends.base import Setting
 from judges.items.items import Items
@@ -14,7 +13,7 @@ from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError, count, some
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
-from judges.spec.panel import Aggregate, system_families
+from judges.spec.panel import Aggregate
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.text import squeeze
@@ -38,6 +37,7 @@ class Ratings(Votes):
     """A choice is its position in the dimension's list."""
 
     FEWEST_PRIMARIES = 2
+    ROW_FACTS = ("row", "system_names", "systems", "rows_of_system", "groups", "has_prompts", "examples")
 
     entry: TaskEntry
     ids: list[str]
@@ -51,13 +51,12 @@ class Ratings(Votes):
     @classmethod
     def given(cls, entry: TaskEntry, items: Items, scores: dict[str, Floats]) -> Self:
         """These scores, under the panel that the entry holds."""
-        return cls(
-            entry=entry, items=items, ids=list(items), judges=entry.judges, task_panel=entry.panel, scores=scores
-        )
+        panel = replace(entry.panel, system_families=entry.system_families)
+        return cls(entry=entry, items=items, ids=list(items), judges=entry.judges, task_panel=panel, scores=scores)
 
     def under(self, aggregate: Aggregate | None) -> Self:
         """The same records, combined in another way if one is named."""
-        return replace(self, task_panel=replace(self.task_panel, aggregate=aggregate)) if aggregate else self
+        return self.but(task_panel=replace(self.task_panel, aggregate=aggregate)) if aggregate else self
 
     def of_items(self, ids: list[str]) -> Self:
         """The answers to just these items, with a row for each time that one is named."""
@@ -85,7 +84,7 @@ class Ratings(Votes):
             if member.imported and judge.family:
                 judges[label] = member.model_copy(update={"judge": judge})
         members = {label: judges[label].judge for label in self.members()}
-        return replace(self, judges=judges, task_panel=replace(self.task_panel, judges=members))
+        return self.but(judges=judges, task_panel=replace(self.task_panel, judges=members))
 
     @property
     def disputed(self) -> Mask:
@@ -138,11 +137,6 @@ class Ratings(Votes):
         return [name for name in optional if name not in unseen]
 
     @cached_property
-    def families(self) -> dict[str, str | None]:
-        judges = [member.judge for member in self.judges.values()]
-        return system_families(self.system_names, judges, self.entry.system_families)
-
-    @cached_property
     def picked_for_dispute(self) -> Mask:
         """The items that people rated because they were disputed, and not by the luck of a draw."""
         return self.among(set(self.entry.reviews.disputed) - set(self.entry.reviews.random))
@@ -176,8 +170,8 @@ class Ratings(Votes):
         return super().answered(label)
 
     @cached_property
-    def votes_per_item(self) -> Floats:
-        return self.count(self.voters)
+    def votes_per_item(self) -> Ints:
+        return self.vote_counts(self.voters)
 
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
         """The numeric dimensions of one array, after the overall score, which needs all those that count."""
@@ -222,16 +216,6 @@ class Ratings(Votes):
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
         nominal = [dimension.nominal for dimension in self.task.dimensions.values()]
         return disputes(np.array([self.scores[label] for label in labels]), nominal, gap)
-
-    def frame(self, values: Floats) -> pl.DataFrame:
-        """One array as a frame, with choices by name."""
-        columns = []
-        for n, (name, dimension) in enumerate(self.task.dimensions.items()):
-            column = pl.Series(name, values[:, n], nan_to_null=True)
-            if not dimension.numeric:
-                column = pl.Series(name, list(dimension.allowed)).gather(column.cast(pl.Int64))
-            columns.append(column)
-        return pl.DataFrame(columns)
 
 
 def overall_of(task: Task, values: Floats, only: Sequence[str] = ()) -> Floats:
@@ -364,4 +348,4 @@ def _without_idle_people(ratings: Ratings) -> Ratings:
         return ratings
     judges = {label: member for label, member in ratings.judges.items() if label not in idle}
     members = [label for label in ratings.members() if label not in idle]
-    return replace(ratings, judges=judges, task_panel=ratings.task_panel.only(members))
+    return ratings.but(judges=judges, task_panel=ratings.task_panel.only(members))

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from judges.items.items import Items
-from judges.spec.panel import Aggregate, TaskPanel
+from judges.spec.panel import Aggregate, TaskPanel, system_families
 from judges.spec.task import Task
-from judges.stats.arrays import Floats, Mask, present
+from judges.stats.arrays import Floats, Ints, Mask, present
 from judges.study.manifest import Member
 
 MIN_ASKED = 0.9  # a member waits if it was asked about less than this share of the decided rows
@@ -22,9 +22,10 @@ MIN_KEPT = 0.9  # but it keeps its vote if the others alone would decide less th
 
 @dataclass(kw_only=True)
 class Votes(ABC):
-    """A missing vote is NaN. `replace` gives the same records under another panel."""
+    """A missing vote is NaN. The records never change, and methods such as `without` give them another panel."""
 
     FEWEST_PRIMARIES: ClassVar[int]  # that can have a dispute
+    ROW_FACTS: ClassVar[tuple[str, ...]]  # the cached properties that depend on neither the panel nor the votes
 
     items: Items
     judges: Mapping[str, Member]  # all that have records, also those that have left the panel or were only audited
@@ -39,6 +40,10 @@ class Votes(ABC):
     def size(self) -> int:
         """How many rows there are."""
 
+    @property
+    @abstractmethod
+    def system_names(self) -> list[str]: ...
+
     @abstractmethod
     def of(self, label: str) -> Floats:
         """One judge's votes."""
@@ -50,6 +55,15 @@ class Votes(ABC):
     @abstractmethod
     def disputes(self, labels: Sequence[str], gap: float) -> Mask:
         """The rows on which these judges disagree, or on which one of them has no vote."""
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with the same rows, and other values for these fields."""
+        return replace(self, **changes)._with_row_facts_of(self)
+
+    def _with_row_facts_of(self, other: "Votes") -> Self:
+        """With many rows, they take long to work out again."""
+        vars(self).update({name: value for name, value in vars(other).items() if name in self.ROW_FACTS})
+        return self
 
     # The panel
 
@@ -74,6 +88,12 @@ class Votes(ABC):
         return self.task_panel.aggregate
 
     @cached_property
+    def families(self) -> dict[str, str | None]:
+        """The family of each system, where it is known."""
+        judges = [member.judge for member in self.judges.values()]
+        return system_families(self.system_names, judges, self.task_panel.system_families)
+
+    @cached_property
     def combined(self) -> Floats:
         """The panel's answers."""
         return self.task_panel.combine(self)
@@ -90,20 +110,20 @@ class Votes(ABC):
 
     def failed(self, *labels: str) -> Mask:
         """The rows on which one of these judges failed, and which it has not answered since."""
-        return self._mask(row for label in labels for row in self.failures.get(label, ()))
-
-    def _mask(self, rows: Iterable[int]) -> Mask:
-        mask = np.zeros(self.size, dtype=bool)
-        mask[list(rows)] = True
-        return mask
+        failed = np.zeros(self.size, dtype=bool)
+        failed[[row for label in labels for row in self.failures.get(label, ())]] = True
+        return failed
 
     def commonest_cause(self, label: str) -> str | None:
         causes = Counter(cause for _, cause in sorted(self.failures[label].items()) if cause)
         return max(causes, key=causes.__getitem__, default=None)
 
-    def count(self, labels: Sequence[str]) -> Floats:
+    def vote_counts(self, labels: Iterable[str]) -> Ints:
         """How many of these judges answered each row."""
-        return sum((self.answered(label).astype(float) for label in labels), np.zeros(self.size))
+        counts = np.zeros(self.size, dtype=np.intp)
+        for label in labels:
+            counts += self.answered(label)
+        return counts
 
     @cached_property
     def has_quorum(self) -> Mask:
@@ -141,7 +161,7 @@ class Votes(ABC):
 
     def without(self, labels: Sequence[str]) -> Self:
         """The same records, with these members waiting too."""
-        return replace(self, task_panel=self.task_panel.without(labels, self.FEWEST_PRIMARIES)) if labels else self
+        return self.but(task_panel=self.task_panel.without(labels, self.FEWEST_PRIMARIES)) if labels else self
 
     def _is_behind(self, label: str) -> bool:
         wanted = self.wanted_of(label)
