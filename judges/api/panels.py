@@ -25,8 +25,8 @@ from judges.spec.panel import (
 )
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
-from judges.study.folder import Study
 from judges.study.manifest import PanelEntry
+from judges.study.store import Store
 from judges.study.trust import is_manifest_of, is_own, stored_judges
 
 JudgeLike = str | Mapping[str, Any] | Judge
@@ -87,34 +87,51 @@ class PanelChoice:
         one_of("aggregate", self.aggregate, AGGREGATES)
         gap_in_force(self.arbiter, self.dispute_gap)
 
-    def resolve(self, study: Study, task: str | None, imported_will_do: bool = False) -> TaskPanel:
-        """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
-        named = as_judges(self.judge)
-        if is_manifest_of(study, self.panel):
-            chosen = _studys_panel(study, task, imported_will_do, self.for_pairs, named=True)
-            if chosen is None:
-                raise InputError(f"{self.panel} lists no judge to call. Name one with {option('judge')}.")
-            for judge in named:
-                chosen = replace(chosen, judges={**chosen.judges, unused_label(judge.model, chosen.judges): judge})
-        elif self.panel or named:
-            base = as_panel(self.panel) if self.panel else PanelSpec()
-            # A judge that is named for this command takes its task.
-            everyone = (*base.judges, *(judge.model_copy(update={"tasks": ()}) for judge in named))
-            chosen = panel_for(
-                PanelSpec(everyone, base.aggregate, base.system_families, base.arbiter, base.dispute_gap), task
-            )
-        else:
-            chosen, source = _default_panel(study, task, imported_will_do, self.for_pairs)
-            if chosen.judges:
-                log.info("Judges, from %s: %s.", source, some(list(chosen.judges), 10))
-        judges = chosen.judges
+    def resolve(self, store: Store, task: str | None, imported_will_do: bool = False) -> TaskPanel:
+        """With `imported_will_do`, the study's panel is taken even if it has no judge to call."""
+        panel = self._found(store, task, imported_will_do)
+        judges = panel.judges
         if self.scores_only:
             judges = {label: judge.model_copy(update={"scores_only": True}) for label, judge in judges.items()}
-        if entry := study.manifest.tasks.get(str(task)):
+        if entry := store.manifest.tasks.get(str(task)):
             judges = _under_stored_names(judges, entry.pairs if self.for_pairs else entry)
         if self.arbiter == "disputes":
-            chosen = chosen.as_cascade(self.dispute_gap)
-        return replace(chosen, judges=judges, aggregate=self.aggregate or chosen.aggregate)
+            panel = panel.as_cascade(self.dispute_gap)
+        return replace(panel, judges=judges, aggregate=self.aggregate or panel.aggregate)
+
+    def _found(self, store: Store, task: str | None, imported_will_do: bool) -> TaskPanel:
+        """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
+        named = as_judges(self.judge)
+        if is_manifest_of(store, self.panel):
+            panel = self._stored(store, task, imported_will_do, named=True)
+            if panel is None:
+                raise InputError(f"{self.panel} lists no judge to call. Name one with {option('judge')}.")
+            for judge in named:
+                panel = replace(panel, judges={**panel.judges, unused_label(judge.model, panel.judges): judge})
+            return panel
+        if self.panel or named:
+            return panel_for(as_panel(self.panel) if self.panel else PanelSpec(), task, named)
+        panel, source = _default_panel(store, task, self._stored(store, task, imported_will_do, named=False))
+        if panel.judges:
+            log.info("Judges, from %s: %s.", source, some(list(panel.judges), 10))
+        return panel
+
+    def _stored(self, store: Store, task: str | None, imported_will_do: bool, named: bool) -> TaskPanel | None:
+        """The study's panel. A task that is new to the study takes the latest one that has judges to call."""
+        tasks = store.manifest.tasks
+        is_new = task not in tasks
+        for entry in reversed(tasks.values()) if is_new else [tasks[str(task)]]:
+            for stored in filter(None, (entry.pairs, entry) if self.for_pairs else (entry, entry.pairs)):
+                called = {label: member.judge for label, member in stored.members().items() if not member.imported}
+                if called or (imported_will_do and not is_new and stored.members()):
+                    return TaskPanel(
+                        stored_judges(store, called, named),
+                        stored.aggregate,
+                        entry.system_families,
+                        from_study=not is_new,
+                        dispute_gap=stored.dispute_gap if stored.cascade else None,
+                    )
+        return None
 
 
 def _under_stored_names(judges: Mapping[str, Judge], entry: PanelEntry | None) -> dict[str, Judge]:
@@ -128,10 +145,9 @@ def _under_stored_names(judges: Mapping[str, Judge], entry: PanelEntry | None) -
     return renamed
 
 
-def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_pairs: bool) -> tuple[TaskPanel, str]:
+def _default_panel(store: Store, task: str | None, stored: TaskPanel | None) -> tuple[TaskPanel, str]:
     """The panel, and where it is from. A panel file inside someone else's study is a part of that study."""
-    stored = _studys_panel(study, task, imported_will_do, for_pairs, named=False)
-    came_with_it = stored and stored.judges and Path.cwd().is_relative_to(study.root.resolve()) and not is_own(study)
+    came_with_it = stored and stored.judges and Path.cwd().is_relative_to(store.root.resolve()) and not is_own(store)
     if PANEL_FILE.is_file():
         if not came_with_it:
             return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
@@ -141,21 +157,3 @@ def _default_panel(study: Study, task: str | None, imported_will_do: bool, for_p
     if stored:
         return stored, "the study's panel"
     return panel_for(load_panel("embedded"), task), "the embedded preset"
-
-
-def _studys_panel(
-    study: Study, task: str | None, imported_will_do: bool, for_pairs: bool, named: bool
-) -> TaskPanel | None:
-    """A task that is new to the study takes the latest panel that has judges to call."""
-    tasks = study.manifest.tasks
-    is_new = task not in tasks
-    for entry in reversed(tasks.values()) if is_new else [tasks[str(task)]]:
-        for stored in (entry.pairs, entry) if for_pairs else (entry, entry.pairs):
-            if stored is None:
-                continue
-            called = {label: member.judge for label, member in stored.members().items() if not member.imported}
-            if called or (imported_will_do and not is_new and stored.members()):
-                gap = stored.dispute_gap if stored.cascade else None
-                judges = stored_judges(study, called, named)
-                return TaskPanel(judges, stored.aggregate, entry.system_families, not is_new, gap)
-    return None

@@ -170,9 +170,10 @@ def gap_in_force(arbiter: Arbiter, dispute_gap: float | None) -> float | None:
     return None
 
 
-def panel_for(panel: PanelSpec, task: str | None) -> TaskPanel:
-    """The judges that take a task. An exam has no task, and all of them take it."""
+def panel_for(panel: PanelSpec, task: str | None, named: Iterable[Judge] = ()) -> TaskPanel:
+    """The panel's judges that take a task, and those that are `named` for this command. All of them take an exam."""
     taking = [judge for judge in panel.judges if not task or not judge.tasks or task in map(full_name, judge.tasks)]
+    taking += [judge.model_copy(update={"tasks": ()}) for judge in named]
     if not taking:
         raise InputError(f"No judge of the panel takes the task {task}. Change `tasks` for one of them.")
     gap = gap_in_force(panel.arbiter, panel.dispute_gap)

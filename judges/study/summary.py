@@ -9,7 +9,6 @@ import orjson
 
 from judges.stats.arrays import Floats
 from judges.study import layout
-from judges.study.folder import Study
 from judges.study.ratings import Ratings
 
 
@@ -23,7 +22,7 @@ def totals(usage: Floats) -> tuple[int | None, int | None, float | None]:
     )
 
 
-def summary_files(study: Study, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
+def summary_files(_: object, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
     name = ratings.task.name
     folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
     for label, member in ratings.members().items():
