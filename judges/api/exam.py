@@ -10,17 +10,13 @@ from judges.api.result import Result
 from judges.exams.asking import Exam
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import BENCHMARKS
-from judges.exams.results import exam_results
-from judges.exams.sentences import exam_sentences
-from judges.exams.updates import ExamRun, add_predictions
+from judges.exams.results import conclude_exam
+from judges.exams.run import ExamRun, add_predictions
 from judges.items.frames import PathLike, Rows, source_name
-from judges.output.results import Frames
-from judges.reporting.results import table_files
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.options import option
 from judges.study.accounts import with_calls
 from judges.study.driver import CallOptions, drive
-from judges.study.folder import Study
 
 
 async def aexam(
@@ -59,25 +55,18 @@ async def aexam(
         others = ", ".join(option(name) for name in ("judge", "panel", "robustness", "dry_run"))
         raise InputError(f"{option('predictions')} calls no model, so it goes with none of {others}.")
     how = reading(map, skip_invalid=skip_invalid, encoding=encoding)
-    exam = Exam(benchmark, read_questions(questions, how), direct, instruct)
-    if benchmark == "mmlu-redux" and not any(question.error_type for question in exam.question_set.questions):
+    exam = Exam(benchmark, *read_questions(questions, how), direct, instruct, limit)
+    if benchmark == "mmlu-redux" and not any(question.error_type for question in exam.questions):
         raise InputError(f"{source_name(questions)} has no `error_type` column, so it is mmlu and not mmlu-redux.")
-    asked = exam.question_set.questions[:limit]
     folder = open_study(study, new_items=True)
     if predictions is not None:
-        add_predictions(folder, exam, asked, predictions, how)
-        return Result.of(folder.root, with_calls(_results(folder, benchmark), {}, {}))
+        add_predictions(folder, exam, predictions, how)
+        return Result.of(folder.root, with_calls(conclude_exam(folder, benchmark), {}, {}))
 
     judges = PanelChoice(panel, judge).resolve(folder, None).judges
-    repeated = random.Random(seed).sample(asked, min(sample, len(asked))) if robustness else []
-    work = ExamRun(folder, judges, options, exam, asked, repeated)
-    return Result.of(folder.root, await drive(work, lambda: _results(folder, benchmark)))
-
-
-def _results(study: Study, benchmark: str) -> Frames:
-    frames = exam_results(study, benchmark)
-    study.write_files(table_files(benchmark, frames))
-    return Frames(frames, *exam_sentences(frames))
+    repeated = random.Random(seed).sample(exam.asked, min(sample, len(exam.asked))) if robustness else []
+    work = ExamRun(folder, judges, options, exam, repeated)
+    return Result.of(folder.root, await drive(work, lambda: conclude_exam(folder, benchmark)))
 
 
 exam = blocking(aexam)

@@ -5,7 +5,6 @@ from typing import Literal
 from judges.api.inputs import downloaded, open_study
 from judges.api.result import Result
 from judges.items.frames import PathLike
-from judges.output.results import DONE, GATE_FAILED
 from judges.paper.check import check_tables, read_published
 from judges.paper.writing import write_tables
 from judges.spec.errors import InputError, one_of
@@ -35,7 +34,5 @@ def tables(
             f"{folder.root} holds no records of tf1, tf2 or tf3. Name a study with {option('study')}, "
             f"or run {command('run', 'tf1')}."
         )
-    if not check:
-        return Result(folder.root, *write_tables(folder, names, published, format))
-    frames, summary, warnings = check_tables(folder, names, published)
-    return Result(folder.root, frames, summary, warnings, DONE if frames["check"]["confirmed"].all() else GATE_FAILED)
+    found = check_tables(folder, names, published) if check else write_tables(folder, names, published, format)
+    return Result.of(folder.root, found)

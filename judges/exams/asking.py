@@ -7,7 +7,7 @@ from functools import partial
 from judges.backends.base import Message, Reply
 from judges.engine.call import Call, Calls, Remedy, Unreadable
 from judges.exams.answers import is_settled, read_letter
-from judges.exams.questions import LETTERS, MMLU_PRO, Question, QuestionSet
+from judges.exams.questions import LETTERS, MMLU_PRO, Question
 from judges.spec.causes import Cause
 from judges.spec.control_tokens import as_text
 from judges.spec.errors import count
@@ -72,9 +72,15 @@ class Exam:
     """A benchmark's questions, and the way that they are asked."""
 
     benchmark: str
-    question_set: QuestionSet
+    questions: list[Question]
+    examples: dict[str, list[Question]]  # worked examples, by subject
     direct: bool = False
     instruct: bool = False
+    limit: int | None = None
+
+    @property
+    def asked(self) -> list[Question]:
+        return self.questions[: self.limit]
 
     @property
     def reasons(self) -> bool:
@@ -100,7 +106,7 @@ class Exam:
             opening += " Answer the last question with one letter and nothing else."
         cut = len(question.options) - setup.rotation % len(question.options)
         rotated = replace(question, options=question.options[cut:] + question.options[:cut])
-        examples = self.question_set.examples.get(question.subject, [])[:SHOTS]
+        examples = self.examples.get(question.subject, [])[:SHOTS]
         worked = [self._worked(example, setup) for example in examples]
         return as_text("\n\n".join([opening, *worked, self._asked(rotated, setup)]))
 
@@ -110,8 +116,7 @@ class Exam:
 
     def departures(self, judge: Judge) -> Iterator[str]:
         """How this exam differs from the benchmark's standard protocol."""
-        examples = self.question_set.examples
-        if any(len(examples.get(question.subject, ())) < SHOTS for question in self.question_set.questions):
+        if any(len(self.examples.get(question.subject, ())) < SHOTS for question in self.questions):
             split = "validation" if self.benchmark == MMLU_PRO else "dev"
             yield f"asked without the five worked examples, since the {split} split is missing"
         if self.benchmark == MMLU_PRO:
@@ -123,15 +128,8 @@ class Exam:
         if judge.temperature:
             yield f"temperature {judge.temperature:g}"
 
-    def calls_by_setup(
-        self, study: Store, label: str, judge: Judge, repeated: Sequence[Question], fresh: bool
-    ) -> dict[str, StoredCalls[ExamRecord]]:
-        """A judge's calls. The questions `repeated`, if there are any, are asked in every set-up."""
-        asked = {Setup(): self.question_set.questions, **dict.fromkeys(ROBUSTNESS, repeated)}
-        return {setup.name: self._calls(study, label, judge, setup, own, fresh) for setup, own in asked.items() if own}
-
-    def _calls(
-        self, study: Store, label: str, judge: Judge, setup: Setup, questions: Sequence[Question], fresh: bool
+    def calls(
+        self, store: Store, label: str, judge: Judge, setup: Setup, questions: Sequence[Question], fresh: bool
     ) -> StoredCalls[ExamRecord]:
         by_id = {question.id: question for question in questions}
 
@@ -139,8 +137,8 @@ class Exam:
             return Call(_messages(self.prompt(by_id[key], setup)), partial(self._read, by_id[key], setup))
 
         request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
-        path = layout.exam_records(self.benchmark, setup.name, study.stem(label))
-        cut = cut_calls(study.file(path))
+        path = layout.exam_records(self.benchmark, setup.name, store.stem(label))
+        cut = cut_calls(store.file(path))
         digests = {}
         longest = 0
         for key, question in by_id.items():
@@ -160,9 +158,8 @@ class Exam:
             own_max_tokens=self.tokens(judge),
             more_room=REASONING_TOKENS,
         )
-        return StoredCalls(
-            study, Requests(calls, self.benchmark, request, digests, lambda _, record: record), path, fresh
-        )
+        requests = Requests(calls, self.benchmark, request, digests, lambda _, record: record)
+        return StoredCalls(store, requests, path, fresh)
 
     def _read(self, question: Question, setup: Setup, reply: Reply) -> ExamRecord:
         """A reply that names no option is a wrong answer, but only if the judge itself ended it so."""

@@ -27,15 +27,13 @@ _FIELDS = FIELDS | {
 _OTHER_COLUMNS = {"answer_index", "src", "source", "potential_reason", "id", "index"}  # that hold no model's replies
 
 
-def read_predictions(
-    source: Rows, exam: Exam, questions: Sequence[Question], reading: Reading, taken: Collection[str]
-) -> dict[str, list[ExamRecord]]:
+def read_predictions(source: Rows, exam: Exam, reading: Reading, taken: Collection[str]) -> dict[str, list[ExamRecord]]:
     """The records of each model. `source` is a file, a folder or rows in memory.
 
     `taken` are the names of models whose answers came from elsewhere. A file's name does not stand for one of those.
     """
     called = source_name(source)
-    replies = _Replies(questions)
+    replies = _Replies(exam.asked)
     parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
     for part in parts:
         replies.read(part, reading)
@@ -45,10 +43,11 @@ def read_predictions(
             "after its model, or say whose these are in a column `judge_model`."
         )
 
-    by_id = {question.id: question for question in questions}
     found, not_models = {}, []
     for model, texts in replies.by_model.items():
-        answers = [exam_record(by_id[key], text, exam.reasons) for key, text in texts.items() if text.strip()]
+        answers = [
+            exam_record(replies.questions[key], text, exam.reasons) for key, text in texts.items() if text.strip()
+        ]
         if not any(record.answer for record in answers):
             not_models.append(model)
             continue
@@ -76,7 +75,7 @@ class _Replies:
         self.named_by_file: set[str] = set()
         self.unmatched: list[str] = []
         self.repeated: list[str] = []
-        self._by_id = {question.id: question for question in questions}
+        self.questions = {question.id: question for question in questions}
         self._by_content: dict[str, list[Question]] = {}
         for question in questions:
             self._by_content.setdefault(question.content, []).append(question)
@@ -115,10 +114,10 @@ class _Replies:
         return self._by_content.get(content_digest(text, options_in(table.cell(row, "choices"))), [])
 
     def _with_same_id(self, table: Table, row: Row) -> list[Question]:
-        question = self._by_id.get(table.label(row, "question_id"))
+        question = self.questions.get(table.label(row, "question_id"))
         if question is None:
             return []
-        namesake = self._by_id.get(f"{question.id}-2", question)
+        namesake = self.questions.get(f"{question.id}-2", question)
         text = table.cell(row, "question")
         if not text and namesake.subject != question.subject:
             raise Invalid(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import orjson
 
@@ -46,8 +47,7 @@ class Question:
         return [f"{letter}. {option}" for letter, option in zip(LETTERS, self.options, strict=False)]
 
 
-@dataclass(frozen=True)
-class QuestionSet:
+class QuestionSet(NamedTuple):
     questions: list[Question]
     examples: dict[str, list[Question]]  # worked examples, by subject
 

@@ -10,10 +10,20 @@ from judges.exams.marking import accuracy_frame, share, voters
 from judges.exams.questions import ERROR_TYPES, SOUND, Question, with_subjects
 from judges.exams.records import Chosen, TakenExam
 from judges.exams.robustness import robustness
+from judges.exams.sentences import exam_sentences
 from judges.exams.suspects import suspects
-from judges.exams.tables import ERRORS, MISTAKES
+from judges.exams.tables import ERRORS, MISTAKES, TABLES
+from judges.output.files import csv_files
+from judges.output.results import Frames
 from judges.output.table import Row
 from judges.study.store import Store
+
+
+def conclude_exam(store: Store, benchmark: str) -> Frames:
+    """Write the result tables, and say what they show."""
+    frames = exam_results(store, benchmark)
+    store.write_files(csv_files(TABLES, benchmark, frames))
+    return Frames(frames, *exam_sentences(frames))
 
 
 def exam_results(store: Store, benchmark: str) -> dict[str, pl.DataFrame]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from judges.output.results import DONE, GATE_FAILED, Frames
 from judges.paper.outline import KEYS, PUBLISHED_BASELINE, TF1, Published, headlines, summary
 from judges.paper.published_records import TaskRecords
 from judges.paper.published_tables import published_tables
@@ -30,10 +31,8 @@ def read_published(root: Path) -> Published:
     return tables
 
 
-def check_tables(
-    study: Study, names: Sequence[str], published: Published
-) -> tuple[dict[str, pl.DataFrame], list[str], list[str]]:
-    """Returns the frames, the summary and the warnings. `names` are the paper's tasks that the study holds."""
+def check_tables(study: Study, names: Sequence[str], published: Published) -> Frames:
+    """`names` are the paper's tasks that the study holds."""
     tasks = {name: TaskRecords(study, name) for name in names}
     computed = published_tables(tasks)
     frames = computed | {"headline": HEADLINE.frame(headlines(computed, published, [PUBLISHED_BASELINE]))}
@@ -42,7 +41,7 @@ def check_tables(
     sentences = [*summary(frames), f"{confirmed} of {len(published)} published tables are confirmed."]
     if computed:
         sentences.append(f"The published method has known faults. {command('tables')} writes the tables without them.")
-    return frames, sentences, list(_cautions(tasks))
+    return Frames(frames, sentences, _cautions(tasks), DONE if confirmed == len(published) else GATE_FAILED)
 
 
 def _same(published: str, computed: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from judges.output.frames import Row, as_frame
+from judges.output.table import Row
 from judges.spec.options import command
 from judges.stats.arrays import Floats, present
 
@@ -29,6 +29,11 @@ MIN_ITEMS_FOR_LENGTH = 10
 ALTERED_SCORES = {"position": "swapped_scores", "stability": "rerun_scores"}  # the key in each audit's records
 
 Published = Mapping[str, list[dict[str, str]]]  # the rows of each published table, as text
+
+
+def as_frame(rows: Iterable[Row]) -> pl.DataFrame:
+    """The paper's tables have no declarations, since some of their columns are named after a study's judges."""
+    return pl.DataFrame(list(rows), infer_schema_length=None, strict=False)
 
 
 def six_tables(*rows: Iterable[Row]) -> dict[str, pl.DataFrame]:

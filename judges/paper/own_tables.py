@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.paper import own_audits
 from judges.paper.outline import (
     ALTERED_SCORES,
@@ -141,9 +141,10 @@ def _specialists(tasks: Mapping[str, Answers]) -> Iterator[Row]:
 
 def _rankings(answers: Answers) -> Iterator[Row]:
     """The panel's ranking as a report has it, and that of each baseline and specialist as if it were the panel."""
-    entry = answers.entry
-    sources = {PANEL_COLUMN: answers} if entry.voters else {}
-    sources |= {label: answers.of_one(label) for label in (*entry.members("baseline"), *entry.members("specialist"))}
+    sources = {PANEL_COLUMN: answers} if answers.voters else {}
+    sources |= {
+        label: answers.of_one(label) for label in (*answers.members("baseline"), *answers.members("specialist"))
+    }
     rankings = {
         label: rank_systems(each).frames["ranking"].rows_by_key("system", named=True, unique=True)
         for label, each in sources.items()

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from judges.backends.prices import dollars
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.paper.outline import (
     ALTERED_SCORES,
     MIN_COMMON_ITEMS,

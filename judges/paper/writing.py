@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
-import polars as pl
-
 from judges.output.files import table_bytes
-from judges.output.frames import as_frame
-from judges.paper.outline import KEYS, TF1, Published, headlines, summary
+from judges.output.results import Frames
+from judges.paper.outline import KEYS, TF1, Published, as_frame, headlines, summary
 from judges.paper.own_tables import Summaries, own_tables
+from judges.paper.tables import HEADLINE
 from judges.scores.answers import Answers
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
 from judges.study import layout
@@ -17,15 +16,13 @@ from judges.study.ratings import load_ratings
 from judges.study.summary import json_bytes
 
 
-def write_tables(
-    study: Study, names: Sequence[str], published: Published, format: str
-) -> tuple[dict[str, pl.DataFrame], list[str], list[str]]:
-    """Returns the frames, the summary and the warnings. `names` are the paper's tasks that the study holds."""
+def write_tables(study: Study, names: Sequence[str], published: Published, format: str) -> Frames:
+    """`names` are the paper's tasks that the study holds."""
     tasks = {name: Answers.counting(load_ratings(study, name).under("median")) for name in names}
     summaries = {name: Summaries.of(study, answers) for name, answers in tasks.items()}
     computed = own_tables(study, tasks, summaries)
-    baselines = tasks[TF1].ratings.members("baseline") if TF1 in tasks else ()
-    frames = computed | {"headline": as_frame(headlines(computed, published, baselines))}
+    baselines = tasks[TF1].members("baseline") if TF1 in tasks else ()
+    frames = computed | {"headline": HEADLINE.frame(headlines(computed, published, baselines))}
     sentences = list(summary(frames))
     if computed:
         folder = layout.PAPER_TABLES
@@ -34,7 +31,7 @@ def write_tables(
             files.update(_summary_files(study, name, of_task))
         study.write_files(files)
         sentences.append(f"Wrote {len(computed)} tables to {study.root / folder}.")
-    return frames, sentences, list(_warnings(tasks))
+    return Frames(frames, sentences, _warnings(tasks))
 
 
 def _summary_files(study: Study, task: str, summaries: Summaries) -> Iterator[tuple[PurePosixPath, bytes | None]]:

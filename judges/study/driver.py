@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from judges.backends.choose import check_settings
 from judges.engine.engine import Engine
 from judges.engine.limits import Budget
 from judges.engine.outcome import Tally
@@ -86,6 +87,8 @@ async def drive(work: Work, conclude: Callable[[], Frames], engine: Engine | Non
     if work.options.dry_run:
         from judges.study.accounts import estimate
 
+        for judge in work.judges.values():
+            check_settings(judge, work.options.ray)
         pending = [stored.pending(keys) for stored, keys in work.possible_calls()]
         return estimate(work.judges, pending, work.in_rounds, work.leaving)
     async with answered(work, engine):

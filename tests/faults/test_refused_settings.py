@@ -78,6 +78,14 @@ def test_an_effort_is_refused_where_thinking_is_off():
         judges.Judge(model="ollama/m", reasoning_effort="high", disable_thinking=True)
 
 
+def test_a_dry_run_refuses_the_settings_of_an_embedded_judge_that_the_run_would():
+    entry = {"model": "local/none/such", "timeout": 5}
+    for dry_run in (True, False):
+        with pytest.raises(judges.InputError, match="`timeout` cannot take effect"):
+            judges.run(TASK, notes(), judge=entry, dry_run=dry_run)
+    assert judges.run(TASK, notes(), judge=entry, dry_run=True, ray="auto")["estimate"]["calls"].item() == 6
+
+
 def long_notes(text="word ", times=3000):
     return [{"item_id": str(n), "system": f"s{n}", "topic": "t", "note": f"{text * times}{n}"} for n in range(5)]
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import PurePosixPath
 
-from judges.exams.asking import Exam
+from judges.exams.asking import ROBUSTNESS, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
 from judges.exams.questions import Question, questions_file
 from judges.items.columns import Reading
@@ -20,58 +20,54 @@ from judges.study.manifest import ExamEntry, Member
 from judges.study.page import remove_page
 from judges.study.recording import Batch
 from judges.study.store import Store
+from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside
 from judges.study.transaction import Transaction
 
 
 class ExamRun(Work):
     def __init__(
-        self,
-        store: Store,
-        judges: Mapping[str, Judge],
-        options: CallOptions,
-        exam: Exam,
-        asked: Sequence[Question],
-        repeated: Sequence[Question],
+        self, store: Store, judges: Mapping[str, Judge], options: CallOptions, exam: Exam, repeated: Sequence[Question]
     ) -> None:
-        """The questions `repeated` are asked in every set-up."""
+        """The questions `repeated`, if there are any, are asked in every set-up."""
         super().__init__(store, judges, options)
-        self._exam, self._asked, self._repeated = exam, asked, repeated
-        self._calls = {
-            label: exam.calls_by_setup(store, label, judge, repeated, options.fresh) for label, judge in judges.items()
-        }
+        self._exam = exam
+        self._other_setups = ROBUSTNESS if repeated else ()
+        self._standard: dict[str, StoredCalls[ExamRecord]] = {}
+        self._batch: list[tuple[StoredCalls[ExamRecord], list[str]]] = []
+        for label, judge in judges.items():
+            # All the questions, so that the records beyond a limit stay current.
+            self._standard[label] = exam.calls(store, label, judge, Setup(), exam.questions, options.fresh)
+            self._batch.append((self._standard[label], [question.id for question in exam.asked]))
+            for setup in self._other_setups:
+                calls = exam.calls(store, label, judge, setup, repeated, options.fresh)
+                self._batch.append((calls, [question.id for question in repeated]))
 
     def possible_calls(self) -> Batch:
-        return [
-            (stored, [question.id for question in (self._asked if setup == STANDARD else self._repeated)])
-            for by_setup in self._calls.values()
-            for setup, stored in by_setup.items()
-        ]
+        return self._batch
 
     def stages(self) -> Iterator[Batch]:
-        fresh = self.options.fresh
         with _updating(self.store, self._exam) as (files, members):
-            for label, by_setup in self._calls.items():
-                for stored in by_setup.values():
-                    reconcile(files, stored, fresh)
-                judge, request = self.judges[label], by_setup[STANDARD].requests.digest
-                setups = [setup for setup in by_setup if setup != STANDARD]
-                if not setups and not fresh and label in members and members[label].request == request:
-                    setups = members[label].audits
+            for calls, _ in self._batch:
+                reconcile(files, calls, self.options.fresh)
+            for label, judge in self.judges.items():
+                request, setups = self._standard[label].requests.digest, [setup.name for setup in self._other_setups]
+                if not setups and not self.options.fresh and label in members and members[label].request == request:
+                    setups = members[label].audits  # those of an earlier exam still count
                 notes = list(self._exam.departures(judge))
                 members[label] = Member(judge=judge.public(), files=[], request=request, audits=setups, notes=notes)
-        yield self.possible_calls()
+        yield self._batch
 
 
-def add_predictions(study: Store, exam: Exam, asked: Sequence[Question], rows: Rows, reading: Reading) -> None:
-    """Store the recorded answers to the questions `asked`. What they replace moves aside."""
+def add_predictions(store: Store, exam: Exam, rows: Rows, reading: Reading) -> None:
+    """Store the recorded answers to the questions that are asked. What they replace moves aside."""
     source = path_digest(rows)
-    earlier = study.manifest.exams.get(exam.benchmark, ExamEntry()).judges
+    earlier = store.manifest.exams.get(exam.benchmark, ExamEntry()).judges
     from_elsewhere = [label for label, member in earlier.items() if member.source != source]
-    recorded = read_predictions(rows, exam, asked, reading, from_elsewhere)
-    with _updating(study, exam) as (files, members):
+    recorded = read_predictions(rows, exam, reading, from_elsewhere)
+    with _updating(store, exam) as (files, members):
         for label, records in recorded.items():
-            path = layout.exam_records(exam.benchmark, STANDARD, study.stem(label))
+            path = layout.exam_records(exam.benchmark, STANDARD, store.stem(label))
             _replace(files, path, records, {"judge_model": label, "task": exam.benchmark, "timestamp": now()})
             judge = Judge.named(label, "primary")
             members[label] = Member(judge=judge, files=[str(path)], notes=[RECORDED], source=source)
@@ -86,9 +82,9 @@ def _replace(files: Transaction, path: PurePosixPath, records: Sequence[ExamReco
 
 
 @contextmanager
-def _updating(study: Store, exam: Exam) -> Iterator[tuple[Transaction, dict[str, Member]]]:
+def _updating(store: Store, exam: Exam) -> Iterator[tuple[Transaction, dict[str, Member]]]:
     """One update, which stores the exam's questions. It gives the files and the exam's judges, to be changed."""
-    with study.changing_manifest() as files:
+    with store.changing_manifest() as files:
         remove_page(files)
-        files.write(layout.questions(exam.benchmark), questions_file(exam.question_set.questions))
-        yield files, study.manifest.exams.setdefault(exam.benchmark, ExamEntry()).judges
+        files.write(layout.questions(exam.benchmark), questions_file(exam.questions))
+        yield files, store.manifest.exams.setdefault(exam.benchmark, ExamEntry()).judges
