@@ -10,7 +10,7 @@ from judges.importing.scores import Scored, read_scores, text_key
 from judges.importing.spool import Spool
 from judges.importing.writing import FoundScores
 from judges.items.columns import warn_of_one_system
-from judges.items.identity import joined_id, shares_ids
+from judges.items.identity import named_id, shares_ids
 from judges.items.items import Items
 from judges.items.problems import Invalid, Problems, warn_of_lookalikes
 from judges.spec.errors import InputError, log
@@ -117,12 +117,8 @@ class _Matcher:
         return self.holders.get(field, {}).get(text_key(text), set())
 
     def named_id(self, scored: Scored) -> str:
-        """The id that a row's own id stands for, which may be no item's."""
-        plain = self._codes.get(scored.item_id, scored.item_id)
-        joined = joined_id(scored.item_id, scored.system)
-        if joined in self._items or (self._systems_share_ids and scored.system and plain not in self._items):
-            return joined
-        return plain
+        name = self._codes.get(scored.item_id, scored.item_id)
+        return named_id(self._items, name, scored.system, self._systems_share_ids)
 
     def _with_same_texts(self, scored: Scored) -> set[str]:
         """The items that have the row's judged text, and its context and system where it gives those."""

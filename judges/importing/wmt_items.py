@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from judges.importing.source import Source
-from judges.items.identity import joined_id
+from judges.items.identity import joined_id, segment_id
 from judges.items.items import COPY, EMPTY_TEXT, Items
 from judges.items.problems import Invalid, Problems
 from judges.spec.answers.base import Marked
@@ -110,9 +110,7 @@ class WmtItems:
 
     def _add(self, translation: Translation, system: str, by_document: bool) -> str:
         doc, number = translation.segment
-        item_id = joined_id(f"{doc}:{number}" if by_document else number, system)
-        while item_id in self._items:
-            item_id = f"wmt:{item_id}"
+        item_id = segment_id(self._items, f"{doc}:{number}" if by_document else number, system)
         text = translation.text if translation.text.strip() else EMPTY_TEXT
         fields = {"item_id": item_id, self._task.system_field: system}
         fields |= {self._source: translation.source} if self._source else {}

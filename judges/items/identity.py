@@ -21,6 +21,14 @@ def joined_id(name: str, system: str) -> str:
     return f"{name}/{system}"
 
 
+def segment_id(items: Items, segment: str, system: str) -> str:
+    """For a translation that WMT's table adds. It never takes the id of an item that is there."""
+    item_id = joined_id(segment, system)
+    while item_id in items:
+        item_id = f"wmt:{item_id}"
+    return item_id
+
+
 def shares_ids(given: Iterable[tuple[str, str]]) -> bool:
     """Whether any id comes with more than one system. `given` has each row's id and system."""
     ids = [item_id for item_id, _ in set(given) if item_id]
@@ -90,6 +98,12 @@ def name_rows(items: Items, read: Sequence[Item], stored: Items | None) -> list[
 
 
 # Finding the study's items
+
+
+def named_id(items: Items, name: str, system: str, ids_are_shared: bool) -> str:
+    """The id that a row of scores means by its own id and system. It may be no item's."""
+    with_system = joined_id(name, system)
+    return with_system if with_system in items or (ids_are_shared and system and name not in items) else name
 
 
 def match_by_texts(given: Items, stored: Items, adding: bool) -> None:

@@ -15,6 +15,7 @@ from judges.spec.task import Task
 from judges.spec.text import digest, squeeze
 from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest
 from judges.study.disk import read_objects
+from judges.study.manifest import Member
 from judges.study.records import fingerprint
 from judges.study.transaction import Transaction
 
@@ -26,47 +27,45 @@ class ItemChange:
     """What an update does to a task's items."""
 
     def __init__(self, old_task: Task, old: Items | None, new: Items) -> None:
-        self._old_task, self._old, self._new = old_task, old or Items(old_task), new
+        self._old_task, self._old, self._new = old_task, old or new, new
         same_blocks = [block.field for block in old_task.blocks] == [block.field for block in new.task.blocks]
         self.ids: set[str] = set()  # of the items that leave, or that a judge would see otherwise
-        for item in () if old is new and same_blocks else self._old.values():
+        for item in old.values() if old and not (old is new and same_blocks) else ():
             if item.id not in new or not same_blocks or (item.whole and new[item.id].digest != item.digest):
                 self.ids.add(item.id)
 
-    def follow(self, files: Transaction, paths: list[PurePosixPath], waiting: PurePosixPath) -> int:
-        """Let a judge's records of the changed items wait, and bring back those whose items are back.
+    def carry_over(self, files: Transaction, member: Member, waiting: PurePosixPath) -> int:
+        """Give a judge's records the new dimensions, let those of changed items wait, and bring back those that can.
 
         Returns how many more records wait than before.
         """
-        earlier = list(read_objects(files.current(waiting)))
-        if not earlier and not self.ids:
+        before, after = (task.as_rated(member.scale, member.whole_item) for task in (self._old_task, self._new.task))
+        reshape = _Reshaping(before, after)
+        if not (self.ids or reshape.is_needed or files.current(waiting).exists()):
             return 0
-        current = {path: list(read_objects(files.current(path))) for path in paths}
-        kept: dict[PurePosixPath, list[Keys]] = {path: [] for path in paths}
-        leaving: list[Keys] = []
-        for path, records in current.items():
-            for record in records:
-                if _id(record) not in self.ids:
-                    kept[path].append(record)
-                    continue
-                marked = self._marked(record)
-                (kept[path] if self._is_about_new(marked) else leaving).append(marked)
+        paths = list(map(PurePosixPath, member.files))
+        stored = {path: list(read_objects(files.current(path))) for path in (*paths, waiting)}
+        kept: dict[PurePosixPath, list[Keys]] = {path: [] for path in stored}
+        absent = list(map(reshape, stored[waiting]))
+        for path in paths:
+            for record in map(reshape, stored[path]):
+                if _id(record) in self.ids:
+                    record = self._marked(record)
+                has_left = _id(record) in self.ids and not self._is_about_new(record)
+                (absent if has_left else kept[path]).append(record)
 
-        rated = {_id(record) for records in kept.values() for record in records if self._is_about_new(record)}
-        still_waiting = []
-        for record in reversed(earlier + leaving):  # of two ratings of one text, the later one counts
+        rated = {_id(record) for path in paths for record in kept[path] if self._is_about_new(record)}
+        for record in reversed(absent):  # of two ratings of one text, the later one counts
             if _id(record) not in rated and self._is_about_new(record):
                 rated.add(_id(record))
                 kept[paths[0]].append(record)
             else:
-                still_waiting.append(record)
-        still_waiting.reverse()
-        for path in paths:
-            if kept[path] != current[path]:
-                files.write(path, _lines(kept[path]))
-        if still_waiting != earlier:
-            files.write(waiting, _lines(still_waiting))
-        return len(still_waiting) - len(earlier)
+                kept[waiting].append(record)
+        kept[waiting].reverse()
+        for path, records in kept.items():
+            if reshape.is_needed or records != stored[path]:
+                files.write(path, (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records))
+        return len(kept[waiting]) - len(stored[waiting])
 
     def _marked(self, record: Keys) -> Keys:
         """A changed item's record, with the fingerprint of the texts that it holds for."""
@@ -107,40 +106,38 @@ def _mark(task: Task, fields: Mapping[str, str]) -> str | None:
     return fingerprint(None, texts_digest(task, fields)) if has_texts else None
 
 
-def follow_task(files: Transaction, paths: Iterable[PurePosixPath], old: Task, new: Task) -> None:
-    """Give each record the dimensions of the new task."""
-    before, after = _forms(old), _forms(new)
-    if list(before.items()) == list(after.items()) and old.score_format == new.score_format:
-        return
-    for path in paths:
-        if records := list(read_objects(files.current(path))):
-            files.write(path, _lines(_reshaped(record, old, new, before, after) for record in records))
+class _Reshaping:
+    """Gives a record the dimensions of a new task."""
+
+    def __init__(self, old: Task, new: Task) -> None:
+        self._old, self._new = old, new
+        self._before, self._after = _forms(old), _forms(new)
+        self.is_needed = list(self._before.items()) != list(self._after.items()) or old.score_format != new.score_format
+
+    def __call__(self, record: Keys) -> Keys:
+        old, scores = self._old, record.get("scores")
+        if not self.is_needed or not isinstance(scores, dict):
+            return record
+        reasons, expected = reasons_in(old, scores), record.get("expected_scores") or {}
+        given = dict(record.get(SET_ASIDE) or {})
+        for name, form in self._before.items():
+            if (answer := unnest(scores.get(name))) is not None:
+                given[form] = {"score": answer, "reason": reasons.get(name, ""), "expected": expected.get(name)}
+        taken = {name: given.pop(form, {}) for name, form in self._after.items()}
+        verdict = Verdict(
+            {name: of.get("score") for name, of in taken.items()},
+            {name: of.get("reason", "") for name, of in taken.items()},
+        )
+        others = {key: value for key, value in scores.items() if key not in old.dimensions and key != "explanation"}
+        expected = {name: of["expected"] for name, of in taken.items() if of.get("expected") is not None}
+        reshaped = record | {"scores": others | stored_scores(self._new, verdict), "expected_scores": expected or None}
+        reshaped.pop(SET_ASIDE, None)
+        return reshaped | {SET_ASIDE: given} if given else reshaped
 
 
 def _forms(task: Task) -> dict[str, str]:
     """For each dimension, a name that changes whenever its answers would mean something else."""
     return {name: f"{name} {digest(*sorted(map(str, of.allowed)))[:8]}" for name, of in task.dimensions.items()}
-
-
-def _reshaped(record: Keys, old: Task, new: Task, before: dict[str, str], after: dict[str, str]) -> Keys:
-    scores = record.get("scores")
-    if not isinstance(scores, dict):
-        return record
-    reasons, expected = reasons_in(old, scores), record.get("expected_scores") or {}
-    given = dict(record.get(SET_ASIDE) or {})
-    for name, form in before.items():
-        if (answer := unnest(scores.get(name))) is not None:
-            given[form] = {"score": answer, "reason": reasons.get(name, ""), "expected": expected.get(name)}
-    taken = {name: given.pop(form, {}) for name, form in after.items()}
-    verdict = Verdict(
-        {name: of.get("score") for name, of in taken.items()},
-        {name: of.get("reason", "") for name, of in taken.items()},
-    )
-    others = {key: value for key, value in scores.items() if key not in old.dimensions and key != "explanation"}
-    expected = {name: of["expected"] for name, of in taken.items() if of.get("expected") is not None}
-    reshaped = record | {"scores": others | stored_scores(new, verdict), "expected_scores": expected or None}
-    reshaped.pop(SET_ASIDE, None)
-    return reshaped | {SET_ASIDE: given} if given else reshaped
 
 
 def with_earlier_answers(task: Task, record: Keys, earlier: Keys, dimensions: Iterable[str]) -> Keys:
@@ -154,7 +151,3 @@ def with_earlier_answers(task: Task, record: Keys, earlier: Keys, dimensions: It
         reasons[name] = earlier_reasons.get(name, "")
     aside = {SET_ASIDE: earlier[SET_ASIDE]} if SET_ASIDE in earlier else {}
     return record | {"scores": stored_scores(task, Verdict(answers, reasons))} | aside
-
-
-def _lines(records: Iterable[Keys]) -> list[bytes]:
-    return [orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records]

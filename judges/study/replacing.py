@@ -11,7 +11,7 @@ from judges.spec.options import option
 from judges.spec.task import SHORT_NAMES, Task
 from judges.spec.text import digest
 from judges.study import layout
-from judges.study.carrying import ItemChange, follow_task
+from judges.study.carrying import ItemChange
 from judges.study.disk import read_lines
 from judges.study.manifest import Manifest, Member, TaskEntry
 from judges.study.page import remove_page
@@ -23,17 +23,25 @@ OUTDATED = "outdated"  # in place of the digest of a request, so that no record 
 
 def replace_items(files: Transaction, manifest: Manifest, items: Items, old: Items | None) -> None:
     """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
-    entry = manifest.tasks[items.task.name]
+    name = items.task.name
+    entry = manifest.tasks[name]
     _remove_results(files, entry)
     change = ItemChange(entry.task, old, items)
     if change.ids or entry.task != items.task:
-        files.remove(layout.findings(entry.task.name))
-        files.remove(layout.examples(entry.task.name))
+        files.remove(layout.findings(name))
+        files.remove(layout.examples(name))
     for label, member in entry.judges.items():
-        if member.imported:
-            _carry_over(files, manifest, label, member, items.task, change)
-        else:
+        if not member.imported:
             _follow_rubric(member, entry.task, items.task)
+            continue
+        waiting = layout.waiting(name, manifest.stem(label))
+        if (moved := change.carry_over(files, member, waiting)) > 0:
+            log.info(
+                "%s: %s of items that have left or changed wait in %s, and count again if those come back.",
+                label,
+                count(moved, "record"),
+                files.root / waiting,
+            )
     if items.skipped is not None:
         entry.skipped = items.skipped
     entry.task = items.task
@@ -46,14 +54,14 @@ def replace_items(files: Transaction, manifest: Manifest, items: Items, old: Ite
             f"{len(leaving):,}",
             option("add", True),
         )
-    path = layout.samples(entry.task.name)
+    path = layout.samples(name)
     lost = change.ids if old and not entry.published else None
     _keep_earlier(files, path, lost)
     if old and lost is not None:
         lost = lost | items.with_other_cells(old)
-    _keep_earlier(files, layout.rows(entry.task.name), lost)
+    _keep_earlier(files, layout.rows(name), lost)
     files.write(path, items.lines())
-    files.write(layout.rows(entry.task.name), items.row_lines())
+    files.write(layout.rows(name), items.row_lines())
     if old:
         old.close()  # Windows cannot replace an open file
 
@@ -70,24 +78,6 @@ def _remove_results(files: Transaction, entry: TaskEntry) -> None:
         for file in (files.root / layout.PAPER_TABLES).glob("*.*"):
             if _OF_THE_PAPER.fullmatch(file.name):
                 files.remove(layout.PAPER_TABLES / file.name)
-
-
-def _carry_over(
-    files: Transaction, manifest: Manifest, label: str, member: Member, task: Task, change: ItemChange
-) -> None:
-    entry = manifest.tasks[task.name]
-    paths = list(map(PurePosixPath, member.files))
-    waiting = layout.waiting(entry.task.name, manifest.stem(label))
-    before, after = (of.as_rated(member.scale, member.whole_item) for of in (entry.task, task))
-    follow_task(files, [*paths, waiting], before, after)
-    moved = change.follow(files, paths, waiting)
-    if moved > 0:
-        log.info(
-            "%s: %s of items that have left or changed wait in %s, and count again if those come back.",
-            label,
-            count(moved, "record"),
-            files.root / waiting,
-        )
 
 
 def _keep_earlier(files: Transaction, path: PurePosixPath, ids: set[str] | None) -> None:
