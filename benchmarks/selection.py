@@ -21,8 +21,7 @@ from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
 from judges.stats import alt_test as annotators
 from judges.stats import selection
-from judges.stats.aggregate import disputes, pair_disputes
-from judges.stats.plans import Accuracy, Correlation, Votes
+from judges.stats.plans import Accuracy, Correlation, PairVotes, ScoreVotes
 from judges.stats.selection import choose, try_plans
 
 WITHIN = 0.02
@@ -46,14 +45,11 @@ def simulate(rng, skills, items, of_pairs):
     seen = skills[:, None] * (quality + 0.5 * shared) + rng.normal(size=(len(skills), items))
     if of_pairs:
         given = rng.binomial(2, expit(2 * seen)) / 2
-        votes = Votes(
-            given[:, :, None], [True], False, lambda first, _: pair_disputes(given[list(first)]), lambda _: [0], 1
-        )
+        votes = PairVotes(given)
         return votes, Accuracy((people[:, None] > 0).astype(float), [True], of_pairs=True)
     given = np.clip(np.round(3 + seen), 1, 5)[:, :, None]
-    votes = Votes(
-        given, [True], False, lambda first, gap: disputes(given[list(first)], [False], gap), lambda _: [0, 1], 2
-    )
+    votes = ScoreVotes(given, given, [True], [False], median=False)
+    votes.gaps = lambda _: [0, 1]
     return votes, Correlation(people, lambda answers: answers[:, 0])
 
 

@@ -18,7 +18,7 @@ from judges.spec.errors import InputError, one_of
 from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
 from judges.study import layout
-from judges.study.manifest import Selecting
+from judges.study.manifest import SelectOptions
 from judges.study.page import is_users_own
 from judges.study.ratings import Ratings, load_ratings
 
@@ -48,7 +48,7 @@ def report(
     for name, ratings in of_tasks.items():
         if panel:
             ratings = ratings.knowing(known_judges(panel))
-        ratings.entry = ratings.entry.model_copy(update={"selecting": ratings.entry.selecting or Selecting()})
+        ratings.entry = ratings.entry.model_copy(update={"selecting": ratings.entry.selecting or SelectOptions()})
         analyses[name] = analyse(folder, ratings, aggregate or ratings.aggregate)
     exams = {name: exam_results(folder, name) for name in folder.manifest.exams}
 

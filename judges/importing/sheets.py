@@ -1,7 +1,6 @@
 """A rating sheet comes back days later, and the study may have changed since it was written."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from judges.importing.source import Source
@@ -12,7 +11,7 @@ from judges.spec.errors import InputError
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import fold
-from judges.study.manifest import Reviews, TaskEntry
+from judges.study.manifest import TaskEntry
 
 
 def is_a_sheet(entry: TaskEntry, columns: set[str]) -> bool:
@@ -39,11 +38,6 @@ def check_sheet(task: Task, sheet: Source) -> None:
                 f"{sheet} asked for '{name}' from {low} to {high}, and the task now has another scale. "
                 f"Change the task back, or pass {option('scale', f'{low}-{high}')} to keep these on their own scale."
             )
-
-
-def released(reviews: Reviews, rated: Iterable[str]) -> list[str]:
-    """The items, or pairs, that waited for these to be rated. They stop waiting, and join the random sample."""
-    return [key for each in rated for key in reviews.waiting.pop(each, [])]
 
 
 def _rubric(task: Task, sheet: Source) -> str:

@@ -12,7 +12,6 @@ import orjson
 
 from judges.importing.pair_table import Compared
 from judges.importing.scores import Scored
-from judges.importing.sheets import released
 from judges.importing.spool import Spool
 from judges.items.items import Items
 from judges.items.pairs import Pair, from_key, in_both_orders, pair_digest, pair_key, unordered
@@ -74,11 +73,10 @@ class FoundScores(Found):
         return all(scored.expected for rater in self.by_rater for _, scored in self.of(rater))
 
     def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
-        reviews = update.entry.reviews
         for rater, member in members.items():
             self._write(update, rater, member)
             if member.judge.role == "human":
-                reviews.random = sorted({*reviews.random, *released(reviews, self.by_rater[rater])})
+                update.entry.note_rated(self.by_rater[rater], of_pairs=False)
 
     def _write(self, update: TaskUpdate, rater: str, member: Member) -> None:
         """All of a judge's records go into one file. It may have had several, or one for another role."""
@@ -170,8 +168,7 @@ class FoundVerdicts(Found):
             update.files.write(path, chain(read_lines(update.files.current(path)), lines))
             update.pairs.judges[label] = member.model_copy(update={"files": [str(path)]})
             if member.judge.role == "human":
-                joining = released(update.entry.reviews, (pair_key(unordered(shown)) for shown in verdicts))
-                update.pairs.random = sorted({*update.pairs.random, *map(from_key, joining)})
+                update.entry.note_rated((pair_key(unordered(shown)) for shown in verdicts), of_pairs=True)
 
     def _set_aside(self, update: TaskUpdate, label: str, path: PurePosixPath, keys: Container[str]) -> None:
         """A verdict on other texts of a pair does not count now. It stays, and counts if those come back."""

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from judges.items.pairs import PREFERENCE
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.pairs.preferences import Preferences
+from judges.people.tables import ACCURACY, BASELINE_ACCURACY, CONFUSION
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
 from judges.scores.references import PEOPLE
@@ -18,18 +19,7 @@ from judges.stats.accuracy import TIE, accuracy, cohens_kappa, credit
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import Floats, Ints, present
 
-_FRAMES = ("accuracy", "baseline_accuracy", "confusion")
 _TIED_CHOICE = -1.0
-_ACCURACY: dict[str, type] = {
-    "judge": str,
-    "dimension": str,
-    "accuracy": float,
-    "ci_low": float,
-    "ci_high": float,
-    "kappa": float,
-    "n": int,
-}
-_CONFUSION: dict[str, type] = {"judge": str, "against": str, "dimension": str, "theirs": str, "answer": str, "n": int}
 
 
 @dataclass(frozen=True)
@@ -39,7 +29,7 @@ class _Question:
     groups: Ints
     judges: Mapping[str, Floats]
     people: Floats | None
-    baselines: Mapping[str, Floats]
+    baselines: Iterable[str]  # some of the judges
     two_sided: bool  # its answers are yes or no, or one of two texts
     of_pairs: bool = False
 
@@ -74,13 +64,12 @@ def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
             for row, cells in question.against(PEOPLE, question.people):
                 with_people.append(row)
                 confusion += cells
-        for baseline, theirs in question.baselines.items():
-            for row, cells in question.against(baseline, theirs):
+        for baseline in question.baselines:
+            for row, cells in question.against(baseline, question.judges[baseline]):
                 with_baselines.append(row | {"baseline": baseline})
                 confusion += cells
-    tables = ((with_people, _ACCURACY), (with_baselines, _ACCURACY | {"baseline": str}), (confusion, _CONFUSION))
-    frames = [pl.DataFrame(rows, schema) if rows else pl.DataFrame() for rows, schema in tables]
-    return dict(zip(_FRAMES, frames, strict=True))
+    tables = ((ACCURACY, with_people), (BASELINE_ACCURACY, with_baselines), (CONFUSION, confusion))
+    return {table.name: table.frame(rows) for table, rows in tables}
 
 
 def answer_accuracy(answers: Answers) -> dict[str, pl.DataFrame]:
@@ -106,16 +95,14 @@ def _question(answers: Answers, name: str) -> _Question:
         judges[PANEL] = np.where(is_tied, _TIED_CHOICE, panel)
     judges |= {label: answer(answers.scores[label]) for label in answers.against_people}
     people = None if answers.people_at_random is None else answer(answers.people_at_random)
-    baselines = {label: judges[label] for label in answers.members("baseline", "specialist")}
+    baselines = answers.members("baseline", "specialist")
     return _Question(name, names, answers.groups, judges, people, baselines, two_sided=dimension.numeric)
 
 
 def preference_accuracy(preferences: Preferences) -> dict[str, pl.DataFrame]:
-    entry = preferences.entry
-    judges = {PANEL: outcomes(preferences.combined)} | {
-        label: outcomes(preferences.of(label)) for label in entry.models
-    }
-    baselines = {label: judges[label] for label in entry.members("baseline", "specialist")}
+    judges = {PANEL: outcomes(preferences.combined)}
+    judges |= {label: outcomes(preferences.of(label)) for label in preferences.models}
+    baselines = preferences.members("baseline", "specialist")
     names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
     people = outcomes(preferences.people)
     return _frames(

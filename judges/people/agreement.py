@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from judges.output.frames import Row, as_frame
+from judges.output.table import Row
+from judges.people.tables import CORRECTED, PANEL_OR_PERSON, PEOPLE, PEOPLE_AGREEMENT
 from judges.scores.agreement import agreement_frame
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
@@ -24,15 +25,23 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
     first = answers.references[0]
     frames = {}
     if first.scale is None and len(first.labels) > 1:
-        frames["people_agreement"] = agreement_frame(answers, first.labels)
-    frames["people"] = as_frame(row for reference in answers.references for row in _against_people(answers, reference))
+        frames[PEOPLE_AGREEMENT.name] = agreement_frame(answers, first.labels)
+    frames[PEOPLE.name] = PEOPLE.frame(
+        row for reference in answers.references for row in _against_people(answers, reference)
+    )
     if ranking:
-        frames["panel_or_person"] = as_frame(
+        frames[PANEL_OR_PERSON.name] = PANEL_OR_PERSON.frame(
             row for each in answers.references for row in _panel_or_person(answers, each)
         )
     if ranking and answers.people_at_random is not None and not answers.rated_by_choice:
-        frames["corrected"] = corrected_frame(answers, answers.people_at_random, ranking)
+        frames[CORRECTED.name] = corrected_frame(answers, answers.people_at_random, ranking)
     return frames
+
+
+def contenders(answers: Answers) -> dict[str, Floats]:
+    """The answers of the panel, and of each model that can be set against people."""
+    panel = {PANEL: answers.combined} if answers.voters else {}
+    return panel | {label: answers.scores[label] for label in answers.against_people}
 
 
 def has_items_to_predict(answers: Answers) -> bool:
@@ -44,12 +53,10 @@ def has_items_to_predict(answers: Answers) -> bool:
 
 
 def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
-    judges = {PANEL: answers.combined} if answers.voters else {}
-    judges |= {label: answers.scores[label] for label in answers.against_people}
     every_row = np.arange(len(answers.ids))
     contests = [
         (label, reference.name, every_row, answers.by_dimension(values), reference.mean)
-        for label, values in judges.items()
+        for label, values in contenders(answers).items()
     ]
     for label, person in reference.each_and_the_others.items():
         contests.append((label, "other people", person.rows, person.own, person.others))
@@ -122,4 +129,4 @@ def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.Da
             )
     if not rows:
         return pl.DataFrame()
-    return as_frame(rows).sort(pl.col("dimension") != OVERALL, "dimension", -pl.col("estimate"))
+    return CORRECTED.frame(rows).sort(pl.col("dimension") != OVERALL, "dimension", -pl.col("estimate"))

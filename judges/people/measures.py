@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from judges.people.agreement import contenders
+from judges.people.tables import MEASURES
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
 from judges.scores.spans import span_overlap
@@ -10,28 +12,12 @@ from judges.spec.task import OVERALL
 from judges.stats.arrays import present
 from judges.stats.orders import pairwise_accuracy, tau, tau_by_segment
 
-_SCHEMA: dict[str, type] = {
-    "judge": str,
-    "against": str,
-    "pairwise_accuracy": float,
-    "pairs": int,
-    "tau": float,
-    "n": int,
-    "tau_by_segment": float,
-    "segments": int,
-    "span_precision": float,
-    "span_recall": float,
-    "span_f1": float,
-}
-
 
 def measures_frame(answers: Answers) -> pl.DataFrame:
-    judges = {PANEL: (answers.combined, answers.voters)} if answers.voters else {}
-    judges |= {label: (answers.scores[label], [label]) for label in answers.against_people}
     rows = []
     for reference in answers.references:
         theirs = np.where(answers.picked_for_dispute, np.nan, reference.mean[OVERALL])
-        for label, (values, labels) in judges.items():
+        for label, values in contenders(answers).items():
             ours = answers.overall(values)
             both = np.flatnonzero(present(ours, theirs))
             if not len(both):
@@ -40,6 +26,7 @@ def measures_frame(answers: Answers) -> pl.DataFrame:
             row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, answers.systems, answers.groups)
             row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, answers.systems, answers.groups)
             if answers.task.with_spans:
+                labels = answers.voters if label == PANEL else [label]
                 row |= span_overlap(answers, labels, reference.labels, both.tolist())
             rows.append(row)
-    return pl.DataFrame(rows, _SCHEMA) if rows else pl.DataFrame()
+    return MEASURES.frame(rows)

@@ -1,70 +1,89 @@
 """A blind rating sheet for people: it shows no system and no judge's score."""
 
 import io
+import random
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 import xlsxwriter
 
-from judges.items.items import Items
-from judges.items.pairs import VERDICT, Pair
+from judges.items.items import Item, Items
+from judges.items.pairs import VERDICT, Pair, sheet_code
 from judges.output.files import EXCEL_CELL, to_csv
 from judges.pairs.asking import pair_fields, pair_task
 from judges.spec.answers import Dimension
-from judges.spec.errors import InputError
+from judges.spec.errors import InputError, some
 from judges.spec.options import option
 from judges.spec.task import Task
 from judges.spec.text import digest
-from judges.study.ratings import Ratings
 
 _EXCEL_MESSAGE = 255
 
 
-def blind_names(ratings: Ratings, ids: list[str]) -> dict[str, str]:
-    """What the sheet calls each item: its id, or a code if any of the ids would give a system away."""
+@dataclass(frozen=True)
+class Sheet:
+    task: Task  # what it asks
+    frame: pl.DataFrame  # the texts, and empty columns for the answers and the rater
+    codes: dict[str, str]  # the item behind each stand-in for an id
+    warnings: list[str]
 
-    def names_its_system(item_id: str) -> bool:
-        system = ratings.items[item_id].system
-        could_be_chance = len(system) <= 2 and "/" not in item_id
-        return system.lower() in item_id.lower() and not could_be_chance
-
-    if len(ratings.system_names) > 1 and any(map(names_its_system, ids)):
-        return {item_id: f"item-{digest(ratings.task.name, item_id)[:10]}" for item_id in ids}
-    return {item_id: item_id for item_id in ids}
+    def content(self, suffix: str) -> bytes:
+        return _as_csv(self.task, self.frame) if suffix == "csv" else _as_workbook(self.task, self.frame)
 
 
-def sheet_frame(ratings: Ratings, names: dict[str, str]) -> pl.DataFrame:
-    """The items' texts, and empty columns for the answers and the rater."""
-    shown = [block.field for block in ratings.task.blocks]
-    rows = []
-    for item_id, name in names.items():
-        fields = ratings.items.fields(item_id)
-        row = {field: fields.get(field) for field in shown}
-        row["item_id"] = name
-        rows.append(row)
-    return pl.DataFrame(rows, dict.fromkeys(["item_id", *shown, *ratings.task.dimensions, "rater"], str))
+def item_sheet(items: Items, ids: list[str]) -> Sheet:
+    """It shows the items' ids, or codes if any of those would give a system away."""
+    task = items.task
+    is_coded = len(items.systems()) > 1 and any(_names_its_system(items[item_id]) for item_id in ids)
+    codes = {f"item-{digest(task.name, item_id)[:10]}": item_id for item_id in ids if is_coded}
+    bare = [item_id for item_id in ids if not items[item_id].whole]
+    if bare and is_coded:
+        raise InputError(
+            f"The study has no text for {some(bare, 3)}, and a blind sheet cannot show such ids, so nobody could "
+            f"rate them. Import the scores again with {option('items', 'FILE')}."
+        )
+    shown = [block.field for block in task.blocks]
+    rows = [
+        {"item_id": name} | {field: text for field, text in items.fields(item_id).items() if field in shown}
+        for name, item_id in zip(codes or ids, ids, strict=True)
+    ]
+    frame = pl.DataFrame(rows, dict.fromkeys(["item_id", *shown, *task.dimensions, "rater"], str))
+    warnings = ["Some items have no text in this study, so raters must look them up by id."] if bare else []
+    return Sheet(task, frame, codes, warnings)
 
 
-def pair_sheet(items: Items, shown: list[Pair], names: dict[str, str]) -> tuple[Task, pl.DataFrame]:
-    """The pairs' texts, with the question that the sheet asks of them."""
-    asked = pair_task(items.task)
+def _names_its_system(item: Item) -> bool:
+    could_be_chance = len(item.system) <= 2 and "/" not in item.id
+    return item.system.lower() in item.id.lower() and not could_be_chance
+
+
+def pair_sheet(items: Items, pairs: list[Pair], seed: int) -> Sheet:
+    """People see one order, so half of the pairs are reversed. Each system then comes first as often as second."""
+    names = {item_id: sheet_code(items, item_id) for pair in pairs for item_id in pair}
+    if bare := [item_id for item_id in names if not items[item_id].whole]:
+        raise InputError(f"The study has no text for {some(bare, 3)}, so nobody could compare them.")
+    reversed_ = set(random.Random(seed).sample(pairs, len(pairs) // 2))
+    shown = [(b, a) if (a, b) in reversed_ else (a, b) for a, b in pairs]
     rows = [{"first": names[a], "second": names[b], **pair_fields(items, (a, b))} for a, b in shown]
+    asked = pair_task(items.task)
     fields = [block.field for block in asked.blocks if any(row.get(block.field) for row in rows)]
+    frame = pl.DataFrame(rows, dict.fromkeys(["first", "second", *fields, "verdict", "rater"], str))
     task = Task.model_construct(instructions=asked.instructions, blocks=asked.blocks, dimensions={"verdict": VERDICT})
-    return task, pl.DataFrame(rows, dict.fromkeys(["first", "second", *fields, "verdict", "rater"], str))
+    return Sheet(task, frame, {name: item_id for item_id, name in names.items()}, [])
 
 
 def _rubric(task: Task) -> list[str]:
     return [task.instructions, *(f"{name} {dimension.describe()}" for name, dimension in task.dimensions.items())]
 
 
-def as_csv(task: Task, frame: pl.DataFrame) -> bytes:
+def _as_csv(task: Task, frame: pl.DataFrame) -> bytes:
     """The rubric goes in the first cell of a last column, where an import ignores it."""
     rubric = pl.Series("rubric", ["\n\n".join(_rubric(task))]).extend_constant(None, len(frame) - 1)
     return to_csv(frame.with_columns(rubric)).encode("utf-8-sig")
 
 
-def as_workbook(task: Task, frame: pl.DataFrame) -> bytes:
+def _as_workbook(task: Task, frame: pl.DataFrame) -> bytes:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         text = book.add_format({"text_wrap": True, "valign": "top"})

@@ -1,15 +1,18 @@
 """The alternative annotator test, for each judge and the panel on each dimension."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 
 import numpy as np
 import polars as pl
 
 from judges.items.pairs import PREFERENCE
-from judges.output.frames import Row, as_frame
+from judges.output.table import Row
 from judges.pairs.preferences import Preferences
+from judges.people.agreement import contenders
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
+from judges.selection.tables import ALT_TEST
 from judges.spec.task import OVERALL
 from judges.stats.aggregate import outcomes
 from judges.stats.alt_test import MIN_PEOPLE, alt_test
@@ -19,19 +22,20 @@ from judges.stats.arrays import Floats, Ints
 def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: float) -> pl.DataFrame:
     rows = list(_on_scores(answers, epsilon))
     if preferences:
-        entry = preferences.entry
-        judges = {PANEL: preferences.counted().panel} | {label: preferences.of(label) for label in entry.models}
-        people = [outcomes(preferences.of(label)) for label in entry.members("human")]
+        judges = {PANEL: preferences.counted().combined} | {
+            label: preferences.of(label) for label in preferences.models
+        }
+        people = [outcomes(preferences.of(label)) for label in preferences.members("human")]
         fair = [np.where(preferences.picked_for_dispute, np.nan, own) for own in people]
         ours = {label: outcomes(own) for label, own in judges.items()}
         rows += _rows(PREFERENCE, ours, fair, preferences.groups, True, epsilon)
-    return as_frame(rows)
+    return ALT_TEST.frame(rows)
 
 
 def _on_scores(answers: Answers, epsilon: float) -> Iterator[Row]:
     """Distances need one scale, so people who rated on another are left out."""
     task = answers.task
-    judges = {PANEL: answers.combined} | {label: answers.scores[label] for label in answers.against_people}
+    judges = contenders(answers)
     people = [np.where(answers.fair[:, None], answers.scores[label], np.nan) for label in answers.on_own_scale]
     if len(task.weights) > 1:
         overall = {label: answers.overall(values) for label, values in judges.items()}
@@ -51,5 +55,4 @@ def _rows(
         return
     for label, values in judges.items():
         if found := alt_test(values, np.array(people), nominal, epsilon, groups):
-            figures = {"winning_rate": found.winning_rate, "advantage": found.advantage, "passed": found.passed}
-            yield {"judge": label, "dimension": dimension, **figures, "people": found.people, "n": found.n}
+            yield {"judge": label, "dimension": dimension, "passed": found.passed, **asdict(found)}

@@ -11,46 +11,56 @@ from judges.scores.answers import Answers
 from judges.scores.usage import member_price
 from judges.selection.alt_test import alt_test_frame
 from judges.selection.candidates import Candidates, from_pairs, from_scores
-from judges.stats.arrays import Floats
-from judges.stats.plans import Plan
-from judges.stats.selection import Kind, Tried, choose, stated, try_plans
-from judges.study.manifest import Selecting
+from judges.selection.tables import ALT_TEST, SELECTION
+from judges.spec.judge import VOTING
+from judges.spec.panel import TaskPanel
+from judges.stats.plans import PanelPlan
+from judges.stats.selection import PlanKind, TriedPlan, choose, stated, try_plans
+from judges.study.manifest import SelectOptions
 
-_SELECTION: dict[str, type] = {
-    "plan": str,
-    "judges": str,
-    "agreement": float,
-    "ci_low": float,
-    "ci_high": float,
-    "calls": float,
-    "dollars": float,
-    "chosen": bool,
-    "n": int,
-    "held_out": float,
-}
 _PER_CALL = 1e-9  # dollars; among judges that cost nothing, fewer calls are cheaper
 
 
 @dataclass(frozen=True)
 class Selection:
     candidates: Candidates
-    tried: dict[Kind, Tried]
-    chosen: Kind
+    tried: dict[PlanKind, TriedPlan]
+    chosen: PlanKind
     unpriced: list[str]
-    options: Selecting
+    options: SelectOptions
     frames: dict[str, pl.DataFrame]
 
+    @property
+    def had_enough_labels(self) -> bool:
+        return PlanKind.BEST_SINGLE in self.tried
 
-def select_panel(answers: Answers, preferences: Preferences | None, options: Selecting) -> Selection | None:
+    @property
+    def panel(self) -> TaskPanel:
+        """The chosen plan. With too few labels to choose by, it is the study's panel as it is."""
+        candidates, plan = self.candidates, self.tried[self.chosen].plan
+        stored = candidates.study_votes.entry.panel
+        if not self.had_enough_labels and stored.voters:
+            return stored.only(stored.with_role(*VOTING))
+        weights = dict(zip(plan.primaries, plan.weights, strict=False))
+        judges = {}
+        for number in (*plan.primaries, *plan.arbiters):
+            label = candidates.labels[number]
+            seat = {"role": "arbiter" if number in plan.arbiters else "primary", "weight": weights.get(number, 1.0)}
+            judges[label] = candidates.study_votes.judges[label].judge.model_copy(update=seat)
+        return TaskPanel(judges, candidates.aggregate, dispute_gap=plan.gap if plan.arbiters else None)
+
+
+def select_panel(answers: Answers, preferences: Preferences | None, options: SelectOptions) -> Selection | None:
     """By the scores if they have labels, and else by the pairs. It is None where neither has."""
     candidates = None if options.pairs else from_scores(answers, options.against)
     if candidates is None and preferences:
         candidates = from_pairs(preferences, options.against)
     if candidates is None:
         return None
-    prices = _dollars_per_item(candidates, options)
+    calls = np.array([candidates.calls(label) for label in candidates.labels], dtype=float)
+    prices = np.array([_dollars_per_item(candidates, label, options) for label in candidates.labels], dtype=float)
     unpriced = [label for label, price in zip(candidates.labels, prices, strict=True) if np.isnan(price)]
-    costs = candidates.calls if unpriced else prices + _PER_CALL * candidates.calls
+    costs = calls if unpriced else prices + _PER_CALL * calls
     tried = try_plans(candidates.votes, candidates.measure, costs, candidates.groups, options.within)
     chosen = choose(tried, options.within)
     expected = stated(chosen, tried, candidates.measure, candidates.groups, options.within)
@@ -59,7 +69,7 @@ def select_panel(answers: Answers, preferences: Preferences | None, options: Sel
             kind.value,
             _named(each.plan, candidates.labels),
             *(expected if kind is chosen else (each.agreement.value, *each.interval)),
-            candidates.votes.cost(each.plan, candidates.calls),
+            candidates.votes.cost(each.plan, calls),
             candidates.votes.cost(each.plan, prices),
             kind is chosen,
             len(candidates.groups),
@@ -68,18 +78,18 @@ def select_panel(answers: Answers, preferences: Preferences | None, options: Sel
         for kind, each in tried.items()
     ]
     frames = {
-        "selection": pl.DataFrame(rows, _SELECTION, orient="row").fill_nan(None),
-        "alt_test": alt_test_frame(answers, preferences, options.epsilon),
+        SELECTION.name: SELECTION.frame(rows),
+        ALT_TEST.name: alt_test_frame(answers, preferences, options.epsilon),
     }
     return Selection(candidates, tried, chosen, unpriced, options, frames)
 
 
-def _dollars_per_item(candidates: Candidates, options: Selecting) -> Floats:
-    prices = [options.prices.get(label) or member_price(candidates.entry.judges[label]) for label in candidates.labels]
-    return np.array([dollars(price, *used) for price, used in zip(prices, candidates.tokens, strict=True)], dtype=float)
+def _dollars_per_item(candidates: Candidates, label: str, options: SelectOptions) -> float | None:
+    price = options.prices.get(label) or member_price(candidates.study_votes.judges[label])
+    return dollars(price, *candidates.tokens(label))
 
 
-def _named(plan: Plan, labels: list[str]) -> str:
+def _named(plan: PanelPlan, labels: list[str]) -> str:
     primaries = [labels[judge] for judge in plan.primaries]
     if len(plan.weights) > 1:
         primaries = [f"{label} ({weight:g})" for label, weight in zip(primaries, plan.weights, strict=True)]

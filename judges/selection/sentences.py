@@ -1,4 +1,4 @@
-"""The choice of a panel, as one paragraph and as a panel file."""
+"""The choice of a panel, as one paragraph and its warnings."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from judges.selection.choosing import Selection
 from judges.spec.errors import count, listed, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
-from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, Kind
+from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind
 
 
 def _unit(selection: Selection) -> str:
@@ -21,20 +21,16 @@ def _an_agreement(selection: Selection, value: float) -> str:
     return f"{'an' if measure == 'accuracy' else 'a'} {measure} of {value:z.3f}"
 
 
-def has_chosen(selection: Selection) -> bool:
-    return Kind.BEST_SINGLE in selection.tried
-
-
 def selection_paragraph(selection: Selection) -> str:
     candidates = selection.candidates
     labelled = count(len(candidates.groups), _unit(selection))
-    if not has_chosen(selection):
+    if not selection.had_enough_labels:
         return (
             f"There are too few labels to choose among the judges: {labelled} in "
             f"{count(len(set(candidates.groups)), 'group')}, where it takes {MIN_ITEMS} in {MIN_GROUPS_TO_CHOOSE}. "
             f"Keep the whole panel. {command('review', 'TASK')} writes a sheet for more labels."
         )
-    single = selection.tried[Kind.BEST_SINGLE]
+    single = selection.tried[PlanKind.BEST_SINGLE]
     which = "best single" if len(candidates.labels) > 1 else "only"
     sentences = [
         f"Against {candidates.reference} on {labelled}, the {which} judge is "
@@ -50,7 +46,7 @@ def selection_paragraph(selection: Selection) -> str:
 
 
 def _what_all_add(selection: Selection) -> str:
-    everyone = selection.tried[Kind.ALL]
+    everyone = selection.tried[PlanKind.ALL]
     gain = everyone.gain.value or 0
     low, high = everyone.gain.interval()
     is_clear = low is not None and high is not None and (low > 0 or high < 0)
@@ -62,8 +58,8 @@ def _what_all_add(selection: Selection) -> str:
 
 
 def _what_to_use(selection: Selection) -> str:
-    plan = selection.tried[selection.chosen].plan
-    primaries, arbiters = ([selection.candidates.labels[n] for n in each] for each in (plan.primaries, plan.arbiters))
+    plan, panel = selection.tried[selection.chosen].plan, selection.panel
+    primaries, arbiters = panel.with_role("primary"), panel.with_role("arbiter")
     if arbiters:
         when = "they disagree" if len(primaries) > 1 else "it names no winner"
         if plan.gap:
@@ -109,7 +105,7 @@ def _alt_test_sentence(selection: Selection) -> Iterator[str]:
 
 def selection_warnings(selection: Selection) -> Iterator[str]:
     candidates = selection.candidates
-    if not has_chosen(selection):
+    if not selection.had_enough_labels:
         return
     if candidates.left_out:
         names = some(candidates.left_out)

@@ -4,11 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from judges.stats.accuracy import TIE, accuracy, credit
-from judges.stats.aggregate import outcomes, panel_answers
+from judges.stats.aggregate import disputes, outcomes, pair_disputes, panel_answers
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, present, row_means
 from judges.stats.means import from_influence
 
@@ -16,35 +17,78 @@ Judges = tuple[int, ...]  # by their rows in the votes
 
 
 @dataclass(frozen=True)
-class Plan:
+class PanelPlan:
+    """Which judges a panel asks, and when."""
+
     primaries: Judges
     arbiters: Judges = ()  # asked only where the primaries are more than `gap` apart
     gap: float = 0
     weights: tuple[float, ...] = ()  # of the primaries; with none, all count alike
 
 
-@dataclass(frozen=True)
-class Votes:
-    """The candidates' votes on the labelled items, and the rules by which a panel combines them."""
+class LabelledVotes(ABC):
+    """The candidates' votes on the labelled items or pairs, and what a panel would make of them."""
 
-    given: Floats  # (judges, items, dimensions)
-    numeric: Sequence[bool]
-    median: bool
-    disputes: Callable[[Judges, float], Mask]  # from the primaries and a gap
-    gaps: Callable[[Judges], list[float]]  # those worth trying for these primaries
-    fewest_primaries: int
+    fewest_primaries: int  # that can have a dispute
 
-    def answers(self, plan: Plan) -> Floats:
+    def __init__(self, given: Floats, numeric: Sequence[bool], median: bool) -> None:
+        self.given = given  # (judges, items, dimensions)
+        self.numeric = numeric
+        self.median = median
+
+    @abstractmethod
+    def disputes(self, primaries: Judges, gap: float) -> Mask: ...
+
+    def gaps(self, primaries: Judges) -> list[float]:
+        """Those that are worth trying for a cascade with these primaries."""
+        return [0]
+
+    def answers(self, plan: PanelPlan) -> Floats:
         first = panel_answers(self.given[list(plan.primaries)], self.numeric, self.median, plan.weights)
         if not plan.arbiters:
             return first
         everyone = panel_answers(self.given[[*plan.primaries, *plan.arbiters]], self.numeric, self.median)
         return np.where(self.disputes(plan.primaries, plan.gap)[:, None], everyone, first)
 
-    def cost(self, plan: Plan, per_item: Floats) -> float:
+    def cost(self, plan: PanelPlan, per_item: Floats) -> float:
         """`per_item` is what each judge costs on an item that it is asked about."""
         disputed = self.disputes(plan.primaries, plan.gap).mean() if plan.arbiters else 0
         return float(per_item[list(plan.primaries)].sum() + disputed * per_item[list(plan.arbiters)].sum())
+
+
+class PairVotes(LabelledVotes):
+    fewest_primaries = 1
+
+    def __init__(self, preferences: Floats) -> None:
+        super().__init__(preferences[:, :, None], [True], median=False)
+
+    def disputes(self, primaries: Judges, gap: float) -> Mask:
+        return pair_disputes(self.given[list(primaries), :, 0])
+
+
+class ScoreVotes(LabelledVotes):
+    fewest_primaries = 2
+
+    def __init__(
+        self, given: Floats, plain: Floats, numeric: Sequence[bool], nominal: Sequence[bool], median: bool
+    ) -> None:
+        """`given` may hold expected scores. Disputes go by the `plain` ones, as they do in a run."""
+        super().__init__(given, numeric, median)
+        self._disputes = cache(lambda primaries, gap: disputes(plain[list(primaries)], nominal, gap))
+        self._gaps = cache(lambda primaries: _telling_gaps(plain[list(primaries)], nominal))
+
+    def disputes(self, primaries: Judges, gap: float) -> Mask:
+        return self._disputes(primaries, gap)
+
+    def gaps(self, primaries: Judges) -> list[float]:
+        return self._gaps(primaries)
+
+
+def _telling_gaps(votes: Floats, nominal: Sequence[bool]) -> list[float]:
+    """The gaps, in hundredths, that leave about three quarters, a half, a quarter and a tenth of the items disputed."""
+    apart = np.nan_to_num(np.where(nominal, 0, np.ptp(votes, axis=0))).max(axis=1)
+    quantiles = np.quantile(apart, [0.25, 0.5, 0.75, 0.9], method="lower")
+    return sorted(set((np.ceil(np.round(quantiles * 100, 6)) / 100).tolist()))
 
 
 class Measure(ABC):

@@ -1,12 +1,13 @@
 """The manifest: which tasks, judges and exams a study holds now. Only what it names counts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
 import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
+from judges.items.pairs import from_key
 from judges.spec.config import STORED, explain
 from judges.spec.errors import InputError, some
 from judges.spec.judge import VOTING, Judge
@@ -158,7 +159,7 @@ class PairsEntry(PanelEntry):
         return [label for label, member in self.members().items() if member.judge.role not in left_out]
 
 
-class Selecting(BaseModel):
+class SelectOptions(BaseModel):
     """The options of the last `select`, with which later results choose again."""
 
     within: float = 0.02
@@ -180,7 +181,21 @@ class TaskEntry(PanelEntry):
     by: list[str] = Field(default_factory=list)  # the columns that the ranking is sliced by
     reviews: Reviews = Field(default_factory=Reviews)
     pairs: PairsEntry | None = None
-    selecting: Selecting | None = None
+    selecting: SelectOptions | None = None
+
+    def note_on_sheet(self, keys: Iterable[str], disputed: bool, of_pairs: bool) -> None:
+        """Keep that these items, or pairs, were put before people, and for which reason."""
+        reason = "disputed" if disputed else "random"
+        if of_pairs:
+            self.pairs = self.pairs or PairsEntry()
+            setattr(self.pairs, reason, sorted({*getattr(self.pairs, reason), *map(from_key, keys)}))
+        else:
+            setattr(self.reviews, reason, sorted({*getattr(self.reviews, reason), *keys}))
+
+    def note_rated(self, keys: Iterable[str], of_pairs: bool) -> None:
+        """Let what waited for these items, or pairs, to be rated join the random sample."""
+        joining = [key for each in keys for key in self.reviews.waiting.pop(each, [])]
+        self.note_on_sheet(joining, disputed=False, of_pairs=of_pairs)
 
 
 class ExamEntry(BaseModel):

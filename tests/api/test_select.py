@@ -10,7 +10,7 @@ import pytest
 import judges
 from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
-from judges.stats.selection import Kind
+from judges.stats.selection import PlanKind
 from tests.helpers import DATA, TASK, cli, items, needs_data, notes, panel, snapshot, task
 from tests.pairs.test_compare import said, texts
 
@@ -65,7 +65,7 @@ def labelled(serve, kind="scale", labels=None, **settings):
 @pytest.mark.parametrize("kind", [*KINDS, "pairs"])
 def test_each_written_panel_gives_the_answers_and_makes_the_calls_that_were_computed(serve, monkeypatch, kind):
     server = labelled(serve, kind)
-    for plan in Kind:
+    for plan in PlanKind:
         seen = {}
         monkeypatch.setattr("judges.selection.choosing.choose", lambda *_, plan=plan: plan)
         monkeypatch.setattr("judges.api.select.selection_paragraph", lambda found, seen=seen: seen.update(found=found))

@@ -6,10 +6,10 @@ from scipy.stats import pearsonr, ttest_1samp
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks.selection import stated_and_fresh
-from judges.stats.aggregate import combine, majority, pair_disputes
+from judges.stats.aggregate import combine, majority
 from judges.stats.alt_test import alt_test
-from judges.stats.plans import Accuracy, Correlation, Votes
-from judges.stats.selection import Kind, try_plans
+from judges.stats.plans import Accuracy, Correlation, PairVotes
+from judges.stats.selection import PlanKind, try_plans
 
 
 def test_a_whole_weight_is_as_many_votes():
@@ -36,14 +36,13 @@ def test_the_search_gets_past_two_voters_who_only_tie():
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 2, 1500).astype(float)
     given = np.array([np.where(rng.random(1500) < right, truth, 1 - truth) for right in (0.8, 0.8, 0.8, 0.5, 0.5, 0.3)])
-    votes = Votes(
-        given[:, :, None], [True], False, lambda first, _: pair_disputes(given[list(first)]), lambda _: [0], 2
-    )
+    votes = PairVotes(given)
+    votes.fewest_primaries = 2
     tried = try_plans(votes, Accuracy(truth[:, None], [True]), np.ones(6), np.arange(1500), 0.02)
-    assert tried[Kind.SUBSET].plan.primaries == (0, 1, 2)
-    assert tried[Kind.CASCADE].agreement.value == pytest.approx(0.896, abs=0.02)
-    assert tried[Kind.CASCADE].cost == pytest.approx(2.32, abs=0.05)
-    assert 5 not in tried[Kind.WEIGHTED].plan.primaries
+    assert tried[PlanKind.SUBSET].plan.primaries == (0, 1, 2)
+    assert tried[PlanKind.CASCADE].agreement.value == pytest.approx(0.896, abs=0.02)
+    assert tried[PlanKind.CASCADE].cost == pytest.approx(2.32, abs=0.05)
+    assert 5 not in tried[PlanKind.WEIGHTED].plan.primaries
 
 
 @pytest.mark.parametrize(("of_pairs", "chance"), [(False, 0), (True, 0.5)])

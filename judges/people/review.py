@@ -1,0 +1,62 @@
+"""Writing a rating sheet, of items or of pairs, and noting in the study what is on it."""
+
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from judges.items.pairs import from_key
+from judges.pairs.preferences import load_preferences
+from judges.people.sampling import disputed_items, disputed_pairs, random_items, random_pairs
+from judges.people.sheet import Sheet, item_sheet, pair_sheet
+from judges.spec.errors import InputError
+from judges.spec.options import option
+from judges.stats.arrays import MIN_GROUPS
+from judges.study.folder import Study
+from judges.study.manifest import PairsEntry
+from judges.study.ratings import Ratings
+
+_TOO_FEW = f"Corrected estimates need {MIN_GROUPS} or more ratings a system, and the sheets have fewer."
+
+
+def write_sheet(
+    study: Study, ratings: Ratings, of_pairs: bool, size: int, disputed: bool, seed: int, suffix: str
+) -> tuple[Sheet, Path]:
+    if of_pairs:
+        preferences = load_preferences(study, ratings.entry.pairs or PairsEntry(), ratings.items)
+        keys, waiting = (disputed_pairs if disputed else random_pairs)(ratings, preferences, size, seed)
+    else:
+        keys, waiting = (disputed_items if disputed else random_items)(ratings, size, seed)
+    if not keys:
+        raise InputError(_nothing_left(study, of_pairs, disputed))
+    sheet = pair_sheet(ratings.items, list(map(from_key, keys)), seed) if of_pairs else item_sheet(ratings.items, keys)
+    content = sheet.content(suffix)
+
+    stem = f"{ratings.task.name}{'_pairs' if of_pairs else ''}_{'disputed' if disputed else 'random'}"
+    names = (PurePosixPath("review", f"{stem}{f'_{n}' if n > 1 else ''}.{suffix}") for n in count(1))
+    file = next(name for name in names if not (study.root / name).exists())
+    with study.updating_task(ratings.task) as update:
+        update.write(file, content)
+        update.entry.note_on_sheet(keys, disputed, of_pairs)
+        reviews = update.entry.reviews
+        reviews.codes |= sheet.codes
+        for key in keys:  # it may have been on an earlier sheet that nobody filled in
+            reviews.waiting.pop(key, None)
+        reviews.waiting |= waiting
+    if not of_pairs and not disputed and len(reviews.random) < MIN_GROUPS * len(ratings.system_names):
+        sheet.warnings.append(_TOO_FEW)
+    return sheet, study.root / file
+
+
+def _nothing_left(study: Study, of_pairs: bool, disputed: bool) -> str:
+    if of_pairs:
+        which = "two texts in one group that no person has compared"
+        if disputed:
+            which = "disputed pair that is not judged or on a random sheet"
+        return f"{study.root} has no {which}, so there is no sheet of pairs to write."
+    if disputed:
+        return (
+            f"No item is disputed that is not rated or on a random sheet already. Leave out {option('disputed', True)}."
+        )
+    return (
+        "Every item is rated already, or is an example in the rubric. "
+        "For a further rater of the same items, copy the earlier sheet."
+    )
