@@ -6,50 +6,16 @@ import numpy as np
 import polars as pl
 
 from judges.pairs.comparison import Comparison
-from judges.pairs.coverage import Gap, coverage, member_gap
-from judges.pairs.preferences import Preferences
-from judges.scores.sentences.gaps import whose_sentence
+from judges.pairs.gaps import gap_sentences
 from judges.scores.sentences.leads import doubt_sentences, first_place, firsts_of, tie_sentence, unranked_of
 from judges.spec.errors import count, listed, some
-from judges.spec.options import command, option
+from judges.spec.options import option
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 
 
 def strongest_sentence(comparison: Comparison) -> str:
     """Which system is first, and what the verdicts lack."""
-    return " ".join([_strongest(comparison), *_lacking(comparison.preferences)])
-
-
-def _lacking(preferences: Preferences) -> Iterator[str]:
-    entry = preferences.entry
-    found = coverage(preferences)
-    compare = command("compare", "TASK")
-    against = entry.last and entry.last.against
-    causes = {
-        Gap.INTERRUPTED: "the last comparison was interrupted",
-        Gap.CALLS: "calls failed or were not made",
-        Gap.LIMIT: "the last comparison was limited",
-        Gap.NO_BASELINE: f"{against} has no text there",
-        Gap.AGAINST: f"the last comparison was only against {against}",
-        Gap.IMPORTED: "its imported verdicts cover no more in both orders",
-        Gap.CHANGED: "the items or the rubric changed after the last comparison",
-        Gap.UNKNOWN: "their calls failed or were never made",
-    }
-    if preferences.waiting:
-        yield whose_sentence(preferences)
-    if lacking := found.lacking.total():
-        why = [f"{n:,} because {causes[gap]}" for gap, n in found.lacking.most_common()]
-        because = ": " + ", and ".join(why) if len(why) > 1 else f", because {causes[next(iter(found.lacking))]}"
-        yield f"Verdicts are missing in {lacking:,} of the {count(found.groups, 'group')}{because}."
-        yield f"{compare} asks for them."
-    elif entry.last and entry.last.state == "started":
-        yield f"The last comparison was interrupted, so some pairs may be missing. {compare} asks for them."
-    for label in [*preferences.voters, *preferences.waiting]:
-        wanted = preferences.wanted_of(label)
-        if (gaps := wanted & ~present(preferences.of(label))).any():
-            effect = "so it has no vote until it has them" if label in preferences.waiting else "which the rest decide"
-            how_many = f"{int(gaps.sum()):,} of the {count(int(wanted.sum()), 'pair')}"
-            yield f"{label} lacks {how_many}, {effect}: {causes[member_gap(preferences, label, gaps)]}."
+    return " ".join([_strongest(comparison), *gap_sentences(comparison.preferences)])
 
 
 def _strongest(comparison: Comparison) -> str:
@@ -116,16 +82,12 @@ def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
 
 def comparison_warnings(comparison: Comparison) -> Iterator[str]:
     preferences, table = comparison.preferences, comparison.standing.strengths
-    entry = preferences.entry
     yield from preferences.warnings
     half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in preferences.models}
     if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
         yield f"Pairs that a model judged in one order only do not count for it: {some(whose)}."
-    if silent := [
-        label
-        for label in preferences.voters
-        if preferences.judges[label].imported and not present(preferences.of(label)).any()
-    ]:
+    imported = [label for label in preferences.voters if preferences.judges[label].imported]
+    if silent := [label for label in imported if not preferences.answered(label).any()]:
         yield (
             f"{some(silent)} has no pair in both orders, and still counts as a member. Import the other order, or "
             f"import it again with {option('role', 'baseline')}, so that the others decide. For a person's votes, "
@@ -138,7 +100,7 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
         )
     if forfeits := int(present(preferences.forfeits).sum()):
         yield f"An empty text loses to any other, with no call. That decides {count(forfeits, 'pair')}."
-    if entry.chosen:
+    if preferences.entry.chosen:
         yield (
             "Pairs were chosen among systems of like strength, so go by the strengths: the win rates lie nearer to "
             f"50% than they would with {option('all_pairs', True)}."

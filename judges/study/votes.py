@@ -140,11 +140,15 @@ class Votes(ABC):
             return decided
         return decided & (self.task_panel.disputed(self) if self.task_panel.is_cascade else self.answered(label))
 
+    def lacking(self, label: str) -> Mask:
+        """Those of them for which it has no answer."""
+        return self.wanted_of(label) & ~self.answered(label)
+
     def never_asked(self, label: str) -> Mask:
-        """Those of them for which it has no answer and no failure. Imported records do not say what was asked."""
+        """The rows that it lacks, and has not failed on. Imported records do not say what was asked."""
         if self.judges[label].imported:
             return np.zeros(self.size, dtype=bool)
-        return self.wanted_of(label) & ~self.answered(label) & ~self.failed(label)
+        return self.lacking(label) & ~self.failed(label)
 
     # Who has a vote
 

@@ -93,3 +93,26 @@ def test_a_report_says_what_a_killed_run_lacks(serve):
     running.wait()
     said = " ".join(judges.report().warnings)
     assert re.search(r"not asked about 6\d of 80 items.*the last run was killed", said)
+
+
+def test_an_arbiter_that_waits_is_said_to_lack_the_disputed_items_alone(serve):
+    def script(asked):
+        if asked.model == "w":
+            return error(400, "No such thing")
+        return 1 if asked.model == "y" and re.match(r"Note [0-4] ", asked.text) else 8
+
+    server = serve(script)
+    members = panel(server.entry("x"), server.entry("y"), server.entry("w", role="arbiter"))
+    result = judges.run(task(), items(40), panel=members, arbiter="disputes")
+    assert "w lacks 10 of the 10 scored items, so it has no vote" in " ".join(result.summary)
+
+
+def test_a_failure_on_an_earlier_text_is_no_failure_of_the_present_one(serve):
+    server = serve(lambda asked: "unreadable" if asked.text.startswith("Note 9 ") else honest(asked))
+    rows = notes(10)
+    failing = judges.run(task(), rows, judge=server.judge())
+    assert failing["usage"]["failed"].to_list() == [2]
+    edited = [row | {"note": row["note"].replace("Note 9 ", "Note nine ")} for row in rows]
+    limited = judges.run(task(), edited, judge=server.judge(), limit=4)
+    assert limited["usage"]["failed"].to_list() == [0]
+    assert limited["missing"]["unscored"].sum() == 0

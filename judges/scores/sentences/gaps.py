@@ -11,23 +11,24 @@ def whose_sentence(votes: Votes) -> str:
     """It is empty where every member votes."""
     if not votes.waiting:
         return ""
-    return (
-        f"These results are those of {listed(votes.voters, most=10)} alone, without {listed(votes.waiting, most=10)}."
-    )
+    voters, waiting = listed(votes.voters, most=10), listed(votes.waiting, most=10)
+    return f"These results are those of {voters} alone, without {waiting}."
+
+
+def lacks_sentence(votes: Votes, label: str, row: str, if_it_votes: str) -> str:
+    """What a member lacks and what follows from that, for the cause to be added. `row` is what a row is called."""
+    lacking, wanted = int(votes.lacking(label).sum()), int(votes.wanted_of(label).sum())
+    what = f"{lacking:,} of the {count(wanted, row)}" if lacking else "most scores on a dimension"
+    return f"{label} lacks {what}, {'so it has no vote until it has them' if label in votes.waiting else if_it_votes}"
 
 
 def lacking_votes_sentence(answers: Answers) -> str:
     """Each member that waits, or that was never asked about some of the scored items."""
     sentences = []
     for label in answers.members(*VOTING):
-        if label not in answers.waiting and not answers.never_asked(label).any():
-            continue
-        wanted = answers.wanted_of(label)
-        lacking = wanted & ~answers.answered(label)
-        how_many = f"{int(lacking.sum()):,} of the {count(int(wanted.sum()), 'scored item')}"
-        lacks = f"lacks {how_many}" if lacking.any() else "lacks most scores on a dimension"
-        effect = "so it has no vote until it has them" if label in answers.waiting else "which the scores allow for"
-        sentences.append(f"{label} {lacks}, {effect}: {_why(answers, label, lacking)}.")
+        if label in answers.waiting or answers.never_asked(label).any():
+            lacks = lacks_sentence(answers, label, "scored item", "which the scores allow for")
+            sentences.append(f"{lacks}: {_why(answers, label, answers.lacking(label))}.")
     return " ".join(sentences)
 
 
