@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.coverage import answers_of
 from benchmarks.scenarios import SCENARIOS, simulate
+from judges.changes.systems import UNDECIDED, Change, change_rows
 from judges.items.items import Items
-from judges.scores.changes import UNDECIDED, Change, changes_frame
 from judges.spec.task import OVERALL
 from judges.stats.ranking import ItemScores, Standings
 
@@ -42,10 +42,10 @@ def gate(scenario, runs, systems=1, fall=0.0):
         is_new = study.systems < systems
         study = replace(study, leniency=np.tile(study.leniency[:, :systems], 2))  # a judge's taste does not change
         study = replace(study, scores=np.array([study.rerun(judge, -fall * is_new) for judge in range(3)]))
-        changes = changes_frame(_week(study, ~is_new, systems), _week(study, is_new, systems), 0)
-        outcomes = changes.filter(dimension=OVERALL)["outcome"]
+        rows = change_rows(_week(study, ~is_new, systems), _week(study, is_new, systems), 0)
+        outcomes = {row["outcome"] for row in rows if row["dimension"] == OVERALL}
         failed.append(Change.FELL.value in outcomes)
-        undecided.append(not failed[-1] and outcomes.is_in(UNDECIDED).any())
+        undecided.append(not failed[-1] and not outcomes.isdisjoint(UNDECIDED))
     return np.mean(failed), np.mean(undecided)
 
 

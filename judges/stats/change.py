@@ -1,6 +1,7 @@
 """Whether one system's scores fell or rose from one study to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,31 +23,38 @@ class TwoStudies:
     paired: bool
     scale: Scale
 
-    @property
+    @cached_property
     def has_both(self) -> bool:
-        return set(self.study[present(self.scores.values)]) == {OLD, NEW}
+        return len(np.unique(self.study[present(self.scores.values)])) == 2
 
-    def standings(self, lift: float = 0) -> Standings:
-        """A fall of more than some margin is one that is still there when the new scores are lifted by it."""
-        added = lift * (self.study == NEW)
+    @cached_property
+    def standings(self) -> Standings:
+        return self._lifted(0)
+
+    @cached_property
+    def change(self) -> Contrast:
+        return self.standings.compare(NEW, OLD)
+
+    def _lifted(self, points: float) -> Standings:
+        """The standings with the later scores raised by so many points."""
+        added = points * (self.study == NEW)
         lifted = ItemScores(self.scores.values + added, self.scores.lowest + added, self.scores.highest + added)
         linked = [[OLD, NEW]] if self.paired else []
-        return Standings(lifted, self.study, self.groups, linked, (self.scale[0], self.scale[1] + lift))
+        return Standings(lifted, self.study, self.groups, linked, (self.scale[0], self.scale[1] + points))
 
     def rose(self) -> PValues | None:
         """The evidence of a rise, whatever the missing scores are."""
-        contrast = self.standings().compare(NEW, OLD)
-        return _one_sided(contrast, contrast.at_worst, 1)
+        return _one_sided(self.change, 1) if self.has_both else None
 
     def fell(self, margin: float) -> PValues | None:
-        """The evidence of a fall by more than the margin, whatever the missing scores are."""
-        contrast = self.standings(margin).compare(NEW, OLD)
-        return _one_sided(contrast, contrast.at_worst, -1)
+        """The evidence of a fall that is still there when the later scores are raised by the margin."""
+        if not self.has_both:
+            return None
+        return _one_sided(self._lifted(margin).compare(NEW, OLD) if margin else self.change, -1)
 
     def fell_on(self, values: Floats, margin: float) -> PValues | None:
         """The same, were these all the scores that there are."""
-        taken = TwoStudies(ItemScores(values, values, values), self.study, self.groups, self.paired, self.scale)
-        return taken.fell(margin) if taken.has_both else None
+        return replace(self, scores=ItemScores(values, values, values)).fell(margin)
 
     def fell_with_lost_groups_at_lowest(self, margin: float) -> PValues | None:
         """The same, were the later study to have every earlier group, with the lowest score on those that it lacks."""
@@ -57,10 +65,11 @@ class TwoStudies:
         kept = np.isin(self.groups, earlier)
         values = np.append(self.scores.values[kept], np.full(len(lost), self.scale[0]))
         study, groups = np.append(self.study[kept], np.full(len(lost), NEW)), np.append(self.groups[kept], lost)
-        return TwoStudies(ItemScores(values, values, values), study, groups, True, self.scale).fell_on(values, margin)
+        return TwoStudies(ItemScores(values, values, values), study, groups, True, self.scale).fell(margin)
 
 
-def _one_sided(contrast: Contrast, test: PValues | None, sign: int) -> PValues | None:
+def _one_sided(contrast: Contrast, sign: int) -> PValues | None:
+    test = contrast.at_worst
     if test is None:
         return None
     is_that_way = (contrast.difference.value or 0) * sign > 0

@@ -5,7 +5,6 @@ import re
 
 from judges.backends.base import Setting
 from judges.scores.answers import Answers
-from judges.spec.served import OLLAMA
 from judges.spec.text import digest
 from judges.spec.version import VERSION
 from judges.study.manifest import Member
@@ -51,23 +50,7 @@ def signature(answers: Answers) -> str:
     return "|".join(f"{name}:{value}" for name, value in parts.items())
 
 
-def judges_difference(old: Ratings, new: Ratings) -> str | None:
-    """How two studies with the same panel differ in what answered, or in the settings that took effect."""
-    for label in new.voters:
-        before, after = old.judges[label], new.judges[label]
-        if before.answerer.differences(after.answerer, before.judge, after.judge):
-            return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
-        known = [member.weights for member in (before, after) if member.weights]
-        if len(known) == 1 and known[0].startswith(OLLAMA):
-            return f"only one says which Ollama model answered {label}, and earlier releases left Ollama's penalties on"
-        if old.answered(label).any() and new.answered(label).any():
-            first, second = _refused(old, label), _refused(new, label)
-            if differing := sorted({setting for setting, _ in first.items() ^ second.items()}):
-                return f"the server of {label} refused {', '.join(differing)} in some of their calls, and not in all"
-    return None
-
-
-def _refused(ratings: Ratings, label: str) -> dict[Setting, bool]:
+def refused_settings(ratings: Ratings, label: str) -> dict[Setting, bool]:
     """The settings that some of a judge's records were made without, and whether all were."""
     kinds = ratings.refused.get(label, set())
     return {setting: all(setting in kind for kind in kinds) for kind in kinds for setting in kind}
@@ -85,7 +68,7 @@ def _judge(ratings: Ratings, label: str) -> str:
         return f"{member.judge.model}(imported)"
     changed = member.judge.model_dump(exclude_defaults=True) | {"temperature": f"{member.judge.temperature:g}"}
     without = []
-    for setting, always in sorted(_refused(ratings, label).items()):
+    for setting, always in sorted(refused_settings(ratings, label).items()):
         if names := [name for name in _SET_BY.get(setting, ()) if name in changed]:
             changed |= dict.fromkeys(names, "server" if always else "mixed")
         else:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from judges.changes.systems import UNDECIDED, Change
 from judges.items.items import ONE_SYSTEM
 from judges.output.frames import Row
 from judges.scores.answers import Answers
-from judges.scores.changes import UNDECIDED, Change
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
 from judges.spec.errors import count, some
 from judges.spec.task import OVERALL
@@ -82,7 +82,8 @@ def panel_sentences(old: Answers, new: Answers, compared: Answers) -> Iterator[s
 def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterator[str]:
     overall = changes.filter(dimension=OVERALL)
     yield from old.warnings + new.warnings
-    if added := [name for name in new.system_names if name not in overall["system"]]:
+    compared = set(overall["system"])
+    if added := [name for name in new.system_names if name not in compared]:
         yield f"Not compared, since only the later study has it: {some(added)}."
     for row in overall.filter(pl.col("system") != pl.col("old_system")).to_dicts():
         yield f"Each study has one system, so {row['system']} is compared with {row['old_system']}."

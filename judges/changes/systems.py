@@ -1,39 +1,18 @@
 """How each system's scores changed from one study to another."""
 
 from collections import Counter
-from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
 from judges.items.identity import has_made_id
 from judges.output.frames import Row
 from judges.scores.answers import UNEVEN_COVERAGE, Answers
 from judges.spec.task import OVERALL
-from judges.stats.arrays import MIN_GROUPS, Floats, Mask, codes, present
+from judges.stats.arrays import MIN_GROUPS, Floats, Ints, codes, present
 from judges.stats.change import NEW, OLD, ONE_SIDED_LEVEL, TwoStudies
 from judges.stats.ranking import ItemScores, PValues, adjusted_p_values
 
-_SCHEMA: dict[str, type] = {
-    "system": str,
-    "dimension": str,
-    "old": float,
-    "new": float,
-    "change": float,
-    "ci_low": float,
-    "ci_high": float,
-    "p_holm": float,
-    "n": int,
-    "paired": bool,
-    "outcome": str,
-    "old_system": str,
-    "left_out": int,
-    "unscored": int,
-    "lost": int,
-    "old_groups": int,
-}
 MAX_LOST = 0.05  # the share of a system's earlier groups that a comparison may lack, and still decide
 
 
@@ -50,35 +29,25 @@ class Change(StrEnum):
 UNDECIDED = tuple(each.value for each in Change if each not in (Change.FELL, Change.ROSE, Change.UNCLEAR))
 
 
-@dataclass(frozen=True)
 class _Side:
-    """One system in one study."""
+    """One system's items in one study."""
 
-    answers: Answers
-    groups: NDArray[np.str_]  # each item's, under a name that holds in any study
-    own: Mask  # the system's items
-
-    @property
-    def rows(self) -> Mask:
-        """Those that the panel was asked about."""
-        return self.own & self.answers.due
-
-    @property
-    def unscored(self) -> Mask:
-        return self.own & ~present(self.answers.item_scores[OVERALL].values)
-
-    @property
-    def scored_groups(self) -> NDArray[np.str_]:
-        return np.unique(self.groups[self.own & ~self.unscored])
+    def __init__(self, answers: Answers, rows: Ints, groups: Ints) -> None:
+        """`groups` has the group of every item of the study, under a number that holds in both studies."""
+        self.answers = answers
+        self.rows = rows
+        self.groups = groups[rows]
+        self.due = answers.due[rows]
+        self.unscored = ~present(answers.item_scores[OVERALL].values[rows])
+        self.scored_groups = np.unique(self.groups[~self.unscored])
 
 
-def _thinned(old: _Side, new: _Side) -> list[str]:
-    """The compared groups in which the later study has fewer items, unless it has nearly as many in all."""
-    before, after = Counter(old.groups[old.own]), Counter(new.groups[new.own])
-    compared = np.intersect1d(old.scored_groups, new.scored_groups)
+def _thinned(old: _Side, new: _Side, compared: list[int]) -> int:
+    """How many of the compared groups have fewer items in the later study. 0 if it has nearly as many in all."""
+    before, after = Counter(old.groups.tolist()), Counter(new.groups.tolist())
     if sum(after[group] for group in compared) >= (1 - MAX_LOST) * sum(before[group] for group in compared):
-        return []
-    return [group for group in compared if after[group] < before[group]]
+        return 0
+    return sum(after[group] < before[group] for group in compared)
 
 
 class _System:
@@ -86,17 +55,19 @@ class _System:
 
     def __init__(self, old: _Side, new: _Side) -> None:
         self._old, self._new = old, new
-        compared = len(np.intersect1d(old.scored_groups, new.scored_groups))
-        self.paired = compared >= MIN_GROUPS
-        self._shared = np.intersect1d(old.groups[old.rows], new.groups[new.rows])
-        self.left_out = len(np.setdiff1d([*old.scored_groups, *new.scored_groups], self._shared)) if self.paired else 0
-        if not self.paired and not old.answers.has_prompts:  # nothing ties an item to an earlier one
-            compared = min(len(old.scored_groups), len(new.scored_groups))
+        self._shared = np.intersect1d(old.groups[old.due], new.groups[new.due])
+        scored_in_both = np.intersect1d(old.scored_groups, new.scored_groups).tolist()
+        self.paired = len(scored_in_both) >= MIN_GROUPS
+        self.left_out = 0
+        compared = len(scored_in_both)
         if self.paired:
-            compared -= len(_thinned(old, new))
-        self.old_groups = len(np.unique(old.groups[old.own]))
+            self.left_out = len(np.setdiff1d(np.union1d(old.scored_groups, new.scored_groups), self._shared))
+            compared -= _thinned(old, new, scored_in_both)
+        elif not old.answers.has_prompts:  # nothing ties an item to an earlier one
+            compared = min(len(old.scored_groups), len(new.scored_groups))
+        self.old_groups = len(np.unique(old.groups))
         self.lost = self.old_groups - compared
-        failed_before = np.isin(new.groups, old.groups[old.unscored & old.rows]) & new.rows
+        failed_before = np.isin(new.groups, old.groups[old.unscored & old.due]) & new.due
         self.unscored = int((new.unscored & ~failed_before).sum())
 
     @property
@@ -105,11 +76,11 @@ class _System:
 
     def items(self, dimension: str, paired: bool) -> TwoStudies:
         old, new = self._old, self._new
-        first, second = (side.rows & (np.isin(side.groups, self._shared) | (not paired)) for side in (old, new))
+        first, second = (side.due & (np.isin(side.groups, self._shared) | (not paired)) for side in (old, new))
         before, after = old.answers.item_scores[dimension], new.answers.item_scores[dimension]
 
         def joined(earlier: Floats, later: Floats) -> Floats:
-            return np.concatenate([earlier[first], later[second]])
+            return np.concatenate([earlier[old.rows[first]], later[new.rows[second]]])
 
         return TwoStudies(
             ItemScores(
@@ -118,14 +89,13 @@ class _System:
                 joined(before.highest, after.highest),
             ),
             np.repeat([OLD, NEW], [first.sum(), second.sum()]),
-            codes([*old.groups[first], *new.groups[second]]),
+            codes(old.groups[first].tolist() + new.groups[second].tolist()),
             paired,
             new.answers.task.range_of(dimension),
         )
 
-    def may_have_fallen(self, dimension: str, margin: float) -> PValues | None:
-        """The strongest evidence of a fall, under the readings that prove none."""
-        items = self.items(dimension, self.paired)
+    def may_have_fallen(self, items: TwoStudies, dimension: str, margin: float) -> PValues | None:
+        """The strongest evidence of a fall that rests on a guess about the missing scores or the unshared groups."""
         readings = []
         if items.scores.has_gaps:  # the studies are treated alike, so failures that were always there raise no doubt
             readings += [items.fell_on(items.scores.values, margin), items.fell_on(items.scores.lowest, margin)]
@@ -141,21 +111,24 @@ def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
     before, after = old.system_names, new.system_names
     if len(before) == len(after) == 1:
         return {after[0]: before[0]}
-    return {name: name for name in after if name in before}
+    shared = set(before) & set(after)
+    return {name: name for name in after if name in shared}
 
 
-def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
-    """The tolerance is in points of the overall score, and is carried onto each dimension's range."""
+def change_rows(old: Answers, new: Answers, tolerance: float) -> list[Row]:
+    """A row for each system and dimension.
+
+    The tolerance is in points of the overall score, and is carried onto each dimension's range.
+    """
     task = new.task
     uneven = [label for label in new.voters if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE]
     old, new = old.doubting(uneven), new.doubting(uneven)
     names = matched_systems(old, new)
-    gone = [name for name in old.system_names if name not in names.values()]
-    old_groups, new_groups = _group_names(old, "old"), _group_names(new, "new")
-    systems = [
-        _System(_Side(old, old_groups, _rows_of(old, before)), _Side(new, new_groups, _rows_of(new, after)))
-        for after, before in names.items()
-    ]
+    matched = set(names.values())
+    gone = [name for name in old.system_names if name not in matched]
+    groups = codes([*_group_names(old, "old"), *_group_names(new, "new")])
+    earlier, later = _sides(old, groups[: old.size]), _sides(new, groups[old.size :])
+    systems = [_System(earlier[before], later[after]) for after, before in names.items()]
     rows: list[Row] = []
     for dimension in new.item_scores:
         found = _on_dimension(systems, dimension, task.points_on(dimension, tolerance))
@@ -165,7 +138,7 @@ def changes_frame(old: Answers, new: Answers, tolerance: float) -> pl.DataFrame:
             rows.append({"system": after, "dimension": dimension, **row, **about, **lacking})
         absent = {"dimension": dimension, "n": 0, "paired": False, "outcome": Change.GONE.value}
         rows += [{"system": name, "old_system": name, **absent} for name in gone]
-    return pl.DataFrame(rows, _SCHEMA)
+    return [row | {"task": task.name} for row in rows]
 
 
 def _coverage(answers: Answers, label: str) -> float:
@@ -176,25 +149,27 @@ def _coverage(answers: Answers, label: str) -> float:
     return float(answers.answered(label)[scored].mean())
 
 
-def _rows_of(answers: Answers, system: str) -> Mask:
-    return np.asarray(answers.systems == answers.system_names.index(system))
+def _sides(answers: Answers, groups: Ints) -> dict[str, _Side]:
+    of_systems = zip(answers.system_names, answers.rows_of_system, strict=True)
+    return {name: _Side(answers, rows, groups) for name, rows in of_systems}
 
 
-def _group_names(answers: Answers, study: str) -> NDArray[np.str_]:
+def _group_names(answers: Answers, study: str) -> list[str]:
     """An item with no context is paired by its id. An id made from the text would pair just what did not change."""
     names = []
     for item in (answers.items[item_id] for item_id in answers.ids):
         has_own_id = not item.group and not has_made_id(item)
         names.append(item.group or f"{'id' if has_own_id else study} {item.id}")
-    return np.array(names)
+    return names
 
 
 def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list[Row]:
     """A row for each system, with Holm's correction over the systems."""
     items = [system.items(dimension, system.paired) for system in systems]
-    rose = adjusted_p_values([each.rose() if each.has_both else None for each in items], len(items))
-    fell = adjusted_p_values([each.fell(margin) if each.has_both else None for each in items], len(items))
-    may_have = adjusted_p_values([system.may_have_fallen(dimension, margin) for system in systems], len(items))
+    rose = adjusted_p_values([each.rose() for each in items], len(items))
+    fell = adjusted_p_values([each.fell(margin) for each in items], len(items))
+    doubts = [system.may_have_fallen(each, dimension, margin) for system, each in zip(systems, items, strict=True)]
+    may_have = adjusted_p_values(doubts, len(items))
     return [
         _figures(each) | _outcome(system, *p_values)
         for system, each, *p_values in zip(systems, items, rose, fell, may_have, strict=True)
@@ -204,8 +179,7 @@ def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list
 def _figures(items: TwoStudies) -> Row:
     if not items.has_both:
         return {"n": 0}
-    standings = items.standings()
-    change = standings.compare(NEW, OLD)
+    standings, change = items.standings, items.change
     return {
         "old": standings.scores[OLD].value,
         "new": standings.scores[NEW].value,

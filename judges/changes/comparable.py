@@ -1,0 +1,83 @@
+"""Whether two studies were scored alike. Another rubric, panel or model changes scores even where no text changed."""
+
+from judges.changes.systems import matched_systems
+from judges.scores.answers import Answers
+from judges.scores.sentences.signature import refused_settings
+from judges.spec.errors import InputError, some
+from judges.spec.options import command
+from judges.spec.served import OLLAMA
+from judges.study.folder import Study
+from judges.study.manifest import TaskEntry
+
+
+def check_entries(before: Study, after: Study, task: str) -> None:
+    """Refuse what the manifests show to differ."""
+    for study in (before, after):
+        if not study.entry(task).panel.voters:
+            raise InputError(f"{study.root} has no panel for {task}, so it has no scores to compare.")
+    if difference := _entries_difference(before.entry(task), after.entry(task)):
+        again = command("run", "TASK", study=str(before.root), panel="PANEL")
+        fix = f"Score the earlier items with the later task and panel: {again}."
+        raise _incomparable(before, after, task, difference, fix)
+
+
+def check_answers(before: Study, after: Study, old: Answers, new: Answers) -> None:
+    """Refuse what only the items and the records show to differ."""
+    task = new.task.name
+    if not matched_systems(old, new):
+        raise InputError(
+            f"The two studies share no system in {task}: {before.root} has {some(old.system_names)}, "
+            f"and {after.root} has {some(new.system_names)}. Give a system one name in both."
+        )
+    if difference := _judges_difference(old, new):
+        again = command("run", "TASK", study=str(before.root), fresh=True)
+        raise _incomparable(before, after, task, difference, f"Score the earlier items again: {again}.")
+    if blocks := sorted({*old.optional_shown} ^ {*new.optional_shown}):
+        difference = f"the judges saw {some(blocks)} in only one of them"
+        raise _incomparable(before, after, task, difference, "Score both with the same columns.")
+
+
+def _incomparable(before: Study, after: Study, task: str, difference: str, fix: str) -> InputError:
+    return InputError(
+        f"{before.root} and {after.root} cannot be compared on {task}: {difference}. "
+        f"A change of score could come from that alone. {fix}"
+    )
+
+
+def _entries_difference(old: TaskEntry, new: TaskEntry) -> str | None:
+    if old.task.wording != new.task.wording:
+        first, second = old.task.model_dump(), new.task.model_dump()
+        return f"their rubrics differ, in {some([key for key in first if first[key] != second[key]] or ['order'])}"
+    if old.task.dimensions != new.task.dimensions:
+        return "their rubrics differ, in the weights"
+    if old.task.group_field != new.task.group_field:
+        return "their tasks group the items in different ways"
+    before, after = old.panel, new.panel
+    if set(before.voters) != set(after.voters):
+        return f"their panels differ ({some(before.voters)}, against {some(after.voters)})"
+    if changed := [label for label in after.voters if old.judges[label].request != new.judges[label].request]:
+        return f"their panels differ, in the settings of {some(changed)}"
+    if old.aggregate != new.aggregate:
+        return f"their panels differ: one takes the {old.aggregate} of the votes, and the other the {new.aggregate}"
+    if before.weights(after.voters) != after.weights(after.voters):
+        return "their panels differ in the judges' weights"
+    gaps = {before.dispute_gap, after.dispute_gap} - {None}  # an earlier release did not store it
+    if before.arbiter != after.arbiter or len(gaps) > 1:
+        return "their panels differ in when the arbiter is asked"
+    return None
+
+
+def _judges_difference(old: Answers, new: Answers) -> str | None:
+    """How two studies with the same panel differ in what answered, or in the settings that took effect."""
+    for label in new.voters:
+        before, after = old.judges[label], new.judges[label]
+        if before.answerer.differences(after.answerer, before.judge, after.judge):
+            return f"{label} was answered by {before.answerer} in one, and by {after.answerer} in the other"
+        known = [member.weights for member in (before, after) if member.weights]
+        if len(known) == 1 and known[0].startswith(OLLAMA):
+            return f"only one says which Ollama model answered {label}, and earlier releases left Ollama's penalties on"
+        if old.answered(label).any() and new.answered(label).any():
+            first, second = refused_settings(old, label), refused_settings(new, label)
+            if differing := sorted({setting for setting, _ in first.items() ^ second.items()}):
+                return f"the server of {label} refused {', '.join(differing)} in some of their calls, and not in all"
+    return None
