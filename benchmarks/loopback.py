@@ -23,19 +23,37 @@ def right_score(model, number):
     return [zlib.crc32(f"{model} {number} {name}".encode()) % 10 + 1 for name in DIMENSIONS]
 
 
-def write_items(path, n):
-    """Items the size of real fables: a 900-character prompt, shared by ten, and a 1,800-character text."""
+def write_items(path, n, systems=10):
+    """Items the size of real fables: a 900-character prompt, shared by the systems, and a 1,800-character text."""
     with Path(path).open("wb") as file:
         for k in range(n):
             texts = {
-                "prompt": f"Prompt {k // 10}. " + "Write a fable. " * 60,
+                "prompt": f"Prompt {k // systems}. " + "Write a fable. " * 60,
                 "fable": f"#{k}# " + "The fox ran far. " * 106,
             }
-            file.write(orjson.dumps({"item_id": str(k), "generator_model": f"system-{k % 10}", **texts}) + b"\n")
+            file.write(orjson.dumps({"item_id": str(k), "generator_model": f"system-{k % systems}", **texts}) + b"\n")
 
 
 def write_panel(path, url, models="xyz", slots=32):
     Path(path).write_text(json.dumps({"panel": [{"model": m, "base_url": url, "concurrency": slots} for m in models]}))
+
+
+def reply_to(body):
+    """Scores for a fable, a verdict for a pair, or a letter for a question."""
+    if "response_format" not in body:
+        return "B"
+    numbers = body["messages"][-1]["content"].split("#")[1::2]
+    asked_for = body["response_format"]["json_schema"]["schema"]["properties"]
+    reason = "One plain sentence of reasons."
+    if "preference" in asked_for:
+        first, second = (right_score(body["model"], number) for number in numbers)
+        verdict = {"preference": "first" if first > second else "second", "explanation": [reason]}
+    elif "grammar" in asked_for:
+        scores = dict(zip(DIMENSIONS, right_score(body["model"], "".join(numbers)), strict=True))
+        verdict = scores | {"best_age_group": "B", "explanation": [reason] * 5}
+    else:  # the probe of `judges check`
+        verdict = {name: schema["enum"][0] for name, schema in asked_for.items()}
+    return orjson.dumps(verdict).decode()
 
 
 def serve(port, delay, failing):
@@ -48,13 +66,7 @@ def serve(port, delay, failing):
             await asyncio.sleep(delay)
         if rng.random() < failing:
             return web.json_response({"error": "a planted fault"}, status=500)
-        scores = dict(
-            zip(DIMENSIONS, right_score(body["model"], body["messages"][-1]["content"].split("#")[1]), strict=True)
-        )
-        verdict = orjson.dumps(
-            scores | {"best_age_group": "B", "explanation": ["One plain sentence of reasons."] * 5}
-        ).decode()
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": verdict}}
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": reply_to(body)}}
         usage = {"prompt_tokens": 1000, "completion_tokens": 80, "total_tokens": 1080}
         seen.update(last=time.time(), answered=seen.get("answered", 0) + 1)
         reply = {
