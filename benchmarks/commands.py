@@ -95,9 +95,10 @@ def measure(row, checkout):
     """Wall time and CPU time in seconds, and peak memory in MB."""
     is_program = row.line.startswith(PANEL)
     command = [sys.executable, "-c", row.line] if is_program else [*loopback.JUDGES, *shlex.split(row.line)]
+    environment = os.environ | {"PYTHONPATH": checkout}
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | {"PYTHONPATH": checkout})
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         if status:
@@ -127,8 +128,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", type=int, default=[15, 50_000], metavar="ITEMS")
     parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW")
-    parser.add_argument("--checkout", type=Path, default=Path(__file__).parents[1], help="the code to measure")
+    parser.add_argument("--checkout", type=Path, default=loopback.ROOT, help="the code to measure")
     options = parser.parse_args()
+    loopback.compile_package(options.checkout)
     measured = [measure_all(options.only, size, str(options.checkout.resolve())) for size in options.sizes]
     print("| |", *(f"{size:,} items: time | CPU | memory |" for size in options.sizes))
     print("|---|" + "---:|" * 3 * len(measured))

@@ -1,6 +1,7 @@
 """A loopback server for the speed benchmarks, and what they share. It answers every call after a fixed delay."""
 
 import asyncio
+import compileall
 import contextlib
 import json
 import random
@@ -15,8 +16,14 @@ from pathlib import Path
 import orjson
 from aiohttp import web
 
+ROOT = Path(__file__).parents[1]
 DIMENSIONS = ("grammar", "creativity", "moral_clarity", "adherence_to_prompt")
 JUDGES = [sys.executable, "-m", "judges"]
+
+
+def compile_package(checkout=ROOT):
+    """Write judge-panel's bytecode, as pip does when it installs a package, so that no timed process compiles it."""
+    compileall.compile_dir(checkout / "judges", quiet=1)
 
 
 def right_score(model, number):

@@ -36,6 +36,7 @@ def measure(command, url):
 
 
 def main(inspect_python=None):
+    loopback.compile_package()
     os.chdir(tempfile.mkdtemp())
     for n in (100, 1000):
         loopback.write_items(f"{n}.jsonl", n)

@@ -7,6 +7,7 @@ import polars as pl
 from judges.api.result import Result
 from judges.auditing.scorecard import notes, scorecard_rows
 from judges.auditing.tables import SCORECARD
+from judges.changes.tables import CHANGES
 from judges.cli.screen import say, say_lines
 from judges.exams.sentences import KEYS
 from judges.exams.tables import DETECTION, ERRORS, EXAM, EXAM_OF_ONE, ROBUSTNESS, SUSPECTS
@@ -15,7 +16,7 @@ from judges.output.terminal import print_table
 from judges.pairs.tables import ORDER_BIAS, PAIR_SLICES, STRENGTHS, VERDICTS
 from judges.paper.tables import CHECK
 from judges.people.tables import ACCURACY
-from judges.scores.tables import CHANGES, CORRECTED_SHARES, RANKING, SHARES, SLICES
+from judges.scores.tables import CORRECTED_SHARES, RANKING, SHARES, SLICES
 from judges.selection.sentences import main_alt_tests
 from judges.selection.tables import ALT_TEST, SELECTION
 from judges.study.tables import CALLS, CHECKS, ESTIMATE, ITEM_SCORES, QUESTION_SCORES

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from judges.auditing import tables as auditing
+from judges.changes import tables as changes
 from judges.exams import tables as exams
 from judges.output.table import NO_FIGURE
 from judges.pairs import tables as pairs
@@ -21,7 +22,7 @@ BY_COMMAND = {
     "`exam`": exams.TABLES,
     "Every command that calls a model": (study.CALLS, study.ESTIMATE),
     "`import`, `check`, `init` and `review`": (study.IMPORTED, study.CHECKS, study.FILES, people.SHEET, people.FILE),
-    "`diff` and `export`": (scores.CHANGES, scores.ROWS),
+    "`diff` and `export`": (changes.CHANGES, scores.ROWS),
     "`show`": (study.ITEM, study.ATTEMPTS, study.ITEM_SCORES, study.QUESTION_SCORES, pairs.VERDICTS),
     "`tables`": (paper.HEADLINE, paper.CHECK, paper.DIFFERENCES),
 }
