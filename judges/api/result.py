@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from judges.output.results import BAD_INPUT, DONE, UNFINISHED, Frames  # noqa: F401
+from judges.output.results import DONE, Frames
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,13 +6,14 @@ from judges.api.inputs import TaskLike, open_task
 from judges.api.panels import PanelLike, as_panel
 from judges.api.result import Result
 from judges.items.frames import PathLike
+from judges.output.files import csv_files
 from judges.pairs.preferences import load_preferences
-from judges.reporting.results import table_files
 from judges.scores.answers import Answers
 from judges.scores.references import PEOPLE
 from judges.selection.choosing import select_panel
 from judges.selection.panel_file import reachable_panel, write_panel
 from judges.selection.sentences import selection_paragraph, selection_warnings
+from judges.selection.tables import TABLES
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.options import command, option
 from judges.spec.panel import label_judges
@@ -74,7 +75,7 @@ def select(
     with folder.updating_task(ratings.task) as update:
         update.entry.selecting = options
         remove_page(update.files)
-        for path, content in table_files(ratings.task.name, selection.frames).items():
+        for path, content in csv_files(TABLES, ratings.task.name, selection.frames).items():
             update.write(path, content)
     summary, warnings = [selection_paragraph(selection)], list(selection_warnings(selection))
     if selection.candidates.reference == PEOPLE and selection.frames["alt_test"].is_empty():

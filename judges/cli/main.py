@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from judges.api.result import BAD_INPUT, UNFINISHED
 from judges.cli.commands import COMMANDS
 from judges.cli.screen import Notices, say_lines
+from judges.output.results import BAD_INPUT, UNFINISHED
 from judges.spec.errors import InputError, JudgesError, log
 from judges.spec.options import naming_flags
 from judges.spec.version import VERSION

@@ -8,7 +8,6 @@ import polars as pl
 from judges.pairs.preferences import Preferences
 from judges.pairs.strengths import Standing, standing
 from judges.pairs.tables import PREFERENCES, VERDICTS
-from judges.people.accuracy import preference_accuracy
 from judges.scores.usage import usage_frame
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import outcomes
@@ -32,7 +31,7 @@ def compare_systems(preferences: Preferences) -> Comparison:
     if has_panel and present(preferences.people).any():
         frames["people_strengths"] = standing(preferences, preferences.people, may_be_open=False).strengths
     frames["pair_usage"] = usage_frame(preferences)
-    return Comparison(preferences, frames | preference_accuracy(preferences), ranked_by, found)
+    return Comparison(preferences, frames, ranked_by, found)
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:

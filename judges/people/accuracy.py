@@ -57,7 +57,10 @@ class _Question:
         return self.names[theirs], "the same winner" if ours == theirs else "the other text"
 
 
-def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
+def accuracy_frames(answers: Answers, preferences: Preferences | None) -> dict[str, pl.DataFrame]:
+    questions = [_question(answers, name) for name in answers.task.unordered]
+    if preferences:
+        questions.append(_which_is_better(preferences))
     with_people, with_baselines, confusion = [], [], []
     for question in questions:
         if question.people is not None:
@@ -70,10 +73,6 @@ def _frames(questions: Iterable[_Question]) -> dict[str, pl.DataFrame]:
                 confusion += cells
     tables = ((ACCURACY, with_people), (BASELINE_ACCURACY, with_baselines), (CONFUSION, confusion))
     return {table.name: table.frame(rows) for table, rows in tables}
-
-
-def answer_accuracy(answers: Answers) -> dict[str, pl.DataFrame]:
-    return _frames(_question(answers, name) for name in answers.task.unordered)
 
 
 def _question(answers: Answers, name: str) -> _Question:
@@ -99,12 +98,10 @@ def _question(answers: Answers, name: str) -> _Question:
     return _Question(name, names, answers.groups, judges, people, baselines, two_sided=dimension.numeric)
 
 
-def preference_accuracy(preferences: Preferences) -> dict[str, pl.DataFrame]:
+def _which_is_better(preferences: Preferences) -> _Question:
     judges = {PANEL: outcomes(preferences.combined)}
     judges |= {label: outcomes(preferences.of(label)) for label in preferences.models}
     baselines = preferences.members("baseline", "specialist")
     names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
     people = outcomes(preferences.people)
-    return _frames(
-        [_Question(PREFERENCE, names, preferences.groups, judges, people, baselines, two_sided=True, of_pairs=True)]
-    )
+    return _Question(PREFERENCE, names, preferences.groups, judges, people, baselines, two_sided=True, of_pairs=True)

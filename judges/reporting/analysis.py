@@ -1,5 +1,6 @@
 """Everything that one task's records show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -7,11 +8,10 @@ import polars as pl
 from judges.auditing.pairs import order_bias_frame, pair_findings
 from judges.auditing.standing import Audited, audit_results
 from judges.exams.suspects import checked_labels
-from judges.output.frames import stacked
 from judges.pairs.comparison import Comparison, compare_systems
 from judges.pairs.preferences import load_preferences
 from judges.pairs.slices import pair_slices_frame
-from judges.people.accuracy import answer_accuracy
+from judges.people.accuracy import accuracy_frames
 from judges.people.agreement import people_frames
 from judges.people.measures import measures_frame
 from judges.scores.agreement import agreement_frames, scale_use_frame
@@ -19,14 +19,16 @@ from judges.scores.answers import Answers
 from judges.scores.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
 from judges.scores.ranking import Ranking, rank_systems
 from judges.scores.references import PEOPLE
+from judges.scores.sentences.signature import signature
 from judges.scores.shares import corrected_shares_frame, share_frames
 from judges.scores.slices import slices_frame
 from judges.scores.spans import error_types_frame, spans_frame
 from judges.scores.usage import usage_frame
 from judges.selection.choosing import Selection, select_panel
-from judges.spec.panel import Aggregate
-from judges.study.folder import Study
+from judges.spec.task import Task
+from judges.study.manifest import SelectOptions
 from judges.study.ratings import Ratings
+from judges.study.store import Store
 
 
 @dataclass(frozen=True)
@@ -36,55 +38,68 @@ class Analysis:
     ranked: Answers  # whose answers the ranking is of: the panel's or, in a study with no panel, the people's
     ranking: Ranking | None  # None for a task with no scale, or with neither
     dependence: Dependence | None  # None also for a panel of one
+    signature: str
+    by: Sequence[str]  # the columns of the items that make the slices
     comparison: Comparison | None  # None for a task with no verdicts on pairs
     selection: Selection | None  # None where it was not asked for, or nothing is labelled
     audited: Audited
 
+    @property
+    def task(self) -> Task:
+        return self.answers.task
 
-def analyse(study: Study, ratings: Ratings, how: Aggregate) -> Analysis:
-    task = ratings.task
-    answers = Answers.counting(ratings.under(how))
+
+def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: SelectOptions | None) -> Analysis:
+    """With `selecting`, it also chooses a panel."""
+    task, entry = ratings.task, ratings.entry
+    answers = Answers.counting(ratings)
     ranked = answers if answers.voters else answers.of_the_people() or answers
+    signed = signature(ranked)
     frames = {"items": ranked.items_frame()}
-    ranking = None
-    dependence = None
+    ranking = dependence = None
     if task.scales and ranked.voters:
         ranking = rank_systems(ranked)
-        frames.update(ranking.frames)
-        frames["slices"] = slices_frame(ranked, answers.entry.by)
+        frames |= ranking.frames | {"slices": slices_frame(ranked, by)}
+        if "signature" not in task.scales:  # a dimension of that name keeps its column
+            frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
     if ranked.voters:
-        frames.update(share_frames(ranked))
-    if answers.voters:
-        frames["corrected_shares"] = corrected_shares_frame(answers)
-    if task.with_spans:
-        people = list(answers.members("human"))
-        frames["spans"] = spans_frame(answers, answers.voters or people)
-        frames["error_types"] = error_types_frame(answers, {PANEL: answers.voters, PEOPLE: people})
-    frames.update(agreement_frames(answers))
-    if task.scales:
-        frames["scale_use"] = scale_use_frame(answers)
-        frames.update(people_frames(answers, ranking if ranked is answers else None))
-        frames["measures"] = measures_frame(answers)
-        frames["baselines"] = baselines_frame(answers)
+        frames |= share_frames(ranked)
+    frames |= _of_the_judges(answers, ranking if ranked is answers else None)
     if task.scales and len(answers.comparable) > 1:
         frames["independence"] = independence_frame(answers)
         frames["leave_one_out"], dependence = leave_one_out(answers)
     frames["usage"] = usage_frame(answers)
-    frames.update(checked_labels(study, task, frames["items"]))
-    frames.update(answer_accuracy(answers))
-    comparison, of_pairs = None, []
-    if answers.entry.pairs and answers.entry.pairs.judges:
-        preferences = load_preferences(study, answers.entry.pairs, answers.items)
-        comparison = compare_systems(preferences)
-        frames["pair_slices"] = pair_slices_frame(comparison, answers.entry.by)
-        for name, frame in comparison.frames.items():  # `accuracy` and its like have rows of both kinds
-            frames[name] = stacked([frames.get(name), frame])
-        of_pairs = pair_findings(comparison.preferences, answers.entry.system_families)
-        frames["order_bias"] = order_bias_frame(of_pairs)
-    selection = None
-    if answers.entry.selecting:
-        selection = select_panel(answers, comparison.preferences if comparison else None, answers.entry.selecting)
+    frames |= checked_labels(store, task, frames["items"])
+
+    comparison, preferences, of_pairs = None, None, []
+    if entry.pairs and entry.pairs.judges:
+        comparison = compare_systems(load_preferences(store, entry.pairs, answers.items))
+        preferences = comparison.preferences
+        of_pairs = pair_findings(preferences, entry.system_families)
+        frames |= comparison.frames
+        frames |= {"pair_slices": pair_slices_frame(comparison, by), "order_bias": order_bias_frame(of_pairs)}
+    frames |= accuracy_frames(answers, preferences)
+    selection = select_panel(answers, preferences, selecting) if selecting else None
     if selection:
-        frames.update(selection.frames)
-    audited = audit_results(study, answers, of_pairs)
-    return Analysis(answers, frames, ranked, ranking, dependence, comparison, selection, audited)
+        frames |= selection.frames
+    audited = audit_results(store, answers, of_pairs)
+    frames["findings"] = audited.frame
+    return Analysis(answers, frames, ranked, ranking, dependence, signed, by, comparison, selection, audited)
+
+
+def _of_the_judges(answers: Answers, ranking: Ranking | None) -> dict[str, pl.DataFrame]:
+    """The frames that set the judges against each other, the people and the baselines. `ranking` is the panel's."""
+    frames = {}
+    if answers.voters:
+        frames["corrected_shares"] = corrected_shares_frame(answers)
+    if answers.task.with_spans:
+        people = list(answers.members("human"))
+        frames["spans"] = spans_frame(answers, answers.voters or people)
+        frames["error_types"] = error_types_frame(answers, {PANEL: answers.voters, PEOPLE: people})
+    frames |= agreement_frames(answers)
+    if answers.task.scales:
+        frames["scale_use"] = scale_use_frame(answers)
+        frames |= people_frames(answers, ranking)
+        frames["measures"] = measures_frame(answers)
+        frames["baselines"] = baselines_frame(answers)
+    return frames

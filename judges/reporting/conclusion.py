@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping
 
+from judges.auditing.tables import TABLES as AUDIT_TABLES
 from judges.engine.outcome import Tally
 from judges.items.items import Items
+from judges.output.files import Files, csv_files
 from judges.output.results import Frames
-from judges.reporting.analysis import analyse
-from judges.reporting.results import describe, result_files
+from judges.reporting.analysis import Analysis, analyse
+from judges.reporting.description import Description, describe
+from judges.reporting.tables import TASK_TABLES
+from judges.scores.ranking_files import ranking_latex, ranking_markdown
+from judges.scores.tables import RANKING
 from judges.study.ratings import load_ratings
 from judges.study.store import Store
 from judges.study.summary import summary_files
@@ -19,9 +24,22 @@ def conclude(store: Store, task: str, items: Items | None = None, tallies: Mappi
     study keeps the totals that it came with.
     """
     ratings = load_ratings(store, task, items)
-    described = describe(analyse(store, ratings, ratings.aggregate))
-    files = result_files(ratings.task, described)
+    analysis = analyse(store, ratings, ratings.entry.by, ratings.entry.selecting)
+    described = describe(analysis)
+    files = result_files(analysis, described)
     if not ratings.entry.published:
         files |= summary_files(store, ratings, {label: tally.reused for label, tally in (tallies or {}).items()})
     store.write_files(files)
     return Frames(described.frames, described.summary.values(), described.warnings, headline=described.headline)
+
+
+def result_files(analysis: Analysis, described: Description) -> Files:
+    task, frames = analysis.task, described.frames
+    markdown = latex = None
+    if analysis.ranking:
+        markdown = ranking_markdown(frames["ranking"], task.scales, analysis.signature).encode()
+        latex = ranking_latex(frames["ranking"], frames["pairs"], task.scales, analysis.signature).encode()
+    files = csv_files(TASK_TABLES, task.name, frames)
+    files |= {RANKING.path(task.name, "md"): markdown, RANKING.path(task.name, "tex"): latex}
+    audited = frames | {"examples": analysis.audited.examples} if len(frames["findings"]) else {}
+    return files | csv_files(AUDIT_TABLES, task.name, audited)

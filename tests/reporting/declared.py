@@ -27,7 +27,7 @@ BY_COMMAND = {
     "`tables`": (paper.HEADLINE, paper.CHECK, paper.DIFFERENCES),
 }
 TABLES = [table for tables in BY_COMMAND.values() for table in tables]
-COMMON = 3  # a column of this many tables is explained once
+COMMON = 6  # a column of this many tables is explained once
 
 OPENING = """# Result tables
 
@@ -53,7 +53,7 @@ feature's `tables.py`."""
 def _explained(columns):
     yield "| column | meaning |\n|---|---|"
     for column in columns:
-        blank = "" if column.blank in ("", NO_FIGURE) else f" Blank if {column.blank}."
+        blank = "" if column.blank in ("", NO_FIGURE) else f" A blank means that {column.blank}."
         yield f"| `{'`, `'.join(column.names)}` | {column.meaning}{blank} |"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from judges.auditing.scorecard import notes, scorecard_rows
-from judges.output.frames import Row
+from judges.output.table import Row
 
 KEPT_START = 200  # characters of the start that two texts share
 MAX_CHANGE = 2000

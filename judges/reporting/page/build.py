@@ -16,6 +16,7 @@ from judges.exams import tables as exam_tables
 from judges.exams.sentences import best_in_exam, exam_sentences
 from judges.output.files import Files
 from judges.reporting.analysis import Analysis
+from judges.reporting.description import describe
 from judges.reporting.page.agreement import OVERVIEW, READINGS, arranged
 from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import draw, inline
@@ -24,7 +25,6 @@ from judges.reporting.page.links import Links, file_link
 from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
-from judges.reporting.results import describe
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.ranking_files import ranking_latex
 from judges.scores.tables import RANKING
@@ -44,10 +44,10 @@ def page_files(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, M
     articles = []
     with naming_flags():  # the page names commands and flags, even where a program wrote it
         for analysis in analyses:
-            task, charts = analysis.answers.task, draw(analysis)
+            charts = draw(analysis)
             for table in TASK_TABLES:
                 if "svg" in table.also:
-                    files[table.path(task.name, "svg")] = charts.get(table.name, "").encode() or None
+                    files[table.path(analysis.task.name, "svg")] = charts.get(table.name, "").encode() or None
             articles.append(_task(study, analysis, charts, room))
         articles += [_exam(study, name, frames, room) for name, frames in exams.items()]
     files[layout.PAGE] = _page(study.root.resolve().name, articles).encode(errors="replace")
@@ -90,13 +90,12 @@ def _with_rows(frames: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
 
 def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int) -> dict[str, Any]:
     """What task.html shows."""
-    ratings, comparison = analysis.answers, analysis.comparison
-    task = ratings.task
+    task, answers, comparison = analysis.task, analysis.answers, analysis.comparison
     described = describe(analysis)
     frames = _with_rows(described.frames | arranged(described.frames))
-    cards = scorecards(described.frames["findings"], described.examples)
+    cards = scorecards(analysis.audited.frame, analysis.audited.examples)
     linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
-    is_scored = bool(ratings.judges) or not comparison
+    is_scored = bool(answers.judges) or not comparison
     room //= is_scored + bool(comparison) + ("suspects" in described.frames)
     suspects = frames.get("suspects", pl.DataFrame())
     ranking = RANKING.with_dimensions({name: task.dimensions[name].question for name in task.scales})
@@ -105,10 +104,10 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
         "name": task.name,
         "title": task.name,
         "headline": " ".join(described.headline[:1]),
-        "links": Links(task.name, with_splits(analysis.answers)),
+        "links": Links(task.name, with_splits(answers)),
         "rows": Tables(task.name, [*TASK_TABLES, ranking, OVERVIEW, READINGS, SCORECARD], frames),
         "task": task,
-        "answers": analysis.answers,
+        "answers": answers,
         "said": described.summary,
         "warnings": described.warnings,
         "frames": frames,
@@ -117,9 +116,9 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
             for kind, svg in charts.items()
         },
         "ranking_latex": analysis.ranking
-        and ranking_latex(frames["ranking"], described.frames["pairs"], task.scales, described.signature),
+        and ranking_latex(frames["ranking"], described.frames["pairs"], task.scales, analysis.signature),
         "scorecards": cards,
-        "items": item_listing(study, analysis.answers, linked, room) if is_scored else None,
+        "items": item_listing(study, answers, analysis.by, linked, room) if is_scored else None,
         "pairs": comparison and pair_listing(study, comparison.preferences, room),
         "doubtful": doubtful(study, task.name, list(study.manifest.exams), suspects, room),
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def _combined(answers: Answers) -> Floats:
     return answers.combined if answers.voters or answers.people is None else answers.people
 
 
-def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: int) -> Listing:
+def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iterable[str], room: int) -> Listing:
     """The items with the ids in `linked` come before all others, since the page links to them."""
     first = [answers.row[item_id] for item_id in linked if item_id in answers.row]
     listed = answers.due.copy() if answers.voters else answers.lowest.copy()
@@ -60,7 +60,7 @@ def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: in
     listed[first] = True
     entries = _Entries(answers)
     chosen = disputed_and_random(np.flatnonzero(listed), entries.gaps.max(axis=1), first)
-    entries.read(study, {answers.ids[row] for row in chosen})
+    entries.read(study, by, {answers.ids[row] for row in chosen})
     orders = [Order("gap", "Most disputed first", "gap", descending=True)] if entries.has_gaps else []
     if answers.task.scales:
         orders += [Order("low", "Lowest score first", "score"), Order("high", "Highest score first", "score", True)]
@@ -82,40 +82,39 @@ def item_listing(study: Study, answers: Answers, linked: Iterable[str], room: in
 class _Entries:
     def __init__(self, answers: Answers) -> None:
         self._answers = answers
-        self._ratings = ratings = answers
-        self._dimensions = list(ratings.task.dimensions.values())
-        self._members = ratings.members()
-        self._voters = ratings.voters
-        self._markers = self._voters or list(ratings.members("human"))
+        self._dimensions = list(answers.task.dimensions.values())
+        self._members = answers.members()
+        self._voters = answers.voters
+        self._markers = self._voters or list(answers.members("human"))
         self._combined = _combined(answers)
         self._with_splits = with_splits(answers)
-        self._overall = ratings.overall(self._combined) if ratings.task.scales else None
+        self._overall = answers.overall(self._combined) if answers.task.scales else None
         self.has_gaps = len(self._voters) > 1
-        self.gaps = voters_gaps(ratings)
+        self.gaps = voters_gaps(answers)
         self._reasons: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by item, judge and dimension
         self._failures: dict[str, dict[str, str]] = defaultdict(dict)  # the latest, by item and judge
         self._slices: dict[str, list[str]] = defaultdict(list)
 
-    def read(self, study: Study, ids: set[str]) -> None:
+    def read(self, study: Study, by: Sequence[str], ids: set[str]) -> None:
         """Fetch what only the files have, for these items."""
-        ratings = self._ratings
+        answers = self._answers
         for label, member in self._members.items():
-            for record in current_records(study, member, ratings.items, ids):
-                reasons = record.verdict(ratings.task).reasons
+            for record in current_records(study, member, answers.items, ids):
+                reasons = record.verdict(answers.task).reasons
                 self._reasons[record.item_id][label] = {name: text[:MAX_REASON] for name, text in reasons.items()}
             for failure in (failure for file in member.files for failure in study.file(file).failures()):
                 if failure["item_id"] in ids and label not in self._reasons[failure["item_id"]]:
                     self._failures[failure["item_id"]][label] = f"{failure['cause']}: {failure['message']}"[:MAX_REASON]
-        for column, by_value in slices(ratings.items, ratings.entry.by, ids).items():
+        for column, by_value in slices(answers.items, by, ids).items():
             for value, members in by_value.items():
                 for item_id in members:
                     self._slices[item_id].append(facet(column, value))
 
     def of(self, row: int) -> Entry:
-        ratings = self._ratings
-        item = ratings.items[ratings.ids[row]]
-        fields = ratings.items.fields(item.id)
-        shown = [block for block in ratings.task.blocks if block.judged or fields.get(block.field)]
+        answers = self._answers
+        item = answers.items[answers.ids[row]]
+        fields = answers.items.fields(item.id)
+        shown = [block for block in answers.task.blocks if block.judged or fields.get(block.field)]
         keys = {"gap": float(self.gaps[row].max())}
         figures = [f"voters' gap {_number(keys['gap'])}"] if self._answers.votes_per_item[row] > 1 else []
         if self._overall is not None:
@@ -136,9 +135,9 @@ class _Entries:
         )
 
     def _marks(self, row: int) -> Iterator[Mark]:
-        for name, dimension in self._ratings.task.dimensions.items():
+        for name, dimension in self._answers.task.dimensions.items():
             if isinstance(dimension, Errors):
-                marked = marked_by(self._ratings, self._markers, name, row)
+                marked = marked_by(self._answers, self._markers, name, row)
                 for error in merged(dimension, marked):
                     if error["start"] is not None:
                         what = f"{error['severity']} {error['category']}, marked by {error['votes']} of {len(marked)}"
@@ -146,7 +145,7 @@ class _Entries:
 
     def _answered(self, row: int) -> Iterator[str]:
         """The item's values for the filter of answers."""
-        task = self._ratings.task
+        task = self._answers.task
         for column, (name, dimension) in enumerate(task.dimensions.items()):
             value = self._combined[row, column]
             if name not in task.unordered:
@@ -160,40 +159,40 @@ class _Entries:
                     yield facet(name, YES_OR_SPLIT)
             else:
                 yield facet(name, dimension.from_number(value))
-        if self._voters and not self._ratings.lowest[row] and not self._answers.has_quorum[row].all():
+        if self._voters and not self._answers.lowest[row] and not self._answers.has_quorum[row].all():
             yield UNSCORED
 
     def _votes(self, row: int) -> Iterator[Votes]:
         """A row for each voter, for each other judge that was asked, and for their combined answer."""
-        ratings = self._ratings
-        reasons, failures = self._reasons[ratings.ids[row]], self._failures[ratings.ids[row]]
+        answers = self._answers
+        reasons, failures = self._reasons[answers.ids[row]], self._failures[answers.ids[row]]
         for label in dict.fromkeys([*self._voters, *reasons, *failures]):
             member = self._members[label]
             said = [*self._errors(label, row), *((name, text) for name, text in reasons.get(label, {}).items() if text)]
             if label in failures:
                 said.append(("the call failed", failures[label]))
             if member.scale:
-                rated = {name: values[row] for name, values in ratings.other_scale[label].items()}
+                rated = {name: values[row] for name, values in answers.other_scale[label].items()}
                 said += [
                     (name, f"{_number(value)} (scale {member.scale})")
                     for name, value in rated.items()
                     if _number(value)
                 ]
-            cells = list(map(_answer, self._dimensions, ratings.scores[label][row]))
+            cells = list(map(_answer, self._dimensions, answers.scores[label][row]))
             yield Votes(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
         if self._voters:
             how = "mean expected score" if self._answers.aggregate == "expected" else self._answers.aggregate
-            name = f"panel ({how})" if ratings.task.scales else "panel"
+            name = f"panel ({how})" if answers.task.scales else "panel"
             yield Votes(name, list(map(_answer, self._dimensions, self._combined[row])))
 
     def _errors(self, label: str, row: int) -> Iterator[tuple[str, str]]:
-        for name in self._ratings.task.with_spans:
-            if errors := self._ratings.spans[label, name].get(row):
+        for name in self._answers.task.with_spans:
+            if errors := self._answers.spans[label, name].get(row):
                 yield name, "; ".join(map(_error, errors))
 
     def _extremes(self, label: str, row: int) -> list[int]:
         """The columns in which this vote is at an end of the item's gap."""
-        gaps, scores = self.gaps[row], self._ratings.scores
+        gaps, scores = self.gaps[row], self._answers.scores
         if label not in self._voters or not gaps.any():
             return []
         columns = []

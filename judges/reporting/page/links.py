@@ -4,7 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from judges.output.frames import Row
+from judges.output.table import Row
 
 UNSCORED = "no whole answer from the panel"  # a filter of the items
 SPLIT = "split"  # the panel's answer to a yes/no question, where it lies between the two

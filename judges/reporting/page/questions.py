@@ -8,7 +8,7 @@ import polars as pl
 from judges.exams.questions import LETTERS, Question, stored_questions
 from judges.exams.records import TakenExam
 from judges.exams.suspects import answers_by_content
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.reporting.page.listing import Block, Entry, Listing, Order, Votes, within_room
 from judges.study.folder import Study
 

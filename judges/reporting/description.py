@@ -1,15 +1,12 @@
-"""An analysis as sentences, and as the files of `results/`."""
+"""An analysis as sentences."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 import polars as pl
 
 from judges.auditing.gates import audit_sentence
 from judges.auditing.kinds.family import favour_warnings
-from judges.auditing.tables import TABLES as AUDIT_TABLES
-from judges.output.files import Files, csv_files, table_bytes
 from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
 from judges.people.accuracy_sentence import accuracy_sentence
 from judges.people.sentences import (
@@ -20,8 +17,6 @@ from judges.people.sentences import (
     people_warnings,
 )
 from judges.reporting.analysis import Analysis
-from judges.reporting.tables import TASK_TABLES
-from judges.scores.ranking_files import ranking_latex, ranking_markdown
 from judges.scores.sentences.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
 from judges.scores.sentences.panel import panel_warnings
@@ -32,11 +27,8 @@ from judges.scores.sentences.ranking import (
     ranking_warnings,
     sure_sentence,
 )
-from judges.scores.sentences.signature import signature
-from judges.scores.tables import RANKING
 from judges.selection.sentences import selection_paragraph, selection_warnings
 from judges.spec.options import command
-from judges.spec.task import Task
 
 _HEADLINE = ("best", "sure", "strongest", "lead")  # the topics that say who won
 
@@ -46,8 +38,6 @@ class Description:
     frames: dict[str, pl.DataFrame]  # the analysis's, with the columns that hold sentences
     summary: dict[str, str]  # by topic
     warnings: dict[str, str]  # each with the section of the page that has its evidence
-    signature: str
-    examples: pl.DataFrame  # of the findings
 
     @property
     def headline(self) -> list[str]:
@@ -55,19 +45,13 @@ class Description:
 
 
 def describe(analysis: Analysis) -> Description:
+    """The sentences name arguments or flags, whichever `option` does at the time."""
     frames = dict(analysis.frames)
-    signed = signature(analysis.ranked)
     if len(frames.get("diagnosis", ())):
         frames["diagnosis"] = with_readings(analysis.answers, frames)
-    if analysis.ranking and "signature" not in analysis.answers.task.scales:  # a dimension keeps its column
-        frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
-    frames["findings"] = analysis.audited.frame
-    summary = _summary(analysis, frames)
-    if analysis.ranking:
-        summary["signature"] = f"Signature: {signed}"
-    said = {topic: sentence for topic, sentence in summary.items() if sentence}
+    summary = {topic: sentence for topic, sentence in _summary(analysis, frames).items() if sentence}
     warnings = {warning: section for section, of_section in _warnings(analysis, frames) for warning in of_section}
-    return Description(frames, said, warnings, signed, analysis.audited.examples)
+    return Description(frames, summary, warnings)
 
 
 def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]:
@@ -93,7 +77,7 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         summary["lead"] = lead_sentence(comparison)
         if summary["lead"] and summary.get("sure"):  # the page sets the two side by side
             summary["lead"] = f"In pairs: {summary['lead']}"
-        in_pairs = comparison.preferences.entry  # the arbiter of a cascade has no audit of its pairs
+        in_pairs = comparison.preferences  # the arbiter of a cascade has no audit of its pairs
         voters = list(dict.fromkeys([*voters, *(label for label in in_pairs.voters if label in in_pairs.models)]))
     summary["limit"] = f"{limit_sentence(answers)} {lacking_votes_sentence(answers)}".strip()
     summary["agreement"] = agreement_sentence(answers, frames)
@@ -106,6 +90,8 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         summary["audit"] = audit_sentence(voters, frames["findings"])
     if analysis.selection:
         summary["selection"] = selection_paragraph(analysis.selection)
+    if analysis.ranking:
+        summary["signature"] = f"Signature: {analysis.signature}"
     return summary
 
 
@@ -126,19 +112,3 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
     yield "people", people_warnings(answers, frames)
     yield "audits", favour_warnings(answers, analysis.audited.findings)
     yield "audits", panel_warnings(answers.entry)
-
-
-def result_files(task: Task, described: Description) -> Files:
-    frames = described.frames
-    markdown = latex = None
-    if "ranking" in frames:
-        markdown = ranking_markdown(frames["ranking"], task.scales, described.signature).encode()
-        latex = ranking_latex(frames["ranking"], frames["pairs"], task.scales, described.signature).encode()
-    files = csv_files(TASK_TABLES, task.name, frames)
-    files |= {RANKING.path(task.name, "md"): markdown, RANKING.path(task.name, "tex"): latex}
-    audited = {"findings": frames["findings"], "examples": described.examples} if len(frames["findings"]) else {}
-    return files | csv_files(AUDIT_TABLES, task.name, audited)
-
-
-def table_files(task: str, frames: Mapping[str, pl.DataFrame]) -> Files:
-    return {PurePosixPath("results", f"{task}_{kind}.csv"): table_bytes(frame) for kind, frame in frames.items()}
