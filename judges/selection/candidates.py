@@ -71,7 +71,7 @@ def _covering(votes: Answers | Preferences, reference: str | None, labelled: Mas
     counts = {label: int((votes.answered(label) & labelled).sum()) for label in models}
     most = max(counts.values(), default=0)
     kept = [label for label in models if counts[label] and counts[label] >= MIN_COVERAGE * most]
-    rows = labelled & (votes.count(kept) > 0)
+    rows = labelled & (votes.vote_counts(kept) > 0)
     if not has_enough_labels(votes.groups[rows]):
         return [label for label in kept if label in votes.voters] or kept, [], rows
     return kept, [label for label in models if label not in kept], rows
