@@ -24,9 +24,9 @@ from judges.spec.options import command, option
 from judges.spec.panel import PanelSpec
 from judges.spec.task import OVERALL, Task
 from judges.spec.text import fold
-from judges.study.folder import Study
 from judges.study.manifest import TaskEntry
 from judges.study.published import answers_to
+from judges.study.store import Store
 
 UNNAMED_SCALE = "own scale"
 _FIRST_ROWS = 100  # whose columns tell what kind of table a file is
@@ -39,7 +39,7 @@ class Imported:
 
 
 def import_answers(
-    study: Study, task: Task, source: Source, panel: PanelSpec | None, known: Sequence[Judge]
+    study: Store, task: Task, source: Source, panel: PanelSpec | None, known: Sequence[Judge]
 ) -> Imported:
     """Read and check all of a source, and then add it to the study in one update.
 
@@ -85,7 +85,7 @@ def import_answers(
 
     members = raters.as_members(found.by_rater, scale, whole_item)
     if source.role == "human" and (person := raters.namesake):
-        raters.check_is_a_correction(found.stored_answers(study, person), found.answers(raters.file_name))
+        raters.check_is_a_correction(list(found.changes(raters.file_name, study, person)))
     warnings = []
     if panel and not any(answers_to(judge, name) for name in members for judge in panel.judges):
         warnings.append(f"{option('panel')} names none of these judges, so it gives them no family and no price.")
@@ -102,7 +102,7 @@ def import_answers(
     return Imported([(member.judge.model, len(found.by_rater[name])) for name, member in members.items()], warnings)
 
 
-def _entry(study: Study, task: Task) -> TaskEntry:
+def _entry(study: Store, task: Task) -> TaskEntry:
     """The task as the study has it, or an empty entry. An import never rewords a task, but it may add dimensions."""
     entry = study.manifest.tasks.get(task.name, TaskEntry(task=task))
     if entry.task.shape == task.shape:
@@ -158,7 +158,7 @@ def _other_scale(task: Task, source: Source, whole_item: bool) -> str | None:
     return scale
 
 
-def _check_shares_an_id(study: Study, source: Source, stored: Items, ids: Iterable[str]) -> None:
+def _check_shares_an_id(study: Store, source: Source, stored: Items, ids: Iterable[str]) -> None:
     if not any(item_id in stored for item_id in ids):
         raise InputError(
             f"{source} shares no id with the items in {study.root}. "

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from judges.importing.source import Source
 from judges.items.columns import Table
@@ -82,12 +81,10 @@ class Raters:
             return None
         return self._members.get(identify(self.file_name, self._source.role, self._known).model)
 
-    def check_is_a_correction(self, earlier: Mapping[Any, object], given: Mapping[Any, object]) -> None:
+    def check_is_a_correction(self, changes: Sequence[bool]) -> None:
         """A correction changes a few answers. A file that changes many may be another person's, saved over theirs."""
-        shared = earlier.keys() & given.keys()
-        changed = sum(earlier[key] != given[key] for key in shared)
-        if changed > max(_FEW_CHANGES, len(shared) / 10):
-            raise self._unclear(f"it changes {changed:,} of {len(shared):,} answers that came from this file before")
+        if (changed := sum(changes)) > max(_FEW_CHANGES, len(changes) / 10):
+            raise self._unclear(f"it changes {changed:,} of {len(changes):,} answers that came from this file before")
 
     def _unclear(self, why: str) -> InputError:
         return InputError(

@@ -138,7 +138,7 @@ def _item_texts(scores: ScoreTable, row: Row) -> dict[str, str]:
         texts[task.group_field] = well_formed(str(group))
     for block in task.blocks:
         value = block_value(task, table, row, block) if block.field in table.columns else None
-        if text := cell_text(block, block.field, value):
+        if value is not None and (text := cell_text(block, block.field, value)):
             texts[block.field] = text
     return texts
 

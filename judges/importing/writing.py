@@ -24,10 +24,10 @@ from judges.spec.verdict import Verdict, stored_scores
 from judges.study import layout
 from judges.study.carrying import Keys, with_earlier_answers
 from judges.study.disk import read_lines, read_objects
-from judges.study.folder import Study
 from judges.study.manifest import Member
 from judges.study.ratings import current_records
 from judges.study.records import fingerprint
+from judges.study.store import Store
 from judges.study.superseding import set_aside
 from judges.study.task_update import TaskUpdate
 
@@ -38,12 +38,8 @@ class Found(ABC):
     by_rater: Mapping[str, Mapping[Any, Any]]  # under each name in the table, an entry for each record to be made
 
     @abstractmethod
-    def answers(self, rater: str) -> Mapping[Any, object]:
-        """Each single answer of a rater, by what it is about."""
-
-    @abstractmethod
-    def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
-        """The same of a member of the study."""
+    def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
+        """For each answer that both a rater of the table and a member of the study gave, whether the two differ."""
 
     @abstractmethod
     def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
@@ -61,12 +57,11 @@ class FoundScores(Found):
     def of(self, rater: str) -> Iterator[tuple[str, Scored]]:
         return ((item_id, self.scores[number]) for item_id, number in self.by_rater[rater].items())
 
-    def answers(self, rater: str) -> Mapping[Any, object]:
-        return _one_by_one((item_id, scored.answers) for item_id, scored in self.of(rater))
-
-    def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
-        records = current_records(study, member, self._items)
-        return _one_by_one((record.item_id, record.verdict(self._task).answers) for record in records)
+    def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
+        numbers = self.by_rater[rater]
+        for record in current_records(store, member, self._items, numbers):
+            old, new = record.verdict(self._task).answers, self.scores[numbers[record.item_id]]
+            yield from (old[name] != new.answers[name] for name in new.answered if old[name] is not None)
 
     @property
     def all_have_expected(self) -> bool:
@@ -82,29 +77,30 @@ class FoundScores(Found):
         """All of a judge's records go into one file. It may have had several, or one for another role."""
         files, label, new = update.files, member.judge.model, self.by_rater[rater]
         path = layout.records(self._task.name, member.judge.role, update.manifest.stem(label))
-        earlier = update.entry.judges.get(label)
-        earlier_paths = list(map(PurePosixPath, earlier.files)) if earlier else []
-        records = Spool[Keys]()
-        numbers = {
-            str(record["item_id"]): records.append(record)
+        earlier_paths = list(map(PurePosixPath, update.entry.judges.get(label, member).files))
+        earlier = Spool[Keys]()
+        old = {
+            str(record["item_id"]): earlier.append(record)
             for each in earlier_paths
             for record in read_objects(files.current(each))
             if record.get("scores")
         }
-        staying, replaced = numbers.keys() - new.keys(), numbers.keys() & new.keys()
+        staying, replaced = old.keys() - new.keys(), old.keys() & new.keys()
         _tell_replaced(label, "scores", len(replaced))
         set_aside(files, path, lambda record: path in earlier_paths and record.item_id in staying)
         for other in set(earlier_paths) - {path}:
             set_aside(files, other)
-
         given = {name for _, scored in self.of(rater) for name in scored.answered} if replaced else set()
-        for item_id, scored in self.of(rater):
-            record = self._record(label, item_id, scored)
-            if item_id in replaced:
-                lacking = self._task.dimensions.keys() - given
-                record = with_earlier_answers(self._task, record, records[numbers[item_id]], lacking)
-            numbers[item_id] = records.append(record)
-        files.write(path, self._lines(records, numbers.values()))
+
+        def record_of(item_id: str) -> Keys:
+            if item_id in staying:
+                return earlier[old[item_id]]
+            record = self._record(label, item_id, self.scores[new[item_id]])
+            if item_id not in replaced:
+                return record
+            return with_earlier_answers(self._task, record, earlier[old[item_id]], self._task.dimensions.keys() - given)
+
+        files.write(path, self._lines(map(record_of, old | new)))
         update.entry.judges[label] = member.model_copy(update={"files": [str(path)]})
 
     def _record(self, label: str, item_id: str, scored: Scored) -> Keys:
@@ -122,19 +118,22 @@ class FoundScores(Found):
         )
         return dict(orjson.loads(record.line()))
 
-    def _lines(self, records: Spool[Keys], numbers: Iterable[int]) -> Iterator[bytes]:
+    def _lines(self, records: Iterable[Keys]) -> Iterator[bytes]:
         """Readers take a column's type from the first rows: the fullest go first, and one fraction makes all floats."""
-        nulls, has_fraction = {}, False
-        for number in numbers:
-            record = records[number]
-            nulls[number] = orjson.dumps(record).count(b":null")
+        lines, order, has_fraction = Spool[bytes](), [], False
+        for record in records:
+            line = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+            order.append((line.count(b":null"), lines.append(line)))
             has_fraction = has_fraction or any(isinstance(of.get(key), float) for of, key in self._cells(record))
-        for number in sorted(nulls, key=nulls.__getitem__):
-            record = records[number]
-            for of, key in self._cells(record) if has_fraction else ():
-                if isinstance(of.get(key), int):
-                    of[key] = float(of[key])
-            yield orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+        for _, number in sorted(order):
+            yield self._with_floats(lines[number]) if has_fraction else lines[number]
+
+    def _with_floats(self, line: bytes) -> bytes:
+        record = orjson.loads(line)
+        for of, key in self._cells(record):
+            if isinstance(of.get(key), int):
+                of[key] = float(of[key])
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
     def _cells(self, record: Keys) -> Iterator[tuple[Keys, str]]:
         """Where a record has each of its numbers: a dictionary, and the key in it."""
@@ -148,11 +147,10 @@ class FoundVerdicts(Found):
         self._items = items
         self.by_rater = by_rater
 
-    def answers(self, rater: str) -> Mapping[Any, object]:
-        return {shown: each.verdict for shown, each in self.by_rater[rater].items()}
-
-    def stored_answers(self, study: Study, member: Member) -> Mapping[Any, object]:
-        return {(each.first, each.second): each.verdict for each in current_verdicts(study, member, self._items)}
+    def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
+        for record in current_verdicts(store, member, self._items):
+            if new := self.by_rater[rater].get((record.first, record.second)):
+                yield record.verdict != new.verdict
 
     def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
         for rater, member in members.items():  # a person's new vote replaces those in either order, and under NAME#2
@@ -194,10 +192,6 @@ class FoundVerdicts(Found):
             timestamp=now(),
             fingerprint=self._mark(shown) if all(self._items[item_id].whole for item_id in shown) else None,
         )
-
-
-def _one_by_one(answers: Iterable[tuple[str, Mapping[str, object]]]) -> dict[tuple[str, str], object]:
-    return {(item_id, name): answer for item_id, own in answers for name, answer in own.items() if answer is not None}
 
 
 def _tell_replaced(label: str, what: str, records: int) -> None:

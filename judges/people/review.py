@@ -10,15 +10,15 @@ from judges.people.sheet import Sheet, item_sheet, pair_sheet
 from judges.spec.errors import InputError
 from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
-from judges.study.folder import Study
 from judges.study.manifest import PairsEntry
 from judges.study.ratings import Ratings
+from judges.study.store import Store
 
 _TOO_FEW = f"Corrected estimates need {MIN_GROUPS} or more ratings a system, and the sheets have fewer."
 
 
 def write_sheet(
-    study: Study, ratings: Ratings, of_pairs: bool, size: int, disputed: bool, seed: int, suffix: str
+    study: Store, ratings: Ratings, of_pairs: bool, size: int, disputed: bool, seed: int, suffix: str
 ) -> tuple[Sheet, Path]:
     if of_pairs:
         preferences = load_preferences(study, ratings.entry.pairs or PairsEntry(), ratings.items)
@@ -46,7 +46,7 @@ def write_sheet(
     return sheet, study.root / file
 
 
-def _nothing_left(study: Study, of_pairs: bool, disputed: bool) -> str:
+def _nothing_left(study: Store, of_pairs: bool, disputed: bool) -> str:
     if of_pairs:
         which = "two texts in one group that no person has compared"
         if disputed:

@@ -389,3 +389,18 @@ def test_a_row_that_names_a_dimension_is_not_taken_for_the_header(caplog):
     with pytest.raises(judges.InputError, match="Its columns are: trace, name, value"):
         judges.import_scores(TASK, "long.csv", items=notes())
     assert "above the header" not in caplog.text
+
+
+def test_a_record_of_a_failed_call_moves_aside_when_its_file_is_written_again():
+    imported([{"id": 0, "quality": 3}], name="m")
+    (file,) = Path("outputs").glob("t_*/t_m.jsonl")
+    failed = {"item_id": "1", "judge_model": "m", "scores": None, "error": "timeout"}  # as a published study has
+    write_jsonl(file, [*read_jsonl(file), failed])
+    assert column(imported([{"id": 2, "quality": 4}], name="m")) == {"0": 3, "2": 4}
+    assert read_jsonl(file.parent / "superseded" / f"superseded.{file.name}") == [failed]
+
+
+def test_a_named_judge_has_one_verdict_on_a_pair_whether_or_not_its_rows_name_it():
+    file = saved("votes.csv", f"{VOTES},judge\np0,a,b,first,m\np0,a,b,second,\n")
+    with pytest.raises(InputError, match="line 3: it repeats the pair and the judge of line 2"):
+        imported(file, pairs=True, name="m")
