@@ -13,6 +13,7 @@ from judges.items.frames import PathLike, Rows, is_path
 from judges.items.identity import check_overlap, fill_in, match_by_texts
 from judges.items.reading import read_items
 from judges.items.rows.lines import Files, Lines
+from judges.reporting.tables import result_paths
 from judges.spec.errors import InputError, log
 from judges.spec.options import argument, command
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
@@ -87,11 +88,11 @@ def open_study(
     check_not_forked()
     known = known_judges(panel)
     if study is not None:
-        return Study(Path(study), known)
-    outputs = Study(OUTPUTS, known)
+        return Study(Path(study), known, result_paths)
+    outputs = Study(OUTPUTS, known, result_paths)
     if new_items or _holds(outputs, name):
         return outputs
-    demo = Study(DEMO, known)
+    demo = Study(DEMO, known, result_paths)
     return demo if _holds(demo, name) else outputs
 
 
@@ -129,7 +130,7 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
             return Inputs(found, spec, stored, stored)
         items = _samples(found, spec)
         if study is None:
-            found = Study(DEMO)
+            found = Study(DEMO, results_of=result_paths)
     source = _source(items, how)
     if source and stored and found.has_items_of(spec, source):
         return Inputs(found, spec, stored, stored)

@@ -6,7 +6,7 @@ import polars as pl
 
 from judges.changes.systems import UNDECIDED, Change
 from judges.items.items import ONE_SYSTEM
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.scores.answers import Answers
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
 from judges.spec.errors import count, some

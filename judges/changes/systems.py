@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from judges.items.identity import has_made_id
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.scores.answers import UNEVEN_COVERAGE, Answers
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS, Floats, Ints, codes, present

@@ -17,7 +17,7 @@ import polars as pl
 import xlsxwriter
 
 from judges.output.files import EXCEL_CELL
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.spec.errors import InputError
 from judges.spec.text import FORMULA, unpacked_name
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from judges.auditing.log import current_marks
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.paper.outline import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH
 from judges.paper.published_records import RawRecord, audit_paths, score
 from judges.scores.answers import Answers

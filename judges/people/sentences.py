@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.people.agreement import has_items_to_predict
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL

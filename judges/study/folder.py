@@ -17,7 +17,7 @@ from judges.study import layout
 from judges.study.disk import JsonLines
 from judges.study.manifest import read_manifest
 from judges.study.published import describe_published
-from judges.study.store import Store
+from judges.study.store import ResultPaths, Store
 from judges.study.transaction import MOVING, Transaction, finish_committed, is_unfinished, transaction
 
 UPDATE_SECONDS = 10  # how long a reader waits for another process to move its files into place
@@ -32,11 +32,11 @@ class Study(Store):
 
     is_lasting = True
 
-    def __init__(self, root: Path, known: Iterable[Judge] = ()) -> None:
+    def __init__(self, root: Path, known: Iterable[Judge] = (), results_of: ResultPaths | None = None) -> None:
         """Open a folder, which need not exist. `known` judges lend their aliases to a published one."""
         if root.exists() and not root.is_dir():
             raise InputError(f"{root} is a file, and {option('study')} takes a folder.")
-        super().__init__(root)
+        super().__init__(root, results_of)
         self._lock_path = self.root / layout.LOCK
         self._lock_file: os.stat_result | None = None  # while the lock is held
         patiently = Retrying(

@@ -15,47 +15,6 @@ INDEX = Path(".index")
 PAGE = Path("report.html")
 PAPER_TABLES = Path("results", "paper_tables")
 STANDARD = "standard"  # the set-up of an exam that follows the benchmark's protocol
-TASK_TABLES = (
-    "ranking.csv",
-    "pairs.csv",
-    "neighbours.csv",
-    "missing.csv",
-    "slices.csv",
-    "shares.csv",
-    "share_pairs.csv",
-    "items.csv",
-    "agreement.csv",
-    "agreement_pairs.csv",
-    "diagnosis.csv",
-    "scale_use.csv",
-    "baselines.csv",
-    "independence.csv",
-    "leave_one_out.csv",
-    "people.csv",
-    "people_agreement.csv",
-    "panel_or_person.csv",
-    "measures.csv",
-    "spans.csv",
-    "error_types.csv",
-    "corrected.csv",
-    "usage.csv",
-    "suspects.csv",
-    "detection.csv",
-    "accuracy.csv",
-    "baseline_accuracy.csv",
-    "confusion.csv",
-    "strengths.csv",
-    "leads.csv",
-    "pair_slices.csv",
-    "preferences.csv",
-    "people_strengths.csv",
-    "order_bias.csv",
-    "pair_usage.csv",
-    "corrected_shares.csv",
-    "selection.csv",
-    "alt_test.csv",
-)
-CHARTS = ("ranking", "scale_use", "corrected", "strengths")
 ROLE_FOLDERS: dict[Role, str] = {
     "primary": "panel",
     "arbiter": "panel",
@@ -92,12 +51,6 @@ def records(task: str, role: Role, stem: str) -> Path:
 def waiting(task: str, stem: str) -> Path:
     """Imported records whose items have left or changed."""
     return Path("superseded", task, f"waiting.{stem}.jsonl")
-
-
-def results_of(task: str) -> list[Path]:
-    """The tables and charts of a task's results."""
-    names = [*TASK_TABLES, "ranking.md", "ranking.tex", *(f"{chart}.svg" for chart in CHARTS)]
-    return [Path("results", f"{task}_{name}") for name in names]
 
 
 def paper_summary(task: str, name: str) -> Path:

@@ -1,6 +1,7 @@
 """What follows when a task gets other items or another rubric."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 import orjson
@@ -25,7 +26,6 @@ def replace_items(files: Transaction, manifest: Manifest, items: Items, old: Ite
     """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
     name = items.task.name
     entry = manifest.tasks[name]
-    _remove_results(files, entry)
     change = ItemChange(entry.task, old, items)
     if change.ids or entry.task != items.task:
         files.remove(layout.findings(name))
@@ -66,10 +66,10 @@ def replace_items(files: Transaction, manifest: Manifest, items: Items, old: Ite
         old.close()  # Windows cannot replace an open file
 
 
-def _remove_results(files: Transaction, entry: TaskEntry) -> None:
+def remove_results(files: Transaction, entry: TaskEntry, results: Iterable[PurePosixPath]) -> None:
     """The command writes the tables again when it ends. If it is killed first, no stale ones are left."""
     remove_page(files)
-    for path in layout.results_of(entry.task.name):
+    for path in results:
         files.remove(path)
     if entry.task.name in SHORT_NAMES:
         for path in () if entry.published else layout.paper_summaries(entry.task.name):

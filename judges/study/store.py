@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 
@@ -21,6 +21,7 @@ from judges.study.task_update import TaskUpdate
 from judges.study.transaction import Transaction
 
 Files = Mapping[PurePosixPath, bytes | None]  # by their paths in the study; None removes a file
+ResultPaths = Callable[[str], list[PurePosixPath]]  # by a task's name
 
 
 class Store(ABC):
@@ -29,8 +30,10 @@ class Store(ABC):
     manifest: Manifest
     is_lasting: bool  # whether its records outlive the command
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, results_of: ResultPaths | None = None) -> None:
+        """`results_of` names the files that a change to a task's records outdates. A reader needs none."""
         self.root = root
+        self._results_of = results_of or (lambda _: [])
         self.index = Index(root)
 
     def entry(self, task: str) -> TaskEntry:
@@ -76,7 +79,19 @@ class Store(ABC):
     @contextmanager
     def updating_task(self, task: Task) -> Iterator[TaskUpdate]:
         with self.changing_manifest() as files:
-            yield TaskUpdate(self.manifest, files, task)
+            results = self._results_of(task.name)
+            if task.name not in self.manifest.tasks:
+                self._check_unshared(task.name, results)
+            yield TaskUpdate(self.manifest, files, task, results)
+
+    def _check_unshared(self, name: str, results: list[PurePosixPath]) -> None:
+        """The table `people_agreement` of the task `a` and the table `agreement` of `a_people` would be one file."""
+        for other in self.manifest.tasks:
+            if shared := set(results) & set(self._results_of(other)):
+                raise InputError(
+                    f"The tasks '{name}' and '{other}' would both write {self.root / min(shared)}. "
+                    f"Give '{name}' another name, or a study of its own with {option('study', 'DIR')}."
+                )
 
     def write_files(self, contents: Files) -> None:
         """Write results, which are made from the records."""

@@ -11,7 +11,7 @@ from judges.spec.task import Task
 from judges.study import layout
 from judges.study.earlier_audits import keep_earlier_audits
 from judges.study.manifest import Manifest, Member, PairsEntry, PanelEntry, TaskEntry
-from judges.study.replacing import replace_items
+from judges.study.replacing import remove_results, replace_items
 from judges.study.stored_calls import StoredCalls
 from judges.study.superseding import reconcile, set_aside, start_afresh
 from judges.study.transaction import Transaction
@@ -20,8 +20,9 @@ from judges.study.transaction import Transaction
 class TaskUpdate:
     """A transaction on one task. What is changed in `entry` or `pairs`, or written to `files`, is kept with it."""
 
-    def __init__(self, manifest: Manifest, files: Transaction, task: Task) -> None:
+    def __init__(self, manifest: Manifest, files: Transaction, task: Task, results: list[PurePosixPath]) -> None:
         self.manifest = manifest
+        self._results = results
         self.files = files
         self._name = task.name
         self.entry = manifest.tasks.setdefault(task.name, TaskEntry(task=task))
@@ -29,6 +30,7 @@ class TaskUpdate:
 
     def set_items(self, items: Items, old: Items | None) -> None:
         """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
+        remove_results(self.files, self.entry, self._results)
         replace_items(self.files, self.manifest, items, old)
 
     @property

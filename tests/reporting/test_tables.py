@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import judges
 from judges.paper.outline import KEYS as PAPER_TABLES
 from judges.reporting.tables import TASK_TABLES
-from tests.helpers import ROOT, items, task, write_jsonl
+from tests.helpers import ROOT, items, snapshot, task, write_jsonl
 from tests.reporting import everything
 from tests.reporting.declared import TABLES, reference
 from tests.scripted import completion
@@ -90,6 +91,27 @@ def test_a_declaration_is_whole(table):
 
 def test_no_two_of_a_task_s_tables_have_one_name():
     assert len({table.name for table in TASK_TABLES}) == len(TASK_TABLES)
+
+
+def test_a_run_removes_its_task_s_stale_results_and_no_other_file(server):
+    for name in ("a_b", "a"):
+        judges.run(task(name=name), items(), judge=server.judge(), by="topic")
+    judges.report()
+    Path("outputs/results/a_notes.csv").write_text("mine", encoding="utf-8")
+    before = set(Path("outputs/results").iterdir())
+    during = []
+    server.script = lambda _: during.append(set(Path("outputs/results").iterdir())) or 5
+    judges.run(task(name="a"), items(4), judge=server.judge())
+    assert {"a_ranking.svg", "a_ranking.tex", "a_slices.csv"} <= {path.name for path in before}
+    assert during[0] == {path for path in before if path.name.startswith(("a_b_", "a_notes"))}
+
+
+def test_a_task_whose_results_would_overwrite_another_s_is_refused(server):
+    judges.run(task(name="a"), items(), judge=server.judge())
+    before, asked = snapshot(), len(server.asked)
+    with pytest.raises(judges.InputError, match=r"'a_people' and 'a' would both write .*a_people_agreement\.csv"):
+        judges.run(task(name="a_people"), items(), judge=server.judge())
+    assert (snapshot(), len(server.asked)) == (before, asked)
 
 
 def test_the_reference_of_the_tables_is_current():

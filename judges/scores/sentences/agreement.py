@@ -6,7 +6,7 @@ from statistics import mean
 
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.scores.agreement import ALPHA, PARTS, Diagnosis
 from judges.scores.answers import Answers
 from judges.spec.errors import count, some

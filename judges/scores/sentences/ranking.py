@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from judges.output.frames import Row
+from judges.output.table import Row
 from judges.scores.answers import Answers
 from judges.scores.leads import Doubt
 from judges.scores.members import Dependence
