@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from judges.exams.asking import ROTATIONS, cut_calls, exam_record
 from judges.exams.questions import LETTERS, MMLU_PRO, Question, stored_questions
 from judges.spec.record import ExamRecord
@@ -9,6 +11,7 @@ from judges.study import layout
 from judges.study.layout import STANDARD
 from judges.study.records import RecordFile, as_asked, fingerprint
 from judges.study.store import Store
+from judges.study.tables import ATTEMPTS, QUESTION_SCORES
 
 Chosen = dict[str, int | None]  # the option that a judge chose, by question id; None for a reply that gives none
 
@@ -57,3 +60,24 @@ class TakenExam:
         present_settings = fingerprint(self.members[label].request, "")
         cut = {key for key, mark in cut_calls(self.file(label)) if mark.startswith(present_settings)}
         return cut - self.records(label).keys()
+
+
+def question_details(store: Store, benchmark: str, question: Question) -> dict[str, pl.DataFrame]:
+    """All that a study holds about one question: each judge's answers, and the exact prompts and replies."""
+    exam = TakenExam(store, benchmark, only=[question])
+    key = LETTERS[question.key]
+    attempts, answers = [], []
+    for label, member in exam.members.items():
+        for setup in (STANDARD, *member.audits):
+            about = {"judge": label, "setup": setup}
+            attempts += [about | attempt for attempt in exam.file(label, setup).attempts_at(question.id)]
+            for record in exam.records(label, setup).values():
+                answers.append(about | {"answer": record.answer or None, "right": record.answer == key})
+                if member.imported:  # there was no attempt here, only the recorded reply
+                    attempts.append(about | {"messages": [], "reply": record.reply})
+    options = dict(zip(LETTERS, question.options, strict=False))
+    return {
+        "item": pl.DataFrame([{"item_id": question.id, "question": question.text, **options, "key": key}]),
+        "attempts": ATTEMPTS.frame(attempts),
+        "scores": QUESTION_SCORES.frame(answers),
+    }

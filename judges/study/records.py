@@ -1,7 +1,7 @@
 """One judge's record file, and the replies and failures that lie beside it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -10,7 +10,7 @@ from judges.backends.base import Setting
 from judges.backends.faults import Fault
 from judges.engine.outcome import Attempt
 from judges.spec.record import Record, now
-from judges.study.disk import JsonLines, LinesInMemory, read_lines
+from judges.study.disk import JsonLines, LinesInMemory
 from judges.study.index import content_key
 
 AnyPath = TypeVar("AnyPath", bound=PurePath)
@@ -47,10 +47,6 @@ def with_records(lines: Iterable[bytes], kind: type[AnyRecord]) -> Iterator[tupl
             yield line, kind.model_validate_json(line)
         except ValidationError:
             yield line, None
-
-
-def read_records(path: Path, kind: type[AnyRecord]) -> Iterator[AnyRecord]:
-    return (record for _, record in with_records(read_lines(path), kind) if record)
 
 
 class RecordFile:
@@ -118,6 +114,15 @@ class RecordFile:
                 first["content"] = opening
             opening = first["content"]
             yield attempt
+
+    def attempts_at(self, key: str) -> list[dict[str, Any]]:
+        """The attempts at the request that a key's record answers or, with no record, at the last one that was made."""
+        attempts = [attempt for attempt in self.replies() if attempt["item_id"] == key]
+        if not attempts:
+            return []
+        record = next((record for record in self.records(Record) if record.item_id == key), None)
+        latest = as_asked(record.fingerprint) if record else attempts[-1]["fingerprint"]
+        return [attempt for attempt in attempts if attempt["fingerprint"] == latest]
 
     def failures(self) -> Iterator[dict[str, Any]]:
         return self._failures.objects()
