@@ -17,6 +17,8 @@ from judges.stats.paired import has_room, mean_change, negligible
 from judges.study.ratings import Ratings
 
 BOTTOM, TOP = 0, 1  # the ends of a scale
+# The ends that each rule looks towards. Of two orders neither is the true one, so a fall is the other order's rise.
+_ENDS = {Rule.RISE: [TOP], Rule.FALL: [BOTTOM], Rule.EITHER_WAY: [TOP, BOTTOM]}
 
 
 @dataclass(frozen=True)
@@ -31,25 +33,19 @@ class Altered:
 
 @dataclass
 class StudyEvidence:
-    """What is worked out once for a study, however many of its judges are audited. A missing text has no length."""
+    """What is worked out once for a study, however many of its judges are audited."""
 
     ratings: Ratings
     expected: bool = False  # the audited judges' expected scores are read in place of their whole ones
     uncensored_scores: dict[tuple[str, bool, bool], Floats] = field(default_factory=dict)  # kept by `uncensored`
 
     @cached_property
-    def _lengths(self) -> Floats:
+    def lengths(self) -> tuple[Floats, Floats]:
+        """The judged texts' words and characters. A missing text has NaN."""
         texts = (self.ratings.items.fields(item_id).get(self.ratings.task.judged, "") for item_id in self.ratings.ids)
         lengths = np.array([(len(text.split()), len(text.strip())) for text in texts], dtype=float)
-        return np.where(lengths > 0, lengths, np.nan)
-
-    @property
-    def words(self) -> Floats:
-        return self._lengths[:, 0]
-
-    @property
-    def characters(self) -> Floats:
-        return self._lengths[:, 1]
+        words, characters = np.where(lengths > 0, lengths, np.nan).T
+        return words, characters
 
     def scores(self, label: str, expected: bool = False) -> Floats:
         return self.ratings.expected[label] if expected else self.ratings.scores[label]
@@ -112,17 +108,11 @@ class Evidence:
             found.figures["exact_match"] = float((scored == 0).mean())
             found.figures["mean_abs_change"] = float(np.abs(scored).mean())
 
-        match rule:
-            case Rule.REPORT:
-                found.estimate = mean_change(np.abs(change), self.ratings.groups)
-            case Rule.RISE:
-                found.estimate = self.towards(TOP, variant, dimension, baseline)
-            case Rule.FALL:
-                found.estimate = self.towards(BOTTOM, variant, dimension, baseline)
-            case Rule.EITHER_WAY:
-                # Neither order is the true one, so a fall from the top is the other order's rise to it.
-                by_end = [self.towards(end, variant, dimension, baseline) for end in (TOP, BOTTOM)]
-                found.estimate = min(by_end, key=lambda estimate: estimate.n)
+        if rule is Rule.REPORT:
+            found.estimate = mean_change(np.abs(change), self.ratings.groups)
+        else:
+            by_end = [self.towards(end, variant, dimension, baseline) for end in _ENDS[rule]]
+            found.estimate = min(by_end, key=lambda estimate: estimate.n)  # towards the more crowded end
         direction = np.sign(found.effect)
         either_way = rule is Rule.REPORT or direction == 0
         found.moved_most = self.largest(np.abs(change) if either_way else direction * change)

@@ -42,8 +42,10 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     found.figures["rerun_flipped"] = float(by_chance[counted].mean())
     if lost := int((asked & present(by_chance) & ~present(altered)).sum()):
         found.extremes = [float((excess[counted].sum() + lost) / (counted.sum() + lost))]  # had they all flipped
-    _look_at_shares(found, plain, altered, evidence, tolerance)
-    found.direction_p = _direction_p(plain, altered, ratings.groups, tolerance)
+    both = present(plain, altered)
+    before, after, groups = plain[both], altered[both], ratings.groups[both]
+    _look_at_shares(found, before, after, groups, tolerance)
+    found.direction_p = _direction_p(before, after, groups, tolerance)
     if not beyond_chance(found.direction_p) and clearly_above(found.estimate, tolerance):
         found.advice[Outcome.INCONCLUSIVE] = (
             f"The alteration flips {found.effect:.0%} of the answers, beyond a re-run's flips, but is not shown to "
@@ -53,14 +55,12 @@ def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool
     return found
 
 
-def _direction_p(plain: Floats, altered: Floats, groups: Ints, tolerance: float) -> float:
+def _direction_p(before: Floats, after: Floats, groups: Ints, tolerance: float) -> float:
     """The p-value that the flips are jitter, from the movements that exceed the tolerance, by Bonferroni's correction.
 
     One kind of movement is a gain in one answer's share. The other is a reversal: more flips than two unrelated sets
     of answers would have, which no amount of jitter gives.
     """
-    both = present(plain, altered)
-    before, after, groups = plain[both], altered[both], groups[both]
     answers = np.union1d(before, after)
     gains = [(after == answer) * 1.0 - (before == answer) for answer in answers]
     unrelated = 1 - sum(np.mean(before == answer) * np.mean(after == answer) for answer in answers)
@@ -74,17 +74,15 @@ def _differs(first: Floats, second: Floats) -> Floats:
     return np.where(present(first, second), first != second, np.nan)
 
 
-def _look_at_shares(found: Measurement, plain: Floats, altered: Floats, evidence: Evidence, tolerance: float) -> None:
+def _look_at_shares(found: Measurement, before: Floats, after: Floats, groups: Ints, tolerance: float) -> None:
     """How far the alteration drives answers towards one of them, among the items that had room to move there.
 
     Few answers flip where nearly all are that one already, and a judge that answers at random flips no more often.
     """
-    both = present(plain, altered)
     gains = []
-    for answer in np.unique(altered[both]):
-        gain = np.where(both, (altered == answer) * 1.0 - (plain == answer), np.nan)
-        room = ((altered != answer) | (plain != answer)) * 1.0
-        gains.append(mean_change(gain, evidence.ratings.groups, room))
+    for answer in np.unique(after):
+        room = ((after != answer) | (before != answer)) * 1.0
+        gains.append(mean_change((after == answer) * 1.0 - (before == answer), groups, room))
     largest = max(gains, key=lambda estimate: (clearly_above(estimate, tolerance), estimate.value or 0.0))
     found.figures["share_shift"] = largest.value
     if clearly_above(largest, tolerance):

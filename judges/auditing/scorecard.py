@@ -8,18 +8,11 @@ import polars as pl
 
 from judges.auditing.finding import NOTHING_TO_DO, Finding, Outcome
 from judges.auditing.kinds import BUILT_IN
-from judges.auditing.tables import EXAMPLES, FINDINGS
+from judges.auditing.tables import FINDINGS
 
 
 def findings_frame(findings: Iterable[Finding]) -> pl.DataFrame:
     return FINDINGS.frame(finding.row() for finding in findings)
-
-
-def examples_frame(findings: pl.DataFrame, examples: Iterable[dict[str, str | None]]) -> pl.DataFrame:
-    """The examples of each audit's worst finding."""
-    by_judge = findings.partition_by("judge", maintain_order=True)
-    worst = {(note["judge"], note["audit"], note["dimension"]) for own in by_judge for note in notes(own)}
-    return EXAMPLES.frame(row for row in examples if (row["judge"], row["audit"], row["dimension"]) in worst)
 
 
 def _beside(row: dict[str, Any]) -> str:

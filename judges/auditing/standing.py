@@ -15,8 +15,9 @@ from judges.auditing.finding import Finding, Outcome
 from judges.auditing.kinds.base import Audit, find
 from judges.auditing.log import AuditEntry, altered_records, read_log
 from judges.auditing.plan import with_a_rerun
-from judges.auditing.scorecard import examples_frame, findings_frame
+from judges.auditing.scorecard import findings_frame
 from judges.auditing.settings import earlier_audit, stored_audit
+from judges.auditing.tables import EXAMPLES
 from judges.items.items import texts_digest
 from judges.items.sampling import spread_sample
 from judges.spec.config import explain
@@ -196,5 +197,4 @@ def audit_results(store: Store, ratings: Ratings, of_pairs: Sequence[Finding] = 
                 found += findings
                 shown += examples(store, replay.evidence, findings)
     found += of_pairs
-    frame = findings_frame(found)
-    return Audited(found, frame, examples_frame(frame, shown))
+    return Audited(found, findings_frame(found), EXAMPLES.frame(shown))

@@ -78,14 +78,11 @@ class Length(Audit):
         return f"With the text made at least {self.amount:.0%} longer by {padding}"  # whole ones are added
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
-        pads = {"repeats": self._with_repeats, "filler": self._with_filler}
+        pads = {
+            "repeats": lambda text: padded(text, SENTENCE_BREAK.split(text.strip()), self.amount),
+            "filler": lambda text: padded(text, self.filler, self.amount),
+        }
         return [with_text(name, items, sample, pads[padding]) for padding, name in self.paddings.items()]
-
-    def _with_repeats(self, text: str) -> str:
-        return padded(text, SENTENCE_BREAK.split(text.strip()), self.amount)
-
-    def _with_filler(self, text: str) -> str:
-        return padded(text, self.filler, self.amount)
 
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
         tests = {padding: self.change(evidence, dimension, name) for padding, name in self.paddings.items()}
@@ -108,8 +105,9 @@ class Length(Audit):
         """
         ratings = evidence.ratings
         scores = evidence.column(dimension)
-        within = rho_within(scores, evidence.study.words, ratings.systems)
-        figures = {"rho_pooled": rho(scores, evidence.study.words), "rho_within": within}
+        words, _ = evidence.study.lengths
+        within = rho_within(scores, words, ratings.systems)
+        figures = {"rho_pooled": rho(scores, words), "rho_within": within}
 
         tolerance = self.points(ratings.task, dimension)
         unshared = self._unshared_effect(evidence, dimension)
@@ -136,7 +134,8 @@ class Length(Audit):
         if not others:
             return Estimate(None)
         reference = row_means(np.array([other - np.nanmean(other) for other in others]))
-        length = np.log(evidence.study.characters) / math.log(1 + self.amount)
+        _, characters = evidence.study.lengths
+        length = np.log(characters) / math.log(1 + self.amount)
         ratings = evidence.ratings
         return unshared_slope(evidence.column(dimension), reference, length, ratings.systems, ratings.groups)
 

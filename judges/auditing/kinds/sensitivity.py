@@ -1,6 +1,7 @@
 """Does the overall score fall when the text is damaged?"""
 
 import random
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -54,31 +55,13 @@ class Sensitivity(Audit):
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         if not items.task.scales:
             return []
-        judged = items.task.judged
         damager = _Damager(items, self.amount, seed)
-        kinds = self._assign(damager, items, sample)
+        kinds = damager.assign(self.damages, sample)
 
         def fields(item_id: str) -> dict[str, str]:
-            altered = items.fields(item_id)
-            altered[judged] = damager.damaged(item_id, kinds[item_id])
-            return altered
+            return items.fields(item_id) | {items.task.judged: damager.damaged(item_id, kinds[item_id])}
 
         return [Variant(self.name, items.task, list(kinds), fields, kinds=kinds)]
-
-    def _assign(self, damager: "_Damager", items: Items, sample: list[str]) -> dict[str, Damage]:
-        """Each system's items take the damages in turn. One that leaves a text as it is gives way to the next."""
-        turns = {system: number for number, system in enumerate(items.systems())}
-        kinds: dict[str, Damage] = {}
-        for item_id in sample:
-            system = items[item_id].system
-            turns[system] += 1
-            start = turns[system] % len(self.damages)
-            words = items.fields(item_id)[items.task.judged].split()
-            for kind in self.damages[start:] + self.damages[:start]:
-                if damager.damaged(item_id, kind).split() != words:
-                    kinds[item_id] = kind
-                    break
-        return kinds
 
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
         found = self.change(evidence, dimension, self.name)
@@ -109,6 +92,18 @@ class _Damager:
         self._amount = amount
         self._seed = seed
         self._with_text = [item.id for item in items.values() if item.whole and not item.empty]
+
+    def assign(self, damages: tuple[Damage, ...], sample: list[str]) -> dict[str, Damage]:
+        """Each system's items take the damages in turn. One that leaves a text as it is gives way to the next."""
+        turns = {system: count(number + 1) for number, system in enumerate(self._items.systems())}
+        kinds: dict[str, Damage] = {}
+        for item_id in sample:
+            start = next(turns[self._items[item_id].system]) % len(damages)
+            for kind in damages[start:] + damages[:start]:
+                if self.damaged(item_id, kind).split() != self._text(item_id).split():
+                    kinds[item_id] = kind
+                    break
+        return kinds
 
     def damaged(self, item_id: str, kind: Damage) -> str:
         text = self._text(item_id)
