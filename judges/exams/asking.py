@@ -8,6 +8,7 @@ from judges.backends.base import Message, Reply
 from judges.engine.call import Call, Calls, Remedy, Unreadable
 from judges.exams.answers import is_settled, read_letter
 from judges.exams.questions import LETTERS, MMLU_PRO, Question
+from judges.scores.asking.verdict import cut_off
 from judges.spec.causes import Cause
 from judges.spec.control_tokens import as_text
 from judges.spec.errors import count
@@ -168,7 +169,7 @@ class Exam:
         text = reply.text if reply.text.strip() or reply.finish == "length" else reply.reasoning
         record = exam_record(question, text, self.reasons, setup.rotation)
         if reply.finish == "length" and not (record.answer and is_settled(text)):
-            raise Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", Remedy.MORE_ROOM)
+            raise cut_off()
         if reply.finish == "unknown" and not record.answer:
             raise Unreadable(Cause.SERVER, "the server ended the reply early, for a reason of its own", Remedy.NONE)
         return record

@@ -36,8 +36,8 @@ def criteria(task: Task) -> str:
         notes = ["fewer and lighter errors are better"] if dimension.has_spans else []
         if len(set(task.weights.values())) > 1:
             notes.append(f"weight {weight:g}")
-        lines.append(f"{name} ({', '.join(notes)}): " if notes else f"{name}: ")
-        lines[-1] += dimension.question
+        heading = f"{name} ({', '.join(notes)})" if notes else name
+        lines.append(f"{heading}: {dimension.question}")
         lines += [f"  {level}: {meaning}" for level, meaning in dimension.meanings.items()]
     return "\n".join(["Compare them on these points, and give no scores:", *lines]) if lines else ""
 
