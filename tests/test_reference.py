@@ -60,6 +60,11 @@ def python():
         "This page is generated from the signatures and docstrings. [The guide](../guide/08-python.md) has examples. "
         "A function's keywords are its [command's options](commands.md), and its frames are [tables](tables.md)."
     )
+    yield (
+        "Later releases keep the names on this page working, with their arguments, frames and columns. More columns "
+        "may be added after the present ones. Also public are the fields of `Panel`, `Task` and `Judge` that have the "
+        "names of their keywords. Their other members, and the modules under `judges`, may change."
+    )
     public = {name: getattr(judges, name) for name in judges.__all__}
     for name, member in public.items():
         if inspect.iscoroutinefunction(member):
