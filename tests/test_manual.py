@@ -16,11 +16,12 @@ from functools import cache
 from pathlib import Path
 
 import openpyxl
+import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
 import judges
-from tests.helpers import ROOT, cli, need
+from tests.helpers import JUDGES, ROOT, cli, need
 from tests.scripted import completion
 
 DOCS = ROOT / "docs"
@@ -188,6 +189,23 @@ def test_the_judges_with_formats_of_their_own_can_score(reader):
 def test_the_guide_shows_an_example_file_as_it_is(name):
     shown = [block.code for page in GUIDE for block in blocks(page) if block.file == name]
     assert shown == [(DOCS / "examples" / name).read_text("utf-8")]
+
+
+def test_the_recipe_for_a_column_adds_it_to_the_file_and_the_page(reader):
+    shutil.copytree(ROOT / "judges", "copy/judges")
+    for block in blocks("development.md"):
+        if block.language == "diff":
+            path = Path("copy", re.search(r'file="([^"]+)"', block.options)[1])
+            lines = block.code.splitlines(keepends=True)
+            before = "".join(line[1:] for line in lines if not line.startswith("+"))
+            source = path.read_text(encoding="utf-8")
+            assert source.count(before) == 1
+            path.write_text(source.replace(before, "".join(line[1:] for line in lines)), encoding="utf-8")
+    reader.server.script = lambda asked: 4
+    judges.run("task.yaml", "replies.csv")
+    subprocess.run([*JUDGES, "report"], env=os.environ | {"PYTHONPATH": "copy"}, check=True)
+    assert set(pl.read_csv("outputs/results/support_scale_use.csv")["median"]) == {4}
+    assert "median score." in Path("outputs/report.html").read_text(encoding="utf-8")
 
 
 def anchors(path):
