@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Generic
 
 import numpy as np
+from pydantic import ValidationError
 
 from judges.backends.base import Setting
 from judges.spec.answers.base import Marked
+from judges.spec.errors import InputError
 from judges.stats.arrays import Floats
 from judges.study.manifest import Member
 from judges.study.records import AnyRecord, RecordFile, as_asked, refused_in, with_records
@@ -65,9 +67,18 @@ class RecordReader(ABC, Generic[AnyRecord]):
     def _spans(self, record: AnyRecord) -> Spans:
         return {}
 
-    def _parse(self, file: RecordFile) -> Iterator[AnyRecord | None]:
-        """Each line's record, which is None for a torn line."""
-        return (record for _, record in with_records(file.lines(), self.kind))
+    def _objects(self, file: RecordFile) -> Iterator[dict[str, Any]]:
+        return file.objects()
+
+    def _parse(self, file: RecordFile, only: Container[str] | None = None) -> Iterator[AnyRecord]:
+        for keys in self._objects(file):
+            if only is None or str(keys.get("item_id")) in only:
+                try:
+                    yield self.kind.model_validate(keys)
+                except ValidationError:
+                    if self._member.imported:  # any other is asked again, like a torn line
+                        fault = f"{file.path}: the record of {keys.get('item_id')} is damaged."
+                        raise InputError(f"{fault} Restore the file, or remove the line.") from None
 
     def is_current(self, key: str, mark: str | None) -> bool:
         wanted = self._fingerprint(key)
@@ -75,11 +86,10 @@ class RecordReader(ABC, Generic[AnyRecord]):
             return wanted is not None and self._member.imported
         return as_asked(mark) == wanted
 
-    def records(self) -> Iterator[AnyRecord]:
-        for file in self._files.values():
-            for record in self._parse(file):
-                if record and self.is_current(record.item_id, record.fingerprint):
-                    yield record
+    def records(self, only: Container[str] | None = None) -> Iterator[AnyRecord]:
+        """The current records: all of them, or those with these keys."""
+        parsed = (record for file in self._files.values() for record in self._parse(file, only))
+        return (record for record in parsed if self.is_current(record.item_id, record.fingerprint))
 
     def load(self) -> Current:
         keys: list[str] = []
@@ -141,11 +151,7 @@ class RecordReader(ABC, Generic[AnyRecord]):
         """The file as an entry of the index. `StoredCalls` reads that too, and needs to know if a line is torn."""
         ids, fingerprints, states, figures = [], [], [], array("d")
         spans: dict[str, list[list[Marked] | None]] = {}
-        is_whole = True
         for record in self._parse(file):
-            if record is None:
-                is_whole = False
-                continue
             ids.append(record.item_id)
             fingerprints.append(record.fingerprint)
             found = self._figures(record)
@@ -155,5 +161,6 @@ class RecordReader(ABC, Generic[AnyRecord]):
             figures.extend([np.nan if used is None else used for used in usage])
             for name, marked in self._spans(record).items():
                 spans.setdefault(name, []).append(marked)
+        is_whole = len(ids) == sum(1 for _ in file.lines())
         columns = {"ids": ids, "fingerprints": fingerprints, "states": states, "spans": spans}
         return columns | {"is_whole": is_whole, "read_as": self.read_as}, figures.tobytes()

@@ -241,10 +241,9 @@ class _ScoreReader(RecordReader[ScoreRecord]):
 
     kind = ScoreRecord
 
-    def __init__(self, store: Store, member: Member, items: Items, only: Container[str] | None = None) -> None:
+    def __init__(self, store: Store, member: Member, items: Items) -> None:
         super().__init__(store, member)
         self._items = items
-        self._only = items if only is None else only
         self.task = items.task.as_rated(member.scale, member.whole_item)
         self.width = 2 * len(self.task.dimensions)
         rubric = items.task.model_dump_json(include={"dimensions"})
@@ -252,12 +251,10 @@ class _ScoreReader(RecordReader[ScoreRecord]):
 
     def _fingerprint(self, key: str) -> str | None:
         item = self._items.get(key)
-        return fingerprint(self._member.request, item.digest) if item and key in self._only else None
+        return fingerprint(self._member.request, item.digest) if item else None
 
-    def _parse(self, file: RecordFile) -> Iterator[ScoreRecord | None]:
-        if self._member.imported and file.path.exists():
-            return map(ScoreRecord.model_validate, published_rows(file.path))
-        return super()._parse(file)
+    def _objects(self, file: RecordFile) -> Iterator[dict[str, Any]]:
+        return published_rows(file.path) if self._member.imported and file.path.exists() else file.objects()
 
     def _figures(self, record: ScoreRecord) -> list[float] | State:
         if record.error or not record.scores:
@@ -282,7 +279,7 @@ def current_records(
     store: Store, member: Member, items: Items, only: Container[str] | None = None
 ) -> Iterator[ScoreRecord]:
     """A judge's current records: all of them, or those of the items with these ids."""
-    return _ScoreReader(store, member, items, only).records()
+    return _ScoreReader(store, member, items).records(only)
 
 
 def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings:
@@ -335,7 +332,9 @@ def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) ->
     failures = {ratings.row[item_id]: cause for item_id, cause in current.failures.items()}
     ratings.failures[label] = {row: cause for row, cause in failures.items() if not answered[row]}
     # A current record with no answer has answers only to dimensions that have since changed.
-    ratings.outdated[label] = ratings.among({*current.outdated, *current.keys}) & ~answered
+    has_record = np.zeros(ratings.size, dtype=bool)
+    has_record[rows + [ratings.row[item_id] for item_id in current.outdated if item_id in ratings.row]] = True
+    ratings.outdated[label] = has_record & ~answered
     for name in ratings.task.with_spans:
         marked = zip(rows, current.spans.get(name, ()), strict=False)
         ratings.spans[label, name] = {row: errors for row, errors in marked if errors is not None}
