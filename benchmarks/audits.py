@@ -80,8 +80,8 @@ def _with_family(shared, label, system, scores):
     ratings = shared.ratings
     families = dict.fromkeys(ratings.system_names, "unrelated")
     families[system] = ratings.judges[label].judge.known_family
-    panel = replace(ratings.task_panel, system_families=families)
-    changed = ratings.but(task_panel=panel, scores={**ratings.scores, label: scores})
+    panel = replace(ratings.panel, system_families=families)
+    changed = ratings.but(panel=panel, scores={**ratings.scores, label: scores})
     others = {
         (rater, shared_spread, False): shared.uncensored(rater, shared_spread)
         for rater in ratings.scores

@@ -144,7 +144,7 @@ def change_rows(old: Answers, new: Answers, tolerance: float) -> list[Row]:
 def _coverage(answers: Answers, label: str) -> float:
     """The share of the panel's answers that a member voted on. An arbiter of disputes is meant to miss some."""
     scored = answers.scored & ~answers.lowest
-    if not scored.any() or label in answers.task_panel.late_voters:
+    if not scored.any() or label in answers.panel.late_voters:
         return 1.0
     return float(answers.answered(label)[scored].mean())
 

@@ -162,7 +162,7 @@ def load_preferences(store: Store, entry: PairsEntry, items: Items) -> Preferenc
     pairs = sorted({*map(unordered, shown.values()), *forfeited})
     of_task = store.manifest.tasks.get(items.task.name)  # a dry run may be of a task that the study lacks
     panel = replace(entry.panel, system_families=of_task.system_families if of_task else {})
-    preferences = Preferences(entry=entry, items=items, judges=entry.judges, task_panel=panel, pairs=pairs, given={})
+    preferences = Preferences(entry=entry, items=items, judges=entry.judges, panel=panel, pairs=pairs, given={})
     row = {key: preferences.row[unordered(pair)] for key, pair in shown.items()}
     for label, current in loaded.items():
         given = preferences.given[label] = np.full((len(pairs), 2, _PairReader.width), np.nan)

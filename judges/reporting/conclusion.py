@@ -28,7 +28,7 @@ def conclude(store: Store, task: str, items: Items | None = None, tallies: Mappi
     described = describe(analysis)
     files = result_files(analysis, described)
     if not ratings.entry.published:
-        files |= summary_files(store, ratings, {label: tally.reused for label, tally in (tallies or {}).items()})
+        files |= summary_files(ratings, {label: tally.reused for label, tally in (tallies or {}).items()})
     store.write_files(files)
     return Frames(described.frames, described.summary.values(), described.warnings, headline=described.headline)
 

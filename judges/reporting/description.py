@@ -103,7 +103,7 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
         yield "ranking", ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
     if comparison := analysis.comparison:
         yield "strengths", comparison_warnings(comparison)
-        yield "audits", panel_warnings(comparison.preferences.entry)
+        yield "audits", panel_warnings(comparison.preferences)
     if answers.lowest.any() and answers.task.scales:
         yield "items", [empty_texts_warning(answers)]
     if analysis.selection:
@@ -111,4 +111,4 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
     yield "agreement", agreement_warnings(answers, frames)
     yield "people", people_warnings(answers, frames)
     yield "audits", favour_warnings(answers, analysis.audited.findings)
-    yield "audits", panel_warnings(answers.entry)
+    yield "audits", panel_warnings(answers)

@@ -9,7 +9,7 @@ import polars as pl
 
 from judges.scores.references import PEOPLE, Reference, references
 from judges.spec.judge import MODELS, Judge
-from judges.spec.panel import Aggregate, TaskPanel
+from judges.spec.panel import TaskPanel
 from judges.stats.aggregate import majority, with_gaps_at
 from judges.stats.arrays import Floats, Mask, means_by, present, row_means
 from judges.stats.leniency import as_if_complete
@@ -34,18 +34,10 @@ class Answers(Ratings):
         answers = cls(**{each.name: getattr(ratings, each.name) for each in fields(Ratings)})
         return answers._with_row_facts_of(ratings).counted()
 
-    @property
-    def ratings(self) -> Self:
-        return self
-
-    @property
-    def how(self) -> Aggregate:
-        return self.aggregate
-
     def of_one(self, label: str) -> Self:
         """One model's answers, as if it were the whole panel."""
         voter = self.judges[label].judge.model_copy(update={"role": "primary"})
-        return self.but(task_panel=TaskPanel({label: voter}), failures={})
+        return self.but(panel=TaskPanel({label: voter}), failures={})
 
     def of_the_people(self) -> Self | None:
         """The people's mean as a panel of one, if any rated on the task's scale."""
@@ -54,7 +46,7 @@ class Answers(Ratings):
         voter = Judge.named(PEOPLE, "primary")
         return self.but(
             judges={PEOPLE: Member(judge=voter, files=[])},
-            task_panel=TaskPanel({PEOPLE: voter}, "mean"),
+            panel=TaskPanel({PEOPLE: voter}, "mean"),
             scores={PEOPLE: np.where(self.picked_for_dispute[:, None], np.nan, self.people)},
             failures={},
             raters=self.on_own_scale,
@@ -76,7 +68,7 @@ class Answers(Ratings):
     def partial_arbiters(self) -> list[str]:
         """Arbiters that saw only the disputed items. Their scores are no sample of anything."""
         answered = {label: self.answered(label).sum() for label in self.voters}
-        late = self.task_panel.late_voters
+        late = self.panel.late_voters
         return [label for label in self.voters if label in late and answered[label] < max(answered.values())]
 
     @cached_property
@@ -166,7 +158,7 @@ class Answers(Ratings):
         A limit leaves out whole groups, and an early stop the rest of a system. Imported scores do not say what was
         tried, so an item that shares its group with no other system is taken to be due.
         """
-        first = self.task_panel.first_stage
+        first = self.panel.first_stage
         asked = sum(self.answered(label) | self.judges[label].imported for label in first)
         tried = (self.votes_per_item > 0) & (2 * asked > len(first))
         tried |= self.failed(*self.voters) | self.lowest | self.has_quorum.any(axis=1)
@@ -208,9 +200,9 @@ class Answers(Ratings):
     @cached_property
     def item_scores(self) -> dict[str, ItemScores]:
         """`overall`, and then each dimension with a scale."""
-        values = self.for_ranking(self.task_panel)
+        values = self.for_ranking(self.panel)
         lowest, highest = (
-            self.by_dimension(self.task_panel.in_stages(self, partial(self._at_extreme, values, end))) for end in (0, 1)
+            self.by_dimension(self.panel.in_stages(self, partial(self._at_extreme, values, end))) for end in (0, 1)
         )
         return {name: ItemScores(each, lowest[name], highest[name]) for name, each in self.by_dimension(values).items()}
 
@@ -235,7 +227,7 @@ class Answers(Ratings):
         """The answers with each unscored item, and each missing vote of an uneven judge, at one end of the scale."""
         votes = self.votes(self.aggregate, voters)
         uneven = np.isin(voters, self.uneven_judges)
-        median, weights = self.aggregate == "median", self.task_panel.weights(voters)
+        median, weights = self.aggregate == "median", self.panel.weights(voters)
         extreme = values.copy()
         for column, dimension in enumerate(self.task.dimensions.values()):
             if not dimension.numeric:

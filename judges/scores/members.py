@@ -96,7 +96,7 @@ def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
     """The panel without each of its members, of which it must have two or more."""
     reference_name, reference = _reference(answers)
     whole = answers.overall(answers.combined)
-    panel = answers.task_panel
+    panel = answers.panel
     panels = {NOBODY: panel}
     firsts = {NOBODY: _first_by(answers, answers.item_scores[OVERALL].values)}
     for left_out in answers.comparable:

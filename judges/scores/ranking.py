@@ -77,7 +77,7 @@ def _missing(answers: Answers, board: Leaderboard) -> pl.DataFrame:
     standings = board.standings
     if answers.missing_votes.any():
         # Without its gap, it cannot be told which votes an arbiter of disputes should have given.
-        voters = answers.voters if answers.task_panel.is_cascade else answers.comparable
+        voters = answers.voters if answers.panel.is_cascade else answers.comparable
         standings = board.standings_on(answers.doubting(voters).item_scores[OVERALL], answers.task.scale)
     rows = []
     for system, own in enumerate(answers.rows_of_system):

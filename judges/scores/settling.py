@@ -88,7 +88,7 @@ class Settling:
         return self._overall_with(ratings, lowest), self._overall_with(ratings, highest)
 
     def _overall_with(self, ratings: Ratings, stand_in: Floats) -> Floats:
-        panel = ratings.task_panel
+        panel = ratings.panel
         scores = {}
         expected = {}
         for label in panel.voters:

@@ -1,7 +1,5 @@
 """Tokens, time and cost, summed over the records and priced for each model."""
 
-from typing import Any
-
 import polars as pl
 
 from judges.backends.base import Price
@@ -24,8 +22,7 @@ def member_price(member: Member) -> Price | None:
     return judge.price
 
 
-def usage_frame(*given: Any) -> pl.DataFrame:
-    votes = given[-1]
+def usage_frame(votes: Votes) -> pl.DataFrame:
     return USAGE.frame(_row(votes, label, member) for label, member in votes.members(*MODELS).items())
 
 

@@ -1,7 +1,7 @@
 """A panel: which judges to ask."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, Self, get_args
@@ -144,8 +144,14 @@ class TaskPanel:
                 f"Set it for each of them, or use {option('aggregate', 'mean')}."
             )
 
-    def warnings(self) -> list[str]:
-        return family_warnings(self.judges)
+    def warnings(self) -> Iterator[str]:
+        families = [self.judges[label].known_family for label in self.with_role(*VOTING)]
+        for family, votes in Counter(families).items():
+            if family and votes > 1 and 2 * votes > len(families):
+                yield (
+                    f"The {family} family holds {votes} of the panel's {len(families)} votes, so it decides the median "
+                    "alone. Add a judge from another family."
+                )
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,15 +278,3 @@ def system_families(systems: Iterable[str], judges: Iterable[Judge], given: Mapp
     declared = {judge.known_family for judge in judges if judge.known_family}
     stated = {trim(system): canonical_family(family) for system, family in given.items()}
     return {system: stated.get(system) or infer_family(system, declared) for system in systems}
-
-
-def family_warnings(judges: Mapping[str, Judge]) -> list[str]:
-    voters = [judge.known_family for judge in judges.values() if judge.role in VOTING]
-    warnings = []
-    for family, votes in Counter(voters).items():
-        if family and votes > 1 and 2 * votes > len(voters):
-            warnings.append(
-                f"The {family} family holds {votes} of the panel's {len(voters)} votes, so it decides the median "
-                "alone. Add a judge from another family."
-            )
-    return warnings

@@ -16,7 +16,7 @@ from judges.spec.answers.base import Marked
 from judges.spec.errors import InputError
 from judges.stats.arrays import Floats
 from judges.study.manifest import Member
-from judges.study.records import AnyRecord, RecordFile, as_asked, refused_in, with_records
+from judges.study.records import AnyRecord, RecordFile, as_asked, refused_in
 from judges.study.store import Store
 
 USAGE = ("input_tokens", "output_tokens", "latency_ms")

@@ -100,12 +100,6 @@ class PanelEntry(BaseModel):
         current = {label: member for label, member in self.judges.items() if member.member}
         return {label: member for label, member in current.items() if not roles or member.judge.role in roles}
 
-    _voters: list[str] | None = None
-
-    @property
-    def voters(self) -> list[str]:
-        return self.panel.voters if self._voters is None else self._voters
-
     @property
     def panel(self) -> TaskPanel:
         """The current members, imported ones and people too, under the stored rules."""
@@ -133,9 +127,6 @@ class PanelEntry(BaseModel):
             and (not member.imported or (member.judge.role in VOTING and not panel.from_study))
         ]
 
-    def weights(self, labels: list[str]) -> list[float]:
-        return [self.judges[label].judge.weight for label in labels]
-
 
 class LastComparison(BaseModel):
     """What the last `compare` set out to ask, which tells why a group has no verdicts."""
@@ -151,12 +142,6 @@ class PairsEntry(PanelEntry):
     disputed: list[tuple[str, str]] = Field(default_factory=list)  # the pairs that were put on a sheet for that reason
     random: list[tuple[str, str]] = Field(default_factory=list)  # those that were drawn for a sheet
     last: LastComparison | None = None
-
-    @property
-    def models(self) -> list[str]:
-        """The models that were asked about a fair sample of the pairs, as the arbiters of a cascade were not."""
-        left_out = ("human", "arbiter") if self.cascade else ("human",)
-        return [label for label, member in self.members().items() if member.judge.role not in left_out]
 
 
 class SelectOptions(BaseModel):

@@ -52,11 +52,11 @@ class Ratings(Votes):
     def given(cls, entry: TaskEntry, items: Items, scores: dict[str, Floats]) -> Self:
         """These scores, under the panel that the entry holds."""
         panel = replace(entry.panel, system_families=entry.system_families)
-        return cls(entry=entry, items=items, ids=list(items), judges=entry.judges, task_panel=panel, scores=scores)
+        return cls(entry=entry, items=items, ids=list(items), judges=entry.judges, panel=panel, scores=scores)
 
     def under(self, aggregate: Aggregate | None) -> Self:
         """The same records, combined in another way if one is named."""
-        return self.but(task_panel=replace(self.task_panel, aggregate=aggregate)) if aggregate else self
+        return self.but(panel=replace(self.panel, aggregate=aggregate)) if aggregate else self
 
     def of_items(self, ids: list[str]) -> Self:
         """The answers to just these items, with a row for each time that one is named."""
@@ -84,14 +84,7 @@ class Ratings(Votes):
             if member.imported and judge.family:
                 judges[label] = member.model_copy(update={"judge": judge})
         members = {label: judges[label].judge for label in self.members()}
-        return self.but(judges=judges, task_panel=replace(self.task_panel, judges=members))
-
-    @property
-    def disputed(self) -> Mask:
-        return self.picked_for_dispute
-
-    def usage_of(self, label: str) -> Floats:
-        return self.usage[label]
+        return self.but(judges=judges, panel=replace(self.panel, judges=members))
 
     # The items
 
@@ -347,4 +340,4 @@ def _without_idle_people(ratings: Ratings) -> Ratings:
         return ratings
     judges = {label: member for label, member in ratings.judges.items() if label not in idle}
     members = [label for label in ratings.members() if label not in idle]
-    return ratings.but(judges=judges, task_panel=ratings.task_panel.only(members))
+    return ratings.but(judges=judges, panel=ratings.panel.only(members))

@@ -22,7 +22,7 @@ def totals(usage: Floats) -> tuple[int | None, int | None, float | None]:
     )
 
 
-def summary_files(_: object, ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
+def summary_files(ratings: Ratings, reused: Mapping[str, int]) -> dict[PurePosixPath, bytes]:
     name = ratings.task.name
     folders: dict[PurePosixPath, list[dict[str, Any]]] = {}
     for label, member in ratings.members().items():

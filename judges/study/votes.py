@@ -29,7 +29,7 @@ class Votes(ABC):
 
     items: Items
     judges: Mapping[str, Member]  # all that have records, also those that have left the panel or were only audited
-    task_panel: TaskPanel
+    panel: TaskPanel
     # By judge and row, the latest cause of each failure that no answer has followed. An invalid record has None.
     failures: dict[str, dict[int, str | None]] = field(default_factory=dict)
     usage: dict[str, Floats] = field(default_factory=dict)  # by judge, a row per record with the columns of USAGE
@@ -73,30 +73,30 @@ class Votes(ABC):
 
     def members(self, *roles: str) -> dict[str, Member]:
         """The current members, or those of them with these roles."""
-        return {label: self.judges[label] for label in self.task_panel.with_role(*roles)}
+        return {label: self.judges[label] for label in self.panel.with_role(*roles)}
 
     @property
     def voters(self) -> list[str]:
-        return self.task_panel.voters
+        return self.panel.voters
 
     @property
     def waiting(self) -> list[str]:
-        return self.task_panel.waiting
+        return self.panel.waiting
 
     @property
     def aggregate(self) -> Aggregate:
-        return self.task_panel.aggregate
+        return self.panel.aggregate
 
     @cached_property
     def families(self) -> dict[str, str | None]:
         """The family of each system, where it is known."""
         judges = [member.judge for member in self.judges.values()]
-        return system_families(self.system_names, judges, self.task_panel.system_families)
+        return system_families(self.system_names, judges, self.panel.system_families)
 
     @cached_property
     def combined(self) -> Floats:
         """The panel's answers."""
-        return self.task_panel.combine(self)
+        return self.panel.combine(self)
 
     # Who voted on what
 
@@ -130,15 +130,15 @@ class Votes(ABC):
         """(rows, dimensions): where enough members voted for an answer. A choice may still be tied there."""
         if not self.voters:
             return np.zeros((self.size, 1), dtype=bool)
-        shares = self.task_panel.in_stages(self, lambda labels: np.mean(list(map(self.voted, labels)), axis=0))
+        shares = self.panel.in_stages(self, lambda labels: np.mean(list(map(self.voted, labels)), axis=0))
         return shares > 0.5
 
     def wanted_of(self, label: str) -> Mask:
         """The decided rows that a member should have voted on."""
         decided = np.asarray(self.has_quorum.any(axis=1))
-        if label not in self.task_panel.late_voters:
+        if label not in self.panel.late_voters:
             return decided
-        return decided & (self.task_panel.disputed(self) if self.task_panel.is_cascade else self.answered(label))
+        return decided & (self.panel.disputed(self) if self.panel.is_cascade else self.answered(label))
 
     def lacking(self, label: str) -> Mask:
         """Those of them for which it has no answer."""
@@ -154,7 +154,7 @@ class Votes(ABC):
 
     def counted(self) -> Self:
         """The votes that results are made of. A member that lacks many of the decided rows waits until it has them."""
-        first = self.task_panel.first_stage
+        first = self.panel.first_stage
         behind = filter(self._is_behind, self.voters)
         # Primaries come first, since their gaps pass for disputes.
         for label in sorted(behind, key=lambda label: (label not in first, self.answered(label).sum())):
@@ -165,7 +165,7 @@ class Votes(ABC):
 
     def without(self, labels: Sequence[str]) -> Self:
         """The same records, with these members waiting too."""
-        return self.but(task_panel=self.task_panel.without(labels, self.FEWEST_PRIMARIES)) if labels else self
+        return self.but(panel=self.panel.without(labels, self.FEWEST_PRIMARIES)) if labels else self
 
     def _is_behind(self, label: str) -> bool:
         wanted = self.wanted_of(label)
@@ -175,13 +175,3 @@ class Votes(ABC):
         own, fullest = votes[label], np.max(list(votes.values()), axis=0)
         rated = (own > 0) | ~own.any()  # imported scores may lack a whole dimension
         return bool((own < MIN_ANSWERED * fullest)[rated].any())
-
-    # Old spellings, until every user is renamed
-
-    def __post_init__(self) -> None:
-        self.entry = self.entry.model_copy(update={"judges": self.judges})  # type: ignore[has-type]
-        self.entry._voters = self.voters
-
-    @property
-    def panel(self) -> Floats:
-        return self.combined

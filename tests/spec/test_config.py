@@ -10,7 +10,7 @@ from judges.items.columns import Reading
 from judges.items.reading import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
-from judges.spec.panel import family_warnings, label_judges, load_panel, panel_for
+from judges.spec.panel import TaskPanel, label_judges, load_panel, panel_for
 from judges.spec.task import Task, bundled_samples
 
 TASK = """\
@@ -103,7 +103,7 @@ def test_the_paper_preset(monkeypatch):
     preset = load_panel("paper")
     assert [len(panel_for(preset, task).judges) for task in ("tf1_generation", "tf3_generation")] == [5, 6]
     labelled = label_judges(preset.judges)
-    (majority,) = family_warnings(labelled)
+    (majority,) = TaskPanel(labelled).warnings()
     assert "ibm family holds 2 of the panel's 3 votes" in majority
 
 

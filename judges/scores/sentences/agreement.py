@@ -136,7 +136,7 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
             f"{some(answers.partial_arbiters)} saw only disputed items, so it votes but is left out of agreement and "
             "of each comparison of judges."
         )
-        if answers.aggregate != "median" and answers.task_panel.by_option:
+        if answers.aggregate != "median" and answers.panel.by_option:
             yield (
                 "A mean takes in the arbiter's leniency on disputed items alone. "
                 f"Use the median with {option('arbiter', 'disputes')}."

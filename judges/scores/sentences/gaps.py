@@ -49,7 +49,7 @@ def unasked_sentence(answers: Answers) -> str:
     how_many = f"{int(unasked.sum()):,} of {count(len(unasked), 'item')}, so the results describe only the others"
     if answers.raters:
         return f"People did not rate {how_many}."
-    label = min(answers.task_panel.first_stage, key=lambda each: answers.answered(each)[unasked].sum())
+    label = min(answers.panel.first_stage, key=lambda each: answers.answered(each)[unasked].sum())
     return f"The panel was not asked about {how_many}: {_why(answers, label, unasked & ~answers.answered(label))}."
 
 

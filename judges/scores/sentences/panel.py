@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from judges.spec.judge import MODELS
 from judges.spec.options import command
-from judges.spec.panel import PRESETS, PanelFile, family_warnings
+from judges.spec.panel import PRESETS, PanelFile
 from judges.spec.yaml_files import read_config
 from judges.study.accounts import other_model_warnings
-from judges.study.manifest import PanelEntry
+from judges.study.votes import Votes
 
 _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNORECASE)
 
@@ -18,13 +19,13 @@ def _embedded_preset() -> set[str]:
     return {judge.signature for judge in read_config(PRESETS["embedded"], PanelFile).panel}
 
 
-def panel_warnings(entry: PanelEntry) -> Iterator[str]:
-    members = {label: member for label, member in entry.members().items() if member.judge.role != "human"}
-    yield from family_warnings({label: member.judge for label, member in members.items()})
+def panel_warnings(votes: Votes) -> Iterator[str]:
+    yield from votes.panel.warnings()
+    members = votes.members(*MODELS)
     for label, member in members.items():
         yield from (f"{label}: {note}" for note in member.notes)
         yield from other_model_warnings(label, member.judge, member.served)
-    voters = entry.voters
+    voters = votes.voters
     if voters and {members[label].judge.signature for label in voters} <= _embedded_preset():
         yield (
             "These judges are small enough for a laptop. On the task `translation`, they are measured to rank "

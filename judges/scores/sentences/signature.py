@@ -25,7 +25,7 @@ _FOLDERS = re.compile(r"^([/~.]|[A-Za-z]:).*[/\\]")  # of a model that is served
 
 
 def signature(answers: Answers) -> str:
-    entry, panel = answers.entry, answers.task_panel
+    entry, panel = answers.entry, answers.panel
     rubric = answers.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
     parts = {"judge-panel": VERSION, "task": f"{answers.task.name}@{digest(rubric)[:8]}"}
     if answers.optional_shown and not answers.raters:
