@@ -16,7 +16,7 @@ from judges.cli.main import main
 from judges.spec import answers
 from judges.spec.answers.errors import Typology
 from judges.spec.blocks import Block
-from judges.spec.panel import PanelFile
+from judges.spec.panel_spec import PanelFile
 from tests.helpers import ROOT, cli
 
 # Keys that a study stores and that no user writes.

@@ -15,7 +15,8 @@ from judges.items.frames import Frame, PathLike, Rows
 from judges.output.results import Frames
 from judges.pairs.schedule import Pairing
 from judges.spec.errors import InputError, one_of
-from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, PanelSpec, gap_in_force, label_judges, load_panel
+from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, label_judges
+from judges.spec.panel_spec import PanelSpec, gap_in_force, load_panel
 
 
 class _PandasFrame(Frame, Protocol):

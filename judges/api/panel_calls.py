@@ -20,7 +20,7 @@ from judges.reporting.conclusion import conclude
 from judges.scores.rows import added_columns, columns_of_rows
 from judges.scores.run import Extent, ScoreRun
 from judges.spec.errors import InputError, log, some
-from judges.spec.panel import PanelSpec, panel_for
+from judges.spec.panel_spec import PanelSpec, panel_for
 from judges.study.accounts import failure_warnings, server_warnings
 from judges.study.driver import CallOptions, answered, drive
 from judges.study.inputs import Inputs

@@ -9,20 +9,8 @@ from judges.items.frames import PathLike, is_path
 from judges.spec.errors import InputError, log, one_of, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.spec.panel import (
-    AGGREGATES,
-    PRESETS,
-    Aggregate,
-    Arbiter,
-    PanelFile,
-    PanelSpec,
-    TaskPanel,
-    check_roles,
-    gap_in_force,
-    load_panel,
-    panel_for,
-    unused_label,
-)
+from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, TaskPanel, unused_label
+from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, check_roles, gap_in_force, load_panel, panel_for
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
 from judges.study.manifest import PanelEntry

@@ -21,7 +21,7 @@ from judges.items.rows import read_rows
 from judges.spec.errors import InputError
 from judges.spec.judge import VOTING, Judge
 from judges.spec.options import command, option
-from judges.spec.panel import PanelSpec
+from judges.spec.panel_spec import PanelSpec
 from judges.spec.task import OVERALL, Task
 from judges.spec.text import fold
 from judges.study.manifest import TaskEntry

@@ -1,22 +1,15 @@
-"""A panel: which judges to ask."""
+"""The resolved panel: which judges to ask, and how their votes become one answer."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, Self, get_args
 
-from pydantic import Field, model_validator
-
-from judges.spec.config import Spec
-from judges.spec.errors import InputError, at_least, log, one_of, some, suggest
+from judges.spec.errors import InputError, some
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.judge import VOTING, Judge
-from judges.spec.options import command, option
-from judges.spec.secrets import load_env
-from judges.spec.task import full_name
+from judges.spec.options import option
 from judges.spec.text import trim
-from judges.spec.yaml_files import read_config
 
 if TYPE_CHECKING:  # a run needs its panel long before it needs numpy
     import numpy as np
@@ -25,7 +18,6 @@ if TYPE_CHECKING:  # a run needs its panel long before it needs numpy
 Aggregate = Literal["median", "mean", "expected"]
 AGGREGATES: tuple[Aggregate, ...] = get_args(Aggregate)
 Arbiter = Literal["always", "disputes"]
-PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 
 class _Votes(Protocol):
@@ -152,106 +144,6 @@ class TaskPanel:
                     f"The {family} family holds {votes} of the panel's {len(families)} votes, so it decides the median "
                     "alone. Add a judge from another family."
                 )
-
-
-@dataclass(frozen=True, eq=False)
-class PanelSpec:
-    """Judges with their roles, and how their votes are combined."""
-
-    judges: tuple[Judge, ...] = ()
-    aggregate: Aggregate = "median"
-    system_families: Mapping[str, str] = field(default_factory=dict)
-    arbiter: Arbiter = "always"
-    dispute_gap: float | None = None
-
-
-def gap_in_force(arbiter: Arbiter, dispute_gap: float | None) -> float | None:
-    """How far apart the primaries may be before the arbiters are asked. It is None where they always are."""
-    one_of("arbiter", arbiter, get_args(Arbiter))
-    at_least("dispute_gap", dispute_gap, 0)
-    if arbiter == "disputes":
-        return dispute_gap or 0.0
-    if dispute_gap is not None:
-        raise InputError(f"{option('dispute_gap')} goes with {option('arbiter', 'disputes')}.")
-    return None
-
-
-def panel_for(panel: PanelSpec, task: str | None, named: Iterable[Judge] = ()) -> TaskPanel:
-    """The panel's judges that take a task, and those that are `named` for this command. All of them take an exam."""
-    taking = [judge for judge in panel.judges if not task or not judge.tasks or task in map(full_name, judge.tasks)]
-    taking += [judge.model_copy(update={"tasks": ()}) for judge in named]
-    if not taking:
-        raise InputError(f"No judge of the panel takes the task {task}. Change `tasks` for one of them.")
-    gap = gap_in_force(panel.arbiter, panel.dispute_gap)
-    return TaskPanel(label_judges(taking), panel.aggregate, panel.system_families, dispute_gap=gap)
-
-
-class PanelFile(Spec):
-    panel: tuple[Judge, ...] = ()
-    """The judges that vote."""
-    baselines: tuple[Judge, ...] = ()
-    """Judges that do not vote, and that the panel is compared with. They are usually large hosted models."""
-    proprietary_baselines: tuple[Judge, ...] = ()
-    """The paper's name for `baselines`."""
-    specialists: tuple[Judge, ...] = ()
-    """Like `baselines`, for models that were trained to judge."""
-    specialized_baseline: tuple[Judge, ...] = ()
-    """The paper's name for `specialists`."""
-    aggregate: Aggregate = "median"
-    """How votes are combined."""
-    system_families: dict[str, str] = Field(default_factory=dict)
-    """The family of each system whose name does not tell it, such as `{our-finetune: meta}`."""
-    arbiter: Arbiter = "always"
-    """With `disputes`, arbiters are asked only where the primaries disagree, whatever `--arbiter` says."""
-    dispute_gap: float | None = Field(default=None, ge=0)
-    """Primaries that are more than this many points apart disagree. If unset, any gap is a dispute."""
-
-    @model_validator(mode="after")
-    def _gap_is_for_disputes(self) -> Self:
-        if self.dispute_gap is not None and self.arbiter != "disputes":
-            raise ValueError("`dispute_gap` goes with `arbiter: disputes`")
-        return self
-
-    def judges(self) -> tuple[Judge, ...]:
-        """Every judge, with the role that its list gives it."""
-        baselines = self.baselines + self.proprietary_baselines
-        specialists = self.specialists + self.specialized_baseline
-        return (
-            *self.panel,
-            *(judge.model_copy(update={"role": "baseline"}) for judge in baselines),
-            *(judge.model_copy(update={"role": "specialist"}) for judge in specialists),
-        )
-
-
-def load_panel(name_or_path: str | Path) -> PanelSpec:
-    preset = PRESETS.get(str(name_or_path))
-    path = preset or Path(name_or_path)
-    if not path.is_file():
-        raise InputError(f"'{path}' is neither a panel file nor a preset. {suggest(str(path), PRESETS)}")
-    load_env(path.parent)
-    file = read_config(path, PanelFile)
-    if not file.judges():
-        raise InputError(f"{path} lists no judge. Add one under `panel:`; {command('init')} writes an example.")
-    if preset:
-        file = _without_keyless_baselines(file)
-    check_roles(file.judges())
-    return PanelSpec(file.judges(), file.aggregate, file.system_families, file.arbiter, file.dispute_gap)
-
-
-def _without_keyless_baselines(preset: PanelFile) -> PanelFile:
-    try:
-        for judge in preset.baselines:
-            judge.key()
-    except InputError as error:
-        log.warning("The preset's baselines are left out: %s", error)
-        return preset.model_copy(update={"baselines": ()})
-    return preset
-
-
-def check_roles(judges: Iterable[Judge]) -> None:
-    for judge in judges:
-        if judge.role == "human":
-            raise InputError(f"{judge.model} cannot have the role human. Add people's scores by {command('import')}.")
 
 
 def label_judges(judges: Iterable[Judge]) -> dict[str, Judge]:

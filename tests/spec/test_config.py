@@ -10,7 +10,8 @@ from judges.items.columns import Reading
 from judges.items.reading import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
-from judges.spec.panel import TaskPanel, label_judges, load_panel, panel_for
+from judges.spec.panel import TaskPanel, label_judges
+from judges.spec.panel_spec import load_panel, panel_for
 from judges.spec.task import Task, bundled_samples
 
 TASK = """\

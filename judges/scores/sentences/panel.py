@@ -6,7 +6,7 @@ from functools import cache
 
 from judges.spec.judge import MODELS
 from judges.spec.options import command
-from judges.spec.panel import PRESETS, PanelFile
+from judges.spec.panel_spec import PRESETS, PanelFile
 from judges.spec.yaml_files import read_config
 from judges.study.accounts import other_model_warnings
 from judges.study.votes import Votes
