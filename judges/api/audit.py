@@ -95,7 +95,7 @@ def _of_pairs(inputs: Inputs, plan: AuditPlan, named: list[str]) -> pl.DataFrame
     """The findings on the stored verdicts of these judges, or with none named, of all."""
     store, entry = inputs.store, inputs.entry
     assert entry.pairs
-    found = pair_findings(load_preferences(store, entry.pairs, inputs.items), entry.system_families)
+    found = pair_findings(load_preferences(store, entry.pairs, inputs.items))
     found = [finding for finding in found if finding.audit in plan.of_pairs]
     if not found:
         raise _no_pairs(inputs)

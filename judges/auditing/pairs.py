@@ -14,7 +14,6 @@ from judges.items.pairs import PREFERENCE
 from judges.pairs.preferences import Preferences
 from judges.pairs.tables import ORDER_BIAS
 from judges.scores.references import PEOPLE
-from judges.spec.panel import system_families
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, present
 from judges.stats.bounded import allow_for_unseen
@@ -195,11 +194,9 @@ class PairFamily(PairAudit):
 PAIR_AUDITS = {kind.name: kind for kind in (PairPosition, PairLength, PairFamily)}
 
 
-def pair_findings(preferences: Preferences, stated_families: dict[str, str]) -> list[Finding]:
+def pair_findings(preferences: Preferences) -> list[Finding]:
     """An arbiter of a cascade has seen the hard pairs alone, so it is left out."""
-    judges = [member.judge for member in preferences.judges.values()]
-    families = system_families(preferences.system_names, judges, stated_families)
-    kinds = PAIR_AUDITS.values()
+    families, kinds = preferences.families, PAIR_AUDITS.values()
     return [kind(preferences, label, families).finding() for label in preferences.models for kind in kinds]
 
 

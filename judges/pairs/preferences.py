@@ -10,7 +10,6 @@ from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
 from judges.pairs.asking import pair_request_digest
 from judges.spec.errors import count
-from judges.spec.judge import MODELS
 from judges.spec.options import command
 from judges.spec.panel import Aggregate
 from judges.spec.record import PairRecord
@@ -43,8 +42,7 @@ class Preferences(Votes):
 
     @property
     def models(self) -> list[str]:
-        """The models that were asked about a fair sample of the pairs, as the arbiters of a cascade were not."""
-        return [label for label in self.members(*MODELS) if label not in self.entry.panel.late_voters]
+        return self.entry.models
 
     @cached_property
     def row(self) -> dict[Pair, int]:

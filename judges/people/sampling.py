@@ -105,7 +105,7 @@ def random_pairs(ratings: Ratings, preferences: Preferences, size: int, seed: in
     else:
         pairs = pairs_in(items, items.groups())
     keys = [pair_key(pair) for pair in pairs if not has_empty_text(items, pair) and examples.isdisjoint(pair)]
-    rated = compress(preferences.pairs, preferences.count(list(preferences.members("human"))))
+    rated = compress(preferences.pairs, preferences.vote_counts(preferences.members("human")))
     disputed = compress(preferences.pairs, preferences.picked_for_dispute)
     order = random.Random(seed).sample(keys, len(keys))
     return _first_unrated(order, size, set(map(pair_key, rated)), set(map(pair_key, disputed)))
@@ -119,6 +119,6 @@ def disputed_pairs(ratings: Ratings, preferences: Preferences, size: int, seed: 
     shares = np.hstack([np.abs(preferences.verdicts(label) - [0, 1]) for label in preferences.voters]).T
     examples, on_sheets = set(compress(ratings.ids, ratings.examples)), set(preferences.entry.random)
     free = np.array([pair not in on_sheets and examples.isdisjoint(pair) for pair in preferences.pairs], dtype=bool)
-    eligible = free & (spread(shares) > 0) & (preferences.count(list(preferences.members("human"))) == 0)
+    eligible = free & (spread(shares) > 0) & (preferences.vote_counts(preferences.members("human")) == 0)
     keys = list(map(pair_key, preferences.pairs))
     return _most_disputed(keys, -np.abs(row_means(shares) - 0.5), eligible, size, seed)

@@ -75,7 +75,7 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
     if entry.pairs and entry.pairs.judges:
         comparison = compare_systems(load_preferences(store, entry.pairs, answers.items))
         preferences = comparison.preferences
-        of_pairs = pair_findings(preferences, entry.system_families)
+        of_pairs = pair_findings(preferences)
         frames |= comparison.frames
         frames |= {"pair_slices": pair_slices_frame(comparison, by), "order_bias": order_bias_frame(of_pairs)}
     frames |= accuracy_frames(answers, preferences)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from judges.items.pairs import from_key
 from judges.spec.config import STORED, explain
 from judges.spec.errors import InputError, some
-from judges.spec.judge import VOTING, Judge
+from judges.spec.judge import MODELS, VOTING, Judge
 from judges.spec.options import option
 from judges.spec.panel import Aggregate, Arbiter, TaskPanel
 from judges.spec.served import Served, check_distinct
@@ -142,6 +142,11 @@ class PairsEntry(PanelEntry):
     disputed: list[tuple[str, str]] = Field(default_factory=list)  # the pairs that were put on a sheet for that reason
     random: list[tuple[str, str]] = Field(default_factory=list)  # those that were drawn for a sheet
     last: LastComparison | None = None
+
+    @property
+    def models(self) -> list[str]:
+        """The models that were asked about a fair sample of the pairs, as the arbiters of a cascade were not."""
+        return [label for label in self.members(*MODELS) if label not in self.panel.late_voters]
 
 
 class SelectOptions(BaseModel):
