@@ -9,10 +9,8 @@ from judges.spec.served import Served, check_distinct
 class Answerers:
     """What answers for each judge of one command."""
 
-    def __init__(
-        self, held: dict[Judge, Served], way_on: str = "Or make a new `Panel`, and score everything again."
-    ) -> None:
-        """`held` is what answered before this command, and is added to."""
+    def __init__(self, held: dict[Judge, Served], way_on: str) -> None:
+        """`held` is what answered before this command, and is added to. `way_on` is advice for a new model."""
         self._held = held
         self._way_on = way_on
         self._judges: dict[str, Judge] = {}

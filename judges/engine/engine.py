@@ -9,7 +9,6 @@ from typing import Any, Self
 from judges.backends.base import Setting
 from judges.backends.choose import backend_class, backend_for, planned_slots, price_of
 from judges.backends.faults import Fault, Permanent
-from judges.engine.answerers import Answerers
 from judges.engine.limits import Budget, Gate, Turns, share_of_open_files
 from judges.engine.outcome import Job, Tally
 from judges.engine.progress import Progress
@@ -19,14 +18,12 @@ from judges.spec.causes import Cause
 from judges.spec.errors import InputError, log, some
 from judges.spec.judge import Judge
 from judges.spec.options import option
-from judges.spec.served import Served
 
 
 class Engine:
     """Keeps connections, limits and loaded models until it is closed. Several batches may run on it at once."""
 
     def __init__(self, budget: Budget | None = None, ray: str | None = None) -> None:
-        self.held: dict[Judge, Served] = {}  # what first answered for each judge, in calls that no study keeps
         self.keep_models = False  # whether an embedded model stays in memory during another judge's turn
         self._budget = budget
         self._ray = ray
@@ -70,9 +67,6 @@ class Engine:
         When this is cancelled, calls in flight get `grace` seconds to finish, since their replies are paid for.
         """
         by_judge: defaultdict[str, list[Job[Any]]] = defaultdict(list)
-        answerers = Answerers(self.held)
-        for tally in tallies.values():
-            tally.answerers = tally.answerers or answerers
         for job in jobs:
             tally = tallies[job.calls.label]
             tally.planned += len(job.keys)

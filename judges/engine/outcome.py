@@ -13,7 +13,7 @@ from judges.spec.causes import Cause
 from judges.spec.served import Served
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Attempt:
     """One request that went out, with its reply or its fault."""
 
@@ -22,7 +22,7 @@ class Attempt:
     cost: float | None  # in dollars; None where the price is unknown
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answered(Generic[Value]):
     """A call's answer. The counts cover every reply that it took."""
 
@@ -41,29 +41,6 @@ class Sink(Protocol[Value]):
         """`key` is None for a neutral request."""
 
     def finished(self, key: str, outcome: Answered[Value] | Fault) -> None: ...
-
-
-@dataclass
-class Collected(Generic[Value]):
-    """A sink that keeps the outcomes in memory."""
-
-    outcomes: dict[str, Answered[Value] | Fault] = field(default_factory=dict)
-    first_reply: Reply | None = None  # to an item, valid or not
-
-    def attempted(self, key: str | None, attempt: Attempt) -> None:
-        if key is not None and self.first_reply is None and isinstance(attempt.result, Reply):
-            self.first_reply = attempt.result
-
-    def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
-        self.outcomes[key] = outcome
-
-    @property
-    def values(self) -> dict[str, Value]:
-        return {key: outcome.value for key, outcome in self.outcomes.items() if isinstance(outcome, Answered)}
-
-    @property
-    def faults(self) -> dict[str, Fault]:
-        return {key: outcome for key, outcome in self.outcomes.items() if isinstance(outcome, Fault)}
 
 
 @dataclass(frozen=True)
@@ -87,7 +64,7 @@ class Tally:
     failed_in_a_row: int = 0
     stopped: Fault | None = None  # once set, no further request goes out
     served: set[str] = field(default_factory=set)  # the models that replies named
-    answerers: Answerers | None = None  # shared by the command's judges; the engine's own unless a study gives one
+    answerers: Answerers | None = None  # whoever runs the engine sets it first
     refused: set[Setting] = field(default_factory=set)
 
     @property

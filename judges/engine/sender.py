@@ -35,14 +35,14 @@ _MARKS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|◁[^▷]*▷")
 Returned = TypeVar("Returned")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Sent:
     request: Request
     reply: Reply
     milliseconds: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Caller:
     """The call that a request is sent for."""
 

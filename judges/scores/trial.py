@@ -12,7 +12,7 @@ from judges.backends.faults import Fault
 from judges.engine.answerers import Answerers
 from judges.engine.call import Call, Calls
 from judges.engine.engine import Engine
-from judges.engine.outcome import Answered, Collected, Job, Tally
+from judges.engine.outcome import Answered, Attempt, Job, Tally
 from judges.output.results import DONE, UNFINISHED, Frames
 from judges.scores.asking.calls import ShownItems, scoring_calls
 from judges.spec.causes import Cause
@@ -55,14 +55,29 @@ async def try_judges(inputs: Inputs, panel: TaskPanel, ray: str | None) -> Frame
 
 
 @dataclass
+class _Kept:
+    """A sink for one call."""
+
+    outcome: Answered[Any] | Fault | None = None
+    first_reply: Reply | None = None  # to the item, valid or not
+
+    def attempted(self, key: str | None, attempt: Attempt) -> None:
+        if key is not None and self.first_reply is None and isinstance(attempt.result, Reply):
+            self.first_reply = attempt.result
+
+    def finished(self, key: str, outcome: Answered[Any] | Fault) -> None:
+        self.outcome = outcome
+
+
+@dataclass
 class _Trial:
     """One judge's two calls, and what they show."""
 
     calls: Calls[Any]
     key: str
     tally: Tally = field(default_factory=Tally)
-    scoring: Collected[Any] = field(default_factory=Collected)
-    schema: Collected[bool] = field(default_factory=Collected)
+    scoring: _Kept = field(default_factory=_Kept)
+    schema: _Kept = field(default_factory=_Kept)
 
     @property
     def served(self) -> Served:
@@ -87,7 +102,7 @@ class _Trial:
 
     def row(self) -> dict[str, Any]:
         label, judge = self.calls.label, self.calls.judge
-        outcome = self.scoring.outcomes.get(self.key)
+        outcome = self.scoring.outcome
         fault = self.tally.stopped or (outcome if isinstance(outcome, Fault) else None)
         cause = fault.cause if fault else None
         advice = [fault.message] if fault else []
@@ -101,7 +116,7 @@ class _Trial:
         }
         if reply := self.scoring.first_reply:
             schema_sent = judge.use_strict_schema and Setting.JSON_SCHEMA not in self.tally.refused
-            tested = self.schema.outcomes.get(self.key)
+            tested = self.schema.outcome
             ignored = (isinstance(tested, Answered) and not tested.value) or not reply.text.lstrip().startswith("{")
             row.update(model_present=True, longest_fits=True)
             if self.calls.schema:

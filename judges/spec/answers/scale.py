@@ -58,6 +58,8 @@ class Scale(Numeric):
 
     def check(self, value: Any, whole: bool = True) -> Answer:
         low, high = self.scale
+        if type(value) is int and low <= value <= high:  # as nearly all are
+            return value
         number = self._read(value) if isinstance(value, str) else value
         if isinstance(number, int | float) and not isinstance(number, bool) and low <= number <= high:
             if number == math.floor(number):
