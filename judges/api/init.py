@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from judges.api.result import Result
 from judges.items.frames import PathLike
 from judges.spec.errors import InputError
+from judges.study.tables import FILES
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -21,4 +20,4 @@ def init(folder: PathLike = ".") -> Result:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(targets[target].read_bytes())
     summary = [f"Wrote {target}." if target in new else f"Kept {target} as it is." for target in targets]
-    return Result(Path(folder), {"files": pl.DataFrame({"path": list(map(str, new))})}, summary)
+    return Result(Path(folder), {"files": FILES.frame([str(path)] for path in new)}, summary)

@@ -328,7 +328,7 @@ TABLES = (
     USAGE,
 )
 
-# Of `diff` and `export`
+# Of `export`
 
 ROWS = Table(
     "rows",

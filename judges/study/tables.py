@@ -68,7 +68,7 @@ ITEM = Table("item", "Item", "The item or question, in one row.", folder=None).w
 ATTEMPTS = Table("attempts", "Attempts", "The exact prompts and replies.", folder=None, keep_empty=True).with_columns(
     ONE_JUDGE,
     SETUP,
-    Column("messages", pl.List(pl.Struct({"role": str, "content": str})), "The prompt, as `role` and `content`."),
+    Column("messages", pl.List(pl.Struct({"role": pl.String, "content": pl.String})), "The prompt, by role."),
     Column("reply", str, "The text that came back."),
     Column("reasoning", str, "What the model thought before it replied."),
     Column("finish", str, "Why the model stopped writing, as the server put it."),

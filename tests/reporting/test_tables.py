@@ -8,8 +8,11 @@ import polars as pl
 import pytest
 
 import judges
+from judges.output.table import Column
 from judges.paper.outline import KEYS as PAPER_TABLES
+from judges.reporting.page.tables import Tables
 from judges.reporting.tables import TASK_TABLES
+from judges.scores.tables import INDEPENDENCE
 from tests.helpers import ROOT, items, snapshot, task, write_jsonl
 from tests.reporting import everything
 from tests.reporting.declared import TABLES, reference
@@ -40,7 +43,8 @@ def _every_command(serve):
     judges.check(task(), items(), judge=judge, study="other")
     judges.run(task(), items(), judge=judge, study="other", dry_run=True)
     judges.compare(task(), items(), judge=serve(lambda _: {"preference": "first"}).judge(), study="other")
-    judges.import_scores(task(), [{"first": "a0", "second": "b0", "verdict": "first"}], **PERSON, study="other")
+    preferred = [{"first": "a0", "second": "b0", "verdict": "first"}]
+    judges.import_scores(task(), preferred, role="human", name="ann", pairs=True, study="other")
     judges.run(task(), items(), judge=judge, study="other", by="topic")
     judges.diff("other", "other")
     questions = [
@@ -56,9 +60,6 @@ def _every_command(serve):
     judges.tables(study="paper")
     shutil.copytree("paper/results/paper_tables", "paper/paper_tables")
     judges.tables(study="paper", check=True)
-
-
-PERSON = {"role": "human", "name": "ann", "pairs": True}
 
 
 def test_every_frame_of_every_command_is_as_declared(serve, monkeypatch):
@@ -87,6 +88,17 @@ def test_a_declaration_is_whole(table):
     assert len(set(names)) == len(names)
     assert set(table.main.split()) <= set(names)
     assert [column.name for column in table.columns if not column.meaning.endswith(".")] == []
+
+
+def test_a_new_column_reaches_the_page_with_its_meaning_and_a_detail_does_not():
+    table = INDEPENDENCE.with_columns(
+        Column("new", float, "A new figure.", digits=1), Column("fine", int, "A fine point.", detail=True)
+    )
+    frame = table.frame([{"dimension": "overall", "judges": 3, "new": 0.26, "fine": 7}])
+    shown = Tables("notes", [table], {table.name: frame})(table.name)
+    assert [(each.name, each.cells) for each in shown.columns[1:]] == [("judges", ["3"]), ("new", ["0.3"])]
+    assert shown.columns[-1].declared.meaning == "A new figure."
+    assert frame.columns[-2:] == ["new", "fine"]
 
 
 def test_no_two_of_a_task_s_tables_have_one_name():
