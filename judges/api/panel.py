@@ -10,13 +10,13 @@ import polars as pl
 from judges.api.background import SharedBackground
 from judges.api.inputs import TaskLike, reading
 from judges.api.panel_calls import CompareCall, ScoreCall
-from judges.api.panels import Judges, as_judges
+from judges.api.panels import Judges, as_judges, load_panel
 from judges.items.frames import Frame, PathLike, Rows
 from judges.output.results import Frames
 from judges.pairs.schedule import Pairing
 from judges.spec.errors import InputError, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, label_judges
-from judges.spec.panel_spec import PanelSpec, gap_in_force, load_panel
+from judges.spec.panel_spec import PanelSpec, gap_in_force
 
 
 class _PandasFrame(Frame, Protocol):

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from judges.items.frames import PathLike, is_path
-from judges.spec.errors import InputError, log, one_of, some
+from judges.spec.errors import InputError, log, one_of, some, suggest
 from judges.spec.judge import Judge
-from judges.spec.options import option
+from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, TaskPanel, unused_label
-from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, check_roles, gap_in_force, load_panel, panel_for
+from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, check_roles, gap_in_force, panel_for
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
 from judges.study.manifest import PanelEntry
@@ -43,6 +43,31 @@ def _as_judge(entry: object) -> Judge:
     if isinstance(entry, Mapping):
         return Judge.model_validate(dict(entry))
     raise InputError(f"A judge is a string, a dictionary or a Judge, and not {type(entry).__name__}.")
+
+
+def load_panel(name_or_path: str | Path) -> PanelSpec:
+    preset = PRESETS.get(str(name_or_path))
+    path = preset or Path(name_or_path)
+    if not path.is_file():
+        raise InputError(f"'{path}' is neither a panel file nor a preset. {suggest(str(path), PRESETS)}")
+    load_env(path.parent)
+    file = read_config(path, PanelFile)
+    if not file.judges():
+        raise InputError(f"{path} lists no judge. Add one under `panel:`; {command('init')} writes an example.")
+    if preset:
+        file = _without_keyless_baselines(file)
+    check_roles(file.judges())
+    return PanelSpec(file.judges(), file.aggregate, file.system_families, file.arbiter, file.dispute_gap)
+
+
+def _without_keyless_baselines(preset: PanelFile) -> PanelFile:
+    try:
+        for judge in preset.baselines:
+            judge.key()
+    except InputError as error:
+        log.warning("The preset's baselines are left out: %s", error)
+        return preset.model_copy(update={"baselines": ()})
+    return preset
 
 
 def as_panel(panel: PanelLike) -> PanelSpec:

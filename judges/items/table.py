@@ -11,10 +11,10 @@ import polars as pl
 from judges.items.rows.arrow_types import restored
 
 
-def from_entries(entries: Sequence[Any], columns: Sequence[str] = ()) -> pl.DataFrame:
-    """A frame that holds every value unchanged. `columns` gives their order."""
+def from_entries(entries: Sequence[Any]) -> pl.DataFrame:
+    """A frame that holds every value unchanged."""
     rows = [entry if isinstance(entry, Mapping) else {} for entry in entries]
-    names = columns or dict.fromkeys(name for row in rows for name in row)
+    names = dict.fromkeys(name for row in rows for name in row)
     return pl.DataFrame([_column(str(name), [row.get(name) for row in rows]) for name in names])
 
 

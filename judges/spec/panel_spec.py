@@ -8,13 +8,11 @@ from typing import Self, get_args
 from pydantic import Field, model_validator
 
 from judges.spec.config import Spec
-from judges.spec.errors import InputError, at_least, log, one_of, suggest
+from judges.spec.errors import InputError, at_least, one_of
 from judges.spec.judge import Judge
 from judges.spec.options import command, option
 from judges.spec.panel import Aggregate, Arbiter, TaskPanel, label_judges
-from judges.spec.secrets import load_env
 from judges.spec.task import full_name
-from judges.spec.yaml_files import read_config
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
@@ -86,31 +84,6 @@ class PanelFile(Spec):
             *(judge.model_copy(update={"role": "baseline"}) for judge in baselines),
             *(judge.model_copy(update={"role": "specialist"}) for judge in specialists),
         )
-
-
-def load_panel(name_or_path: str | Path) -> PanelSpec:
-    preset = PRESETS.get(str(name_or_path))
-    path = preset or Path(name_or_path)
-    if not path.is_file():
-        raise InputError(f"'{path}' is neither a panel file nor a preset. {suggest(str(path), PRESETS)}")
-    load_env(path.parent)
-    file = read_config(path, PanelFile)
-    if not file.judges():
-        raise InputError(f"{path} lists no judge. Add one under `panel:`; {command('init')} writes an example.")
-    if preset:
-        file = _without_keyless_baselines(file)
-    check_roles(file.judges())
-    return PanelSpec(file.judges(), file.aggregate, file.system_families, file.arbiter, file.dispute_gap)
-
-
-def _without_keyless_baselines(preset: PanelFile) -> PanelFile:
-    try:
-        for judge in preset.baselines:
-            judge.key()
-    except InputError as error:
-        log.warning("The preset's baselines are left out: %s", error)
-        return preset.model_copy(update={"baselines": ()})
-    return preset
 
 
 def check_roles(judges: Iterable[Judge]) -> None:

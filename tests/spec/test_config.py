@@ -5,13 +5,14 @@ import pytest
 
 import judges
 from judges import InputError
+from judges.api.panels import load_panel
 from judges.backends.choose import backend_class, backend_for
 from judges.items.columns import Reading
 from judges.items.reading import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel, label_judges
-from judges.spec.panel_spec import load_panel, panel_for
+from judges.spec.panel_spec import panel_for
 from judges.spec.task import Task, bundled_samples
 
 TASK = """\
