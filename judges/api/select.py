@@ -9,15 +9,13 @@ from judges.items.frames import PathLike
 from judges.output.files import csv_files
 from judges.pairs.preferences import load_preferences
 from judges.scores.answers import Answers
-from judges.scores.references import PEOPLE
 from judges.selection.choosing import select_panel
 from judges.selection.panel_file import reachable_panel, write_panel
-from judges.selection.sentences import selection_paragraph, selection_warnings
+from judges.selection.sentences import no_alt_test_sentence, selection_paragraph, selection_warnings
 from judges.selection.tables import TABLES
 from judges.spec.errors import InputError, at_least, suggest
 from judges.spec.options import command, option
 from judges.spec.panel import label_judges
-from judges.stats.alt_test import MIN_ITEMS, MIN_PEOPLE
 from judges.study.manifest import SelectOptions
 from judges.study.page import remove_page
 from judges.study.published import answers_to
@@ -78,10 +76,7 @@ def select(
         for path, content in csv_files(TABLES, ratings.task.name, selection.frames).items():
             update.write(path, content)
     summary, warnings = [selection_paragraph(selection)], list(selection_warnings(selection))
-    if selection.candidates.reference == PEOPLE and selection.frames["alt_test"].is_empty():
-        summary.append(
-            f"The alternative annotator test needs {MIN_PEOPLE} people with {MIN_ITEMS} shared ratings each."
-        )
+    summary += no_alt_test_sentence(selection)
     if out is not None and chosen:
         done, of_file = write_panel(Path(out), chosen)
         summary, warnings = [*summary, done], warnings + of_file

@@ -1,6 +1,6 @@
 """The one way by which scores, WMT's tables and verdicts on pairs come into a study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -53,14 +53,8 @@ def import_answers(
     if is_sheet:
         check_sheet(task, source)
 
-    stored, given = study.items(task), None
-    if source.items is not None:
-        fields = [task.group_field or ""] if source.of_pairs else WMT_COLUMNS if is_wmt else item_fields(task)
-        optional = _mapped_for_answers(task, source, columns, fields)
-        given = read_items(task, source.items, source.reading, need_texts=False, also=optional)
-        if entry.pairs:
-            fill_in(given, stored)
-        check_overlap(given, stored)
+    stored = study.items(task)
+    given = _given_items(entry, source, stored, columns, is_wmt)
     items = merged(task, stored, given)
     if source.reading.systems and (source.of_pairs or is_wmt):
         if not given:
@@ -80,8 +74,11 @@ def import_answers(
     else:
         table = ScoreTable(source, task.as_rated(scale, whole_item), raters)
         found = match_scores(table, items, entry.reviews.codes, is_sheet)
-        if stored and not given:
-            _check_shares_an_id(study, source, stored, chain(*found.by_rater.values()))
+        if stored and not given and not any(item_id in stored for item_id in chain(*found.by_rater.values())):
+            raise InputError(
+                f"{source} shares no id with the items in {study.root}. "
+                f"Give it a study of its own with {option('study', 'DIR')}."
+            )
 
     members = raters.as_members(found.by_rater, scale, whole_item)
     if source.role == "human" and (person := raters.namesake):
@@ -128,14 +125,25 @@ def _columns(task: Task, source: Source) -> set[str]:
     return {column for row in rows for column in with_paths(row, mapped).cells}
 
 
-def _mapped_for_answers(task: Task, source: Source, columns: set[str], fields: Iterable[str]) -> list[str]:
-    """The mapped fields that the table of items need not have. `fields` and `columns` are those of the answers."""
+def _given_items(
+    entry: TaskEntry, source: Source, stored: Items | None, columns: set[str], is_wmt: bool
+) -> Items | None:
+    """The table of items, if there is one. It need not have a column that `map` names and the answers have."""
+    if source.items is None:
+        return None
+    task = entry.task
+    fields = [task.group_field or ""] if source.of_pairs else WMT_COLUMNS if is_wmt else item_fields(task)
     of_items, of_answers = set(map(fold, item_fields(task))), set(map(fold, fields))
-    return [
+    optional = [
         field
         for field, column in source.reading.map.items()
         if fold(field) not in of_items or (fold(field) in of_answers and fold(column) in columns)
     ]
+    given = read_items(task, source.items, source.reading, need_texts=False, also=optional)
+    if entry.pairs:
+        fill_in(given, stored)
+    check_overlap(given, stored)
+    return given
 
 
 def _rates_whole_items(task: Task, source: Source, columns: set[str]) -> bool:
@@ -156,11 +164,3 @@ def _other_scale(task: Task, source: Source, whole_item: bool) -> str | None:
     if scale and not task.scales:
         raise InputError(f"The task {task.name} has only choices, so it has no score to set such ratings against.")
     return scale
-
-
-def _check_shares_an_id(study: Store, source: Source, stored: Items, ids: Iterable[str]) -> None:
-    if not any(item_id in stored for item_id in ids):
-        raise InputError(
-            f"{source} shares no id with the items in {study.root}. "
-            f"Give it a study of its own with {option('study', 'DIR')}."
-        )

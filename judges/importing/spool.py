@@ -2,9 +2,9 @@
 
 import pickle
 import tempfile
-import weakref
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -15,7 +15,6 @@ class Spool(Generic[Value]):
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
-        weakref.finalize(self, self._file.close)
         self._offsets = array("q", [0])  # where each value starts, and where the last one ends
         self._is_at_end = True
 
@@ -40,3 +39,7 @@ class Spool(Generic[Value]):
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
+
+    def __del__(self) -> None:
+        with suppress(AttributeError, OSError):  # on a full disk, the file may be unmade or partly unwritten
+            self._file.close()

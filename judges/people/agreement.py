@@ -6,15 +6,17 @@ import numpy as np
 import polars as pl
 
 from judges.output.table import Row
-from judges.people.tables import CORRECTED, PANEL_OR_PERSON, PEOPLE, PEOPLE_AGREEMENT
+from judges.people.tables import CORRECTED, MEASURES, PANEL_OR_PERSON, PEOPLE, PEOPLE_AGREEMENT
 from judges.scores.agreement import agreement_frame
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
 from judges.scores.ranking import Ranking
 from judges.scores.references import Reference
+from judges.scores.spans import span_overlap
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS, Floats, present
 from judges.stats.correlation import rho, rho_within, spearman, system_rho
+from judges.stats.orders import pairwise_accuracy, tau, tau_by_segment
 from judges.stats.ppi import corrected_mean
 
 
@@ -35,6 +37,7 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
         )
     if ranking and answers.people_at_random is not None and not answers.rated_by_choice:
         frames[CORRECTED.name] = corrected_frame(answers, answers.people_at_random, ranking)
+    frames[MEASURES.name] = MEASURES.frame(_measures(answers))
     return frames
 
 
@@ -101,6 +104,24 @@ def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
                     "person_rho_within": rho_within(own, rated, systems),
                     "panel_rho_within": rho_within(panel[name], rated, systems),
                 }
+
+
+def _measures(answers: Answers) -> Iterator[Row]:
+    """Those that translation research reports."""
+    for reference in answers.references:
+        theirs = np.where(answers.picked_for_dispute, np.nan, reference.mean[OVERALL])
+        for label, values in contenders(answers).items():
+            ours = answers.overall(values)
+            both = np.flatnonzero(present(ours, theirs))
+            if not len(both):
+                continue
+            row = {"judge": label, "against": reference.name, "tau": tau(ours, theirs), "n": len(both)}
+            row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, answers.systems, answers.groups)
+            row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, answers.systems, answers.groups)
+            if answers.task.with_spans:
+                labels = answers.voters if label == PANEL else [label]
+                row |= span_overlap(answers, labels, reference.labels, both.tolist())
+            yield row
 
 
 def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:

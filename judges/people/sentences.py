@@ -8,16 +8,31 @@ from judges.output.table import Row
 from judges.people.agreement import has_items_to_predict
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
-from judges.spec.errors import count
+from judges.spec.errors import count, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
 
-Frames = Mapping[str, pl.DataFrame]
+_ByName = Mapping[str, pl.DataFrame]
 
 
-def _overall(frames: Frames, name: str) -> pl.DataFrame | None:
-    frame = frames.get(name)
-    return None if frame is None or frame.is_empty() else frame.filter(dimension=OVERALL)
+def people_summary(answers: Answers, frames: _ByName) -> dict[str, str]:
+    """By topic. One that there is no data for is empty."""
+    return {
+        "people": _people_sentence(answers, frames),
+        "measures": _measures_sentence(frames),
+        "corrected": _corrected_sentence(answers, frames),
+        "baseline": _baseline_sentence(answers, frames),
+        "accuracy": _accuracy_sentence(frames),
+    }
+
+
+def _overall(frames: _ByName, name: str, **equal: str) -> list[Row]:
+    """A frame's rows on the overall score, or those of them with these values."""
+    return frames[name].filter(dimension=OVERALL, **equal).to_dicts() if len(frames.get(name, ())) else []
+
+
+def _with_figures(rows: list[Row], *columns: str) -> list[Row]:
+    return [row for row in rows if all(row[name] is not None for name in columns)]
 
 
 def _correlation(answers: Answers, row: Row) -> str:
@@ -32,28 +47,23 @@ def _correlation(answers: Answers, row: Row) -> str:
     return f"{row['rho_within']:z.2f} within a system, and {pooled} pooled over systems ({items})"
 
 
-def baseline_sentence(answers: Answers, frames: Frames) -> str:
+def _baseline_sentence(answers: Answers, frames: _ByName) -> str:
     rows = _overall(frames, "baselines")
-    if rows is None or rows["item_rho"][0] is None:
+    if not rows or rows[0]["item_rho"] is None:
         return ""
-    row = rows.row(0, named=True)
+    row = rows[0]
     sentence = f"Against {row['baseline']}, the panel's rank correlation on items is {_correlation(answers, row)}."
     if row["system_rho"] is not None:
         sentence += f" On the systems' means it is {row['system_rho']:z.2f}."
     return sentence
 
 
-def people_sentence(answers: Answers, frames: Frames) -> str:
-    rows = _overall(frames, "people")
-    if rows is None:
+def _people_sentence(answers: Answers, frames: _ByName) -> str:
+    rows = _with_figures(_overall(frames, "people", judge=PANEL, against="people", sample="random"), "item_rho")
+    if not rows:
         return ""
-    rows = rows.filter(judge=PANEL, against="people", sample="random").drop_nulls("item_rho")
-    if rows.is_empty():
-        return ""
-    sentence = f"Against people, the panel's rank correlation is {_correlation(answers, rows.row(0, named=True))}."
+    sentence = f"Against people, the panel's rank correlation is {_correlation(answers, rows[0])}."
     contest = _overall(frames, "panel_or_person")
-    if contest is None:
-        return sentence
     pooled = _panel_and_person(contest, "panel_rho", "person_rho")
     within = _panel_and_person(contest, "panel_rho_within", "person_rho_within")
     if pooled:
@@ -64,15 +74,14 @@ def people_sentence(answers: Answers, frames: Frames) -> str:
     return sentence
 
 
-def _panel_and_person(contest: pl.DataFrame, panel: str, person: str) -> list[str]:
+def _panel_and_person(contest: list[Row], *columns: str) -> list[str]:
     """Two columns' means over the people who have both, weighted by their items."""
-    rows = contest.drop_nulls([panel, person])
-    if rows.is_empty():
-        return []
-    return [f"{(rows[name] * rows['n']).sum() / sum(rows['n']):z.2f}" for name in (panel, person)]
+    rows = _with_figures(contest, *columns)
+    items = sum(row["n"] for row in rows)
+    return [f"{sum(row[name] * row['n'] for row in rows) / items:z.2f}" for name in columns if rows]
 
 
-def measures_sentence(frames: Frames) -> str:
+def _measures_sentence(frames: _ByName) -> str:
     rows = frames.get("measures", pl.DataFrame())
     if rows.is_empty() or rows["judge"][0] != PANEL:
         return ""
@@ -86,7 +95,7 @@ def measures_sentence(frames: Frames) -> str:
     return f"The panel {', and '.join(clauses)}." if clauses else ""
 
 
-def corrected_sentence(answers: Answers, frames: Frames) -> str:
+def _corrected_sentence(answers: Answers, frames: _ByName) -> str:
     if answers.references and answers.people is None:
         return (
             "The people rated on another scale than the task's, so their ratings give correlations only. Offsets, "
@@ -97,14 +106,10 @@ def corrected_sentence(answers: Answers, frames: Frames) -> str:
             "The rated items are no random sample, since the panel answers them unlike the others. So nothing is "
             f"estimated on the people's scale. {command('review', 'TASK')} draws a random sheet."
         )
-    rows = _overall(frames, "corrected")
-    if rows is None:
+    rows = _with_figures(_overall(frames, "corrected"), "worth")
+    if not rows:
         return ""
-    rows = rows.drop_nulls("worth")
-    if rows.is_empty():
-        return ""
-    rated = sum(rows["n"])
-    effective = sum(rows["worth"])
+    rated, effective = (sum(row[name] for row in rows) for name in ("n", "worth"))
     if not has_items_to_predict(answers):
         return (
             "People rated all or nearly all of the scored items, so the systems' means on their scale are those of "
@@ -121,15 +126,26 @@ def corrected_sentence(answers: Answers, frames: Frames) -> str:
     )
 
 
-def people_warnings(answers: Answers, frames: Frames) -> Iterator[str]:
+def _accuracy_sentence(frames: _ByName) -> str:
+    """It is about the people where there are any, and else about the first baseline."""
+    rows, whose = frames["accuracy"], "people"
+    if rows.is_empty() and len(rows := frames["baseline_accuracy"]):
+        whose = rows["baseline"][0]
+        rows = rows.filter(baseline=whose)
+    if rows.is_empty() or PANEL not in rows["judge"]:
+        return ""
+    figures = []
+    for row in rows.filter(judge=PANEL).to_dicts():
+        interval = "" if row["ci_low"] is None else f"; 95% interval {row['ci_low']:.2f} to {row['ci_high']:.2f}"
+        figures.append(f"{row['accuracy']:.2f} on {row['dimension']} ({count(row['n'], 'answer')}{interval})")
+    return f"Against {whose}, the panel's accuracy is {some(figures, 3)}."
+
+
+def people_warnings(answers: Answers, frames: _ByName) -> Iterator[str]:
     corrected = [name for name in ("corrected", "corrected_shares") if len(frames.get(name, ()))]
     if "corrected" not in frames and not corrected:
         return
-    raters = answers.members("human")
-    disputed = sum(
-        any(answers.answered(label)[row] for label in raters) for row in answers.picked_for_dispute.nonzero()[0]
-    )
-    if disputed:
+    if disputed := int((answers.picked_for_dispute & (answers.count(list(answers.members("human"))) > 0)).sum()):
         yield (
             f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "
             "estimates."

@@ -13,7 +13,6 @@ from judges.pairs.preferences import load_preferences
 from judges.pairs.slices import pair_slices_frame
 from judges.people.accuracy import accuracy_frames
 from judges.people.agreement import people_frames
-from judges.people.measures import measures_frame
 from judges.scores.agreement import agreement_frames, scale_use_frame
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
@@ -100,6 +99,5 @@ def _of_the_judges(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Da
     if answers.task.scales:
         frames["scale_use"] = scale_use_frame(answers)
         frames |= people_frames(answers, ranking)
-        frames["measures"] = measures_frame(answers)
         frames["baselines"] = baselines_frame(answers)
     return frames

@@ -8,14 +8,7 @@ import polars as pl
 from judges.auditing.gates import audit_sentence
 from judges.auditing.kinds.family import favour_warnings
 from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
-from judges.people.accuracy_sentence import accuracy_sentence
-from judges.people.sentences import (
-    baseline_sentence,
-    corrected_sentence,
-    measures_sentence,
-    people_sentence,
-    people_warnings,
-)
+from judges.people.sentences import people_summary, people_warnings
 from judges.reporting.analysis import Analysis
 from judges.scores.sentences.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
@@ -81,11 +74,7 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         voters = list(dict.fromkeys([*voters, *(label for label in in_pairs.voters if label in in_pairs.models)]))
     summary["limit"] = f"{limit_sentence(answers)} {lacking_votes_sentence(answers)}".strip()
     summary["agreement"] = agreement_sentence(answers, frames)
-    summary["people"] = people_sentence(answers, frames)
-    summary["measures"] = measures_sentence(frames)
-    summary["corrected"] = corrected_sentence(answers, frames)
-    summary["baseline"] = baseline_sentence(answers, frames)
-    summary["accuracy"] = accuracy_sentence(frames)
+    summary |= people_summary(answers, frames)
     if voters or not (analysis.ranked.raters or comparison):
         summary["audit"] = audit_sentence(voters, frames["findings"])
     if analysis.selection:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from judges.scores.members import PANEL
+from judges.scores.references import PEOPLE
 from judges.selection.choosing import Selection
 from judges.spec.errors import count, listed, some
 from judges.spec.options import command
 from judges.spec.task import OVERALL
+from judges.stats.alt_test import MIN_ITEMS as MIN_SHARED
+from judges.stats.alt_test import MIN_PEOPLE
 from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind
 
 
@@ -101,6 +104,11 @@ def _alt_test_sentence(selection: Selection) -> Iterator[str]:
         yield f"{opening}, these can stand in for a person: {some(names, 8)}."
     else:
         yield f"{opening}, no judge is shown to be able to stand in for a person."
+
+
+def no_alt_test_sentence(selection: Selection) -> Iterator[str]:
+    if selection.candidates.reference == PEOPLE and selection.frames["alt_test"].is_empty():
+        yield f"The alternative annotator test needs {MIN_PEOPLE} people with {MIN_SHARED} shared ratings each."
 
 
 def selection_warnings(selection: Selection) -> Iterator[str]:
