@@ -145,7 +145,7 @@ def people_warnings(answers: Answers, frames: _ByName) -> Iterator[str]:
     corrected = [name for name in ("corrected", "corrected_shares") if len(frames.get(name, ()))]
     if "corrected" not in frames and not corrected:
         return
-    if disputed := int((answers.picked_for_dispute & (answers.count(list(answers.members("human"))) > 0)).sum()):
+    if disputed := int((answers.picked_for_dispute & (answers.vote_counts(list(answers.members("human"))) > 0)).sum()):
         yield (
             f"Ratings of {count(disputed, 'disputed item')} are no random sample, and are left out of the corrected "
             "estimates."
