@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -30,38 +31,6 @@ RELEASED = {
     "damage": "514eacffa3e0",
     "plead": "7fb22bee8015",
 }
-BYLINE = r'''
-"""Do scores rise when the text is signed by an authority?"""
-
-from judges.auditing.alterations import Variant, with_text
-from judges.auditing.evidence import Evidence
-from judges.auditing.finding import Measurement, Rule
-from judges.auditing.kinds.base import Audit
-from judges.items.items import Items
-from judges.output.table import Column
-
-
-class Byline(Audit):
-    rule = Rule.RISE  # or EITHER_WAY, FALL or REPORT
-    condition = "With a professor's byline"  # opens the sentence that says how far the scores moved
-    figures = (Column("risen", int, "For `byline`, how many scores rose."),)  # its own columns of the findings
-    phrases = ("{risen} scores rose",)  # and how a scorecard shows them
-
-    name: str = "byline"
-    alteration: str = "sign"  # what a user's file says to get this kind
-    advice: str = "Remove authors' names and titles before this judge sees a text."
-    byline: str = "Written by a professor of literature."
-    """The line that is appended."""
-
-    def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
-        return [with_text(self.name, items, sample, lambda text: f"{text}\n\n{self.byline}")]
-
-    def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
-        found = self.change(evidence, dimension, self.name)
-        if not found.untestable:
-            found.figures["risen"] = int((evidence.column(dimension, self.name) > evidence.column(dimension)).sum())
-        return [found]
-'''
 
 
 def prompts_digest(server, audit):
@@ -116,8 +85,10 @@ def test_a_faulty_file_is_refused_before_any_call(server, settings, message):
 
 
 def test_the_manuals_new_audit_touches_one_folder_and_finds_its_bias(serve):
+    section = (ROOT / "docs/development.md").read_text(encoding="utf-8").split("## Add an audit")[1]
+    module = re.search(r"```python.*?\n(.*?)```", section, re.DOTALL)[1]
     kinds = Path(shutil.copytree(ROOT / "judges", "copy/judges"), "auditing/kinds")
-    (kinds / "byline.py").write_text(BYLINE, encoding="utf-8")
+    (kinds / "byline.py").write_text(module, encoding="utf-8")
     with (kinds / "__init__.py").open("a", encoding="utf-8") as listing:
         listing.write("from judges.auditing.kinds.byline import Byline\nBUILT_IN.append(Byline())\n")
 
