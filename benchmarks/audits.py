@@ -25,7 +25,6 @@ from judges.auditing.finding import Outcome
 from judges.auditing.kinds.base import find
 from judges.auditing.settings import load_audits
 from judges.items.items import Items
-from judges.items.sampling import spread_sample
 from judges.spec.judge import Judge
 from judges.spec.task import Task
 from judges.study.manifest import Member, TaskEntry
@@ -104,7 +103,7 @@ def paired(scenario, runs=200):
         study = simulate(scenario, seed, systems=10)
         ratings = _ratings(study)
         shared = _with_family(StudyEvidence(ratings), JUDGES[0], "writer-0", ratings.scores[JUDGES[0]])
-        sample = spread_sample(ratings.items, ratings.ids, 200, seed)
+        sample = ratings.items.spread_sample(ratings.ids, 200, seed)
 
         fair = _audit(study, shared, sample, {})
         seen["fair: any fail"] += Outcome.FAIL in fair.values()

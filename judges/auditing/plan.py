@@ -10,7 +10,6 @@ from judges.auditing.kinds.stability import Stability
 from judges.auditing.pairs import PAIR_AUDITS
 from judges.auditing.settings import load_audits
 from judges.items.items import Items
-from judges.items.sampling import spread_sample
 from judges.spec.errors import InputError, at_least, count, log
 from judges.spec.task import Task, file_safe
 from judges.stats.arrays import MIN_GROUPS
@@ -32,7 +31,7 @@ class AuditPlan:
     def draw(self, items: Items, ids: Sequence[str]) -> tuple[list[str], list[Variant]]:
         """One sample of `ids`, and the variants in which each audit alters its share of it."""
         audits = with_a_rerun(self.audits, items.task)
-        sample = spread_sample(items, ids, self.sample or max(audit.sample for audit in audits), self.seed)
+        sample = items.spread_sample(ids, self.sample or max(audit.sample for audit in audits), self.seed)
         _warn_if_small(audits, items, sample)
         variants = []
         for audit in audits:

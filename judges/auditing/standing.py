@@ -19,7 +19,6 @@ from judges.auditing.scorecard import findings_frame
 from judges.auditing.settings import earlier_audit, stored_audit
 from judges.auditing.tables import EXAMPLES
 from judges.items.items import texts_digest
-from judges.items.sampling import spread_sample
 from judges.spec.config import explain
 from judges.spec.errors import InputError
 from judges.spec.record import ScoreRecord
@@ -51,7 +50,7 @@ class _Replay:
         sample = self.entry.sample(self._member, items)
         if self.entry.seed is None:  # the order is not known, and is most likely that of the default seed
             ids = [item.id for item in items.values() if not item.empty]
-            place = {item_id: n for n, item_id in enumerate(spread_sample(items, ids, len(ids), 0))}
+            place = {item_id: n for n, item_id in enumerate(items.spread_sample(ids, len(ids), 0))}
             sample.sort(key=lambda item_id: place.get(item_id, len(place)))
         return sample
 

@@ -1,11 +1,13 @@
 """Items, whose texts stay on disk and are fetched one at a time."""
 
+import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, ValuesView
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from contextlib import suppress
 from functools import lru_cache
+from itertools import zip_longest
 from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
@@ -251,6 +253,14 @@ class Items(Mapping[str, Item]):
                 break
             chosen += group
         return chosen
+
+    def spread_sample(self, ids: Sequence[str], size: int, seed: int) -> list[str]:
+        """A seeded sample of these ids that takes from each system in turn. A larger sample holds the smaller one."""
+        by_system: dict[str, list[str]] = {}
+        for item_id in random.Random(seed).sample(sorted(ids), len(ids)):
+            by_system.setdefault(self[item_id].system, []).append(item_id)
+        in_turn = [item_id for turn in zip_longest(*by_system.values()) for item_id in turn if item_id is not None]
+        return in_turn[:size]
 
     def systems(self) -> list[str]:
         return list(dict.fromkeys(item.system for item in self.values()))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from judges.items.pairs import has_empty_text, pair_key, pairs_in
-from judges.items.sampling import spread_sample
 from judges.pairs.preferences import Preferences
 from judges.stats.aggregate import spread
 from judges.stats.arrays import Floats, Mask, present, row_means
@@ -81,7 +80,7 @@ def random_items(ratings: Ratings, size: int, seed: int) -> Draw:
     rated = _rated(ratings)
     if ids and (rated | ratings.examples).all():
         rated = np.any([ratings.voted(label) for label in ratings.members("human")], axis=0).all(axis=1)
-    order = spread_sample(ratings.items, ids, len(ids), seed)
+    order = ratings.items.spread_sample(ids, len(ids), seed)
     draw = _first_unrated(
         order, size, set(compress(ratings.ids, rated)), set(compress(ratings.ids, ratings.picked_for_dispute))
     )
