@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from judges.pairs.preferences import Preferences
-from judges.pairs.strengths import Standing, standing
+from judges.pairs.strengths import PairRanking, rank_by_strength
 from judges.pairs.tables import PREFERENCES, VERDICTS
 from judges.scores.usage import usage_frame
 from judges.spec.record import PairRecord
@@ -19,17 +19,17 @@ class Comparison:
     preferences: Preferences
     frames: dict[str, pl.DataFrame]
     ranked_by: Floats  # the panel's preferences or, with no panel, the people's
-    standing: Standing
+    ranking: PairRanking
 
 
 def compare_systems(preferences: Preferences) -> Comparison:
     preferences = preferences.counted()
     has_panel = bool(preferences.voters)
     ranked_by = preferences.combined if has_panel else preferences.people
-    found = standing(preferences, ranked_by)
+    found = rank_by_strength(preferences, ranked_by)
     frames = {"strengths": found.strengths, "leads": found.leads, "preferences": _pairs_frame(preferences, ranked_by)}
     if has_panel and present(preferences.people).any():
-        frames["people_strengths"] = standing(preferences, preferences.people, may_be_open=False).strengths
+        frames["people_strengths"] = rank_by_strength(preferences, preferences.people, may_be_open=False).strengths
     frames["pair_usage"] = usage_frame(preferences)
     return Comparison(preferences, frames, ranked_by, found)
 

@@ -19,7 +19,7 @@ def strongest_sentence(comparison: Comparison) -> str:
 
 
 def _strongest(comparison: Comparison) -> str:
-    table = comparison.standing.strengths
+    table = comparison.ranking.strengths
     if table.is_empty():
         pairs = comparison.frames["preferences"]
         decided = f"{pairs['winner'].count():,} of {count(len(pairs), 'pair')}"
@@ -45,11 +45,11 @@ def _sets(table: pl.DataFrame) -> str:
 
 
 def lead_sentence(comparison: Comparison) -> str:
-    table = comparison.standing.strengths
+    table = comparison.ranking.strengths
     if table.is_empty() or not table["rank"].count():
         return ""
     first = table["system"][0]
-    leads = comparison.standing.leads.filter(system_a=first)
+    leads = comparison.ranking.leads.filter(system_a=first)
     if len(firsts := firsts_of(table)) > 1:
         return tie_sentence(firsts, leads)
     sentences = list(doubt_sentences(leads, f"the lead of {first}", "unfinished pairs"))
@@ -73,7 +73,7 @@ def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
     theirs = comparison.frames.get("people_strengths", pl.DataFrame())
     if theirs.is_empty() or not theirs["rank"].count():
         return
-    ranks = [dict(table.select("system", "rank").rows()) for table in (comparison.standing.strengths, theirs)]
+    ranks = [dict(table.select("system", "rank").rows()) for table in (comparison.ranking.strengths, theirs)]
     if ranks[0] == ranks[1]:
         yield "The people's verdicts give the same order as the panel's."
     elif first not in firsts_of(theirs):
@@ -81,7 +81,7 @@ def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
 
 
 def comparison_warnings(comparison: Comparison) -> Iterator[str]:
-    preferences, table = comparison.preferences, comparison.standing.strengths
+    preferences, table = comparison.preferences, comparison.ranking.strengths
     yield from preferences.warnings
     half_done = {label: (np.isnan(preferences.verdicts(label)).sum(axis=1) == 1).sum() for label in preferences.models}
     if whose := [f"{pairs:,} of {label}" for label, pairs in half_done.items() if pairs]:
@@ -107,7 +107,7 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
         )
     if table.is_empty():
         return
-    if comparison.standing.shrunk:
+    if comparison.ranking.shrunk:
         yield (
             "Some systems never lost to the others, so the verdicts set no upper limit to their lead. The strengths "
             "are as if each system had tied once more."

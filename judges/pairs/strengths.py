@@ -16,7 +16,7 @@ from judges.stats.means import holm
 
 
 @dataclass(frozen=True)
-class Standing:
+class PairRanking:
     strengths: pl.DataFrame
     leads: pl.DataFrame
     shrunk: bool  # some systems never lost to the others, or never won
@@ -71,14 +71,14 @@ def _meetings(preferences: Preferences, values: Floats, lengths: Floats | None =
     return meetings(preferences.systems, preferences.groups, values, len(preferences.system_names), lengths)
 
 
-def standing(preferences: Preferences, values: Floats, may_be_open: Mask | bool = True) -> Standing:
+def rank_by_strength(preferences: Preferences, values: Floats, may_be_open: Mask | bool = True) -> PairRanking:
     """Only a linked set that holds most of the systems is ranked, as with scores.
 
     `may_be_open` marks the pairs that count as unfinished where the panel has left them so.
     """
     names = preferences.system_names
     if len(names) < 2:
-        return Standing(STRENGTHS.frame(), LEADS.frame(), shrunk=False)
+        return PairRanking(STRENGTHS.frame(), LEADS.frame(), shrunk=False)
     met = _meetings(preferences, values)
     wins = met.wins()
     unfinished = np.flatnonzero(preferences.unfinished & may_be_open)
@@ -106,7 +106,7 @@ def standing(preferences: Preferences, values: Floats, may_be_open: Mask | bool 
         for system in dict.fromkeys([*rows, *range(len(names))])
     ]
     leads = [row for each in sets for row in _leads(names, each, wins)]
-    return Standing(STRENGTHS.frame(table), LEADS.frame(leads), any(each.fit.shrunk for each in sets))
+    return PairRanking(STRENGTHS.frame(table), LEADS.frame(leads), any(each.fit.shrunk for each in sets))
 
 
 def _length_controlled(preferences: Preferences, values: Floats, plain: Meetings) -> dict[int, Row]:

@@ -12,7 +12,7 @@ import numpy as np
 from judges.items.items import Items
 from judges.spec.panel import Aggregate, TaskPanel, system_families
 from judges.spec.task import Task
-from judges.stats.arrays import Floats, Ints, Mask, present
+from judges.stats.arrays import Floats, Ints, Mask
 from judges.study.manifest import Member
 
 MIN_ASKED = 0.9  # a member waits if it was asked about less than this share of the decided rows
@@ -102,7 +102,7 @@ class Votes(ABC):
 
     def voted(self, label: str) -> Mask:
         """(rows, dimensions): where a judge has a vote. A pair has one dimension."""
-        voted = present(self.of(label))
+        voted = ~np.isnan(self.of(label))
         return voted if voted.ndim > 1 else voted[:, None]
 
     def answered(self, label: str) -> Mask:

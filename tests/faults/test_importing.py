@@ -404,3 +404,12 @@ def test_a_named_judge_has_one_verdict_on_a_pair_whether_or_not_its_rows_name_it
     file = saved("votes.csv", f"{VOTES},judge\np0,a,b,first,m\np0,a,b,second,\n")
     with pytest.raises(InputError, match="line 3: it repeats the pair and the judge of line 2"):
         imported(file, pairs=True, name="m")
+
+
+def test_a_damaged_imported_record_is_refused_and_never_left_out_in_silence():
+    judges.import_scores(TASK, [row | {"grammar": 7} for row in notes()], name="w")
+    path = Path("outputs/notes_panel/notes_w.jsonl")
+    first, *rest = read_jsonl(path)
+    write_jsonl(path, [first | {"scores": 7}, *rest])
+    with pytest.raises(InputError, match=f"the record of {first['item_id']} is damaged"):
+        judges.report()
