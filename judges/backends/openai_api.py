@@ -78,36 +78,30 @@ def _finish(choice: Any) -> Finish:
     return finish if native in _FINISHES or finish == "filtered" else "unknown"
 
 
-def _count(usage: Any, name: str) -> int:
-    """Zero where the server gives no usable count."""
-    return (counted(usage.get(name)) or 0) if isinstance(usage, dict) and name in usage else 0
+def _counts(usage: Any) -> dict[str, int]:
+    """The usable counts in a reply's `usage`, or in a group of its details."""
+    if not isinstance(usage, dict):
+        return {}
+    return {name: value for name, value in usage.items() if counted(value) is not None}
 
 
-def _prompt_tokens(usage: Any) -> int:
-    """Most servers count the cached tokens among the prompt's. One that does not shows it by its sums."""
-    prompt = _count(usage, "prompt_tokens")
-    beside = _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens")
-    cached = max(beside, _count(usage.get("prompt_tokens_details"), "cached_tokens"))
-    rest = _count(usage, "total_tokens") - prompt - _count(usage, "completion_tokens")
-    return prompt + cached if cached > prompt or cached == rest else prompt
+def _token_counts(usage: Any) -> tuple[int | None, int | None, int]:
+    """The input tokens, the output tokens, and those of them that were reasoning. Zeros mean "not counted"."""
+    counts = _counts(usage)
+    prompt, shown = counts.get("prompt_tokens", 0), counts.get("completion_tokens")
+    total = counts.get("total_tokens", 0)
 
+    # Most servers count the cached tokens among the prompt's. One that does not shows it by its sums.
+    cached = counts.get("cache_read_input_tokens", 0) + counts.get("cache_creation_input_tokens", 0)
+    cached = max(cached, _counts(usage.get("prompt_tokens_details")).get("cached_tokens", 0))
+    if cached > prompt or cached == total - prompt - (shown or 0):
+        prompt += cached
 
-def _token_counts(usage: Any) -> tuple[int | None, int | None]:
-    """A server that does not count sends zeros."""
-    tokens_in, tokens_out = _prompt_tokens(usage), counted(usage.get("completion_tokens"))
-    if not tokens_in:
-        return None, tokens_out or None
-    if tokens_out is None:
-        return tokens_in, None
-    total = _count(usage, "total_tokens")
-    return tokens_in, max(tokens_out, total - tokens_in) or None  # some providers count reasoning in the total alone
-
-
-def _reasoning_tokens(usage: Any, everything: int | None) -> int:
-    """`everything` counts the output tokens, shown or not."""
-    named = _count(usage.get("completion_tokens_details"), "reasoning_tokens") or _count(usage, "reasoning_tokens")
-    shown = counted(usage.get("completion_tokens"))
-    return named or (everything - shown if shown and everything else 0)
+    # Some providers count reasoning in the total alone.
+    output = max(shown, total - prompt) if prompt and shown is not None else shown
+    of_output = _counts(usage.get("completion_tokens_details"))
+    reasoning = of_output.get("reasoning_tokens") or counts.get("reasoning_tokens")
+    return prompt or None, output or None, reasoning or (output - shown if shown and output else 0)
 
 
 def reply(content: Any) -> Reply:
@@ -116,8 +110,7 @@ def reply(content: Any) -> Reply:
         raise ValueError("an error in place of a reply")
     choice = content["choices"][0]
     message = choice["message"]
-    usage = content.get("usage") or {}
-    tokens_in, tokens_out = _token_counts(usage)
+    tokens_in, tokens_out, reasoning_tokens = _token_counts(content.get("usage") or {})
     return Reply(
         text=text_of(message.get("refusal") or message.get("content")),
         reasoning=text_of(message.get("reasoning") or message.get("reasoning_content")),
@@ -126,7 +119,7 @@ def reply(content: Any) -> Reply:
         output_tokens=tokens_out,
         served=text_of(content.get("model")) or None,
         tokens=tokens_of((choice.get("logprobs") or {}).get("content")),
-        reasoning_tokens=_reasoning_tokens(usage, tokens_out),
+        reasoning_tokens=reasoning_tokens,
     )
 
 

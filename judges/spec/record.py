@@ -14,7 +14,7 @@ SCORES_KEYS = ("scores", "swapped_scores", "rerun_scores", "altered_scores")
 
 
 def now() -> str:
-    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
+    return datetime.now(UTC).isoformat(timespec="microseconds").removesuffix("+00:00")
 
 
 class Record(BaseModel):
@@ -43,7 +43,8 @@ class Record(BaseModel):
         """The keys that hold what the judge said: those that a subclass adds."""
         return self.model_dump(exclude=set(Record.model_fields))
 
-    def line(self) -> bytes:
+    def line(self, about: dict[str, Any] | None = None) -> bytes:
+        """`about` has values to write in place of the record's own."""
         keys = {
             "item_id": self.item_id,
             "judge_model": self.judge_model,
@@ -58,7 +59,7 @@ class Record(BaseModel):
             "served_model": self.served_model,
             "served_weights": self.served_weights,
         }
-        return orjson.dumps(keys, option=orjson.OPT_APPEND_NEWLINE)
+        return orjson.dumps(keys | (about or {}), option=orjson.OPT_APPEND_NEWLINE)
 
 
 class ScoreRecord(Record):

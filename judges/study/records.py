@@ -72,8 +72,8 @@ class RecordFile:
         """What the index knows this file by. It is None for one that is not indexed."""
         return None if isinstance(self._records, LinesInMemory) else content_key([self.path])
 
-    def add(self, record: Record) -> None:
-        self._records.add_line(record.line())
+    def add(self, record: Record, about: dict[str, Any]) -> None:
+        self._records.add_line(record.line(about))
 
     def add_failure(self, about: Record, fault: Fault) -> None:
         keys = about.model_dump(include={"item_id", "judge_model", "task", "fingerprint"})

@@ -193,21 +193,19 @@ class StoredCalls(Generic[Value]):
             self.file.add_attempt(key, None if key is None else self._mark(key), attempt)
 
     def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
-        self._store.check_in_place()
         if isinstance(outcome, Fault):
-            self.file.add_failure(self._signed(Record(item_id=key)), outcome)
+            self.file.add_failure(Record(item_id=key, **self._signature(key)), outcome)
             return
-        record = self._signed(self.requests.record(key, outcome.value), outcome.without)
-        record.input_tokens = outcome.input_tokens
-        record.output_tokens = outcome.output_tokens
-        record.latency_ms = outcome.milliseconds
-        record.served_model, record.served_weights = outcome.served.name, outcome.served.weights
-        self.file.add(record)
+        about = self._signature(key, outcome.without) | {
+            "input_tokens": outcome.input_tokens,
+            "output_tokens": outcome.output_tokens,
+            "latency_ms": outcome.milliseconds,
+            "served_model": outcome.served.name,
+            "served_weights": outcome.served.weights,
+        }
+        self.file.add(self.requests.record(key, outcome.value), about)
         self.done.add(key)
 
-    def _signed(self, record: Record, without: Collection[Setting] = ()) -> Record:
-        record.judge_model = self.label
-        record.task = self.requests.task
-        record.timestamp = now()
-        record.fingerprint = fingerprint(self.requests.digest, self.requests.texts[record.item_id], without)
-        return record
+    def _signature(self, key: str, without: Collection[Setting] = ()) -> dict[str, Any]:
+        mark = fingerprint(self.requests.digest, self.requests.texts[key], without)
+        return {"judge_model": self.label, "task": self.requests.task, "timestamp": now(), "fingerprint": mark}

@@ -71,7 +71,7 @@ class VerdictReader:
         verdicts = [verdict for source in _own_objects(scanned, shown) if (verdict := self._verdict(source, judged))]
         if not verdicts:
             raise cut_off() if cut else self._no_verdict(scanned.text[scanned.start :].strip())
-        if any(verdict.answers != verdicts[0].answers for verdict in verdicts):
+        if len(verdicts) > 1 and any(verdict.answers != verdicts[0].answers for verdict in verdicts):
             raise Unreadable(Cause.AMBIGUOUS, "it holds more than one verdict")
         return verdicts[-1]
 
@@ -91,7 +91,7 @@ class VerdictReader:
             if any(name in folded for name in self._names):
                 raise Unreadable(Cause.INVALID, "the JSON is malformed") from None
             return None
-        if not self._names.keys() & values.keys():
+        if self._names.keys().isdisjoint(values):
             wrapped = [v for v in values.values() if isinstance(v, dict) and self._names.keys() & v.keys()]
             if len(wrapped) > 1:
                 raise Unreadable(Cause.AMBIGUOUS, "it holds more than one verdict")
