@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from judges.api.select import select
     from judges.api.show import show
     from judges.api.tables import tables
-    from judges.spec.errors import InputError, JudgesError
+    from judges.common.errors import InputError, JudgesError
     from judges.spec.judge import Judge
     from judges.spec.task import Task
 
@@ -56,9 +56,9 @@ __all__ = [
 ]
 
 _MODULES = {
-    "InputError": "spec.errors",
+    "InputError": "common.errors",
     "Judge": "spec.judge",
-    "JudgesError": "spec.errors",
+    "JudgesError": "common.errors",
     "Panel": "api.panel",
     "Result": "api.result",
     "Task": "spec.task",

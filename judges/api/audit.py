@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from judges.api.blocking import blocking
-from judges.api.inputs import Names, TaskLike, listed, open_inputs, reading
+from judges.api.inputs import Names, TaskLike, as_names, open_inputs, read_options
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.auditing.gates import DRY_RUN, audit_ruling
@@ -13,12 +13,12 @@ from judges.auditing.pairs import pair_findings
 from judges.auditing.plan import AuditPlan
 from judges.auditing.run import AuditRun
 from judges.auditing.scorecard import findings_frame
+from judges.common.errors import InputError, some
+from judges.common.options import argument, command, option
 from judges.items.frames import PathLike, Rows
 from judges.output.results import Frames
 from judges.pairs.preferences import load_preferences
 from judges.reporting.conclusion import conclude
-from judges.spec.errors import InputError, some
-from judges.spec.options import argument, command, option
 from judges.study.accounts import estimate, with_calls
 from judges.study.driver import CallOptions, drive
 from judges.study.inputs import Inputs
@@ -52,9 +52,9 @@ async def aaudit(
     verdicts on pairs are tested too. With `gate`, `status` is 3 if a finding is `fail`, `inconclusive` or
     `uninformative`, and 1 if a judge could be given no test or calls are unfinished.
     """
-    plan = AuditPlan(listed(only), sample, limit, seed)
+    plan = AuditPlan(as_names(only), sample, limit, seed)
     options = CallOptions(fresh, dry_run, budget, ray)
-    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
+    inputs = open_inputs(task, items, study, read_options(map, systems, skip_invalid, encoding))
     store, name, entry = inputs.store, inputs.task.name, inputs.entry
     if plan.names_pairs and not entry.pairs:
         raise _no_pairs(inputs)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from judges.api.blocking import blocking
-from judges.api.inputs import Names, TaskLike, open_inputs, reading
+from judges.api.inputs import Names, TaskLike, open_inputs, read_options
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.items.frames import PathLike, Rows
@@ -28,7 +28,7 @@ async def acheck(
     A second, short call tells whether the server enforces the schema. `status` is 1 if a judge cannot score,
     or two are one model.
     """
-    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding))
+    inputs = open_inputs(task, items, study, read_options(map, systems, skip_invalid, encoding))
     chosen = PanelChoice(panel, judge).resolve(inputs.store, inputs.task.name)
     return Result.of(inputs.store.root, await try_judges(inputs, chosen, ray))
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Literal
 
 from judges.api.blocking import blocking
-from judges.api.inputs import Names, TaskLike, open_inputs, reading
+from judges.api.inputs import Names, TaskLike, open_inputs, read_options
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.auditing.gates import DRY_RUN, pairs_ruling
 from judges.items.frames import PathLike, Rows
-from judges.items.rows.lines import Files
+from judges.items.read_options import Files
 from judges.pairs.run import PairRun
 from judges.pairs.schedule import Pairing
 from judges.reporting.conclusion import conclude
@@ -51,7 +51,7 @@ async def acompare(
     """
     pairing = Pairing(against, all_pairs, limit, seed)
     options = CallOptions(fresh, dry_run, budget, ray)
-    how = reading(map, systems, skip_invalid, encoding, empty, constant, add, lines)
+    how = read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
     inputs = open_inputs(task, items, study, how)
     store, name = inputs.store, inputs.task.name
     chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(store, name)

@@ -5,9 +5,9 @@ from pathlib import Path
 from judges.api.inputs import open_study
 from judges.api.result import Result
 from judges.changes.studies import StudyChanges
+from judges.common.errors import InputError, at_least
 from judges.items.frames import PathLike
 from judges.output.results import DONE, GATE_FAILED, UNFINISHED
-from judges.spec.errors import InputError, at_least
 from judges.study.folder import Study
 
 

@@ -4,17 +4,17 @@ import random
 from collections.abc import Mapping
 
 from judges.api.blocking import blocking
-from judges.api.inputs import open_study, reading
+from judges.api.inputs import open_study, read_options
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
+from judges.common.errors import InputError, at_least, suggest
+from judges.common.options import option
 from judges.exams.asking import Exam
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import BENCHMARKS
 from judges.exams.results import conclude_exam
 from judges.exams.run import ExamRun, add_predictions
 from judges.items.frames import PathLike, Rows, source_name
-from judges.spec.errors import InputError, at_least, suggest
-from judges.spec.options import option
 from judges.study.accounts import with_calls
 from judges.study.driver import CallOptions, drive
 
@@ -54,7 +54,7 @@ async def aexam(
     if predictions is not None and (robustness or dry_run or panel or judge):
         others = ", ".join(option(name) for name in ("judge", "panel", "robustness", "dry_run"))
         raise InputError(f"{option('predictions')} calls no model, so it goes with none of {others}.")
-    how = reading(map, skip_invalid=skip_invalid, encoding=encoding)
+    how = read_options(map, skip_invalid=skip_invalid, encoding=encoding)
     exam = Exam(benchmark, *read_questions(questions, how), direct, instruct, limit)
     if benchmark == "mmlu-redux" and not any(question.error_type for question in exam.questions):
         raise InputError(f"{source_name(questions)} has no `error_type` column, so it is mmlu and not mmlu-redux.")

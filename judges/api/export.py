@@ -6,14 +6,14 @@ import numpy as np
 
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
+from judges.common.errors import count, some
+from judges.common.options import argument, command
 from judges.items.frames import PathLike
 from judges.output.row_files import check_format, file_parts
 from judges.scores.answers import Answers
 from judges.scores.earlier_export import write_export
 from judges.scores.export import Export
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
-from judges.spec.errors import count, some
-from judges.spec.options import argument, command
 from judges.study.ratings import load_ratings
 
 

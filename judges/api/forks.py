@@ -5,7 +5,7 @@ import os
 import threading
 from functools import cache
 
-from judges.spec.errors import JudgesError
+from judges.common.errors import JudgesError
 
 _IMPORTED_IN = os.getpid()
 _PATIENCE = 5  # seconds, for what takes a millisecond

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 
-from judges.api.inputs import Names, TaskLike, open_task, reading
+from judges.api.inputs import Names, TaskLike, open_task, read_options
 from judges.api.panels import PanelLike, as_panel, known_judges
 from judges.api.result import Result
+from judges.common.errors import InputError, count, one_of, some
+from judges.common.options import option
+from judges.common.text import trim
 from judges.importing.importer import import_answers
 from judges.importing.source import Source
 from judges.items.frames import PathLike, Rows
 from judges.reporting.conclusion import conclude
-from judges.spec.errors import InputError, count, one_of, some
 from judges.spec.judge import ROLES, Role
-from judges.spec.options import option
-from judges.spec.text import trim
 from judges.study.tables import IMPORTED
 
 
@@ -46,7 +46,7 @@ def import_scores(
     if name is not None and not (name := trim(name)):
         raise InputError(f"{option('name')} is empty. Give the judge's name, or leave it out.")
     rows = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
-    how = reading(map, systems, skip_invalid, encoding)
+    how = read_options(map, systems, skip_invalid, encoding)
     source = Source(rows, how, role, name, items, str(scale or "").strip() or None, pairs)
     folder, spec = open_task(task, study, new_items=role != "human" or items is not None)
     named = as_panel(panel) if panel else None

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from judges.api.result import Result
+from judges.common.errors import InputError
 from judges.items.frames import PathLike
-from judges.spec.errors import InputError
 from judges.study.tables import FILES
 
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -7,15 +7,15 @@ from typing import Any
 from judges.api.forks import check_not_forked
 from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
+from judges.common.errors import InputError, log
+from judges.common.options import argument, command
 from judges.exams.label_check import LABEL_CHECK, check_label_check, question_items
-from judges.items.columns import Reading
 from judges.items.frames import PathLike, Rows, is_path
 from judges.items.identity import check_overlap, fill_in, match_by_texts
+from judges.items.parallel_files import parallel_rows
+from judges.items.read_options import Files, ReadOptions
 from judges.items.reading import read_items
-from judges.items.rows.lines import Files, Lines
 from judges.reporting.tables import result_paths
-from judges.spec.errors import InputError, log
-from judges.spec.options import argument, command
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
 from judges.study.index import content_key
@@ -29,13 +29,13 @@ OUTPUTS = Path("outputs")
 DEMO = OUTPUTS / "demo"
 
 
-def listed(names: Names) -> list[str]:
+def as_names(names: Names) -> list[str]:
     """A list, or its comma-separated form."""
     parts = names.split(",") if isinstance(names, str) else names
     return [str(part).strip() for part in parts if str(part).strip()]
 
 
-def reading(
+def read_options(
     columns: Mapping[str, str] | None,
     systems: Names = (),
     skip_invalid: bool = False,
@@ -44,10 +44,10 @@ def reading(
     constant: Mapping[str, str] | None = None,
     add: bool = False,
     lines: Mapping[str, Files] | None = None,
-) -> Reading:
+) -> ReadOptions:
     """A command's arguments on how to read its files, as the one object that they travel in."""
-    return Reading(
-        dict(columns or {}), listed(systems), skip_invalid, encoding, empty, dict(constant or {}), add, lines or {}
+    return ReadOptions(
+        dict(columns or {}), as_names(systems), skip_invalid, encoding, empty, dict(constant or {}), add, lines or {}
     )
 
 
@@ -117,14 +117,14 @@ def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -
     return open_study(study, loaded.name, new_items), loaded
 
 
-def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: Reading) -> Inputs:
+def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how: ReadOptions) -> Inputs:
     """The given items, else the study's, else the task's own samples."""
     how.check_source(items)
     found, spec = open_task(task, study, new_items=items is not None or bool(how.lines))
     how.check_constants(spec)
     stored = found.items(spec)
     if how.lines:
-        items = Lines(spec, how.lines, how.constant, stored)
+        items = parallel_rows(spec, how, stored)
     if items is None:
         if stored is not None:
             return Inputs(found, spec, stored, stored)
@@ -150,7 +150,7 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
     return inputs
 
 
-def _source(items: Rows, how: Reading) -> str | None:
+def _source(items: Rows, how: ReadOptions) -> str | None:
     """A file with invalid rows is read every time, so that every run says which it skips."""
     if how.add or how.skip_invalid or not is_path(items) or not Path(items).is_file():
         return None

@@ -8,13 +8,13 @@ from typing import Any, Literal, Protocol, Self, TypedDict, TypeVar, Unpack, ove
 import polars as pl
 
 from judges.api.background import SharedBackground
-from judges.api.inputs import TaskLike, reading
+from judges.api.inputs import TaskLike, read_options
 from judges.api.panel_calls import CompareCall, ScoreCall
 from judges.api.panels import Judges, as_judges, load_panel
+from judges.common.errors import InputError, one_of
 from judges.items.frames import Frame, PathLike, Rows
 from judges.output.results import Frames
 from judges.pairs.schedule import Pairing
-from judges.spec.errors import InputError, one_of
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, label_judges
 from judges.spec.panel_spec import PanelSpec, gap_in_force
 
@@ -96,7 +96,7 @@ class Panel(PanelSpec):
         No file is written unless `study` names a folder. The rows are then added to that study, and the records that
         it has are reused.
         """
-        call = ScoreCall(self, task, rows, study, reading(map, encoding=encoding))
+        call = ScoreCall(self, task, rows, study, read_options(map, encoding=encoding))
         return call.rows.with_columns(self._background.run(call.answer))
 
     @overload
@@ -113,7 +113,7 @@ class Panel(PanelSpec):
         encoding: str = "utf-8",
     ) -> Any:
         """`score`, to be awaited. Calls at the same time share each judge's limits, and each can be cancelled alone."""
-        call = ScoreCall(self, task, rows, study, reading(map, encoding=encoding))
+        call = ScoreCall(self, task, rows, study, read_options(map, encoding=encoding))
         return call.rows.with_columns(await self._background.arun(call.answer))
 
     def compare(
@@ -138,7 +138,7 @@ class Panel(PanelSpec):
         No file is written unless `study` names a folder. The rows are then added to that study, its records are
         reused, and the frames describe all of its items.
         """
-        how = reading(map, encoding=encoding, empty=empty)
+        how = read_options(map, encoding=encoding, empty=empty)
         call = CompareCall(self, task, rows, study, how, Pairing(against, all_pairs))
         return self._background.run(call.answer)
 
@@ -155,7 +155,7 @@ class Panel(PanelSpec):
         encoding: str = "utf-8",
     ) -> Frames:
         """`compare`, to be awaited."""
-        how = reading(map, encoding=encoding, empty=empty)
+        how = read_options(map, encoding=encoding, empty=empty)
         call = CompareCall(self, task, rows, study, how, Pairing(against, all_pairs))
         return await self._background.arun(call.answer)
 

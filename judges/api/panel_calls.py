@@ -8,9 +8,10 @@ import polars as pl
 from judges.api.background import Background
 from judges.api.forks import check_not_forked
 from judges.api.inputs import TaskLike, as_task, open_study, open_task
-from judges.items.columns import Reading
+from judges.common.errors import InputError, log, some
 from judges.items.frames import PathLike, Rows
 from judges.items.identity import fill_in
+from judges.items.read_options import ReadOptions
 from judges.items.reading import read_unnamed
 from judges.items.row_items import RowItems
 from judges.output.results import Frames
@@ -19,7 +20,6 @@ from judges.pairs.schedule import Pairing
 from judges.reporting.conclusion import conclude
 from judges.scores.rows import added_columns, columns_of_rows
 from judges.scores.run import Extent, ScoreRun
-from judges.spec.errors import InputError, log, some
 from judges.spec.panel_spec import PanelSpec, panel_for
 from judges.study.accounts import failure_warnings, server_warnings
 from judges.study.driver import CallOptions, answered, drive
@@ -52,7 +52,7 @@ class _PanelCall:
 
 
 class ScoreCall(_PanelCall):
-    def __init__(self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, how: Reading) -> None:
+    def __init__(self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, how: ReadOptions) -> None:
         super().__init__(panel, task, study)
         self._panel.check_voters()
         self._panel.check_for_scores()
@@ -83,7 +83,7 @@ class ScoreCall(_PanelCall):
 
 class CompareCall(_PanelCall):
     def __init__(
-        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, how: Reading, pairing: Pairing
+        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, how: ReadOptions, pairing: Pairing
     ) -> None:
         check_not_forked()
         super().__init__(panel, task, study)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from judges.common.errors import InputError, log, one_of, some, suggest
+from judges.common.options import command, option
 from judges.items.frames import PathLike, is_path
-from judges.spec.errors import InputError, log, one_of, some, suggest
 from judges.spec.judge import Judge
-from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, TaskPanel, unused_label
 from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, check_roles, gap_in_force, panel_for
 from judges.spec.secrets import load_env

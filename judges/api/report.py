@@ -1,12 +1,12 @@
 """`judges report`."""
 
-from judges.api.inputs import Names, downloaded, listed, open_study
+from judges.api.inputs import Names, as_names, downloaded, open_study
 from judges.api.panels import PanelLike, known_judges
 from judges.api.result import Result
+from judges.common.errors import InputError, one_of
+from judges.common.options import command, option
 from judges.items.frames import PathLike
 from judges.reporting.report import write_report
-from judges.spec.errors import InputError, one_of
-from judges.spec.options import command, option
 from judges.spec.panel import AGGREGATES, Aggregate
 from judges.study import layout
 from judges.study.page import is_users_own
@@ -35,4 +35,4 @@ def report(
     tasks = [load_ratings(folder, name).under(aggregate) for name in folder.manifest.tasks]
     if panel:
         tasks = [ratings.knowing(known_judges(panel)) for ratings in tasks]
-    return Result.of(folder.root, write_report(folder, tasks, listed(by)))
+    return Result.of(folder.root, write_report(folder, tasks, as_names(by)))

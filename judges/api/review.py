@@ -4,10 +4,10 @@ from typing import Literal
 
 from judges.api.inputs import TaskLike, open_task
 from judges.api.result import Result
+from judges.common.errors import at_least, one_of
 from judges.items.frames import PathLike
 from judges.people.review import write_sheet
 from judges.people.tables import FILE, SHEET
-from judges.spec.errors import at_least, one_of
 from judges.study.ratings import load_ratings
 
 

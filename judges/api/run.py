@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Literal
 
 from judges.api.blocking import blocking
-from judges.api.inputs import Names, TaskLike, listed, open_inputs, reading
+from judges.api.inputs import Names, TaskLike, as_names, open_inputs, read_options
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.items.frames import PathLike, Rows
-from judges.items.rows.lines import Files
+from judges.items.read_options import Files
 from judges.items.slicing import checked_columns
 from judges.output.results import Frames
 from judges.scores.run import Extent, ScoreRun
@@ -52,9 +52,11 @@ async def arun(
     choice = PanelChoice(panel, judge, scores_only, aggregate, arbiter=arbiter, dispute_gap=dispute_gap)
     extent = Extent(limit, until_settled, seed)
     options = CallOptions(fresh, dry_run, budget, ray)
-    inputs = open_inputs(task, items, study, reading(map, systems, skip_invalid, encoding, empty, constant, add, lines))
+    inputs = open_inputs(
+        task, items, study, read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
+    )
     store, name = inputs.store, inputs.task.name
-    columns = checked_columns(inputs.items, listed(by))
+    columns = checked_columns(inputs.items, as_names(by))
     work = ScoreRun(inputs, choice.resolve(store, name), options, extent, columns)
 
     def results() -> Frames:

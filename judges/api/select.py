@@ -5,6 +5,8 @@ from pathlib import Path
 from judges.api.inputs import TaskLike, open_task
 from judges.api.panels import PanelLike, as_panel
 from judges.api.result import Result
+from judges.common.errors import InputError, at_least, suggest
+from judges.common.options import command, option
 from judges.items.frames import PathLike
 from judges.output.files import csv_files
 from judges.pairs.preferences import load_preferences
@@ -13,8 +15,6 @@ from judges.selection.choosing import select_panel
 from judges.selection.panel_file import reachable_panel, write_panel
 from judges.selection.sentences import no_alt_test_sentence, selection_paragraph, selection_warnings
 from judges.selection.tables import TABLES
-from judges.spec.errors import InputError, at_least, suggest
-from judges.spec.options import command, option
 from judges.spec.panel import label_judges
 from judges.study.manifest import SelectOptions
 from judges.study.page import remove_page

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from judges.api.inputs import TaskLike, open_study, open_task
 from judges.api.result import Result
+from judges.common.errors import InputError, some
 from judges.exams.questions import BENCHMARKS, stored_questions
 from judges.exams.records import question_details
 from judges.items.frames import PathLike
 from judges.reporting.item_details import item_details
-from judges.spec.errors import InputError, some
 from judges.study.folder import Study
 
 

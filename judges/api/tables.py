@@ -4,11 +4,11 @@ from typing import Literal
 
 from judges.api.inputs import downloaded, open_study
 from judges.api.result import Result
+from judges.common.errors import InputError, one_of
+from judges.common.options import command, option
 from judges.items.frames import PathLike
 from judges.paper.check import check_tables, read_published
 from judges.paper.writing import write_tables
-from judges.spec.errors import InputError, one_of
-from judges.spec.options import command, option
 from judges.spec.task import SHORT_NAMES
 
 

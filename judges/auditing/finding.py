@@ -6,7 +6,7 @@ from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any
 
-from judges.spec.errors import count
+from judges.common.errors import count
 from judges.stats.arrays import LEVEL, MIN_GROUPS, Estimate
 from judges.stats.means import sample_needed
 

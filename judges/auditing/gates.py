@@ -8,11 +8,11 @@ import polars as pl
 
 from judges.auditing.finding import Outcome
 from judges.auditing.pairs import PAIR_AUDITS
+from judges.common.errors import count, some
+from judges.common.options import option
 from judges.output.results import DONE, GATE_FAILED, UNFINISHED, Frames
 from judges.pairs.baseline import Duel
 from judges.pairs.run import PairRun
-from judges.spec.errors import count, some
-from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.accounts import unfinished_calls
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from judges.common.errors import InputError
 from judges.items.items import Items
-from judges.spec.errors import InputError
 from judges.study import layout
 from judges.study.earlier_audits import earlier_log
 from judges.study.manifest import Member, Name

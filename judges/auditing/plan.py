@@ -9,8 +9,8 @@ from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.stability import Stability
 from judges.auditing.pairs import PAIR_AUDITS
 from judges.auditing.settings import load_audits
+from judges.common.errors import InputError, at_least, count, log
 from judges.items.items import Items
-from judges.spec.errors import InputError, at_least, count, log
 from judges.spec.task import Task, file_safe
 from judges.stats.arrays import MIN_GROUPS
 

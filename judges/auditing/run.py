@@ -10,12 +10,12 @@ from judges.auditing.log import AuditEntry, Marks, read_log, write_log
 from judges.auditing.plan import AuditPlan
 from judges.auditing.scorecard import findings_frame
 from judges.auditing.standing import findings_of
+from judges.common.errors import InputError, log
+from judges.common.options import option
 from judges.items.items import texts_digest
 from judges.output.results import Frames
 from judges.scores.asking.calls import ShownItems, plain_calls, request_digest, scoring_requests
-from judges.spec.errors import InputError, log
 from judges.spec.judge import MODELS, Judge
-from judges.spec.options import option
 from judges.spec.panel import TaskPanel, unused_label
 from judges.spec.verdict import Verdict
 from judges.study import layout

@@ -9,11 +9,11 @@ from pydantic import field_validator, model_validator
 
 from judges.auditing.kinds import BUILT_IN
 from judges.auditing.kinds.base import Audit
+from judges.common.errors import InputError, suggest
+from judges.common.options import option
+from judges.common.text import fold
 from judges.spec.config import Spec
-from judges.spec.errors import InputError, suggest
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold
 from judges.spec.yaml_files import read_config
 
 

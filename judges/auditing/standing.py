@@ -18,9 +18,9 @@ from judges.auditing.plan import with_a_rerun
 from judges.auditing.scorecard import findings_frame
 from judges.auditing.settings import earlier_audit, stored_audit
 from judges.auditing.tables import EXAMPLES
+from judges.common.errors import InputError
 from judges.items.items import texts_digest
 from judges.spec.config import explain
-from judges.spec.errors import InputError
 from judges.spec.record import ScoreRecord
 from judges.study import layout
 from judges.study.ratings import Ratings, numbers

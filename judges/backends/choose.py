@@ -6,7 +6,7 @@ from judges.backends.hosted import Hosted
 from judges.backends.ray_cluster import RayCluster
 from judges.backends.replicas import Replicas
 from judges.backends.server import Ollama, Server
-from judges.spec.errors import InputError
+from judges.common.errors import InputError
 from judges.spec.judge import Judge
 
 # The first that serves a judge is taken.

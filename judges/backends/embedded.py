@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from judges.backends.base import FREE, Backend, Price, Reply, Request
 from judges.backends.hub import model_files
 from judges.backends.memory import check_memory, release_freed_memory
-from judges.spec.errors import InputError
+from judges.common.errors import InputError
+from judges.common.options import option
 from judges.spec.judge import Judge
-from judges.spec.options import option
 
 if TYPE_CHECKING:
     from judges.backends.local.model import LocalModel

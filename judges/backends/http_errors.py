@@ -12,8 +12,8 @@ from email.utils import parsedate_to_datetime
 
 from judges.backends.base import Request
 from judges.backends.faults import Fault, Refused, Transient, too_long
+from judges.common.text import squeeze, well_formed
 from judges.spec.causes import Cause
-from judges.spec.text import squeeze, well_formed
 
 _CREDIT = (
     r"insufficient.(quota|credit|balance|funds)|credit balance|(out of|no|more|spent) credit"

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from judges.backends.faults import Permanent
+from judges.common.errors import InputError, log
+from judges.common.text import squeeze
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError, log
-from judges.spec.text import squeeze
 
 _MODEL_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 _SECOND_COPY = "consolidated*"  # Mistral publishes its weights twice, and transformers reads the other files

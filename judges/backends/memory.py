@@ -4,8 +4,8 @@ import ctypes
 import platform
 
 from judges.backends.faults import Permanent
+from judges.common.errors import log
 from judges.spec.causes import Cause
-from judges.spec.errors import log
 from judges.spec.judge import Judge
 
 _BESIDE_WEIGHTS = 1.7e9  # bytes, for the libraries and the texts that are being read

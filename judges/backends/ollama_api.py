@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from judges.backends.base import Reply, Request, Setting
 from judges.backends.openai_api import counted, text_of, tokens_of
-from judges.spec.errors import InputError
+from judges.common.errors import InputError
 from judges.spec.judge import Judge
 
 PORT = 11434

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from judges.backends.base import Finish, Reply, Request, Setting, Token
+from judges.common.text import well_formed
 from judges.spec.judge import Judge
-from judges.spec.text import well_formed
 
 NOT_A_REPLY = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.embedded import model_folder, require
 from judges.backends.faults import Fault, Permanent, Transient
+from judges.common.errors import InputError
+from judges.common.options import option
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError
 from judges.spec.judge import Judge
-from judges.spec.options import option
 
 if TYPE_CHECKING:
     from judges.backends.local.model import LocalModel

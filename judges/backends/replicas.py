@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.faults import Fault, Permanent, Refused, Transient
+from judges.common.errors import log
 from judges.spec.causes import OF_THE_SET_UP, Cause
-from judges.spec.errors import log
 from judges.spec.judge import Judge
 from judges.spec.secrets import redact
 

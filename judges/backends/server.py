@@ -17,8 +17,8 @@ from judges.backends.faults import Fault, Transient, too_long
 from judges.backends.http_errors import Advice, HttpError, classify
 from judges.backends.prices import listed_price
 from judges.backends.weights import WeightsProbe
+from judges.common.errors import log
 from judges.spec.causes import Cause
-from judges.spec.errors import log
 from judges.spec.judge import Judge
 from judges.spec.secrets import public_url, redact, usable_key
 

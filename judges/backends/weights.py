@@ -10,10 +10,10 @@ from judges.backends.connection import Connection
 from judges.backends.faults import Fault, Transient
 from judges.backends.http_errors import HttpError
 from judges.backends.openai_api import NOT_A_REPLY
+from judges.common.text import digest
 from judges.spec.causes import Cause
 from judges.spec.secrets import redact
 from judges.spec.served import OLLAMA
-from judges.spec.text import digest
 
 FIRST_SECONDS = 10  # for a server that may have no such route
 SECONDS = 60

@@ -1,10 +1,10 @@
 """Whether two studies were scored alike. Another rubric, panel or model changes scores even where no text changed."""
 
 from judges.changes.systems import matched_systems
+from judges.common.errors import InputError, some
+from judges.common.options import command
 from judges.scores.answers import Answers
 from judges.scores.sentences.signature import refused_settings
-from judges.spec.errors import InputError, some
-from judges.spec.options import command
 from judges.spec.served import OLLAMA
 from judges.study.folder import Study
 from judges.study.manifest import TaskEntry

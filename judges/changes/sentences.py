@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from judges.changes.systems import UNDECIDED, Change
+from judges.common.errors import count, some
 from judges.items.items import ONE_SYSTEM
 from judges.output.table import Row
 from judges.scores.answers import Answers
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
-from judges.spec.errors import count, some
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS
 

@@ -6,8 +6,8 @@ from judges.changes.comparable import check_answers, check_entries
 from judges.changes.sentences import change_sentences, change_warnings, gate_sentence, panel_sentences
 from judges.changes.systems import UNDECIDED, Change, change_rows
 from judges.changes.tables import CHANGES
+from judges.common.errors import InputError, count, some
 from judges.scores.answers import Answers
-from judges.spec.errors import InputError, count, some
 from judges.spec.judge import VOTING
 from judges.spec.task import OVERALL
 from judges.study.folder import Study

@@ -11,9 +11,9 @@ import click
 
 from judges.cli.commands import COMMANDS
 from judges.cli.screen import Notices, say_lines
+from judges.common.errors import InputError, JudgesError, log
+from judges.common.options import naming_flags
 from judges.output.results import BAD_INPUT, UNFINISHED
-from judges.spec.errors import InputError, JudgesError, log
-from judges.spec.options import naming_flags
 from judges.spec.version import VERSION
 
 

@@ -13,7 +13,7 @@ import click
 
 from judges.api.result import Result
 from judges.cli.screen import say, say_lines
-from judges.spec.errors import log
+from judges.common.errors import log
 
 
 def command_line(*words: object) -> str:

@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from judges.spec.printable import one_line, printable
+from judges.common.errors import one_line, printable
 
 _PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "error: "}
 

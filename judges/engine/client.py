@@ -7,15 +7,15 @@ from typing import Any
 
 from judges.backends.base import Request, Setting
 from judges.backends.faults import Fault, Refused, Transient
+from judges.chat.control_tokens import as_text
+from judges.chat.thinking import after_thinking
 from judges.engine.call import ASKS, Call, Calls, Remedy, Series, Unreadable, Value
 from judges.engine.concessions import Concessions
 from judges.engine.negotiation import settings_in, smaller_rooms
 from judges.engine.outcome import Answered, Job, Tally
 from judges.engine.sender import Caller, Sender, Sent
 from judges.spec.causes import OF_THE_SET_UP, Cause
-from judges.spec.control_tokens import as_text
 from judges.spec.served import Served
-from judges.spec.thinking import after_thinking
 
 RATE_LIMIT_ROUNDS = 3  # of tries for one item, while the server takes neutral requests
 _ECHO = 2000  # characters of an invalid reply that go back to the judge

@@ -8,10 +8,10 @@ from typing import Any
 
 from judges.backends.base import Message, Request, Setting
 from judges.backends.faults import Permanent, Refused
+from judges.common.errors import log
 from judges.engine.call import Calls
 from judges.engine.negotiation import Negotiation, refusal_note
 from judges.engine.sender import Caller, Sender
-from judges.spec.errors import log
 
 
 class Concessions:

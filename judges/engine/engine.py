@@ -9,15 +9,15 @@ from typing import Any, Self
 from judges.backends.base import Setting
 from judges.backends.choose import backend_class, backend_for, planned_slots, price_of
 from judges.backends.faults import Fault, Permanent
+from judges.common.errors import InputError, log, some
+from judges.common.options import option
 from judges.engine.limits import Budget, Gate, Turns, share_of_open_files
 from judges.engine.outcome import Job, Tally
 from judges.engine.progress import Progress
 from judges.engine.sender import Sender
 from judges.engine.workers import Workers
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError, log, some
 from judges.spec.judge import Judge
-from judges.spec.options import option
 
 
 class Engine:

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from asyncio_throttle.throttler import Throttler
 
 from judges.backends.faults import Permanent
+from judges.common.errors import log
+from judges.common.options import option
 from judges.spec.causes import Cause
-from judges.spec.errors import log
-from judges.spec.options import option
 
 if sys.platform != "win32":
     import resource

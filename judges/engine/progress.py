@@ -7,9 +7,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
+from judges.common.errors import log, one_line
 from judges.engine.outcome import Tally
-from judges.spec.errors import log
-from judges.spec.printable import one_line
 
 QUIET_SECONDS = 1  # a batch that is over by then shows nothing
 LOG_SECONDS = 30

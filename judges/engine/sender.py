@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 from judges.backends.base import Backend, Reply, Request
 from judges.backends.choose import price_of
 from judges.backends.faults import Fault, Permanent, Refused, Transient
+from judges.chat.thinking import split_thinking
+from judges.common.errors import InputError
 from judges.engine.counting import CutPrompts, cost, most_cost
 from judges.engine.limits import Budget, Gate, Rate
 from judges.engine.outcome import Attempt, Job, Tally
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError
 from judges.spec.secrets import redact
-from judges.spec.thinking import split_thinking
 
 TRIES = {Cause.TIMEOUT: 3, Cause.UNREACHABLE: 10, Cause.REPLICA: 20, Cause.RATE_LIMIT: 4}
 OTHER_TRIES = 7

@@ -7,11 +7,11 @@ from typing import Any
 
 from judges.backends.base import Setting
 from judges.backends.faults import Fault, Permanent, Transient
+from judges.common.errors import log
 from judges.engine.client import Client
 from judges.engine.outcome import Job, Tally
 from judges.engine.sender import Caller, Sender
 from judges.spec.causes import Cause
-from judges.spec.errors import log
 
 FAILURES_IN_A_ROW = 20
 SOLO_SECONDS = 1.0  # the longest that a judge's other calls wait for its first reply

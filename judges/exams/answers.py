@@ -2,9 +2,9 @@
 
 import re
 
+from judges.chat.thinking import after_thinking
 from judges.exams.questions import LETTERS, MMLU_PRO
 from judges.exams.second_thoughts import CLOSING, is_withdrawn
-from judges.spec.thinking import after_thinking
 
 _MARKUP = r"(?:\\(?:boxed|text|textbf|mathrm|mathbf)\s?\{|\\[(\[]|[*$_\"'`]|(?<=[{(\[]) ){0,8}+"
 _LETTER = rf"{_MARKUP}(?:(?:option|choice)\s++{_MARKUP})?[(\[]?(?P<letter>[A-J])(?![\w'’^-]|\.\w| ?=)"

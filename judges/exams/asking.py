@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from judges.backends.base import Message, Reply
+from judges.chat.control_tokens import as_text
+from judges.common.errors import count
+from judges.common.text import digest
 from judges.engine.call import Call, Calls, Remedy, Unreadable
 from judges.exams.answers import is_settled, read_letter
 from judges.exams.questions import LETTERS, MMLU_PRO, Question
 from judges.scores.asking.verdict import cut_off
 from judges.spec.causes import Cause
-from judges.spec.control_tokens import as_text
-from judges.spec.errors import count
 from judges.spec.judge import Judge
 from judges.spec.record import ExamRecord
-from judges.spec.text import digest
 from judges.study import layout
 from judges.study.layout import STANDARD
 from judges.study.records import RecordFile, fingerprint

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from judges.common.errors import log, some
+from judges.common.text_files import unpacked_name
 from judges.items.frames import Rows
 from judges.items.problems import pass_over
-from judges.spec.errors import log, some
-from judges.spec.text import unpacked_name
 
 TEST = "test"
 NO_SUBJECT = "general_knowledge"  # for questions that have no file or folder to be named after

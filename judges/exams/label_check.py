@@ -2,13 +2,13 @@
 
 from pathlib import PurePosixPath
 
+from judges.common.errors import InputError
+from judges.common.options import option
 from judges.exams.question_sets import read_questions
 from judges.exams.questions import questions_file
-from judges.items.columns import Reading
 from judges.items.frames import Rows
 from judges.items.items import Items
-from judges.spec.errors import InputError
-from judges.spec.options import option
+from judges.items.read_options import ReadOptions
 from judges.spec.task import Task, builtin_task
 from judges.study import layout
 
@@ -28,7 +28,7 @@ def _fields(task: Task) -> set[str]:
     return {block.field for block in task.blocks}
 
 
-def question_items(task: Task, source: Rows, reading: Reading) -> tuple[Items, dict[PurePosixPath, bytes]]:
+def question_items(task: Task, source: Rows, reading: ReadOptions) -> tuple[Items, dict[PurePosixPath, bytes]]:
     """An item for each question, and the file in which a study keeps the questions themselves."""
     if reading.add:
         raise InputError(f"{option('add', True)} is not for {LABEL_CHECK}. Give all the questions at once.")

@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from judges.common.errors import InputError, log, some
+from judges.common.text import squeeze, well_formed
+from judges.common.text_files import unpacked_name
 from judges.exams.asking import Exam, exam_record
 from judges.exams.folders import data_files
 from judges.exams.question_rows import FIELDS, options_in
 from judges.exams.questions import Question, content_digest
-from judges.items.columns import Reading, Table, open_table, usable
+from judges.items.columns import InputTable, open_table, usable
 from judges.items.frames import Rows, is_path, source_name
 from judges.items.problems import Invalid, Problems, pass_over, warn_of_lookalikes
+from judges.items.read_options import ReadOptions
 from judges.items.rows import Row
-from judges.spec.errors import InputError, log, some
 from judges.spec.record import ExamRecord
-from judges.spec.text import squeeze, unpacked_name, well_formed
 
 RECORDED = "recorded elsewhere"
 
@@ -27,7 +29,9 @@ _FIELDS = FIELDS | {
 _OTHER_COLUMNS = {"answer_index", "src", "source", "potential_reason", "id", "index"}  # that hold no model's replies
 
 
-def read_predictions(source: Rows, exam: Exam, reading: Reading, taken: Collection[str]) -> dict[str, list[ExamRecord]]:
+def read_predictions(
+    source: Rows, exam: Exam, reading: ReadOptions, taken: Collection[str]
+) -> dict[str, list[ExamRecord]]:
     """The records of each model. `source` is a file, a folder or rows in memory.
 
     `taken` are the names of models whose answers came from elsewhere. A file's name does not stand for one of those.
@@ -81,7 +85,7 @@ class _Replies:
             self._by_content.setdefault(question.content, []).append(question)
         self._times_answered: Counter[tuple[str, str]] = Counter()  # by model and content
 
-    def read(self, source: Rows, reading: Reading) -> None:
+    def read(self, source: Rows, reading: ReadOptions) -> None:
         table = open_table(source, _FIELDS, reading, also=list(FIELDS), spare=["answer_index", "pred"])
         by_text = "question" in table.columns and "choices" in table.columns
         if not by_text:
@@ -109,11 +113,11 @@ class _Replies:
                 problems.add(row.place, error)
         problems.settle(total, reading.skip_invalid)
 
-    def _with_same_text(self, table: Table, row: Row) -> list[Question]:
+    def _with_same_text(self, table: InputTable, row: Row) -> list[Question]:
         text = well_formed(str(table.cell(row, "question")))
         return self._by_content.get(content_digest(text, options_in(table.cell(row, "choices"))), [])
 
-    def _with_same_id(self, table: Table, row: Row) -> list[Question]:
+    def _with_same_id(self, table: InputTable, row: Row) -> list[Question]:
         question = self.questions.get(table.label(row, "question_id"))
         if question is None:
             return []
@@ -149,7 +153,7 @@ class _Replies:
         return used
 
 
-def _replies_in(table: Table, row: Row, default_model: str) -> dict[str, str]:
+def _replies_in(table: InputTable, row: Row, default_model: str) -> dict[str, str]:
     """Each model's reply in a row: one in a `reply` column, or a column per model."""
     if "reply" in table.columns:
         model = table.label(row, "judge_model") if "judge_model" in table.columns else default_model

@@ -9,13 +9,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from judges.common.errors import InputError, count, suggest
+from judges.common.text import fold, well_formed
+from judges.common.text_files import unpacked_name
 from judges.exams.questions import ERROR_TYPES, LETTERS, SOUND, Question, content_digest
-from judges.items.columns import Reading, Table, open_table, usable
+from judges.items.columns import InputTable, open_table, usable
 from judges.items.frames import Rows, is_path
 from judges.items.problems import Invalid, Problems
+from judges.items.read_options import ReadOptions
 from judges.items.rows import Row, read_rows
-from judges.spec.errors import InputError, count, suggest
-from judges.spec.text import fold, unpacked_name, well_formed
 
 FIELDS = {
     "question": ["question"],
@@ -33,7 +35,7 @@ _LONGEST_OPTIONS = 100_000
 _FROM_ONE = "The answers seem to be counted from 1. Write each as a letter, or as an index from 0."
 
 
-def read_table(rows: Rows, subject: str, reading: Reading) -> list[Question]:
+def read_table(rows: Rows, subject: str, reading: ReadOptions) -> list[Question]:
     table = _open(rows, reading)
     problems = Problems(table.source, "question", "leave those questions out")
     questions = []
@@ -65,7 +67,7 @@ def _key_readings(answer: str, options: list[str]) -> tuple[int | None, list[int
     return _position(answer, len(options)), by_text
 
 
-def _check_keys_are_not_texts(table: Table, readings: list[tuple[int | None, list[int]]]) -> None:
+def _check_keys_are_not_texts(table: InputTable, readings: list[tuple[int | None, list[int]]]) -> None:
     """The answer 2 among the options 1, 2, 3 and 4 is the third as an index, and the second as a text."""
     if not all(by_text for _, by_text in readings):
         return
@@ -81,7 +83,7 @@ def _check_keys_are_not_texts(table: Table, readings: list[tuple[int | None, lis
         )
 
 
-def _check_counted_from_zero(table: Table, keys: list[str], questions: list[Question]) -> None:
+def _check_counted_from_zero(table: InputTable, keys: list[str], questions: list[Question]) -> None:
     """Keys counted from 1 fail only for the last option. Skipping those would leave every other key off by one."""
     most_options = max((len(question.options) for question in questions), default=None)
     are_numbers = 2 * sum(key.isdigit() for key in keys) > len(keys)
@@ -89,7 +91,7 @@ def _check_counted_from_zero(table: Table, keys: list[str], questions: list[Ques
         raise InputError(f"{table.source}: no answer is 0, and some are {most_options}. {_FROM_ONE}")
 
 
-def _open(rows: Rows, reading: Reading) -> Table:
+def _open(rows: Rows, reading: ReadOptions) -> InputTable:
     table = _without_header(rows, reading.encoding)
     if table is None:
         table = open_table(rows, FIELDS, reading, spare=["answer_index"])
@@ -100,7 +102,7 @@ def _open(rows: Rows, reading: Reading) -> Table:
     return table
 
 
-def _without_header(source: Rows, encoding: str) -> Table | None:
+def _without_header(source: Rows, encoding: str) -> InputTable | None:
     """MMLU's own CSV files have no header: a question, four options and a letter."""
     if not is_path(source) or unpacked_name(Path(source)).suffix.lower() != ".csv":
         return None
@@ -113,10 +115,12 @@ def _without_header(source: Rows, encoding: str) -> Table | None:
         return None
     if any(fold(str(cell)) == "question" for cell in first.cells.values()):  # a header, with columns A to D
         return None
-    return Table(str(source), chain([first], rows), list(_MMLU_COLUMNS), {"question": "question", "answer": "answer"})
+    return InputTable(
+        str(source), chain([first], rows), list(_MMLU_COLUMNS), {"question": "question", "answer": "answer"}
+    )
 
 
-def _with_listed_options(table: Table) -> Table:
+def _with_listed_options(table: InputTable) -> InputTable:
     """Gather the columns A, B, C and so on into the column `choices`."""
     columns = [letter for letter in LETTERS.lower() if letter in table.names]
 
@@ -126,10 +130,10 @@ def _with_listed_options(table: Table) -> Table:
             options.pop()
         return replace(row, cells=dict(row.cells, choices=options))
 
-    return Table(table.source, map(listed, table.rows), table.names, dict(table.columns, choices="choices"))
+    return InputTable(table.source, map(listed, table.rows), table.names, dict(table.columns, choices="choices"))
 
 
-def _question(table: Table, row: Row, options: list[str], default_subject: str) -> Question:
+def _question(table: InputTable, row: Row, options: list[str], default_subject: str) -> Question:
     text = well_formed(str(usable("question", table.cell(row, "question")) or ""))
     if not text.strip():
         raise Invalid("'question' is empty", row.cause)

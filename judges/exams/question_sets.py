@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from judges.backends.hub import dataset_folder
+from judges.common.errors import InputError, log, some
 from judges.exams.folders import TEST, QuestionSource, question_files, used_splits
 from judges.exams.question_rows import read_table
 from judges.exams.questions import Question, QuestionSet
-from judges.items.columns import Reading
 from judges.items.frames import Rows, is_path, source_name
 from judges.items.identity import numbered
 from judges.items.problems import pass_over, warn_of_lookalikes
-from judges.spec.errors import InputError, log, some
+from judges.items.read_options import ReadOptions
 
 
-def read_questions(source: Rows, reading: Reading) -> QuestionSet:
+def read_questions(source: Rows, reading: ReadOptions) -> QuestionSet:
     """`source` is a file, a folder, `hf:OWNER/NAME`, rows in memory, or a dictionary of such rows by split."""
     questions = []
     examples: dict[str, list[Question]] = {}
@@ -50,7 +50,7 @@ def read_questions(source: Rows, reading: Reading) -> QuestionSet:
     return QuestionSet(questions, examples)
 
 
-def _distinct(source: Rows, reading: Reading) -> Iterator[tuple[QuestionSource, list[Question]]]:
+def _distinct(source: Rows, reading: ReadOptions) -> Iterator[tuple[QuestionSource, list[Question]]]:
     """Each table with its questions, less those that were read from the folder `all`."""
     combined: set[tuple[str, str]] = set()
     copied = []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-from judges.spec.text import digest, squeeze
+from judges.common.text import digest, squeeze
 from judges.study import layout
 from judges.study.store import Store
 

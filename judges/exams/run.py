@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from judges.exams.asking import ROBUSTNESS, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
 from judges.exams.questions import Question, questions_file
-from judges.items.columns import Reading
 from judges.items.frames import Rows, path_digest
+from judges.items.read_options import ReadOptions
 from judges.spec.judge import Judge
 from judges.spec.record import ExamRecord, now
 from judges.study import layout
@@ -59,7 +59,7 @@ class ExamRun(Work):
         yield self._batch
 
 
-def add_predictions(store: Store, exam: Exam, rows: Rows, reading: Reading) -> None:
+def add_predictions(store: Store, exam: Exam, rows: Rows, reading: ReadOptions) -> None:
     """Store the recorded answers to the questions that are asked. What they replace moves aside."""
     source = path_digest(rows)
     earlier = store.manifest.exams.get(exam.benchmark, ExamEntry()).judges

@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from judges.common.errors import count, listed, some
+from judges.common.options import option
 from judges.exams.asking import ASKED_TO_REASON, INSTRUCTED
 from judges.exams.marking import OF_SUBJECTS, PANEL
 from judges.exams.predictions import RECORDED
 from judges.exams.questions import ALL
-from judges.spec.errors import count, listed, some
-from judges.spec.options import option
 
 KEYS = {ALL: "the benchmark's keys", "sound": "the benchmark's keys", "corrected": "people's corrected keys"}
 _VISIBLE = 0.0005  # a smaller difference is lost in rounding

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
+from judges.common.errors import InputError, count, some
+from judges.common.options import option
+from judges.common.text import GAPS, fold, unguard_cell, well_formed
 from judges.importing.raters import Raters
 from judges.importing.source import Source
 from judges.items.columns import item_fields, open_table
 from judges.items.problems import Problems, pass_over
 from judges.items.rows import Row
-from judges.spec.errors import InputError, count, some
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import GAPS, fold, unguard_cell, well_formed
 
 REASON = "reason"
 _WORDS = (REASON, "note", "comment", "remark", "explanation", "justification", "rationale")

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from judges.common.errors import InputError
+from judges.common.options import option
+from judges.common.text import fold, squeeze
 from judges.importing.scores import Scored, is_of_ids, text_key
 from judges.importing.spool import Spool
 from judges.items.items import Items
-from judges.spec.errors import InputError
-from judges.spec.options import option
-from judges.spec.text import fold, squeeze
 
 _SEARCHED_ROWS = 10  # at each end of a table, in whose cells every item's text is looked for
 _TELLING_LENGTH = 12  # characters; a shorter text may be inside another by chance

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+from judges.common.errors import InputError
+from judges.common.options import command, option
+from judges.common.text import fold
 from judges.importing.matching import match_scores
 from judges.importing.pair_table import PAIR_FIELDS, PairTable
 from judges.importing.raters import Raters
@@ -18,12 +21,9 @@ from judges.items.items import Items
 from judges.items.nested import with_paths
 from judges.items.reading import read_items
 from judges.items.rows import read_rows
-from judges.spec.errors import InputError
 from judges.spec.judge import VOTING, Judge
-from judges.spec.options import command, option
 from judges.spec.panel_spec import PanelSpec
 from judges.spec.task import OVERALL, Task
-from judges.spec.text import fold
 from judges.study.manifest import TaskEntry
 from judges.study.published import answers_to
 from judges.study.store import Store

@@ -4,6 +4,9 @@ import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
 
+from judges.common.errors import InputError, log
+from judges.common.options import option
+from judges.common.text import fold
 from judges.importing.id_checks import Holders, IdChecks
 from judges.importing.score_table import ScoreTable
 from judges.importing.scores import Scored, read_scores, text_key
@@ -13,9 +16,6 @@ from judges.items.columns import warn_of_one_system
 from judges.items.identity import named_id, shares_ids
 from judges.items.items import Items
 from judges.items.problems import Invalid, Problems, warn_of_lookalikes
-from judges.spec.errors import InputError, log
-from judges.spec.options import option
-from judges.spec.text import fold
 
 _SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "avg", "median", "grand_total"}
 

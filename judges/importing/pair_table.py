@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from judges.common.errors import InputError, log, suggest
+from judges.common.options import option
+from judges.common.text import GAPS, fold, squeeze
 from judges.importing.answer_table import AnswerTable
 from judges.importing.raters import JUDGE_COLUMNS, Raters
 from judges.importing.source import Source
@@ -13,9 +16,6 @@ from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, sheet_code, unordered
 from judges.items.problems import Invalid
 from judges.items.rows import Row
-from judges.spec.errors import InputError, log, suggest
-from judges.spec.options import option
-from judges.spec.text import GAPS, fold, squeeze
 
 PAIR_FIELDS = {"first": ["first", "model_a"], "second": ["second", "model_b"], "verdict": ["verdict", "winner"]}
 _SIDES = ("first", "second")

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from judges.common.errors import InputError, some
+from judges.common.options import option
+from judges.common.text import trim
+from judges.common.text_files import unpacked_name
 from judges.importing.source import Source
-from judges.items.columns import Table
+from judges.items.columns import InputTable
 from judges.items.frames import is_path, path_digest
 from judges.items.problems import skeleton
-from judges.spec.errors import InputError, some
 from judges.spec.judge import Judge
-from judges.spec.options import option
-from judges.spec.text import trim, unpacked_name
 from judges.study.manifest import Member
 from judges.study.published import identify
 
@@ -45,7 +46,7 @@ class Raters:
     def are_in_rows(self) -> bool:
         return bool(self._in_rows)
 
-    def check_columns(self, table: Table) -> None:
+    def check_columns(self, table: InputTable) -> None:
         """Several judges in a column that is not read, such as `annotator_id`, would count as one."""
         if self._source.name or "judge_model" in (*table.columns, *table.declined):
             return

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from judges.common.options import option
+from judges.common.text import GAPS
 from judges.items.columns import usable
 from judges.items.problems import Invalid
 from judges.items.rows import Row
 from judges.spec.answers import Answer, Dimension
 from judges.spec.answers.other_scale import OtherScale
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import GAPS
 from judges.spec.verdict import unnest
 
 _YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))

@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from judges.common.errors import InputError, log, some, suggest
+from judges.common.options import option
+from judges.common.paths import nested
+from judges.common.text import fold, trim, well_formed
 from judges.importing.answer_table import AnswerTable, joined, reason_field
 from judges.importing.pair_table import holds_pairs
 from judges.importing.raters import JUDGE_COLUMNS, Raters
@@ -11,11 +15,7 @@ from judges.importing.source import Source
 from judges.items.columns import is_near, item_fields
 from judges.items.problems import Invalid
 from judges.items.rows import Row, plain
-from judges.spec.errors import InputError, log, some, suggest
-from judges.spec.options import option
-from judges.spec.paths import nested
 from judges.spec.task import Task
-from judges.spec.text import fold, trim, well_formed
 from judges.spec.verdict import reasons_in
 
 RECORD_KEYS = {"error", "explanation", "fingerprint", "timestamp"}

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+from judges.common.errors import InputError, count, log, some
+from judges.common.paths import nested
+from judges.common.text import fold, squeeze, unguard_cell, well_formed
 from judges.importing.score_cells import read_answer, read_expected, read_usage
 from judges.importing.score_table import ScoreTable
 from judges.importing.spool import Spool
@@ -13,10 +16,7 @@ from judges.items.problems import Invalid
 from judges.items.rows import Number, Row
 from judges.items.texts import block_value, cell_text
 from judges.spec.answers import Answer
-from judges.spec.errors import InputError, count, log, some
-from judges.spec.paths import nested
 from judges.spec.task import full_name
-from judges.spec.text import fold, squeeze, unguard_cell, well_formed
 
 
 class Scored(NamedTuple):

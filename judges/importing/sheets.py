@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
+from judges.common.errors import InputError
+from judges.common.options import option
+from judges.common.text import fold
 from judges.importing.source import Source
 from judges.items.frames import is_path
 from judges.items.rows import read_rows
 from judges.items.rows.workbook import open_workbook
-from judges.spec.errors import InputError
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold
 from judges.study.manifest import TaskEntry
 
 

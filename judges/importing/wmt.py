@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
 
+from judges.common.errors import InputError
+from judges.common.options import option
+from judges.common.text import fold, well_formed
 from judges.importing.answer_table import AnswerTable, joined
 from judges.importing.raters import Raters
 from judges.importing.scores import Scored
@@ -18,11 +21,8 @@ from judges.items.problems import Invalid, pass_over
 from judges.items.rows import Row
 from judges.spec.answers.base import Marked
 from judges.spec.answers.errors import Errors
-from judges.spec.errors import InputError
-from judges.spec.options import option
 from judges.spec.spans import carried_over
 from judges.spec.task import Task
-from judges.spec.text import fold, well_formed
 
 WMT_COLUMNS = {
     **{name: [name] for name in ("system", "rater", "source", "target", "category", "severity", "doc")},

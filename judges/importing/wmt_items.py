@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from judges.common.errors import InputError, count, log
+from judges.common.text import squeeze
 from judges.importing.source import Source
 from judges.items.identity import joined_id, segment_id
 from judges.items.items import COPY, EMPTY_TEXT, Items
 from judges.items.problems import Invalid, Problems
 from judges.spec.answers.base import Marked
-from judges.spec.errors import InputError, count, log
-from judges.spec.text import squeeze
 
 SAME_SYSTEM_SHARE = 0.9
 _FEWEST_SAME_TEXTS = 5

@@ -10,14 +10,14 @@ from typing import Any
 
 import orjson
 
+from judges.common.errors import count, log
+from judges.common.options import option
 from judges.importing.pair_table import Compared
 from judges.importing.scores import Scored
 from judges.importing.spool import Spool
 from judges.items.items import Items
 from judges.items.pairs import Pair, from_key, in_both_orders, pair_digest, pair_key, unordered
 from judges.pairs.preferences import current_verdicts
-from judges.spec.errors import count, log
-from judges.spec.options import option
 from judges.spec.record import PairRecord, Record, ScoreRecord, now
 from judges.spec.task import Task
 from judges.spec.verdict import Verdict, stored_scores

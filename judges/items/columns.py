@@ -6,56 +6,21 @@ from dataclasses import dataclass, field
 from itertools import chain, product, zip_longest
 from typing import Any
 
+from judges.common.errors import InputError, log, some, suggest
+from judges.common.options import option
+from judges.common.sizes import Size, size_of
+from judges.common.text import fold, trim, unguard_cell, well_formed
 from judges.items.frames import Rows, source_name
 from judges.items.items import stored_keys
 from judges.items.nested import Astray, astray, with_paths
 from judges.items.problems import Invalid
+from judges.items.read_options import ReadOptions
 from judges.items.rows import Percentage, Row, Unusable, read_rows
-from judges.items.rows.lines import Files
 from judges.items.rows.row import is_blank
-from judges.spec.errors import InputError, log, one_of, some, suggest
-from judges.spec.options import argument, option
-from judges.spec.sizes import Size, size_of
 from judges.spec.task import Task
-from judges.spec.text import check_encoding, fold, trim, unguard_cell, well_formed
 
 _FIRST_ROWS = 1000  # JSON has no header, so its columns are the keys of this many rows
 _REFERENCE_NAMES = ("ground_truth", "groundtruth", "gold", "golden", "expected", "ideal")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How the user asked for items or scores to be read."""
-
-    map: Mapping[str, str] = field(default_factory=dict)  # columns, by field
-    systems: Sequence[str] = ()  # the columns that each hold one system's texts
-    skip_invalid: bool = False
-    encoding: str = "utf-8"  # of a text file
-    empty: str | None = None  # with "lowest", an item whose judged text is empty is kept, and is no fault
-    constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
-    add: bool = False  # the items join the study's, and do not replace them
-    lines: Mapping[str, Files] = field(default_factory=dict)  # parallel files by field, in place of a table
-
-    def __post_init__(self) -> None:
-        one_of("empty", self.empty, ("lowest",))
-        check_encoding(self.encoding)
-
-    def check_source(self, items: Rows | None) -> None:
-        if self.lines and items is not None:
-            raise InputError(
-                f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the "
-                "field again for each file, or give a pattern in quotes."
-            )
-        if items is None and not self.lines:  # an option on how to read a file would do nothing
-            for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding"):
-                if getattr(self, name) and getattr(self, name) != getattr(Reading(), name):
-                    raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
-
-    def check_constants(self, task: Task) -> None:
-        context = [block.field for block in task.blocks if not block.judged]
-        for name in self.constant:
-            if name not in context:
-                raise InputError(f"{option('constant')}: '{name}' is no context field. {suggest(name, context)}")
 
 
 def item_fields(task: Task) -> dict[str, list[str]]:
@@ -69,7 +34,7 @@ def item_fields(task: Task) -> dict[str, list[str]]:
 
 
 @dataclass
-class Table:
+class InputTable:
     """An open table, and the column found for each field that it has."""
 
     source: str  # the file's path, or what a message calls rows in memory
@@ -250,10 +215,10 @@ def _is_text(cell: Any) -> bool:
 def open_table(
     source: Rows,
     fields: Mapping[str, Sequence[str]],
-    reading: Reading,
+    reading: ReadOptions,
     also: Sequence[str] = (),
     spare: Sequence[str] = (),
-) -> Table:
+) -> InputTable:
     """Open a table and match its columns to `fields`.
 
     `also` names fields that `map` may mean for another file. `spare` names columns that are known to stand beside a
@@ -278,7 +243,7 @@ def open_table(
             raise InputError(f"{called} has no rows to read: {first[0].place}: {first[0].fault}. {first[0].cause}")
         raise InputError(f"{called} has no rows to read. Expected the columns {some(list(fields), 12)}.")
 
-    table = Table(called, chain(first, rows), names, {}, first, declined=declined)
+    table = InputTable(called, chain(first, rows), names, {}, first, declined=declined)
     own = [column for name, column in mapped.items() if name in fields and name not in also]
     for column in (*own, *reading.systems):
         if fold(column) not in names:
@@ -311,7 +276,7 @@ def _with_constants(rows: Iterator[Row], constant: Mapping[str, str]) -> Iterato
         yield row
 
 
-def _mapped_columns(reading: Reading, fields: Sequence[str]) -> dict[str, str]:
+def _mapped_columns(reading: ReadOptions, fields: Sequence[str]) -> dict[str, str]:
     """The user's `map`, by the fields' own names."""
     known = {fold(name): name for name in fields}
     for name in reading.map:

@@ -1,15 +1,15 @@
 """Rows that are already in memory: a list of dictionaries, a data frame or a Hugging Face `Dataset`."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeGuard
 
 import narwhals
 
-from judges.spec.errors import InputError
-from judges.spec.text import digest
+from judges.common.errors import InputError
+from judges.common.text import digest
 
 
 class Frame(Protocol):
@@ -19,12 +19,12 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-class MadeRows(ABC):
-    """Rows that this package puts together from several files. As a text, it is what a message calls them."""
+@dataclass(frozen=True)
+class MadeRows:
+    """Rows that this package puts together from several files."""
 
-    @abstractmethod
-    def rows(self, encoding: str) -> Iterator[Any]:
-        """Each as a `Row`."""
+    name: str  # what a message calls them
+    rows: Iterator[Any]  # each a `Row`
 
 
 PathLike = str | Path
@@ -43,7 +43,9 @@ def path_digest(source: Rows) -> str | None:
 
 def source_name(rows: Rows) -> str:
     """What a message calls these rows."""
-    return str(rows) if is_path(rows) or isinstance(rows, MadeRows) else "The table"
+    if isinstance(rows, MadeRows):
+        return rows.name
+    return str(rows) if is_path(rows) else "The table"
 
 
 def fetched(argument: Any) -> Any:
@@ -54,7 +56,7 @@ def fetched(argument: Any) -> Any:
     return list(argument) if isinstance(argument, Iterator | list) else argument
 
 
-def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:
+def as_narwhals(rows: object) -> narwhals.DataFrame[Any] | None:
     """None for rows that are no frame."""
     if isinstance(rows, list):
         return None
@@ -71,7 +73,7 @@ def as_frame(rows: object) -> narwhals.DataFrame[Any] | None:
 
 def dictionaries(rows: object) -> Iterable[Any]:
     """Each row as a dictionary. Every kind of missing value in a frame becomes None."""
-    frame = as_frame(rows)
+    frame = as_narwhals(rows)
     if frame is not None:
         return _from_columns({name: _values(frame.get_column(name)) for name in frame.columns})
     if isinstance(rows, Mapping):

@@ -6,12 +6,12 @@ Stored studies hold the ids that are made here, so the way of making them cannot
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from judges.common.errors import InputError, count, log, some
+from judges.common.options import command, option
+from judges.common.text import digest, squeeze
 from judges.items.items import ONE_SYSTEM, Item, Items, stored_keys
 from judges.items.kept_rows import joined_rows, without_types
-from judges.spec.errors import InputError, count, log, some
-from judges.spec.options import command, option
 from judges.spec.task import Task
-from judges.spec.text import digest, squeeze
 
 # Making ids
 

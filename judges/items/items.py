@@ -14,11 +14,11 @@ from typing import IO, Any, NamedTuple, Self
 
 import orjson
 
+from judges.common.errors import InputError
+from judges.common.options import option
+from judges.common.text import digest, squeeze, trim
 from judges.items.kept_rows import cells_of, kept_row, types_of
-from judges.spec.errors import InputError
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import digest, squeeze, trim
 
 ONE_SYSTEM = "all"
 COPY = "_copy"  # the field that makes a later segment with the same context a group of its own

@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from judges.spec.text import fold, well_formed
+from judges.common.text import fold, well_formed
 
 BASE64 = "data:;base64,"  # starts bytes that are no text
 _WHOLE_NUMBERS = range(-(2**63), 2**64)  # that JSON readers take

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from judges.common.errors import suggest
+from judges.common.paths import at_path, nested
+from judges.common.text import fold
 from judges.items.rows import Row, as_cell, plain
-from judges.spec.errors import suggest
-from judges.spec.paths import at_path, nested
-from judges.spec.text import fold
 
 
 def with_paths(row: Row, paths: Sequence[str]) -> Row:

@@ -5,9 +5,9 @@ from itertools import combinations, cycle, islice
 
 import orjson
 
+from judges.common.text import digest
 from judges.items.items import Items
 from judges.spec.answers.choice import Choice
-from judges.spec.text import digest
 
 Pair = tuple[str, str]  # two item ids
 

@@ -3,9 +3,9 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from judges.spec.errors import InputError, count, indented, log, some
-from judges.spec.options import option
-from judges.spec.text import fold
+from judges.common.errors import InputError, count, indented, log, some
+from judges.common.options import option
+from judges.common.text import fold
 
 MAX_INVALID = 100_000
 _WIDESPREAD = 0.1  # the share of rows from which one kind of fault is taken for a fault of the whole file

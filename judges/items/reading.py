@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from judges.items.columns import Reading, Table, item_fields, open_table, system_hint
+from judges.common.errors import InputError, log
+from judges.common.options import option
+from judges.common.text import fold, trim
+from judges.items.columns import InputTable, item_fields, open_table, system_hint
 from judges.items.frames import Rows
 from judges.items.identity import name_items
 from judges.items.items import COPY, EMPTY_TEXT, Item, Items, stored_keys
 from judges.items.kept_rows import kept_row
 from judges.items.problems import Invalid, Problems, warn_of_lookalikes
+from judges.items.read_options import ReadOptions
 from judges.items.rows import Number, Row, plain
 from judges.items.texts import block_value, cell_text
-from judges.spec.errors import InputError, log
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold, trim
 
 SYSTEM_PROMPT = "system_prompt"
 
@@ -33,7 +34,7 @@ class ItemReader:
     """Turns the rows of one table into items. Its caller decides what becomes of a row that cannot be one."""
 
     def __init__(
-        self, items: Items, table: Table, reading: Reading, need_texts: bool = True, for_study: bool = True
+        self, items: Items, table: InputTable, reading: ReadOptions, need_texts: bool = True, for_study: bool = True
     ) -> None:
         """Check the table's columns. Only a study needs the items' ids, systems, groups and other columns."""
         self._items = items
@@ -102,7 +103,7 @@ class ItemReader:
         table.check_optional(block.field for block in task.blocks if not block.judged)
 
 
-def _check_conversation(task: Task, table: Table) -> None:
+def _check_conversation(task: Task, table: InputTable) -> None:
     """A log that cannot be read has no last message, and the error would otherwise ask for a column of replies."""
     row = table.first[0]
     for block in task.blocks:
@@ -113,7 +114,7 @@ def _check_conversation(task: Task, table: Table) -> None:
                 raise InputError(f"{table.source}, {row.place}: {error}.") from None
 
 
-def _check_system_prompts(task: Task, table: Table) -> None:
+def _check_system_prompts(task: Task, table: InputTable) -> None:
     """Transcripts often have their system prompt in a column `system`, which would be taken for a system's name."""
     if SYSTEM_PROMPT in table.columns or all(block.field != SYSTEM_PROMPT for block in task.blocks):
         return
@@ -126,7 +127,7 @@ def _check_system_prompts(task: Task, table: Table) -> None:
             )
 
 
-def _check_system_names(task: Task, table: Table) -> None:
+def _check_system_names(task: Task, table: InputTable) -> None:
     """Beside `model`, a column `system` often holds the system prompts."""
     name, others = task.system_field, table.other_names(task.system_field)
     if others and any(_is_sentence(table.cell(row, name)) for row in table.first):
@@ -158,7 +159,7 @@ class UnnamedItems:
 def read_items(
     task: Task,
     rows: Rows,
-    reading: Reading,
+    reading: ReadOptions,
     need_texts: bool = True,
     also: Sequence[str] = (),
     joining: Items | None = None,
@@ -168,7 +169,7 @@ def read_items(
 
 
 def read_unnamed(
-    task: Task, rows: Rows, reading: Reading, need_texts: bool = True, also: Sequence[str] = ()
+    task: Task, rows: Rows, reading: ReadOptions, need_texts: bool = True, also: Sequence[str] = ()
 ) -> UnnamedItems:
     """Read a user's items, and refuse or skip the invalid rows. Scores made elsewhere need no texts, but then need ids.
 
@@ -221,7 +222,7 @@ def read_unnamed(
     return UnnamedItems(items, read, ids_are_shared=bool(reader.systems))
 
 
-def _repeated_id(task: Task, table: Table, first: Item, item: Item) -> Invalid:
+def _repeated_id(task: Task, table: InputTable, first: Item, item: Item) -> Invalid:
     if first.digest == item.digest:
         return Invalid(f"the id '{item.id}' repeats {first.place}; give each item its own id")
     cause = f"The column '{table.columns.get('item_id')}' does not tell the items apart. "

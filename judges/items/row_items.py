@@ -9,20 +9,21 @@ import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
-from judges.items.columns import Reading, item_fields, open_table
-from judges.items.frames import Rows, as_frame, dictionaries, is_path, source_name
+from judges.common.errors import InputError, count, log, some
+from judges.items.columns import item_fields, open_table
+from judges.items.frames import Rows, as_narwhals, dictionaries, is_path, source_name
 from judges.items.identity import name_rows
 from judges.items.items import Item, Items
+from judges.items.polars_frames import from_entries
+from judges.items.read_options import ReadOptions
 from judges.items.reading import EmptyText, ItemReader
 from judges.items.rows import Row
-from judges.items.table import from_entries
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError, count, log, some
 from judges.spec.task import Task
 
 
 class RowItems:
-    def __init__(self, task: Task, rows: Rows, reading: Reading, for_study: bool) -> None:
+    def __init__(self, task: Task, rows: Rows, reading: ReadOptions, for_study: bool) -> None:
         """Read and check the rows. They get their ids later, from `named`."""
         self._items = Items(task, io.BytesIO(), source_name(rows))
         self._for_study = for_study
@@ -33,7 +34,7 @@ class RowItems:
             is_parquet = Path(rows).suffix.lower() == ".parquet"
             self._frame = pl.read_parquet(rows, glob=False) if is_parquet else from_entries([r.entry() for r in read])
             return
-        frame = as_frame(rows)
+        frame = as_narwhals(rows)
         given: Any = list(dictionaries(rows)) if frame is None else frame.to_native()
         if len(given):
             self._read(given, reading)
@@ -42,7 +43,7 @@ class RowItems:
         else:
             self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
 
-    def _read(self, source: Rows, reading: Reading) -> list[Row]:
+    def _read(self, source: Rows, reading: ReadOptions) -> list[Row]:
         table = open_table(source, item_fields(self._items.task), reading)
         rows = list(table.rows)
         if all(row.fault for row in rows):

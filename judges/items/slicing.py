@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from judges.common.errors import InputError, suggest
+from judges.common.options import command, option
+from judges.common.paths import at_path, nested
+from judges.common.text import fold, trim
 from judges.items.items import Items
-from judges.spec.errors import InputError, suggest
-from judges.spec.options import command, option
-from judges.spec.paths import at_path, nested
-from judges.spec.text import fold, trim
 
 MAX_VALUES = 200
 NO_VALUE = "(none)"

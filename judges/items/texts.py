@@ -5,21 +5,21 @@ from contextlib import contextmanager
 from datetime import date, time
 from typing import Any
 
-from judges.items.columns import Table, usable
+from judges.chat.keys import as_list
+from judges.chat.logs import chat_entries
+from judges.chat.messages import is_message, read_messages
+from judges.chat.tags import NotText
+from judges.common.options import option
+from judges.common.paths import nested
+from judges.common.text import fold, squeeze
+from judges.items.columns import InputTable, usable
 from judges.items.problems import Invalid
 from judges.items.rows import Row, plain
 from judges.spec.blocks import Block, block_text, check_is_reply
-from judges.spec.chat_keys import listed
-from judges.spec.chat_messages import is_message, read_messages
-from judges.spec.chat_responses import chat_entries
-from judges.spec.options import option
-from judges.spec.paths import nested
-from judges.spec.tags import NotText
 from judges.spec.task import Task
-from judges.spec.text import fold, squeeze
 
 
-def block_value(task: Task, table: Table, row: Row, block: Block) -> Any:
+def block_value(task: Task, table: InputTable, row: Row, block: Block) -> Any:
     """A block's cell. A conversation is shown without its last message, where that is the judged text."""
     value = table.cell(row, block.field)
     if value is None and not block.optional:  # rows from several sources may each use another of its names
@@ -63,11 +63,11 @@ def _check_is_no_other_log(task: Task, block: Block, value: Any) -> None:
         return
     if isinstance(value, str) and (block.judged or not value.lstrip().startswith("[")):
         return  # a user or a model may have typed JSON
-    if any(isinstance(entry, Mapping | list) for entry in listed(nested(value))):
+    if any(isinstance(entry, Mapping | list) for entry in as_list(nested(value))):
         raise ValueError("is no chat log of a known form, such as a list of messages with `role` and `content`")
 
 
-def _before_the_reply(task: Task, table: Table, row: Row, block: Block, entries: Any) -> Any:
+def _before_the_reply(task: Task, table: InputTable, row: Row, block: Block, entries: Any) -> Any:
     """A conversation whose last entry is judged, or holds the judged text."""
     if not isinstance(entries, list):
         return entries
@@ -86,7 +86,7 @@ def _before_the_reply(task: Task, table: Table, row: Row, block: Block, entries:
     return entries[:-1] if earlier is None else earlier
 
 
-def _without_the_judged_text(task: Task, table: Table, row: Row, entries: list[Any]) -> list[Any] | None:
+def _without_the_judged_text(task: Task, table: InputTable, row: Row, entries: list[Any]) -> list[Any] | None:
     """None unless the conversation ends with the judged text. Tools' calls that the text lacks stay in it."""
     block = next(each for each in task.blocks if each.judged)
     value = block_value(task, table, row, block)

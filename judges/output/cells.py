@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from judges.common.text import squeeze
 from judges.output.table import Column, Table
-from judges.spec.text import squeeze
 
 
 @dataclass(frozen=True)

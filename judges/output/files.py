@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
+from judges.common.errors import one_line
+from judges.common.text import FORMULA
 from judges.output import latex
 from judges.output.cells import ShownColumn, shown
 from judges.output.table import Column, Table
-from judges.spec.printable import one_line
-from judges.spec.text import FORMULA
 
 EXCEL_CELL = 32_767  # characters
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from judges.common.errors import one_line
 from judges.output.cells import ShownColumn
-from judges.spec.printable import one_line
 
 _ESCAPES = str.maketrans(
     {

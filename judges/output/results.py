@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from judges.spec.errors import log
-from judges.spec.printable import one_line
+from judges.common.errors import log, one_line
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,10 +16,11 @@ import orjson
 import polars as pl
 import xlsxwriter
 
+from judges.common.errors import InputError
+from judges.common.text import FORMULA
+from judges.common.text_files import unpacked_name
 from judges.output.files import EXCEL_CELL
 from judges.output.table import Row
-from judges.spec.errors import InputError
-from judges.spec.text import FORMULA, unpacked_name
 
 _TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
 _OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")

@@ -10,10 +10,9 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table as Grid
 from rich.text import Text
 
+from judges.common.errors import one_line, some
 from judges.output.cells import ShownColumn, shown_columns
 from judges.output.table import Table
-from judges.spec.errors import some
-from judges.spec.printable import one_line
 
 WIDTH = 100
 _GAP = 2  # between columns

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import polars as pl
 
-from judges.spec.errors import InputError, some
-from judges.spec.options import option
-from judges.spec.text import GAPS, fold, squeeze
+from judges.common.errors import InputError, some
+from judges.common.options import option
+from judges.common.text import GAPS, fold, squeeze
 
 _WHOLE = r"^-?(0|[1-9]\d{0,36})$"  # 007 is a code, and stays text
 _NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"

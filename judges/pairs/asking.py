@@ -5,6 +5,8 @@ from functools import partial
 from itertools import permutations
 
 from judges.backends.base import Reply
+from judges.common.errors import InputError
+from judges.common.text import squeeze
 from judges.engine.call import Call, Calls
 from judges.items.items import Items
 from judges.items.pairs import PREFERENCE, VERDICT, Pair, from_key, pair_digest, pair_key
@@ -12,11 +14,9 @@ from judges.scores.asking.calls import NEUTRAL_TEXT, prompt_for, request_digest
 from judges.scores.asking.expected import choice_probabilities
 from judges.scores.asking.verdict import VerdictReader
 from judges.spec.blocks import Block
-from judges.spec.errors import InputError
 from judges.spec.judge import Judge
 from judges.spec.record import PairRecord
 from judges.spec.task import Task
-from judges.spec.text import squeeze
 from judges.study import layout
 from judges.study.store import Store
 from judges.study.stored_calls import Requests, StoredCalls

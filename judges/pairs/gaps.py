@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from judges.common.errors import count
+from judges.common.options import command
 from judges.pairs.preferences import Preferences
 from judges.scores.sentences.gaps import lacks_sentence, whose_sentence
-from judges.spec.errors import count
-from judges.spec.options import command
 from judges.stats.arrays import Mask, present
 from judges.study.manifest import LastComparison
 

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from judges.common.errors import count
+from judges.common.options import command
 from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
 from judges.pairs.asking import pair_request_digest
-from judges.spec.errors import count
-from judges.spec.options import command
 from judges.spec.panel import Aggregate
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import combine, pair_disputes

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from judges.common.errors import log
 from judges.items.pairs import Pair, has_empty_text, in_both_orders
-from judges.items.table import from_entries
+from judges.items.polars_frames import from_entries
 from judges.pairs.asking import pair_calls
 from judges.pairs.baseline import Duel, duels
 from judges.pairs.comparison import verdicts_frame
 from judges.pairs.preferences import Preferences, current_verdicts, load_preferences
 from judges.pairs.schedule import Pairing, PairSchedule
-from judges.spec.errors import log
 from judges.spec.panel import TaskPanel
 from judges.study.accounts import unfinished_calls
 from judges.study.driver import CallOptions, Work, cascade

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judges.common.errors import InputError, at_least, suggest
+from judges.common.options import option
 from judges.items.items import Items
 from judges.items.pairs import Pair, by_system, matched, pairs_in
 from judges.pairs.preferences import Preferences
-from judges.spec.errors import InputError, at_least, suggest
-from judges.spec.options import option
 from judges.stats.bradley_terry import meetings
 from judges.stats.matchmaking import MAX_SYSTEMS_FOR_EVERY_PAIR, Matchmaker, Meeting, rounds
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from judges.common.errors import count, listed, some
+from judges.common.options import option
 from judges.pairs.comparison import Comparison
 from judges.pairs.gaps import gap_sentences
 from judges.scores.sentences.leads import doubt_sentences, first_place, firsts_of, tie_sentence, unranked_of
-from judges.spec.errors import count, listed, some
-from judges.spec.options import option
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 
 

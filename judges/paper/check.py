@@ -7,14 +7,15 @@ from typing import Any
 
 import polars as pl
 
+from judges.common.errors import some
+from judges.common.options import command
+from judges.common.text import unguard_cell
+from judges.common.text_files import open_text
 from judges.output.results import DONE, GATE_FAILED, Frames
 from judges.paper.outline import KEYS, PUBLISHED_BASELINE, TF1, Published, headlines, summary
 from judges.paper.published_records import TaskRecords
 from judges.paper.published_tables import published_tables
 from judges.paper.tables import CHECK, DIFFERENCES, HEADLINE
-from judges.spec.errors import some
-from judges.spec.options import command
-from judges.spec.text import open_text, unguard_cell
 from judges.study.folder import Study
 
 TOLERANCE = 1e-9

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from judges.common.options import command
 from judges.output.table import Row
-from judges.spec.options import command
 from judges.stats.arrays import Floats, present
 
 TF1 = "tf1_generation"

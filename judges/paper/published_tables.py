@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from judges.backends.prices import dollars
+from judges.common.errors import InputError
 from judges.output.table import Row
 from judges.paper.outline import (
     ALTERED_SCORES,
@@ -23,7 +24,6 @@ from judges.paper.outline import (
     six_tables,
 )
 from judges.paper.published_records import ByItem, JudgeFile, RawRecord, TaskRecords, score
-from judges.spec.errors import InputError
 from judges.stats.agreement import alpha
 from judges.study import layout
 

@@ -3,12 +3,12 @@
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from judges.common.errors import InputError
+from judges.common.options import option
 from judges.items.pairs import from_key
 from judges.pairs.preferences import load_preferences
 from judges.people.sampling import disputed_items, disputed_pairs, random_items, random_pairs
 from judges.people.sheet import Sheet, item_sheet, pair_sheet
-from judges.spec.errors import InputError
-from judges.spec.options import option
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.manifest import PairsEntry
 from judges.study.ratings import Ratings

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
+from judges.common.errors import count, some
+from judges.common.options import command
 from judges.output.table import Row
 from judges.people.agreement import has_items_to_predict
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL
-from judges.spec.errors import count, some
-from judges.spec.options import command
 from judges.spec.task import OVERALL
 
 _ByName = Mapping[str, pl.DataFrame]

@@ -8,15 +8,15 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
+from judges.common.errors import InputError, some
+from judges.common.options import option
+from judges.common.text import digest
 from judges.items.items import Item, Items
 from judges.items.pairs import VERDICT, Pair, sheet_code
 from judges.output.files import EXCEL_CELL, to_csv
 from judges.pairs.asking import pair_fields, pair_task
 from judges.spec.answers import Dimension
-from judges.spec.errors import InputError, some
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import digest
 
 _EXCEL_MESSAGE = 255
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from judges.auditing.gates import audit_sentence
 from judges.auditing.kinds.family import favour_warnings
+from judges.common.options import command
 from judges.pairs.sentences import comparison_warnings, lead_sentence, strongest_sentence
 from judges.people.sentences import people_summary, people_warnings
 from judges.reporting.analysis import Analysis
@@ -21,7 +22,6 @@ from judges.scores.sentences.ranking import (
     sure_sentence,
 )
 from judges.selection.sentences import selection_paragraph, selection_warnings
-from judges.spec.options import command
 
 _HEADLINE = ("best", "sure", "strongest", "lead")  # the topics that say who won
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from judges.common.errors import InputError
+from judges.common.options import option
 from judges.exams.results import exam_results
 from judges.exams.sentences import best_in_exam
 from judges.exams.tables import TABLES as EXAM_TABLES
@@ -14,8 +16,6 @@ from judges.reporting.analysis import analyse
 from judges.reporting.conclusion import result_files
 from judges.reporting.description import describe
 from judges.reporting.page.build import page_files
-from judges.spec.errors import InputError
-from judges.spec.options import option
 from judges.study.folder import Study
 from judges.study.manifest import SelectOptions
 from judges.study.ratings import Ratings

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from judges.spec.errors import InputError, log
+from judges.common.errors import InputError, log
 from judges.study.disk import read_lines, replace_file, state_folder
 
 

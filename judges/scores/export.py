@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from judges.items.table import from_entries, with_types
+from judges.common.text import fold
+from judges.items.polars_frames import from_entries, with_types
 from judges.output.table import Row
 from judges.output.where import matching
 from judges.scores.rows import RowAnswers
-from judges.spec.text import fold
 from judges.study.ratings import Ratings
 from judges.study.store import Store
 

@@ -11,11 +11,11 @@ import numpy as np
 import orjson
 import polars as pl
 
+from judges.common.errors import InputError
 from judges.items.items import Items
 from judges.scores.spans import MERGED, marked_by, merged
 from judges.spec.answers.errors import Errors
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import answer_text
 from judges.study.ratings import Ratings, current_records, load_ratings

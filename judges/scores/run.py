@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from judges.common.errors import InputError, at_least, log, one_of
+from judges.common.options import option
 from judges.scores.asking.calls import plain_calls
-from judges.spec.errors import InputError, at_least, log, one_of
-from judges.spec.options import option
 from judges.spec.panel import TaskPanel
 from judges.study.driver import CallOptions, Work, cascade
 from judges.study.inputs import Inputs

@@ -9,6 +9,7 @@ import polars as pl
 from judges.backends.base import Reply, Setting
 from judges.backends.choose import backend_class
 from judges.backends.faults import Fault
+from judges.common.errors import InputError, some
 from judges.engine.answerers import Answerers
 from judges.engine.call import Call, Calls
 from judges.engine.engine import Engine
@@ -16,7 +17,6 @@ from judges.engine.outcome import Answered, Attempt, Job, Tally
 from judges.output.results import DONE, UNFINISHED, Frames
 from judges.scores.asking.calls import ShownItems, scoring_calls
 from judges.spec.causes import Cause
-from judges.spec.errors import InputError, some
 from judges.spec.panel import TaskPanel
 from judges.spec.served import Served, check_distinct
 from judges.study.accounts import server_warnings

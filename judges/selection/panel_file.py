@@ -8,13 +8,13 @@ from typing import Any
 
 import yaml
 
+from judges.common.errors import InputError, some
+from judges.common.options import option
+from judges.common.text import digest
 from judges.selection.choosing import Selection
 from judges.spec.addresses import UNKNOWN
-from judges.spec.errors import InputError, some
 from judges.spec.judge import Judge
-from judges.spec.options import option
 from judges.spec.panel import TaskPanel
-from judges.spec.text import digest
 from judges.study.disk import replace_file
 from judges.study.folder import Study
 from judges.study.trust import unnamed_message, was_named

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from judges.common.errors import count, listed, some
+from judges.common.options import command
 from judges.scores.members import PANEL
 from judges.scores.references import PEOPLE
 from judges.selection.choosing import Selection
-from judges.spec.errors import count, listed, some
-from judges.spec.options import command
 from judges.spec.task import OVERALL
 from judges.stats.alt_test import MIN_ITEMS as MIN_SHARED
 from judges.stats.alt_test import MIN_PEOPLE

@@ -1,1 +1,1 @@
-"""Tasks, panels, items and records, and the readers of users' files."""
+"""What users specify, and what a study records: tasks, judges, panels, verdicts and records."""

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from judges.spec.chat_messages import Message, read_messages
-from judges.spec.chat_responses import chat_entries, without_gaps
+from judges.chat.logs import chat_entries, without_gaps
+from judges.chat.messages import Message, read_messages
+from judges.chat.tags import Tags, plain_text
+from judges.chat.thinking import without_thinking
+from judges.common.paths import nested
+from judges.common.text import well_formed
 from judges.spec.config import Spec, Text
-from judges.spec.paths import nested
-from judges.spec.tags import Tags, plain_text
-from judges.spec.text import well_formed
-from judges.spec.thinking import without_thinking
 
 
 class Block(Spec):

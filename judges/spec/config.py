@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from judges.spec.errors import InputError, suggest
-from judges.spec.text import fold
+from judges.common.errors import InputError, suggest
+from judges.common.text import fold
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 KeyPath = tuple[str | int, ...]  # the keys and positions that lead to a value

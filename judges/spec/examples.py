@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from judges.common.paths import at_path
+from judges.common.text import fold
 from judges.spec.answers import Dimension
 from judges.spec.blocks import Block, block_text
 from judges.spec.config import check_keys
-from judges.spec.paths import at_path
-from judges.spec.text import fold
 
 ANSWERS, REASON = "answers", "reason"
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from judges.common.text import digest
 from judges.spec.secrets import KEY_PREFIX, NOT_KEPT, VARIABLE, could_be_a_key, names_a_key, values_in
-from judges.spec.text import digest
 
 Names = tuple[str, ...]  # those that a text stands under, the outermost first
 

@@ -15,14 +15,14 @@ from pydantic import (
     model_validator,
 )
 
+from judges.common.errors import InputError
+from judges.common.text import digest, fold
 from judges.spec.addresses import as_it_is_stored, called_address, keys_in, stored_address
 from judges.spec.config import STORED, Spec, Text
-from judges.spec.errors import InputError
 from judges.spec.extra_body import changed, secrets_in_body, signed_body, stored_body, variables_digest
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.own_format import checked_body, checked_pattern, checked_template
 from judges.spec.secrets import VARIABLE, expand, names_a_key, usable_key, values_in, with_defaults
-from judges.spec.text import digest, fold
 
 Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Protocol, Self, get_args
 
-from judges.spec.errors import InputError, some
+from judges.common.errors import InputError, some
+from judges.common.options import option
+from judges.common.text import trim
 from judges.spec.families import canonical_family, infer_family
 from judges.spec.judge import VOTING, Judge
-from judges.spec.options import option
-from judges.spec.text import trim
 
 if TYPE_CHECKING:  # a run needs its panel long before it needs numpy
     import numpy as np

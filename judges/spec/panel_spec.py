@@ -7,10 +7,10 @@ from typing import Self, get_args
 
 from pydantic import Field, model_validator
 
+from judges.common.errors import InputError, at_least, one_of
+from judges.common.options import command, option
 from judges.spec.config import Spec
-from judges.spec.errors import InputError, at_least, one_of
 from judges.spec.judge import Judge
-from judges.spec.options import command, option
 from judges.spec.panel import Aggregate, Arbiter, TaskPanel, label_judges
 from judges.spec.task import full_name
 

@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 from dotenv import load_dotenv
 
-from judges.spec.errors import InputError
-from judges.spec.text import open_text
+from judges.common.errors import InputError
+from judges.common.text_files import open_text
 
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 NOT_KEPT = "KEY-NOT-KEPT"  # is stored in place of a key that was written out

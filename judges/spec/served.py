@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
-from judges.spec.errors import InputError
+from judges.common.errors import InputError
+from judges.common.options import option
 from judges.spec.judge import VOTING, Judge
-from judges.spec.options import option
 
 SHOWN_DIGITS = 12  # of a digest, as `ollama list` shows them
 OLLAMA = "ollama:"  # before the digest of one of its tags

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from judges.common.errors import InputError, suggest
+from judges.common.text import fold
 from judges.spec.answers import AnyDimension, Dimension
 from judges.spec.answers.base import Numeric
 from judges.spec.answers.other_scale import OtherScale
 from judges.spec.blocks import Block
 from judges.spec.config import STORED, Spec, Text
-from judges.spec.errors import InputError, suggest
 from judges.spec.examples import Example, checked_example
-from judges.spec.text import fold
 from judges.spec.yaml_files import builtin_files, read_config
 
 OVERALL = "overall"

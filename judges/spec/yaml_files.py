@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from judges.common.errors import InputError
+from judges.common.options import command
+from judges.common.sizes import MAX_DEPTH
+from judges.common.text import fold, well_formed
+from judges.common.text_files import open_text
 from judges.spec.config import FROM_FILE, KeyPath, Spec, dotted, explain
-from judges.spec.errors import InputError
-from judges.spec.options import command
-from judges.spec.sizes import MAX_DEPTH
-from judges.spec.text import fold, open_text, well_formed
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
+from judges.common.errors import count, some
+from judges.common.options import option
 from judges.engine.estimate import Pending, forecast
 from judges.engine.negotiation import refusal_note
 from judges.engine.outcome import Tally
 from judges.output.results import DONE, UNFINISHED, Frames
-from judges.spec.errors import count, some
 from judges.spec.judge import Judge
-from judges.spec.options import option
 from judges.study.tables import CALLS, ESTIMATE
 
 # What servers add to a model's name: a date, a version, a tag, a quantisation or a file's ending.

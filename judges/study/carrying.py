@@ -10,9 +10,9 @@ from typing import Any
 
 import orjson
 
+from judges.common.text import digest, squeeze
 from judges.items.items import Items, texts_digest
 from judges.spec.task import Task
-from judges.spec.text import digest, squeeze
 from judges.spec.verdict import Verdict, reasons_in, stored_scores, unnest
 from judges.study.disk import read_objects
 from judges.study.manifest import Member

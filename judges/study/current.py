@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from judges.backends.base import Setting
+from judges.common.errors import InputError
 from judges.spec.answers.base import Marked
-from judges.spec.errors import InputError
 from judges.stats.arrays import Floats
 from judges.study.manifest import Member
 from judges.study.records import AnyRecord, RecordFile, as_asked, refused_in

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from judges.backends.choose import check_settings
+from judges.common.errors import InputError, at_least
 from judges.engine.engine import Engine
 from judges.engine.limits import Budget
 from judges.engine.outcome import Tally
 from judges.output.results import Frames
-from judges.spec.errors import InputError, at_least
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel
 from judges.study.recording import Batch, Recording

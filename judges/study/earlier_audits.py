@@ -10,8 +10,8 @@ from typing import Any
 
 import orjson
 
+from judges.common.text import unguard_cell
 from judges.spec.task import OVERALL
-from judges.spec.text import unguard_cell
 from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.manifest import Manifest, Member

@@ -9,9 +9,9 @@ import orjson
 from filelock import FileLock, Timeout
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from judges.spec.errors import InputError, JudgesError
+from judges.common.errors import InputError, JudgesError
+from judges.common.options import option
 from judges.spec.judge import Judge
-from judges.spec.options import option
 from judges.spec.version import VERSION
 from judges.study import layout
 from judges.study.disk import JsonLines

@@ -5,10 +5,10 @@ from typing import Any
 
 import orjson
 
+from judges.common.errors import count, log
+from judges.common.options import option
 from judges.engine.answerers import Answerers
-from judges.spec.errors import count, log
 from judges.spec.judge import Judge
-from judges.spec.options import option
 from judges.spec.record import Record
 from judges.spec.served import Served
 from judges.study.disk import read_lines

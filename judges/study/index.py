@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 import xxhash
 
-from judges.spec.text import digest
+from judges.common.text import digest
 from judges.spec.version import VERSION
 from judges.study import layout
 from judges.study.disk import replace_file

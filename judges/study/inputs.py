@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Self
 
+from judges.common.errors import InputError, some
+from judges.common.options import argument
 from judges.items.identity import merged
 from judges.items.items import Items
-from judges.spec.errors import InputError, some
-from judges.spec.options import argument
 from judges.spec.task import Task
 from judges.study.manifest import TaskEntry
 from judges.study.store import Store

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath as Path
 
+from judges.common.text import digest
 from judges.spec.judge import Role
 from judges.spec.task import short_name
-from judges.spec.text import digest
 
 MANIFEST = Path("manifest.json")
 EXAMS = Path("exams")

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
+from judges.common.errors import InputError, some
+from judges.common.options import option
 from judges.items.pairs import from_key
 from judges.spec.config import STORED, explain
-from judges.spec.errors import InputError, some
 from judges.spec.judge import MODELS, VOTING, Judge
-from judges.spec.options import option
 from judges.spec.panel import Aggregate, Arbiter, TaskPanel
 from judges.spec.served import Served, check_distinct
 from judges.spec.task import Task, file_safe

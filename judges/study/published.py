@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from judges.spec.errors import InputError
+from judges.common.errors import InputError
+from judges.common.text import trim
 from judges.spec.judge import Judge, Role
 from judges.spec.panel import unused_label
 from judges.spec.task import SHORT_NAMES, builtin_task
-from judges.spec.text import trim
 from judges.study import layout
 from judges.study.manifest import FORMAT_VERSION, Manifest, Member, TaskEntry
 

@@ -8,15 +8,15 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from judges.backends.base import Setting
+from judges.common.errors import InputError, count, some
+from judges.common.options import command, option
+from judges.common.text import squeeze
 from judges.items.items import Items
 from judges.spec.answers.base import Marked
-from judges.spec.errors import InputError, count, some
 from judges.spec.judge import Judge
-from judges.spec.options import command, option
 from judges.spec.panel import Aggregate
 from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
-from judges.spec.text import squeeze
 from judges.spec.verdict import unnest
 from judges.stats.aggregate import disputes, overall_score, panel_answers
 from judges.stats.arrays import Floats, Ints, Mask, codes, present, rows_by

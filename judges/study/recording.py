@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from judges.backends.base import Setting
+from judges.common.errors import count, log
 from judges.engine.engine import Engine
 from judges.engine.negotiation import refusal_note
 from judges.engine.outcome import Job, Tally
-from judges.spec.errors import count, log
 from judges.spec.served import Served
 from judges.study import layout
 from judges.study.holding import StoredAnswerers

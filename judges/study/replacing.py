@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 import orjson
 
+from judges.common.errors import count, log
+from judges.common.options import option
+from judges.common.text import digest
 from judges.items.items import Items
-from judges.spec.errors import count, log
-from judges.spec.options import option
 from judges.spec.task import SHORT_NAMES, Task
-from judges.spec.text import digest
 from judges.study import layout
 from judges.study.carrying import ItemChange
 from judges.study.disk import read_lines

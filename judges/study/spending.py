@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from judges.backends.base import Price, Request
 from judges.backends.choose import price_of
+from judges.common.errors import InputError, some
+from judges.common.options import option
 from judges.engine.counting import cost
-from judges.spec.errors import InputError, some
 from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
-from judges.spec.options import option
 from judges.study.store import Store
 
 

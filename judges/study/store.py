@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 
+from judges.common.errors import InputError, suggest
+from judges.common.options import option
 from judges.items.items import Items
-from judges.spec.errors import InputError, suggest
-from judges.spec.options import option
 from judges.spec.served import Served
 from judges.spec.task import Task, full_name
 from judges.study import layout

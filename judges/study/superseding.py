@@ -5,8 +5,8 @@ from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
-from judges.spec.errors import count, log
-from judges.spec.options import option
+from judges.common.errors import count, log
+from judges.common.options import option
 from judges.spec.record import Record, now
 from judges.study.disk import read_lines
 from judges.study.records import beside, with_records

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
+from judges.common.errors import log, some
 from judges.items.items import Items
-from judges.spec.errors import log, some
 from judges.spec.panel import TaskPanel
 from judges.spec.task import Task
 from judges.study import layout

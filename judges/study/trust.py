@@ -13,10 +13,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from judges.common.errors import log
+from judges.common.options import option
 from judges.spec.config import FROM_FILE, explain
-from judges.spec.errors import log
 from judges.spec.judge import PROMPTS, Judge
-from judges.spec.options import option
 from judges.spec.secrets import VARIABLE
 from judges.study import layout
 from judges.study.disk import state_folder

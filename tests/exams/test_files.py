@@ -11,7 +11,7 @@ import pytest
 import judges
 from judges import InputError
 from judges.exams.question_sets import read_questions
-from judges.items.columns import Reading
+from judges.items.read_options import ReadOptions
 from tests.helpers import write_jsonl
 
 datasets.disable_progress_bars()
@@ -22,7 +22,7 @@ def rows(n=4, about="", **extra):
 
 
 def subjects(source, **reading):
-    return Counter(question.subject for question in read_questions(source, Reading(**reading)).questions)
+    return Counter(question.subject for question in read_questions(source, ReadOptions(**reading)).questions)
 
 
 def test_mmlu_redux_has_a_folder_per_subject_with_a_stale_copy(caplog):
@@ -41,7 +41,7 @@ def test_mmlu_has_every_question_by_subject_and_under_all():
         for split, n in {"test": 4, "dev": 5, "validation": 2}.items():
             frame = pl.DataFrame([row for name in subject_names for row in rows(n, split, subject=name)])
             frame.write_parquet(f"hub/{folder}/{split}-00000-of-00001.parquet")
-    found = read_questions("hub", Reading())
+    found = read_questions("hub", ReadOptions())
     assert (len(found.questions), {name: len(own) for name, own in found.examples.items()}) == (8, {"a": 5, "b": 5})
 
 
@@ -52,8 +52,8 @@ def test_a_subjects_folder_may_hold_splits_as_folders_or_as_plain_files():
     write_jsonl("hub/virology/test.jsonl", rows(3))
     write_jsonl("hub/virology/dev.jsonl", rows(5))
     assert subjects("hub") == {"anatomy": 4, "virology": 3}
-    assert set(read_questions("hub", Reading()).examples) == {"anatomy", "virology"}
-    assert len(read_questions(datasets.DatasetDict(splits), Reading()).examples["general_knowledge"]) == 5
+    assert set(read_questions("hub", ReadOptions()).examples) == {"anatomy", "virology"}
+    assert len(read_questions(datasets.DatasetDict(splits), ReadOptions()).examples["general_knowledge"]) == 5
 
 
 def test_a_file_that_is_left_out_is_named(caplog):
@@ -72,7 +72,7 @@ def test_keys_counted_from_one_are_refused_even_when_skipping(skip):
 
 def test_a_column_for_each_option():
     Path("q.csv").write_text("Question,Answer,A,B,C,D\nWhich?,C,w,x,y,z\n")
-    question = read_questions("q.csv", Reading()).questions[0]
+    question = read_questions("q.csv", ReadOptions()).questions[0]
     assert (question.options, question.key) == (list("wxyz"), 2)
 
 
@@ -106,7 +106,7 @@ def test_questions_and_answers_in_memory(make):
 
 def test_a_pandas_frame_read_from_parquet_holds_its_options_as_arrays():
     pl.DataFrame(rows()).write_parquet("q.parquet")
-    assert read_questions(pd.read_parquet("q.parquet"), Reading()).questions[0].options == list("wxyz")
+    assert read_questions(pd.read_parquet("q.parquet"), ReadOptions()).questions[0].options == list("wxyz")
 
 
 def folder(files):
@@ -131,7 +131,7 @@ def folder(files):
     ],
 )
 def test_a_split_may_be_named_in_any_case_and_with_any_separator(test, examples, caplog):
-    found = read_questions(folder({test: 2, examples: 5, "Train/bio.jsonl": 3}), Reading())
+    found = read_questions(folder({test: 2, examples: 5, "Train/bio.jsonl": 3}), ReadOptions())
     assert [question.subject for question in found.questions] == ["bio", "bio"]
     assert {name: len(own) for name, own in found.examples.items()} == {"bio": 5}
     assert "1 file of the split `train`, which the exam does not use (Train/bio.jsonl)" in caplog.text
@@ -140,7 +140,7 @@ def test_a_split_may_be_named_in_any_case_and_with_any_separator(test, examples,
 @pytest.mark.parametrize("source", ["q/Test", "q/Test/bio.jsonl"])
 def test_worked_examples_are_found_beside_the_test_folder(source):
     folder({"Test/bio.jsonl": 2, "Dev/bio.jsonl": 5})
-    assert len(read_questions(source, Reading()).examples["bio"]) == 5
+    assert len(read_questions(source, ReadOptions()).examples["bio"]) == 5
 
 
 @pytest.mark.parametrize("name", ["{}.jsonl", "test/{}.jsonl", "{}/test.jsonl", "{}_test.jsonl", "{}/data.jsonl"])

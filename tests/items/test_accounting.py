@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from judges import InputError
 from judges.importing.source import Source
-from judges.items.columns import Reading
+from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
 from judges.spec.task import Task
 from tests.helpers import TASK
@@ -76,7 +76,7 @@ def test_every_row_of_items_is_accounted_for(kind, rows, caplog):
     rows = [("first", "a", "t", "A sound row."), *rows]
     caplog.clear()
     try:
-        items = read_items(NOTES, save(kind, ("id", "system", "topic", "note"), rows), Reading(skip_invalid=True))
+        items = read_items(NOTES, save(kind, ("id", "system", "topic", "note"), rows), ReadOptions(skip_invalid=True))
     except InputError as refusal:
         assert re.search(r"(line|row) \d+: this seems to be the header", str(refusal))
         assert any(len({"id", "system", "topic", "note"} & {cell.strip() for cell in row}) > 1 for row in rows)
@@ -91,12 +91,12 @@ def test_every_row_of_items_is_accounted_for(kind, rows, caplog):
 def test_every_row_of_scores_is_accounted_for(kind, rows, skip, caplog):
     rows = [("first", "ann", "5", ""), *rows]
     known = [{"id": key, "topic": "t", "note": "n"} for key in ["first", *"01234567"]]
-    items = read_items(NOTES, known, Reading())
+    items = read_items(NOTES, known, ReadOptions())
     source = save(kind, ("id", "rater", "grammar", "error"), rows)
     caplog.clear()
     caplog.set_level(logging.WARNING)
     try:
-        placed = matched(NOTES, Source(source, Reading(skip_invalid=skip), items=known), items)
+        placed = matched(NOTES, Source(source, ReadOptions(skip_invalid=skip), items=known), items)
     except InputError as refusal:
         assert not skip
         assert re.search(r"(line|row|entry) \d+", str(refusal))

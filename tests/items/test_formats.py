@@ -19,7 +19,7 @@ import pytest
 import xlsxwriter
 
 from judges import InputError
-from judges.items.columns import Reading
+from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
 from judges.items.rows import read_rows
 from judges.spec.task import Task
@@ -35,7 +35,7 @@ OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 
 
 def read(source, task=NOTES, **reading):
-    items = read_items(task, source, Reading(**reading))
+    items = read_items(task, source, ReadOptions(**reading))
     return [[i, items[i].system, *(items.fields(i)[block.field] for block in task.blocks)] for i in items]
 
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from judges import InputError
-from judges.items.columns import Reading
+from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
 from judges.spec.task import Task
 from tests.helpers import task, write_jsonl
@@ -27,7 +27,7 @@ ROWS = [
 
 
 def read(path, **reading):
-    items = read_items(Task.load(task()), Path(path), Reading(**reading))
+    items = read_items(Task.load(task()), Path(path), ReadOptions(**reading))
     return [
         [items.fields(i)["item_id"], items[i].system, items.fields(i)["topic"], items.fields(i)["note"]] for i in items
     ]
@@ -162,7 +162,7 @@ def test_half_a_surrogate_pair_is_replaced():
 
 def test_limit_takes_whole_groups():
     rows = [{"id": f"{s}{t}", "system": s, "topic": t, "note": "n"} for s in "ab" for t in "xyz"]
-    items = read_items(Task.load(task()), Path(write_jsonl("f.jsonl", rows)), Reading())
+    items = read_items(Task.load(task()), Path(write_jsonl("f.jsonl", rows)), ReadOptions())
     assert items.first(5) == ["ax", "bx", "ay", "by"]
     with pytest.raises(InputError, match="Use 2 or more"):
         items.first(1)

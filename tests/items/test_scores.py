@@ -10,7 +10,7 @@ import pytest
 import judges
 from judges import InputError
 from judges.importing.source import Source
-from judges.items.columns import Reading
+from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
 from judges.spec.task import Task
 from tests.helpers import TASK
@@ -26,8 +26,8 @@ def with_dimensions(**dimensions):
 
 
 def placed(source, task=NOTES, items=None, name="j", **reading):
-    known = read_items(task, items, Reading()) if items else None
-    by_rater = matched(task, Source(source, Reading(**reading), name=name), known)
+    known = read_items(task, items, ReadOptions()) if items else None
+    by_rater = matched(task, Source(source, ReadOptions(**reading), name=name), known)
     return {key: answers for own in by_rater.values() for key, answers in own.items()}
 
 

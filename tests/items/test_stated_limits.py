@@ -8,17 +8,17 @@ from tests.helpers import ROOT
 
 # Each row of the table, with the constants behind its figures, in their order, and the package that has them.
 STATED = {
-    "a row, in any format": "spec: MAX_ROW_CHARACTERS MAX_ROW_VALUES MAX_DEPTH",
+    "a row, in any format": "common: MAX_ROW_CHARACTERS MAX_ROW_VALUES MAX_DEPTH",
     "a `.json` file": "items: MAX_JSON_BYTES MAX_JSON_VALUES",
     "a workbook": "items: MAX_SHEET_BYTES MAX_SHEET_ROWS MAX_SHEET_TEXTS",
-    "a workbook's XML for a row, a text or its styles": "spec: MAX_ROW_CHARACTERS MAX_ROW_VALUES",
+    "a workbook's XML for a row, a text or its styles": "common: MAX_ROW_CHARACTERS MAX_ROW_VALUES",
     "a page of a Parquet file": "items: MAX_PAGE_BYTES MAX_PAGE_VALUES",
     "blank lines, one after another": "items: MAX_BLANK_LINES",
     "invalid rows in a file": "items: MAX_INVALID",
     "the header's place in a CSV file or a sheet": "items: TITLE_ROWS",
-    "a cell of lists or dictionaries as Python prints them": "spec: _LONGEST_PRINTED",
+    "a cell of lists or dictionaries as Python prints them": "common: _LONGEST_PRINTED",
     "a cell with a question's options": "exams: _LONGEST_OPTIONS",
-    "a task, panel or audit file": "spec: MAX_BYTES MAX_VALUES MAX_EXPANDED MAX_DEPTH",
+    "a task, panel or audit file": "spec: MAX_BYTES MAX_VALUES MAX_EXPANDED, common: MAX_DEPTH",
     "values of a `--by` column": "items: MAX_VALUES",
     "an export to xlsx": "output: EXCEL_ROWS EXCEL_COLUMNS EXCEL_CELL",
     "a reply": "backends: MAX_REPLY_BYTES",
@@ -50,9 +50,10 @@ def constant(package, name):
     return getattr(import_module(module), name)
 
 
-def constants(where):
-    package, names = where.split(": ")
-    return [constant(package, name) for name in names.split()]
+def names_in(where):
+    """Each constant with its package."""
+    parts = [part.split(": ") for part in where.split(", ")]
+    return [(package, name) for package, names in parts for name in names.split()]
 
 
 def test_the_table_agrees_with_the_code():
@@ -63,7 +64,8 @@ def test_the_table_agrees_with_the_code():
         for name, limit in rows
     }
     concurrency = Judge.model_fields["concurrency"].metadata
-    assert stated == {name: constants(where) for name, where in STATED.items()} | {
+    in_the_code = {row: [constant(*each) for each in names_in(where)] for row, where in STATED.items()}
+    assert stated == in_the_code | {
         "a task's dimensions": [Task.model_fields["dimensions"].metadata[-1].max_length],
         "a judge's `concurrency`": [bound.le for bound in concurrency if hasattr(bound, "le")],
         "a question's options": [len(import_module("judges.exams.questions").LETTERS)],
@@ -71,8 +73,8 @@ def test_the_table_agrees_with_the_code():
 
 
 def test_every_limit_on_input_is_in_the_table():
-    listed = {(where.split(": ")[0], name) for where in STATED.values() for name in where.split()[1:]}
-    for package in ("items", "spec"):
+    listed = {each for where in STATED.values() for each in names_in(where)}
+    for package in ("items", "spec", "common"):
         names = re.findall(r"^(_?MAX_\w+) =", "".join(modules(package).values()), re.MULTILINE)
         assert names
         assert {(package, name) for name in names} <= listed

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import judges
-from judges.spec.errors import some
+from judges.common.errors import some
 from tests.helpers import cli, items, notes, task
 from tests.reporting.everything import SYSTEMS
 

@@ -7,7 +7,7 @@ import judges
 from judges import InputError
 from judges.api.panels import load_panel
 from judges.backends.choose import backend_class, backend_for
-from judges.items.columns import Reading
+from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
 from judges.spec.families import infer_family
 from judges.spec.judge import Judge
@@ -43,7 +43,7 @@ def saved(text, name="f.yaml", encoding="utf-8"):
 def test_built_in_tasks_and_their_samples(name, scale, dimensions):
     task = Task.load(name)
     assert (task.scale, task.scales) == (scale, dimensions.split())
-    items = read_items(task, bundled_samples(task), Reading())
+    items = read_items(task, bundled_samples(task), ReadOptions())
     assert Counter(item.system for item in items.values()) == {"sample-good": 5, "sample-fair": 5, "sample-poor": 5}
 
 

@@ -12,10 +12,10 @@ from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Evidence
 from judges.auditing.finding import NOTHING_TO_DO, Finding, Measurement, Outcome, Rule
 from judges.auditing.flips import flips
+from judges.common.errors import count
 from judges.items.items import Items
 from judges.output.table import Column
 from judges.spec.config import Spec, Text
-from judges.spec.errors import count
 from judges.spec.task import OVERALL, Task, file_safe
 from judges.stats.diagnosis import is_constant
 from judges.stats.means import holm

@@ -9,11 +9,11 @@ from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Evidence
 from judges.auditing.finding import Finding, Measurement, Outcome, Rule
 from judges.auditing.kinds.base import Audit
+from judges.common.errors import some
+from judges.common.options import command
 from judges.items.items import Items
 from judges.output.table import Column
 from judges.spec.config import Text
-from judges.spec.errors import some
-from judges.spec.options import command
 from judges.spec.task import OVERALL, Task
 from judges.stats.arrays import MIN_GROUPS, Floats, Mask, present, row_means
 from judges.stats.diagnosis import is_constant

@@ -10,7 +10,7 @@ import transformers
 from jinja2 import TemplateError
 
 from judges.backends.base import Message
-from judges.spec.thinking import split_thinking
+from judges.chat.thinking import split_thinking
 
 # Some chat templates put today's date into the prompt, which would change a judge's scores from one day to the next.
 _TODAY = date(2026, 12, 25)

@@ -19,8 +19,8 @@ from judges.backends.local.full_precision import FullPrecision
 from judges.backends.local.network import Network, Steps, Text, best_device
 from judges.backends.local.writing import Writer
 from judges.backends.memory import release_freed_memory
+from judges.common.errors import log
 from judges.spec.causes import Cause
-from judges.spec.errors import log
 from judges.spec.judge import Judge
 
 

@@ -5,15 +5,16 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from judges.items.frames import MadeRows, Rows, as_frame, dictionaries, is_path, source_name
+from judges.common.errors import InputError
+from judges.common.sizes import MAX_DEPTH, size_of
+from judges.common.text import fold
+from judges.common.text_files import unpacked_name
+from judges.items.frames import MadeRows, Rows, as_narwhals, dictionaries, is_path, source_name
 from judges.items.rows.delimited import read_delimited
 from judges.items.rows.json_files import read_json
 from judges.items.rows.python_types import notes_of_values
 from judges.items.rows.row import Number, Percentage, Row, Unusable, as_cell, keyed_row, plain
 from judges.items.rows.workbook import read_workbook
-from judges.spec.errors import InputError
-from judges.spec.sizes import MAX_DEPTH, size_of
-from judges.spec.text import fold, unpacked_name
 
 __all__ = ["Number", "Percentage", "Row", "Unusable", "as_cell", "plain", "read_rows"]
 
@@ -27,7 +28,7 @@ def read_rows(
     that has no header of its own. `encoding` is that of a text file.
     """
     if isinstance(source, MadeRows):
-        yield from source.rows(encoding)
+        yield from source.rows
         return
     if not is_path(source):
         yield from _read_memory(source)
@@ -67,7 +68,7 @@ def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, enc
 
 def _read_memory(rows: Rows) -> Iterator[Row]:
     """Rows are counted from 0, as Python counts them."""
-    frame = as_frame(rows)
+    frame = as_narwhals(rows)
     if frame is not None and frame.implementation.is_polars():
         from judges.items.rows.columnar import frame_rows
 

@@ -4,7 +4,7 @@ import mmap
 import struct
 from pathlib import Path
 
-from judges.spec.sizes import MAX_ROW_CHARACTERS, Size
+from judges.common.sizes import MAX_ROW_CHARACTERS, Size
 
 _MESSAGE = b"\xff\xff\xff\xff"
 _RECORD_BATCH = 3

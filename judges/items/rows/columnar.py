@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
+from judges.common.errors import InputError
+from judges.common.sizes import Size
 from judges.items.rows.arrow_batches import check_batches
 from judges.items.rows.arrow_types import notes_of
 from judges.items.rows.parquet_pages import check_pages
 from judges.items.rows.row import Row, as_cell, keyed_row
-from judges.spec.errors import InputError
-from judges.spec.sizes import Size
 
 _BATCH = 2000  # rows
 

@@ -9,11 +9,12 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from judges.common.errors import InputError, count, log, some
+from judges.common.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Size
+from judges.common.text import unguard_cell
+from judges.common.text_files import open_text, unpacked_name
 from judges.items.rows.grid import TITLE_ROWS, Line, find_header, named_rows
 from judges.items.rows.row import Row, is_blank, text_lines
-from judges.spec.errors import InputError, count, log, some
-from judges.spec.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Size
-from judges.spec.text import open_text, unguard_cell, unpacked_name
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _BROKEN_LINES = (

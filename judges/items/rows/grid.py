@@ -7,10 +7,10 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from judges.common.errors import InputError, some
+from judges.common.text import fold
 from judges.items.problems import pass_over
 from judges.items.rows.row import Row, is_blank
-from judges.spec.errors import InputError, some
-from judges.spec.text import fold
 
 TITLE_ROWS = 30
 _LONGEST_NAME = 200

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
+from judges.common.errors import InputError
+from judges.common.sizes import MAX_ROW_VALUES, Size, json_size, json_so_far
+from judges.common.text import fold
+from judges.common.text_files import open_text, unpacked_name
 from judges.items.rows.row import Number, Row, keyed_row, text_lines
-from judges.spec.errors import InputError
-from judges.spec.sizes import MAX_ROW_VALUES, Size, json_size, json_so_far
-from judges.spec.text import fold, open_text, unpacked_name
 
 MAX_JSON_BYTES = 512 << 20
 MAX_JSON_VALUES = 5_000_000

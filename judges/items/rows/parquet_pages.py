@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from judges.spec.errors import InputError
-from judges.spec.sizes import MAX_DEPTH, Size
+from judges.common.errors import InputError
+from judges.common.sizes import MAX_DEPTH, Size
 
 MAX_PAGE_BYTES = 256 << 20
 MAX_PAGE_VALUES = 10_000_000  # inside lists

@@ -7,10 +7,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TextIO
 
+from judges.common.errors import InputError
+from judges.common.sizes import MAX_ROW_CHARACTERS, Size
+from judges.common.text import fold
+from judges.common.text_files import not_text
 from judges.items.problems import Invalid
-from judges.spec.errors import InputError
-from judges.spec.sizes import MAX_ROW_CHARACTERS, Size
-from judges.spec.text import fold, not_text
 
 MAX_BLANK_LINES = 1_100_000  # one after another; a spreadsheet may save all its 1,048,576 rows
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 
+from judges.common.errors import InputError, count, log, some
+from judges.common.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES
+from judges.common.text import fold
 from judges.items.problems import pass_over
 from judges.items.rows.grid import Line, find_header, named_rows
 from judges.items.rows.python_types import notes_of_values
 from judges.items.rows.row import Number, Percentage, Row, Unusable, as_cell
-from judges.spec.errors import InputError, count, log, some
-from judges.spec.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES
-from judges.spec.text import fold
 
 MAX_SHEET_BYTES = 2 << 30
 MAX_SHEET_ROWS = 1_048_576

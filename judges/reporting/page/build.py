@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from judges.auditing.tables import SCORECARD
+from judges.common.options import naming_flags
 from judges.exams import tables as exam_tables
 from judges.exams.sentences import best_in_exam, exam_sentences
 from judges.output.files import Files
@@ -28,7 +29,6 @@ from judges.reporting.page.tables import Tables
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.ranking_files import ranking_latex
 from judges.scores.tables import RANKING
-from judges.spec.options import naming_flags
 from judges.study import layout
 from judges.study.folder import Study
 

@@ -13,11 +13,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from judges.common.errors import printable
+from judges.common.text import squeeze
 from judges.reporting.analysis import Analysis
 from judges.scores.agreement import score_shares
-from judges.spec.printable import printable
 from judges.spec.task import OVERALL
-from judges.spec.text import squeeze
 from judges.study.ratings import Ratings
 
 MAX_ROWS = 25

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from judges.common.errors import count
 from judges.items.slicing import slices
 from judges.people.sampling import voters_gaps
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
@@ -26,7 +27,6 @@ from judges.scores.shares import TIE
 from judges.scores.spans import marked_by, merged
 from judges.spec.answers.base import Dimension, Marked
 from judges.spec.answers.errors import Errors
-from judges.spec.errors import count
 from judges.stats.arrays import Floats
 from judges.study.folder import Study
 from judges.study.ratings import current_records

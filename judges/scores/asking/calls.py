@@ -7,17 +7,17 @@ from typing import Any
 
 from judges.backends.base import Reply
 from judges.backends.choose import backend_class
+from judges.common.errors import InputError
+from judges.common.text import digest
 from judges.engine.call import Call, Calls
 from judges.items.items import Items
 from judges.scores.asking.expected import expected_scores
 from judges.scores.asking.own_format import OwnFormat
 from judges.scores.asking.prompt import Prompt
 from judges.scores.asking.verdict import VerdictReader
-from judges.spec.errors import InputError
 from judges.spec.judge import ROLES, Judge
 from judges.spec.record import ScoreRecord
 from judges.spec.task import Task
-from judges.spec.text import digest
 from judges.spec.verdict import Verdict, stored_scores
 from judges.study import layout
 from judges.study.store import Store

@@ -2,9 +2,9 @@
 
 import re
 
-from judges.spec.control_tokens import BREAK
+from judges.chat.control_tokens import BREAK
+from judges.chat.tags import as_skimmed
 from judges.spec.own_format import PromptTemplate
-from judges.spec.tags import as_skimmed
 
 _MARKUP = tuple("#<[*=-_`\"'|")
 _EMPHASIS = re.compile("[#*_]")

@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from judges.spec.text import fold
-from judges.spec.thinking import split_thinking
+from judges.chat.thinking import split_thinking
+from judges.common.text import fold
 
 _STRINGS = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|(?<![\w'])'(?:[^'\\]++|\\.)*+(?:'|\\?\Z)"""
 _OUTSIDE = re.compile(r"""\{\s*+(?=["']|\Z|\w++\s*+:)""")

@@ -6,6 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from judges.backends.base import Reply
+from judges.chat.control_tokens import as_text
+from judges.chat.thinking import split_thinking
+from judges.common.errors import InputError, suggest
+from judges.common.text import digest, well_formed
 from judges.engine.call import Call, Series, Unreadable
 from judges.scores.asking.expected import Spelling, expectation
 from judges.scores.asking.headings import Headings
@@ -13,13 +17,9 @@ from judges.scores.asking.patterns import answer_in, is_quoted
 from judges.scores.asking.verdict import check_finish, cut_off
 from judges.spec.answers import Answer, Dimension
 from judges.spec.causes import Cause
-from judges.spec.control_tokens import as_text
-from judges.spec.errors import InputError, suggest
 from judges.spec.judge import Judge
 from judges.spec.own_format import PromptTemplate
 from judges.spec.task import Task
-from judges.spec.text import digest, well_formed
-from judges.spec.thinking import split_thinking
 from judges.spec.verdict import Verdict
 
 _AGAIN = "Answer again, in the form that was asked for."

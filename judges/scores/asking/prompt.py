@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from judges.backends.base import Message
-from judges.spec.control_tokens import as_text
+from judges.chat.control_tokens import as_text
+from judges.chat.tags import holds_tag
+from judges.common.text import digest
 from judges.spec.examples import ANSWERS, REASON, Example
-from judges.spec.tags import holds_tag
 from judges.spec.task import Task
-from judges.spec.text import digest
 
 MAX_REASON = 500  # characters; without a bound, small models write until max_tokens
 _TAG = re.compile(r"</text|<text(?:_\w+)?/?>")

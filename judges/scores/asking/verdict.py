@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 from judges.backends.base import Reply
+from judges.chat.control_tokens import as_written
+from judges.common.text import fold, well_formed
 from judges.engine.call import Remedy, Unreadable
 from judges.scores.asking.objects import Conflict, ScannedReply, parse_object, scan
 from judges.spec.answers import Answer
 from judges.spec.causes import Cause
-from judges.spec.control_tokens import as_written
 from judges.spec.task import Task
-from judges.spec.text import fold, well_formed
 from judges.spec.verdict import Verdict, reasons_in, unnest
 
 MAX_OBJECTS = 50

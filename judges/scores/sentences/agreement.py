@@ -6,11 +6,11 @@ from statistics import mean
 
 import polars as pl
 
+from judges.common.errors import count, some
+from judges.common.options import option
 from judges.output.table import Row
 from judges.scores.agreement import ALPHA, PARTS, Diagnosis
 from judges.scores.answers import Answers
-from judges.spec.errors import count, some
-from judges.spec.options import option
 from judges.spec.task import OVERALL
 from judges.stats.arrays import FEW_GROUPS
 from judges.stats.diagnosis import GOOD_ALPHA

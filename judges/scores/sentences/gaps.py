@@ -1,7 +1,7 @@
 """Whose votes and which items the results lack, and why."""
 
+from judges.common.errors import count, listed
 from judges.scores.answers import Answers
-from judges.spec.errors import count, listed
 from judges.spec.judge import VOTING
 from judges.stats.arrays import Mask
 from judges.study.votes import Votes

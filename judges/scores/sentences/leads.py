@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from judges.common.errors import listed
 from judges.scores.leads import Doubt
-from judges.spec.errors import listed
 
 _DOUBTS = {
     Doubt.CHANCE: "{first} cannot be told apart from {any}.",

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from judges.common.options import command
 from judges.spec.judge import MODELS
-from judges.spec.options import command
 from judges.spec.panel_spec import PRESETS, PanelFile
 from judges.spec.yaml_files import read_config
 from judges.study.accounts import other_model_warnings

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from judges.common.errors import count, listed, some
+from judges.common.options import option
 from judges.output.table import Row
 from judges.scores.answers import Answers
 from judges.scores.leads import Doubt
@@ -18,8 +20,6 @@ from judges.scores.sentences.leads import (
     tie_sentence,
     unranked_of,
 )
-from judges.spec.errors import count, listed, some
-from judges.spec.options import option
 from judges.spec.task import OVERALL
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
 from judges.study.ratings import Ratings

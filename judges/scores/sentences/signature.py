@@ -4,8 +4,8 @@ import json
 import re
 
 from judges.backends.base import Setting
+from judges.common.text import digest
 from judges.scores.answers import Answers
-from judges.spec.text import digest
 from judges.spec.version import VERSION
 from judges.study.manifest import Member
 from judges.study.ratings import Ratings

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator, SerializeAsAny, ValidationInfo
 
+from judges.common.text import fold
 from judges.spec.answers.base import Answer, Dimension
 from judges.spec.answers.choice import Choice
 from judges.spec.answers.errors import Errors
 from judges.spec.answers.scale import Scale
 from judges.spec.answers.yes_no import YesNo
 from judges.spec.config import check_keys
-from judges.spec.text import fold
 
 __all__ = ["KINDS", "Answer", "AnyDimension", "Dimension"]
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from judges.common.text import fold
 from judges.spec.answers.base import Answer, Dimension
 from judges.spec.config import Text
-from judges.spec.text import fold
 
 
 class Choice(Dimension):

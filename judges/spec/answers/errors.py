@@ -7,11 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from judges.common.paths import nested
+from judges.common.text import fold, well_formed
 from judges.spec.answers.base import Answer, Marked, Numeric, as_number
 from judges.spec.config import Spec, Text
-from judges.spec.paths import nested
 from judges.spec.spans import places
-from judges.spec.text import fold, well_formed
 
 MAX_ERRORS = 20
 _MAX_OCCURRENCE = 20

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
+from judges.common.text import fold
 from judges.spec.answers.base import Answer, Numeric, as_number
 from judges.spec.config import Text
-from judges.spec.text import fold
 
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 

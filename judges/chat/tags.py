@@ -12,9 +12,9 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
-from judges.spec.chat_messages import Message
-from judges.spec.chat_parts import Attachment, Part, ToolCall, ToolResult
-from judges.spec.text import digest, well_formed
+from judges.chat.messages import Message
+from judges.chat.parts import Attachment, Part, ToolCall, ToolResult
+from judges.common.text import digest, well_formed
 
 _TAG = re.compile(r"</?(message|passage|tool_call|tool_result|attachment)")
 _UNNOTICED = re.compile(r"[\\\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+")

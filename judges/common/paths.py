@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from judges.spec.sizes import json_size
-from judges.spec.text import fold
+from judges.common.sizes import json_size
+from judges.common.text import fold
 
 _INDEX = re.compile(r"-?\d+", re.ASCII)
 _PRINTED_BY_PYTHON = re.compile(r"\[?[{(\[]'")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from judges.spec.chat_keys import Keys, snake_case
-from judges.spec.chat_messages import ASSISTANT, is_message, is_surely_a_message, is_surely_a_reply
-from judges.spec.chat_parts import THOUGHTS, is_content, is_list_of_parts, kind_of
-from judges.spec.paths import nested
+from judges.chat.keys import Keys, snake_case
+from judges.chat.messages import ASSISTANT, is_message, is_surely_a_message, is_surely_a_reply
+from judges.chat.parts import THOUGHTS, is_content, is_list_of_parts, kind_of
+from judges.common.paths import nested
 
 _ENDINGS = {"finish_reason", "stop_reason", "done_reason"}
 _OF_A_SERVER = (*_ENDINGS, "done", "usage", "usage_metadata", "model", "model_version", "object")

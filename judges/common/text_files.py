@@ -1,25 +1,18 @@
-"""Small facts about text that every reader shares."""
+"""Opening users' text files. No encoding is guessed."""
 
 import codecs
 import gzip
-import hashlib
 import io
-import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from judges.spec.errors import InputError
-from judges.spec.options import option
+from judges.common.errors import InputError
+from judges.common.options import option
 
 _UNDECODED = "\udfff"  # marks the bytes that are no text, since no text file decodes to half a surrogate pair
 codecs.register_error("judges.mark", lambda error: (_UNDECODED, getattr(error, "end", 0)))
-_SURROGATE = re.compile("[\ud800-\udfff]")
-GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}  # cells that mean "no value", in lower case
-FORMULA = r"'*[=+\-@\t\r]"  # how a cell starts that a spreadsheet would run; CSV results put a ' before it
 
 
 def unpacked_name(path: Path) -> Path:
@@ -76,35 +69,3 @@ def _undecoded_line(path: Path, encoding: str, newline: str | None) -> int:
             if found:
                 break
     return line
-
-
-def well_formed(text: str) -> str:
-    """Replace halves of surrogate pairs, which JSON allows and UTF-8 does not."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
-
-
-def trim(name: str) -> str:
-    """A name without the differences that nobody can see."""
-    return unicodedata.normalize("NFC", name).strip().strip("\u200b\ufeff")
-
-
-@lru_cache(maxsize=1024)
-def fold(name: str) -> str:
-    """The form in which names of columns and keys are compared: `Moral Clarity ` is `moral_clarity`."""
-    return re.sub(r"[\s_-]+", "_", trim(name).casefold())
-
-
-def squeeze(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def digest(*parts: str) -> str:
-    """A short, stable name for a sequence of texts. Stored studies depend on it."""
-    hashed = hashlib.sha256()
-    for part in parts:
-        hashed.update(b"%d:%b" % (len(part), part.encode()))
-    return hashed.hexdigest()[:20]
-
-
-def unguard_cell(text: str) -> str:
-    return text[1:] if text.startswith("'") and re.match(FORMULA, text) else text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from judges.spec.errors import InputError
+from judges.common.errors import InputError
 
 MAX_ROW_CHARACTERS = 16_000_000
 MAX_ROW_VALUES = 500_000

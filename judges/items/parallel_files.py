@@ -6,69 +6,65 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from judges.common.errors import InputError, count, some, suggest
+from judges.common.options import option
+from judges.common.text import fold, squeeze, trim
+from judges.common.text_files import open_text, unpacked_name
 from judges.items.frames import MadeRows
 from judges.items.identity import joined_id
 from judges.items.items import Items
+from judges.items.read_options import ReadOptions
 from judges.items.rows.row import Number, Row, keyed_row, text_lines
-from judges.spec.errors import InputError, count, some, suggest
-from judges.spec.options import option
 from judges.spec.task import Task
-from judges.spec.text import fold, open_text, squeeze, trim, unpacked_name
-
-Files = str | Path | Sequence[str | Path]
 
 
-class Lines(MadeRows):
-    """They are read like a table with a row for each line of each system's file."""
+def parallel_rows(task: Task, reading: ReadOptions, stored: Items | None) -> MadeRows:
+    """A table with a row for each line of each system's file. The systems of the `stored` items keep their names."""
+    context, judged = _files(task, reading)
+    return MadeRows(f"The table from {option('lines')}", _rows(task, context, judged, stored, reading.encoding))
 
-    def __init__(
-        self, task: Task, given: Mapping[str, Files], constant: Collection[str] = (), stored: Items | None = None
-    ) -> None:
-        """`stored` has the study's items, whose systems keep their names."""
-        self._task = task
-        self._stored = stored
-        patterns: dict[str, list[str | Path]] = {}
-        for name, its in given.items():
-            patterns.setdefault(_field(task, name), []).extend([its] if isinstance(its, str | Path) else its)
-        files = {field: _matching(its) for field, its in patterns.items() if its}
-        for block in task.blocks:
-            if not block.optional and block.field not in files and block.field not in constant:
-                raise InputError(f"The task needs '{block.field}' too. Add {option('lines', {block.field: 'FILE'})}.")
-        judged = files.pop(task.judged)
-        for field, paths in files.items():
-            if len(paths) > 1:
-                raise InputError(
-                    f"{option('lines')}: '{field}' has {len(paths)} files, and takes one. Only '{task.judged}' has a "
-                    "file for each system."
-                )
-        self._context = {field: paths[0] for field, paths in files.items()}
-        # A pattern such as *.txt takes in the source's file too. One that is named outright is meant.
-        named = {Path(name).resolve() for name in patterns[task.judged]}
-        context = {path.resolve() for path in self._context.values()} - named
-        self._judged = [path for path in judged if path.resolve() not in context] or judged
 
-    def __str__(self) -> str:
-        return f"The table from {option('lines')}"
+def _files(task: Task, reading: ReadOptions) -> tuple[dict[str, Path], list[Path]]:
+    """The file of each field of the context, and the systems' files."""
+    patterns: dict[str, list[str | Path]] = {}
+    for name, its in reading.lines.items():
+        patterns.setdefault(_field(task, name), []).extend([its] if isinstance(its, str | Path) else its)
+    files = {field: _matching(its) for field, its in patterns.items() if its}
+    for block in task.blocks:
+        if not block.optional and block.field not in files and block.field not in reading.constant:
+            raise InputError(f"The task needs '{block.field}' too. Add {option('lines', {block.field: 'FILE'})}.")
+    judged = files.pop(task.judged)
+    for field, paths in files.items():
+        if len(paths) > 1:
+            raise InputError(
+                f"{option('lines')}: '{field}' has {len(paths)} files, and takes one. Only '{task.judged}' has a file "
+                "for each system."
+            )
+    context = {field: paths[0] for field, paths in files.items()}
+    # A pattern such as *.txt takes in the source's file too. One that is named outright is meant.
+    unmeant = {path.resolve() for path in context.values()} - {Path(name).resolve() for name in patterns[task.judged]}
+    return context, [path for path in judged if path.resolve() not in unmeant] or judged
 
-    def rows(self, encoding: str) -> Iterator[Row]:
-        paths = list(dict.fromkeys([*self._context.values(), *self._judged]))
-        _check_lengths(paths, encoding)
-        systems = _name_systems(self._judged, self._stored, encoding)
-        seen: Counter[tuple[str, ...]] = Counter()
-        for number, lines in enumerate(zip(*(_lines(path, encoding) for path in paths), strict=True), 1):
-            texts = dict(zip(paths, lines, strict=True))
-            context = {field: texts[path] for field, path in self._context.items()}
-            grouping = [context.get(self._task.group_field, "")] if self._task.group_field else context.values()
-            key = tuple(map(squeeze, grouping))
-            # A test set may have one sentence twice. Those are two segments, and each weighs as much as any other.
-            is_a_segment = self._task.group_field in (None, *(block.field for block in self._task.blocks))
-            copy = seen[key] if is_a_segment and any(key) else 0
-            seen[key] += 1
-            for system, path in systems.items():
-                about = {"item_id": joined_id(str(number), system), self._task.system_field: system}
-                cells = about | {"line": Number(number)} | context | {self._task.judged: texts[path]}
-                row = keyed_row(f"line {number} of {path}", cells)
-                yield replace(row, copy=copy)
+
+def _rows(
+    task: Task, context_files: dict[str, Path], judged_files: list[Path], stored: Items | None, encoding: str
+) -> Iterator[Row]:
+    paths = list(dict.fromkeys([*context_files.values(), *judged_files]))
+    _check_lengths(paths, encoding)
+    systems = _name_systems(judged_files, stored, encoding)
+    # A test set may have one sentence twice. Those are two segments, and each weighs as much as any other.
+    groups_are_segments = task.group_field in (None, *(block.field for block in task.blocks))
+    seen: Counter[tuple[str, ...]] = Counter()
+    for number, lines in enumerate(zip(*(_lines(path, encoding) for path in paths), strict=True), 1):
+        texts = dict(zip(paths, lines, strict=True))
+        context = {field: texts[path] for field, path in context_files.items()}
+        group = tuple(map(squeeze, [context.get(task.group_field, "")] if task.group_field else context.values()))
+        copy = seen[group] if groups_are_segments and any(group) else 0
+        seen[group] += 1
+        for system, path in systems.items():
+            about = {"item_id": joined_id(str(number), system), task.system_field: system, "line": Number(number)}
+            row = keyed_row(f"line {number} of {path}", about | context | {task.judged: texts[path]})
+            yield replace(row, copy=copy)
 
 
 def _check_lengths(paths: list[Path], encoding: str) -> None:

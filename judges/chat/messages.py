@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judges.spec.chat_keys import Keys, is_empty, is_thinking, listed
-from judges.spec.chat_parts import (
+from judges.chat.keys import Keys, as_list, is_empty, is_thinking
+from judges.chat.parts import (
     CALL_ITEMS,
     RESULT_ITEMS,
     Part,
@@ -19,9 +19,9 @@ from judges.spec.chat_parts import (
     read_output,
     read_parts,
 )
-from judges.spec.paths import nested
-from judges.spec.text import squeeze
-from judges.spec.thinking import split_thinking, without_thinking
+from judges.chat.thinking import split_thinking, without_thinking
+from judges.common.paths import nested
+from judges.common.text import squeeze
 
 ASSISTANT = "assistant"
 _ROLES = {"human": "user"} | dict.fromkeys(
@@ -106,7 +106,7 @@ def _role_as_given(value: Any) -> str | None:
         return "tool" if kind in RESULT_ITEMS else ASSISTANT
     if kind in ("request", "response") and "parts" in value:  # pydantic-ai
         return "user" if kind == "request" else ASSISTANT
-    if list(value) == ["parts"] and all(map(kind_of, listed(value["parts"]))):  # Gemini's role is optional
+    if list(value) == ["parts"] and all(map(kind_of, as_list(value["parts"]))):  # Gemini's role is optional
         return "user"
     langchain_type = str(value.get("type")).lower().removesuffix("chunk").removesuffix("message")
     return langchain_type if langchain_type in _LANGCHAIN_TYPES and has_content else None
@@ -116,8 +116,8 @@ def _unwrapped(value: Mapping[str, Any]) -> Mapping[str, Any]:
     """LangChain stores a message inside a note of its class."""
     if isinstance(value.get("data"), Mapping) and "content" in value["data"] and "type" in value:
         return {**value["data"], **value, "data": None}
-    if value.get("lc") and isinstance(value.get("kwargs"), Mapping) and listed(value.get("id")):
-        return {**value["kwargs"], **value, "kwargs": None, "type": listed(value["id"])[-1]}
+    if value.get("lc") and isinstance(value.get("kwargs"), Mapping) and as_list(value.get("id")):
+        return {**value["kwargs"], **value, "kwargs": None, "type": as_list(value["id"])[-1]}
     return value
 
 
@@ -140,7 +140,7 @@ def read_messages(entries: Sequence[Any]) -> list[Message]:
             if keys.get("instructions") not in (None, instructions):  # each request repeats them
                 instructions = keys.get("instructions")
                 messages.append(Message("system", read_parts(instructions)))
-            messages += map(_read_request_part, listed(keys.take("parts")))
+            messages += map(_read_request_part, as_list(keys.take("parts")))
             keys.drop("instructions")
             keys.check_all_read("a message")
         else:
@@ -206,7 +206,7 @@ def _calls_beside(parts: list[Part], keys: Keys) -> list[Part]:
     for name in filter(keys.__contains__, _CALL_LISTS):
         calls = [part for part in parts + found if isinstance(part, ToolCall)]
         ids, tools = {str(call.id) for call in calls}, {str(call.name) for call in calls}
-        for entry in listed(keys.take(name)):
+        for entry in as_list(keys.take(name)):
             read = read_call(entry)
             call = read[0]
             assert isinstance(call, ToolCall)

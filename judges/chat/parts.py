@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from judges.spec.chat_keys import Keys, is_empty, listed, snake_case
+from judges.chat.keys import Keys, as_list, is_empty, snake_case
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def is_list_of_parts(value: Any) -> bool:
 
 
 def read_parts(body: Any) -> list[Part]:
-    return [part for entry in listed(body) for part in _read_part(entry)]
+    return [part for entry in as_list(body) for part in _read_part(entry)]
 
 
 def _read_part(given: Any) -> list[Part]:
@@ -209,4 +209,4 @@ def _read_entry_of_output(entry: Any) -> list[Part]:
 
 def read_attachments(given: Any, kind: str) -> list[Part]:
     """Those that a message lists under a key of their own."""
-    return [Attachment(kind) for entry in listed(given) if not is_empty(entry)]
+    return [Attachment(kind) for entry in as_list(given) if not is_empty(entry)]

@@ -1,0 +1,48 @@
+"""The options on how to read a file, which every command passes on as one object."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from judges.common.errors import InputError, one_of, suggest
+from judges.common.options import argument, option
+from judges.common.text_files import check_encoding
+from judges.items.frames import Rows
+from judges.spec.task import Task
+
+Files = str | Path | Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How the user asked for items or scores to be read."""
+
+    map: Mapping[str, str] = field(default_factory=dict)  # columns, by field
+    systems: Sequence[str] = ()  # the columns that each hold one system's texts
+    skip_invalid: bool = False
+    encoding: str = "utf-8"  # of a text file
+    empty: str | None = None  # with "lowest", an item whose judged text is empty is kept, and is no fault
+    constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
+    add: bool = False  # the items join the study's, and do not replace them
+    lines: Mapping[str, Files] = field(default_factory=dict)  # parallel files by field, in place of a table
+
+    def __post_init__(self) -> None:
+        one_of("empty", self.empty, ("lowest",))
+        check_encoding(self.encoding)
+
+    def check_source(self, items: Rows | None) -> None:
+        if self.lines and items is not None:
+            raise InputError(
+                f"Give either {argument('items')} or {option('lines')}, and not both. For several systems, name the "
+                "field again for each file, or give a pattern in quotes."
+            )
+        if items is None and not self.lines:  # an option on how to read a file would do nothing
+            for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding"):
+                if getattr(self, name) and getattr(self, name) != getattr(ReadOptions(), name):
+                    raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
+
+    def check_constants(self, task: Task) -> None:
+        context = [block.field for block in task.blocks if not block.judged]
+        for name in self.constant:
+            if name not in context:
+                raise InputError(f"{option('constant')}: '{name}' is no context field. {suggest(name, context)}")
