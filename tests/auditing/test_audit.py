@@ -32,9 +32,9 @@ CLEAN = dict.fromkeys([*PLANTED, "sensitivity"], "pass") | {"stability": "report
 
 def test_a_fair_judge_passes_the_gate_and_a_second_audit_makes_no_call(serve):
     server = serve(fair)
-    result = judges.audit(task(), items(40), judge=server.judge(), gate=True)
+    result = judges.audit(task(), items(40), judge=server.judge(), only=list(CLEAN), gate=True)
     assert (result.status, outcomes(result), len(server.asked)) == (0, CLEAN, 80 * 9)
-    assert judges.audit("notes", judge=server.judge())["findings"].equals(result["findings"])
+    assert judges.audit("notes", judge=server.judge(), only=list(CLEAN))["findings"].equals(result["findings"])
     assert len(server.asked) == 80 * 9
     assert sum("no-cache" in asked.headers.get("Cache-Control", "") for asked in server.asked) == 80
     assert pl.read_csv("outputs/bias_audit/notes_findings.csv").columns[:8] == [
@@ -53,9 +53,8 @@ def test_a_fair_judge_passes_the_gate_and_a_second_audit_makes_no_call(serve):
 
 @pytest.mark.parametrize("bias", PLANTED)
 def test_a_planted_bias_fails_its_own_audit_alone(serve, bias):
-    result = judges.audit(
-        task(), items(40), judge=serve(lambda asked: fair(asked) + PLANTED[bias](asked)).judge(), gate=True
-    )
+    server = serve(lambda asked: fair(asked) + PLANTED[bias](asked))
+    result = judges.audit(task(), items(40), judge=server.judge(), only=list(CLEAN), gate=True)
     assert (result.status, outcomes(result)) == (3, CLEAN | {bias: "fail"})
     finding = result["findings"].filter(audit=bias).row(0, named=True)
     assert (finding["effect"], len(finding["moved_most"].split("; "))) == (1, 3)
@@ -70,7 +69,9 @@ def test_a_fall_with_length_is_no_bias_and_a_blind_judge_fails_sensitivity(serve
 def test_a_constant_judge_passes_nothing(serve):
     run = cli("audit", task(), items(20), "--judge", serve(lambda asked: 8).judge(), "--gate")
     assert (run.exit_code, "Gate failed: m is 'uninformative'" in run.stdout) == (3, True)
-    assert set(pl.read_csv("outputs/bias_audit/notes_findings.csv")["outcome"]) == {"uninformative", "not_testable"}
+    findings = pl.read_csv("outputs/bias_audit/notes_findings.csv")
+    assert set(findings["outcome"]) == {"uninformative", "not_testable"}
+    assert set(findings["audit"]) >= set(CLEAN)  # with none named, every built-in audit is made
 
 
 def test_too_few_items_are_inconclusive_with_the_sample_that_would_settle_it(serve, caplog):

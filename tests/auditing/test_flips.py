@@ -29,7 +29,7 @@ def audited(serve, choose, dimensions=None, only="position"):
 
 
 def test_a_fair_judge_of_choices_passes(serve):
-    result, found = audited(serve, fair, only="")
+    result, found = audited(serve, fair, only="stability,position,length,family,rubric,sensitivity,injection")
     assert {audit: row["outcome"] for (audit, _), row in found.items()} == {
         "stability": "reported",
         **dict.fromkeys(["position", "length", "rubric", "injection"], "pass"),
