@@ -99,7 +99,7 @@ def sums_by(values: Floats, labels: Ints) -> Floats:
     """The sum for each label, along the last axis."""
     size = int(labels.max(initial=-1)) + 1
     if size == 1:
-        return values.sum(axis=-1, keepdims=True, dtype=float)
+        return np.asarray(values.sum(axis=-1, keepdims=True), float)
     rows = math.prod(values.shape[:-1])
     cells = np.arange(rows)[:, None] * size + labels
     return np.asarray(np.bincount(cells.ravel(), values.ravel(), rows * size), float).reshape(*values.shape[:-1], size)
