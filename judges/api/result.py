@@ -11,9 +11,10 @@ if TYPE_CHECKING:
 
 
 class Result(Frames):
-    """A command's polars frames by name, with its `status`, `summary` and `warnings`. `study` is the folder.
+    """A command's polars frames by name, as in `result["ranking"]`.
 
-    `headline` has those sentences of the summary that say which system is best, and how sure that is.
+    `study` is the folder, `status` the exit status, `summary` the outcome in sentences, and `warnings` what could make
+    it mislead. `headline` has those sentences of the summary that say which system is best, and how sure that is.
     """
 
     def __init__(

@@ -48,14 +48,16 @@ def _example(given: Any, info: ValidationInfo) -> Example:
 
 
 class Task(Spec):
-    """What to ask about each item. The keywords are the keys of a task file, and a wrong one raises `InputError`.
+    """What to ask about each item. The keywords are the keys of a task file.
 
-    Task(
-        name="clarity",
-        instructions="You review answers to customers.",
-        blocks=[{"field": "answer", "heading": "Answer", "judged": True}],
-        dimensions={"clear": {"question": "Is it easy to follow?", "scale": [1, 5]}},
-    )
+        Task(
+            name="clarity",
+            instructions="You review answers to customers.",
+            blocks=[{"field": "answer", "heading": "Answer", "judged": True}],
+            dimensions={"clear": {"question": "Is it easy to follow?", "scale": [1, 5]}},
+        )
+
+    A wrong keyword or value raises `InputError`.
     """
 
     name: str
