@@ -21,7 +21,7 @@ from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
 from judges.stats import alt_test as annotators
 from judges.stats import selection
-from judges.stats.plans import Accuracy, Correlation, PairVotes, ScoreVotes
+from judges.stats.plans import Accuracy, Correlation, LabelledVotes, PairVotes
 from judges.stats.selection import choose, try_plans
 
 WITHIN = 0.02
@@ -48,7 +48,7 @@ def simulate(rng, skills, items, of_pairs):
         votes = PairVotes(given)
         return votes, Accuracy((people[:, None] > 0).astype(float), [True], of_pairs=True)
     given = np.clip(np.round(3 + seen), 1, 5)[:, :, None]
-    votes = ScoreVotes(given, given, [True], [False], median=False)
+    votes = LabelledVotes(given, given, [True], [False], median=False)
     votes.gaps = lambda _: [0, 1]
     return votes, Correlation(people, lambda answers: answers[:, 0])
 

@@ -14,7 +14,7 @@ from judges.spec.task import OVERALL
 from judges.stats.accuracy import TIE
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import Floats, Ints, Mask, present, row_means
-from judges.stats.plans import Accuracy, Correlation, LabelledVotes, Measure, PairVotes, ScoreVotes
+from judges.stats.plans import Accuracy, Correlation, LabelledVotes, Measure, PairVotes
 from judges.stats.selection import has_enough_labels
 from judges.study.ratings import overall_of
 
@@ -125,7 +125,7 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
     else:
         measure, aggregate = Accuracy(reference[rows], two_sided=numeric), "median"
     plain = np.array([answers.scores[label][rows] for label in labels])
-    votes = ScoreVotes(answers.votes(aggregate, labels)[:, rows], plain, numeric, nominal, aggregate == "median")
+    votes = LabelledVotes(answers.votes(aggregate, labels)[:, rows], plain, numeric, nominal, aggregate == "median")
     ignored = [name for name in task.dimensions if name not in dimensions]
     return Candidates(
         answers, labels, left_out, answers.groups[rows], model or PEOPLE, votes, measure, aggregate, ignored

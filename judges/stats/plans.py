@@ -26,22 +26,21 @@ class PanelPlan:
     weights: tuple[float, ...] = ()  # of the primaries; with none, all count alike
 
 
-class LabelledVotes(ABC):
-    """The candidates' votes on the labelled items or pairs, and what a panel would make of them."""
+class LabelledVotes:
+    """The candidates' (judges, items, dimensions) votes on the labelled items, and what a panel would make of them."""
 
-    fewest_primaries: int  # that can have a dispute
+    fewest_primaries = 2  # that can have a dispute
 
-    def __init__(self, given: Floats, numeric: Sequence[bool], median: bool) -> None:
-        self.given = given  # (judges, items, dimensions)
+    def __init__(
+        self, given: Floats, plain: Floats, numeric: Sequence[bool], nominal: Sequence[bool], median: bool
+    ) -> None:
+        """`given` may hold expected scores. Disputes go by the `plain` ones, as they do in a run."""
+        self.given = given
         self.numeric = numeric
         self.median = median
-
-    @abstractmethod
-    def disputes(self, primaries: Judges, gap: float) -> Mask: ...
-
-    def gaps(self, primaries: Judges) -> list[float]:
-        """Those that are worth trying for a cascade with these primaries."""
-        return [0]
+        self.disputes: Callable[[Judges, float], Mask]  # from the primaries and a gap
+        self.disputes = cache(lambda primaries, gap: disputes(plain[list(primaries)], nominal, gap))
+        self.gaps = cache(lambda primaries: _telling_gaps(plain[list(primaries)], nominal))
 
     def answers(self, plan: PanelPlan) -> Floats:
         first = panel_answers(self.given[list(plan.primaries)], self.numeric, self.median, plan.weights)
@@ -57,31 +56,13 @@ class LabelledVotes(ABC):
 
 
 class PairVotes(LabelledVotes):
+    """Of (judges, pairs) preferences. A dispute has no size, so the one gap to try is 0."""
+
     fewest_primaries = 1
 
     def __init__(self, preferences: Floats) -> None:
-        super().__init__(preferences[:, :, None], [True], median=False)
-
-    def disputes(self, primaries: Judges, gap: float) -> Mask:
-        return pair_disputes(self.given[list(primaries), :, 0])
-
-
-class ScoreVotes(LabelledVotes):
-    fewest_primaries = 2
-
-    def __init__(
-        self, given: Floats, plain: Floats, numeric: Sequence[bool], nominal: Sequence[bool], median: bool
-    ) -> None:
-        """`given` may hold expected scores. Disputes go by the `plain` ones, as they do in a run."""
-        super().__init__(given, numeric, median)
-        self._disputes = cache(lambda primaries, gap: disputes(plain[list(primaries)], nominal, gap))
-        self._gaps = cache(lambda primaries: _telling_gaps(plain[list(primaries)], nominal))
-
-    def disputes(self, primaries: Judges, gap: float) -> Mask:
-        return self._disputes(primaries, gap)
-
-    def gaps(self, primaries: Judges) -> list[float]:
-        return self._gaps(primaries)
+        super().__init__(preferences[:, :, None], preferences[:, :, None], numeric=[True], nominal=[True], median=False)
+        self.disputes = lambda primaries, _: pair_disputes(preferences[list(primaries)])
 
 
 def _telling_gaps(votes: Floats, nominal: Sequence[bool]) -> list[float]:
