@@ -1,7 +1,7 @@
 """How far the judges agree, why not, and how each uses the scale."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from enum import StrEnum
 from itertools import combinations
@@ -36,29 +36,34 @@ class Diagnosis(StrEnum):
 PARTS = (Diagnosis.OFFSET, Diagnosis.COMPRESSION, Diagnosis.DISAGREEMENT)  # each has a column `<part>_share`
 
 
-def _votes_by_dimension(ratings: Ratings, labels: Sequence[str]) -> dict[str, Floats]:
-    """A row per judge, for each dimension. Agreement on the rubric's own examples says nothing."""
-    shape = (len(labels), len(ratings.ids), len(ratings.task.dimensions))
-    votes = np.array([ratings.scores[label] for label in labels]).reshape(shape)
+def _votes_on(ratings: Ratings, labels: Sequence[str], dimension: str) -> Floats:
+    """A row per judge. Agreement on the rubric's own examples says nothing."""
+    column = list(ratings.task.dimensions).index(dimension)
+    votes = np.empty((len(labels), ratings.size))
+    for row, label in enumerate(labels):
+        votes[row] = ratings.scores[label][:, column]
     votes[:, ratings.examples] = np.nan
-    return {name: votes[:, :, column] for column, name in enumerate(ratings.task.dimensions)}
+    return votes
 
 
 def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
     """Every statistic of agreement among these raters, for each dimension."""
-    rows = []
-    for name, votes in _votes_by_dimension(ratings, labels).items():
-        dimension = ratings.task.dimensions[name]
-        low = math.floor(np.nanmin(votes, initial=dimension.bounds[0]))  # a sum of errors has no lower limit
-        nominal = dimension.nominal and not np.nansum(votes % 1)  # an imported yes/no may be a mean of several
-        for statistic, estimate in agreement(votes, ratings.groups, low, dimension.bounds[1], nominal).items():
-            floor = 0 if statistic.endswith("agreement") else -1
-            row = {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1)}
-            row["reason"] = estimate.reason if len(labels) > 1 else "needs two judges"
-            if statistic == ALPHA:
-                row["alpha_within"] = alpha_within(votes, ratings.systems, nominal)
-            rows.append(row)
-    return AGREEMENT.frame(rows)
+    return AGREEMENT.frame(row for name in ratings.task.dimensions for row in _agreement_on(ratings, labels, name))
+
+
+def _agreement_on(ratings: Ratings, labels: Sequence[str], name: str) -> Iterator[Row]:
+    dimension = ratings.task.dimensions[name]
+    votes = _votes_on(ratings, labels, name)
+    low = math.floor(np.nanmin(votes, initial=dimension.bounds[0]))  # a sum of errors has no lower limit
+    # An imported yes/no may be a mean of several.
+    nominal = dimension.nominal and not np.any(votes[~np.isnan(votes)] % 1)
+    for statistic, estimate in agreement(votes, ratings.groups, low, dimension.bounds[1], nominal).items():
+        floor = 0 if statistic.endswith("agreement") else -1
+        row = {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1)}
+        row["reason"] = estimate.reason if len(labels) > 1 else "needs two judges"
+        if statistic == ALPHA:
+            row["alpha_within"] = alpha_within(votes, ratings.systems, nominal)
+        yield row
 
 
 def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
@@ -72,9 +77,10 @@ def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
             agreement_frame(answers, [a, b]).select(pl.lit(a).alias("judge_a"), pl.lit(b).alias("judge_b"), pl.all())
             for a, b in combinations(tried, 2)
         )
-    votes = _votes_by_dimension(answers, labels)
     alphas = frames["agreement"].filter(pl.col("dimension").is_in(answers.task.scales), statistic=ALPHA)
-    frames["diagnosis"] = DIAGNOSIS.frame(_diagnosis(row, votes[row["dimension"]]) for row in alphas.to_dicts())
+    frames["diagnosis"] = DIAGNOSIS.frame(
+        _diagnosis(row, _votes_on(answers, labels, row["dimension"])) for row in alphas.to_dicts()
+    )
     return frames
 
 

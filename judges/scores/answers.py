@@ -89,11 +89,15 @@ class Answers(Ratings):
         return tuple(label for label, member in self.members("human").items() if not member.scale)
 
     @cached_property
+    def peoples_votes(self) -> Floats:
+        return self.packed(self.on_own_scale)
+
+    @cached_property
     def people(self) -> Floats | None:
         """The mean of the people's ratings, and their commonest choice, if any rated on the task's scale."""
         if not self.on_own_scale:
             return None
-        given = np.array([self.scores[label] for label in self.on_own_scale])
+        given = self.peoples_votes
         values = row_means(given)
         for column, dimension in enumerate(self.task.dimensions.values()):
             if not dimension.numeric:

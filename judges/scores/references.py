@@ -8,6 +8,7 @@ import numpy as np
 from judges.spec.task import OVERALL
 from judges.stats.arrays import TINY, Floats, Ints, present, ratio, row_means
 from judges.study.ratings import Ratings
+from judges.study.sparse import SparseByJudge
 
 PEOPLE = "people"
 UNLIKE_SPREADS = 8  # times
@@ -54,14 +55,14 @@ class Reference:
         return list(dict.fromkeys(name for label in self.labels for name in self.ratings.other_scale[label]))
 
     @cached_property
-    def _given(self) -> dict[str, Floats]:
+    def _given(self) -> SparseByJudge:
         """Each person's ratings, with a column per dimension. The rubric's examples are no test of a judge."""
         ratings = self.ratings
-        given = [ratings.scores[label] for label in self.labels] if self.scale is None else self._on_other_scale()
-        return {
-            label: np.where(ratings.examples[:, None], np.nan, own)
-            for label, own in zip(self.labels, given, strict=True)
-        }
+        people = map(ratings.scores.__getitem__, self.labels) if self.scale is None else self._on_other_scale()
+        given = SparseByJudge()
+        for label, own in zip(self.labels, people, strict=True):
+            given[label] = np.where(ratings.examples[:, None], np.nan, own)
+        return given
 
     def _on_other_scale(self) -> list[Floats]:
         """Where their spreads are too unlike for one scale, each person's ratings are put in standard units."""

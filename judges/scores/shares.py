@@ -61,7 +61,7 @@ def _peoples_labels(answers: Answers, people: Floats, name: str, answer: str) ->
     column = list(answers.task.dimensions).index(name)
     if dimension.numeric:
         return people[:, column]
-    votes = np.array([answers.scores[label][:, column] for label in answers.on_own_scale])
+    votes = answers.peoples_votes[:, :, column]
     return row_means(np.where(~np.isnan(votes) & answers.fair, votes == dimension.to_number(answer), np.nan))
 
 

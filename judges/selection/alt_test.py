@@ -35,17 +35,18 @@ def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: f
 def _on_scores(answers: Answers, epsilon: float) -> Iterator[Row]:
     """Distances need one scale, so people who rated on another are left out."""
     task = answers.task
-    judges = contenders(answers)
-    people = [np.where(answers.fair[:, None], answers.scores[label], np.nan) for label in answers.on_own_scale]
+    rows = np.flatnonzero(answers.fair & (answers.vote_counts(answers.on_own_scale) > 1))  # the test uses no others
+    judges = {label: values[rows] for label, values in contenders(answers).items()}
+    people = [answers.scores[label][rows] for label in answers.on_own_scale]
     if len(task.weights) > 1:
         overall = {label: answers.overall(values) for label, values in judges.items()}
-        yield from _rows(OVERALL, overall, list(map(answers.overall, people)), answers.groups, False, epsilon)
+        yield from _rows(OVERALL, overall, list(map(answers.overall, people)), answers.groups[rows], False, epsilon)
     for column, (name, dimension) in enumerate(task.dimensions.items()):
         ours = {label: values[:, column] for label, values in judges.items()}
         theirs = [values[:, column] for values in people]
         if dimension.nominal and dimension.numeric:  # a mean of yes and no
             ours = {label: outcomes(values) for label, values in ours.items()}
-        yield from _rows(name, ours, theirs, answers.groups, dimension.nominal, epsilon)
+        yield from _rows(name, ours, theirs, answers.groups[rows], dimension.nominal, epsilon)
 
 
 def _rows(

@@ -1,6 +1,6 @@
 """Votes on single items: an array for each judge, with a row per item and a column per dimension."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -25,6 +25,7 @@ from judges.study.current import Current, RecordReader, Spans, State
 from judges.study.manifest import Member, TaskEntry, check_answerers
 from judges.study.published import identify, published_rows
 from judges.study.records import RecordFile, fingerprint
+from judges.study.sparse import SparseByJudge
 from judges.study.store import Store
 from judges.study.votes import Votes
 
@@ -41,15 +42,15 @@ class Ratings(Votes):
 
     entry: TaskEntry
     ids: list[str]
-    scores: dict[str, Floats]
-    expected: dict[str, Floats] = field(default_factory=dict)
+    scores: MutableMapping[str, Floats]
+    expected: MutableMapping[str, Floats] = field(default_factory=SparseByJudge)
     outdated: dict[str, Mask] = field(default_factory=dict)  # items whose record is of another text or rubric
     refused: dict[str, set[frozenset[Setting]]] = field(default_factory=dict)  # what some record was made without
     spans: dict[tuple[str, str], dict[int, list[Marked]]] = field(default_factory=dict)  # by judge, dimension and row
     other_scale: dict[str, dict[str, Floats]] = field(default_factory=dict)  # by person; `scores` has none of theirs
 
     @classmethod
-    def given(cls, entry: TaskEntry, items: Items, scores: dict[str, Floats]) -> Self:
+    def given(cls, entry: TaskEntry, items: Items, scores: MutableMapping[str, Floats]) -> Self:
         """These scores, under the panel that the entry holds."""
         panel = replace(entry.panel, system_families=entry.system_families)
         return cls(entry=entry, items=items, ids=list(items), judges=entry.judges, panel=panel, scores=scores)
@@ -161,6 +162,19 @@ class Ratings(Votes):
         if label in self.other_scale:
             return np.asarray(np.any([present(rated) for rated in self.other_scale[label].values()], axis=0))
         return super().answered(label)
+
+    def packed(self, labels: Sequence[str]) -> Floats:
+        """A (votes, items, dimensions) array of these judges' scores that does not say who gave which.
+
+        It is only as deep as the most votes that one item has, however many judges there are.
+        """
+        packed = np.full((int(self.vote_counts(labels).max(initial=1)), self.size, len(self.task.dimensions)), np.nan)
+        depth = np.zeros(self.size, dtype=int)
+        for label in labels:
+            rows = np.flatnonzero(self.answered(label))
+            packed[depth[rows], rows] = self.scores[label][rows]
+            depth[rows] += 1
+        return packed
 
     @cached_property
     def votes_per_item(self) -> Ints:
@@ -282,7 +296,7 @@ def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings
     items = store.items(task) if items is None else items
     if items is None:
         raise InputError(f"{store.root / layout.samples(task.name)} is missing. Restore it, or run the items again.")
-    ratings = Ratings.given(entry, items, {})
+    ratings = Ratings.given(entry, items, SparseByJudge())
     if items.repeated:
         ratings.warnings.append(
             f"{count(len(items.repeated), 'id')} name more than one item and are left out: "
@@ -311,9 +325,8 @@ def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings
 def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) -> None:
     """Put a judge's records into its arrays. `rated` is the task on the scale that this judge used."""
     rows = [ratings.row[item_id] for item_id in current.keys]
-    figures = np.full((ratings.size, current.figures.shape[1]), np.nan)
-    figures[rows] = current.figures
-    scores, expected = np.hsplit(figures, 2)
+    scores, expected = (np.full((ratings.size, len(rated.dimensions)), np.nan) for _ in range(2))
+    scores[rows], expected[rows] = np.hsplit(current.figures, 2)
     if ratings.judges[label].scale:
         by_dimension = dict(zip(rated.dimensions, scores.T, strict=True))
         ratings.other_scale[label] = {OVERALL: overall_of(rated, scores), **by_dimension}

@@ -1,0 +1,39 @@
+"""Arrays by judge, which take little memory where a judge has answered few items, as in a crowd of people."""
+
+from collections.abc import Iterator, MutableMapping
+
+import numpy as np
+
+from judges.stats.arrays import Floats, Ints
+
+_FEW = 0.1  # the share of the rows below which only those are kept
+
+
+class SparseByJudge(MutableMapping[str, Floats]):
+    """An array that is mostly NaN is made anew each time that it is asked for, and cannot be written to."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, Floats | tuple[int, Ints, Floats]] = {}  # an array, or its size, rows and their values
+
+    def __setitem__(self, label: str, values: Floats) -> None:
+        rows = np.flatnonzero(~np.isnan(values).all(axis=1))
+        self._kept[label] = (len(values), rows, values[rows]) if len(rows) < _FEW * len(values) else values
+
+    def __getitem__(self, label: str) -> Floats:
+        kept = self._kept[label]
+        if not isinstance(kept, tuple):
+            return kept
+        size, rows, of_rows = kept
+        values = np.full((size, of_rows.shape[1]), np.nan)
+        values[rows] = of_rows
+        values.flags.writeable = False
+        return values
+
+    def __delitem__(self, label: str) -> None:
+        del self._kept[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kept)
+
+    def __len__(self) -> int:
+        return len(self._kept)
