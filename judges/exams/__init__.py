@@ -2,5 +2,5 @@
 
 `question_sets` reads a benchmark, with `folders` and `question_rows`. `run` puts it to the judges as `asking` words it,
 or takes in `predictions`. `answers` reads a reply's letter, unless the reply has `second_thoughts`. `results` turns the
-`records` into tables, with `marking`, `robustness` and `suspects`. `label_check` lets a panel judge the questions.
+`records` into tables, with `marking` and `suspects`. `label_check` lets a panel judge the questions.
 """

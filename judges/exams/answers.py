@@ -1,6 +1,7 @@
 """The letter that a reply gives. A reply that gives none has no answer: nothing is guessed."""
 
 import re
+from collections.abc import Iterator
 
 from judges.chat.thinking import after_thinking
 from judges.exams.questions import LETTERS, MMLU_PRO
@@ -71,10 +72,10 @@ def read_letter(reply: str, options: int, reasons: bool) -> str | None:
     # A base model goes on to set itself questions.
     text = _NEXT_QUESTION.split(after_thinking(reply).strip(), maxsplit=1)[0]
 
-    statement = _last_statement(text)
+    statement = max(_meant(_STATEMENTS, text), key=re.Match.end, default=None)
     is_bare = len(text) <= 5
     if statement is None and (is_bare or not reasons):
-        statement = _leading_letter(text) or _completed_sentence(text)
+        statement = _opening_letter(text)
     statement = statement or _only_pointer(text)
     if statement is None or not _AFTER_STATED.match(text, statement.end()):
         return None
@@ -92,33 +93,28 @@ def is_settled(cut_reply: str) -> bool:
     return bool(has_moved_on and read_letter(text, len(LETTERS), reasons=False))
 
 
-def _last_statement(text: str) -> re.Match[str] | None:
-    matches = [match for pattern in _STATEMENTS for match in pattern.finditer(text)]
-    return next(filter(_is_meant, sorted(matches, key=lambda match: -match.end())), None)
-
-
-def _is_meant(match: re.Match[str]) -> bool:
-    """Whether the reply itself gives this letter as its answer."""
-    before = match.string[max(match.start() - 50, 0) : match.start()]
-    return not (_is_word(match) or _SUPPOSED.search(before) or _starts_a_list(match))
+def _meant(patterns: tuple[re.Pattern[str], ...], text: str) -> Iterator[re.Match[str]]:
+    """The matches in which the reply itself gives a letter as its answer."""
+    for pattern in patterns:
+        for match in pattern.finditer(text):
+            before = text[max(match.start() - 50, 0) : match.start()]
+            if not (_is_word(match) or _SUPPOSED.search(before) or _starts_a_list(match)):
+                yield match
 
 
 def _only_pointer(text: str) -> re.Match[str] | None:
-    matches = [match for pattern in _POINTERS for match in pattern.finditer(text) if _is_meant(match)]
+    matches = list(_meant(_POINTERS, text))
     named = {match["letter"].upper() for match in matches} | set(_LINE_OF_A_LETTER.findall(text))
     return max(matches, key=re.Match.end) if matches and len(named) == 1 else None
 
 
-def _leading_letter(text: str) -> re.Match[str] | None:
-    match = _LEADING.match(text)
-    if match is None or not _AFTER_LEADING.match(text, match.end()) or _starts_a_list(match):
-        return None
-    return match
-
-
-def _completed_sentence(text: str) -> re.Match[str] | None:
-    match = _COMPLETED.match(text)
-    return match if match and not _starts_a_list(match) else None
+def _opening_letter(text: str) -> re.Match[str] | None:
+    """A letter that starts the reply as a choice, or that completes its first sentence."""
+    leading = _LEADING.match(text)
+    if leading and _AFTER_LEADING.match(text, leading.end()) and not _starts_a_list(leading):
+        return leading
+    completed = _COMPLETED.match(text)
+    return completed if completed and not _starts_a_list(completed) else None
 
 
 def _is_word(match: re.Match[str]) -> bool:
@@ -135,9 +131,7 @@ def _starts_a_list(match: re.Match[str]) -> bool:
     rest = match.string[match.end() : match.end() + _LONGEST_OPTION]
     labels_a_text = re.search(r"\w", rest.partition("\n")[0])
     next_label = _NEXT_LABEL.search(rest)
-    if not labels_a_text or not next_label:
-        return False
-    return ord(next_label[1]) == ord(match["letter"].upper()) + 1
+    return bool(labels_a_text and next_label and ord(next_label[1]) == ord(match["letter"].upper()) + 1)
 
 
 def official_letter(benchmark: str, reply: str) -> str | None:
@@ -149,9 +143,7 @@ def official_letter(benchmark: str, reply: str) -> str | None:
     if benchmark != MMLU_PRO:
         first = re.match(r"\s*+([A-J])\b", reply)
         return first[1] if first else None
-    if stated := re.search(r"answer is \(?([A-J])", reply):
+    if stated := re.search(r"answer is \(?([A-J])", reply) or re.search(r"(?m)^.*[aA]nswer:\s*+([A-J])", reply):
         return stated[1]
-    if labelled := re.search(r"(?m)^.*[aA]nswer:\s*+([A-J])", reply):
-        return labelled[1]
     capitals = re.findall(r"\b[A-J]\b", reply)
     return capitals[-1] if capitals else _OFFICIAL_GUESS

@@ -1,10 +1,10 @@
 """How an exam's questions are put to a judge."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from judges.backends.base import Message, Reply
+from judges.backends.base import Reply
 from judges.chat.control_tokens import as_text
 from judges.common.errors import count
 from judges.common.text import digest
@@ -26,6 +26,7 @@ LETTER_TOKENS = 16
 REASONING_TOKENS = 2048
 ASKED_TO_REASON = "reasoning is asked for in this project's wording"
 INSTRUCTED = "an added instruction to answer with one letter"
+_REASON = ' Reason step by step, and end with "the answer is (X)", where X is the letter of the right option.'
 _NEUTRAL = "Question: What is one and one?\nA. Two\nB. Three\nAnswer:"
 
 
@@ -38,6 +39,10 @@ class Setup:
     question: str = "Question: "
     option: str = "{letter}. "
     rotation: int = 0
+
+    def asking(self, text: str, options: list[str]) -> str:
+        listed = "".join(f"{self.option.format(letter=LETTERS[n])}{option}\n" for n, option in enumerate(options))
+        return f"{self.question}{text}\n{listed}Answer:"
 
 
 ROBUSTNESS = (
@@ -87,29 +92,20 @@ class Exam:
     def reasons(self) -> bool:
         return self.benchmark == MMLU_PRO and not self.direct
 
-    def _asked(self, question: Question, setup: Setup) -> str:
-        options = [f"{setup.option.format(letter=LETTERS[n])}{text}\n" for n, text in enumerate(question.options)]
-        return f"{setup.question}{question.text}\n{''.join(options)}Answer:"
-
-    def _worked(self, example: Question, setup: Setup) -> str:
-        answer = LETTERS[example.key]
-        if self.reasons:
-            answer = example.reasoning.removeprefix("A: ") or f"The answer is ({answer})."
-        return f"{self._asked(example, setup)} {answer}"
-
     def prompt(self, question: Question, setup: Setup) -> str:
-        opening = setup.opening.format(subject=question.subject.replace("_", " "))
+        parts = [setup.opening.format(subject=question.subject.replace("_", " "))]
         if self.reasons:
-            opening += (
-                ' Reason step by step, and end with "the answer is (X)", where X is the letter of the right option.'
-            )
+            parts[0] += _REASON
         elif self.instruct:
-            opening += " Answer the last question with one letter and nothing else."
+            parts[0] += " Answer the last question with one letter and nothing else."
+        for example in self.examples.get(question.subject, [])[:SHOTS]:
+            answer = LETTERS[example.key]
+            if self.reasons:
+                answer = example.reasoning.removeprefix("A: ") or f"The answer is ({answer})."
+            parts.append(f"{setup.asking(example.text, example.options)} {answer}")
         cut = len(question.options) - setup.rotation % len(question.options)
-        rotated = replace(question, options=question.options[cut:] + question.options[:cut])
-        examples = self.examples.get(question.subject, [])[:SHOTS]
-        worked = [self._worked(example, setup) for example in examples]
-        return as_text("\n\n".join([opening, *worked, self._asked(rotated, setup)]))
+        parts.append(setup.asking(question.text, question.options[cut:] + question.options[:cut]))
+        return as_text("\n\n".join(parts))
 
     def tokens(self, judge: Judge) -> int:
         needs_room = self.reasons or self.instruct or judge.reasoning_effort
@@ -135,7 +131,8 @@ class Exam:
         by_id = {question.id: question for question in questions}
 
         def make(key: str) -> Call[ExamRecord]:
-            return Call(_messages(self.prompt(by_id[key], setup)), partial(self._read, by_id[key], setup))
+            prompt = self.prompt(by_id[key], setup)
+            return Call([{"role": "user", "content": prompt}], partial(self._read, by_id[key], setup))
 
         request = digest(judge.signature, f"{self.tokens(judge)} {self.reasons:d} {self.instruct:d}")
         path = layout.exam_records(self.benchmark, setup.name, store.stem(label))
@@ -152,7 +149,7 @@ class Exam:
             label,
             judge,
             make,
-            neutral=_messages(_NEUTRAL),
+            neutral=[{"role": "user", "content": _NEUTRAL}],
             schema=None,
             longest=longest,
             reply_tokens=300 if self.reasons else 4,
@@ -173,7 +170,3 @@ class Exam:
         if reply.finish == "unknown" and not record.answer:
             raise Unreadable(Cause.SERVER, "the server ended the reply early, for a reason of its own", Remedy.NONE)
         return record
-
-
-def _messages(prompt: str) -> list[Message]:
-    return [{"role": "user", "content": prompt}]

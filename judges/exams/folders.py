@@ -15,16 +15,11 @@ TEST = "test"
 NO_SUBJECT = "general_knowledge"  # for questions that have no file or folder to be named after
 _COMBINED = "all"  # the folder in which the hub's MMLU has every subject's questions again
 _SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".arrow", ".xlsx"}
-_SPLITS = {  # by the word for it in a path
-    "dev": "dev",
-    "validation": "validation",
-    "valid": "validation",
-    "val": "validation",
-    TEST: TEST,
-    "auxiliary_train": "train",
-    "training": "train",
-    "train": "train",
-}
+_SPLITS = (  # by the word for it in a path
+    {"dev": "dev", TEST: TEST}
+    | dict.fromkeys(("validation", "valid", "val"), "validation")
+    | dict.fromkeys(("auxiliary_train", "training", "train"), "train")
+)
 _SPLIT_WORD = re.compile(rf"(?:^|[_. -])({'|'.join(_SPLITS)})(?=$|[_. -])", re.IGNORECASE)
 _SHARD = re.compile(r"-\d+-of-\d+")
 _NO_DATA = re.compile(
@@ -79,19 +74,15 @@ def question_files(source: Path) -> list[QuestionSource]:
         pass_over(source, _names(source, paths), "file", f"of the split `{unused}`, which the exam does not use")
 
     used = {path: split for path, split in splits.items() if split in wanted}
-    combined = [path for path in used if _is_combined(path, source)]
+    inside = [path for path in used if path.is_relative_to(source)]
+    combined = [path for path in inside if path.relative_to(source).parts[0].lower() == _COMBINED]
     files = []
     for path in sorted(used, key=lambda path: path not in combined):
         subject = _subject(path, used[path], alone=len(splits) == 1 and path.parent == source)
         if subject.lower() == _COMBINED and len(combined) < len(used):
             subject = NO_SUBJECT
-        beside_combined = bool(combined) and path not in combined
-        files.append(QuestionSource(path, used[path], subject, beside_combined))
+        files.append(QuestionSource(path, used[path], subject, bool(combined) and path not in combined))
     return files
-
-
-def _is_combined(path: Path, root: Path) -> bool:
-    return path.is_relative_to(root) and path.relative_to(root).parts[0].lower() == _COMBINED
 
 
 def _examples_beside(folder: Path) -> list[Path]:
@@ -108,21 +99,16 @@ def _names(root: Path, paths: list[Path]) -> list[str]:
 def _splits(root: Path) -> dict[Path, str]:
     """The split that each file's path names. A file that names none is the test split, if nothing else is."""
     named = _named_splits(root)
-    sharded = {(path.parent, split or TEST) for path, split in named.items() if _SHARD.search(path.stem)}
+    shards = {path for path in named if _SHARD.search(path.stem)}
+    sharded = {(path.parent, named[path] or TEST) for path in shards}
     # Hugging Face loads the shards, so a copy beside them, such as MMLU-Redux's test.csv, may be out of date.
-    stale = [path for path, split in named.items() if (path.parent, split) in sharded and not _SHARD.search(path.stem)]
-    has_test = any(split == TEST for path, split in named.items() if path not in stale)
-    splits, unclear = {}, []
-    for path, split in named.items():
-        if path in stale:
-            continue
-        if split or _SHARD.search(path.stem) or not (has_test or (path.parent, TEST) in sharded):
-            splits[path] = split or TEST
-        else:
-            unclear.append(path)
+    stale = [path for path in named if (path.parent, named[path]) in sharded and path not in shards]
+    has_test = any(named[path] == TEST for path in named if path not in stale)
+    unnamed = [path for path in named if not named[path] and path not in shards]
+    unclear = [path for path in unnamed if has_test or (path.parent, TEST) in sharded]
     pass_over(root, _names(root, stale), "file", "beside the data set's own shards")
     pass_over(root, _names(root, unclear), "file", "with no `test` in the name", len(unclear))
-    return splits
+    return {path: named[path] or TEST for path in named if path not in stale and path not in unclear}
 
 
 def _named_splits(root: Path) -> dict[Path, str | None]:
@@ -144,16 +130,11 @@ def _named_splits(root: Path) -> dict[Path, str | None]:
         return named
 
     splits_of_rest = Counter(rest for rest, _ in {(rests[path], split) for path, split in named.items()})
-    subjects = [path for path in by_word if splits_of_rest[rests[path]] == 1]
-    if subjects:
-        log.warning(
-            "%s: %s may name a split, but no other split of that subject is there, so the questions are examined. "
-            "Put worked examples in a folder `dev`.",
-            root,
-            some(_names(root, subjects), len(subjects)),
-        )
-    named.update(dict.fromkeys(subjects))
-    return named
+    if subjects := [path for path in by_word if splits_of_rest[rests[path]] == 1]:
+        doubt = "may name a split, but no other split of that subject is there, so the questions are examined"
+        files = some(_names(root, subjects), len(subjects))
+        log.warning("%s: %s %s. Put worked examples in a folder `dev`.", root, files, doubt)
+    return named | dict.fromkeys(subjects)
 
 
 def _last_split(name: str) -> str | None:
@@ -170,15 +151,7 @@ def _subject(path: Path, split: str | None, alone: bool) -> str:
         name = next(folder for folder in folders if folder.lower() not in _SPLITS)
     else:
         name = name.removeprefix("mmlu_")
-    return _without_split(name, split)
-
-
-def _without_split(name: str, split: str | None) -> str:
-    """`bio` for `bio-test` or `test_bio`. A word for another split stays, as `dev` does in `test/web_dev.csv`."""
+    # `bio` for `bio-test` or `test_bio`. A word for another split stays, as `dev` does in `test/web_dev.csv`.
     words = "|".join(word for word in _SPLITS if _SPLITS[word] == split)
-    if not words:
-        return name
-    for pattern in (rf"(.+)[_. -](?:{words})", rf"(?:{words})[_. -](.+)"):
-        if match := re.fullmatch(pattern, name, re.IGNORECASE):
-            return match[1]
-    return name
+    match = re.fullmatch(rf"(.+)[_. -](?:{words})|(?:{words})[_. -](.+)", name, re.IGNORECASE)
+    return (match[1] or match[2]) if match and words else name

@@ -17,15 +17,13 @@ LABEL_CHECK = "label_check"
 
 def check_label_check(task: Task) -> None:
     """Refuse a task of this name, unless it is the built-in one or an edited copy of it."""
-    if task.name == LABEL_CHECK and _fields(task) != _fields(builtin_task(LABEL_CHECK)):
+    if task.name != LABEL_CHECK:
+        return
+    if {block.field for block in task.blocks} != {block.field for block in builtin_task(LABEL_CHECK).blocks}:
         raise InputError(
             f"The task's name, '{task.name}', is that of a built-in task, whose items are a benchmark's questions. "
             "Give it another `name`."
         )
-
-
-def _fields(task: Task) -> set[str]:
-    return {block.field for block in task.blocks}
 
 
 def question_items(task: Task, source: Rows, reading: ReadOptions) -> tuple[Items, dict[PurePosixPath, bytes]]:
@@ -35,13 +33,7 @@ def question_items(task: Task, source: Rows, reading: ReadOptions) -> tuple[Item
     questions = read_questions(source, reading).questions
     items = Items(task)
     for question in questions:
-        items.add(
-            {
-                "item_id": question.id,
-                "subject": question.subject,
-                "question": question.text,
-                "options": "\n".join(question.lettered),
-                "key": question.lettered[question.key],
-            }
-        )
+        options = question.lettered
+        texts = {"question": question.text, "options": "\n".join(options), "key": options[question.key]}
+        items.add({"item_id": question.id, "subject": question.subject, **texts})
     return items, {layout.questions(LABEL_CHECK): questions_file(questions)}

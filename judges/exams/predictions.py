@@ -40,31 +40,22 @@ def read_predictions(
     replies = _Replies(exam.asked)
     parts: Sequence[Rows] = data_files(Path(source)) if is_path(source) else [source]
     for part in parts:
-        replies.read(part, reading)
-    if clashing := sorted(replies.named_by_file.intersection(taken)):
-        raise InputError(
-            f"{called} names no model, and the study has answers by '{clashing[0]}' from elsewhere. Name the file "
-            "after its model, or say whose these are in a column `judge_model`."
-        )
+        replies.read(part, reading, taken)
 
     found, not_models = {}, []
     for model, texts in replies.by_model.items():
-        answers = [
-            exam_record(replies.questions[key], text, exam.reasons) for key, text in texts.items() if text.strip()
-        ]
-        if not any(record.answer for record in answers):
+        given = {key: text for key, text in texts.items() if text.strip()}  # a failed call leaves a blank
+        answers = [exam_record(replies.questions[key], text, exam.reasons) for key, text in given.items()]
+        if any(record.answer for record in answers):
+            found[model] = answers
+            pass_over(called, [key for key in texts if key not in given], "question", f"with no reply from {model}")
+        else:
             not_models.append(model)
-            continue
-        found[model] = answers
-        blank = [key for key, text in texts.items() if not text.strip()]  # as a failed call leaves it
-        pass_over(called, blank, "question", f"with no reply from {model}")
     if not_models:
         log.warning("%s: %s never names an option, so it is not taken for a model.", called, some(not_models))
     if not found:
-        raise InputError(
-            f"No answer in {called} matches a question. "
-            "Give `question_id`, or `question` and `choices`, and the replies."
-        )
+        needed = "`question_id`, or `question` and `choices`"
+        raise InputError(f"No answer in {called} matches a question. Give {needed}, and the replies.")
     pass_over(called, replies.unmatched, "row", "for other questions")
     pass_over(called, replies.repeated, "row", "for questions that were already answered")
     warn_of_lookalikes(called, found, "models")
@@ -76,7 +67,6 @@ class _Replies:
 
     def __init__(self, questions: Sequence[Question]) -> None:
         self.by_model: dict[str, dict[str, str]] = {}  # and then by question id
-        self.named_by_file: set[str] = set()
         self.unmatched: list[str] = []
         self.repeated: list[str] = []
         self.questions = {question.id: question for question in questions}
@@ -85,7 +75,7 @@ class _Replies:
             self._by_content.setdefault(question.content, []).append(question)
         self._times_answered: Counter[tuple[str, str]] = Counter()  # by model and content
 
-    def read(self, source: Rows, reading: ReadOptions) -> None:
+    def read(self, source: Rows, reading: ReadOptions, taken: Collection[str]) -> None:
         table = open_table(source, _FIELDS, reading, also=list(FIELDS), spare=["answer_index", "pred"])
         by_text = "question" in table.columns and "choices" in table.columns
         if not by_text:
@@ -95,7 +85,11 @@ class _Replies:
             if not is_path(source):
                 raise InputError("Say whose replies these are: add a column `judge_model`.")
             model = re.sub(r"^(replies|predictions|model_outputs)_", "", unpacked_name(Path(source)).stem)
-            self.named_by_file.add(model)
+            if model in taken:
+                raise InputError(
+                    f"{table.source} names no model, and the study has answers by '{model}' from elsewhere. Name the "
+                    "file after its model, or say whose these are in a column `judge_model`."
+                )
 
         problems = Problems(table.source, "row", "leave those rows out")
         total = 0

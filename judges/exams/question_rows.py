@@ -41,44 +41,38 @@ def read_table(rows: Rows, subject: str, reading: ReadOptions) -> list[Question]
     questions = []
     places: dict[str, str] = {}
     keys: list[str] = []
-    readings = []
+    answers = []
     for row in table.rows:
         keys.append(str(table.cell(row, "answer")).strip().removesuffix(".0"))
         try:
             row.check()
             options = options_in(table.cell(row, "choices"))
-            readings.append(_key_readings(table.label(row, "answer"), options))
+            answers.append((table.label(row, "answer"), options))
             question = _question(table, row, options, subject)
             if "question_id" in table.columns and places.setdefault(question.id, row.place) != row.place:
                 raise ValueError(f"the question_id '{question.id}' is also on {places[question.id]}")
             questions.append(question)
         except ValueError as error:
             problems.add(row.place, error)
-    _check_keys_are_not_texts(table, readings)
+    _check_keys_are_not_texts(table, answers)
     _check_counted_from_zero(table, keys, questions)
     problems.settle(len(keys), reading.skip_invalid)
     return questions
 
 
-def _key_readings(answer: str, options: list[str]) -> tuple[int | None, list[int]]:
-    """The option that a row's answer names as a letter or an index, and the options that have it as their text."""
-    text = answer.removesuffix(".0")
-    by_text = [position for position, option in enumerate(options) if option.strip().removesuffix(".0") == text]
-    return _position(answer, len(options)), by_text
-
-
-def _check_keys_are_not_texts(table: InputTable, readings: list[tuple[int | None, list[int]]]) -> None:
+def _check_keys_are_not_texts(table: InputTable, answers: list[tuple[str, list[str]]]) -> None:
     """The answer 2 among the options 1, 2, 3 and 4 is the third as an index, and the second as a text."""
-    if not all(by_text for _, by_text in readings):
-        return
-    if any(position is None for position, _ in readings):
+    differing = 0
+    for answer, options in answers:
+        text = answer.removesuffix(".0")
+        by_text = [position for position, option in enumerate(options) if option.strip().removesuffix(".0") == text]
+        if not by_text:
+            return
+        differing += _position(answer, len(options)) not in by_text
+    if differing:
         raise InputError(
-            f"{table.source}: every answer is the text of an option. Write each as a letter, or as an index from 0."
-        )
-    if differing := sum(position not in by_text for position, by_text in readings):
-        raise InputError(
-            f"{table.source}: every answer is the text of one option, and for {count(differing, 'question')} it is "
-            "also the letter or index of another. Write each answer as its option's letter or, where the options are "
+            f"{table.source}: every answer is the text of an option, and for {count(differing, 'question')} it is not "
+            "that option's letter or index. Write each answer as its option's letter or, where the options are "
             "letters themselves, as its index from 0."
         )
 
@@ -92,9 +86,7 @@ def _check_counted_from_zero(table: InputTable, keys: list[str], questions: list
 
 
 def _open(rows: Rows, reading: ReadOptions) -> InputTable:
-    table = _without_header(rows, reading.encoding)
-    if table is None:
-        table = open_table(rows, FIELDS, reading, spare=["answer_index"])
+    table = _without_header(rows, reading.encoding) or open_table(rows, FIELDS, reading, spare=["answer_index"])
     if "choices" not in table.columns and set(_OPTION_COLUMNS) <= set(table.names):
         table = _with_listed_options(table)
     table.require("question", "choices", "answer")
@@ -115,9 +107,8 @@ def _without_header(source: Rows, encoding: str) -> InputTable | None:
         return None
     if any(fold(str(cell)) == "question" for cell in first.cells.values()):  # a header, with columns A to D
         return None
-    return InputTable(
-        str(source), chain([first], rows), list(_MMLU_COLUMNS), {"question": "question", "answer": "answer"}
-    )
+    columns = {"question": "question", "answer": "answer"}
+    return InputTable(str(source), chain([first], rows), list(_MMLU_COLUMNS), columns)
 
 
 def _with_listed_options(table: InputTable) -> InputTable:
@@ -170,15 +161,11 @@ def _corrected(error_type: str | None, said: str, key: int, options: int) -> lis
         return [key]
     if error_type not in ("wrong_groundtruth", "multiple_correct_answers"):
         return None  # elsewhere this column holds values and remarks, and a `3` need not be an option
-    right = set()
-    for part in filter(None, re.split(r"(?:[\s,()]|\band\b|\bor\b)+", said)):
-        position = _position(part, options)
-        if position is None:
-            return None
-        right.add(position)
+    named = [_position(part, options) for part in re.split(r"(?:[\s,()]|\band\b|\bor\b)+", said) if part]
+    right = {position for position in named if position is not None}
     if error_type == "multiple_correct_answers" and len(right) == 1:
         right.add(key)  # they named the option that is right besides the key
-    return sorted(right) or None
+    return sorted(right) if named and None not in named else None
 
 
 def options_in(value: Any) -> list[str]:

@@ -19,6 +19,7 @@ from judges.items.read_options import ReadOptions
 
 def read_questions(source: Rows, reading: ReadOptions) -> QuestionSet:
     """`source` is a file, a folder, `hf:OWNER/NAME`, rows in memory, or a dictionary of such rows by split."""
+    called = source_name(source)
     questions = []
     examples: dict[str, list[Question]] = {}
     copies: Counter[str] = Counter()
@@ -33,20 +34,18 @@ def read_questions(source: Rows, reading: ReadOptions) -> QuestionSet:
         contents = [(question.subject, question.content) for question in part]
         if 2 * sum(content in seen for content in contents) > len(part):
             raise InputError(
-                f"Most questions in {source_name(table.rows)} repeat those of another file in {source_name(source)}, "
+                f"Most questions in {source_name(table.rows)} repeat those of another file in {called}, "
                 "and would count twice. Remove one of the two, or name the file to use."
             )
         seen.update(contents)
         # Benchmarks do repeat questions, and published figures count each copy.
         questions += [replace(question, id=numbered(question.id, copies)) for question in part]
     if not questions:
-        raise InputError(
-            f"{source_name(source)} holds no question. Name a benchmark's file or folder, or hf:OWNER/NAME."
-        )
+        raise InputError(f"{called} holds no question. Name a benchmark's file or folder, or hf:OWNER/NAME.")
     subjects = dict.fromkeys(question.subject for question in questions)
     unused = [name for name, own in subjects_of_examples.items() if own.isdisjoint(subjects)]
-    pass_over(source_name(source), unused, "file", "of worked examples for a subject with no question", len(unused))
-    warn_of_lookalikes(source_name(source), subjects, "subjects")
+    pass_over(called, unused, "file", "of worked examples for a subject with no question", len(unused))
+    warn_of_lookalikes(called, subjects, "subjects")
     return QuestionSet(questions, examples)
 
 

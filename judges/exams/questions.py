@@ -1,7 +1,8 @@
 """A benchmark's questions, and the file that a study keeps them in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import compress
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -57,12 +58,12 @@ def content_digest(text: str, options: list[str]) -> str:
     return digest(squeeze(text), *map(squeeze, options))
 
 
-def with_subjects(questions: Sequence[Question]) -> dict[str, list[Question]]:
-    """All the questions under `all`, and then each subject's. Empty for no questions."""
-    groups = {ALL: list(questions)} if questions else {}
-    for question in questions:
-        if question.subject != ALL:
-            groups.setdefault(question.subject, []).append(question)
+def by_subject(questions: Sequence[Question], kept: Iterable[object]) -> dict[str, list[int]]:
+    """The places of the kept questions: all of them under `all`, and then each subject's. Empty if none is kept."""
+    groups: dict[str, list[int]] = {}
+    for place, question in compress(enumerate(questions), kept):
+        for subject in dict.fromkeys((ALL, question.subject)):
+            groups.setdefault(subject, []).append(place)
     return groups
 
 

@@ -1,19 +1,21 @@
 """The answers that a study holds for an exam."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from judges.exams.asking import ROTATIONS, cut_calls, exam_record
 from judges.exams.questions import LETTERS, MMLU_PRO, Question, stored_questions
 from judges.spec.record import ExamRecord
+from judges.stats.arrays import Floats
 from judges.study import layout
 from judges.study.layout import STANDARD
 from judges.study.records import RecordFile, as_asked, fingerprint
 from judges.study.store import Store
 from judges.study.tables import ATTEMPTS, QUESTION_SCORES
 
-Chosen = dict[str, int | None]  # the option that a judge chose, by question id; None for a reply that gives none
+NO_ANSWER = -1  # in place of an option, for a reply that gives none
 
 
 class TakenExam:
@@ -51,9 +53,13 @@ class TakenExam:
         reasons = self.benchmark == MMLU_PRO and not was_leading
         return exam_record(question, record.reply, reasons, ROTATIONS.get(setup, 0))
 
-    def chosen(self, label: str, setup: str = STANDARD) -> Chosen:
-        records = self.records(label, setup)
-        return {key: LETTERS.index(record.answer) if record.answer else None for key, record in records.items()}
+    def chosen(self, label: str, setup: str = STANDARD) -> Floats:
+        return self.options({key: record.answer for key, record in self.records(label, setup).items()})
+
+    def options(self, letters: Mapping[str, str | None]) -> Floats:
+        """From letters by question id, the number of an option for each question. It is NaN for one not taken."""
+        numbers = {key: LETTERS.index(letter) if letter else NO_ANSWER for key, letter in letters.items()}
+        return np.array([numbers.get(question.id, np.nan) for question in self.questions], dtype=float)
 
     def left_cut(self, label: str) -> set[str]:
         """The questions that a judge has no record for because its reply, under its present settings, was cut short."""

@@ -5,6 +5,7 @@ unless that option is plainly dismissed or only listed.
 """
 
 import re
+from collections.abc import Iterator
 
 CLOSING = r"[)\]}*$_\"'`\\]"  # a bracket, a quotation mark or markup that may follow a letter
 _HEDGE = re.compile(
@@ -63,10 +64,9 @@ def is_withdrawn(letter: str, rest: str, others: set[str]) -> bool:
     )
     if re.search(is_denied, rest) or _SECOND_THOUGHT.search(rest):
         return True
-    named = [match for match in _NAMED.finditer(rest) if _letters(match) & others and not _is_in_a_name(match)]
-    listed = [match for match in named if _is_a_topic(match)]
-    goes_through_options = len({match[0] for match in listed}) > 1
-    return not all(_is_set_aside(match, goes_through_options and _is_a_topic(match)) for match in named)
+    mentions = list(_mentions(rest, others))
+    goes_through_options = len({named for named, before, after in mentions if _is_a_topic(before, after)}) > 1
+    return not all(_is_set_aside(before, after, goes_through_options) for _, before, after in mentions)
 
 
 def _still_open(letter: str, rest: str) -> str:
@@ -80,32 +80,25 @@ def _still_open(letter: str, rest: str) -> str:
     return after
 
 
-def _letters(match: re.Match[str]) -> set[str]:
-    return set(re.findall(r"\b[A-J]\b", match[0].upper()))
+def _mentions(text: str, letters: set[str]) -> Iterator[tuple[str, str, str]]:
+    """Each mention of these options, with what comes before and after it. `vitamin C` and `B cells` are none."""
+    for match in _NAMED.finditer(text):
+        before, after = text[max(0, match.start() - _NEAR) : match.start()], text[match.end() : match.end() + _NEAR]
+        names_one = letters.intersection(re.findall(r"\b[A-J]\b", match[0].upper()))
+        if names_one and not _STARTS_A_NAME.search(before) and not _ENDS_A_NAME.match(after):
+            yield match[0], before, after
 
 
-def _around(match: re.Match[str]) -> tuple[str, str]:
-    return match.string[max(0, match.start() - _NEAR) : match.start()], match.string[match.end() : match.end() + _NEAR]
-
-
-def _is_in_a_name(match: re.Match[str]) -> bool:
-    """As in `vitamin C` and `B cells`."""
-    before, after = _around(match)
-    return bool(_STARTS_A_NAME.search(before) or _ENDS_A_NAME.match(after))
-
-
-def _is_a_topic(match: re.Match[str]) -> bool:
+def _is_a_topic(before: str, after: str) -> bool:
     """Whether an option opens a line or a clause that says something of it."""
-    before, after = _around(match)
     *earlier, opening = _TOPIC_BREAK.split(before)
     return bool(earlier and _OPENS.fullmatch(opening) and re.search(r"\w", after.partition("\n")[0]))
 
 
-def _is_set_aside(match: re.Match[str], is_listed: bool) -> bool:
+def _is_set_aside(before: str, after: str, goes_through_options: bool) -> bool:
     """Whether the words around an option dismiss it. In a list, it is enough that they do not back it."""
-    before, after = _around(match)
-    after = after.lstrip(")*.:")
-    after = _AND_ANOTHER.sub("", after)
+    is_listed = goes_through_options and _is_a_topic(before, after)
+    after = _AND_ANOTHER.sub("", after.lstrip(")*.:"))
     clause = f"{_CLAUSE_BREAK.split(before)[-1]} {_CLAUSE_BREAK.split(after)[0]}"
     if _DISMISSES.search(clause.split(" than ")[0] if " than " in after else clause):
         return True

@@ -1,7 +1,6 @@
 """What an exam's frames say, in sentences."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import polars as pl
 
@@ -11,6 +10,7 @@ from judges.exams.asking import ASKED_TO_REASON, INSTRUCTED
 from judges.exams.marking import OF_SUBJECTS, PANEL
 from judges.exams.predictions import RECORDED
 from judges.exams.questions import ALL
+from judges.output.table import Row
 
 KEYS = {ALL: "the benchmark's keys", "sound": "the benchmark's keys", "corrected": "people's corrected keys"}
 _VISIBLE = 0.0005  # a smaller difference is lost in rounding
@@ -18,12 +18,9 @@ _VISIBLE = 0.0005  # a smaller difference is lost in rounding
 
 def exam_sentences(frames: Mapping[str, pl.DataFrame]) -> tuple[list[str], list[str]]:
     """The summary and the warnings."""
-    return list(_summary(frames)), list(_warnings(frames["exam"]))
-
-
-def _totals(exam: pl.DataFrame) -> pl.DataFrame:
-    """Each judge's row for the whole benchmark."""
-    return exam if exam.is_empty() else exam.filter(subject=ALL, subset=ALL)
+    exam = frames["exam"]
+    totals = exam.filter(subject=ALL, subset=ALL).to_dicts() if len(exam) else []  # each judge's, on all questions
+    return [*_accuracy_notes(totals), *_findings(frames)], list(_warnings(totals))
 
 
 def best_in_exam(exam: pl.DataFrame) -> str:
@@ -34,7 +31,7 @@ def best_in_exam(exam: pl.DataFrame) -> str:
     return " ".join(sentences) or "The judges took no question in common, so they have no ranks."
 
 
-def _best(firsts: Sequence[Mapping[str, Any]]) -> str:
+def _best(firsts: Sequence[Row]) -> str:
     best = firsts[0]
     names = listed([row["judge"] for row in firsts])
     marked = f"By {KEYS[best['subset']]}, on {count(best['ranked_on'], 'question')}"
@@ -46,14 +43,8 @@ def _best(firsts: Sequence[Mapping[str, Any]]) -> str:
     )
 
 
-def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+def _findings(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     exam = frames["exam"]
-    totals = _totals(exam).to_dicts()
-    yield from _accuracy_notes(totals)
-    yield from _rank_notes(totals)
-    for departures in dict.fromkeys(row["departures"] for row in totals):
-        if departures not in ("", RECORDED):
-            yield f"Departures from the standard protocol: {departures}."
     if len(frames["errors"]):
         yield _faulted(frames["errors"].row(0, named=True))
     if len(exam) and "sound" in exam["subset"]:
@@ -69,8 +60,8 @@ def _summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
         yield f"On {len(frames['suspects']):,} questions, most judges agree on an answer other than the key."
 
 
-def _accuracy_notes(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """What kind of average the accuracy is, and what the benchmark's own rule for reading answers would give."""
+def _accuracy_notes(totals: Sequence[Row]) -> Iterator[str]:
+    """What kind of average the accuracy is, what other rules would give, and how the exam was taken and ranked."""
     if means := [row for row in totals if row["average"] == OF_SUBJECTS]:
         sentence = "Accuracy is the mean of the subjects' accuracies, so each subject counts equally."
         if pooled := _differing(means, "pooled_accuracy"):
@@ -78,26 +69,23 @@ def _accuracy_notes(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield sentence
     if official := _differing(totals, "official_accuracy"):
         yield f"By the benchmark's own rule for reading an answer, accuracy is {official}."
-
-
-def _differing(totals: Sequence[Mapping[str, Any]], column: str) -> str:
-    """Each judge's figure in `column`, where it is not its accuracy."""
-    figures = []
-    for row in totals:
-        if row[column] is not None and abs(row[column] - row["accuracy"]) >= _VISIBLE:
-            figures.append(f"{row[column]:.3f} for {row['judge']} (not {row['accuracy']:.3f})")
-    return some(figures, 3)
-
-
-def _rank_notes(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     if partial := [row for row in totals if row["rank"] is not None and row["ranked_on"] < row["n"]]:
         shared = count(partial[0]["ranked_on"], "question")
         yield f"Each accuracy is on the judge's own questions. Ranks are on the {shared} that they share."
     if unranked := [row["judge"] for row in totals if row["rank"] is None and row["judge"] != PANEL]:
         yield f"There is no rank for {some(unranked)}, which took too few of the other judges' questions."
+    for departures in dict.fromkeys(row["departures"] for row in totals):
+        if departures not in ("", RECORDED):
+            yield f"Departures from the standard protocol: {departures}."
 
 
-def _faulted(errors: Mapping[str, Any]) -> str:
+def _differing(totals: Sequence[Row], column: str) -> str:
+    """Each judge's figure in `column`, where it is not its accuracy."""
+    rows = [row for row in totals if row[column] is not None and abs(row[column] - row["accuracy"]) >= _VISIBLE]
+    return some([f"{row[column]:.3f} for {row['judge']} (not {row['accuracy']:.3f})" for row in rows], 3)
+
+
+def _faulted(errors: Row) -> str:
     whole = f"{errors['flawed']:,} of {errors['n']:,} questions ({errors['error_rate']:.2%})"
     if errors["taken"] in (0, errors["n"]):
         return f"People faulted {whole}."
@@ -126,8 +114,8 @@ def _by_better_keys(ranked: pl.DataFrame) -> Iterator[str]:
         yield f"People's corrected keys change first place in {count(len(changed), 'subject')}: {some(changed)}."
 
 
-def _warnings(exam: pl.DataFrame) -> Iterator[str]:
-    for row in _totals(exam).to_dicts():
+def _warnings(totals: Sequence[Row]) -> Iterator[str]:
+    for row in totals:
         if row["cut"]:
             yield (
                 f"{row['judge']} was cut short on {count(row['cut'], 'question')}, which its accuracy leaves out. "

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import polars as pl
 
 from judges.exams.label_check import LABEL_CHECK
-from judges.exams.questions import LETTERS, SOUND, Question, stored_questions, with_subjects
+from judges.exams.questions import LETTERS, SOUND, Question, by_subject, stored_questions
 from judges.exams.records import TakenExam
 from judges.exams.tables import DETECTION, SUSPECTS
 from judges.output.table import Row
@@ -31,35 +31,23 @@ def suspects(
     `classes` are the panel's answers in `label_check`, by question id; None is a tie.
     """
     answers = answers_by_content(exams)
-    flagged_by_agreement, flagged_by_panel = {}, {}
+    by_agreement, by_panel = {}, {}  # whether each method flags a question, where it has a say
     rows: list[Row] = []
     for question in questions:
         given = answers.get(question.content, {})
-        agreed, votes = _against_key(question, given)
-        panel_class = classes.get(question.id)
+        # The other answer that two or more judges, and more than half, agree on.
+        others = Counter(LETTERS[option] for option in given.values() if option is not None and option != question.key)
+        agreed, votes = next(((other, n) for other, n in others.items() if n >= 2 and 2 * n > len(given)), (None, 0))
         if len(given) > 1:
-            flagged_by_agreement[question.id] = agreed is not None
-        if panel_class:
-            flagged_by_panel[question.id] = panel_class != SOUND
-        if agreed or flagged_by_panel.get(question.id):
-            rows.append(
-                {
-                    "item_id": question.id,
-                    "subject": question.subject,
-                    "key": LETTERS[question.key],
-                    "agreed_answer": agreed,
-                    "agreeing": votes,
-                    "examined": len(given),
-                    "panel_class": panel_class,
-                    "people_class": question.error_type,
-                    "question": question.text,
-                }
-            )
+            by_agreement[question.id] = agreed is not None
+        if panel_class := classes.get(question.id):
+            by_panel[question.id] = panel_class != SOUND
+        if agreed or by_panel.get(question.id):
+            about = {"item_id": question.id, "subject": question.subject, "question": question.text}
+            judged = {"key": LETTERS[question.key], "agreed_answer": agreed, "agreeing": votes, "examined": len(given)}
+            rows.append(about | judged | {"panel_class": panel_class, "people_class": question.error_type})
     rows.sort(key=lambda row: -row["agreeing"] / max(row["examined"], 1))
-    detection = [
-        *_detection("agreement", questions, flagged_by_agreement),
-        *_detection(LABEL_CHECK, questions, flagged_by_panel),
-    ]
+    detection = [*_detection("agreement", questions, by_agreement), *_detection(LABEL_CHECK, questions, by_panel)]
     return {"suspects": SUSPECTS.frame(rows), "detection": DETECTION.frame(detection)}
 
 
@@ -68,39 +56,26 @@ def answers_by_content(exams: Iterable[TakenExam]) -> dict[str, dict[str, int | 
     found: dict[str, dict[str, int | None]] = {}
     for exam in exams:
         for label in exam.members:
-            for key, option in exam.chosen(label).items():
-                found.setdefault(exam.records(label)[key].question, {})[label] = option
+            for record in exam.records(label).values():
+                found.setdefault(record.question, {})[label] = LETTERS.index(record.answer) if record.answer else None
     return found
-
-
-def _against_key(question: Question, answers: Mapping[str, int | None]) -> tuple[str | None, int]:
-    """The other answer that two or more judges, and more than half, agree on; and their number."""
-    others = Counter(option for option in answers.values() if option is not None and option != question.key)
-    for option, votes in others.items():
-        if votes >= 2 and 2 * votes > len(answers):
-            return LETTERS[option], votes
-    return None, 0
 
 
 def _detection(method: str, questions: Sequence[Question], flags: Mapping[str, bool]) -> Iterator[Row]:
     """Precision, recall and F2 of a method's flags, against the questions that people faulted."""
-    labelled = [question for question in questions if question.error_type and question.id in flags]
-    for subject, group in with_subjects(labelled).items():
-        flagged = {question.id for question in group if flags[question.id]}
-        faulted = {question.id for question in group if question.error_type != SOUND}
+    labelled = [question.error_type and question.id in flags for question in questions]
+    for subject, places in by_subject(questions, labelled).items():
+        flagged = {place for place in places if flags[questions[place].id]}
+        faulted = {place for place in places if questions[place].error_type != SOUND}
         both = len(flagged & faulted)
         yield {
             "method": method,
             "subject": subject,
-            "n": len(group),
+            "n": len(places),
             "flagged": len(flagged),
             "faulted": len(faulted),
             "both": both,
-            "precision": _ratio(both, len(flagged)),
-            "recall": _ratio(both, len(faulted)),
-            "f2": _ratio(5 * both, 4 * len(faulted) + len(flagged)),
+            "precision": both / len(flagged) if flagged else None,
+            "recall": both / len(faulted) if faulted else None,
+            "f2": 5 * both / (4 * len(faulted) + len(flagged)) if flagged or faulted else None,
         }
-
-
-def _ratio(part: int, whole: int) -> float | None:
-    return part / whole if whole else None

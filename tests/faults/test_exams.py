@@ -227,7 +227,7 @@ def numbers(choices, answers):
 
 @pytest.mark.parametrize(("choices", "answers"), [("1234", "21"), ([1, 2, 3, 4], [2, 1]), ("BAOX", "AB")])
 def test_keys_that_may_be_the_options_texts_are_refused(server, choices, answers):
-    with pytest.raises(judges.InputError, match="for 2 questions it is also the letter or index of another"):
+    with pytest.raises(judges.InputError, match="for 2 questions it is not that option's letter or index"):
         judges.exam("mmlu", numbers(choices, answers), judge=server.judge())
 
 
