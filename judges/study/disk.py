@@ -94,4 +94,4 @@ class LinesInMemory(JsonLines):
         return iter(self._lines)
 
     def add_line(self, line: bytes) -> None:
-        self._lines.append(line)
+        self._lines.append(bytes(memoryview(line)))  # a copy, since what orjson returns holds 4 kB however short it is
