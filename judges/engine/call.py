@@ -10,7 +10,7 @@ from judges.spec.causes import Cause
 from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
 
 Value = TypeVar("Value")  # what a reply is read as: a verdict, say
-ASKS = 3  # for a valid answer
+ASKS = 3  # the most replies that a judge may take to give a valid answer
 
 
 class Remedy(Enum):
@@ -39,7 +39,7 @@ class Call(Generic[Value]):
     messages: list[Message]
     read: Callable[[Reply], Value]  # raises Unreadable
     again: str = "Answer again, with only the JSON object."  # said after a reply that cannot be read
-    quotable: str = ""  # as in a `Request`
+    quotable: str = ""  # the text that marked errors must lie in
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ class Calls(Generic[Value]):
     longest: int  # bytes in the longest prompt
     reply_tokens: int  # a guess, for dry runs with no earlier records
     own_max_tokens: int | None = None  # in place of the judge's
-    uncached: bool = False
+    uncached: bool = False  # whether no cache may answer, because the same request is repeated on purpose
     probabilities: bool = False  # whether the replies' token probabilities are asked for
     more_room: int = 0  # the least room for a reply that is asked again because it was cut
 

@@ -15,7 +15,7 @@ from judges.engine.sender import Caller, Sender
 
 
 class Concessions:
-    """They last as long as the engine, and only neutral requests can add to them."""
+    """They last as long as the engine. Only a neutral request adds to them, so one odd item cannot change a judge."""
 
     def __init__(self, sender: Sender) -> None:
         self.settings: frozenset[Setting] = frozenset()
@@ -23,7 +23,7 @@ class Concessions:
         self._rooms: dict[int, int] = {}  # the max_tokens that the server takes, by the one that was wanted
         self._sender = sender
         self._one_at_a_time = asyncio.Lock()
-        self._last_start = 0.0
+        self._known_as_of = 0.0  # a caller that asked before this moment can use the last experiment's outcome
         self._last_failure: Permanent | None = None
 
     def request(self, calls: Calls[Any], messages: list[Message], quotable: str = "") -> Request:
@@ -44,7 +44,7 @@ class Concessions:
         asked_at = time.perf_counter()
         changes = self.changes
         async with self._one_at_a_time:
-            if self._last_start < asked_at and self.changes == changes:
+            if self._known_as_of < asked_at and self.changes == changes:
                 await self._experiment(replace(caller, key=None))
             if self._last_failure:
                 raise self._last_failure
@@ -59,9 +59,9 @@ class Concessions:
         except Permanent as failure:
             if failure is caller.tally.stopped:  # that is this command's own end, and says nothing of the server
                 raise
-            self._last_start, self._last_failure = time.perf_counter(), failure  # it holds for all who have waited
+            self._known_as_of, self._last_failure = time.perf_counter(), failure
             return
-        self._last_start, self._last_failure = start, None
+        self._known_as_of, self._last_failure = start, None
         if taken == wanted:
             return
         self.changes += 1

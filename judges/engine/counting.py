@@ -49,11 +49,12 @@ def cost(price: Price | None, request: Request, input_tokens: int | None, output
 class CutPrompts:
     """Tells a server that has cut a prompt from one that leaves its cached tokens out of the count.
 
-    The prompt is sent once more behind a line that no cache has seen. What that shows holds for other prompts too.
+    Both report too few tokens. So the prompt is sent again, after a random first line that no cache has seen. The
+    outcome then stands for every shorter prompt if it was read whole, and for every longer one if it was cut.
     """
 
     def __init__(self) -> None:
-        self._longest_read = (0, "")  # the prompt with the highest count that was not too low, after that count
+        self._longest_read = (0, "")  # the highest count of tokens that was believable, and its prompt
         self._shortest_cut = math.inf  # in `_fewest_tokens`
         self._one_at_a_time = asyncio.Lock()
 

@@ -12,7 +12,7 @@ from judges.engine.call import ASKS, Calls, calls_in
 from judges.spec.judge import Judge
 from judges.spec.record import Record
 
-SAMPLE = 200
+SAMPLE = 200  # the prompts that are counted, and the earlier records that are read, for each kind of call
 
 
 @dataclass(frozen=True)
