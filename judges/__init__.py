@@ -55,25 +55,15 @@ __all__ = [
     "tables",
 ]
 
-_MODULES = {
-    "InputError": "common.errors",
-    "Judge": "spec.judge",
-    "JudgesError": "common.errors",
-    "Panel": "api.panel",
-    "Result": "api.result",
-    "Task": "spec.task",
-    "aaudit": "api.audit",
-    "acheck": "api.check",
-    "acompare": "api.compare",
-    "aexam": "api.exam",
-    "arun": "api.run",
-}
+# Any other name is in the file of its command, as `run` and `arun` are in api/run.py.
+_MODULES = {"InputError": "common.errors", "JudgesError": "common.errors", "Judge": "spec.judge", "Task": "spec.task"}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'judges' has no attribute '{name}'")
-    module = _MODULES.get(name, f"api.{name}")
+    command = name[1:] if name[1:] in __all__ else name.lower()
+    module = _MODULES.get(name, f"api.{command}")
     return getattr(import_module(f"judges.{module}"), name)
 
 

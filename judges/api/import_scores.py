@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from judges.api.inputs import Names, TaskLike, open_task, read_options
-from judges.api.panels import PanelLike, as_panel, known_judges
+from judges.api.panels import PanelLike, known_judges, load_panel
 from judges.api.result import Result
 from judges.common.errors import InputError, count, one_of, some
 from judges.common.options import option
@@ -49,7 +49,7 @@ def import_scores(
     how = read_options(map, systems, skip_invalid, encoding)
     source = Source(rows, how, role, name, items, str(scale or "").strip() or None, pairs)
     folder, spec = open_task(task, study, new_items=role != "human" or items is not None)
-    named = as_panel(panel) if panel else None
+    named = load_panel(panel) if panel else None
     imported = import_answers(folder, spec, source, named, known_judges(named))
 
     conclusion = conclude(folder, spec.name)

@@ -61,16 +61,6 @@ def as_task(task: TaskLike) -> Task:
     raise InputError(f"A task is a built-in name, a path, a dictionary or a Task, and not {type(task).__name__}.")
 
 
-def check_name(task: Task) -> None:
-    """Refuse a task that a study would take for a built-in one."""
-    if task.name.lower() in SHORT_NAMES.values():
-        raise InputError(
-            f"The task's name, '{task.name}', is short for the built-in task {full_name(task.name.lower())}, and their "
-            "files would clash. Give it another `name`."
-        )
-    check_label_check(task)
-
-
 def _holds(study: Study, name: str | None) -> bool:
     held = {*study.manifest.tasks, *study.manifest.exams}
     return name in held if name else bool(held)
@@ -113,7 +103,12 @@ def open_task(task: TaskLike, study: PathLike | None, new_items: bool = False) -
         if name in found.manifest.tasks:
             return found, found.entry(name).task
     loaded = as_task(task)
-    check_name(loaded)
+    if loaded.name.lower() in SHORT_NAMES.values():
+        raise InputError(
+            f"The task's name, '{loaded.name}', is short for the built-in task {full_name(loaded.name.lower())}, and "
+            "their files would clash. Give it another `name`."
+        )
+    check_label_check(loaded)
     return open_study(study, loaded.name, new_items), loaded
 
 
@@ -128,10 +123,16 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
     if items is None:
         if stored is not None:
             return Inputs(found, spec, stored, stored)
-        items = _samples(found, spec)
+        if (items := bundled_samples(spec)) is None:
+            fields = ", ".join([*(block.field for block in spec.blocks), spec.system_field])
+            raise InputError(
+                f"{found.root} has no items for '{spec.name}'. Give {argument('items')}, with the columns {fields}."
+            )
         if study is None:
             found = Study(DEMO, results_of=result_paths)
-    source = _source(items, how)
+    source = None  # a file with invalid rows gets none and is read every time, so that every run says which it skips
+    if is_path(items) and Path(items).is_file() and not how.add and not how.skip_invalid:
+        source = content_key([Path(items)], Path(items).name, repr(how))
     if source and stored and found.has_items_of(spec, source):
         return Inputs(found, spec, stored, stored)
     if spec.name == LABEL_CHECK:
@@ -148,20 +149,3 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
         inputs = inputs.with_stored()
     check_overlap(inputs.items, stored)
     return inputs
-
-
-def _source(items: Rows, how: ReadOptions) -> str | None:
-    """A file with invalid rows is read every time, so that every run says which it skips."""
-    if how.add or how.skip_invalid or not is_path(items) or not Path(items).is_file():
-        return None
-    return content_key([Path(items)], Path(items).name, repr(how))
-
-
-def _samples(study: Study, task: Task) -> Path:
-    samples = bundled_samples(task)
-    if samples is None:
-        fields = ", ".join([*(block.field for block in task.blocks), task.system_field])
-        raise InputError(
-            f"{study.root} has no items for '{task.name}'. Give {argument('items')}, with the columns {fields}."
-        )
-    return samples

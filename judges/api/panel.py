@@ -11,12 +11,12 @@ from judges.api.background import SharedBackground
 from judges.api.inputs import TaskLike, read_options
 from judges.api.panel_calls import CompareCall, ScoreCall
 from judges.api.panels import Judges, as_judges, load_panel
-from judges.common.errors import InputError, one_of
+from judges.common.errors import InputError
 from judges.items.frames import Frame, PathLike, Rows
 from judges.output.results import Frames
 from judges.pairs.schedule import Pairing
-from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, label_judges
-from judges.spec.panel_spec import PanelSpec, gap_in_force
+from judges.spec.panel import Aggregate, Arbiter, label_judges
+from judges.spec.panel_spec import PanelSpec
 
 
 class _PandasFrame(Frame, Protocol):
@@ -58,8 +58,6 @@ class Panel(PanelSpec):
         arbiter: Arbiter = "always",
         dispute_gap: float | None = None,
     ) -> None:
-        one_of("aggregate", aggregate, AGGREGATES)
-        gap_in_force(arbiter, dispute_gap)
         super().__init__(as_judges(judges), aggregate, dict(system_families or {}), arbiter, dispute_gap)
         if not self.judges:
             raise InputError("A panel needs one or more judges.")

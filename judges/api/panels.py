@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from judges.common.errors import InputError, log, one_of, some, suggest
+from judges.common.errors import InputError, log, some, suggest
 from judges.common.options import command, option
 from judges.items.frames import PathLike, is_path
 from judges.spec.judge import Judge
-from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, TaskPanel, unused_label
-from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, check_roles, gap_in_force, panel_for
+from judges.spec.panel import TaskPanel, unused_label
+from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, panel_for
 from judges.spec.secrets import load_env
 from judges.spec.yaml_files import read_config
 from judges.study.manifest import PanelEntry
@@ -28,9 +28,7 @@ def as_judges(given: Judges) -> tuple[Judge, ...]:
     load_env()
     one = isinstance(given, str | Mapping | Judge) or not isinstance(given, Iterable)
     entries: list[Any] = [given] if one else list(given)
-    judges = tuple(map(_as_judge, entries))
-    check_roles(judges)
-    return judges
+    return tuple(map(_as_judge, entries))
 
 
 def _as_judge(entry: object) -> Judge:
@@ -45,60 +43,41 @@ def _as_judge(entry: object) -> Judge:
     raise InputError(f"A judge is a string, a dictionary or a Judge, and not {type(entry).__name__}.")
 
 
-def load_panel(name_or_path: str | Path) -> PanelSpec:
-    preset = PRESETS.get(str(name_or_path))
-    path = preset or Path(name_or_path)
+def load_panel(panel: PanelLike) -> PanelSpec:
+    if isinstance(panel, PanelSpec):
+        return panel
+    if not is_path(panel):
+        raise InputError(f"{option('panel')} takes a Panel, a file or a preset. Give judges with {option('judge')}.")
+    path = PRESETS.get(str(panel)) or Path(panel)
     if not path.is_file():
         raise InputError(f"'{path}' is neither a panel file nor a preset. {suggest(str(path), PRESETS)}")
     load_env(path.parent)
     file = read_config(path, PanelFile)
     if not file.judges():
         raise InputError(f"{path} lists no judge. Add one under `panel:`; {command('init')} writes an example.")
-    if preset:
-        file = _without_keyless_baselines(file)
-    check_roles(file.judges())
-    return PanelSpec(file.judges(), file.aggregate, file.system_families, file.arbiter, file.dispute_gap)
-
-
-def _without_keyless_baselines(preset: PanelFile) -> PanelFile:
     try:
-        for judge in preset.baselines:
+        for judge in file.baselines if str(panel) in PRESETS else ():
             judge.key()
     except InputError as error:
         log.warning("The preset's baselines are left out: %s", error)
-        return preset.model_copy(update={"baselines": ()})
-    return preset
-
-
-def as_panel(panel: PanelLike) -> PanelSpec:
-    if isinstance(panel, PanelSpec):
-        return panel
-    if is_path(panel):
-        return load_panel(panel)
-    raise InputError(f"{option('panel')} takes a Panel, a panel file or a preset. Give judges with {option('judge')}.")
+        file = file.model_copy(update={"baselines": ()})
+    return PanelSpec(file.judges(), file.aggregate, file.system_families, file.arbiter, file.dispute_gap)
 
 
 def known_judges(panel: PanelLike | None) -> list[Judge]:
     """The judges whose aliases, families and prices apply to scores made elsewhere."""
-    named = as_panel(panel).judges if panel else ()
+    named = load_panel(panel).judges if panel else ()
     return [*named, *read_config(PRESETS["paper"], PanelFile).judges()]
 
 
-@dataclass(frozen=True)
+@dataclass
 class PanelChoice:
     """A command's arguments about its judges."""
 
     panel: PanelLike | None
     judge: Judges
     scores_only: bool = False
-    aggregate: Aggregate | None = None
     for_pairs: bool = False
-    arbiter: Arbiter = "always"
-    dispute_gap: float | None = None
-
-    def __post_init__(self) -> None:
-        one_of("aggregate", self.aggregate, AGGREGATES)
-        gap_in_force(self.arbiter, self.dispute_gap)
 
     def resolve(self, store: Store, task: str | None, imported_will_do: bool = False) -> TaskPanel:
         """With `imported_will_do`, the study's panel is taken even if it has no judge to call."""
@@ -108,13 +87,11 @@ class PanelChoice:
             judges = {label: judge.model_copy(update={"scores_only": True}) for label, judge in judges.items()}
         if entry := store.manifest.tasks.get(str(task)):
             judges = _under_stored_names(judges, entry.pairs if self.for_pairs else entry)
-        if self.arbiter == "disputes":
-            panel = panel.as_cascade(self.dispute_gap)
-        return replace(panel, judges=judges, aggregate=self.aggregate or panel.aggregate)
+        return replace(panel, judges=judges)
 
     def _found(self, store: Store, task: str | None, imported_will_do: bool) -> TaskPanel:
         """The named panel and judges; else ./panel.yaml; else the study's panel; else the embedded preset."""
-        named = as_judges(self.judge)
+        named = PanelSpec(as_judges(self.judge)).judges
         if is_manifest_of(store, self.panel):
             panel = self._stored(store, task, imported_will_do, named=True)
             if panel is None:
@@ -123,8 +100,14 @@ class PanelChoice:
                 panel = replace(panel, judges={**panel.judges, unused_label(judge.model, panel.judges): judge})
             return panel
         if self.panel or named:
-            return panel_for(as_panel(self.panel) if self.panel else PanelSpec(), task, named)
-        panel, source = _default_panel(store, task, self._stored(store, task, imported_will_do, named=False))
+            return panel_for(load_panel(self.panel) if self.panel else PanelSpec(), task, named)
+        stored = self._stored(store, task, imported_will_do, named=False)
+        if _has_own_panel_file(store, stored):
+            panel, source = panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
+        elif stored:
+            panel, source = stored, "the study's panel"
+        else:
+            panel, source = panel_for(load_panel("embedded"), task), "the embedded preset"
         if panel.judges:
             log.info("Judges, from %s: %s.", source, some(list(panel.judges), 10))
         return panel
@@ -158,15 +141,9 @@ def _under_stored_names(judges: Mapping[str, Judge], entry: PanelEntry | None) -
     return renamed
 
 
-def _default_panel(store: Store, task: str | None, stored: TaskPanel | None) -> tuple[TaskPanel, str]:
-    """The panel, and where it is from. A panel file inside someone else's study is a part of that study."""
+def _has_own_panel_file(store: Store, stored: TaskPanel | None) -> bool:
+    """A panel file inside someone else's study is a part of that study."""
     came_with_it = stored and stored.judges and Path.cwd().is_relative_to(store.root.resolve()) and not is_own(store)
-    if PANEL_FILE.is_file():
-        if not came_with_it:
-            return panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
-        log.warning(
-            "%s may have come with this study, so only %s uses it.", PANEL_FILE, option("panel", str(PANEL_FILE))
-        )
-    if stored:
-        return stored, "the study's panel"
-    return panel_for(load_panel("embedded"), task), "the embedded preset"
+    if came_with_it and PANEL_FILE.is_file():
+        log.warning(f"{PANEL_FILE} may have come with this study, so only {option('panel', str(PANEL_FILE))} uses it.")
+    return PANEL_FILE.is_file() and not came_with_it

@@ -1,6 +1,7 @@
 """`judges run`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 from judges.api.blocking import blocking
@@ -13,6 +14,7 @@ from judges.items.slicing import checked_columns
 from judges.output.results import Frames
 from judges.scores.run import Extent, ScoreRun
 from judges.spec.panel import Aggregate
+from judges.spec.panel_spec import PanelSpec
 from judges.study.driver import CallOptions, drive
 
 
@@ -49,15 +51,17 @@ async def arun(
     Only what is missing is asked for. Failed calls do not raise: `status` is 1, and the frame `calls` counts them.
     With `dry_run`, the one frame is `estimate`. Bad input raises `InputError` before any call or change.
     """
-    choice = PanelChoice(panel, judge, scores_only, aggregate, arbiter=arbiter, dispute_gap=dispute_gap)
+    rules = PanelSpec((), aggregate or "median", {}, arbiter, dispute_gap)  # checked before any file is read
     extent = Extent(limit, until_settled, seed)
     options = CallOptions(fresh, dry_run, budget, ray)
-    inputs = open_inputs(
-        task, items, study, read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
-    )
+    how = read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
+    inputs = open_inputs(task, items, study, how)
     store, name = inputs.store, inputs.task.name
     columns = checked_columns(inputs.items, as_names(by))
-    work = ScoreRun(inputs, choice.resolve(store, name), options, extent, columns)
+    chosen = PanelChoice(panel, judge, scores_only).resolve(store, name)
+    if rules.arbiter == "disputes":
+        chosen = chosen.as_cascade(dispute_gap)
+    work = ScoreRun(inputs, replace(chosen, aggregate=aggregate or chosen.aggregate), options, extent, columns)
 
     def results() -> Frames:
         from judges.reporting.conclusion import conclude  # it needs polars, which must not hold up the first request

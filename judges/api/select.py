@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from judges.api.inputs import TaskLike, open_task
-from judges.api.panels import PanelLike, as_panel
+from judges.api.panels import PanelLike, load_panel
 from judges.api.result import Result
 from judges.common.errors import InputError, at_least, suggest
 from judges.common.options import command, option
@@ -54,7 +54,7 @@ def select(
     if against is not None and against not in labels:
         raise InputError(f"{option('against')}: the study has no model '{against}'. {suggest(against, labels)}")
     all_named = is_manifest_of(folder, panel)
-    given = as_panel(panel).judges if panel and not all_named else ()
+    given = load_panel(panel).judges if panel and not all_named else ()
     named = {label: judge for label in labels for judge in reversed(given) if answers_to(judge, label)}
     named |= {label: judge for label, judge in label_judges(given).items() if label in labels}
     prices = {label: judge.price for label, judge in named.items() if judge.price}

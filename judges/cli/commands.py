@@ -6,32 +6,25 @@ import click
 
 import judges
 from judges.cli import options
+from judges.cli.options import choice, flag, value
 from judges.cli.output import command_line, finish, finish_with_report
 
 
 @click.command()
-@click.argument("task")
-@click.argument("items", required=False)
-@options.study
+@options.task_and_items
 @options.calls
-@options.files
-@options.systems
+@options.item_files
 @options.aggregate
 @options.scores_only
-@options.choice("--arbiter", "always disputes", "When the arbiter is asked.", "always")
-@click.option(
-    "--dispute-gap",
-    type=float,
-    metavar="POINTS",
-    help="Primaries further apart than this are in dispute.  [default: 0]",
-)
-@options.choice(
+@choice("--arbiter", "always disputes", "When the arbiter is asked.", "always")
+@value("--dispute-gap", "POINTS", "Primaries further apart than this are in dispute.  [default: 0]", kind=float)
+@choice(
     "--until-settled",
     "best",
     "Stop scoring a system once another surely beats it. Groups are then taken in a random order, by --limit too.",
 )
 @options.add
-@options.choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
+@choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
 @options.by
 @options.lines
 def run(as_json: bool, **arguments: Any) -> None:
@@ -44,18 +37,15 @@ def run(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("task")
-@click.argument("items", required=False)
-@options.study
-@click.option("--against", metavar="SYSTEM", help="Compare each system with this one only.")
-@options.flag("--all-pairs", "Compare each system with each, even where there are more than eight.")
-@options.flag("--gate", "Exit 3 if a system surely loses to --against, or an audit of the pairs does not pass.")
+@options.task_and_items
+@value("--against", "SYSTEM", "Compare each system with this one only.")
+@flag("--all-pairs", "Compare each system with each, even where there are more than eight.")
+@flag("--gate", "Exit 3 if a system surely loses to --against, or an audit of the pairs does not pass.")
 @options.calls
-@options.files
-@options.systems
+@options.item_files
 @options.scores_only
 @options.add
-@options.choice("--empty", "lowest", "Let an empty text lose to any other, with no call.  [default: refuse it]")
+@choice("--empty", "lowest", "Let an empty text lose to any other, with no call.  [default: refuse it]")
 @options.lines
 def compare(as_json: bool, **arguments: Any) -> None:
     """Ask which of two texts is better, in both orders, and rank the systems.
@@ -66,20 +56,14 @@ def compare(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("task")
-@click.argument("items", required=False)
-@options.study
-@click.option(
-    "--only",
-    default="",
-    metavar="A,B",
-    help="Built-in audits, such as position,length, or audit files.  [default: all that are built in]",
+@options.task_and_items
+@value(
+    "--only", "A,B", "Built-in audits, such as position,length, or audit files.  [default: all that are built in]", ""
 )
-@click.option("--sample", type=int, metavar="N", help="Items per audit.  [default: 200]")
-@options.flag("--gate", "Exit 3 on a finding that is fail, inconclusive or uninformative, and 1 if nothing was tested.")
+@value("--sample", "N", "Items per audit.  [default: 200]", kind=int)
+@flag("--gate", "Exit 3 on a finding that is fail, inconclusive or uninformative, and 1 if nothing was tested.")
 @options.calls
-@options.files
-@options.systems
+@options.item_files
 @options.scores_only
 def audit(as_json: bool, **arguments: Any) -> None:
     """Test each judge for bias, and print its scorecard."""
@@ -101,14 +85,8 @@ def report(as_json: bool, **arguments: Any) -> None:
 @click.command()
 @click.argument("old", metavar="OLD_STUDY")
 @click.argument("new", metavar="NEW_STUDY")
-@click.option(
-    "--tolerance",
-    type=float,
-    default=0.0,
-    metavar="POINTS",
-    help="A fall of up to this much is let pass.  [default: 0]",
-)
-@options.flag("--gate", "Exit 3 if a system surely fell, and 1 if that cannot be told.")
+@value("--tolerance", "POINTS", "A fall of up to this much is let pass.  [default: 0]", 0.0, float)
+@flag("--gate", "Exit 3 if a system surely fell, and 1 if that cannot be told.")
 @options.as_json
 def diff(as_json: bool, **arguments: Any) -> None:
     """Show each system's change from one study to another. No model is called."""
@@ -118,7 +96,7 @@ def diff(as_json: bool, **arguments: Any) -> None:
 @click.command()
 @click.argument("task")
 @click.argument("file")
-@click.option("--where", metavar="SQL", help='Keep the rows that meet a condition, such as "overall >= 4".')
+@value("--where", "SQL", 'Keep the rows that meet a condition, such as "overall >= 4".')
 @options.study
 def export(as_json: bool, **arguments: Any) -> None:
     """Write the items with all their columns, answers and reasons. No model is called.
@@ -130,8 +108,8 @@ def export(as_json: bool, **arguments: Any) -> None:
 
 @click.command()
 @options.study
-@options.flag("--check", "Compare with the study's paper_tables/, and write nothing.")
-@options.choice("--format", "csv md tex", "The files to write.", "csv")
+@flag("--check", "Compare with the study's paper_tables/, and write nothing.")
+@choice("--format", "csv md tex", "The files to write.", "csv")
 def tables(as_json: bool, **arguments: Any) -> None:
     """Compute the paper's six tables from a study's records.
 
@@ -141,19 +119,15 @@ def tables(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command("import")
-@click.argument("task")
+@options.task
 @click.argument("file")
-@options.study
-@click.option("--items", metavar="FILE", help="The items that were scored: ids, systems, and texts if there are any.")
-@options.choice("--role", "primary arbiter baseline specialist human", "What these judges are to the study.", "primary")
-@click.option("--name", help="The judge's name.  [default: the judge_model or rater column, else the file's name]")
-@click.option(
-    "--scale", metavar="LOW-HIGH", help="People rated on a scale of their own, such as 0-100, or z for z-scores."
-)
-@options.flag("--pairs", "FILE holds verdicts on pairs: the group, first, second, verdict, and judge or rater.")
+@value("--items", "FILE", "The items that were scored: ids, systems, and texts if there are any.")
+@choice("--role", "primary arbiter baseline specialist human", "What these judges are to the study.", "primary")
+@value("--name", None, "The judge's name.  [default: the judge_model or rater column, else the file's name]")
+@value("--scale", "LOW-HIGH", "People rated on a scale of their own, such as 0-100, or z for z-scores.")
+@flag("--pairs", "FILE holds verdicts on pairs: the group, first, second, verdict, and judge or rater.")
 @options.facts
-@options.files
-@options.systems
+@options.item_files
 def import_scores(as_json: bool, **arguments: Any) -> None:
     """Add scores made elsewhere, by models or by people.
 
@@ -163,13 +137,12 @@ def import_scores(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("task")
-@options.study
-@click.option("--sample", type=int, default=100, show_default=True, metavar="N", help="Items on the sheet.")
-@options.flag("--disputed", "Take the items that split the panel, or set it against a baseline.")
+@options.task
+@value("--sample", "N", "Items on the sheet.", 100, int)
+@flag("--disputed", "Take the items that split the panel, or set it against a baseline.")
 @options.seed
-@options.choice("--format", "xlsx csv", "The kind of sheet.", "xlsx")
-@options.flag("--pairs", "Put two texts on each row, and ask which is better.  [default: where only pairs are judged]")
+@choice("--format", "xlsx csv", "The kind of sheet.", "xlsx")
+@flag("--pairs", "Put two texts on each row, and ask which is better.  [default: where only pairs are judged]")
 def review(as_json: bool, **arguments: Any) -> None:
     """Write a blind rating sheet for people."""
     result = judges.review(**arguments)
@@ -180,24 +153,13 @@ def review(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("task")
-@options.study
-@click.option("--out", metavar="FILE", help="Write the chosen panel to this panel file.")
-@click.option(
-    "--within", type=float, default=0.02, show_default=True, help="The agreement that a cheaper plan may give up."
-)
-@click.option(
-    "--epsilon",
-    type=float,
-    default=0.15,
-    show_default=True,
-    help="A judge's head start over a person, in the alternative annotator test.",
-)
-@click.option(
-    "--against", metavar="JUDGE", help="Let this judge stand in for people.  [default: people, or a baseline]"
-)
-@options.flag("--pairs", "Go by the verdicts on pairs, where scores have labels too.")
-@click.option("--panel", metavar="FILE", help="A panel file with prices, and with the addresses of imported judges.")
+@options.task
+@value("--out", "FILE", "Write the chosen panel to this panel file.")
+@value("--within", None, "The agreement that a cheaper plan may give up.", 0.02, float)
+@value("--epsilon", None, "A judge's head start over a person, in the alternative annotator test.", 0.15, float)
+@value("--against", "JUDGE", "Let this judge stand in for people.  [default: people, or a baseline]")
+@flag("--pairs", "Go by the verdicts on pairs, where scores have labels too.")
+@value("--panel", "FILE", "A panel file with prices, and with the addresses of imported judges.")
 def select(as_json: bool, **arguments: Any) -> None:
     """Find the cheapest panel that agrees with people. No model is called."""
     finish(judges.select(**arguments), as_json)
@@ -207,13 +169,11 @@ def select(as_json: bool, **arguments: Any) -> None:
 @click.argument("benchmark")
 @click.argument("questions")
 @options.study
-@click.option(
-    "--predictions", metavar="PATH", help="Mark the answers recorded in this file or folder, and call no model."
-)
-@options.flag("--direct", "In mmlu-pro, ask for the letter with no reasoning.")
-@options.flag("--instruct", "Add an instruction and more tokens, for chat and reasoning models.")
-@options.flag("--robustness", "Repeat a sample with other wordings, and with the options rotated.")
-@click.option("--sample", type=int, default=200, show_default=True, metavar="N", help="Questions for --robustness.")
+@value("--predictions", "PATH", "Mark the answers recorded in this file or folder, and call no model.")
+@flag("--direct", "In mmlu-pro, ask for the letter with no reasoning.")
+@flag("--instruct", "Add an instruction and more tokens, for chat and reasoning models.")
+@flag("--robustness", "Repeat a sample with other wordings, and with the options rotated.")
+@value("--sample", "N", "Questions for --robustness.", 200, int)
 @options.calls
 @options.files
 def exam(as_json: bool, **arguments: Any) -> None:
@@ -225,9 +185,8 @@ def exam(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("task")
+@options.task
 @click.argument("item_id")
-@options.study
 def show(as_json: bool, **arguments: Any) -> None:
     """Print the exact prompts, replies and scores of one item or question."""
     finish(judges.show(**arguments), as_json)
@@ -238,8 +197,7 @@ def show(as_json: bool, **arguments: Any) -> None:
 @click.argument("items", required=False)
 @options.study
 @options.judges
-@options.files
-@options.systems
+@options.item_files
 def check(as_json: bool, **arguments: Any) -> None:
     """Try each judge on the longest item, and say what works and what to fix."""
     finish(judges.check(**arguments), as_json)

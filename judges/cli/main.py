@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from judges.cli.commands import COMMANDS
-from judges.cli.screen import Notices, say_lines
+from judges.cli.output import Notices, say_lines
 from judges.common.errors import InputError, JudgesError, log
 from judges.common.options import naming_flags
 from judges.output.results import BAD_INPUT, UNFINISHED

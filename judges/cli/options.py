@@ -23,13 +23,17 @@ def _fields(name: str, form: str, example: str, text: str) -> Decorator:
     def parse(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
         values: dict[str, list[str]] = {}
         for pair in pairs:
-            field, equals, value = pair.partition("=")
-            if not (value if form == "FIELD=FILE" else equals):
+            field, equals, given = pair.partition("=")
+            if not (given if form == "FIELD=FILE" else equals):
                 raise click.BadParameter(f"write it as {form}, such as {example}")
-            values.setdefault(field, []).append(value)
-        return values if form == "FIELD=FILE" else {field: given[-1] for field, given in values.items()}
+            values.setdefault(field, []).append(given)
+        return values if form == "FIELD=FILE" else {field: each[-1] for field, each in values.items()}
 
     return click.option(name, multiple=True, metavar=form, callback=parse, help=text)
+
+
+def value(name: str, metavar: str | None, text: str, default: object = None, kind: type = str) -> Decorator:
+    return click.option(name, type=kind, default=default, show_default=bool(default), metavar=metavar, help=text)
 
 
 def flag(name: str, text: str) -> Decorator:
@@ -45,10 +49,7 @@ seed = click.option("--seed", type=int, default=0, show_default=True, help="Seed
 aggregate = choice("--aggregate", "median mean expected", "How votes are combined.  [default: the panel's own]")
 scores_only = flag("--scores-only", "Ask for no written reasons, which is much faster.")
 add = flag("--add", "Add the file's items to the study's, and keep those.")
-systems = click.option(
-    "--systems", default="", metavar="A,B,C", help="The file has a column for each of these systems."
-)
-by = click.option("--by", default="", metavar="A,B", help="Also rank the systems for each value of these columns.")
+by = value("--by", "A,B", "Also rank the systems for each value of these columns.", "")
 lines = _all(
     _fields(
         "--lines",
@@ -58,10 +59,10 @@ lines = _all(
     ),
     _fields("--constant", "FIELD=TEXT", "target_language=German", "Give every item this context. Repeatable."),
 )
-facts = click.option(
-    "--panel", metavar="FILE", help="A panel file with aliases, families and prices for imported judges."
-)
-study = _all(click.option("--study", metavar="DIR", help="The study folder.  [default: outputs]"), as_json)
+facts = value("--panel", "FILE", "A panel file with aliases, families and prices for imported judges.")
+study = _all(value("--study", "DIR", "The study folder.  [default: outputs]"), as_json)
+task = _all(click.argument("task"), study)
+task_and_items = _all(task, click.argument("items", required=False))
 files = _all(
     _fields(
         "--map",
@@ -74,22 +75,19 @@ files = _all(
         "--encoding", default="utf-8", metavar="NAME", help="For a text file that is not UTF-8, such as cp1252."
     ),
 )
+item_files = _all(files, value("--systems", "A,B,C", "The file has a column for each of these systems.", ""))
 judges = _all(
-    click.option(
-        "--panel", metavar="FILE_OR_PRESET", help="A panel file, `paper`, `embedded`, or a study's manifest.json."
-    ),
+    value("--panel", "FILE_OR_PRESET", "A panel file, `paper`, `embedded`, or a study's manifest.json."),
     click.option(
         "--judge", multiple=True, metavar="SPEC", help="PROVIDER/NAME, or MODEL@URL for a server. Repeatable."
     ),
-    click.option("--ray", metavar="ADDRESS", help="Run embedded judges on this Ray cluster."),
+    value("--ray", "ADDRESS", "Run embedded judges on this Ray cluster."),
 )
 calls = _all(
     judges,
-    click.option("--limit", type=int, metavar="N", help="Take whole groups in file order, up to N items."),
+    value("--limit", "N", "Take whole groups in file order, up to N items.", kind=int),
     seed,
     flag("--fresh", "Move these judges' records aside, and ask again."),
     flag("--dry-run", "Estimate calls, tokens, dollars and time, and call nothing."),
-    click.option(
-        "--budget", type=float, metavar="DOLLARS", help="The most that the study may have cost, earlier calls included."
-    ),
+    value("--budget", "DOLLARS", "The most that the study may have cost, earlier calls included.", kind=float),
 )

@@ -1,19 +1,45 @@
-"""How a command ends: its result, the next thing to do, and its exit status."""
+"""What a command prints: results go to standard output, and everything else to standard error."""
 
 import base64
 import json
+import logging
 import math
 import os
 import shlex
 import subprocess
+import sys
 from datetime import date, time
 from typing import Any, NoReturn
 
 import click
 
 from judges.api.result import Result
-from judges.cli.screen import say, say_lines
-from judges.common.errors import log
+from judges.common.errors import log, one_line, printable
+
+_PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "error: "}
+
+
+def say(text: str, err: bool = False) -> None:
+    """One line, whatever the names in it hold."""
+    say_lines(one_line(text), err)
+
+
+def say_lines(text: str, err: bool = False) -> None:
+    print(printable(text), file=sys.stderr if err else sys.stdout, flush=True)
+
+
+class Notices(logging.Handler):
+    """Says each thing once. A result's own warnings wait until its tables are printed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        if message not in self.said and not hasattr(record, "final"):
+            self.said.add(message)
+            say(_PREFIXES.get(record.levelno, "") + message, err=True)
 
 
 def command_line(*words: object) -> str:
@@ -24,7 +50,6 @@ def command_line(*words: object) -> str:
 
 def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
     """Print the result and the next thing to do, and exit with its status."""
-    summary = result.summary
     if as_json:
         frames = {name: _json_value(frame.to_dicts()) for name, frame in result.items()}
         print(json.dumps(frames, allow_nan=False), flush=True)
@@ -34,9 +59,9 @@ def finish(result: Result, as_json: bool, then: str = "") -> NoReturn:
         if result.headline:
             say_lines("\n".join(result.headline) + "\n")
         print_result(str(click.get_current_context().command.name), result)
-        summary = [sentence for sentence in summary if sentence not in result.headline]
-    for sentence in summary:
-        say(sentence, err=as_json)
+    for sentence in result.summary:
+        if as_json or sentence not in result.headline:
+            say(sentence, err=as_json)
     for warning in result.warnings:
         log.warning("%s", warning)
     if then and "estimate" not in result:

@@ -1,6 +1,7 @@
 """The tables that each command prints."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from judges.api.result import Result
 from judges.auditing.scorecard import notes, scorecard_rows
 from judges.auditing.tables import SCORECARD
 from judges.changes.tables import CHANGES
-from judges.cli.screen import say, say_lines
+from judges.cli.output import say, say_lines
 from judges.exams.sentences import KEYS
 from judges.exams.tables import DETECTION, ERRORS, EXAM, EXAM_OF_ONE, ROBUSTNESS, SUSPECTS
 from judges.output.table import Table
@@ -21,19 +22,15 @@ from judges.selection.sentences import main_alt_tests
 from judges.selection.tables import ALT_TEST, SELECTION
 from judges.study.tables import CALLS, CHECKS, ESTIMATE, ITEM_SCORES, QUESTION_SCORES
 
+View = Table | Callable[[Result], None]  # a table is printed as it is declared, if the result has it
+
 
 def print_result(command: str, result: Result) -> None:
-    if "estimate" in result:
-        _print(result, ESTIMATE)
-    elif command in _VIEWS:
-        _VIEWS[command](result)
-
-
-def _print(result: Result, *tables: Table) -> None:
-    """Print those of the tables that the result has."""
-    for table in tables:
-        if table.name in result:
-            _print_by_task(table, result[table.name])
+    for view in [ESTIMATE] if "estimate" in result else _VIEWS.get(command, []):
+        if not isinstance(view, Table):
+            view(result)
+        elif view.name in result:
+            _print_by_task(view, result[view.name])
 
 
 def _print_by_task(table: Table, frame: pl.DataFrame, title: str = "", spare: Sequence[str] = ()) -> None:
@@ -44,24 +41,14 @@ def _print_by_task(table: Table, frame: pl.DataFrame, title: str = "", spare: Se
         print_table(table, rows, f"{title or table.title}: {task}", spare)
 
 
-def _rankings(result: Result) -> None:
+def _ranking(result: Result) -> None:
     if "ranking" in result:
         ranking, declared = result["ranking"], RANKING.schema
         dimensions = [name for name, kind in ranking.schema.items() if kind.is_float() and declared.get(name) != kind]
         _print_by_task(RANKING.with_dimensions(dict.fromkeys(dimensions, "")), ranking, spare=dimensions)
-    _print(result, STRENGTHS)
-    _shares(result, SHARES)
-    _print(result, SLICES, PAIR_SLICES)
 
 
-def _judges(result: Result) -> None:
-    """What new records show of the judges. Only the commands that write no page print it."""
-    _print(result, ORDER_BIAS, ACCURACY)
-    _shares(result, CORRECTED_SHARES)
-    _print(result, SUSPECTS, DETECTION)
-
-
-def _shares(result: Result, table: Table) -> None:
+def _shares(table: Table, result: Result) -> None:
     """Pass rates, and for a task with no ranking, the choices that any system got."""
     if table.name not in result:
         return
@@ -77,16 +64,10 @@ def _shares(result: Result, table: Table) -> None:
 
 def _unfinished(result: Result) -> None:
     if result["calls"]["failed"].sum() or result["calls"]["not_asked"].sum():
-        _print(result, CALLS)
+        _print_by_task(CALLS, result["calls"])
 
 
-def _run(result: Result) -> None:
-    _rankings(result)
-    _judges(result)
-    _unfinished(result)
-
-
-def _audit(result: Result) -> None:
+def _scorecards(result: Result) -> None:
     has_no_verdict = pl.col("outcome").is_in(["reported", "not_testable"])  # a verdict's further figures: on the page
     for (judge,), findings in result["findings"].group_by("judge", maintain_order=True):
         rows = scorecard_rows(findings).with_columns(pl.when(has_no_verdict).then("beside"))
@@ -98,7 +79,6 @@ def _audit(result: Result) -> None:
             if note["moved_most"] and note["outcome"] != "pass":
                 say(f"    Moved most: {note['moved_most']}")
         say("")
-    _unfinished(result)
 
 
 def _exam(result: Result) -> None:
@@ -114,8 +94,6 @@ def _exam(result: Result) -> None:
         errors = result["errors"]
         worst = errors.remove(subject="all").sort(pl.col("taken") > 0, "error_rate", descending=True)
         print_table(ERRORS, errors.filter(subject="all").vstack(worst))
-    _print(result, ROBUSTNESS, SUSPECTS, DETECTION)
-    _unfinished(result)
 
 
 def _accuracy(exam: pl.DataFrame, subset: str, note: str = "") -> None:
@@ -123,16 +101,13 @@ def _accuracy(exam: pl.DataFrame, subset: str, note: str = "") -> None:
     _print_by_task(EXAM, ranked, f"Accuracy on {subset} questions, by {KEYS[subset]}{note}")
 
 
-def _report(result: Result) -> None:
-    """The rest is on the page."""
-    _rankings(result)
+def _main_accuracies(result: Result) -> None:
     if "exam" in result:
         _accuracy(result["exam"], "all")
         _accuracy(result["exam"], "corrected")
 
 
-def _select(result: Result) -> None:
-    _print(result, SELECTION)
+def _alt_tests(result: Result) -> None:
     if "alt_test" in result:
         print_table(ALT_TEST, main_alt_tests(result["alt_test"]))
 
@@ -155,27 +130,28 @@ def _show(result: Result) -> None:
             if attempt[part]:
                 say_lines(f"--- {part}\n{attempt[part]}")
     say("")
-    is_question = "verdicts" not in result
-    _print(result, QUESTION_SCORES if is_question else ITEM_SCORES, VERDICTS)
+    if "scores" in result:
+        print_table(ITEM_SCORES if "verdicts" in result else QUESTION_SCORES, result["scores"])
 
 
-def _tables(result: Result) -> None:
-    _print(result, CHECK)
+def _differences(result: Result) -> None:
     if "differences" in result:
         for row in result["differences"].head(50).to_dicts():
             say("{table}, row {row}, column {column}: published '{published}', recomputed '{recomputed}'".format(**row))
 
 
-_VIEWS: dict[str, Callable[[Result], None]] = {
-    "run": _run,
-    "compare": _run,
-    "import": _judges,
-    "audit": _audit,
-    "exam": _exam,
-    "report": _report,
-    "select": _select,
-    "diff": lambda result: _print(result, CHANGES),
-    "check": lambda result: _print(result, CHECKS),
-    "show": _show,
-    "tables": _tables,
+_OF_SYSTEMS: list[View] = [_ranking, STRENGTHS, partial(_shares, SHARES), SLICES, PAIR_SLICES]
+_OF_JUDGES: list[View] = [ORDER_BIAS, ACCURACY, partial(_shares, CORRECTED_SHARES), SUSPECTS, DETECTION]
+_VIEWS: dict[str, list[View]] = {
+    "run": [*_OF_SYSTEMS, *_OF_JUDGES, _unfinished],
+    "compare": [*_OF_SYSTEMS, *_OF_JUDGES, _unfinished],
+    "import": _OF_JUDGES,
+    "audit": [_scorecards, _unfinished],
+    "exam": [_exam, ROBUSTNESS, SUSPECTS, DETECTION, _unfinished],
+    "report": [*_OF_SYSTEMS, _main_accuracies],  # the rest is on the page
+    "select": [SELECTION, _alt_tests],
+    "diff": [CHANGES],
+    "check": [CHECKS],
+    "show": [_show, VERDICTS],
+    "tables": [CHECK, _differences],
 }

@@ -1,17 +1,9 @@
 """The base of tasks, judges and audits: settings that are checked, with errors that name the place and the fix."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Annotated, Any, Literal, Self, get_origin
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    ModelWrapValidatorHandler,
-    StringConstraints,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, ValidationInfo, model_validator
 
 from judges.common.errors import InputError, suggest
 from judges.common.text import fold
@@ -31,10 +23,15 @@ _MESSAGES = {
 _OTHER_NAMES = {"api_base": "base_url"}  # what other tools call a key
 
 
-def check_keys(keys: Iterable[str], known: Collection[str]) -> None:
-    for key in keys:
-        if key not in known:
+def folded(given: Any, known: Collection[str] | None = None, keep_nulls: bool = True) -> dict[str, Any]:
+    """A mapping with its keys in the form in which they are compared. With `known`, any other key is refused."""
+    if not isinstance(given, Mapping):
+        raise ValueError(_MESSAGES["model_type"])
+    values = {fold(str(key)): value for key, value in given.items() if keep_nulls or value is not None}
+    for key in values:
+        if known is not None and key not in known:
             raise ValueError(f"unknown key '{key}'. {suggest(_OTHER_NAMES.get(key, key), dict.fromkeys(known))}")
+    return values
 
 
 def explain(error: ValidationError) -> tuple[KeyPath, str]:
@@ -59,20 +56,20 @@ class Spec(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        folded = {fold(str(key)): value for key, value in data.items() if value is not None}
-        check_keys(folded, cls.model_fields)
-        for key, value in folded.items():
-            if get_origin(cls.model_fields[key].annotation) is Literal and isinstance(value, str):
-                folded[key] = fold(value)
-        return folded
+        settings = folded(data, cls.model_fields, keep_nulls=False)
+        for key, value in settings.items():
+            kind = cls.model_fields[key].annotation
+            if isinstance(value, str) and Literal in map(get_origin, (kind, *get_args(kind))):
+                settings[key] = fold(value)
+        return settings
 
-    @classmethod
-    def _raising_input_error(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
-        """A last validator for the public classes. A fault in a file is left to its reader, which knows the line."""
-        try:
-            return validate(data)
-        except ValidationError as error:
-            if info.context is not None:
-                raise
-            place, message = explain(error)
-            raise InputError(f"{dotted((cls.__name__, *place))}: {message}") from None
+
+def raising_input_error(cls: type[Spec], data: Any, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+    """The last validator of a public class. A fault in a file is left to its reader, which knows the line."""
+    try:
+        return validate(data)
+    except ValidationError as error:
+        if info.context is not None:
+            raise
+        place, message = explain(error)
+        raise InputError(f"{dotted((cls.__name__, *place))}: {message}") from None

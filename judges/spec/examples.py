@@ -7,7 +7,7 @@ from judges.common.paths import at_path
 from judges.common.text import fold
 from judges.spec.answers import Dimension
 from judges.spec.blocks import Block, block_text
-from judges.spec.config import check_keys
+from judges.spec.config import folded
 
 ANSWERS, REASON = "answers", "reason"
 
@@ -16,11 +16,8 @@ Example = dict[str, Any]  # a text for each block that it has, its `answers` by 
 
 def checked_example(given: Any, blocks: Sequence[Block], dimensions: Mapping[str, Dimension]) -> Example:
     """Raises ValueError for one that a judge could not learn from."""
-    if not isinstance(given, Mapping):
-        raise ValueError("expected `key: value` lines here")
     fields = [name for block in blocks for name in (fold(block.field), fold(block.field.split(".")[0]))]
-    values = {fold(str(key)): value for key, value in given.items()}
-    check_keys(values, [*fields, ANSWERS, REASON])
+    values = folded(given, [*fields, ANSWERS, REASON])
     example: Example = {}
     for block in blocks:
         try:
@@ -42,8 +39,7 @@ def checked_example(given: Any, blocks: Sequence[Block], dimensions: Mapping[str
 def _answers(given: Any, dimensions: Mapping[str, Dimension], judged: str) -> dict[str, Any]:
     if not given or not isinstance(given, Mapping):
         raise ValueError(f"this example needs `answers`, as in answers: {{{next(iter(dimensions))}: ...}}")
-    values = {fold(str(name)): value for name, value in given.items()}
-    check_keys(values, [fold(name) for name in dimensions])
+    values = folded(given, [fold(name) for name in dimensions])
     answers = {}
     for name, dimension in dimensions.items():
         if fold(name) in values:

@@ -1,16 +1,43 @@
-"""The keys and variables in a judge's `extra_body`: what is sent, what is stored, and what can change an answer."""
+"""A judge's `extra_body`: what it may hold, what is sent, what is stored, and what can change an answer."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from judges.common.text import digest
 from judges.spec.secrets import KEY_PREFIX, NOT_KEPT, VARIABLE, could_be_a_key, names_a_key, values_in
+from judges.spec.yaml_files import typed
 
 Names = tuple[str, ...]  # those that a text stands under, the outermost first
 
+_OWN_SETTINGS = {
+    "model": "model",
+    "messages": "template",
+    "temperature": "temperature",
+    "max_tokens": "max_tokens",
+    "max_completion_tokens": "max_tokens",
+    "num_predict": "max_tokens",
+    "num_ctx": "context_size",
+    "api_key": "api_key",
+    "authorization": "api_key",
+}
+_ALWAYS_SET = ("stream", "n", "truncate", "shift")  # a reply is read whole, and a prompt is never cut
 
-def changed(body: Any, change: Callable[[str, Names], str], names: Names = ()) -> Any:
+
+def checked_body(body: Mapping[str, Any]) -> dict[str, Any]:
+    options = body.get("options")
+    for key in map(str.lower, [*body, *(map(str, options) if isinstance(options, Mapping) else ())]):
+        if key in _OWN_SETTINGS:
+            raise ValueError(f"`{key}` cannot go here. Give the judge `{_OWN_SETTINGS[key]}` instead")
+        if key in _ALWAYS_SET:
+            raise ValueError(f"`{key}` cannot be changed; remove it")
+    try:
+        return dict(json.loads(json.dumps(typed(body), allow_nan=False)))
+    except (TypeError, ValueError):
+        raise ValueError("it is sent as JSON, so it takes only texts, numbers, lists and dictionaries") from None
+
+
+def changed(body: Any, change: Callable[[str, Names], object], names: Names = ()) -> Any:
     """A copy, with each text changed."""
     if isinstance(body, dict):
         return {name: changed(value, change, (*names, name)) for name, value in body.items()}
@@ -20,13 +47,8 @@ def changed(body: Any, change: Callable[[str, Names], str], names: Names = ()) -
 
 
 def _texts(body: Any) -> list[tuple[str, Names]]:
-    found = []
-
-    def note(text: str, names: Names) -> str:
-        found.append((text, names))
-        return text
-
-    changed(body, note)
+    found: list[tuple[str, Names]] = []
+    changed(body, lambda text, names: found.append((text, names)))
     return found
 
 

@@ -5,23 +5,15 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    ModelWrapValidatorHandler,
-    PrivateAttr,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from judges.common.errors import InputError
-from judges.common.text import digest, fold
+from judges.common.text import digest
 from judges.spec.addresses import as_it_is_stored, called_address, keys_in, stored_address
-from judges.spec.config import STORED, Spec, Text
-from judges.spec.extra_body import changed, secrets_in_body, signed_body, stored_body, variables_digest
+from judges.spec.config import STORED, Spec, Text, folded, raising_input_error
+from judges.spec.extra_body import changed, checked_body, secrets_in_body, signed_body, stored_body, variables_digest
 from judges.spec.families import canonical_family, infer_family
-from judges.spec.own_format import checked_body, checked_pattern, checked_template
+from judges.spec.own_format import checked_pattern, checked_template
 from judges.spec.secrets import VARIABLE, expand, names_a_key, usable_key, values_in, with_defaults
 
 Role = Literal["primary", "arbiter", "baseline", "specialist", "human"]
@@ -136,7 +128,7 @@ class Judge(Spec):
     def _prepare(cls, data: Any, info: ValidationInfo) -> Any:
         if not isinstance(data, dict) or info.context == STORED:
             return data
-        data = {fold(str(key)): value for key, value in data.items()}
+        data = folded(data)
         if isinstance(data.get("base_url"), str):
             data["base_url"] = with_defaults(data["base_url"]).strip() or None
         if isinstance(data.get("model"), str) and not data.get("base_url"):
@@ -156,11 +148,6 @@ class Judge(Spec):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
-
-    @field_validator("provider", "precision", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.lower() if isinstance(value, str) else value
 
     @field_validator("base_url")
     @classmethod
@@ -204,10 +191,7 @@ class Judge(Spec):
             raise ValueError("`reasoning_effort` cannot take effect beside `disable_thinking`. Remove one of them")
         return self
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _checked(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
-        return cls._raising_input_error(data, validate, info)
+    _checked = model_validator(mode="wrap")(raising_input_error)
 
     @classmethod
     def parse(cls, spec: str) -> Self:

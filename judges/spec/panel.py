@@ -1,7 +1,7 @@
 """The resolved panel: which judges to ask, and how their votes become one answer."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Protocol, Self, get_args
 
@@ -157,8 +157,7 @@ def label_judges(judges: Iterable[Judge]) -> dict[str, Judge]:
     return labelled
 
 
-def unused_label(wanted: str, taken: Iterable[str]) -> str:
-    taken = set(taken)
+def unused_label(wanted: str, taken: Container[str]) -> str:
     label, number = wanted, 1
     while label in taken:
         number += 1

@@ -11,7 +11,7 @@ from judges.common.errors import InputError, at_least, one_of
 from judges.common.options import command, option
 from judges.spec.config import Spec
 from judges.spec.judge import Judge
-from judges.spec.panel import Aggregate, Arbiter, TaskPanel, label_judges
+from judges.spec.panel import AGGREGATES, Aggregate, Arbiter, TaskPanel, label_judges
 from judges.spec.task import full_name
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
@@ -27,16 +27,14 @@ class PanelSpec:
     arbiter: Arbiter = "always"
     dispute_gap: float | None = None
 
-
-def gap_in_force(arbiter: Arbiter, dispute_gap: float | None) -> float | None:
-    """How far apart the primaries may be before the arbiters are asked. It is None where they always are."""
-    one_of("arbiter", arbiter, get_args(Arbiter))
-    at_least("dispute_gap", dispute_gap, 0)
-    if arbiter == "disputes":
-        return dispute_gap or 0.0
-    if dispute_gap is not None:
-        raise InputError(f"{option('dispute_gap')} goes with {option('arbiter', 'disputes')}.")
-    return None
+    def __post_init__(self) -> None:
+        one_of("aggregate", self.aggregate, AGGREGATES)
+        one_of("arbiter", self.arbiter, get_args(Arbiter))
+        at_least("dispute_gap", self.dispute_gap, 0)
+        if self.dispute_gap is not None and self.arbiter != "disputes":
+            raise InputError(f"{option('dispute_gap')} goes with {option('arbiter', 'disputes')}.")
+        if people := [judge.model for judge in self.judges if judge.role == "human"]:
+            raise InputError(f"{people[0]} cannot have the role human. Add people's scores by {command('import')}.")
 
 
 def panel_for(panel: PanelSpec, task: str | None, named: Iterable[Judge] = ()) -> TaskPanel:
@@ -45,7 +43,7 @@ def panel_for(panel: PanelSpec, task: str | None, named: Iterable[Judge] = ()) -
     taking += [judge.model_copy(update={"tasks": ()}) for judge in named]
     if not taking:
         raise InputError(f"No judge of the panel takes the task {task}. Change `tasks` for one of them.")
-    gap = gap_in_force(panel.arbiter, panel.dispute_gap)
+    gap = (panel.dispute_gap or 0.0) if panel.arbiter == "disputes" else None
     return TaskPanel(label_judges(taking), panel.aggregate, panel.system_families, dispute_gap=gap)
 
 
@@ -84,9 +82,3 @@ class PanelFile(Spec):
             *(judge.model_copy(update={"role": "baseline"}) for judge in baselines),
             *(judge.model_copy(update={"role": "specialist"}) for judge in specialists),
         )
-
-
-def check_roles(judges: Iterable[Judge]) -> None:
-    for judge in judges:
-        if judge.role == "human":
-            raise InputError(f"{judge.model} cannot have the role human. Add people's scores by {command('import')}.")

@@ -45,21 +45,14 @@ class Record(BaseModel):
 
     def line(self, about: dict[str, Any] | None = None) -> bytes:
         """`about` has values to write in place of the record's own."""
-        keys = {
-            "item_id": self.item_id,
-            "judge_model": self.judge_model,
-            "task": self.task,
-            **self._answer(),
-            "input_tokens": self.input_tokens,
-            "output_tokens": self.output_tokens,
-            "latency_ms": self.latency_ms,
-            "timestamp": self.timestamp,
-            "error": self.error,
-            "fingerprint": self.fingerprint,
-            "served_model": self.served_model,
-            "served_weights": self.served_weights,
-        }
+        values = vars(self)
+        keys = {"item_id": None, "judge_model": None, "task": None, **self._answer()}  # these open the line
+        for key in _COMMON_KEYS:
+            keys[key] = values[key]
         return orjson.dumps(keys | (about or {}), option=orjson.OPT_APPEND_NEWLINE)
+
+
+_COMMON_KEYS = tuple(Record.model_fields)
 
 
 class ScoreRecord(Record):

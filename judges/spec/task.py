@@ -4,20 +4,20 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, ModelWrapValidatorHandler, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from judges.common.errors import InputError, suggest
 from judges.common.text import fold
 from judges.spec.answers import AnyDimension, Dimension
-from judges.spec.answers.base import Numeric
 from judges.spec.answers.other_scale import OtherScale
 from judges.spec.blocks import Block
-from judges.spec.config import STORED, Spec, Text
+from judges.spec.config import STORED, Spec, Text, raising_input_error
 from judges.spec.examples import Example, checked_example
-from judges.spec.yaml_files import builtin_files, read_config
+from judges.spec.yaml_files import read_config
 
 OVERALL = "overall"
 SHORT_NAMES = {"tf1_generation": "tf1", "tf2_translation": "tf2", "tf3_generation": "tf3"}
@@ -125,10 +125,7 @@ class Task(Spec):
             taken.add(fold(name))
         return self
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _checked(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
-        return cls._raising_input_error(data, validate, info)
+    _checked = model_validator(mode="wrap")(raising_input_error)
 
     @staticmethod
     def load(name_or_path: str | Path) -> "Task":
@@ -165,7 +162,7 @@ class Task(Spec):
     @cached_property
     def weights(self) -> dict[str, float]:
         """The dimensions that count towards the overall score, and how much."""
-        weights = {name: _weight(self.dimensions[name]) for name in self.scales}
+        weights = {name: getattr(self.dimensions[name], "weight", 1) for name in self.scales}
         return {name: weight for name, weight in weights.items() if weight}
 
     def range_of(self, name: str) -> tuple[int, int]:
@@ -192,7 +189,7 @@ class Task(Spec):
         """The task as someone rated it: perhaps on another scale, and then perhaps only the item as a whole."""
         if not scale:
             return self
-        weights = {OVERALL: 1.0} if whole_item else {name: _weight(self.dimensions[name]) for name in self.scales}
+        weights = {OVERALL: 1.0} if whole_item else dict.fromkeys(self.scales, 0.0) | self.weights
         dimensions = {name: OtherScale(question=name, scale=scale, weight=weight) for name, weight in weights.items()}
         settings: dict[str, Any] = {key: getattr(self, key) for key in Task.model_fields} | {"dimensions": dimensions}
         return Task.model_construct(**settings)
@@ -214,10 +211,6 @@ class Task(Spec):
         return next((block.field for block in self.blocks if f"{block.field}.-1" in others), None)
 
 
-def _weight(dimension: Dimension) -> float:
-    return dimension.weight if isinstance(dimension, Numeric) else 1
-
-
 def short_name(task: str) -> str:
     return SHORT_NAMES.get(task, task)
 
@@ -228,7 +221,8 @@ def full_name(task: str) -> str:
 
 @cache
 def builtin_tasks() -> Mapping[str, Path]:
-    return builtin_files("judges.builtin_tasks")
+    folder = Path(str(resources.files("judges.builtin_tasks")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
 @cache

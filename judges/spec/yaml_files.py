@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,12 +41,6 @@ def typed(value: Any) -> Any:
     return value
 
 
-def builtin_files(package: str) -> dict[str, Path]:
-    """The YAML files that ship in a package, by name."""
-    folder = Path(str(resources.files(package)))
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
-
-
 def read_config(path: Path, model: type[Model]) -> Model:
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
@@ -79,7 +72,7 @@ def read_config(path: Path, model: type[Model]) -> Model:
 def _check_size(path: Path, text: str) -> None:
     """Measure the file as it would be with each alias written out, before anything is built from it."""
     characters = values = 0
-    named: dict[str | None, tuple[int, int]] = {}
+    named: dict[str | None, tuple[int, int]] = {}  # the characters and values under each anchor
     opened: list[tuple[str | None, int, int]] = []
     for event in yaml.parse(text, yaml.SafeLoader):
         if isinstance(event, yaml.AliasEvent):

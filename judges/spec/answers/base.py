@@ -22,7 +22,7 @@ def as_number(value: Any) -> float:
 
 
 class Dimension(Spec, ABC):
-    """One question of a task. Each subclass is a kind of answer."""
+    """One question of a task. Each subclass is a kind of answer. The defaults suit a list of named answers."""
 
     key: ClassVar[str]  # the key of a task file that selects this kind
     placeholder: ClassVar[str]  # stands for the answer where the prompt shows the form of a reply
@@ -31,6 +31,7 @@ class Dimension(Spec, ABC):
     # Two raters' nominal answers are the same or they are not. Ordinal ones are nearer or further apart.
     nominal: ClassVar[bool]
     has_spans: ClassVar[bool] = False  # its answer is a list of marked places in the judged text
+    meanings_key: ClassVar[str] = ""  # the key that says what its answers, or bands of them, mean
 
     question: Text
     """What the judge is asked."""
@@ -41,13 +42,12 @@ class Dimension(Spec, ABC):
         """Every answer that a judge may give."""
 
     @property
-    @abstractmethod
     def bounds(self) -> tuple[int, int]:
         """The lowest and the highest value of `to_number`."""
+        return 0, len(self.allowed) - 1
 
-    @abstractmethod
     def answer_schema(self) -> dict[str, Any]:
-        """The JSON schema of an answer."""
+        return {"type": "string", "enum": [self.as_written(answer) for answer in self.allowed]}
 
     @abstractmethod
     def describe(self) -> str:
@@ -55,8 +55,7 @@ class Dimension(Spec, ABC):
 
     @property
     def meanings(self) -> dict[str, str]:
-        """What its answers, or bands of them, mean."""
-        return {}
+        return getattr(self, self.meanings_key, {})
 
     def as_written(self, answer: Answer) -> Answer:
         """An answer as a judge writes it."""
@@ -77,17 +76,17 @@ class Dimension(Spec, ABC):
         """Its settings, but for those that no judge is told of."""
         return self.model_dump(exclude={"weight"})
 
-    @abstractmethod
     def to_number(self, answer: Answer) -> float:
         """How an answer is held in an array."""
+        return self.allowed.index(answer)
 
-    @abstractmethod
     def from_number(self, number: float) -> Answer:
-        """The answer that a number in an array stands for."""
+        return self.allowed[int(number)]
 
-    @abstractmethod
     def in_reverse(self) -> Self:
         """The same dimension, with its answers described in the opposite order."""
+        turned = dict(reversed(self.meanings.items()))
+        return self.model_copy(update={self.meanings_key: turned}) if turned else self
 
     def _described(self, form: str) -> str:
         lines = [f"({form}): {self.question}", *(f"  {key}: {meaning}" for key, meaning in self.meanings.items())]

@@ -15,6 +15,7 @@ class Choice(Dimension):
     placeholder = '"<choice>"'
     numeric = False
     nominal = True
+    meanings_key = "choices"
 
     choices: dict[Text, Text]
     """Each possible answer, with its meaning."""
@@ -31,19 +32,8 @@ class Choice(Dimension):
     def allowed(self) -> Sequence[Answer]:
         return list(self.choices)
 
-    @property
-    def bounds(self) -> tuple[int, int]:
-        return 0, len(self.choices) - 1
-
-    def answer_schema(self) -> dict[str, Any]:
-        return {"type": "string", "enum": list(self.choices)}
-
     def describe(self) -> str:
         return self._described("choose one")
-
-    @property
-    def meanings(self) -> dict[str, str]:
-        return self.choices
 
     def check(self, value: Any, whole: bool = True) -> Answer:
         """A choice may be named by its key or, failing that, by its meaning."""
@@ -52,14 +42,5 @@ class Choice(Dimension):
         if not matches:
             matches = [key for key, text in self.choices.items() if said in (fold(text), fold(f"{key}: {text}"))]
         if len(matches) != 1:
-            raise ValueError(f"{repr(value)[:40]} is not one of {', '.join(self.choices)}")
+            raise ValueError(f"{value!r:.40} is not one of {', '.join(self.choices)}")
         return matches[0]
-
-    def to_number(self, answer: Answer) -> float:
-        return self.allowed.index(answer)
-
-    def from_number(self, number: float) -> Answer:
-        return self.allowed[int(number)]
-
-    def in_reverse(self) -> Self:
-        return self.model_copy(update={"choices": dict(reversed(self.choices.items()))})

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from judges.common.paths import nested
 from judges.common.text import fold, well_formed
 from judges.spec.answers.base import Answer, Marked, Numeric, as_number
-from judges.spec.config import Spec, Text
+from judges.spec.config import Spec, Text, folded
 from judges.spec.spans import places
 
 MAX_ERRORS = 20
@@ -101,20 +101,16 @@ class Errors(Numeric):
         return {"type": "array", "items": item, "maxItems": MAX_ERRORS}
 
     def describe(self) -> str:
-        def listed(meanings: Mapping[str, str]) -> list[str]:
-            return [f"    {name}: {meaning}" if meaning else f"    {name}" for name, meaning in meanings.items()]
-
-        return "\n".join(
-            [
-                f"(a list of errors, or [] if there is none): {self.question}",
-                "  Copy each span from the judged text, as few words as show the error. "
-                "Where something is missing from it, the span is empty.",
-                "  Categories:",
-                *listed(self.errors.categories),
-                "  Severities:",
-                *listed({severity: self.levels.get(severity, "") for severity in self.errors.severities}),
-            ]
-        )
+        lines = [
+            f"(a list of errors, or [] if there is none): {self.question}",
+            "  Copy each span from the judged text, as few words as show the error. "
+            "Where something is missing from it, the span is empty.",
+        ]
+        severities = dict.fromkeys(self.errors.severities, "") | self.levels
+        for heading, meanings in (("Categories", self.errors.categories), ("Severities", severities)):
+            lines.append(f"  {heading}:")
+            lines += [f"    {name}: {meaning}" if meaning else f"    {name}" for name, meaning in meanings.items()]
+        return "\n".join(lines)
 
     def as_written(self, answer: Answer) -> Answer:
         assert isinstance(answer, list)
@@ -129,20 +125,20 @@ class Errors(Numeric):
         if not whole and -math.inf < as_number(value) <= 0:
             return as_number(value)
         wanted = "a list of errors" if whole else "a list of errors, or minus the sum of their weights"
-        raise ValueError(f"{repr(value)[:40]} is not {wanted}")
+        raise ValueError(f"{value!r:.40} is not {wanted}")
 
     def _error(self, entry: Any, strict: bool) -> Marked:
         if not isinstance(entry, Mapping):
-            raise ValueError(f"{repr(entry)[:40]} is not an error with a span, a category and a severity")
-        given = {fold(str(key)): value for key, value in entry.items()}
+            raise ValueError(f"{entry!r:.40} is not an error with a span, a category and a severity")
+        given = folded(entry)
         if "span" not in given or not isinstance(given["span"], str | None):
             raise ValueError("each error needs a span, which is a text")
         category = _named(given.get("category"), self.errors.categories)
         if category is None and (strict or not isinstance(given.get("category"), str)):
-            raise ValueError(f"{repr(given.get('category'))[:40]} is none of {', '.join(self.errors.categories)}")
+            raise ValueError(f"{given.get('category')!r:.40} is none of {', '.join(self.errors.categories)}")
         severity = _named(given.get("severity"), self.errors.severities)
         if severity is None:
-            raise ValueError(f"{repr(given.get('severity'))[:40]} is none of {', '.join(self.errors.severities)}")
+            raise ValueError(f"{given.get('severity')!r:.40} is none of {', '.join(self.errors.severities)}")
         error = {
             "span": well_formed(str(given["span"] or "")),
             "category": category or well_formed(given["category"].strip().lower()),
@@ -159,8 +155,8 @@ class Errors(Numeric):
         for error in answer:
             start, end = _place(error, text) if error["span"] else (None, None)
             span = "" if start is None else text[start:end]
-            named = {key: error[key] for key in ("category", "severity")}
-            found = {"span": span, **named, "start": start, "end": end}
+            found = {"span": span, "category": error["category"], "severity": error["severity"]}
+            found |= {"start": start, "end": end}
             if start is None or found not in errors:
                 errors.append(found)
         return errors

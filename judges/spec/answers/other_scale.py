@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from judges.spec.answers.base import Answer, Numeric, as_number
 
@@ -23,19 +23,13 @@ class OtherScale(Numeric):
     def bounds(self) -> tuple[int, int]:
         return 0, 1  # the same for every dimension, so that their mean is not rescaled
 
-    def answer_schema(self) -> dict[str, Any]:
-        return {"type": "number"}
-
     def describe(self) -> str:
         return self._described(self.scale)
 
     def check(self, value: Any, whole: bool = True) -> Answer:
         number = as_number(value)
         if not math.isfinite(number):
-            raise ValueError(f"{repr(value)[:40]} is not a number")
+            raise ValueError(f"{value!r:.40} is not a number")
         if (ends := _RANGE.fullmatch(self.scale)) and not float(ends[1]) <= number <= float(ends[2]):
-            raise ValueError(f"{repr(value)[:40]} is not a number from {ends[1]} to {ends[2]}")
+            raise ValueError(f"{value!r:.40} is not a number from {ends[1]} to {ends[2]}")
         return number
-
-    def in_reverse(self) -> Self:
-        return self

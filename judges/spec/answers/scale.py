@@ -20,6 +20,7 @@ class Scale(Numeric):
     key = "scale"
     placeholder = "<whole number>"
     nominal = False
+    meanings_key = "levels"
 
     scale: tuple[int, int]
     """`[low, high]`, with up to 101 points. The answer is a whole number."""
@@ -52,10 +53,6 @@ class Scale(Numeric):
         low, high = self.scale
         return self._described(f"{low} to {high}")
 
-    @property
-    def meanings(self) -> dict[str, str]:
-        return self.levels
-
     def check(self, value: Any, whole: bool = True) -> Answer:
         low, high = self.scale
         if type(value) is int and low <= value <= high:  # as nearly all are
@@ -67,7 +64,7 @@ class Scale(Numeric):
             if not whole:
                 return number
         wanted = "whole number" if whole else "number"
-        raise ValueError(f"{repr(value)[:40]} is not a {wanted} from {low} to {high}")
+        raise ValueError(f"{value!r:.40} is not a {wanted} from {low} to {high}")
 
     def _read(self, text: str) -> float | None:
         """The number in `7`, `7,5` or `7/10`. A score out of another top than this scale's is not on it."""
@@ -75,6 +72,3 @@ class Scale(Numeric):
         if not match or (match["top"] and int(match["top"]) != self.scale[1]):
             return None
         return float(match["number"].replace(",", "."))
-
-    def in_reverse(self) -> Self:
-        return self.model_copy(update={"levels": dict(reversed(self.levels.items()))})

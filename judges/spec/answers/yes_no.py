@@ -1,7 +1,7 @@
 """An answer that is yes or no. It counts as 1 or 0, so its mean is a pass rate."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field, field_validator
 
@@ -16,6 +16,7 @@ class YesNo(Numeric):
     key = "yes_no"
     placeholder = '"<yes or no>"'
     nominal = True
+    meanings_key = "levels"
 
     yes_no: bool
     """Always `true`. Yes counts as 1 and no as 0, so word the question so that yes is good."""
@@ -42,19 +43,11 @@ class YesNo(Numeric):
     def allowed(self) -> Sequence[Answer]:
         return range(2)
 
-    @property
-    def bounds(self) -> tuple[int, int]:
-        return 0, 1
-
     def answer_schema(self) -> dict[str, Any]:
         return {"type": "string", "enum": ["yes", "no"]}
 
     def describe(self) -> str:
         return self._described("yes or no")
-
-    @property
-    def meanings(self) -> dict[str, str]:
-        return self.levels
 
     def as_written(self, answer: Answer) -> Answer:
         return "yes" if answer else "no"
@@ -68,7 +61,4 @@ class YesNo(Numeric):
             return int(number)
         if not whole and 0 < number < 1:
             return number
-        raise ValueError(f"{repr(value)[:40]} is neither yes nor no")
-
-    def in_reverse(self) -> Self:
-        return self.model_copy(update={"levels": dict(reversed(self.levels.items()))})
+        raise ValueError(f"{value!r:.40} is neither yes nor no")
