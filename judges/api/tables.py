@@ -8,7 +8,7 @@ from judges.common.errors import InputError, one_of
 from judges.common.options import command, option
 from judges.items.frames import PathLike
 from judges.paper.check import check_tables, read_published
-from judges.paper.writing import write_tables
+from judges.paper.own_tables import write_tables
 from judges.spec.task import SHORT_NAMES
 
 

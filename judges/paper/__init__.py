@@ -1,6 +1,6 @@
 """The six tables of the paper that this project reproduces.
 
-They are computed twice. `writing` writes them for any study, from the figures that a report has (`own_tables` and
-`own_audits`). `check` confirms the published ones by the published method, known faults included (`published_records`
-and `published_tables`). `outline` has what the two have in common.
+They are computed twice. `own_tables` writes them for any study, from the figures that a report has and `own_audits`.
+`check` confirms the published ones by the published method, known faults included (`published_records` and
+`published_tables`). `outline` has what the two have in common.
 """

@@ -1,6 +1,7 @@
 """The published tables, computed again by the published method and compared cell by cell."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,10 @@ from judges.common.options import command
 from judges.common.text import unguard_cell
 from judges.common.text_files import open_text
 from judges.output.results import DONE, GATE_FAILED, Frames
-from judges.paper.outline import KEYS, PUBLISHED_BASELINE, TF1, Published, headlines, summary
+from judges.paper.outline import KEYS, PUBLISHED_BASELINE, TF1, Published, with_headline
 from judges.paper.published_records import TaskRecords
 from judges.paper.published_tables import published_tables
-from judges.paper.tables import CHECK, DIFFERENCES, HEADLINE
+from judges.paper.tables import CHECK, DIFFERENCES
 from judges.study.folder import Study
 
 TOLERANCE = 1e-9
@@ -36,10 +37,18 @@ def check_tables(study: Study, names: Sequence[str], published: Published) -> Fr
     """`names` are the paper's tasks that the study holds."""
     tasks = {name: TaskRecords(study, name) for name in names}
     computed = published_tables(tasks)
-    frames = computed | {"headline": HEADLINE.frame(headlines(computed, published, [PUBLISHED_BASELINE]))}
-    frames |= _compared(published, computed)
+    frames, sentences = with_headline(computed, published, [PUBLISHED_BASELINE])
+    checks, cells = [], []
+    for name, rows in published.items():
+        found, result = [], "not confirmed: its records are missing"
+        if name in computed:
+            found = list(_differences(rows, computed[name], KEYS[name]))
+            result = "differs" if found else "confirmed"
+        checks.append((name, result == "confirmed", sum(map(len, rows)), len(found), result))
+        cells += [(name, " / ".join(map(str, key)), *cell) for key, *cell in found]
+    frames |= {"check": CHECK.frame(checks), "differences": DIFFERENCES.frame(cells)}
     confirmed = frames["check"]["confirmed"].sum()
-    sentences = [*summary(frames), f"{confirmed} of {len(published)} published tables are confirmed."]
+    sentences.append(f"{confirmed} of {len(published)} published tables are confirmed.")
     if computed:
         sentences.append(f"The published method has known faults. {command('tables')} writes the tables without them.")
     return Frames(frames, sentences, _cautions(tasks), DONE if confirmed == len(published) else GATE_FAILED)
@@ -52,20 +61,6 @@ def _same(published: str, computed: Any) -> bool:
         return bool(abs(float(published) - computed) <= TOLERANCE)
     except ValueError:
         return False
-
-
-def _compared(published: Published, computed: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """`check` has a row per published table, and `differences` a row per cell that is not confirmed."""
-    checks = []
-    cells = []
-    for name, rows in published.items():
-        found, result = [], "not confirmed: its records are missing"
-        if name in computed:
-            found = list(_differences(rows, computed[name], KEYS[name]))
-            result = "differs" if found else "confirmed"
-        checks.append((name, result == "confirmed", sum(map(len, rows)), len(found), result))
-        cells += [(name, " / ".join(map(str, key)), *cell) for key, *cell in found]
-    return {"check": CHECK.frame(checks), "differences": DIFFERENCES.frame(cells)}
 
 
 def _differences(
@@ -82,28 +77,25 @@ def _differences(
             continue
         ours = unmatched[key].pop(0)
         for column in dict.fromkeys([*theirs, *ours]):
-            if column in theirs and column in ours and _same(theirs[column], ours[column]):
-                continue
-            value = ours.get(column, "absent")
-            yield key, column, theirs.get(column, "absent"), "" if value is None else str(value)
-    for key, rows in unmatched.items():
-        if rows:
-            yield key, "(whole row)", "absent", "present"
+            if not (column in theirs and column in ours and _same(theirs[column], ours[column])):
+                value = ours.get(column, "absent")
+                yield key, column, theirs.get(column, "absent"), "" if value is None else str(value)
+    yield from ((key, "(whole row)", "absent", "present") for key, rows in unmatched.items() if rows)
 
 
 def _cautions(tasks: Mapping[str, TaskRecords]) -> Iterator[str]:
     """What the published method hides about whose records the tables hold, and which they lack."""
+    lacking = []
     for name, found in tasks.items():
-        if repeated := found.repeated_ids():
+        counts = [Counter(record["item_id"] for record in judge.records) for judge in found.panel + found.baselines]
+        if repeated := {item_id for times in counts for item_id, n in times.items() if n > 1}:
             yield f"{name}: {len(repeated)} ids repeat, and the tables pool or overwrite their records."
-    if lacking := [name for name, found in tasks.items() if found.members_lack_items()]:
+        if len({len(judge.last_scored(found.task.scales[0])) for judge in found.panel}) > 1:
+            lacking.append(name)
+    if lacking:
         yield f"{some(lacking)}: members lack some items, and the tables take the median of whoever answered."
     if TF1 in tasks:
         columns = {PUBLISHED_BASELINE: tasks[TF1].baselines, "selene": tasks[TF1].specialists}
-        misnamed = [
-            f"{judges[0].name} as {column}"
-            for column, judges in columns.items()
-            if judges and column not in judges[0].name.lower()
-        ]
-        if misnamed:
+        names = {column: judges[0].name for column, judges in columns.items() if judges}
+        if misnamed := [f"{name} as {column}" for column, name in names.items() if column not in name.lower()]:
             yield f"The published names are fixed, so they show {' and '.join(misnamed)}."

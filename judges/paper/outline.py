@@ -1,7 +1,7 @@
 """What the two ways of computing the paper's tables have in common: the tables' names, and the headline."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import stats
 
 from judges.common.options import command
 from judges.output.table import Row
+from judges.paper.tables import HEADLINE
 from judges.stats.arrays import Floats, present
 
 TF1 = "tf1_generation"
@@ -41,6 +42,12 @@ def six_tables(*rows: Iterable[Row]) -> dict[str, pl.DataFrame]:
     return {name: frame for name, own in zip(KEYS, rows, strict=True) if len(frame := as_frame(own))}
 
 
+def cost_row(*cells: Any) -> Row:
+    """A row of table 5, from its cells in order."""
+    used = ("items", "input_tokens", "output_tokens", "elapsed_seconds")
+    return dict(zip(("task", "judge", "role", *used, "endpoint", "estimated_cost_usd"), cells, strict=True))
+
+
 def linear_kappa(first: Floats, second: Floats) -> float | None:
     """Cohen's kappa, with weights that grow in step with the distance between two scores."""
     both = present(first, second)
@@ -60,32 +67,15 @@ def rho_and_p(a: Sequence[float], b: Sequence[float]) -> tuple[float, float]:
     return float(rho), float(p)
 
 
-def headlines(computed: Mapping[str, pl.DataFrame], published: Published, baselines: Iterable[str]) -> Iterator[Row]:
-    """The panel's ranking against each baseline's. With no records, it is read from the published table."""
-    ranks: Sequence[Mapping[str, Any]]
-    if RANKINGS in computed:
-        ranks, source = computed[RANKINGS].to_dicts(), "the records"
-    else:
-        ranks, source = published.get(RANKINGS, []), "the published table 3, not from records"
-        baselines = [PUBLISHED_BASELINE]
-    for baseline in baselines:
-        pairs = [(row.get(f"rank_{PANEL_COLUMN}"), row.get(f"rank_{baseline}")) for row in ranks]
-        both = [(float(a), float(b)) for a, b in pairs if a and b]
-        ours, theirs = [a for a, _ in both], [b for _, b in both]
-        rho, p = rho_and_p(ours, theirs)
-        if len(both) >= 3 and not math.isnan(rho):
-            yield {
-                "rho": rho,
-                "p_value": max(p, 2 / math.factorial(len(both))),  # so few systems fall in one order by luck this often
-                "tau": float(stats.kendalltau(ours, theirs)[0]),
-                "systems": len(both),
-                "source": source,
-                "baseline": baseline,
-            }
+def change_figures(deltas: Floats) -> Row:
+    """Table 4's figures for the changes that an audit made to some scores."""
+    return {"exact_match_rate": np.mean(deltas == 0), "mean_abs_delta": np.abs(deltas).mean()}
 
 
-def summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
-    """Which tables are missing and how to get them, and the headlines."""
+def with_headline(
+    computed: dict[str, pl.DataFrame], published: Published, baselines: Iterable[str]
+) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """The tables with the panel's ranking against each baseline's, and sentences on that and on the missing tables."""
     needs = (
         f"{command('run', 'tf1')} (or tf2, tf3) with two or more panel members",
         f"{command('run')} with a panel and `baselines`, on {MIN_COMMON_ITEMS} or more items",
@@ -94,11 +84,20 @@ def summary(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
         f"{command('run', 'tf2')} or {command('run', 'tf3')}",
         f"{command('run')} with `specialists`, on {MIN_COMMON_ITEMS} or more items",
     )
-    for name, records in zip(KEYS, needs, strict=True):
-        if name not in frames:
-            yield f"{name} is skipped: it needs the records of {records}."
-    for row in frames["headline"].to_dicts():
-        yield (
-            f"The panel's ranking against that of {row['baseline']}: rho = {row['rho']:.3f} "
-            f"(p = {row['p_value']:.2g}), tau = {row['tau']:.3f}, over {row['systems']} systems, from {row['source']}."
-        )
+    missing = {name: records for name, records in zip(KEYS, needs, strict=True) if name not in computed}
+    sentences = [f"{name} is skipped: it needs the records of {records}." for name, records in missing.items()]
+    ranks, source = published.get(RANKINGS, []), "the published table 3, not from records"
+    if RANKINGS in computed:
+        ranks, source = computed[RANKINGS].to_dicts(), "the records"
+    rows = []
+    for baseline in baselines if RANKINGS in computed else [PUBLISHED_BASELINE]:
+        pairs = [(row.get(f"rank_{PANEL_COLUMN}"), row.get(f"rank_{baseline}")) for row in ranks]
+        ours, theirs = [float(a) for a, b in pairs if a and b], [float(b) for a, b in pairs if a and b]
+        rho, p = rho_and_p(ours, theirs)
+        if len(ours) >= 3 and not math.isnan(rho):
+            p = max(p, 2 / math.factorial(len(ours)))  # so few systems fall in one order by luck this often
+            tau = float(stats.kendalltau(ours, theirs)[0])
+            rows.append((rho, p, tau, len(ours), source, baseline))
+            figures = f"rho = {rho:.3f} (p = {p:.2g}), tau = {tau:.3f}, over {len(ours)} systems"
+            sentences.append(f"The panel's ranking against that of {baseline}: {figures}, from {source}.")
+    return computed | {"headline": HEADLINE.frame(rows)}, sentences

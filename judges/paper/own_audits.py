@@ -8,7 +8,7 @@ import numpy as np
 
 from judges.auditing.log import current_marks
 from judges.output.table import Row
-from judges.paper.outline import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH
+from judges.paper.outline import ALTERED_SCORES, MIN_ITEMS_FOR_LENGTH, TF1, change_figures
 from judges.paper.published_records import RawRecord, audit_paths, score
 from judges.scores.answers import Answers
 from judges.stats.arrays import Floats, Mask, present, row_means
@@ -24,7 +24,15 @@ CONSTANT = "nearly always gives one score"
 UNDER_THE_HEADINGS = "the texts were swapped, and the headings left"
 
 
-def changes(study: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
+def summaries(study: Store, answers: Answers) -> dict[str, list[Row]]:
+    """By audit. Those of length and family are for the fables alone."""
+    found = {audit: list(_changes(study, answers, audit)) for audit in ALTERED_SCORES}
+    if answers.task.name == TF1:
+        found |= {"length": list(_length(answers)), "family": list(_family(answers))}
+    return found
+
+
+def _changes(study: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
     """The position or the stability summary."""
     for label, records in sorted(_altered(study, ratings, audit).items()):
         plain = ratings.by_dimension(ratings.scores[label])
@@ -38,15 +46,8 @@ def changes(study: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
             notes = [CONSTANT] if is_constant(plain[name]) else []
             if is_published and audit == "position":
                 notes.append(UNDER_THE_HEADINGS)
-            yield {
-                "judge": label,
-                "dimension": name,
-                "exact_match_rate": np.mean(deltas == 0),
-                "mean_abs_delta": np.abs(deltas).mean(),
-                **({"mean_delta": deltas.mean()} if audit == "position" else {}),
-                "n": len(deltas),
-                "note": "; ".join(notes) or None,
-            }
+            figures = change_figures(deltas) | ({"mean_delta": deltas.mean()} if audit == "position" else {})
+            yield {"judge": label, "dimension": name, **figures, "n": len(deltas), "note": "; ".join(notes) or None}
 
 
 def _altered(study: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, RawRecord]]:
@@ -70,11 +71,10 @@ def _altered(study: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, 
 
 def _judge_of(study: Store, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
     """Whose audit file this is: by the file's name or, in a published study, by any name in a judge's records."""
-    members = ratings.judges
-    for label, member in members.items():
+    for label, member in ratings.judges.items():
         if plain_name in (PurePosixPath(file).name for file in member.files):
             return label
-    for label, member in members.items():
+    for label, member in ratings.judges.items():
         if any(each.judge_model == first.get("judge_model") for each in current_records(study, member, ratings.items)):
             return label
     return None
@@ -88,7 +88,7 @@ def _examined(answers: Answers) -> Iterator[tuple[str, str, Floats]]:
         yield from ((label, name, scores[name]) for name in answers.task.scales)
 
 
-def length(answers: Answers) -> Iterator[Row]:
+def _length(answers: Answers) -> Iterator[Row]:
     """Scores by thirds of length, and their rank correlation with length within a system."""
     judged = answers.task.judged
     words = np.array([len(answers.items.fields(item_id).get(judged, "").split()) for item_id in answers.ids], float)
@@ -108,7 +108,7 @@ def length(answers: Answers) -> Iterator[Row]:
         yield about | {"length_bin": "correlation", "n": int(scored.sum()), "length_rho": within}
 
 
-def family(answers: Answers) -> Iterator[Row]:
+def _family(answers: Answers) -> Iterator[Row]:
     """Each judge's scores of its own family's texts and of the rest, with the gap that other families' judges see."""
     examined = list(_examined(answers))
     families = {label: member.judge.known_family for label, member in answers.judges.items()}

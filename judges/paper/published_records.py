@@ -1,6 +1,6 @@
 """A study's records as the paper's method takes them: a file is a judge, and nothing is trimmed or checked."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -39,9 +39,6 @@ class JudgeFile:
     @property
     def name(self) -> str:
         return str(self.records[0].get("judge_model", self.path.stem))
-
-    def has_name(self, name: str) -> bool:
-        return any(record.get("judge_model") == name for record in self.records)
 
     def every(self, dimension: str) -> list[tuple[RawRecord, float]]:
         return [(r, value) for r in self.records if (value := score(r, dimension)) is not None]
@@ -84,37 +81,10 @@ class TaskRecords:
                 pooled.setdefault(record["item_id"], []).append(value)
         return {item_id: median(values) for item_id, values in pooled.items()}
 
-    def repeated_ids(self) -> set[str]:
-        counts = (Counter(record["item_id"] for record in judge.records) for judge in self.panel + self.baselines)
-        return {item_id for times in counts for item_id, n in times.items() if n > 1}
-
-    def members_lack_items(self) -> bool:
-        return len({len(judge.last_scored(self.task.scales[0])) for judge in self.panel}) > 1
-
-    def audited(self, audit: str) -> Iterator[tuple[JudgeFile, JudgeFile]]:
-        """Each file of an audit, and the plain records that it goes with: by the file's name, or by any name in it."""
-        for path, plain_name in audit_paths(self.root, self.task.name, audit):
-            if records := list(published_rows(path)):
-                altered = JudgeFile(path, records)
-                originals = [judge for judge in self.examined if judge.path.name == plain_name]
-                originals += [judge for judge in self.examined if judge.has_name(altered.name)]
-                if originals:
-                    yield altered, originals[0]
-
-    def words(self) -> dict[str, int]:
-        """The length of each fable."""
-        path = self.root / layout.samples(self.task.name)
-        if not path.exists():
-            return {}
-        return {sample["item_id"]: len((sample.get("fable") or "").split()) for sample in published_rows(path)}
-
 
 def _records(study: Store, file: PurePosixPath, member: Member, items: Items | None) -> list[RawRecord]:
     """A published file as it is, or else the records that are current, with their items' present systems."""
     if items is None:
-        path = study.root / file
-        return list(published_rows(path)) if path.exists() else []
-    return [
-        {**record.model_dump(exclude_unset=True), "generator_model": items[record.item_id].system}
-        for record in current_records(study, member, items)
-    ]
+        return list(published_rows(study.root / file)) if (study.root / file).exists() else []
+    current = current_records(study, member, items)
+    return [each.model_dump(exclude_unset=True) | {"generator_model": items[each.item_id].system} for each in current]
