@@ -87,13 +87,13 @@ class CompareCall(_PanelCall):
     ) -> None:
         check_not_forked()
         super().__init__(panel, task, study)
-        self._read = read_unnamed(self._task, rows, how)
+        self._named_items = read_unnamed(self._task, rows, how)
         self._pairing = pairing
 
     async def answer(self, background: Background) -> Frames:
         async with self._store(background) as store:
             stored = store.items(self._task)
-            inputs = Inputs(store, self._task, self._read.named(stored), stored)
+            inputs = Inputs(store, self._task, self._named_items(stored), stored)
             if inputs.entry.pairs:
                 fill_in(inputs.items, stored)
             inputs = inputs.with_stored()

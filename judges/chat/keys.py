@@ -43,49 +43,45 @@ def as_list(value: Any) -> list[Any]:
     return [] if is_empty(value) else [value]
 
 
-class Keys:
+class Keys(dict[str, Any]):
     """The keys of one dictionary that are still to be read, by their names in snake case."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self._spelled = {snake_case(str(key)): key for key in given}
         self._spelled |= {f"{key} ": key for key in given if self._spelled[snake_case(str(key))] != key}  # unread
-        self._left = {name: given[key] for name, key in self._spelled.items()}
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._left
-
-    def get(self, name: str) -> Any:
-        return self._left.get(name)
+        super().__init__({name: given[key] for name, key in self._spelled.items()})
 
     def take(self, *names: str) -> Any:
         """The value under the first of these names that has one. Another name with another value stays unread."""
-        values = [self._left[name] for name in names if name in self._left]
+        values = [self[name] for name in names if name in self]
         if not values:
             return None
         taken = next((value for value in values if not is_empty(value)), values[0])
-        self.drop(*(name for name in names if self._left.get(name) == taken))
+        self.drop(*(name for name in names if self.get(name) == taken))
         return taken
 
     def drop(self, *names: str) -> None:
         for name in names:
-            self._left.pop(name, None)
+            self.pop(name, None)
 
     def open(self, name: str) -> None:
         """Where a key holds a dictionary, read its keys as if they stood here. Those that do stand here come first."""
-        if isinstance(self._left.get(name), Mapping):
-            inner = Keys(self._left.pop(name))
+        if isinstance(self.get(name), Mapping):
+            inner = Keys(self.pop(name))
             self._spelled = inner._spelled | self._spelled
-            self._left = inner._left | {key: value for key, value in self._left.items() if not is_empty(value)}
+            keys = inner | {key: value for key, value in self.items() if not is_empty(value)}
+            self.clear()
+            self.update(keys)
 
     def mark_a_thought(self) -> bool:
         """Whether they say that a whole message is thinking, as `channel: analysis` and `thought: true` do."""
-        sorts = [self._left[name] for name in _SORTS if name in self._left]
-        is_flagged = any(self._left.get(name) is True for name in _FLAGS_OF_THOUGHTS)
+        sorts = [self[name] for name in _SORTS if name in self]
+        is_flagged = any(self.get(name) is True for name in _FLAGS_OF_THOUGHTS)
         return is_flagged or any(isinstance(sort, str) and is_thinking(sort) for sort in sorts)
 
     def check_all_read(self, what: str, numbers_too: bool = False) -> None:
         """Numbers beside a text are bookkeeping. With no text, or from a tool, they may be the content."""
-        for name, value in self._left.items():
+        for name, value in self.items():
             has_content = _has_words(value) or (numbers_too and not is_empty(value) and not isinstance(value, bool))
             if has_content and not _BOOKKEEPING.fullmatch(name) and not _THINKING.fullmatch(name):
                 raise ValueError(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from judges.chat.keys import Keys, snake_case
+from judges.chat.keys import Keys
 from judges.chat.messages import ASSISTANT, is_message, is_surely_a_message, is_surely_a_reply
 from judges.chat.parts import THOUGHTS, is_content, is_list_of_parts, kind_of
 from judges.common.paths import nested
@@ -53,7 +53,7 @@ def chat_entries(value: Any, is_reply: bool) -> list[Any] | None:
         if all(map(is_message, value)) and (are_pairs or any(map(is_one, value))):
             return value
         if is_reply and _are_parts(value, is_text):
-            return [_reply(value)]
+            return [{"role": ASSISTANT, "content": value}]
         if any(isinstance(entry, Mapping) and is_one(entry) for entry in value):
             return value  # `read_messages` names the entry that is no message
     if (path := _path_to_a_log(value, is_sure)) is not None:
@@ -68,10 +68,6 @@ def without_gaps(value: Any) -> Any:
     if isinstance(value, list):
         return [without_gaps(part) for part in value]
     return value
-
-
-def _reply(content: Any) -> dict[str, Any]:
-    return {"role": ASSISTANT, "content": content}
 
 
 def _are_parts(entries: list[Any], is_text: bool) -> bool:
@@ -105,7 +101,7 @@ def _of_a_response(keys: Keys) -> list[Any] | None:
     if isinstance(output, Mapping) and is_surely_a_message(output.get("message")):
         return [output["message"]]  # Bedrock
     if isinstance(keys.get("response"), str) and "done" in keys and "model" in keys:
-        return [_reply(keys.get("response"))]  # Ollama's /api/generate
+        return [{"role": ASSISTANT, "content": keys["response"]}]  # Ollama's /api/generate
     return _of_a_choice(keys) if is_of_a_server and "type" not in keys else None
 
 
@@ -114,12 +110,12 @@ def _of_a_choice(keys: Keys) -> list[Any] | None:
         if isinstance(message, Mapping) and message.keys() & {"role", "content", "parts"}:
             return [{"role": ASSISTANT, **message}]
     if isinstance(keys.get("text"), str) and "finish_reason" in keys:
-        return [_reply(keys.get("text"))]
+        return [{"role": ASSISTANT, "content": keys["text"]}]
     return None
 
 
 def _is_a_response(value: Mapping[str, Any]) -> bool:
-    keys = {snake_case(str(key)): part for key, part in value.items()}
+    keys = Keys(value)
     has_ended = any(_AN_ENDING.search(str(keys[name])) for name in _ENDINGS & keys.keys())
     counts_tokens = "model" in keys and "token" in str(keys.get("usage")).lower()
     return has_ended or counts_tokens or bool(_ONLY_IN_RESPONSES & keys.keys())

@@ -8,12 +8,12 @@ from judges.chat.keys import Keys, as_list, is_empty, is_thinking
 from judges.chat.parts import (
     CALL_ITEMS,
     RESULT_ITEMS,
+    Attachment,
     Part,
     ToolCall,
     ToolResult,
     is_list_of_parts,
     kind_of,
-    read_attachments,
     read_call,
     read_error,
     read_output,
@@ -171,7 +171,11 @@ def _read_message(role: str, keys: Keys) -> list[Message]:
     if role.lower() == ASSISTANT and is_list_of_parts(nested(body)):  # a database may hold them as JSON text
         body = nested(body)
     read = read_output if role.lower() in _OF_TOOLS else read_parts
-    parts = _joined(role, read(None if body == "" else body), read(listed_parts))
+    in_body, parts = read(None if body == "" else body), read(listed_parts)
+    if role.lower() not in _OF_OTHERS:
+        in_body, parts = _as_seen(in_body), _as_seen(parts)
+    is_repeated = parts and _letters(in_body) in _letters(parts)  # Vercel repeats the words of `parts` as `content`
+    parts = (_without_words(in_body) if is_repeated else in_body) + parts
     parts += read_parts(keys.take("refusal") or None)
     parts += _calls_beside(parts, keys) + _attachments_beside(keys)
     if role.lower() in _OF_TOOLS and (keys.get("error") or keys.get("status") == "error" or keys.get("is_error")):
@@ -179,14 +183,6 @@ def _read_message(role: str, keys: Keys) -> list[Message]:
     keys.check_all_read("a message", numbers_too=not parts or role.lower() in _OF_TOOLS)
     was_all_thinking = not parts and role.lower() == ASSISTANT and not (is_empty(body) and is_empty(listed_parts))
     return [] if was_all_thinking else [Message(role, parts, name, answers)]
-
-
-def _joined(role: str, body: list[Part], parts: list[Part]) -> list[Part]:
-    """Vercel's messages have `parts`, and repeat their words as `content`."""
-    if role.lower() not in _OF_OTHERS:
-        body, parts = _as_seen(body), _as_seen(parts)
-    is_repeated = parts and _letters(body) in _letters(parts)
-    return (_without_words(body) if is_repeated else body) + parts
 
 
 def _as_seen(parts: list[Part]) -> list[Part]:
@@ -216,10 +212,10 @@ def _calls_beside(parts: list[Part], keys: Keys) -> list[Part]:
 
 
 def _attachments_beside(keys: Keys) -> list[Part]:
+    """Those that a message lists under keys of their own. A recording is shown as its transcript, if it has one."""
     audio = keys.take("audio")
-    transcript = audio.get("transcript") if isinstance(audio, Mapping) else None
-    return [
-        *(read_parts(transcript) or read_attachments(audio, "audio")),
-        *read_attachments(keys.take("images"), "image"),
-        *read_attachments(keys.take("attachments", "experimental_attachments"), "file"),
-    ]
+    parts = read_parts(audio.get("transcript")) if isinstance(audio, Mapping) else []
+    files = keys.take("attachments", "experimental_attachments")
+    for kind, given in (("audio", None if parts else audio), ("image", keys.take("images")), ("file", files)):
+        parts += [Attachment(kind) for entry in as_list(given) if not is_empty(entry)]
+    return parts

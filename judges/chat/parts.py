@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from judges.chat.keys import Keys, as_list, is_empty, snake_case
+from judges.chat.keys import Keys, as_list, snake_case
 
 
 @dataclass(frozen=True)
@@ -205,8 +205,3 @@ def _read_entry_of_output(entry: Any) -> list[Part]:
     if kind in _RESULTS or (is_content(entry) and kind not in THOUGHTS):
         return _read_part(entry)
     return [Data({key: value for key, value in entry.items() if key != "encrypted_content"})]
-
-
-def read_attachments(given: Any, kind: str) -> list[Part]:
-    """Those that a message lists under a key of their own."""
-    return [Attachment(kind) for entry in as_list(given) if not is_empty(entry)]

@@ -80,7 +80,7 @@ def split_thinking(text: str) -> Split:
         return Split(len(text), len(text), unfinished=True, doubtful=True)
     if split.unfinished or not (split.start or text.startswith("<|START_")):
         return split
-    start = _past(_ANSWER_OPENS, text, split.start)
+    start = _first_word(text, split.start)
     ending = _ANSWER_ENDS.search(text, start)
     has_called_a_tool = bool(_TOOL_CHANNEL.search(text, 0, start))
     return Split(start, ending.start() if ending else len(text), doubtful=split.doubtful or has_called_a_tool)
@@ -102,12 +102,12 @@ def without_thinking(text: str) -> str:
 
 
 def _by_marks(text: str, marks: list[re.Match[str]], start: int) -> Split:
-    marks = _outside_elements(text, marks, _past(_ANSWER_OPENS, text, start))
+    first_word = _first_word(text, start)
+    marks = _outside_elements(text, marks, first_word)
     closings = {mark.start() for mark in marks if _CLOSING.fullmatch(mark[0])}
     last_closing = max(closings, default=-1)
     quotes = [edge for quote in _QUOTED.finditer(text) for edge in quote.span()]
     opening: re.Match[str] | None = None  # of the thought that is open
-    first_word = _past(_ANSWER_OPENS, text, start)
     doubtful = was_mentioned = False
     for mark in marks:
         before = text[max(0, mark.start() - _NEAR) : mark.start()]
@@ -134,13 +134,11 @@ def _by_marks(text: str, marks: list[re.Match[str]], start: int) -> Split:
         elif is_mentioned or _EMPTY_PAIR.search(before):
             continue
         else:
-            ends_the_text = _past(_ANSWER_OPENS, text, mark.end()) == len(text)
+            ends_the_text = _first_word(text, mark.end()) == len(text)
             doubtful |= start > 0 or was_mentioned or follows_a_word or goes_on or ends_the_text
         opening, start = None, mark.end()
-        first_word = _past(_ANSWER_OPENS, text, start)
-    if opening:
-        return Split(len(text), len(text), unfinished=True, doubtful=doubtful)
-    return Split(start, len(text), doubtful=doubtful)
+        first_word = _first_word(text, start)
+    return Split(len(text) if opening else start, len(text), unfinished=bool(opening), doubtful=doubtful)
 
 
 def _outside_elements(text: str, marks: list[re.Match[str]], first_word: int) -> list[re.Match[str]]:
@@ -153,7 +151,7 @@ def _outside_elements(text: str, marks: list[re.Match[str]], first_word: int) ->
             continue
         is_an_element = _ELEMENT.match(opening[0]) and name not in of_thoughts
         if opening.start() == first_word:
-            first_word = _past(_ANSWER_OPENS, text, closing.end())  # another thought may follow
+            first_word = _first_word(text, closing.end())  # another thought may follow
             if not is_an_element or _MARK.match(text, first_word) or not _ANOTHER_ELEMENT.match(text, first_word):
                 of_thoughts.add(name)
                 continue
@@ -168,6 +166,7 @@ def _name(mark: re.Match[str]) -> str:
     return name[1].lower() if name else ""
 
 
-def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
-    match = pattern.match(text, position)
+def _first_word(text: str, position: int) -> int:
+    """Where the words start that follow a position, past any mark that opens an answer."""
+    match = _ANSWER_OPENS.match(text, position)
     return match.end() if match else position

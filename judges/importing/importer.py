@@ -15,10 +15,9 @@ from judges.importing.sheets import check_sheet, is_a_sheet
 from judges.importing.source import Source
 from judges.importing.wmt import WMT_COLUMNS, WmtTable, is_wmt_table
 from judges.importing.writing import Found, FoundScores, FoundVerdicts
-from judges.items.columns import item_fields
+from judges.items.columns import item_fields, with_paths
 from judges.items.identity import check_overlap, fill_in, merged
 from judges.items.items import Items
-from judges.items.nested import with_paths
 from judges.items.reading import read_items
 from judges.items.rows import read_rows
 from judges.spec.judge import VOTING, Judge

@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from itertools import chain, product, zip_longest
 from typing import Any
 
+from judges.chat.keys import as_list
 from judges.common.errors import InputError, log, some, suggest
 from judges.common.options import option
+from judges.common.paths import at_path, nested
 from judges.common.sizes import Size, size_of
 from judges.common.text import fold, trim, unguard_cell, well_formed
 from judges.items.frames import Rows, source_name
 from judges.items.items import stored_keys
-from judges.items.nested import Astray, astray, with_paths
 from judges.items.problems import Invalid
 from judges.items.read_options import ReadOptions
-from judges.items.rows import Percentage, Row, Unusable, read_rows
-from judges.items.rows.row import is_blank
+from judges.items.rows import read_rows
+from judges.items.rows.row import Percentage, Row, as_cell, is_blank, plain
 from judges.spec.task import Task
 
 _FIRST_ROWS = 1000  # JSON has no header, so its columns are the keys of this many rows
@@ -48,13 +49,12 @@ class InputTable:
     def find_columns(self, fields: Mapping[str, Sequence[str]], taken: Collection[str], spare: Collection[str]) -> None:
         """Give each field that has no column yet the first of its names that the table has, and that is not taken."""
         absent: dict[str, str] = {}
-        for name, spellings in fields.items():
-            if self._lacks(name):
-                candidates = [column for column in dict.fromkeys(map(fold, spellings)) if column not in taken]
-                if found := [column for column in candidates if column in self.names]:
-                    self.columns[name], *self.rivals[name] = found
-                else:
-                    absent |= dict.fromkeys(candidates, name)
+        for name in filter(self.lacks, fields):
+            candidates = [column for column in dict.fromkeys(map(fold, fields[name])) if column not in taken]
+            if found := [column for column in candidates if column in self.names]:
+                self.columns[name], *self.rivals[name] = found
+            else:
+                absent |= dict.fromkeys(candidates, name)
         for name, others in self.rivals.items():
             for other in others:
                 if other not in spare and other not in self.columns.values():
@@ -62,7 +62,7 @@ class InputTable:
         if absent:
             self.rows = self._finding_late_columns(self.rows, absent)
 
-    def _lacks(self, name: str) -> bool:
+    def lacks(self, name: str) -> bool:
         return name not in self.columns and name not in self.declined
 
     def _check_rival(self, name: str, other: str) -> None:
@@ -87,8 +87,22 @@ class InputTable:
                 self.columns.setdefault(absent[column], column)
             yield row
 
-    def astray(self, path: str) -> Astray | None:
-        return astray(self.source, self.first, path)
+    def dead_end(self, path: str) -> str:
+        """Why a path that starts in a column leads to no value, or "" for any other name. A misspelt one is refused."""
+        steps = path.split(".")
+        root = fold(steps[0])
+        having = [{root: plain(row.cells[root])} for row in self.first if steps[1:] and row.cells.get(root) is not None]
+        if not having:
+            return ""
+        taken, keys = max((_furthest(cells, steps) for cells in having), key=lambda end: (end[0], len(end[1])))
+        step, since = steps[taken], f"{self.source}: the path '{path}' leads to no value, since"
+        if fold(step) in map(fold, keys):
+            return f"{since} '{step}' is always empty."
+        hint = suggest(step, keys[:20]) if keys else "Check the path."
+        message = f"{since} '{'.'.join(steps[:taken])}' has no '{step}'. {hint}"
+        if difflib.get_close_matches(step, keys, cutoff=0.8):
+            raise InputError(message)
+        return message
 
     def other_names(self, name: str) -> list[str]:
         """The other columns that could hold a field. A path is none of them: what it leads to may be in a block."""
@@ -98,10 +112,9 @@ class InputTable:
 
     def require(self, *fields: str) -> None:
         if missing := [name for name in fields if name not in self.columns]:
-            if lost := self.astray(missing[0]):
-                raise InputError(lost.message)
             raise InputError(
-                f"{self.source} has no column {some([repr(name) for name in missing])}. "
+                self.dead_end(missing[0])
+                or f"{self.source} has no column {some([repr(name) for name in missing])}. "
                 f"Its columns are: {some([name[:40] for name in self.names], 20)}. "
                 f"Add it, or name the right one with {option('map', {missing[0]: 'COLUMN'})}."
             )
@@ -111,17 +124,11 @@ class InputTable:
         used = {*self.columns.values(), *(column.split(".")[0] for column in self.columns.values()), "task"}
         return [name for name in self.names if name not in used]
 
-    def warn_of_one_system(self, field: str) -> None:
-        if self._lacks(field):
-            warn_of_one_system(self.source, field, self.unused())
-
     def warn_of_near_misses(self, fields: Iterable[str]) -> None:
         """A field that may be absent would be missed in silence under a name such as `references` for `reference`."""
-        for name in filter(self._lacks, fields):
-            if lost := self.astray(name):
-                if lost.misspelt:
-                    raise InputError(lost.message)
-                log.warning("%s", lost.message)
+        for name in filter(self.lacks, fields):
+            if message := self.dead_end(name):
+                log.warning("%s", message)
             elif near := [column for column in self.unused() if is_near(fold(name), column)]:
                 unread = f"{self.source} has no column '{name}', and its column '{near[0]}' is not read"
                 log.warning("%s. If that is the one, pass %s.", unread, option("map", {name: near[0]}))
@@ -131,9 +138,9 @@ class InputTable:
 
         A column that seems meant for it is refused. Any other column of texts is named, since it might be.
         """
-        lacking = list(filter(self._lacks, fields))
-        self.warn_of_near_misses(filter(self.astray, lacking))
-        absent = [name for name in lacking if not self.astray(name)]
+        lacking = list(filter(self.lacks, fields))
+        self.warn_of_near_misses(filter(self.dead_end, lacking))
+        absent = [name for name in lacking if not self.dead_end(name)]
         if not absent:
             return
         cells = {column: [row.cells.get(column) for row in self.first] for column in self.unused()}
@@ -145,13 +152,10 @@ class InputTable:
                     f"show it, pass {option('map', {name: column})}. To go without, pass {option('map', {name: ''})}."
                 )
         if texts := [column for column in filled if any(map(_is_text, cells[column]))]:
-            log.warning(
-                "%s has no column %s, and the judges do not see %s. To show one, pass %s.",
-                self.source,
-                some([f"'{name}'" for name in absent], separator=" or "),
-                some([f"'{column[:40]}'" for column in texts], 20),
-                option("map", {absent[-1]: "COLUMN"}),
-            )
+            names = some([f"'{name}'" for name in absent], separator=" or ")
+            unseen = some([f"'{column[:40]}'" for column in texts], 20)
+            fix = f"To show one, pass {option('map', {absent[-1]: 'COLUMN'})}."
+            log.warning("%s has no column %s, and the judges do not see %s. %s", self.source, names, unseen, fix)
 
     def cell(self, row: Row, name: str) -> Any:
         return row.cells.get(self.columns[name]) if name in self.columns else None
@@ -162,6 +166,13 @@ class InputTable:
         if isinstance(value, dict | list):
             raise ValueError(f"'{name}' is not text")
         return "" if value is None else unguard_cell(trim(well_formed(str(value))))
+
+
+def _furthest(cells: Mapping[str, Any], steps: list[str]) -> tuple[int, list[str]]:
+    """How many steps of a path lead to a value, and the keys that lead on from there."""
+    taken = max(n for n in range(1, len(steps)) if n == 1 or at_path(cells, ".".join(steps[:n])) is not None)
+    entries = as_list(nested(at_path(cells, ".".join(steps[:taken]))))
+    return taken, list(dict.fromkeys(str(key) for entry in entries if isinstance(entry, Mapping) for key in entry))
 
 
 def warn_of_one_system(source: str, field: str, unused: Sequence[str]) -> None:
@@ -180,16 +191,15 @@ def usable(name: str, value: Any) -> Any:
     if isinstance(value, Percentage):
         fix = "Format the column as plain numbers or as text, so that each cell holds what it shows."
         raise Invalid(f"'{name}' is a percentage, which may mean {value} or {float(value) * 100:g}", fix)
-    if isinstance(value, Unusable):
-        raise Invalid(f"'{name}' {value.reason}", value.cause)
+    if isinstance(value, Invalid):
+        raise Invalid(f"'{name}' {value}", value.cause)
     return value
 
 
 def is_near(name: str, column: str) -> bool:
     """A misspelling, a plural, a short form, or the name with another word beside it."""
-    if name in column or (len(column) >= 3 and name.startswith(column)):
-        return True
-    return bool(difflib.get_close_matches(name, [column], cutoff=0.8))
+    is_short = len(column) >= 3 and name.startswith(column)
+    return name in column or is_short or bool(difflib.get_close_matches(name, [column], cutoff=0.8))
 
 
 def _seems_meant(name: str, column: str, cells: Sequence[Any]) -> bool:
@@ -225,17 +235,16 @@ def open_table(
     better one for the same field, and so need no warning.
     """
     called = source_name(source)
-    mapped = _mapped_columns(reading, [*also, *fields])
-    declined = [name for name, column in mapped.items() if not column]
-    mapped = {name: column for name, column in mapped.items() if column}
+    known = {fold(name): name for name in (*also, *fields)}
+    if unknown := [name for name in reading.map if fold(name) not in known]:
+        raise InputError(f"{option('map')}: there is no field '{unknown[0]}'. {suggest(unknown[0], known.values())}")
+    mapped = {known[fold(name)]: column for name, column in reading.map.items() if column}
+    declined = [known[fold(name)] for name, column in reading.map.items() if not column]
     wanted = [*chain.from_iterable(fields.values()), *mapped.values()]
     paths = [name for name in wanted if "." in name]
     expected = [*wanted, *(path.split(".")[0] for path in paths), *reading.systems]
     rows = read_rows(source, expected, encoding=reading.encoding)
-    if reading.constant:
-        rows = _with_constants(rows, reading.constant)
-    if paths:
-        rows = (with_paths(row, paths) for row in rows)
+    rows = (with_paths(_with_constants(row, reading.constant), paths) for row in rows)
     first = _first_rows(rows)
     names = list(dict.fromkeys(name for row in first for name in row.cells))
     if not names:
@@ -247,8 +256,7 @@ def open_table(
     own = [column for name, column in mapped.items() if name in fields and name not in also]
     for column in (*own, *reading.systems):
         if fold(column) not in names:
-            lost = table.astray(column)
-            raise InputError(lost.message if lost else f"{called} has no column '{column}'. {suggest(column, names)}")
+            raise InputError(table.dead_end(column) or f"{called} has no column '{column}'. {suggest(column, names)}")
     table.columns = {name: fold(column) for name, column in mapped.items() if name in fields and fold(column) in names}
     of_paths = {fold(path) for path in paths}
     table.find_columns(fields, taken={*table.columns.values(), *map(fold, reading.systems)}, spare={*spare, *of_paths})
@@ -268,18 +276,17 @@ def _first_rows(rows: Iterator[Row]) -> list[Row]:
     return first
 
 
-def _with_constants(rows: Iterator[Row], constant: Mapping[str, str]) -> Iterator[Row]:
-    """A row's own text comes first."""
-    for row in rows:
-        if row.cells:
-            row.cells.update({fold(name): text for name, text in constant.items() if not row.cells.get(fold(name))})
-        yield row
+def _with_constants(row: Row, constant: Mapping[str, str]) -> Row:
+    for name, text in constant.items():
+        if row.cells and not row.cells.get(fold(name)):  # a row's own text comes first
+            row.cells[fold(name)] = text
+    return row
 
 
-def _mapped_columns(reading: ReadOptions, fields: Sequence[str]) -> dict[str, str]:
-    """The user's `map`, by the fields' own names."""
-    known = {fold(name): name for name in fields}
-    for name in reading.map:
-        if fold(name) not in known:
-            raise InputError(f"{option('map')}: there is no field '{name}'. {suggest(name, known.values())}")
-    return {known[fold(name)]: column for name, column in reading.map.items()}
+def with_paths(row: Row, paths: Sequence[str]) -> Row:
+    """Add a cell for each path that leads to a value. A column whose own name has dots in it comes first."""
+    for path in paths:
+        root = fold(path.split(".")[0])
+        if fold(path) not in row.cells and (value := at_path({root: plain(row.cells.get(root))}, path)) is not None:
+            row.cells[fold(path)] = as_cell(value)
+    return row

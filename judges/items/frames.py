@@ -73,27 +73,20 @@ def as_narwhals(rows: object) -> narwhals.DataFrame[Any] | None:
 
 def dictionaries(rows: object) -> Iterable[Any]:
     """Each row as a dictionary. Every kind of missing value in a frame becomes None."""
-    frame = as_narwhals(rows)
-    if frame is not None:
-        return _from_columns({name: _values(frame.get_column(name)) for name in frame.columns})
-    if isinstance(rows, Mapping):
-        return _from_columns(rows)
-    if isinstance(rows, Iterable) and not isinstance(rows, bytes):
+    if (frame := as_narwhals(rows)) is not None:
+        rows = {column.name: _values(column) for column in frame.iter_columns()}
+    if not isinstance(rows, Iterable) or isinstance(rows, bytes):
+        readable = "a list of dictionaries, a frame, a Dataset or a path"
+        raise InputError(f"Rows cannot be read from {type(rows).__name__}. Give {readable}.")
+    if not isinstance(rows, Mapping):
         return rows
-    raise InputError(
-        f"Rows cannot be read from {type(rows).__name__}. Give a list of dictionaries, a frame, a Dataset or a path."
-    )
-
-
-def _values(column: Any) -> list[Any]:
-    return [None if missing else value for value, missing in zip(column.to_list(), column.is_null(), strict=True)]
-
-
-def _from_columns(columns: Mapping[Any, Any]) -> Iterable[dict[Any, Any]]:
-    lists = [values for values in columns.values() if isinstance(values, list | tuple)]
-    if len(lists) < len(columns) or len({len(values) for values in lists}) > 1:
+    if not all(isinstance(cells, list | tuple) for cells in rows.values()) or len(set(map(len, rows.values()))) > 1:
         raise InputError(
             "A dictionary of rows needs a list of the same length for each column. For one row, write [row]. "
             "For a DatasetDict, name a split."
         )
-    return (dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True))
+    return (dict(zip(rows, cells, strict=True)) for cells in zip(*rows.values(), strict=True))
+
+
+def _values(column: Any) -> list[Any]:
+    return [None if missing else value for value, missing in zip(column.to_list(), column.is_null(), strict=True)]

@@ -11,6 +11,7 @@ from judges.common.options import command, option
 from judges.common.text import digest, squeeze
 from judges.items.items import ONE_SYSTEM, Item, Items, stored_keys
 from judges.items.kept_rows import joined_rows, without_types
+from judges.items.problems import warn_of_lookalikes
 from judges.spec.task import Task
 
 # Making ids
@@ -58,7 +59,7 @@ def _own_id(item: Item, stored: Items | None, ids_are_shared: bool) -> str:
     return with_system if ids_are_shared or with_system in (stored or ()) else item.id
 
 
-def name_items(items: Items, read: Sequence[Item], stored: Items | None, ids_are_shared: bool) -> None:
+def name_items(items: Items, read: Sequence[Item], stored: Items | None, ids_are_shared: bool) -> Items:
     """Keep each item that was read under an id of its own. `stored` has the items that they are to join."""
     ids_are_shared = ids_are_shared or shares_ids((item.id, item.system) for item in read)
     copies: Counter[str] = Counter()
@@ -69,6 +70,8 @@ def name_items(items: Items, read: Sequence[Item], stored: Items | None, ids_are
         if item_id in items:
             raise InputError(f"{items.where(item)}the id '{item_id}' is made twice from id/system. Change one id.")
         items.keep(item, item_id)
+    warn_of_lookalikes(items.source, items.systems(), "systems")
+    return items
 
 
 def _is_another_row(stored: Items | None, item_id: str, items: Items, item: Item) -> bool:
@@ -192,12 +195,8 @@ def _clashing_field(task: Task, stored: dict[str, str], given: dict[str, str], b
     texts = {block.field for block in task.blocks}
     for name in stored_keys(task):
         before, after = stored.get(name, ""), given.get(name, "")
-        if name in texts and both_whole:
-            differs = before != after
-        else:
-            unknown = ("", ONE_SYSTEM) if name == task.system_field else ("",)
-            both = {squeeze(before), squeeze(after)}
-            differs = len(both) > 1 and both.isdisjoint(unknown)
-        if differs:
+        unknown = ("", ONE_SYSTEM) if name == task.system_field else ("",)
+        both = {squeeze(before), squeeze(after)}
+        if before != after and ((name in texts and both_whole) or (len(both) > 1 and both.isdisjoint(unknown))):
             return name
     return None

@@ -4,7 +4,7 @@ import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import zip_longest
@@ -17,7 +17,7 @@ import orjson
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.common.text import digest, squeeze, trim
-from judges.items.kept_rows import cells_of, kept_row, types_of
+from judges.items.kept_rows import kept_row
 from judges.spec.task import Task
 
 ONE_SYSTEM = "all"
@@ -79,7 +79,7 @@ def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row
     )
 
 
-class Items(Mapping[str, Item]):
+class Items(dict[str, Item]):
     """Items by id, in file order. `identity` decides which id each has."""
 
     def __init__(self, task: Task, file: IO[bytes] | None = None, source: str = "") -> None:
@@ -92,7 +92,6 @@ class Items(Mapping[str, Item]):
         self._rows = self._file  # a study keeps the rest of each row in a file of its own
         self._has_copies = False
         self._end = 0  # of what has been spooled
-        self._items: dict[str, Item] = {}
 
     @classmethod
     def stored(cls, task: Task, path: Path, rows: Path, listing: Mapping[str, Any] | None = None) -> Self:
@@ -105,7 +104,7 @@ class Items(Mapping[str, Item]):
             items._rows = rows.open("rb")
         if listing:
             items.repeated, items._has_copies = set(listing["repeated"]), listing["has_copies"]
-            items._items = dict(zip(listing["id"], map(Item, *(listing[name] for name in _LISTED)), strict=True))
+            items.update(zip(listing["id"], map(Item, *(listing[name] for name in _LISTED)), strict=True))
             return items
         rows_at = _offsets(items._rows, rows) if rows.exists() else {}
         offset = 0
@@ -119,10 +118,10 @@ class Items(Mapping[str, Item]):
                     raise InputError(f"{path}, line {number}: not an item. Restore the file.") from None
                 if item.id in items:
                     items.repeated.add(item.id)
-                items._items[item.id] = item
+                items[item.id] = item
             offset += len(line)
         for item_id in items.repeated:
-            del items._items[item_id]
+            del items[item_id]
         return items
 
     def listing(self) -> dict[str, Any]:
@@ -130,7 +129,7 @@ class Items(Mapping[str, Item]):
         columns = {name: list(map(attrgetter(name), self.values())) for name in _LISTED}
         return columns | {"repeated": list(self.repeated), "has_copies": self._has_copies}
 
-    def add(self, fields: Mapping[str, str], columns: Mapping[str, Any] | None = None) -> None:
+    def add(self, fields: Mapping[str, str], columns: dict[str, Any] | None = None) -> None:
         """Keep an item under the id in its fields. `columns` are those of its whole row."""
         self.keep(self.spool(fields, kept_row(columns, fields, {name: name for name in fields}) if columns else b""))
 
@@ -163,13 +162,14 @@ class Items(Mapping[str, Item]):
 
     def keep(self, item: Item, item_id: str | None = None) -> None:
         """Make a spooled item one of the items, under its own id or under this one."""
-        if item_id not in (None, item.id):
-            item = item._replace(id=str(item_id))
-        self._items[item.id] = item
+        if item_id and item_id != item.id:
+            item = item._replace(id=item_id)
+        self[item.id] = item
 
     def rename(self, new_ids: Mapping[str, str]) -> None:
-        items, self._items = self._items, {}
-        for item in items.values():
+        items = list(self.values())
+        self.clear()
+        for item in items:
             self.keep(item, new_ids.get(item.id))
 
     def where(self, item: Item) -> str:
@@ -177,7 +177,7 @@ class Items(Mapping[str, Item]):
         return f"{self.source}, {item.place}: " if item.place else f"{self.source or 'The items'}: "
 
     def fields(self, item_id: str) -> dict[str, str]:
-        item = self._items[item_id]
+        item = self[item_id]
         self._file.seek(item.offset)
         return _stored_fields(self._file.read(item.size)) | {"item_id": item_id}
 
@@ -196,15 +196,17 @@ class Items(Mapping[str, Item]):
 
     def row(self, item_id: str) -> dict[str, Any]:
         """An item's row as it was given, with all its columns. Where that was not kept, it is the item's fields."""
-        item, fields = self._items[item_id], self.fields(item_id)
+        item, fields = self[item_id], self.fields(item_id)
         if kept := self.kept_row(item):
-            return cells_of(kept, fields)
+            row = orjson.loads(kept)
+            return dict(row["columns"]) | {column: fields.get(field) for column, field in row["fields"].items()}
         fields[self.task.system_field] = item.system
         return {key: fields.get(key) for key in stored_keys(self.task)}
 
     def types(self, item_id: str) -> dict[str, Any]:
         """The notes that bring back the types of an item's columns."""
-        return types_of(self.kept_row(self._items[item_id]))
+        row = orjson.loads(self.kept_row(self[item_id]) or b"{}")
+        return {name: note for name, note in row.get("types", {}).items() if name in row["columns"]}
 
     def row_lines(self) -> Iterator[bytes]:
         """The file with the items' other columns."""
@@ -215,7 +217,7 @@ class Items(Mapping[str, Item]):
     def with_other_cells(self, old: "Items") -> set[str]:
         """The ids of the items whose earlier row had a cell that is gone, or has another value now."""
         ids = set()
-        for item_id, item in old._items.items():
+        for item_id, item in old.items():
             if item_id in self and old.kept_row(item) not in (b"", self.kept_row(self[item_id])):
                 row = self.row(item_id)
                 if any(row.get(name) != value for name, value in old.row(item_id).items()):
@@ -272,34 +274,16 @@ class Items(Mapping[str, Item]):
 
     __del__ = close
 
-    def __getitem__(self, item_id: str) -> Item:
-        return self._items[item_id]
-
-    def values(self) -> ValuesView[Item]:
-        return self._items.values()
-
-    def __contains__(self, item_id: object) -> bool:
-        return item_id in self._items
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
 
 def _offsets(file: IO[bytes], path: Path) -> dict[str, int]:
     """Where each item's line starts."""
     offsets = {}
     offset = 0
     for number, line in enumerate(file, 1):
-        start, found, _ = line.partition(b',"columns":')
         try:
-            offsets[orjson.loads(start + b"}")["item_id"]] = offset
+            offsets[orjson.loads(line[: line.index(b',"columns":')] + b"}")["item_id"]] = offset
         except (ValueError, KeyError):
-            found = b""
-        if not found:
-            raise InputError(f"{path}, line {number}: not an item's row. Restore the file, or remove it.")
+            raise InputError(f"{path}, line {number}: not an item's row. Restore the file, or remove it.") from None
         offset += len(line)
     return offsets
 

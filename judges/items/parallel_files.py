@@ -1,8 +1,8 @@
 """Parallel files: a text on each line, and a file for each field or system."""
 
 import glob
-from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,12 +20,6 @@ from judges.spec.task import Task
 
 def parallel_rows(task: Task, reading: ReadOptions, stored: Items | None) -> MadeRows:
     """A table with a row for each line of each system's file. The systems of the `stored` items keep their names."""
-    context, judged = _files(task, reading)
-    return MadeRows(f"The table from {option('lines')}", _rows(task, context, judged, stored, reading.encoding))
-
-
-def _files(task: Task, reading: ReadOptions) -> tuple[dict[str, Path], list[Path]]:
-    """The file of each field of the context, and the systems' files."""
     patterns: dict[str, list[str | Path]] = {}
     for name, its in reading.lines.items():
         patterns.setdefault(_field(task, name), []).extend([its] if isinstance(its, str | Path) else its)
@@ -34,16 +28,16 @@ def _files(task: Task, reading: ReadOptions) -> tuple[dict[str, Path], list[Path
         if not block.optional and block.field not in files and block.field not in reading.constant:
             raise InputError(f"The task needs '{block.field}' too. Add {option('lines', {block.field: 'FILE'})}.")
     judged = files.pop(task.judged)
-    for field, paths in files.items():
-        if len(paths) > 1:
-            raise InputError(
-                f"{option('lines')}: '{field}' has {len(paths)} files, and takes one. Only '{task.judged}' has a file "
-                "for each system."
-            )
+    if several := [field for field, paths in files.items() if len(paths) > 1]:
+        raise InputError(
+            f"{option('lines')}: '{several[0]}' has {len(files[several[0]])} files, and takes one. Only "
+            f"'{task.judged}' has a file for each system."
+        )
     context = {field: paths[0] for field, paths in files.items()}
     # A pattern such as *.txt takes in the source's file too. One that is named outright is meant.
     unmeant = {path.resolve() for path in context.values()} - {Path(name).resolve() for name in patterns[task.judged]}
-    return context, [path for path in judged if path.resolve() not in unmeant] or judged
+    judged = [path for path in judged if path.resolve() not in unmeant] or judged
+    return MadeRows(f"The table from {option('lines')}", _rows(task, context, judged, stored, reading.encoding))
 
 
 def _rows(
@@ -68,25 +62,14 @@ def _rows(
 
 
 def _check_lengths(paths: list[Path], encoding: str) -> None:
-    ends = {path: deque(enumerate(_lines(path, encoding), 1), maxlen=1) for path in paths}
-    last = {path: end[0] if end else (0, "") for path, end in ends.items()}  # each file's last line, and its number
-    first = paths[0]
+    lengths = {path: sum(1 for _ in _lines(path, encoding)) for path in paths}
     for path in paths:
-        if last[path][0] != last[first][0]:
+        if lengths[path] != lengths[paths[0]]:
             raise InputError(
-                f"{path} has {count(last[path][0], 'line')}, and {first} has {last[first][0]:,}. "
-                "Parallel files need one line for each segment, with no line break inside a text."
-                + _likely_cause(path, *last[path])
-                + _likely_cause(first, *last[first])
+                f"{path} has {count(lengths[path], 'line')}, and {paths[0]} has {lengths[paths[0]]:,}. Parallel files "
+                "need one line for each segment, with no line break inside a text. An empty last line counts as a "
+                "segment, and a carriage return alone ends no line."
             )
-
-
-def _likely_cause(path: Path, lines: int, last: str) -> str:
-    if lines and not last.strip():
-        return f" {path} ends in an empty line, which counts as a segment."
-    if lines == 1 and "\r" in last:
-        return f" {path} ends its lines with carriage returns alone; save it with line feeds."
-    return ""
 
 
 def _field(task: Task, name: str) -> str:
@@ -148,15 +131,12 @@ def _new_names(paths: list[Path], kept: Mapping[Path, str]) -> dict[Path, str]:
     for path in paths:
         by_stem[_spellings(path)[0]].append(path)
     names = {alike[0]: stem for stem, alike in by_stem.items() if len(alike) == 1} | dict(kept)
-    for alike in by_stem.values():
-        if len(alike) > 1:
-            names |= _told_apart(alike, kept, names.values())
+    for alike in (alike for alike in by_stem.values() if len(alike) > 1):
+        for naming in zip(*map(_spellings, alike), strict=True):
+            new = {path: name for path, name in zip(alike, naming, strict=True) if path not in kept}
+            if len(set(naming)) == len(alike) and set(new.values()).isdisjoint(names.values()):
+                names |= new
+                break
+        else:
+            raise InputError(f"{some(list(map(str, alike)))} would give systems one name. Name each after its system.")
     return names
-
-
-def _told_apart(alike: list[Path], kept: Mapping[Path, str], taken: Collection[str]) -> dict[Path, str]:
-    for naming in zip(*map(_spellings, alike), strict=True):
-        new = {path: name for path, name in zip(alike, naming, strict=True) if path not in kept}
-        if len(set(naming)) == len(alike) and not any(name in taken for name in new.values()):
-            return new
-    raise InputError(f"{some(list(map(str, alike)))} would give systems one name. Name each file after its system.")

@@ -18,19 +18,16 @@ def from_entries(entries: Sequence[Any]) -> pl.DataFrame:
     return pl.DataFrame([_column(str(name), [row.get(name) for row in rows]) for name in names])
 
 
-def with_types(
-    frame: pl.DataFrame, rows: Sequence[Mapping[str, Any]], notes: Sequence[Mapping[str, Any]]
-) -> pl.DataFrame:
+def with_types(frame: pl.DataFrame, rows: Sequence[dict[str, Any]], notes: Sequence[dict[str, Any]]) -> pl.DataFrame:
     """The frame of a study's rows, in which columns that came with types have them again. `notes` has each row's."""
     noted = {name for of_row in notes for name in of_row}
-    typed = {
-        name: _typed(name, [row.get(name) for row in rows], [of_row.get(name) for of_row in notes]) for name in noted
-    }
-    return pl.DataFrame([typed.get(column.name, column) for column in frame.get_columns()])
+    return pl.DataFrame([_typed(name, rows, notes) if name in noted else frame[name] for name in frame.columns])
 
 
-def _typed(name: str, values: list[Any], notes: Sequence[Any]) -> pl.Series:
+def _typed(name: str, rows: Sequence[dict[str, Any]], notes_of_rows: Sequence[dict[str, Any]]) -> pl.Series:
     """Rows that were added from another file may have another type, or none."""
+    values = [row.get(name) for row in rows]
+    notes: list[Any] = [of_row.get(name) for of_row in notes_of_rows]
     places = defaultdict(list)
     for place, note in enumerate(notes):
         if note:
@@ -52,11 +49,8 @@ def _column(name: str, values: list[Any]) -> pl.Series:
         column = pl.Series(name, values, pl.Float64 if kinds == {int, float} else None)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         return pl.Series(name, values, pl.Object)
-    may_have_changed = len(kinds) > 1 or kinds & {list, dict, datetime}
-    if may_have_changed and not all(map(_is_same, column.to_list(), values)):
-        return pl.Series(name, values, pl.Object)
-    return column
-
-
-def _is_same(held: Any, given: Any) -> bool:
-    return bool(held == given or held != held)  # NaN equals nothing, itself included
+    if len(kinds) < 2 and not kinds & {list, dict, datetime}:
+        return column
+    both = zip(column.to_list(), values, strict=True)
+    is_unchanged = all(held == given or held != held for held, given in both)  # NaN equals nothing, itself included
+    return column if is_unchanged else pl.Series(name, values, pl.Object)

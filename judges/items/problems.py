@@ -78,12 +78,8 @@ def warn_of_lookalikes(source: object, names: Iterable[str], plural: str) -> Non
         spellings.setdefault(skeleton(name), []).append(name)
     for alike in spellings.values():
         if len(alike) > 1:
-            log.warning(
-                "%s: %s are typed almost alike, and count as different %s. If they are one, spell them alike.",
-                source,
-                some([f"'{name}'" for name in alike], separator=" and "),
-                plural,
-            )
+            typed = some([f"'{name}'" for name in alike], separator=" and ") + " are typed almost alike"
+            log.warning("%s: %s, and count as different %s. If they are one, spell them alike.", source, typed, plural)
 
 
 def skeleton(name: str) -> str:

@@ -1,18 +1,18 @@
 """Users' rows become items."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from judges.common.errors import InputError, log
 from judges.common.options import option
 from judges.common.text import fold, trim
-from judges.items.columns import InputTable, item_fields, open_table, system_hint
+from judges.items.columns import InputTable, item_fields, open_table, system_hint, warn_of_one_system
 from judges.items.frames import Rows
 from judges.items.identity import name_items
 from judges.items.items import COPY, EMPTY_TEXT, Item, Items, stored_keys
 from judges.items.kept_rows import kept_row
-from judges.items.problems import Invalid, Problems, warn_of_lookalikes
+from judges.items.problems import Invalid, Problems
 from judges.items.read_options import ReadOptions
 from judges.items.rows import Number, Row, plain
 from judges.items.texts import block_value, cell_text
@@ -97,7 +97,6 @@ class ItemReader:
             table.require("item_id")
         if self._for_study:
             if not self.systems:
-                table.warn_of_one_system(task.system_field)
                 _check_system_names(task, table)
             table.warn_of_near_misses(["item_id"])
         table.check_optional(block.field for block in task.blocks if not block.judged)
@@ -129,31 +128,19 @@ def _check_system_prompts(task: Task, table: InputTable) -> None:
 
 def _check_system_names(task: Task, table: InputTable) -> None:
     """Beside `model`, a column `system` often holds the system prompts."""
-    name, others = task.system_field, table.other_names(task.system_field)
+    name = task.system_field
+    column, others = table.columns.get(name), table.other_names(name)
+    if table.lacks(name):
+        warn_of_one_system(table.source, name, table.unused())
     if others and any(_is_sentence(table.cell(row, name)) for row in table.first):
         raise InputError(
-            f"{table.source}: the column '{table.columns[name]}' holds sentences, and '{others[0]}' could name the "
-            f"systems too. Choose with {option('map', {name: others[0]})} or "
-            f"{option('map', {name: table.columns[name]})}."
+            f"{table.source}: the column '{column}' holds sentences, and '{others[0]}' could name the "
+            f"systems too. Choose with {option('map', {name: others[0]})} or {option('map', {name: column})}."
         )
 
 
 def _is_sentence(cell: Any) -> bool:
     return isinstance(cell, str) and len(cell.split()) > 1 and cell.rstrip().endswith((".", "!", "?"))
-
-
-@dataclass(frozen=True)
-class UnnamedItems:
-    """Items that have been read. Their ids depend on those of the items that they join, so they come last."""
-
-    items: Items
-    read: list[Item]
-    ids_are_shared: bool
-
-    def named(self, joining: Items | None) -> Items:
-        name_items(self.items, self.read, joining, self.ids_are_shared)
-        warn_of_lookalikes(self.items.source, self.items.systems(), "systems")
-        return self.items
 
 
 def read_items(
@@ -165,15 +152,16 @@ def read_items(
     joining: Items | None = None,
 ) -> Items:
     """`joining` has the study's items, where these are to be added to them."""
-    return read_unnamed(task, rows, reading, need_texts, also).named(joining)
+    return read_unnamed(task, rows, reading, need_texts, also)(joining)
 
 
 def read_unnamed(
     task: Task, rows: Rows, reading: ReadOptions, need_texts: bool = True, also: Sequence[str] = ()
-) -> UnnamedItems:
+) -> Callable[[Items | None], Items]:
     """Read a user's items, and refuse or skip the invalid rows. Scores made elsewhere need no texts, but then need ids.
 
-    `also` is as in `open_table`.
+    Their ids depend on those of the items that they join, so this returns a function that takes those and gives the
+    items. `also` is as in `open_table`.
     """
     of_systems = {fold(task.judged), fold(task.system_field)} - set(map(fold, also)) if reading.systems else ()
     if unread := [name for name in reading.map if fold(name) in of_systems]:
@@ -212,14 +200,10 @@ def read_unnamed(
         raise InputError(f"{table.source} has no valid item.")
 
     if numbers == total:
-        log.warning(
-            "%s: every text to judge is a number. If '%s' is the wrong column, pass %s.",
-            table.source,
-            table.columns[task.judged],
-            option("map", {task.judged: "COLUMN"}),
-        )
+        fix = f"If '{table.columns[task.judged]}' is the wrong column, pass {option('map', {task.judged: 'COLUMN'})}."
+        log.warning("%s: every text to judge is a number. %s", table.source, fix)
     items.skipped = total * (len(reader.systems) or 1) - len(read)
-    return UnnamedItems(items, read, ids_are_shared=bool(reader.systems))
+    return partial(name_items, items, read, ids_are_shared=bool(reader.systems))
 
 
 def _repeated_id(task: Task, table: InputTable, first: Item, item: Item) -> Invalid:

@@ -26,35 +26,32 @@ def block_value(task: Task, table: InputTable, row: Row, block: Block) -> Any:
         value = next((row.cells[name] for name in table.other_names(block.field) if name in row.cells), None)
     if value is None or (isinstance(value, str) and nested(value) is value):
         return value
+    column, judged_column = table.columns[block.field], table.columns.get(task.judged, "")
+    is_last = block.judged and column.endswith(fold(".-1"))
     with _explained(block, block.field):
-        if block.judged and _is_a_last_pair(table.columns.get(block.field, ""), plain(value)):
-            value = [value]  # anywhere else it is a list of two texts, such as the keywords `ai` and `ml`
+        # At the end of a list, two texts may be a role and its words. Elsewhere they are such keywords as `ai`, `ml`.
+        if is_last and isinstance(given := plain(value), list) and is_message(given):
+            value = [value]
         entries = None if block.verbatim else chat_entries(plain(value), block.judged)
         if entries is None:
             _check_is_no_other_log(task, block, value)
         if block.judged or not all(map(is_message, entries or ())):  # a faulty log is refused when it is shown
             return value
         last = read_messages(entries[-1:]) if entries else []
-    if _is_within_the_last(table.columns.get(task.judged), table.columns.get(block.field)):
+    last_message = f"{column}.-1"
+    if f"{judged_column}.".startswith(fold(f"{last_message}.")):  # it is that path, or goes on from it
         return _before_the_reply(task, table, row, block, entries or nested(plain(value)))
     if not entries or not last or not last[0].is_reply:
         return value
     # The conversation ends with a reply, and the judged text has a column of its own. They may be the same reply.
     if (earlier := _without_the_judged_text(task, table, row, entries)) is not None:
         return earlier
-    last_message = f"{table.columns.get(block.field)}.-1"
     if fold(last_message) in table.rivals.get(task.judged, ()):
-        column = table.columns[task.judged]
         raise Invalid(
-            f"'{block.field}' ends with one reply, and '{column}' holds another. Say which to judge, with "
-            f"{option('map', {task.judged: last_message})} or {option('map', {task.judged: column})}"
+            f"'{block.field}' ends with one reply, and '{judged_column}' holds another. Say which to judge, with "
+            f"{option('map', {task.judged: last_message})} or {option('map', {task.judged: judged_column})}"
         )
     return value
-
-
-def _is_a_last_pair(column: str, value: Any) -> bool:
-    """Whether a value is a role and a text at the end of a list."""
-    return column.endswith(fold(".-1")) and isinstance(value, list) and is_message(value)
 
 
 def _check_is_no_other_log(task: Task, block: Block, value: Any) -> None:
@@ -101,14 +98,6 @@ def _without_the_judged_text(task: Task, table: InputTable, row: Row, entries: l
         return entries[:-1]
     rest = last[0].without(judged)
     return None if rest is None else entries[:-1] + ([rest] if rest.parts else [])
-
-
-def _is_within_the_last(column: str | None, of: str | None) -> bool:
-    """Whether a column is the path `of.-1`, or a path that goes on from it."""
-    if column is None or of is None:
-        return False
-    last = fold(f"{of}.-1")
-    return column == last or column.startswith(f"{last}.")
 
 
 def cell_text(block: Block, name: str, value: Any) -> str:

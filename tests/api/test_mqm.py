@@ -165,7 +165,7 @@ def test_a_system_can_be_added_and_languages_given(serve):
     [
         ("--lines source=src.txt --lines translation=short.txt", "short.txt has 1 line, and src.txt has 2"),
         ("--lines source=src.txt --lines translation=gap.txt", "line 2 of gap.txt: 'translation' is empty"),
-        ("--lines source=short.txt --lines translation=gap.txt", "gap.txt ends in an empty line"),
+        ("--lines source=short.txt --lines translation=gap.txt", "An empty last line counts as a segment"),
         ("--lines source=src.txt --lines translation=none*.txt", "no file is named none"),
         ("--lines sorce=src.txt", "Did you mean 'source'"),
         ("--lines translation=src.txt", "Add --lines source=FILE"),

@@ -10,13 +10,13 @@ from judges.common.sizes import MAX_DEPTH, size_of
 from judges.common.text import fold
 from judges.common.text_files import unpacked_name
 from judges.items.frames import MadeRows, Rows, as_narwhals, dictionaries, is_path, source_name
+from judges.items.kept_rows import notes_of_values
 from judges.items.rows.delimited import read_delimited
 from judges.items.rows.json_files import read_json
-from judges.items.rows.python_types import notes_of_values
-from judges.items.rows.row import Number, Percentage, Row, Unusable, as_cell, keyed_row, plain
+from judges.items.rows.row import Number, Row, as_cell, keyed_row, plain
 from judges.items.rows.workbook import read_workbook
 
-__all__ = ["Number", "Percentage", "Row", "Unusable", "as_cell", "plain", "read_rows"]
+__all__ = ["Number", "Row", "plain", "read_rows"]
 
 
 def read_rows(
@@ -28,42 +28,37 @@ def read_rows(
     that has no header of its own. `encoding` is that of a text file.
     """
     if isinstance(source, MadeRows):
-        yield from source.rows
-        return
+        return source.rows
     if not is_path(source):
-        yield from _read_memory(source)
-        return
-    path = Path(source)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file in it.")
+        return _read_memory(source)
+    return _read_file(Path(source), {fold(name) for name in expected}, header, encoding)
+
+
+def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
     if not path.is_file():
-        raise InputError(f"{path}: no such file.")
+        raise InputError(f"{path} is a folder; name a file in it." if path.is_dir() else f"{path}: no such file.")
+    text_format = unpacked_name(path).suffix.lower()
+    if text_format in (".jsonl", ".ndjson", ".json"):
+        rows = read_json(path, expected, encoding)
+    elif text_format in (".csv", ".tsv", ".tab", ".txt"):
+        rows = read_delimited(path, expected, header, encoding)
+    elif path.suffix.lower() in (".xlsx", ".xlsm"):
+        rows = read_workbook(path, expected)
+    elif path.suffix.lower() in (".parquet", ".arrow"):
+        from judges.items.rows.columnar import read_columnar
+
+        rows = read_columnar(path)
+    else:
+        readable = ".jsonl, .json, .csv or .tsv (each may be .gz), or as .parquet or .xlsx"
+        raise InputError(f"{path}: this kind of file is not read. Save it as {readable}.")
     try:
-        for row in _read_file(path, {fold(name) for name in expected}, header, encoding):
+        for row in rows:
             size_of(row.cells).check(path, row.place)
             yield row
     except RecursionError:
         raise InputError(f"{path} is nested over {MAX_DEPTH} levels deep. Give one flat object per item.") from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise InputError(f"{path} is not a whole compressed file. Copy or save it again.") from None
-
-
-def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
-    text_format = unpacked_name(path).suffix.lower()
-    if text_format in (".jsonl", ".ndjson", ".json"):
-        return read_json(path, expected, encoding)
-    if text_format in (".csv", ".tsv", ".tab", ".txt"):
-        return read_delimited(path, expected, header, encoding)
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return read_workbook(path, expected)
-    if path.suffix.lower() in (".parquet", ".arrow"):
-        from judges.items.rows.columnar import read_columnar
-
-        return read_columnar(path)
-    raise InputError(
-        f"{path}: this kind of file is not read. Save it as .jsonl, .json, .csv or .tsv (each may be .gz), "
-        "or as .parquet or .xlsx."
-    )
 
 
 def _read_memory(rows: Rows) -> Iterator[Row]:
@@ -80,6 +75,6 @@ def _read_memory(rows: Rows) -> Iterator[Row]:
         if isinstance(entry, Mapping):
             size_of(entry).check(source_name(rows), f"row {number}")
             cells = {str(name): as_cell(value) for name, value in entry.items()}
-            yield keyed_row(f"row {number}", cells, numbers | notes_of_values(entry.items()))
+            yield keyed_row(f"row {number}", cells, numbers | notes_of_values(entry))
         else:
             yield Row(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")

@@ -1,24 +1,18 @@
 """A study keeps rows as JSON. These notes bring a typed column back as it was: its type, and what JSON would round."""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
-from judges.items.kept_rows import BASE64
+from judges.items.kept_rows import BASE64, for_json
 
 Note = list[Any]  # a cell's type, and after it the exact value where the type has a time or a decimal in it
 
 
-def notes_of(frame: pl.DataFrame) -> Iterator[dict[str, Note]]:
-    """For each row, by column. A text needs no note."""
-    columns = {column.name: _notes(column) for column in frame.get_columns()}
-    for row in range(frame.height):
-        yield {name: notes[row] for name, notes in columns.items() if notes[row]}
-
-
-def _notes(column: pl.Series) -> list[Note]:
+def notes_of(column: pl.Series) -> list[Note]:
+    """For each cell. A text needs no note."""
     kind = _described(column.dtype)
     if kind is None:
         return [[]] * len(column)
@@ -26,7 +20,7 @@ def _notes(column: pl.Series) -> list[Note]:
         return [[kind] if is_null else [] for is_null in column.is_null()]
     if _exact(column.dtype) == column.dtype:
         return [[kind]] * len(column)
-    return [[kind, _for_json(value)] for value in column.cast(_exact(column.dtype)).to_list()]
+    return [[kind, for_json(value)] for value in column.cast(_exact(column.dtype)).to_list()]
 
 
 def restored(name: str, kind: list[Any], values: Sequence[Any]) -> pl.Series:
@@ -88,16 +82,6 @@ def _exact(dtype: Any) -> Any:
         case pl.Decimal() | pl.Int128() | pl.UInt128():
             return pl.String()
     return pl.Int64() if dtype.is_temporal() else dtype
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _for_json(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_for_json(part) for part in value]
-    if isinstance(value, bytes):
-        return BASE64 + base64.b64encode(value).decode()
-    return str(value) if isinstance(value, float) else value  # JSON has no infinity
 
 
 def _from_json(value: Any, dtype: Any) -> Any:

@@ -36,8 +36,7 @@ def read_columnar(path: Path) -> Iterator[Row]:
 def _scan_arrow(path: Path) -> pl.LazyFrame:
     """Hugging Face saves Arrow's stream format, which has no mark at its start."""
     with path.open("rb") as file:
-        is_stream = file.read(6) != b"ARROW1"
-    return pl.read_ipc_stream(path).lazy() if is_stream else pl.scan_ipc(path, glob=False)
+        return pl.scan_ipc(path, glob=False) if file.read(6) == b"ARROW1" else pl.read_ipc_stream(path).lazy()
 
 
 def frame_rows(source: object, frame: pl.DataFrame, first: int) -> Iterator[Row]:
@@ -49,8 +48,10 @@ def frame_rows(source: object, frame: pl.DataFrame, first: int) -> Iterator[Row]
         yield from frame_rows(source, frame[half:], first + half)
         return
     size.check(source, f"row {first}")
-    for number, (entry, notes) in enumerate(zip(frame.iter_rows(named=True), notes_of(frame), strict=True), first):
-        yield keyed_row(f"row {number}", {name: as_cell(value) for name, value in entry.items()}, notes)
+    notes = {column.name: notes_of(column) for column in frame.get_columns()}
+    for at, entry in enumerate(frame.iter_rows(named=True)):
+        types = {name: its[at] for name, its in notes.items() if its[at]}
+        yield keyed_row(f"row {first + at}", {name: as_cell(value) for name, value in entry.items()}, types)
 
 
 def _size(columns: list[pl.Series], depth: int) -> Size:

@@ -24,6 +24,7 @@ class Header(NamedTuple):
     known: int  # how many of the expected names it has
     width: int
     position: int
+    cells: Sequence[Any]
 
     @property
     def fit(self) -> tuple[int, int, int]:
@@ -46,9 +47,8 @@ def find_header(rows: Iterable[Sequence[Any]], expected: set[str]) -> Header:
         names = [fold(cell) for cell in row if isinstance(cell, str) and 0 < len(cell) < _LONGEST_NAME]
         known = len(expected.intersection(names))
         # With no expected name anywhere, the header is the first row of more than one cell.
-        width = len(names) if known else min(len(names), 2)
-        candidates.append(Header(known, width, position))
-    return max(candidates, key=lambda header: header.fit, default=Header(0, 0, 0))
+        candidates.append(Header(known, len(names) if known else min(len(names), 2), position, row))
+    return max(candidates, key=lambda header: header.fit, default=Header(0, 0, 0, ()))
 
 
 def named_rows(
@@ -74,8 +74,7 @@ def named_rows(
                     "Give the joined files the same column names, or keep them apart."
                 )
             later_headers.append(line.place)
-            header = line.cells
-            names = _names(header)
+            header, names = line.cells, _names(line.cells)
         elif line.fault:
             yield Row(line.place, {}, line.fault, cause=line.cause)
         else:

@@ -14,8 +14,9 @@ from judges.items.rows.row import Number, Row, keyed_row, text_lines
 
 MAX_JSON_BYTES = 512 << 20
 MAX_JSON_VALUES = 5_000_000
-_BLANK = re.compile(r"[\s\ufeff]*")
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 _DOCUMENT_START = re.compile(r"\s*(\[|\{\s*\n)")
+_CONSTANTS = {"NaN": None, "Infinity": Number("Infinity"), "-Infinity": Number("-Infinity")}
 _NOT_JSONL = "This is not JSONL. Write one whole JSON object on each line, with double quotes, as json.dumps does."
 
 
@@ -28,19 +29,16 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _constant(word: str) -> Number | None:
-    return None if word == "NaN" else Number(word)
-
-
 _DECODER = json.JSONDecoder(
-    parse_int=Number, parse_float=Number, parse_constant=_constant, object_pairs_hook=_unique_keys, strict=False
+    parse_int=Number, parse_float=Number, parse_constant=_CONSTANTS.get, object_pairs_hook=_unique_keys, strict=False
 )
 
 
 def read_json(path: Path, expected: set[str], encoding: str) -> Iterator[Row]:
     with open_text(path, encoding) as file:
         if unpacked_name(path).suffix.lower() == ".json" or _DOCUMENT_START.match(file.read(1 << 16)):
-            yield from _read_document(path, file, expected)
+            for number, entry in enumerate(_entries(path, file, expected), 1):
+                yield _row(f"entry {number}", entry)
         else:
             yield from _read_lines(path, file)
 
@@ -66,54 +64,36 @@ def _read_lines(path: Path, file: TextIO) -> Iterator[Row]:
             yield Row(f"line {number}", {}, f"is not valid JSON ({error})")
 
 
-def _read_document(path: Path, file: TextIO, expected: set[str]) -> Iterator[Row]:
-    """A list of objects, one object that holds the table, or objects one after another."""
-    _check_size(path, file)
+def _entries(path: Path, file: TextIO, expected: set[str]) -> list[Any]:
+    """Those of a list, of one object that holds the table, or of objects one after another."""
     file.seek(0)
-    values = _decode_all(path, file.read())
-    if len(values) == 1 and isinstance(values[0], dict):
-        values = [_unwrap(values[0], expected)]
-    entries = []
-    for value in values:
-        entries += value if isinstance(value, list) else [value]
-    for number, entry in enumerate(entries, 1):
-        yield _row(f"entry {number}", entry)
-
-
-def _check_size(path: Path, file: TextIO) -> None:
-    """A document is parsed whole, so it is measured first."""
-    file.seek(0)
-    for values, longest in json_so_far(iter(lambda: file.read(1 << 20), "")):
+    for count, longest in json_so_far(iter(lambda: file.read(1 << 20), "")):  # it is parsed whole, so measure it first
         Size(longest).check(path, "in one text")
-        if values > MAX_JSON_VALUES or file.buffer.tell() > MAX_JSON_BYTES:
+        if count > MAX_JSON_VALUES or file.buffer.tell() > MAX_JSON_BYTES:
             raise InputError(
                 f"{path} holds over {MAX_JSON_VALUES:,} values or {MAX_JSON_BYTES >> 20} MB. Save it as JSONL, which "
                 "is read a line at a time."
             )
-
-
-def _decode_all(path: Path, text: str) -> list[Any]:
-    values = []
-    end = 0
+    file.seek(0)
+    text, end, values = file.read(), 0, []
     try:
-        while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
-            value, end = _DECODER.raw_decode(text, blank.end())
+        while start := _NEXT_VALUE.search(text, end):
+            value, end = _DECODER.raw_decode(text, start.start())
             values.append(value)
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}. Correct it there.") from None
-    return values
+    if len(values) == 1 and isinstance(values[0], dict):
+        return _unwrap(values[0], expected)
+    return [entry for value in values for entry in (value if isinstance(value, list) else [value])]
 
 
 def _unwrap(document: dict[str, Any], expected: set[str]) -> list[Any]:
     """The rows of a file that is one object: a list inside it, a table by columns, or else the object itself."""
-
-    def known(value: dict[str, Any]) -> int:
-        return len(expected.intersection(map(fold, value)))
-
+    known = len(expected.intersection(map(fold, document)))
     values = list(document.values())
     lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(lists) == 1 and known(lists[0][0]) >= known(document):
+    if len(lists) == 1 and len(expected.intersection(map(fold, lists[0][0]))) >= known:
         return lists[0]
-    if known(document) and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+    if known and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         return [{name: column[index] for name, column in document.items()} for index in values[0]]  # pandas' default
     return [document]

@@ -28,18 +28,10 @@ class Percentage(Number):
     __slots__ = ()
 
 
-@dataclass(frozen=True)
-class Unusable:
-    """A cell with no value to read, such as a spreadsheet's #REF!. It is a fault only in a column that is used."""
-
-    reason: str
-    cause: str = ""  # as in `Invalid`
-
-
 @dataclass(frozen=True, slots=True)
 class Row:
     place: str
-    cells: dict[str, Any]  # by folded column name
+    cells: dict[str, Any]  # by folded name; one with no value to read, as a spreadsheet's #REF!, is an `Invalid`
     fault: str | None = None  # why the row cannot be read
     header: Iterable[Any] = ()  # the column names, as the file spells them
     cause: str = ""  # what is wrong with the file, if many rows like this one prove invalid
@@ -106,7 +98,7 @@ def plain(cell: Any) -> Any:
         return int(cell) if cell.lstrip("-").isdigit() else float(cell)
     if isinstance(cell, list):
         return [plain(part) for part in cell]
-    return None if isinstance(cell, Unusable) else cell
+    return None if isinstance(cell, Invalid) else cell
 
 
 def is_blank(cell: Any) -> bool:

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -13,42 +13,31 @@ from xml.etree.ElementTree import iterparse
 from judges.common.errors import InputError, count, log, some
 from judges.common.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES
 from judges.common.text import fold
-from judges.items.problems import pass_over
+from judges.items.kept_rows import notes_of_values
+from judges.items.problems import Invalid, pass_over
 from judges.items.rows.grid import Line, find_header, named_rows
-from judges.items.rows.python_types import notes_of_values
-from judges.items.rows.row import Number, Percentage, Row, Unusable, as_cell
+from judges.items.rows.row import Number, Percentage, Row, as_cell
 
 MAX_SHEET_BYTES = 2 << 30
 MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_TEXTS = 2_000_000
 _ENTRY = re.compile(rb"<(?:\w+:)?(row|si)[\s/>]")  # a row of a sheet, or one of the texts that the sheets share
 _XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
-_UNCOMPUTED = Unusable(
+_UNCOMPUTED = Invalid(
     "is a formula with no saved value",
     "The program that wrote this workbook did not compute its formulas. Open it in a spreadsheet and save it again. "
     "If these are texts that start with '=', save them as CSV or JSONL.",
 )
 
 
-@dataclass
-class Markup:
-    """What a sheet says about its cells, which openpyxl does not tell when it reads a row at a time."""
-
-    hidden_rows: list[str] = field(default_factory=list)
-    uncomputed: dict[int, list[int]] = field(default_factory=dict)  # the columns of such formulas, by row
-    merged: dict[int, dict[int, int]] = field(default_factory=dict)  # a merged cell's last row, by its row and column
-
-
 class _Archive(zipfile.ZipFile):
     """A workbook, each part of which is measured before it is first parsed."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._measured: set[object] = set()
+    _measured: frozenset[object] = frozenset()
 
     def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
         if name not in self._measured:
-            self._measured.add(name)
+            self._measured |= {name}
             with super().open(name) as part:
                 if excess := _excess(part):
                     raise InputError(f"{self.filename} has {excess}. Remove what is too large, or save it as JSONL.")
@@ -89,20 +78,11 @@ def open_workbook(path: Path) -> Iterator[tuple[Any, zipfile.ZipFile]]:
 def read_workbook(path: Path, expected: set[str]) -> Iterator[Row]:
     with open_workbook(path) as (book, archive):
         sheet, position = _find_table(path, book.worksheets, expected)
-        markup = _read_markup(archive, sheet)
-        lines = _lines(path, sheet, markup)
+        lines = _lines(path, archive, sheet)
         titles = list(islice(lines, position))
         header = next(lines, Line("", []))
         for row in named_rows(path, titles, header.cells, lines, expected):
-            types = notes_of_values((name, row.cells.get(fold(str(name)))) for name in row.header)
-            yield replace(row, types=types)
-    if markup.hidden_rows:
-        log.warning(
-            "%s has %s (%s), read like the others. To leave them out, delete them.",
-            path,
-            count(len(markup.hidden_rows), "hidden row"),
-            some(markup.hidden_rows, 3),
-        )
+            yield replace(row, types=notes_of_values({name: row.cells.get(fold(str(name))) for name in row.header}))
 
 
 def _find_table(path: Path, sheets: list[Any], expected: set[str]) -> tuple[Any, int]:
@@ -114,7 +94,7 @@ def _find_table(path: Path, sheets: list[Any], expected: set[str]) -> tuple[Any,
     candidates = [sheet for sheet in tables if sheet.sheet_state == "visible"] or tables or sheets[:1]
     most = max(headers[sheet].known for sheet in candidates)
     best = [sheet for sheet in candidates if headers[sheet].known == most]
-    columns = {sheet: _names(sheet, headers[sheet].position) for sheet in candidates}
+    columns = {sheet: {fold(str(cell)) for cell in headers[sheet].cells if cell is not None} for sheet in candidates}
     # A sheet that lacks some of the columns, and has no others, holds more rows of the same table.
     best += [s for s in candidates if 1 < headers[s].known < most and columns[s] <= columns[best[0]]]
     if len(best) > 1:
@@ -125,17 +105,18 @@ def _find_table(path: Path, sheets: list[Any], expected: set[str]) -> tuple[Any,
     return best[0], headers[best[0]].position
 
 
-def _names(sheet: Any, position: int) -> set[str]:
-    header = next(islice(sheet.iter_rows(values_only=True), position, None), ())
-    return {fold(str(cell)) for cell in header if cell is not None}
+def _markup(path: Path, archive: zipfile.ZipFile, sheet: Any) -> tuple[dict[int, Any], dict[int, Any]]:
+    """What openpyxl does not tell when it reads a row at a time, by row and then by column.
 
-
-def _read_markup(archive: zipfile.ZipFile, sheet: Any) -> Markup:
+    That is the formulas that were not computed, and the last row of each merged cell. Hidden rows get a warning.
+    """
     from openpyxl.utils.cell import coordinate_to_tuple
 
     # XlsxWriter, and so pandas and polars, saves 0 for each formula and asks the spreadsheet to compute them all.
     zero_is_placeholder = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-    markup = Markup()
+    uncomputed: dict[int, dict[int, Invalid]] = {}
+    merged: dict[int, dict[int, int]] = {}
+    hidden = []
     with archive.open(sheet._worksheet_path) as file:
         for _, element in iterparse(file):
             if element.tag == f"{_XML}c" and element.find(f"{_XML}f") is not None and "r" in element.attrib:
@@ -143,22 +124,26 @@ def _read_markup(archive: zipfile.ZipFile, sheet: Any) -> Markup:
                 is_empty_text = element.get("t") in ("str", "inlineStr")
                 if (not saved and not is_empty_text) or (saved == "0" and zero_is_placeholder):
                     row, column = coordinate_to_tuple(element.attrib["r"])
-                    markup.uncomputed.setdefault(row, []).append(column)
+                    uncomputed.setdefault(row, {})[column] = _UNCOMPUTED
             elif element.tag == f"{_XML}row":
                 if element.get("hidden") in ("1", "true"):
-                    markup.hidden_rows.append(f"row {element.get('r')}")
+                    hidden.append(f"row {element.get('r')}")
                 element.clear()
             elif element.tag == f"{_XML}mergeCell":
                 corners = [coordinate_to_tuple(corner) for corner in element.attrib["ref"].split(":")]
                 row, column = corners[0]
-                markup.merged.setdefault(row, {})[column] = corners[-1][0]
-    return markup
+                merged.setdefault(row, {})[column] = corners[-1][0]
+    if hidden:
+        rows = f"{count(len(hidden), 'hidden row')} ({some(hidden, 3)})"
+        log.warning("%s has %s, read like the others. To leave them out, delete them.", path, rows)
+    return uncomputed, merged
 
 
-def _lines(path: Path, sheet: Any, markup: Markup) -> Iterator[Line]:
+def _lines(path: Path, archive: zipfile.ZipFile, sheet: Any) -> Iterator[Line]:
     """A cell that is merged downwards belongs to every row that it covers."""
     from openpyxl.utils.escape import unescape
 
+    uncomputed, merged = _markup(path, archive, sheet)
     covering: dict[int, tuple[int, Any]] = {}  # by column: the last row that a merged cell covers, and its value
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > MAX_SHEET_ROWS:
@@ -168,18 +153,16 @@ def _lines(path: Path, sheet: Any, markup: Markup) -> Iterator[Line]:
             if cell.value is None or (cell.data_type == "e" and cell.value == "#N/A"):
                 continue
             if cell.data_type == "e":
-                values[column] = Unusable(f"holds the spreadsheet's error {cell.value}")
+                values[column] = Invalid(f"holds the spreadsheet's error {cell.value}")
             elif isinstance(cell.value, str):
                 values[column] = unescape(cell.value).replace("\r\n", "\n")
             else:
                 values[column] = as_cell(cell.value)
                 if cell.number_format.endswith("%") and isinstance(values[column], Number):
                     values[column] = Percentage(values[column])
-        for column in markup.uncomputed.get(number, ()):
-            values[column] = _UNCOMPUTED
-        for column, (last_row, value) in covering.items():
-            if values and number <= last_row:
-                values[column] = value
-        for column, last_row in markup.merged.get(number, {}).items():
+        values |= uncomputed.get(number, {})
+        if values:
+            values |= {column: value for column, (last_row, value) in covering.items() if number <= last_row}
+        for column, last_row in merged.get(number, {}).items():
             covering[column] = (last_row, values.get(column))
         yield Line(f"row {number}", [values.get(column) for column in range(1, max(values, default=0) + 1)])
