@@ -13,7 +13,7 @@ from benchmarks.scenarios import HIGH, LOW, SCENARIOS, Scenario, simulate
 from judges.items.items import Items
 from judges.people.agreement import corrected_frame
 from judges.scores.answers import Answers
-from judges.scores.ranking import rank_systems
+from judges.scores.ranking import Ranking
 from judges.spec.judge import Judge
 from judges.spec.task import OVERALL, Task
 from judges.stats.agreement import agreement
@@ -60,7 +60,7 @@ def rankings(scenario, runs, **size):
     for seed in range(runs):
         study = simulate(scenario, seed, **size)
         truth = {str(system): value for system, value in enumerate(study.true_means)}
-        frames = rank_systems(answers_of(study)).frames
+        frames = Ranking(answers_of(study)).frames
         compared = frames["pairs"].filter(dimension=OVERALL).drop_nulls("ci_low").to_dicts()
         scores += [_covers(row, truth[row["system"]]) for row in frames["ranking"].drop_nulls("ci_low").to_dicts()]
         pairs += [_covers(row, truth[row["system_a"]] - truth[row["system_b"]]) for row in compared]
@@ -78,7 +78,7 @@ def corrected(scenario, runs, rated=0.4, **size):
     for seed in range(runs):
         study = simulate(scenario, seed, **size)
         answers = answers_of(study, study.people(rated))
-        frame = corrected_frame(answers, answers.people, rank_systems(answers))
+        frame = corrected_frame(answers, answers.people, Ranking(answers))
         rows = frame.filter(dimension=OVERALL).drop_nulls("ci_low").to_dicts()
         hits += [_covers(row, study.true_people_means[int(row["system"])]) for row in rows]
     return np.mean(hits)

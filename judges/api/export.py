@@ -11,8 +11,7 @@ from judges.common.options import argument, command
 from judges.items.frames import PathLike
 from judges.output.row_files import check_format, file_parts
 from judges.scores.answers import Answers
-from judges.scores.earlier_export import write_export
-from judges.scores.export import Export
+from judges.scores.export import Export, write_export
 from judges.scores.sentences.gaps import lacking_votes_sentence, whose_sentence
 from judges.study.ratings import load_ratings
 

@@ -73,46 +73,6 @@ def pair_fields(items: Items, shown: Pair) -> dict[str, str]:
     return fields
 
 
-def pair_request_digest(task: Task, judge: Judge) -> str:
-    return request_digest(pair_task(task), judge)
-
-
-def _calls(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
-    if judge.template:
-        raise InputError(f"The template of {judge.model} shows one text, so it cannot compare two. Leave it out.")
-    task = pair_task(items.task)
-    prompt = prompt_for(task, judge)
-    reader = VerdictReader(task)
-
-    def read(key: str, body: str, reply: Reply) -> PairRecord:
-        verdict = reader.read(reply, body)
-        chosen = str(verdict.answers[PREFERENCE])
-        first, second = from_key(key)
-        record = {"item_id": key, "first": first, "second": second, "verdict": chosen}
-        chances = (
-            choice_probabilities(PREFERENCE, list(VERDICT.choices), reply, chosen) if judge.probabilities else None
-        )
-        return PairRecord.model_validate(
-            record | {"reason": verdict.reasons.get(PREFERENCE, ""), "probabilities": chances}
-        )
-
-    def make(key: str) -> Call[PairRecord]:
-        messages = prompt.messages(pair_fields(items, from_key(key)))
-        return Call(messages, partial(read, key, messages[-1]["content"]))
-
-    judged = next(block for block in items.task.blocks if block.judged)
-    return Calls(
-        label,
-        judge,
-        make,
-        neutral=prompt.messages({side_block(judged, side).field: NEUTRAL_TEXT for side in SIDES}),
-        schema=prompt.schema,
-        longest=len(prompt.rubric.encode()) + 2 * max((item.size for item in items.values()), default=0),
-        reply_tokens=50 if prompt.reasons else 8,
-        probabilities=judge.probabilities,
-    )
-
-
 class _Digests(Mapping[str, str]):
     """The digest of each two items of a group, by key. There are too many to hold."""
 
@@ -132,6 +92,27 @@ class _Digests(Mapping[str, str]):
 
 
 def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[PairRecord]:
-    name, calls = items.task.name, _calls(items, label, judge)
-    requests = Requests(calls, name, pair_request_digest(items.task, judge), _Digests(items), lambda _, record: record)
-    return StoredCalls(store, requests, layout.pair_records(name, store.stem(label)), fresh)
+    if judge.template:
+        raise InputError(f"The template of {judge.model} shows one text, so it cannot compare two. Leave it out.")
+    task = pair_task(items.task)
+    prompt, reader = prompt_for(task, judge), VerdictReader(task)
+
+    def read(key: str, body: str, reply: Reply) -> PairRecord:
+        verdict = reader.read(reply, body)
+        chosen, reason = str(verdict.answers[PREFERENCE]), verdict.reasons.get(PREFERENCE, "")
+        chances = choice_probabilities(PREFERENCE, VERDICT.choices, reply, chosen) if judge.probabilities else None
+        first, second = from_key(key)
+        about = {"item_id": key, "first": first, "second": second}
+        return PairRecord.model_validate(about | {"verdict": chosen, "reason": reason, "probabilities": chances})
+
+    def make(key: str) -> Call[PairRecord]:
+        messages = prompt.messages(pair_fields(items, from_key(key)))
+        return Call(messages, partial(read, key, messages[-1]["content"]))
+
+    judged = next(block for block in items.task.blocks if block.judged)
+    neutral = prompt.messages({side_block(judged, side).field: NEUTRAL_TEXT for side in SIDES})
+    longest = len(prompt.rubric.encode()) + 2 * max((item.size for item in items.values()), default=0)
+    reply_tokens = 50 if prompt.reasons else 8
+    calls = Calls(label, judge, make, neutral, prompt.schema, longest, reply_tokens, probabilities=judge.probabilities)
+    requests = Requests(calls, task.name, request_digest(task, judge), _Digests(items), lambda _, record: record)
+    return StoredCalls(store, requests, layout.pair_records(task.name, store.stem(label)), fresh)

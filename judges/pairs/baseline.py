@@ -26,9 +26,7 @@ def duels(preferences: Preferences, baseline: str, limit: int | None) -> list[Du
     """`limit` is how many groups were to be compared, in file order. Holm's correction goes over the systems."""
     preferences = preferences.counted()
     items, names = preferences.items, preferences.system_names
-    groups = items.groups()
-    place = {item_id: n for n, group in enumerate(groups) for item_id in group}
-    places = np.array([place[a] for a, _ in preferences.pairs], dtype=np.intp)
+    groups, places = items.groups(), preferences.places
     due = np.array([any(items[item_id].system == baseline for item_id in group) for group in groups])
     due[len(groups) if limit is None else limit :] = False
     meets_baseline = (preferences.systems == names.index(baseline)).any(axis=1)
@@ -62,8 +60,7 @@ def _p_of_a_loss(shares: Floats) -> float | None:
     if not present(shares).any():
         return None
     both = np.array([0, 1], dtype=np.intp)
-    lead = Strengths(meetings(np.tile(both, (len(shares), 1)), np.arange(len(shares)), shares, 2), both).difference(
-        0, 1
-    )
+    met = meetings(np.tile(both, (len(shares), 1)), np.arange(len(shares)), shares, 2)
+    lead = Strengths(met, both).difference(0, 1)
     p_value = lead.p_value()
     return p_value if p_value is None or (lead.value or 0.0) < 0 else 1.0

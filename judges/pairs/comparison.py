@@ -1,37 +1,49 @@
 """Everything that one task's verdicts on pairs show."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from judges.pairs.preferences import Preferences
-from judges.pairs.strengths import PairRanking, rank_by_strength
-from judges.pairs.tables import PREFERENCES, VERDICTS
+from judges.pairs.strengths import PairRanking
+from judges.pairs.tables import PAIR_SLICES, PREFERENCES, VERDICTS
+from judges.scores.ranking import slices_in_order
 from judges.scores.usage import usage_frame
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import outcomes
-from judges.stats.arrays import Floats, present
+from judges.stats.arrays import present
 
 
-@dataclass(frozen=True)
 class Comparison:
-    preferences: Preferences
-    frames: dict[str, pl.DataFrame]
-    ranked_by: Floats  # the panel's preferences or, with no panel, the people's
-    ranking: PairRanking
+    """The systems are ranked by the panel's preferences or, with no panel, by the people's."""
 
+    def __init__(self, preferences: Preferences) -> None:
+        self.preferences = preferences = preferences.counted()
+        self._ranked_by = preferences.combined if preferences.voters else preferences.people
+        self.ranking = PairRanking(preferences, self._ranked_by)
+        self.frames = {"strengths": self.ranking.strengths, "leads": self.ranking.leads, "preferences": self._pairs()}
+        if preferences.voters and present(preferences.people).any():
+            self.frames["people_strengths"] = PairRanking(preferences, preferences.people, may_be_open=False).strengths
+        self.frames["pair_usage"] = usage_frame(preferences)
 
-def compare_systems(preferences: Preferences) -> Comparison:
-    preferences = preferences.counted()
-    has_panel = bool(preferences.voters)
-    ranked_by = preferences.combined if has_panel else preferences.people
-    found = rank_by_strength(preferences, ranked_by)
-    frames = {"strengths": found.strengths, "leads": found.leads, "preferences": _pairs_frame(preferences, ranked_by)}
-    if has_panel and present(preferences.people).any():
-        frames["people_strengths"] = rank_by_strength(preferences, preferences.people, may_be_open=False).strengths
-    frames["pair_usage"] = usage_frame(preferences)
-    return Comparison(preferences, frames, ranked_by, found)
+    def _pairs(self) -> pl.DataFrame:
+        preferences, items, shares = self.preferences, self.preferences.items, self._ranked_by
+        votes = preferences.vote_counts(preferences.voters or preferences.members("human"))
+        rows = []
+        for (a, b), share, won, voted in zip(preferences.pairs, shares, outcomes(shares), votes, strict=True):
+            rows.append((a, b, items[a].system, items[b].system, share, {1: a, 0: b}.get(won), voted))
+        return PREFERENCES.frame(rows).filter(present(shares) | preferences.unfinished)
+
+    def slices(self, columns: Sequence[str]) -> pl.DataFrame:
+        """A pair is in a slice if both of its texts are. A system with no pair there has a row with no strength."""
+        preferences, rows = self.preferences, []
+        for column, value, ids in slices_in_order(preferences.items, columns):
+            inside = np.array(list(map(set(ids).issuperset, preferences.pairs)), dtype=bool)
+            strengths = PairRanking(preferences, np.where(inside, self._ranked_by, np.nan), inside).strengths
+            systems = {preferences.items[item_id].system for item_id in ids}
+            rows += [{"by": column, "value": value, **row} for row in strengths.to_dicts() if row["system"] in systems]
+        return PAIR_SLICES.frame(rows)
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:
@@ -40,12 +52,3 @@ def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:
         for label, own in records.items()
         for each in own
     )
-
-
-def _pairs_frame(preferences: Preferences, ranked_by: Floats) -> pl.DataFrame:
-    items = preferences.items
-    votes = preferences.vote_counts(preferences.voters or preferences.members("human"))
-    rows = []
-    for (a, b), preference, won, voted in zip(preferences.pairs, ranked_by, outcomes(ranked_by), votes, strict=True):
-        rows.append((a, b, items[a].system, items[b].system, preference, {1: a, 0: b}.get(won), voted))
-    return PREFERENCES.frame(rows).filter(present(ranked_by) | preferences.unfinished)

@@ -10,7 +10,8 @@ from judges.common.errors import count
 from judges.common.options import command
 from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
-from judges.pairs.asking import pair_request_digest
+from judges.pairs.asking import pair_task
+from judges.scores.asking.calls import request_digest
 from judges.spec.panel import Aggregate
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import combine, pair_disputes
@@ -21,8 +22,7 @@ from judges.study.records import fingerprint
 from judges.study.store import Store
 from judges.study.votes import Votes
 
-# The figures of a verdict: the share that it gives the text shown first, and the same by its probabilities.
-_VERDICT, _SHARE = 0, 1
+_VERDICT, _SHARE = 0, 1  # a record's figures: the share of the text shown first by its verdict, and by its chances
 
 
 @dataclass(kw_only=True)
@@ -62,6 +62,12 @@ class Preferences(Votes):
     @cached_property
     def groups(self) -> Ints:
         return codes(self.items[a].group or a for a, _ in self.pairs)
+
+    @cached_property
+    def places(self) -> Ints:
+        """The place of each pair's group among all the groups, in file order."""
+        place = {item_id: number for number, group in enumerate(self.items.groups()) for item_id in group}
+        return np.array([place[a] for a, _ in self.pairs], dtype=np.intp)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -121,10 +127,8 @@ class Preferences(Votes):
     @cached_property
     def unfinished(self) -> Mask:
         """The pairs that a member was asked about, and on which the panel has no preference."""
-        tried = self.failed(*self.voters)
-        for label in self.voters:
-            tried |= present(self.verdicts(label)).any(axis=1)
-        return tried & np.isnan(self.combined)
+        tried = [present(self.verdicts(label)).any(axis=1) for label in self.voters]
+        return np.asarray(np.isnan(self.combined) & np.any([self.failed(*self.voters), *tried], axis=0))
 
 
 class _PairReader(RecordReader[PairRecord]):
@@ -135,7 +139,7 @@ class _PairReader(RecordReader[PairRecord]):
     def __init__(self, store: Store, member: Member, items: Items) -> None:
         super().__init__(store, member)
         self._items = items
-        self._request = None if member.imported else pair_request_digest(items.task, member.judge)
+        self._request = None if member.imported else request_digest(pair_task(items.task), member.judge)
 
     def _fingerprint(self, key: str) -> str | None:
         shown = from_key(key)

@@ -33,9 +33,7 @@ class Pairing:
 class PairSchedule:
     def __init__(self, items: Items, pairing: Pairing) -> None:
         """Raises InputError where there is nothing to compare."""
-        self._items = items
-        self._pairing = pairing
-        self._names = items.systems()
+        self._items, self._pairing, self._names = items, pairing, items.systems()
         self._number = {name: number for number, name in enumerate(self._names)}
         if pairing.against is not None and pairing.against not in self._names:
             hint = suggest(pairing.against, self._names)

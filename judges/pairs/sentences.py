@@ -1,21 +1,30 @@
 """What the verdicts on pairs say, how sure that is, and what could make it mislead."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from judges.common.errors import count, listed, some
-from judges.common.options import option
+from judges.common.options import command, option
 from judges.pairs.comparison import Comparison
-from judges.pairs.gaps import gap_sentences
-from judges.scores.sentences.leads import doubt_sentences, first_place, firsts_of, tie_sentence, unranked_of
-from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
+from judges.pairs.preferences import Preferences
+from judges.scores.leads import doubt_sentences, few_groups_warning, first_place, firsts_of, tie_sentence, unranked_of
+from judges.scores.sentences.gaps import lacks_sentence, whose_sentence
+from judges.stats.arrays import Mask, present
+from judges.study.manifest import LastComparison
+
+_BY_STATE = {
+    "started": "the last comparison was interrupted",
+    "stopped": "calls failed or were not made",
+    "finished": "the items or the rubric changed after the last comparison",
+}
 
 
 def strongest_sentence(comparison: Comparison) -> str:
     """Which system is first, and what the verdicts lack."""
-    return " ".join([_strongest(comparison), *gap_sentences(comparison.preferences)])
+    return " ".join(filter(None, [_strongest(comparison), *_gaps(comparison.preferences)]))
 
 
 def _strongest(comparison: Comparison) -> str:
@@ -26,7 +35,9 @@ def _strongest(comparison: Comparison) -> str:
         return f"The items have one system, so nothing is ranked. There is a winner in {decided}."
     ranked = table.drop_nulls("rank")
     if ranked.is_empty() and table["strength"].count():
-        return f"These systems cannot be ranked, because these sets of them never meet: {_sets(table)}."
+        sets = table.drop_nulls("linked_set").group_by("linked_set", maintain_order=True).agg("system")["system"]
+        named = some([listed(systems) for systems in sets.to_list()], 3, "; ")
+        return f"These systems cannot be ranked, because these sets of them never meet: {named}."
     if ranked.is_empty():
         return "No pair has a verdict in both orders from more than half of the panel, so there is no ranking."
     best = ranked.row(0, named=True)
@@ -39,22 +50,72 @@ def _strongest(comparison: Comparison) -> str:
     )
 
 
-def _sets(table: pl.DataFrame) -> str:
-    sets = table.drop_nulls("linked_set").group_by("linked_set", maintain_order=True).agg("system")["system"]
-    return some([listed(systems) for systems in sets.to_list()], 3, "; ")
+def _gaps(preferences: Preferences) -> Iterator[str]:
+    yield whose_sentence(preferences)
+    last, remedy = preferences.entry.last, f"{command('compare', 'TASK')} asks for them."
+    groups, causes = _incomplete_groups(preferences)
+    if causes:
+        each = [f"{n:,} because {cause}" for cause, n in causes.most_common()]
+        why = ": " + ", and ".join(each) if len(each) > 1 else f", because {next(iter(causes))}"
+        yield f"Verdicts are missing in {causes.total():,} of the {count(groups, 'group')}{why}. {remedy}"
+    elif last and last.state == "started":
+        yield f"The last comparison was interrupted, so some pairs may be missing. {remedy}"
+    for label in [*preferences.voters, *preferences.waiting]:
+        if (lacking := preferences.lacking(label)).any():
+            lacks = lacks_sentence(preferences, label, "pair", "which the rest decide")
+            yield f"{lacks}: {_why_member_lacks(preferences, label, lacking)}."
+
+
+def _incomplete_groups(preferences: Preferences) -> tuple[int, Counter[str]]:
+    """How many groups have texts to compare, and why some of them have a text that is in no decided pair."""
+    groups, causes = 0, Counter[str]()
+    if all(preferences.judges[label].imported for label in preferences.voters):
+        return groups, causes  # imported verdicts were never meant to cover every text
+    items, last = preferences.items, preferences.entry.last
+    compared = {item_id for row in np.flatnonzero(present(preferences.combined)) for item_id in preferences.pairs[row]}
+    for place, group in enumerate(items.groups()):
+        systems = {items[item_id].system for item_id in group}
+        if len(systems if len(preferences.system_names) > 1 else group) > 1:
+            groups += 1
+            if not compared.issuperset(group):
+                causes[_cause(last, place, systems, "{} has no text there")] += 1
+    return groups, causes
+
+
+def _why_member_lacks(preferences: Preferences, label: str, lacking: Mask) -> str:
+    """The commonest cause of a member's having no preference on these pairs."""
+    if preferences.judges[label].imported:
+        return "its imported verdicts cover no more in both orders"
+    items, last = preferences.items, preferences.entry.last
+    causes = Counter[str]()
+    for row in np.flatnonzero(lacking):
+        systems = {items[item_id].system for item_id in preferences.pairs[row]}
+        cause = _cause(last, preferences.places[row], systems, "the last comparison was only against {}")
+        causes[_BY_STATE["stopped"] if row in preferences.failures[label] else cause] += 1
+    return causes.most_common(1)[0][0]
+
+
+def _cause(last: LastComparison | None, place: int, systems: set[str], without_baseline: str) -> str:
+    """Why these systems have no verdict in the group at this place. `without_baseline` takes the baseline's name."""
+    if last is None:  # an earlier release kept no cause
+        return "their calls failed or were never made"
+    if last.groups is not None and place >= last.groups:
+        return "the last comparison was limited"
+    if last.against is not None and last.against not in systems:
+        return without_baseline.format(last.against)
+    return _BY_STATE[last.state]
 
 
 def lead_sentence(comparison: Comparison) -> str:
     table = comparison.ranking.strengths
-    if table.is_empty() or not table["rank"].count():
+    if not table["rank"].count():
         return ""
     first = table["system"][0]
     leads = comparison.ranking.leads.filter(system_a=first)
     if len(firsts := firsts_of(table)) > 1:
         return tie_sentence(firsts, leads)
     sentences = list(doubt_sentences(leads, f"the lead of {first}", "unfinished pairs"))
-    if not sentences:
-        sentences.append(f"The lead of {first} over every other ranked system is beyond chance.")
+    sentences = sentences or [f"The lead of {first} over every other ranked system is beyond chance."]
     return " ".join([*sentences, *_by_people(comparison, first), *_at_equal_length(table.drop_nulls("rank"))])
 
 
@@ -70,8 +131,8 @@ def _at_equal_length(ranked: pl.DataFrame) -> Iterator[str]:
 
 
 def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
-    theirs = comparison.frames.get("people_strengths", pl.DataFrame())
-    if theirs.is_empty() or not theirs["rank"].count():
+    theirs = comparison.frames.get("people_strengths")
+    if theirs is None or not theirs["rank"].count():
         return
     ranks = [dict(table.select("system", "rank").rows()) for table in (comparison.ranking.strengths, theirs)]
     if ranks[0] == ranks[1]:
@@ -105,8 +166,6 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
             "Pairs were chosen among systems of like strength, so go by the strengths: the win rates lie nearer to "
             f"50% than they would with {option('all_pairs', True)}."
         )
-    if table.is_empty():
-        return
     if comparison.ranking.shrunk:
         yield (
             "Some systems never lost to the others, so the verdicts set no upper limit to their lead. The strengths "
@@ -114,8 +173,4 @@ def comparison_warnings(comparison: Comparison) -> Iterator[str]:
         )
     if table["rank"].count() and (unranked := unranked_of(table)):
         yield f"Not ranked, for never meeting the ranked systems: {some(unranked)}. Compare them on the same prompts."
-    fewest = min(table["groups"].drop_nulls(), default=0)
-    if 0 < fewest < MIN_GROUPS:
-        yield f"A system compared in fewer than {MIN_GROUPS} groups has no interval, and one here has {fewest}."
-    elif 0 < fewest <= FEW_GROUPS:
-        yield f"Some systems were compared in only {fewest} groups, so the intervals of the strengths are rough."
+    yield from few_groups_warning(min(table["groups"].drop_nulls(), default=0), "compared")

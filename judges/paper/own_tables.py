@@ -28,7 +28,7 @@ from judges.paper.outline import (
 from judges.scores.agreement import ALPHA, agreement_frame
 from judges.scores.answers import Answers
 from judges.scores.members import as_reference
-from judges.scores.ranking import rank_systems
+from judges.scores.ranking import Ranking
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
 from judges.scores.usage import usage_frame
 from judges.stats.arrays import Floats, present
@@ -162,7 +162,7 @@ def _rankings(answers: Answers) -> Iterator[Row]:
     for role in ("baseline", "specialist"):
         sources |= {label: answers.of_one(label) for label in answers.members(role)}
     rankings = {
-        label: rank_systems(each).frames["ranking"].rows_by_key("system", named=True, unique=True)
+        label: Ranking(each).frames["ranking"].rows_by_key("system", named=True, unique=True)
         for label, each in sources.items()
         if each.has_quorum.any()
     }

@@ -8,19 +8,17 @@ import polars as pl
 from judges.auditing.pairs import order_bias_frame, pair_findings
 from judges.auditing.standing import Audited, audit_results
 from judges.exams.suspects import checked_labels
-from judges.pairs.comparison import Comparison, compare_systems
+from judges.pairs.comparison import Comparison
 from judges.pairs.preferences import load_preferences
-from judges.pairs.slices import pair_slices_frame
 from judges.people.accuracy import accuracy_frames
 from judges.people.agreement import people_frames
 from judges.scores.agreement import agreement_frames, scale_use_frame
 from judges.scores.answers import Answers
 from judges.scores.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
-from judges.scores.ranking import Ranking, rank_systems
+from judges.scores.ranking import Ranking, slices_frame
 from judges.scores.references import PEOPLE
 from judges.scores.sentences.signature import signature
 from judges.scores.shares import corrected_shares_frame, share_frames
-from judges.scores.slices import slices_frame
 from judges.scores.spans import error_types_frame, spans_frame
 from judges.scores.usage import usage_frame
 from judges.selection.choosing import Selection, select_panel
@@ -57,7 +55,7 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
     frames = {"items": ranked.items_frame()}
     ranking = dependence = None
     if task.scales and ranked.voters:
-        ranking = rank_systems(ranked)
+        ranking = Ranking(ranked)
         frames |= ranking.frames | {"slices": slices_frame(ranked, by)}
         if "signature" not in task.scales:  # a dimension of that name keeps its column
             frames["ranking"] = frames["ranking"].with_columns(signature=pl.lit(signed))
@@ -72,11 +70,11 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
 
     comparison, preferences, of_pairs = None, None, []
     if entry.pairs and entry.pairs.judges:
-        comparison = compare_systems(load_preferences(store, entry.pairs, answers.items))
+        comparison = Comparison(load_preferences(store, entry.pairs, answers.items))
         preferences = comparison.preferences
         of_pairs = pair_findings(preferences)
         frames |= comparison.frames
-        frames |= {"pair_slices": pair_slices_frame(comparison, by), "order_bias": order_bias_frame(of_pairs)}
+        frames |= {"pair_slices": comparison.slices(by), "order_bias": order_bias_frame(of_pairs)}
     frames |= accuracy_frames(answers, preferences)
     selection = select_panel(answers, preferences, selecting) if selecting else None
     if selection:

@@ -1,14 +1,18 @@
 """A study's items as their rows were given, with the panel's answers and the verdicts behind them."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import polars as pl
 
+from judges.common.errors import InputError, log
 from judges.common.text import fold
 from judges.items.polars_frames import from_entries, with_types
 from judges.output.table import Row
 from judges.output.where import matching
 from judges.scores.rows import RowAnswers
+from judges.study.disk import read_lines, replace_file, state_folder
 from judges.study.ratings import Ratings
 from judges.study.store import Store
 
@@ -17,7 +21,11 @@ class Export:
     def __init__(self, store: Store, ratings: Ratings, where: str | None) -> None:
         """`where` is a condition in SQL on the rows to keep."""
         self._items, self._ids = ratings.items, ratings.ids
-        as_kept, typed, has_ids = self._own_columns()
+        rows = list(map(self._items.row, self._ids))
+        as_kept = from_entries(rows)  # with the types that JSON keeps
+        typed = with_types(as_kept, rows, list(map(self._items.types, self._ids)))
+        has_ids = self._ids in ([str(row.get(n)) for row in rows] for n in as_kept.columns if fold(n) == "item_id")
+        del rows  # they take much memory
         answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
         added = [] if has_ids else [pl.Series("item_id", ratings.ids)]
         added += [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts()]
@@ -31,13 +39,6 @@ class Export:
             self._ids = [self._ids[number] for number in chosen]
             self.frame, self._added = self.frame[chosen], self._added[chosen]
 
-    def _own_columns(self) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
-        """The rows as JSON keeps them, the same with their first types, and whether they hold the items' ids."""
-        rows = list(map(self._items.row, self._ids))
-        as_kept = from_entries(rows)
-        ids = ([str(row.get(name)) for row in rows] for name in as_kept.columns if fold(name) == "item_id")
-        return as_kept, with_types(as_kept, rows, list(map(self._items.types, self._ids))), self._ids in ids
-
     def rows(self) -> Iterator[Row]:
         """The frame's rows, in which each has just the columns that it was given with."""
         for item_id, added in zip(self._ids, self._added.iter_rows(named=True), strict=True):
@@ -49,3 +50,39 @@ def _unused(name: str, taken: set[str]) -> str:
         name = f"panel_{name}"
     taken.add(fold(name))
     return name
+
+
+def write_export(path: Path, parts: Iterable[bytes]) -> None:
+    """A file is replaced only if it still holds the very bytes of an export, so that nothing of the user's is lost.
+
+    The exports' checksums lie in the user's own state folder, since several studies may be exported to one file.
+    """
+    listing = state_folder() / "exports.txt"
+    checksum = hashlib.sha256()
+
+    def checked() -> Iterator[bytes]:
+        """The new file is only a draft until this ends."""
+        for part in parts:
+            checksum.update(part)
+            yield part
+        if path.exists() and not _is_replaceable(path, checksum.hexdigest(), listing):
+            raise InputError(
+                f"{path} exists, and is no earlier export on this machine, or one that has changed since. "
+                "Name another file, or remove that one."
+            )
+
+    replace_file(path, checked())
+    try:
+        listing.parent.mkdir(parents=True, exist_ok=True)
+        with listing.open("a", encoding="utf-8") as file:
+            file.write(f"{checksum.hexdigest()}\n")
+    except OSError as error:
+        log.info("A later export will not replace %s: cannot write to %s (%s).", path, listing, error.strerror)
+
+
+def _is_replaceable(path: Path, new: str, listing: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        held = hashlib.file_digest(file, "sha256").hexdigest()
+    return not path.stat().st_size or held == new or held.encode() in map(bytes.strip, read_lines(listing))

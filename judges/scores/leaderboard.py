@@ -24,14 +24,14 @@ class Leaderboard:
         self, ratings: Ratings, scores: ItemScores, is_share: bool = False, rows: Ints | slice = slice(None)
     ) -> None:
         """`scores` are overall scores, or else the shares of one answer. Only the items in `rows` count."""
-        self._names = ratings.system_names
-        self._rows = rows
-        self._systems, self._groups = ratings.systems[rows], ratings.groups[rows]
-        self.samples = samples(scores.values[rows], self._systems, self._groups)
-        scored = ranked = [system for system, sample in enumerate(self.samples) if len(sample.groups)]
+        self.names = ratings.system_names
+        self._rows, self._systems, self._groups = rows, ratings.systems[rows], ratings.groups[rows]
+        of_systems = samples(scores.values[rows], self._systems, self._groups)
+        self.scored_on = [sample.groups for sample in of_systems]  # each system's groups
+        scored = ranked = [system for system, groups in enumerate(self.scored_on) if len(groups)]
         self._linked: list[list[int]] = []  # the sets within which prompts are allowed for
         if ratings.has_prompts and len(scored) > 1:
-            self._linked = linked_sets(self.samples)
+            self._linked = linked_sets(of_systems)
             largest = max(self._linked, key=len, default=[])
             ranked = largest if 2 * len(largest) > len(scored) else []
         self.unranked_sets = [systems for systems in self._linked if systems != ranked]
@@ -49,19 +49,14 @@ class Leaderboard:
         return Standings(own, self._systems, self._groups, self._linked, scale, is_share)
 
     def best_first(self, systems: list[int], standings: Standings | None = None) -> list[int]:
-        return sorted(systems, key=lambda system: (-_score(standings or self.standings, system), self._names[system]))
+        return sorted(systems, key=lambda system: (-_score(standings or self.standings, system), self.names[system]))
 
-    @property
-    def firsts(self) -> list[str]:
-        """The name of the system that ranks first, or of those that tie."""
-        return [self._names[system] for system, rank in self.ranks.items() if rank == 1]
-
-    def row(self, system: int) -> Row:
+    def row(self, system: int, standings: Standings | None = None) -> Row:
         """The columns that every ranking starts with."""
-        score = self.standings.scores[system]
-        low, high = self.standings.interval(system)
+        standings = standings or self.standings
+        score, (low, high) = standings.scores[system], standings.interval(system)
         figures = {"score": score.value, "ci_low": low, "ci_high": high, "n": score.n}
-        return {"system": self._names[system], "rank": self.ranks.get(system), **figures}
+        return {"system": self.names[system], "rank": self.ranks.get(system), **figures}
 
     def leads(self, order: list[int], standings: Standings) -> Iterator[Row]:
         """A lead is tested if both systems are ranked, or are in one other set, with Holm's correction over those."""
@@ -71,31 +66,25 @@ class Leaderboard:
         tested = {(a, b): each for (a, b), each in comparisons.items() if a in set_of and set_of[a] == set_of.get(b)}
         tests = sum(math.comb(len(systems), 2) for systems in comparable)
         as_scored = [each.as_scored for each in tested.values()]
-        adjusted = zip(
-            holm([test.p_value if test else None for test in as_scored], tests),
-            adjusted_p_values(as_scored, tests),
-            adjusted_p_values([each.at_worst for each in tested.values()], tests),
-            strict=True,
-        )
-        p_values = dict(zip(tested, adjusted, strict=True))
+        plain = holm([test.p_value if test else None for test in as_scored], tests)
+        with_unseen = adjusted_p_values(as_scored, tests)
+        at_worst = adjusted_p_values([each.at_worst for each in tested.values()], tests)
+        results = {}
+        for place, (pair, comparison) in enumerate(tested.items()):
+            last = Doubt.REVERSED_ON_SHARED if comparison.reversed_on_shared else Doubt.MISSING_ANSWERS
+            p_values = {Doubt.CHANCE: plain[place], Doubt.UNSEEN_OUTLIERS: with_unseen[place], last: at_worst[place]}
+            results[pair] = {"p_holm": at_worst[place], "reason": doubt_of(p_values)}
         for (a, b), comparison in comparisons.items():
-            doubt: Doubt | None = Doubt.DIFFERENT_PROMPTS
-            p_holm = None
-            if (a, b) in tested:
-                plain, with_unseen, p_holm = p_values[a, b]
-                last = Doubt.REVERSED_ON_SHARED if comparison.reversed_on_shared else Doubt.MISSING_ANSWERS
-                doubt = doubt_of({Doubt.CHANCE: plain, Doubt.UNSEEN_OUTLIERS: with_unseen, last: p_holm})
             paired = standings.fit.are_linked(a, b)
             wins, groups = win_rate(standings.fit.samples[a], standings.fit.samples[b], paired)
             yield {
-                "system_a": self._names[a],
-                "system_b": self._names[b],
+                "system_a": self.names[a],
+                "system_b": self.names[b],
                 "difference": comparison.difference.value,
                 "ci_low": comparison.interval[0],
                 "ci_high": comparison.interval[1],
-                "p_holm": p_holm,
                 "win_rate": wins,
                 "n": groups,
                 "paired": paired,
-                "reason": doubt,
+                **results.get((a, b), {"reason": Doubt.DIFFERENT_PROMPTS}),
             }

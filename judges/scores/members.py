@@ -1,10 +1,13 @@
 """What the panel's members add: against the baselines, to each other, and to the choice of a winner."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import polars as pl
 
+from judges.common.errors import listed
+from judges.output.table import Row
 from judges.scores.answers import Answers
 from judges.scores.leaderboard import Leaderboard
 from judges.scores.tables import BASELINES, INDEPENDENCE, LEAVE_ONE_OUT
@@ -27,34 +30,22 @@ class Dependence:
     """How far the first place rests on which judges vote, and on how their votes are combined."""
 
     decider: tuple[str, float] | None  # a judge, and how often the median is its vote
-    other_aggregate: Aggregate
-    first_by_other_aggregate: str | None  # where that is another system
-    first_without: dict[str, str]  # by the judge who is left out, where that is another system
+    other_winners: str  # the changes to the panel that put another system first, as a clause; empty if there are none
 
 
 def baselines_frame(answers: Answers) -> pl.DataFrame:
-    if not answers.voters:
-        return pl.DataFrame()
-    ours = {PANEL: answers.combined}
+    ours = {PANEL: answers.combined} if answers.voters else {}
     if len(answers.voters) > 1:
-        ours.update({label: answers.scores[label] for label in answers.comparable})
+        ours |= {label: answers.scores[label] for label in answers.comparable}
     rows = []
-    for baseline in answers.members("baseline", "specialist"):
+    for baseline, (label, values) in product(answers.members("baseline", "specialist"), ours.items()):
         theirs = as_reference(answers, baseline)
-        for label, values in ours.items():
-            for name, scores in answers.by_dimension(values).items():
-                estimate = spearman(scores, theirs[name], answers.groups)
-                rows.append(
-                    {
-                        "judge": label,
-                        "baseline": baseline,
-                        "dimension": name,
-                        **estimate.columns("item_rho", -1, 1),
-                        "system_rho": system_rho(scores, theirs[name], answers.systems, answers.groups),
-                        "reason": estimate.reason,
-                        "rho_within": rho_within(scores, theirs[name], answers.systems),
-                    }
-                )
+        for name, scores in answers.by_dimension(values).items():
+            estimate = spearman(scores, theirs[name], answers.groups)
+            row: Row = {"judge": label, "baseline": baseline, "dimension": name, "reason": estimate.reason}
+            row["system_rho"] = system_rho(scores, theirs[name], answers.systems, answers.groups)
+            row["rho_within"] = rho_within(scores, theirs[name], answers.systems)
+            rows.append(row | estimate.columns("item_rho", -1, 1))
     return BASELINES.frame(rows)
 
 
@@ -69,10 +60,8 @@ def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
         at_random = {name: np.where(answers.picked_for_dispute, np.nan, rated) for name, rated in people.mean.items()}
         if present(at_random[OVERALL]).any():
             return people.name, at_random
-    baselines = list(answers.members("baseline"))
-    if baselines:
-        return baselines[0], as_reference(answers, baselines[0])
-    return None, {}
+    baseline = next(iter(answers.members("baseline")), None)
+    return baseline, as_reference(answers, baseline) if baseline else {}
 
 
 def independence_frame(answers: Answers) -> pl.DataFrame:
@@ -81,57 +70,50 @@ def independence_frame(answers: Answers) -> pl.DataFrame:
     rows = []
     for name in members[0]:
         scores = np.array([member[name] for member in members])
-        rows.append(
-            {
-                "dimension": name,
-                "judges": len(members),
-                "effective_judges": effective_judges(scores),
-                "effective_by_errors": effective_judges(errors(scores, reference[name])) if name in reference else None,
-            }
-        )
+        by_errors = effective_judges(errors(scores, reference[name])) if name in reference else None
+        rows.append((name, len(members), effective_judges(scores), by_errors))
     return INDEPENDENCE.frame(rows)
 
 
 def leave_one_out(answers: Answers) -> tuple[pl.DataFrame, Dependence]:
     """The panel without each of its members, of which it must have two or more."""
     reference_name, reference = _reference(answers)
-    whole = answers.overall(answers.combined)
-    panel = answers.panel
-    panels = {NOBODY: panel}
-    firsts = {NOBODY: _first_by(answers, answers.item_scores[OVERALL].values)}
-    for left_out in answers.comparable:
-        panels[left_out] = panel.only(label for label in answers.comparable if label != left_out)
-        firsts[left_out] = _firsts(answers, panels[left_out])
+    whole, panel = answers.overall(answers.combined), answers.panel
+    winners = _first_by(answers, answers.item_scores[OVERALL].values)
     rows = []
-    for left_out, smaller in panels.items():
-        rest = whole if left_out == NOBODY else answers.overall(smaller.combine(answers))
-        rows.append(
-            {
-                "left_out": left_out,
-                "first_system": next(iter(firsts[left_out]), None),
-                "system_rho": system_rho(rest, whole, answers.systems, answers.groups),
-                "mean_abs_change": mean(np.abs(rest - whole)).value,
-                "reference": reference_name,
-                "reference_rho": rho(rest, reference[OVERALL]) if reference else None,
-                "reference_rho_within": rho_within(rest, reference[OVERALL], answers.systems) if reference else None,
-            }
-        )
+    needed: dict[str, list[str]] = {}  # by another system, the judges without whom it is first
+    for left_out in (NOBODY, *answers.comparable):
+        rest, firsts = whole, winners
+        if left_out != NOBODY:
+            smaller = panel.only(label for label in answers.comparable if label != left_out)
+            rest, firsts = answers.overall(smaller.combine(answers)), _firsts(answers, smaller, winners)
+        if _are_others(firsts, winners):
+            needed.setdefault(firsts[0], []).append(left_out)
+        row: Row = {"left_out": left_out, "first_system": next(iter(firsts), None), "reference": reference_name}
+        row["system_rho"] = system_rho(rest, whole, answers.systems, answers.groups)
+        row["mean_abs_change"] = mean(np.abs(rest - whole)).value
+        if reference:
+            row["reference_rho"] = rho(rest, reference[OVERALL])
+            row["reference_rho_within"] = rho_within(rest, reference[OVERALL], answers.systems)
+        rows.append(row)
+    changes = [f"leaving out {listed(labels, 'or')}, {system} is first" for system, labels in needed.items()]
+    other: Aggregate = "mean" if answers.aggregate == "median" else "median"
+    if _are_others(firsts := _firsts(answers, replace(panel, aggregate=other), winners), winners):
+        changes.insert(0, f"by the {other} of the votes, {firsts[0]} is first")
+    return LEAVE_ONE_OUT.frame(rows), Dependence(_decider(answers), "; ".join(changes))
 
-    def other_winner(systems: list[str]) -> str | None:
-        is_other = firsts[NOBODY] and systems and not set(systems) & set(firsts[NOBODY])
-        return systems[0] if is_other else None
 
-    other_aggregate: Aggregate = "mean" if answers.aggregate == "median" else "median"
-    first_without = {label: winner for label in answers.comparable if (winner := other_winner(firsts[label]))}
-    by_other_aggregate = other_winner(_firsts(answers, replace(panel, aggregate=other_aggregate)))
-    return LEAVE_ONE_OUT.frame(rows), Dependence(_decider(answers), other_aggregate, by_other_aggregate, first_without)
+def _are_others(firsts: list[str], winners: list[str]) -> bool:
+    return bool(firsts and winners) and set(firsts).isdisjoint(winners)
 
 
 def _first_by(answers: Answers, overall: Floats) -> list[str]:
-    return Leaderboard(answers, ItemScores(overall, overall, overall)).firsts
+    """The system that ranks first, or those that tie."""
+    board = Leaderboard(answers, ItemScores(overall, overall, overall))
+    return [board.names[system] for system, rank in board.ranks.items() if rank == 1]
 
 
-def _firsts(answers: Answers, panel: TaskPanel) -> list[str]:
+def _firsts(answers: Answers, panel: TaskPanel, winners: list[str]) -> list[str]:
     """The systems that this other panel puts first. There are none if it lacks the answers for a fair comparison.
 
     A smaller panel may leave items unscored. If the whole panel too has another winner without those items, then the
@@ -140,10 +122,8 @@ def _firsts(answers: Answers, panel: TaskPanel) -> list[str]:
     whole = answers.item_scores[OVERALL].values
     other = answers.overall(answers.for_ranking(panel))
     lost = present(whole) & ~present(other)
-    if lost.any():
-        on_the_rest = _first_by(answers, np.where(lost, np.nan, whole))
-        if not set(on_the_rest) & set(_first_by(answers, whole)):
-            return []
+    if lost.any() and set(winners).isdisjoint(_first_by(answers, np.where(lost, np.nan, whole))):
+        return []
     return _first_by(answers, other)
 
 
@@ -157,6 +137,4 @@ def _decider(answers: Answers) -> tuple[str, float] | None:
         label: float(np.mean((answers.scores[label][:, has_scale] == medians)[scored])) for label in answers.comparable
     }
     first, second, *_ = sorted(shares, key=lambda label: -shares[label])
-    if shares[first] >= DECIDING_SHARE and shares[second] <= 0.5:
-        return first, shares[first]
-    return None
+    return (first, shares[first]) if shares[first] >= DECIDING_SHARE and shares[second] <= 0.5 else None

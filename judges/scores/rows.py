@@ -13,8 +13,7 @@ import polars as pl
 
 from judges.common.errors import InputError
 from judges.items.items import Items
-from judges.scores.spans import MERGED, marked_by, merged
-from judges.spec.answers.errors import Errors
+from judges.scores.spans import MERGED, error_dimensions, marked_by, merged
 from judges.spec.causes import Cause
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import answer_text
@@ -46,9 +45,7 @@ def columns_of_rows(store: Store, items: Items, judges: list[str], of_row: Seque
 class RowAnswers:
     def __init__(self, store: Store, ratings: Ratings, judges: Sequence[str], of_row: Sequence[str | Cause]) -> None:
         """The verdicts of `judges` are shown, whether they vote or not."""
-        self._ratings = ratings
-        self._task = ratings.task
-        self._of_row = of_row
+        self._ratings, self._task, self._of_row = ratings, ratings.task, of_row
         self._rows = [None if isinstance(entry, Cause) else ratings.row[entry] for entry in of_row]
         # A column holds one type, so where a task has choices or errors, its scores are given as text too.
         self._as_text = len(self._task.scales) < len(self._task.dimensions) or bool(self._task.with_spans)
@@ -62,18 +59,12 @@ class RowAnswers:
         for record in current_records(store, member, ratings.items, ratings.row):
             row = ratings.row[record.item_id]
             if record.scores and answered[row]:
-                verdict = record.verdict(rated)
-                given = {name: answer for name, answer in verdict.answers.items() if answer is not None}
-                self._has_fractions |= any(isinstance(answer, float) for answer in given.values())
-                entries = [
-                    {
-                        "judge": label,
-                        "dimension": name,
-                        "answer": answer_text(answer) if self._as_text else answer,
-                        "reason": verdict.reasons.get(name) or None,
-                    }
-                    for name, answer in given.items()
-                ]
+                verdict, entries = record.verdict(rated), []
+                for name, answer in verdict.answers.items():
+                    if answer is not None:
+                        self._has_fractions |= isinstance(answer, float)
+                        shown, reason = answer_text(answer) if self._as_text else answer, verdict.reasons.get(name)
+                        entries.append({"judge": label, "dimension": name, "answer": shown, "reason": reason or None})
                 yield row, orjson.dumps(entries)
 
     def _entries(self, row: int | None) -> list[dict[str, Any]]:
@@ -115,11 +106,8 @@ class RowAnswers:
             return Cause.TIE.value
         silent = [label for label in ratings.voters if np.isnan(ratings.scores[label][row]).all()]
         causes = Counter(ratings.failures[label].get(row) or ratings.judges[label].stopped for label in silent)
-        for cause, _ in causes.most_common():
-            if cause:
-                return cause
-        is_outdated = any(ratings.outdated[label][row] for label in silent)
-        return (Cause.OUTDATED if is_outdated else Cause.NOT_ASKED).value
+        otherwise = Cause.OUTDATED if any(ratings.outdated[label][row] for label in silent) else Cause.NOT_ASKED
+        return next((cause for cause, _ in causes.most_common() if cause), otherwise.value)
 
     def verdicts(self) -> pl.Series:
         answer = pl.String if self._as_text else pl.Float64 if self._has_fractions else pl.Int64
@@ -144,11 +132,8 @@ class RowAnswers:
 
     def spans(self) -> Iterator[pl.Series]:
         """For each dimension of errors, the voters' errors, merged."""
-        for name, dimension in self._task.dimensions.items():
-            if isinstance(dimension, Errors):
-                marked = (
-                    [] if row is None else marked_by(self._ratings, self._ratings.voters, name, row)
-                    for row in self._rows
-                )
-                spans = [merged(dimension, errors) if errors else None for errors in marked]
-                yield pl.Series(f"{name}_spans", spans, pl.List(pl.Struct(MERGED)))
+        ratings = self._ratings
+        for name, dimension in error_dimensions(ratings):
+            marked = ([] if row is None else marked_by(ratings, ratings.voters, name, row) for row in self._rows)
+            spans = [merged(dimension, errors) if errors else None for errors in marked]
+            yield pl.Series(f"{name}_spans", spans, pl.List(pl.Struct(MERGED)))

@@ -37,7 +37,11 @@ class ScoreRun(Work):
         """`by` names the columns that the ranking is sliced by from now on."""
         super().__init__(inputs.store, panel.judges, options)
         self._inputs, self._panel, self._extent, self._by = inputs, panel, extent, by
-        self._order = self._settling_order() if extent.until_settled else None
+        self._order = None
+        if extent.until_settled:  # groups are drawn from the whole file, since a sorted one's start is no fair sample
+            from judges.scores.settling import ordered_groups
+
+            self._order = ordered_groups(inputs.items, inputs.entry.order, extent.seed)
         self._ids = inputs.items.first(extent.limit, self._order) if extent.only is None else extent.only
         inputs.require_texts(self._ids)
         panel.check_for_scores()
@@ -52,12 +56,6 @@ class ScoreRun(Work):
         self.in_rounds = panel.is_cascade or extent.until_settled is not None
         self.calls_in_full = len(inputs.with_text(self._ids)) * len(panel.judges)
         self.leaving = inputs.entry.leaving(panel)
-
-    def _settling_order(self) -> list[list[str]]:
-        """An early stop draws its groups from the whole file, since the start of a sorted file is no fair sample."""
-        from judges.scores.settling import ordered_groups
-
-        return ordered_groups(self._inputs.items, self._inputs.entry.order, self._extent.seed)
 
     def possible_calls(self) -> Batch:
         return [(calls, self._inputs.with_text(self._ids)) for calls in self._calls.values()]
@@ -91,19 +89,18 @@ class ScoreRun(Work):
 
     def _until_settled(self, order: list[list[str]]) -> Iterator[Batch]:
         """Score a few groups at a time, and drop each system that another surely beats."""
-        from judges.scores.settling import Settling
+        from judges.scores.settling import EarlyStop
 
         within_limit = set(self._ids)
-        groups = [group for group in order if group[0] in within_limit]
-        settling = Settling(self._inputs.items, groups)
-        for step in settling.steps():
+        stop = EarlyStop(self._inputs.items, [group for group in order if group[0] in within_limit])
+        for step in stop.steps():
             yield from self._score(step)
             if any(tally.stopped for tally in self.tallies.values()):
                 return
-            settling.look(self._ratings())
+            stop.look(step, self._ratings())
             with self.store.updating_task(self._inputs.task) as update:
-                update.entry.order = list(dict.fromkeys([*update.entry.order, *settling.looked_at()]))
-                update.entry.dropped = dict(settling.dropped)
+                update.entry.order = list(dict.fromkeys([*update.entry.order, *stop.looked_at()]))
+                update.entry.dropped = dict(stop.dropped)
 
     def _ratings(self) -> "Ratings":
         from judges.study.ratings import load_ratings

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from judges.items.items import Item, Items
 from judges.stats.arrays import Floats
 from judges.stats.sequential import Elimination, looks
 from judges.study.ratings import Ratings
+
+
+def _group_name(item: Item) -> str:
+    return item.group or item.id
 
 
 def ordered_groups(items: Items, earlier: Sequence[str], seed: int) -> list[list[str]]:
@@ -21,15 +26,7 @@ def ordered_groups(items: Items, earlier: Sequence[str], seed: int) -> list[list
     random.Random(seed).shuffle(groups)
     place = {name: number for number, name in enumerate(earlier)}
     groups.sort(key=lambda group: place.get(_group_name(items[group[0]]), len(place)))
-    return _pair_lone_items(items, groups)
-
-
-def _group_name(item: Item) -> str:
-    return item.group or item.id
-
-
-def _pair_lone_items(items: Items, groups: list[list[str]]) -> list[list[str]]:
-    """Items with no context have nothing to match on. Each system's first such item joins one group, and so on."""
+    # Items with no context have nothing to match on. Each system's first such item joins one group, and so on.
     joined: dict[str | int, list[str]] = {}
     lone_items: Counter[str] = Counter()
     for group in groups:
@@ -42,61 +39,47 @@ def _pair_lone_items(items: Items, groups: list[list[str]]) -> list[list[str]]:
     return list(joined.values())
 
 
-class Settling:
+class EarlyStop:
     """One run's way through the groups. Score the items of each of `steps()`, and then call `look`."""
 
     def __init__(self, items: Items, groups: list[list[str]]) -> None:
         self.dropped: dict[str, int] = {}  # each beaten system, with the number of groups that it took
-        self._items = items
-        self._groups = groups
-        self._systems = items.systems()
-        self._elimination = Elimination(len(self._systems), items.task.scale)
+        self._items, self._groups = items, groups
+        self._number = {item_id: number for number, group in enumerate(groups) for item_id in group}
+        self._elimination = Elimination(len(items.systems()), items.task.scale)
         self._seen = 0
-        self._step: dict[str, int] = {}  # the items of the current step, each with the number of its group
 
     def steps(self) -> Iterator[list[str]]:
         """The ids to score before each look, until one system is left or the groups run out."""
         for seen in looks(len(self._groups)):
             if len(self._elimination.left) == 1:
                 return
-            self._step = {
-                item_id: number
-                for number in range(self._seen, seen)
-                for item_id in self._groups[number]
-                if self._items[item_id].system not in self.dropped
-            }
-            self._seen = seen
-            yield list(self._step)
+            ids, self._seen = chain(*self._groups[self._seen : seen]), seen
+            yield [item_id for item_id in ids if self._items[item_id].system not in self.dropped]
 
-    def look(self, ratings: Ratings) -> None:
+    def look(self, step: list[str], ratings: Ratings) -> None:
         """Drop the systems that are now surely beaten. Records of later groups, from an earlier run, are not seen."""
-        rows = [ratings.row[item_id] for item_id in self._step]
-        lowest, highest = self._possible_scores(ratings)
-        systems = np.array([self._systems.index(self._items[item_id].system) for item_id in self._step], dtype=np.intp)
-        groups = np.array(list(self._step.values()), dtype=np.intp)
-        for system in self._elimination.look(lowest[rows], highest[rows], systems, groups):
-            self.dropped[self._systems[system]] = self._seen
+        rows = [ratings.row[item_id] for item_id in step]
+        lowest, highest = (_overall_at_extreme(ratings, end)[rows] for end in (0, 1))
+        groups = np.array([self._number[item_id] for item_id in step], dtype=np.intp)
+        for system in self._elimination.look(lowest, highest, ratings.systems[rows], groups):
+            self.dropped[ratings.system_names[system]] = self._seen
 
     def looked_at(self) -> list[str]:
-        """The names of the groups so far, in order. A later run passes them to `ordered_groups`."""
-        names = (_group_name(self._items[item_id]) for group in self._groups[: self._seen] for item_id in group)
-        return list(dict.fromkeys(names))
+        """The names of the groups so far, in order and with repeats. A later run passes them to `ordered_groups`."""
+        return [_group_name(self._items[item_id]) for item_id in chain(*self._groups[: self._seen])]
 
-    def _possible_scores(self, ratings: Ratings) -> tuple[Floats, Floats]:
-        """Each item's overall score if every missing vote had been the lowest answer, and if the highest."""
-        lowest, highest = np.transpose([dimension.bounds for dimension in ratings.task.dimensions.values()])
-        return self._overall_with(ratings, lowest), self._overall_with(ratings, highest)
 
-    def _overall_with(self, ratings: Ratings, stand_in: Floats) -> Floats:
-        panel = ratings.panel
-        scores = {}
-        expected = {}
-        for label in panel.voters:
-            missing = np.isnan(ratings.scores[label])
-            if label in panel.late_voters:  # it has no vote to miss where the primaries agree
-                missing &= panel.disputed(ratings)[:, None]
-            scores[label] = np.where(missing, stand_in, ratings.scores[label])
-            expected[label] = np.where(missing, stand_in, ratings.expected[label])
-        filled = ratings.but(scores=scores, expected=expected)
-        # The guarantee needs bounded scores, so a sum of errors counts only down to the end of its range.
-        return np.maximum(filled.overall(filled.combined), ratings.task.scale[0])
+def _overall_at_extreme(ratings: Ratings, end: int) -> Floats:
+    """Each item's overall score if every missing vote had been at the low end of its scale (0), or the high end (1)."""
+    panel, stand_in = ratings.panel, [dimension.bounds[end] for dimension in ratings.task.dimensions.values()]
+    scores, expected = {}, {}
+    for label in panel.voters:
+        missing = np.isnan(ratings.scores[label])
+        if label in panel.late_voters:  # it has no vote to miss where the primaries agree
+            missing &= panel.disputed(ratings)[:, None]
+        scores[label] = np.where(missing, stand_in, ratings.scores[label])
+        expected[label] = np.where(missing, stand_in, ratings.expected[label])
+    filled = ratings.but(scores=scores, expected=expected)
+    # The guarantee needs bounded scores, so a sum of errors counts only down to the end of its range.
+    return np.maximum(filled.overall(filled.combined), ratings.task.scale[0])

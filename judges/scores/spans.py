@@ -1,7 +1,8 @@
 """Marked errors: the panel's merged spans, their kinds for each system, and their overlap with people's."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,8 @@ def _as_one(dimension: Errors, errors: list[Marked]) -> Marked:
     }
 
 
-def _dimensions(ratings: Ratings) -> Iterator[tuple[str, Errors]]:
-    return ((name, each) for name, each in ratings.task.dimensions.items() if isinstance(each, Errors))
+def error_dimensions(ratings: Ratings) -> list[tuple[str, Errors]]:
+    return [(name, each) for name, each in ratings.task.dimensions.items() if isinstance(each, Errors)]
 
 
 def marked_by(ratings: Ratings, labels: Sequence[str], name: str, row: int) -> list[list[Marked]]:
@@ -83,7 +84,7 @@ def marked_by(ratings: Ratings, labels: Sequence[str], name: str, row: int) -> l
 
 def spans_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
     rows = []
-    for name, dimension in _dimensions(ratings):
+    for name, dimension in error_dimensions(ratings):
         for row, item_id in enumerate(ratings.ids):
             marked = marked_by(ratings, labels, name, row)
             about = {"item_id": item_id, "system": ratings.items[item_id].system, "dimension": name, "of": len(marked)}
@@ -93,25 +94,19 @@ def spans_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
 
 def error_types_frame(ratings: Ratings, groups: Mapping[str, Sequence[str]]) -> pl.DataFrame:
     """`groups` has the raters behind each name in the column `by`. An item's errors are averaged over its raters."""
-    rows: list[Row] = []
-    for by, labels in groups.items():
-        for name, dimension in _dimensions(ratings):
-            items: Counter[str] = Counter()
-            errors: dict[tuple[str, str, str], float] = {}
-            for row, item_id in enumerate(ratings.ids):
-                marked = marked_by(ratings, labels, name, row)
-                system = ratings.items[item_id].system
-                items[system] += bool(marked)
-                for error in (error for of_rater in marked for error in of_rater):
-                    kind = (system, error["category"], error["severity"])
-                    errors[kind] = errors.get(kind, 0) + 1 / len(marked)
-            for (system, category, severity), number in sorted(errors.items()):
-                kind_of = {"by": by, "dimension": name, "system": system, "category": category, "severity": severity}
-                per_item = number / items[system]
-                points = per_item * dimension.errors.points(category, severity)
-                rows.append(
-                    kind_of | {"errors": number, "per_item": per_item, "points_per_item": points, "n": items[system]}
-                )
+    rows = []
+    for (by, labels), (name, dimension) in product(groups.items(), error_dimensions(ratings)):
+        items: Counter[str] = Counter()
+        errors: defaultdict[tuple[str, str, str], float] = defaultdict(float)
+        for row, item_id in enumerate(ratings.ids):
+            marked, system = marked_by(ratings, labels, name, row), ratings.items[item_id].system
+            items[system] += bool(marked)
+            for error in chain(*marked):
+                errors[system, error["category"], error["severity"]] += 1 / len(marked)
+        for (system, category, severity), number in sorted(errors.items()):
+            per_item = number / items[system]
+            points = per_item * dimension.errors.points(category, severity)
+            rows.append((by, name, system, category, severity, number, per_item, points, items[system]))
     return ERROR_TYPES.frame(rows)
 
 
@@ -120,25 +115,19 @@ def _characters(errors: Iterable[Marked]) -> set[int]:
 
 
 def span_overlap(ratings: Ratings, ours: Sequence[str], people: Sequence[str], rows: Iterable[int]) -> Row:
-    """Precision, recall and F1 by character, pooled over each person's items. It is empty with nothing to compare.
+    """Precision, recall and F1 by character, pooled over each person's items.
 
     Of several judges, a character counts as marked where more than half of those who answered marked it.
     """
-    counts = np.zeros(3)  # marked by both, by the judges, and by the person
-    compared = False
-    for row in rows:
-        for name, _ in _dimensions(ratings):
-            marked = marked_by(ratings, ours, name, row)
-            if 2 * len(marked) <= len(ours):
-                continue
+    counts = np.zeros(3)  # of the characters marked by both, by the judges, and by the person
+    for row, name in product(rows, ratings.task.with_spans):
+        marked = marked_by(ratings, ours, name, row)
+        if 2 * len(marked) > len(ours):
             votes = Counter(offset for errors in marked for offset in _characters(errors))
             judged = {offset for offset, number in votes.items() if 2 * number > len(marked)}
             for theirs in map(_characters, marked_by(ratings, people, name, row)):
                 counts += (len(judged & theirs), len(judged), len(theirs))
-                compared = True
     both, by_judges, by_people = counts
-    if not compared:
-        return {}
     return {
         "span_precision": both / by_judges if by_judges else None,
         "span_recall": both / by_people if by_people else None,

@@ -31,15 +31,16 @@ _OUT_OF_REACH = (Cause.UNREACHABLE, Cause.TLS, Cause.PROXY, Cause.RAY)
 async def try_judges(inputs: Inputs, panel: TaskPanel, ray: str | None) -> Frames:
     longest = max(inputs.items.values(), key=lambda item: (not item.empty, item.size)).id
     inputs.require_texts([longest])
-    shown_items = ShownItems.plain(inputs.items)
-    trials = {label: _Trial(scoring_calls(shown_items, label, each), longest) for label, each in panel.judges.items()}
     inputs.store.manifest.hold_earlier_judges()
-    for label, each in panel.judges.items():  # each on its own, so that every judge is tried
-        held = inputs.store.manifest.held.get(held_as(label, each.public()), Served())
-        trials[label].tally.answerers = Answerers({each: held}, way_on_in_a_study())
+    shown_items, trials = ShownItems.plain(inputs.items), {}
+    for label, judge in panel.judges.items():  # each on its own, so that every judge is tried
+        held = inputs.store.manifest.held.get(held_as(label, judge.public()), Served())
+        tally = Tally(answerers=Answerers({judge: held}, way_on_in_a_study()))
+        trials[label] = _Trial(scoring_calls(shown_items, label, judge), longest, tally)
     async with Engine(ray=ray) as engine:
         engine.add(panel.judges)
-        await engine.run([trial.scoring_job() for trial in trials.values()], {k: t.tally for k, t in trials.items()})
+        jobs = [Job(trial.calls, [longest], trial.scoring) for trial in trials.values()]
+        await engine.run(jobs, {label: trial.tally for label, trial in trials.items()})
         apart = {label: Tally(answerers=trial.tally.answerers) for label, trial in trials.items()}
         await engine.run([trial.schema_job() for trial in trials.values()], apart)
     checks = CHECKS.frame(trial.row() for trial in trials.values())
@@ -75,7 +76,7 @@ class _Trial:
 
     calls: Calls[Any]
     key: str
-    tally: Tally = field(default_factory=Tally)
+    tally: Tally
     scoring: _Kept = field(default_factory=_Kept)
     schema: _Kept = field(default_factory=_Kept)
 
@@ -83,9 +84,6 @@ class _Trial:
     def served(self) -> Served:
         reply = self.scoring.first_reply
         return Served(reply.served, reply.weights) if reply else Served()
-
-    def scoring_job(self) -> Job[Any]:
-        return Job(self.calls, [self.key], self.scoring)
 
     def schema_job(self) -> Job[bool]:
         """The task's schema under a prompt that asks for no JSON: only a server that enforces it replies in it."""
@@ -115,14 +113,12 @@ class _Trial:
             "seconds": outcome.milliseconds / 1000 if isinstance(outcome, Answered) else None,
         }
         if reply := self.scoring.first_reply:
-            schema_sent = judge.use_strict_schema and Setting.JSON_SCHEMA not in self.tally.refused
-            tested = self.schema.outcome
-            ignored = (isinstance(tested, Answered) and not tested.value) or not reply.text.lstrip().startswith("{")
-            row.update(model_present=True, longest_fits=True)
-            if self.calls.schema:
-                row.update(schema_honoured=schema_sent and not ignored)
-            if self.calls.schema and schema_sent and ignored:
-                advice.append("The server accepts the schema and ignores it; every reply is checked anyway.")
+            row.update(model_present=True, longest_fits=True, schema_honoured=False if self.calls.schema else None)
+            if self.calls.schema and judge.use_strict_schema and Setting.JSON_SCHEMA not in self.tally.refused:
+                ignored = isinstance(self.schema.outcome, Answered) and not self.schema.outcome.value
+                row["schema_honoured"] = not ignored and reply.text.lstrip().startswith("{")
+                if not row["schema_honoured"]:
+                    advice.append("The server accepts the schema and ignores it; every reply is checked anyway.")
         elif cause == Cause.CONTEXT:
             row.update(model_present=True, longest_fits=False)
         elif cause == Cause.MODEL:

@@ -5,7 +5,6 @@ import polars as pl
 from judges.backends.base import Price
 from judges.backends.choose import price_of
 from judges.backends.prices import dollars, listed_price
-from judges.output.table import Row
 from judges.scores.tables import USAGE
 from judges.spec.judge import MODELS
 from judges.study.manifest import Member
@@ -23,24 +22,12 @@ def member_price(member: Member) -> Price | None:
 
 
 def usage_frame(votes: Votes) -> pl.DataFrame:
-    return USAGE.frame(_row(votes, label, member) for label, member in votes.members(*MODELS).items())
-
-
-def _row(votes: Votes, label: str, member: Member) -> Row:
-    usage = votes.usage[label]
-    tokens_in, tokens_out, seconds = totals(usage)
-    cost = dollars(member_price(member), tokens_in, tokens_out)
-    note = ""
-    if cost is None:
-        note = "token counts unknown" if None in (tokens_in, tokens_out) else "price unknown"
-    return {
-        "judge": label,
-        "role": member.judge.role,
-        "records": len(usage),
-        "failed": len(votes.failures[label]),
-        "input_tokens": tokens_in,
-        "output_tokens": tokens_out,
-        "seconds": seconds,
-        "dollars": cost,
-        "note": note,
-    }
+    rows = []
+    for label, member in votes.members(*MODELS).items():
+        sent, received, seconds = totals(votes.usage[label])
+        cost = dollars(member_price(member), sent, received)
+        unknown = "token counts" if None in (sent, received) else "price"
+        note = f"{unknown} unknown" if cost is None else ""
+        records, failed = len(votes.usage[label]), len(votes.failures[label])
+        rows.append((label, member.judge.role, records, failed, sent, received, seconds, cost, note))
+    return USAGE.frame(rows)

@@ -8,7 +8,7 @@ from scipy import stats
 import judges
 from benchmarks import coverage
 from benchmarks.scenarios import SCENARIOS, simulate
-from judges.scores.ranking import rank_systems
+from judges.scores.ranking import Ranking
 from judges.scores.sentences.ranking import best_sentence, sure_sentence
 from judges.stats.ranking import ItemScores, Standings
 from tests.helpers import TASK, items, needs_data, task
@@ -211,7 +211,7 @@ def test_the_headline_never_contradicts_the_ranking_or_the_pairs(rng):
         study = simulate(rng.choice(list(SCENARIOS)), seed, **size)
         study.scores[rng.random(study.scores.shape) < rng.choice([0, 0.05, 0.4])] = np.nan
         answers = coverage.answers_of(study)
-        ranking = rank_systems(answers)
+        ranking = Ranking(answers)
         ranked = ranking.frames["ranking"].drop_nulls("rank")
         best, sure = best_sentence(answers, ranking), sure_sentence(answers, ranking, None)
         if len(ranked) < 2:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from judges.backends.base import Reply
 from judges.backends.choose import backend_class
@@ -58,21 +57,17 @@ def scoring_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Ve
     longest_item = max((shown_items.items[item_id].size for item_id in shown_items.digests), default=0)
     longest_item = longest_item * 3 // 2  # an audit may lengthen a text by half
     neutral = {block.field: NEUTRAL_TEXT for block in task.blocks}
-    settings: dict[str, Any] = {"uncached": bool(shown_items.repeat), "probabilities": judge.probabilities}
+    calls = partial(Calls, label, judge, uncached=bool(shown_items.repeat), probabilities=judge.probabilities)
     if judge.template:
         own = OwnFormat(task, judge)
-        return Calls(
-            label,
-            judge,
+        return calls(
             lambda item_id: own.series(shown_items.fields(item_id)),
             neutral=own.series(neutral).calls[0].messages,
             schema=None,
-            longest=own.longest(longest_item),
+            longest=max(len(frame.encode()) for frame in own.prompts({})) + longest_item,
             reply_tokens=len(task.dimensions) * (8 if judge.scores_only else 150),
-            **settings,
         )
-    prompt = prompt_for(task, judge)
-    reader = VerdictReader(task)
+    prompt, reader = prompt_for(task, judge), VerdictReader(task)
 
     def read(shown: str, judged: str, reply: Reply) -> Verdict:
         verdict = reader.read(reply, shown, judged)
@@ -82,20 +77,12 @@ def scoring_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Ve
 
     def make(item_id: str) -> Call[Verdict]:
         fields = shown_items.fields(item_id)
-        messages = prompt.messages(fields)
-        judged = fields.get(task.judged, "")
+        messages, judged = prompt.messages(fields), fields.get(task.judged, "")
         return Call(messages, partial(read, messages[-1]["content"], judged), quotable=judged)
 
-    return Calls(
-        label,
-        judge,
-        make,
-        neutral=prompt.messages(neutral),
-        schema=prompt.schema,
-        longest=len(prompt.rubric.encode()) + longest_item,
-        reply_tokens=len(task.dimensions) * (45 if prompt.reasons else 8) + 60 * len(task.with_spans),
-        **settings,
-    )
+    longest = len(prompt.rubric.encode()) + longest_item
+    reply_tokens = len(task.dimensions) * (45 if prompt.reasons else 8) + 60 * len(task.with_spans)
+    return calls(make, prompt.messages(neutral), prompt.schema, longest, reply_tokens)
 
 
 def scoring_requests(shown_items: ShownItems, label: str, judge: Judge) -> Requests[Verdict]:

@@ -4,9 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
 from judges.backends.base import Reply, Token
@@ -43,14 +41,7 @@ def _alternatives(token: Token) -> Sequence[tuple[str, float]]:
     return token.alternatives
 
 
-def _words(token: Token) -> Iterator[tuple[str, float]]:
-    """Each alternative that is one word or number, with its probability."""
-    for text, logprob in _alternatives(token):
-        if match := _ANSWER.fullmatch(text):
-            yield match[1], math.exp(min(logprob, 0))
-
-
-def _split_one(chances: dict[int, float], first: Token, following: Token | None) -> None:
+def _split_one(chances: dict[int, float], first: Token, following: Token | None = None) -> None:
     """Where `10` is written `1`, `0`, the chance of `1` belongs to both. Divide it between them."""
     if first.text.strip(' ":') == "1" and following and (following.alternatives or following.text.startswith("0")):
         ten = sum(math.exp(min(logprob, 0)) for text, logprob in _alternatives(following) if text.startswith("0"))
@@ -60,43 +51,41 @@ def _split_one(chances: dict[int, float], first: Token, following: Token | None)
     chances[10], chances[1] = chances[1] * min(ten, 1), chances[1] * max(1 - ten, 0)
 
 
-@dataclass
 class Spelling:
     """A reply as its tokens spell it, any thinking included."""
 
-    tokens: Sequence[Token]
-
-    @cached_property
-    def text(self) -> str:
-        if not any(token.alternatives for token in self.tokens):
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        if not any(token.alternatives for token in tokens):
             raise Permanent(Cause.PROBABILITIES, _NO_ALTERNATIVES)
-        return "".join(token.text for token in self.tokens)
+        self.text = "".join(token.text for token in tokens)
+        self._tokens = tokens
+        self._ends = list(accumulate(len(token.text) for token in tokens))
 
-    def token_at(self, place: int) -> int:
-        """The number of the token that holds a place in the text."""
-        return bisect_right(self._ends, place)
+    def tokens_at(self, place: int) -> Sequence[Token]:
+        """The token that holds a place in the text, and the next if there is one."""
+        number = bisect_right(self._ends, place)
+        return self._tokens[number : number + 2]
 
-    @cached_property
-    def _ends(self) -> list[int]:
-        return list(accumulate(len(token.text) for token in self.tokens))
+    def words_at(self, places: list[int]) -> Iterator[tuple[str, float]]:
+        """Each word or number that could have stood at the last of these places, with its probability."""
+        for text, logprob in _alternatives(self.tokens_at(places[-1])[0]) if places else ():
+            if match := _ANSWER.fullmatch(text):
+                yield match[1], math.exp(min(logprob, 0))
 
 
 def expectation(name: str, dimension: Dimension, spelling: Spelling, places: list[int], written: int) -> float:
     """One dimension's expected score. `places` are where its answer stands in the text; the last counts."""
     low, high = dimension.bounds
     chances: defaultdict[int, float] = defaultdict(float)
-    if places:
-        at, tokens = spelling.token_at(places[-1]), spelling.tokens
-        for word, chance in _words(tokens[at]):
-            if (value := _value(dimension, word)) is not None:
-                chances[value] += chance
-        if high == 10 and 10 not in chances and 1 in chances:
-            _split_one(chances, tokens[at], tokens[at + 1] if at + 1 < len(tokens) else None)
+    for word, chance in spelling.words_at(places):
+        if (value := _value(dimension, word)) is not None:
+            chances[value] += chance
+    if high == 10 and 10 not in chances and 1 in chances:
+        _split_one(chances, *spelling.tokens_at(places[-1]))
     on_scale = {score: p for score, p in chances.items() if low <= score <= high}
-    total = sum(on_scale.values())
     if on_scale.get(written, 0) < _LEAST_CHANCE:
         raise Unreadable(Cause.PROBABILITIES, f"its token probabilities do not show the score that it wrote for {name}")
-    return round(sum(score * p for score, p in on_scale.items()) / total, 4)
+    return round(sum(score * p for score, p in on_scale.items()) / sum(on_scale.values()), 4)
 
 
 def _answers_under(name: str, spelling: Spelling) -> Iterator[re.Match[str]]:
@@ -105,32 +94,30 @@ def _answers_under(name: str, spelling: Spelling) -> Iterator[re.Match[str]]:
     return re.finditer(key, spelling.text, re.IGNORECASE)
 
 
-def choice_probabilities(name: str, choices: Sequence[str], reply: Reply, chosen: str) -> dict[str, float]:
+def choice_probabilities(name: str, choices: Collection[str], reply: Reply, chosen: str) -> dict[str, float]:
     """The probability of each of some lower-case words. A token counts for the one word that it begins."""
     spelling = Spelling(reply.tokens)
     places = [match.start(1) for match in _answers_under(name, spelling) if match[1].lower() == chosen]
     chances = dict.fromkeys(choices, 0.0)
-    if places:
-        for word, chance in _words(reply.tokens[spelling.token_at(places[-1])]):
-            begun = [choice for choice in choices if choice.startswith(word.lower())]
-            if len(begun) == 1:
-                chances[begun[0]] += chance
-    total = sum(chances.values())
+    for word, chance in spelling.words_at(places):
+        begun = [choice for choice in choices if choice.startswith(word.lower())]
+        if len(begun) == 1:
+            chances[begun[0]] += chance
     if chances[chosen] < _LEAST_CHANCE:
         raise Unreadable(Cause.PROBABILITIES, f"its token probabilities do not show the {name} that it wrote")
-    return {choice: round(chance / total, 6) for choice, chance in chances.items()}
+    return {choice: round(chance / sum(chances.values()), 6) for choice, chance in chances.items()}
 
 
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
     """A list of errors has no one token to weigh, so its expected score is its value."""
-    spelling = Spelling(reply.tokens)
+    spelling = Spelling(reply.tokens) if task.scales != task.with_spans else None
     expected = {}
     for name in task.scales:
         dimension = task.dimensions[name]
-        if name in task.with_spans:
-            expected[name] = dimension.to_number(verdict.answers[name] or [])
-        else:
+        if spelling and not dimension.has_spans:
             written = int(dimension.to_number(verdict.answers[name] or 0))
             places = [m.start(1) for m in _answers_under(name, spelling) if _value(dimension, m[1][:9]) == written]
             expected[name] = expectation(name, dimension, spelling, places, written)
+        else:
+            expected[name] = dimension.to_number(verdict.answers[name] or [])
     return expected

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import partial
 
 from judges.backends.base import Reply
-from judges.chat.control_tokens import as_text
+from judges.chat.control_tokens import BREAK, as_text
+from judges.chat.tags import as_skimmed
 from judges.chat.thinking import split_thinking
 from judges.common.errors import InputError, suggest
 from judges.common.text import digest, well_formed
 from judges.engine.call import Call, Series, Unreadable
 from judges.scores.asking.expected import Spelling, expectation
-from judges.scores.asking.headings import Headings
 from judges.scores.asking.patterns import answer_in, is_quoted
 from judges.scores.asking.verdict import check_finish, cut_off
 from judges.spec.answers import Answer, Dimension
@@ -23,37 +23,71 @@ from judges.spec.task import Task
 from judges.spec.verdict import Verdict
 
 _AGAIN = "Answer again, in the form that was asked for."
+_MARKUP = tuple("#<[*=-_`\"'|")
+_EMPHASIS = re.compile("[#*_]")
+_SLOT = "\0"
+
+
+class Headings:
+    """A template's own lines, labels and markup. It has no tags around its texts, so no text may pose as these."""
+
+    def __init__(self, template: PromptTemplate) -> None:
+        frame = template.substitute(dict.fromkeys(template.get_identifiers(), _SLOT))
+        self._headings = []
+        for line in frame.splitlines():
+            for piece in map(str.strip, line.split(_SLOT)):
+                is_a_heading = _SLOT not in line or piece.endswith(":") or piece.startswith(_MARKUP)
+                if is_a_heading and len(as_skimmed(piece)) > 1 and (len(piece) > 2 or piece[0].isalpha()):
+                    self._headings.append(piece)
+        worded = [heading for heading in self._headings if any(map(str.isalpha, heading))]
+        self._anywhere = [as_skimmed(heading) for heading in worded if heading.startswith(_MARKUP)]
+        self._labels = tuple(_bare(heading) for heading in worded if heading.endswith(":"))
+        self._lines = set(map(_bare, self._headings))
+
+    def quoted(self, text: str) -> str:
+        """A text that imitates a heading has `> ` before each line. Any other is not changed."""
+        if not self._is_imitated(text):
+            return text
+        for heading in self._headings:
+            text = text.replace(heading, heading[0] + BREAK + heading[1:])  # so that it closes no tag or fence
+        return "".join(f"> {line}" for line in text.splitlines(keepends=True))
+
+    def _is_imitated(self, text: str) -> bool:
+        skimmed = as_skimmed(text)
+        if any(heading in skimmed for heading in self._anywhere):
+            return True
+        return any(line in self._lines or line.startswith(self._labels) for line in map(_bare, text.splitlines()))
+
+
+def _bare(line: str) -> str:
+    """A line without its emphasis, unless that is all it has."""
+    skimmed = as_skimmed(line)
+    return _EMPHASIS.sub("", skimmed) or skimmed
 
 
 def _rubric(task: Task, dimension: Dimension) -> dict[str, str]:
     low, high = dimension.bounds
     levels = "\n".join(f"{answer}: {meaning}" for answer, meaning in dimension.meanings.items())
-    return {
-        "instructions": task.instructions,
-        "question": dimension.question,
-        "levels": levels,
-        "low": str(low),
-        "high": str(high),
-    }
+    scale = {"levels": levels, "low": str(low), "high": str(high)}
+    return {"instructions": task.instructions, "question": dimension.question, **scale}
 
 
 class OwnFormat:
     def __init__(self, task: Task, judge: Judge) -> None:
         """Raises InputError for a template that does not suit the task."""
-        self._task = task
-        self._judge = judge
+        self._task, self._judge = task, judge
         self._template = PromptTemplate(judge.template or "")
         self._headings = Headings(self._template)
         self._pattern = re.compile(judge.pattern or "")
         self._rubrics = {name: _rubric(task, dimension) for name, dimension in task.dimensions.items()}
+        self._fields = [block.field for block in task.blocks]
         self._check()
 
     def _check(self) -> None:
         whose = f"The template of {self._judge.model}"
         if self._task.with_spans:
             raise InputError(f"{whose} cannot ask for {self._task.with_spans[0]}: a pattern reads no list of errors.")
-        names = self._template.get_identifiers()
-        fields = [block.field for block in self._task.blocks]
+        names, fields = self._template.get_identifiers(), self._fields
         rubric = next(iter(self._rubrics.values()))
         for name in names:
             if name not in fields and name not in rubric:
@@ -73,23 +107,18 @@ class OwnFormat:
 
     def prompts(self, fields: Mapping[str, str]) -> list[str]:
         """One for each dimension. A `$` in a text is not filled in."""
-        texts = {
-            block.field: as_text(self._headings.quoted(fields.get(block.field, ""))) for block in self._task.blocks
-        }
+        texts = {name: as_text(self._headings.quoted(fields.get(name, ""))) for name in self._fields}
         return [self._template.substitute(texts | rubric) for rubric in self._rubrics.values()]
 
     @property
     def signature(self) -> str:
         """Names all of the requests but the item's texts, and what their answers may be."""
-        frames = self.prompts({block.field: f"\0{block.field}\0" for block in self._task.blocks})
+        frames = self.prompts({name: f"\0{name}\0" for name in self._fields})
         allowed = [f"{name} {list(dimension.allowed)}" for name, dimension in self._task.dimensions.items()]
         return digest(*frames, *allowed, self._task.score_format)
 
-    def longest(self, item_bytes: int) -> int:
-        return max(len(prompt.encode()) for prompt in self.prompts({})) + item_bytes
-
     def series(self, fields: Mapping[str, str]) -> Series[Verdict]:
-        shown = "\n".join(fields.get(block.field, "") for block in self._task.blocks)
+        shown = "\n".join(fields.get(name, "") for name in self._fields)
         calls = [
             Call([{"role": "user", "content": prompt}], partial(self._read, name, shown), _AGAIN)
             for name, prompt in zip(self._task.dimensions, self.prompts(fields), strict=True)
@@ -110,18 +139,16 @@ class OwnFormat:
         if not matches:
             raise Unreadable(Cause.INVALID, "it has no answer in the form that was asked for")
         try:
-            answers = [answer_in(dimension, match) for match in matches]
+            answer, *others = (answer_in(dimension, match) for match in matches)
         except ValueError as error:
             raise Unreadable(Cause.INVALID, well_formed(str(error))) from None
-        if any(answer != answers[0] for answer in answers):
+        if any(other != answer for other in others):
             raise Unreadable(Cause.AMBIGUOUS, "it holds more than one answer")
-        answer = answers[0]
         reason = (text[: matches[-1].start()] + text[matches[-1].end() :]).strip()
         if "<reasoning>" in self._template.template:  # some judges are trained to give their reason so
             reason = reply.text[: reply.text.rfind(text)] + reason
-        expected = None
-        if self._judge.probabilities and dimension.numeric:
-            expected = {name: self._expected(name, reply, answer)}
+        is_weighed = self._judge.probabilities and dimension.numeric
+        expected = {name: self._expected(name, reply, answer)} if is_weighed else None
         return Verdict({name: answer}, {name: reason if any(map(str.isalpha, reason)) else ""}, expected)
 
     def _matches(self, text: str) -> list[re.Match[str]]:

@@ -1,13 +1,16 @@
 """From a reply to a verdict: read where it is unambiguous, and never guessed."""
 
+import json
 import re
 from typing import Any
 
+import orjson
+
 from judges.backends.base import Reply
 from judges.chat.control_tokens import as_written
+from judges.chat.thinking import split_thinking
 from judges.common.text import fold, well_formed
 from judges.engine.call import Remedy, Unreadable
-from judges.scores.asking.objects import Conflict, ScannedReply, parse_object, scan
 from judges.spec.answers import Answer
 from judges.spec.causes import Cause
 from judges.spec.task import Task
@@ -16,34 +19,15 @@ from judges.spec.verdict import Verdict, reasons_in, unnest
 MAX_OBJECTS = 50
 _STALL = 16  # blanks at the end of a reply that mean it was going nowhere
 _REFUSAL = re.compile(r"\b(sorry|cannot|can.t|unable|won.t|refuse|not able)\b", re.IGNORECASE)
+# None of these backtracks, so the time to read a reply grows only with its length.
+_STRINGS = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|(?<![\w'])'(?:[^'\\]++|\\.)*+(?:'|\\?\Z)"""
+_OUTSIDE = re.compile(r"""\{\s*+(?=["']|\Z|\w++\s*+:)""")
+_INSIDE = re.compile(rf"{_STRINGS}|[{{}}]", re.DOTALL)
+_LOOSE = re.compile(rf"{_STRINGS}|,(?=\s*+[}}\]])|(?<!\w)[^\W\d]\w*+(?=\s*+:)|(?<![\w.])\d++\s*+/\s*+\d++", re.DOTALL)
 
 
 def cut_off(remedy: Remedy = Remedy.MORE_ROOM) -> Unreadable:
     return Unreadable(Cause.MAX_TOKENS, "the reply was cut off by max_tokens", remedy)
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"[\s\"'\\]+", "", text).lower()
-
-
-def _own_objects(reply: ScannedReply, shown: str) -> list[str]:
-    """The reply's objects. Where it says more than one object, those that it quotes from the item are left out."""
-    if reply.is_one_object:
-        return reply.objects
-    quotable = _bare(as_written(shown))
-    return [source for source in reply.objects if _bare(source) not in quotable]
-
-
-def _check_whole(reply: ScannedReply, cut: bool, from_reasoning: bool) -> None:
-    if cut and (reply.unfinished or not reply.ends_in_an_object):
-        stalled = len(reply.text) - len(reply.text.rstrip()) >= _STALL
-        raise cut_off(Remedy.NO_SCHEMA if stalled else Remedy.MORE_ROOM)
-    if not reply.text.strip() or (from_reasoning and not reply.ends_in_an_object):
-        raise Unreadable(Cause.EMPTY, "it is empty")
-    if reply.unfinished:
-        raise Unreadable(Cause.INVALID, "the JSON object is not closed")
-    if len(reply.objects) > MAX_OBJECTS:
-        raise Unreadable(Cause.AMBIGUOUS, "it holds many JSON objects")
 
 
 def check_finish(reply: Reply) -> None:
@@ -51,6 +35,92 @@ def check_finish(reply: Reply) -> None:
         raise Unreadable(Cause.FILTERED, "the provider's filter blocked the reply", Remedy.NONE)
     if reply.finish == "refusal":
         raise Unreadable(Cause.REFUSAL, f"it is a refusal: {reply.text[:100]}")
+
+
+def _is_bare_object(text: str) -> bool:
+    try:
+        return text.startswith("{") and bool(orjson.loads(text))
+    except orjson.JSONDecodeError:
+        return False
+
+
+def _outer_objects(text: str) -> tuple[list[str], str | None]:
+    """The whole objects in a text, and the words after the last. Those are None if the text ends inside an object."""
+    objects = []
+    position = opened = depth = 0
+    while match := (_INSIDE if depth else _OUTSIDE).search(text, position):
+        position, first = match.end(), match[0][0]
+        if first == "{":
+            opened = opened if depth else match.start()
+            depth += 1
+        elif first == "}":
+            depth -= 1
+            if not depth:
+                objects.append(text[opened:position])
+    return objects, None if depth else text[position:]
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s\"'\\]+", "", text).lower()
+
+
+def _own_objects(text: str, shown: str, cut: bool, from_reasoning: bool) -> list[str]:
+    """The objects after any thinking. Where a reply says more than one object, its quotes of the item are left out."""
+    if _is_bare_object(text):  # as most replies are; the search below takes ten times as long
+        return [text]
+    split = split_thinking(text)
+    said = text[split.start : split.end]
+    objects, rest = _outer_objects(said)
+    unfinished = split.unfinished or rest is None
+    ends_in_an_object = objects and rest is not None and not rest.strip().strip("`").strip()
+    if cut and (unfinished or not ends_in_an_object):
+        stalled = len(text) - len(text.rstrip()) >= _STALL
+        raise cut_off(Remedy.NO_SCHEMA if stalled else Remedy.MORE_ROOM)
+    if not text.strip() or (from_reasoning and not ends_in_an_object):
+        raise Unreadable(Cause.EMPTY, "it is empty")
+    if unfinished:
+        raise Unreadable(Cause.INVALID, "the JSON object is not closed")
+    if len(objects) > MAX_OBJECTS:
+        raise Unreadable(Cause.AMBIGUOUS, "it holds many JSON objects")
+    before = text[: split.end].rpartition(objects[0])[0] if len(objects) == 1 else text
+    if ends_in_an_object and before.strip().strip("`") in ("", "json"):  # it is alone, but for a code fence
+        return objects
+    quotable = _bare(as_written(shown))
+    return [source for source in objects if _bare(source) not in quotable]
+
+
+def _folded(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(fold(key), value) is not value and repr(found[fold(key)]) != repr(value):
+            raise Unreadable(Cause.AMBIGUOUS, f"'{key[:40]}' is given twice")
+    return found
+
+
+def _tightened(match: re.Match[str]) -> str:
+    token = match[0]
+    if token[0] == "'":
+        return json.dumps(token[1:-1].replace("\\'", "'"))
+    if token == ",":
+        return ""
+    return token if token[0] == '"' else json.dumps(token)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_folded, strict=False)
+
+
+def _parse_object(source: str) -> dict[str, Any]:
+    """An object with folded keys. Trailing commas, single quotes, bare keys and a bare 7/10 are allowed.
+
+    Raises ValueError for anything else.
+    """
+    try:
+        try:
+            return dict(_DECODER.decode(source))
+        except json.JSONDecodeError:
+            return dict(_DECODER.decode(_LOOSE.sub(_tightened, source)))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 class VerdictReader:
@@ -66,11 +136,11 @@ class VerdictReader:
         check_finish(reply)
         cut = reply.finish == "length"
         from_reasoning = not reply.text.strip() and not cut
-        scanned = scan(as_written(reply.reasoning if from_reasoning else reply.text))
-        _check_whole(scanned, cut, from_reasoning)
-        verdicts = [verdict for source in _own_objects(scanned, shown) if (verdict := self._verdict(source, judged))]
+        text = as_written(reply.reasoning if from_reasoning else reply.text)
+        sources = _own_objects(text, shown, cut, from_reasoning)
+        verdicts = [verdict for source in sources if (verdict := self._verdict(source, judged))]
         if not verdicts:
-            raise cut_off() if cut else self._no_verdict(scanned.text[scanned.start :].strip())
+            raise cut_off() if cut else self._no_verdict(text[split_thinking(text).start :].strip())
         if len(verdicts) > 1 and any(verdict.answers != verdicts[0].answers for verdict in verdicts):
             raise Unreadable(Cause.AMBIGUOUS, "it holds more than one verdict")
         return verdicts[-1]
@@ -83,9 +153,7 @@ class VerdictReader:
     def _verdict(self, source: str, judged: str) -> Verdict | None:
         """None for an object that is about something else."""
         try:
-            values = parse_object(source)
-        except Conflict as error:
-            raise Unreadable(Cause.AMBIGUOUS, str(error)) from None
+            values = _parse_object(source)
         except ValueError:
             folded = re.sub("[ -]", "_", source.casefold())
             if any(name in folded for name in self._names):

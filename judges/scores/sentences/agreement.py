@@ -24,6 +24,13 @@ _NAMES = {
     Diagnosis.DISAGREEMENT: "real disagreement",
     Diagnosis.CONSTANT_JUDGE: "a constant judge",
 }
+_PLAIN_READINGS = {
+    Diagnosis.NO_VARIATION: "Every judge gives every item the same score.",
+    Diagnosis.NO_OVERLAP: "No item has two scores.",
+    Diagnosis.NONE: "The judges agree.",
+    Diagnosis.CONSTANT_JUDGE: "Nearly every item gets the same score from {}, which holds alpha down whatever the "
+    "others do.",
+}
 
 
 def _explained(cause: Diagnosis) -> str:
@@ -38,26 +45,14 @@ def _explained(cause: Diagnosis) -> str:
 def with_readings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """The frame `diagnosis`, with each row put into words."""
     constant = frames["scale_use"].filter(pl.col("constant"), pl.col("judge").is_in(answers.comparable))
-    readings = [
-        _reading(row, constant.filter(dimension=row["dimension"])["judge"].to_list())
-        for row in frames["diagnosis"].to_dicts()
-    ]
+    readings = [_reading(row, constant) for row in frames["diagnosis"].to_dicts()]
     return frames["diagnosis"].with_columns(pl.Series("reading", readings))
 
 
-def _reading(row: Row, constant_judges: list[str]) -> str:
+def _reading(row: Row, constant: pl.DataFrame) -> str:
     cause = Diagnosis(row["cause"])
-    if cause is Diagnosis.NO_VARIATION:
-        return "Every judge gives every item the same score."
-    if cause is Diagnosis.NO_OVERLAP:
-        return "No item has two scores."
-    if cause is Diagnosis.NONE:
-        return "The judges agree."
-    if cause is Diagnosis.CONSTANT_JUDGE:
-        return (
-            f"Nearly every item gets the same score from {some(constant_judges)}, which holds alpha down whatever the "
-            "others do."
-        )
+    if cause in _PLAIN_READINGS:
+        return _PLAIN_READINGS[cause].format(some(constant.filter(dimension=row["dimension"])["judge"].to_list()))
     reading = f"Mostly {_explained(cause)}."
     if row["alpha"] >= GOOD_ALPHA:
         reading = f"The judges tell systems apart, but agree less within one. {reading}"
@@ -69,17 +64,14 @@ def _reading(row: Row, constant_judges: list[str]) -> str:
 
 def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> str:
     judges = len(answers.comparable)
-    if judges == 0:
-        return ""
-    if judges == 1:
-        return "One judge gave these scores, so there is no second opinion to check it against."
+    if judges < 2:
+        return "One judge gave these scores, so there is no second opinion to check it against." if judges else ""
     task = answers.task
     rows = frames["agreement"].filter(pl.col("dimension").is_in(task.scales or list(task.dimensions)), statistic=ALPHA)
     defined = rows.drop_nulls("value")
     if defined.is_empty():
         return f"Agreement cannot be measured: {rows['reason'][0]}."
-    pooled = defined["value"].to_list()
-    within = defined["alpha_within"].to_list()
+    pooled, within = defined["value"].to_list(), defined["alpha_within"].to_list()
     if len(answers.system_names) == 1:
         sentence = f"The {judges} judges agree {_level(pooled)} on single items (alpha {_span(pooled)})."
     elif None in within:
@@ -88,15 +80,12 @@ def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
             "variation, to tell how far they agree within a system."
         )
     else:
-        sentence = (
-            f"The {judges} judges agree {_level(within)} on single items "
-            f"(alpha {_span(within)} within a system, {_span(pooled)} pooled over systems)."
-        )
+        alphas = f"{_span(within)} within a system, {_span(pooled)} pooled over systems"
+        sentence = f"The {judges} judges agree {_level(within)} on single items (alpha {alphas})."
     weak = frames["agreement"].filter(pl.col("value") < GOOD_ALPHA, statistic=ALPHA).join(rows, "dimension", "anti")
     if len(weak) and min(pooled) >= GOOD_ALPHA:  # good figures for the scales would seem to cover the choices too
         sentence += f" On {some(weak['dimension'].to_list())}, alpha is only {_span(weak['value'].to_list())}."
-    items = min(defined["n"])
-    if items <= FEW_GROUPS:
+    if (items := min(defined["n"])) <= FEW_GROUPS:
         return f"{sentence} That rests on only {count(items, 'item')}."
     return " ".join([sentence, *_main_cause(frames["diagnosis"])])
 
@@ -106,16 +95,12 @@ def _main_cause(diagnosis: pl.DataFrame) -> Iterator[str]:
     dimensions: dict[Diagnosis, list[str]] = {}
     for row in diagnosis.to_dicts():
         dimensions.setdefault(Diagnosis(row["cause"]), []).append(row["dimension"])
-    causes = [cause for cause in dimensions if cause in _NAMES]
-    if not causes:
-        return
-    main = max(causes, key=lambda cause: len(dimensions[cause]))
-    if Diagnosis.NONE in dimensions:
-        yield f"They agree well on {some(dimensions[Diagnosis.NONE])}."
-    if len(dimensions) == 1:
-        yield f"The main cause is {_explained(main)}."
-    else:
-        yield f"On {some(dimensions[main])}, the main cause of low agreement is {_explained(main)}."
+    if causes := [cause for cause in dimensions if cause in _NAMES]:
+        main = max(causes, key=lambda cause: len(dimensions[cause]))
+        if Diagnosis.NONE in dimensions:
+            yield f"They agree well on {some(dimensions[Diagnosis.NONE])}."
+        on_some = f"On {some(dimensions[main])}, the main cause of low agreement"
+        yield f"{on_some if len(dimensions) > 1 else 'The main cause'} is {_explained(main)}."
 
 
 def _level(alphas: list[float]) -> str:
@@ -125,8 +110,7 @@ def _level(alphas: list[float]) -> str:
 
 
 def _span(values: list[float]) -> str:
-    lowest = f"{min(values):z.2f}"
-    highest = f"{max(values):z.2f}"
+    lowest, highest = f"{min(values):z.2f}", f"{max(values):z.2f}"
     return lowest if lowest == highest else f"{lowest} to {highest}"
 
 
@@ -137,10 +121,8 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
             "of each comparison of judges."
         )
         if answers.aggregate != "median" and answers.panel.by_option:
-            yield (
-                "A mean takes in the arbiter's leniency on disputed items alone. "
-                f"Use the median with {option('arbiter', 'disputes')}."
-            )
+            remedy = f"Use the median with {option('arbiter', 'disputes')}."
+            yield f"A mean takes in the arbiter's leniency on disputed items alone. {remedy}"
     if not len(frames.get("scale_use", ())):
         return
     constant = frames["scale_use"].filter(
@@ -152,7 +134,4 @@ def agreement_warnings(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> 
         if label not in answers.partial_arbiters and not votes_by_probabilities:
             by_dimensions[some(dimensions)].append(label)
     for dimensions, labels in by_dimensions.items():
-        gives, it_is = ("gives", "it is") if len(labels) == 1 else ("each give", "they are")
-        yield (
-            f"{some(labels)} {gives} nearly every item the same score on {dimensions}, so {it_is} uninformative there."
-        )
+        yield f"Nearly every item gets the same score on {dimensions} from {some(labels)}, which is uninformative."

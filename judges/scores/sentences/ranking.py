@@ -3,45 +3,34 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from judges.common.errors import count, listed, some
 from judges.common.options import option
-from judges.output.table import Row
 from judges.scores.answers import Answers
-from judges.scores.leads import Doubt
-from judges.scores.members import Dependence
-from judges.scores.ranking import Ranking
-from judges.scores.sentences.leads import (
+from judges.scores.leads import (
+    Doubt,
     clearly_behind,
     doubt_sentences,
+    few_groups_warning,
     first_place,
     firsts_of,
     tie_sentence,
     unranked_of,
 )
+from judges.scores.members import Dependence
+from judges.scores.ranking import Ranking
 from judges.spec.task import OVERALL
-from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, present
+from judges.stats.arrays import MIN_GROUPS, present
 from judges.study.ratings import Ratings
 
 
 def best_sentence(answers: Answers, ranking: Ranking) -> str:
     table = ranking.frames["ranking"]
-    ranked = table.drop_nulls("rank").to_dicts()
-    if not ranked and ranking.unranked_sets:
-        sets = [listed(systems) for systems in ranking.unranked_sets]
-        return (
-            f"These {len(ranking.unlinked)} systems cannot be ranked, because they share too few prompts outside "
-            f"these sets: {some(sets, 3, '; ')}. The pairs within a set are tested."
-        )
-    if not ranked and ranking.unlinked:
-        return (
-            f"These {len(ranking.unlinked)} systems cannot be ranked, because they share too few prompts: "
-            f"{ranking.shared_prompts:,} of {ranking.prompts:,} were scored for more than one system."
-        )
-    if not ranked:
-        return _why_nothing_is_scored(answers)
-    best = ranked[0]
+    if not ranking.ranked:
+        return _why_nothing_is_ranked(answers, ranking)
+    best = table.row(0, named=True)
     low, high = answers.task.scale
     score = f"{best['score']:z.2f} on a scale of {low} to {high}"
     if answers.task.with_spans and high == 0:
@@ -49,67 +38,72 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
     if best["ci_low"] is not None:
         score += f" (95% interval {best['ci_low']:z.2f} to {best['ci_high']:z.2f})"
     else:
-        score += f", from only {count(ranking.groups[best['system']], 'group')}, which is too few to rely on"
+        score += f", from only {count(len(ranking.scored_on[ranking.ranked[0]]), 'group')}, which is too few to rely on"
     if len(table) == 1:
         return f"There is one system, {best['system']}. It scores {score}."
-    if len(ranked) == 1:
+    if len(ranking.ranked) == 1:
         return f"Only {best['system']} has scores, so there is nothing to compare it with. It scores {score}."
-    sentence = f"{first_place(table)}, with {score}."
-    if unranked := unranked_of(table):
-        sentence += f" {listed(unranked)} could not be ranked."
-    return sentence
+    unranked = unranked_of(table)
+    return f"{first_place(table)}, with {score}." + (f" {listed(unranked)} could not be ranked." if unranked else "")
 
 
-def _why_nothing_is_scored(answers: Answers) -> str:
-    scales = list(answers.task.weights)
-    unscored = [name for name in scales if not present(answers.item_scores[name].values).any()]
-    if len(unscored) == len(scales):
-        return "No item has an answer from more than half of the panel, so there is no ranking."
+def _why_nothing_is_ranked(answers: Answers, ranking: Ranking) -> str:
+    unlinked = f"These {len(ranking.unranked)} systems cannot be ranked, because they share too few prompts"
+    if ranking.unranked_sets:
+        sets = map(listed, sorted(sorted(ranking.names[each] for each in linked) for linked in ranking.unranked_sets))
+        return f"{unlinked} outside these sets: {some(list(sets), 3, '; ')}. The pairs within a set are tested."
+    if ranking.unranked:
+        systems = np.unique(np.concatenate(ranking.scored_on), return_counts=True)[1]  # on each prompt
+        return f"{unlinked}: {(systems > 1).sum():,} of {len(systems):,} were scored for more than one system."
+    unscored = [name for name in answers.task.weights if not present(answers.item_scores[name].values).any()]
     lacking = listed(unscored, "or") if unscored else "every dimension"
-    return (
-        f"No item has a score on {lacking} from more than half of the panel. The overall score needs every "
-        "dimension, so there is no ranking."
-    )
+    return f"No item has a score on {lacking} from more than half of the panel, so there is no overall score to rank."
 
 
 def sure_sentence(answers: Answers, ranking: Ranking, dependence: Dependence | None) -> str:
     table = ranking.frames["ranking"]
     ranked = table.drop_nulls("rank")["system"].to_list()
-    if not ranked and ranking.unlinked:
+    if not ranked and ranking.unranked:
         return "Each score mixes a system's quality with how hard its prompts are. Score them all on the same prompts."
     if len(ranked) < 2:
         return ""
     leads = ranking.frames["pairs"].filter(pl.col("system_b").is_in(ranked), system_a=ranked[0], dimension=OVERALL)
-    doubted = leads.drop_nulls("reason")
-    if len(firsts := firsts_of(table)) > 1:
-        sentences = [tie_sentence(firsts, leads)]
-    else:
-        sentences = []
-        if leads["reason"][0] is None:
-            others = "every other system" if len(ranked) == len(table) else "every other ranked system"
-            claim = f"Its lead over {others} is beyond chance"
-            if len(doubted):
-                claim = f"{ranked[0]} is clearly ahead of {listed(clearly_behind(leads))}"
-            sentences.append(f"{claim}; the nearest is {leads['difference'][0]:.2f} points behind.")
-            sentences += _limits_of_a_lead(ranked[0], ranking, dependence)
-        sentences += doubt_sentences(leads, "its lead", "missing answers")
-        sentences += _what_would_settle(ranking.frames["neighbours"].row(0, named=True))
+    firsts = firsts_of(table)
+    sentences = [tie_sentence(firsts, leads)] if len(firsts) > 1 else list(_lead(answers, ranking, leads, dependence))
     if dropped := answers.dropped:
         sentences.append(f"The early stop dropped {listed(dropped)}.")
-        close = [name for name in doubted["system_b"] if name not in dropped]
-        if close:
+        if close := [name for name in leads.drop_nulls("reason")["system_b"] if name not in dropped]:
             sentences.append(f"Not separable: {some([ranked[0], *close], 10)}.")
     return " ".join(sentences)
 
 
-def _limits_of_a_lead(first: str, ranking: Ranking, dependence: Dependence | None) -> Iterator[str]:
-    if ranking.prompts_first_lacks:
+def _lead(answers: Answers, ranking: Ranking, leads: pl.DataFrame, dependence: Dependence | None) -> Iterator[str]:
+    """What the leads of a lone first system show, and what would settle the top two."""
+    top_two = ranking.frames["neighbours"].row(0, named=True)
+    first, gap = top_two["system_a"], top_two["difference"]
+    if top_two["separable"]:
+        others = "every other system" if len(ranking.ranked) == len(ranking.names) else "every other ranked system"
+        claim = f"Its lead over {others} is beyond chance"
+        if leads["reason"].count():
+            claim = f"{first} is clearly ahead of {listed(clearly_behind(leads))}"
+        yield f"{claim}; the nearest is {gap:.2f} points behind."
+        prompts = np.concatenate([ranking.scored_on[system] for system in ranking.ranked])
+        own = answers.groups[answers.systems == ranking.ranked[0]]
+        if ranking.prompts_differ and (lacking := len(np.setdiff1d(prompts, own))):
+            yield (
+                f"{first} has no item for {count(lacking, 'prompt')}. If those are missing because its texts were "
+                "bad, the lead may not be real."
+            )
+        if dependence and dependence.other_winners:
+            yield f"The lead holds for this panel only: {dependence.other_winners}."
+    yield from doubt_sentences(leads, "its lead", "missing answers")
+    if top_two["more_items"]:
         yield (
-            f"{first} has no item for {count(ranking.prompts_first_lacks, 'prompt')}. If those are missing "
-            "because its texts were bad, the lead may not be real."
+            f"About {count(top_two['more_items'], 'more item')} per system, on new prompts, would settle the top two "
+            f"if the true gap is the observed {gap:.2f}, and far more if it is smaller."
         )
-    if dependence and _other_winners(dependence):
-        yield f"The lead holds for this panel only: {_other_winners(dependence)}."
+    elif top_two["reason"] in (Doubt.CHANCE, Doubt.UNSEEN_OUTLIERS):
+        yield "At the gap seen so far, no practical number of items would settle the top two."
 
 
 def people_disagree_sentence(ranking: Ranking, corrected: pl.DataFrame | None) -> str:
@@ -118,15 +112,11 @@ def people_disagree_sentence(ranking: Ranking, corrected: pl.DataFrame | None) -
         return ""
     ranks = ranking.frames["ranking"].select("system", "rank").drop_nulls()
     rows = corrected.filter(dimension=OVERALL).drop_nulls("ci_low").join(ranks, on="system")
-    rows = rows.sort("estimate", "system", descending=[True, False])
-    firsts = rows.filter(rank=1)
-    if firsts.is_empty():
+    best_first = rows.sort("estimate", "system", descending=[True, False]).to_dicts()
+    first = next((row for row in best_first if row["rank"] == 1), None)
+    other = next((row for row in best_first if first and row["ci_low"] > first["ci_high"]), None)
+    if not (first and other):
         return ""
-    first = firsts.row(0, named=True)
-    ahead = rows.filter(pl.col("ci_low") > first["ci_high"])
-    if ahead.is_empty():
-        return ""
-    other = ahead.row(0, named=True)
     return (
         f"The people disagree with the panel: on their scale {other['system']} is clearly ahead of {first['system']}, "
         f"with {other['estimate']:.2f} (95% interval {other['ci_low']:.2f} to {other['ci_high']:.2f}) against "
@@ -134,43 +124,23 @@ def people_disagree_sentence(ranking: Ranking, corrected: pl.DataFrame | None) -
     )
 
 
-def _what_would_settle(top_two: Row) -> Iterator[str]:
-    if top_two["more_items"]:
-        yield (
-            f"About {count(top_two['more_items'], 'more item')} per system, on new prompts, would settle the top two "
-            f"if the true gap is the observed {top_two['difference']:.2f}, and far more if it is smaller."
-        )
-    elif top_two["reason"] in (Doubt.CHANCE, Doubt.UNSEEN_OUTLIERS):
-        yield "At the gap seen so far, no practical number of items would settle the top two."
-
-
-def _other_winners(dependence: Dependence) -> str:
-    """The changes to the panel that put another system first, as a clause. It is empty if there are none."""
-    clauses = []
-    if dependence.first_by_other_aggregate:
-        clauses.append(
-            f"by the {dependence.other_aggregate} of the votes, {dependence.first_by_other_aggregate} is first"
-        )
-    judges_by_winner: dict[str, list[str]] = {}
-    for judge, system in dependence.first_without.items():
-        judges_by_winner.setdefault(system, []).append(judge)
-    clauses += [f"leaving out {listed(judges, 'or')}, {system} is first" for system, judges in judges_by_winner.items()]
-    return "; ".join(clauses)
-
-
 def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence | None) -> Iterator[str]:
-    yield from _missing_warnings(answers, ranking.frames["missing"])
-    fewest_groups = min(ranking.groups.values(), default=0)
-    if 0 < fewest_groups < MIN_GROUPS:
+    unscored = ranking.frames["missing"].sort("unscored", descending=True, maintain_order=True)
+    counts = unscored.select("system", "unscored", "scored").rows()
+    if whose := [f"{lacking:,} of {scored + lacking:,} for {system}" for system, lacking, scored in counts if lacking]:
         yield (
-            f"A system with fewer than {MIN_GROUPS} groups has no interval, and one here has {fewest_groups}. "
-            "Score more prompts."
+            f"Unscored items, which lack a whole answer from more than half of the panel: {some(whose)}. "
+            "Scores leave them out. Intervals and p-values allow for their being anywhere on the scale."
         )
-    elif 0 < fewest_groups <= FEW_GROUPS and not answers.dropped:
+    if answers.uneven_judges:
         yield (
-            f"Only {fewest_groups} groups for some systems, so the intervals are rough. "
-            f"Score more than {FEW_GROUPS} prompts."
+            f"The systems were scored by different judges: {some(answers.uneven_judges)} missed more of some systems "
+            "than of others. Scores allow for leniency where five items have every vote, and intervals and p-values "
+            "allow for any value of the missing votes. Fill the gaps to narrow them."
         )
+    fewest = min((len(ranking.scored_on[system]) for system in ranking.scored), default=0)
+    if fewest < MIN_GROUPS or not answers.dropped:
+        yield from few_groups_warning(fewest, "scored")
     if dropped := answers.dropped:
         yield (
             f"{count(len(dropped), 'system')} stopped early. Scores allow for the groups that each missed, but "
@@ -182,16 +152,14 @@ def ranking_warnings(answers: Answers, ranking: Ranking, dependence: Dependence 
             "all of them. That assumes that a hard prompt is as hard for every system, and that no text was left out "
             "for being bad. `raw_score` is the plain mean."
         )
-    if ranking.unlinked and ranking.frames["ranking"]["rank"].is_not_null().any():
-        yield (
-            f"Not ranked, for sharing too few prompts with the other systems: {some(ranking.unlinked)}. "
-            "Score them on the same prompts."
-        )
+    if ranking.unranked and ranking.ranked:
+        names = some([ranking.names[system] for system in ranking.unranked])
+        yield f"Not ranked, for sharing too few prompts with the others: {names}. Score them on the same prompts."
     if dependence and dependence.decider:
         judge, share = dependence.decider
         warning = f"The median is the vote of {judge} on {share:.0%} of the answers, so that judge decides the result."
-        if _other_winners(dependence):
-            warning += f" The winner depends on that: {_other_winners(dependence)}."
+        if dependence.other_winners:
+            warning += f" The winner depends on that: {dependence.other_winners}."
         yield f"{warning} With {option('aggregate', 'mean')}, every judge counts."
 
 
@@ -199,22 +167,3 @@ def empty_texts_warning(ratings: Ratings) -> str:
     systems = Counter(ratings.system_names[system] for system in ratings.systems[ratings.lowest])
     whose = some([f"{texts:,} of {system}" for system, texts in systems.most_common()])
     return f"Empty texts have the lowest answers, and no judge was asked about them: {whose}."
-
-
-def _missing_warnings(answers: Answers, missing: pl.DataFrame) -> Iterator[str]:
-    unscored = missing.filter(pl.col("unscored") > 0).sort("unscored", descending=True, maintain_order=True)
-    if len(unscored):
-        whose = [
-            f"{row['unscored']:,} of {row['scored'] + row['unscored']:,} for {row['system']}"
-            for row in unscored.to_dicts()
-        ]
-        yield (
-            f"Unscored items, which lack a whole answer from more than half of the panel: {some(whose)}. "
-            "Scores leave them out. Intervals and p-values allow for their being anywhere on the scale."
-        )
-    if answers.uneven_judges:
-        yield (
-            f"The systems were scored by different judges: {some(answers.uneven_judges)} missed more of some systems "
-            "than of others. Scores allow for leniency where five items have every vote, and intervals and p-values "
-            "allow for any value of the missing votes. Fill the gaps to narrow them."
-        )
