@@ -1,6 +1,7 @@
 """A panel compares pairs of items, round by round."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 import polars as pl
 
@@ -79,11 +80,11 @@ class PairRun(Work):
     def details(self) -> dict[str, pl.DataFrame]:
         """What a caller with no study folder to look into needs: each verdict, and the row behind each id."""
         items = self._inputs.items
-        verdicts = {label: list(current_verdicts(self.store, own.member, items)) for label, own in self._calls.items()}
-        return {
-            "verdicts": verdicts_frame(verdicts),
-            "rows": from_entries([items.row(item_id) | {"item_id": item_id} for item_id in items]),
-        }
+        verdicts = {}
+        for label, own in self._calls.items():  # records lie in the order in which they arrived
+            verdicts[label] = sorted(current_verdicts(self.store, own.member, items), key=attrgetter("first", "second"))
+        rows = from_entries([items.row(item_id) | {"item_id": item_id} for item_id in items])
+        return {"verdicts": verdicts_frame(verdicts), "rows": rows}
 
     def duels(self) -> list[Duel]:
         """Each system against the one that `against` names, if any."""

@@ -217,6 +217,7 @@ def test_a_panel_compares_rows_in_memory_and_through_a_study_alike(serve):
     assert not list(Path().iterdir())
     assert in_memory["preferences"]["winner"].to_list() == [f"a{n}" for n in range(6)]
     assert len(in_memory["verdicts"]) == 24
+    assert in_memory["verdicts"].equals(in_memory["verdicts"].sort("judge", "first", "second"))
     for _ in range(2):
         assert judge_panel.compare(TASK, notes(6), study="kept")["strengths"].equals(in_memory["strengths"])
     assert len(server.asked) == 48
