@@ -15,13 +15,10 @@ def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool, weights:
     A numeric dimension takes the median or the mean, and any other the majority. An answer is NaN unless more than
     half of the judges voted.
     """
-    answers = np.empty(votes.shape[1:])
-    for column, is_numeric in enumerate(numeric):
-        if is_numeric:
-            answers[:, column] = combine(votes[:, :, column], median, weights)
-        else:
-            answers[:, column] = majority(votes[:, :, column], weights=weights)
-    return answers
+    answers = []
+    for own, is_numeric in zip(np.moveaxis(votes, 2, 0), numeric, strict=True):
+        answers.append(combine(own, median, weights) if is_numeric else majority(own, weights=weights))
+    return np.column_stack(answers)
 
 
 def overall_score(answers: Sequence[Floats], ranges: Sequence[Scale], weights: Sequence[float], onto: Scale) -> Floats:
@@ -41,10 +38,8 @@ def combine(votes: Floats, median: bool, weights: Weights = ()) -> Floats:
     if not median:
         return _with_quorum(votes, row_means(ordered))
     voters = (~np.isnan(votes)).sum(axis=0)
-    items = np.arange(votes.shape[1])
-    lower = ordered[(voters - 1) // 2, items]
-    upper = ordered[voters // 2, items]
-    return _with_quorum(votes, (lower + upper) / 2)
+    middle = np.take_along_axis(ordered, np.array([(voters - 1) // 2, voters // 2]), axis=0)
+    return _with_quorum(votes, middle.mean(axis=0))
 
 
 def with_gaps_at(value: float, votes: Floats, judges: Mask, median: bool, weights: Weights = ()) -> Floats:
@@ -61,10 +56,8 @@ def _weighted(votes: Floats, median: bool, weights: Weights) -> Floats:
     if not median:
         return np.asarray(np.round(np.nansum(shares * ordered, axis=0), 13))
     reached = np.round(shares.cumsum(axis=0), 9)
-    items = np.arange(votes.shape[1])
-    lower = ordered[(reached >= 0.5).argmax(axis=0), items]
-    upper = ordered[(reached > 0.5).argmax(axis=0), items]
-    return np.asarray((lower + upper) / 2)
+    middle = np.array([(reached >= 0.5).argmax(axis=0), (reached > 0.5).argmax(axis=0)])
+    return np.asarray(np.take_along_axis(ordered, middle, axis=0).mean(axis=0))
 
 
 def majority(votes: Floats, quorum: bool = True, weights: Weights = ()) -> Floats:

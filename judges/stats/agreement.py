@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, present, ratio, sums_by
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, defined, present, ratio, sums_by
 from judges.stats.bounded import allow_for_unrelated
 from judges.stats.jackknife import Jackknife, Statistic, column_patterns
 
@@ -71,8 +71,7 @@ def alpha_within(votes: Floats, systems: Ints, nominal: bool = False) -> float |
     if not enough_within(systems[overlap]):
         return None
     pattern_of, examples = column_patterns(np.vstack([votes, systems]))
-    value = alpha(votes[:, examples], np.bincount(pattern_of).astype(float), nominal, systems[examples])
-    return None if np.isnan(value) else float(value)
+    return defined(alpha(votes[:, examples], np.bincount(pattern_of).astype(float), nominal, systems[examples]))
 
 
 def enough_within(systems: Ints) -> bool:
@@ -91,12 +90,6 @@ def kappa(a: Floats, b: Floats, weights: Floats, nominal: bool = False) -> Float
         a, b = a - a[:1], b - a[:1]  # which keeps the next line exact where nothing varies
         by_chance = shares @ (a**2 + b**2) - 2 * (shares @ a) * (shares @ b)
     return 1 - ratio(shares @ _distance(a, b, nominal), np.where(by_chance > TINY, by_chance, 0))
-
-
-def _pairs_for_kappa(votes: Floats, items: int) -> Ints:
-    """The pairs of raters who share ten items, or half of them. On a few, kappa is near 0 however well they agree."""
-    seen = (~np.isnan(votes)).astype(np.float32)
-    return np.argwhere(np.triu(seen @ seen.T >= min(ITEMS_FOR_KAPPA, items / 2), 1))
 
 
 def _mean_kappa(votes: Floats, pairs: Ints, nominal: bool, weights: Floats) -> Floats:
@@ -139,33 +132,28 @@ def gwet(votes: Floats, low: int, high: int, nominal: bool = False) -> Statistic
     return statistic
 
 
-def _as_share(estimate: Estimate) -> Estimate:
-    """A share varies more the nearer it is to a half, so its interval reaches further that way, as Wilson's does."""
-    if estimate.value is None:
-        return estimate
-    return replace(estimate, variance_slope=(1 - 2 * estimate.value) / estimate.n)
-
-
 def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = False) -> dict[str, Estimate]:
     """Every statistic for one dimension. Rows of `votes` are judges."""
     voters = (~np.isnan(votes)).sum(axis=0)
     n = int((voters > 1).sum())
+    distances = {"exact_agreement": 0} if nominal else {"exact_agreement": 0, "within_one_agreement": 1}
     if not n:
-        names = ["krippendorff_alpha", "weighted_kappa", "gwet_ac2", "exact_agreement"]
-        if not nominal:
-            names.append("within_one_agreement")
+        names = ["krippendorff_alpha", "weighted_kappa", "gwet_ac2", *distances]
         return dict.fromkeys(names, Estimate(None, reason="no item has two scores"))
     jackknife = Jackknife(votes[:, voters > 0], groups[voters > 0])  # a lone vote still tells AC2 how the scale is used
     distinct = jackknife.patterns
-    pairs = _pairs_for_kappa(votes, n)
+    # Kappa is for raters who share ten items, or half of them. On a few, it is near 0 however well they agree.
+    seen = (~np.isnan(votes)).astype(np.float32)
+    pairs = np.argwhere(np.triu(seen @ seen.T >= min(ITEMS_FOR_KAPPA, n / 2), 1))
     no_kappa = "no variation" if len(pairs) else "no two raters share enough items"
     estimates = {
         "krippendorff_alpha": jackknife.estimate(partial(alpha, distinct, nominal=nominal)),
         "weighted_kappa": jackknife.estimate(partial(_mean_kappa, distinct, pairs, nominal), no_kappa),
         "gwet_ac2": jackknife.estimate(gwet(distinct, low, high, nominal), "needs whole scores"),
-        "exact_agreement": _as_share(jackknife.estimate(within(distinct, 0))),
     }
-    if not nominal:
-        estimates["within_one_agreement"] = _as_share(jackknife.estimate(within(distinct, 1)))
+    for name, points in distances.items():
+        share = jackknife.estimate(within(distinct, points))
+        # A share varies more the nearer it is to a half, so its interval reaches further that way, as Wilson's does.
+        estimates[name] = replace(share, variance_slope=(1 - 2 * (share.value or 0)) / share.n)
     draws = len(np.unique(groups[voters > 1]))
     return {name: allow_for_unrelated(replace(estimate, n=n), draws) for name, estimate in estimates.items()}

@@ -85,6 +85,11 @@ def present(*arrays: Floats) -> Mask:
     return np.asarray(~np.isnan(arrays).any(axis=0))
 
 
+def defined(value: Floats) -> float | None:
+    """A single figure, with None in place of NaN."""
+    return None if np.isnan(value) else float(value)
+
+
 def row_means(values: Floats) -> Floats:
     """The mean over the first axis of what is there; NaN where nothing is."""
     return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))

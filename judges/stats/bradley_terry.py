@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse  # which loads `csgraph` when it is first used
 from scipy.special import expit, logit
 
-from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, Mask, means_by, present
+from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, means_by, present
 from judges.stats.bounded import unseen_share
 
 _LEAST_WIN = 0.25  # a tie in one order of one pair; with less than that, a system has never beaten another
@@ -36,9 +36,6 @@ class Meetings:
         np.add.at(wins, tuple(self.systems.T), self.shares)
         np.add.at(wins, tuple(self.systems.T[::-1]), 1 - self.shares)
         return wins
-
-    def where(self, kept: Mask) -> "Meetings":
-        return Meetings(self.systems[kept], self.groups[kept], self.shares[kept], self.covariates[kept], self.size)
 
 
 def meetings(systems: Ints, groups: Ints, preferences: Floats, size: int, lengths: Floats | None = None) -> Meetings:
@@ -75,7 +72,8 @@ class Strengths:
     """
 
     def __init__(self, met: Meetings, systems: Ints) -> None:
-        self._met = met.where(np.isin(met.systems[:, 0], systems))
+        own = np.isin(met.systems[:, 0], systems)
+        self._met = Meetings(met.systems[own], met.groups[own], met.shares[own], met.covariates[own], met.size)
         self._place = {int(system): place for place, system in enumerate(systems)}
         self._size = len(systems)
         wins = self._met.wins()[np.ix_(systems, systems)]
@@ -86,18 +84,14 @@ class Strengths:
             each = 2 * len(self._shares) / self._size
             self._shares = 0.5 + (self._shares - 0.5) * each / (each + 1)
         self._places = np.searchsorted(systems, self._met.systems)
-        self._design = self._design_matrix()
+        rows, signs = np.repeat(np.arange(len(self._places)), 2), np.tile([1.0, -1.0], len(self._places))
+        of_systems = sparse.csr_array((signs, (rows, self._places.ravel())))
+        self._design = sparse.hstack([of_systems, sparse.csr_array(self._met.covariates)], format="csr")
         self._prior = np.zeros(self._design.shape[1])
         if self._met.covariates.size:
             self._prior[: self._size] = _STRENGTH_PRECISION
             self._prior[self._size :] = _LENGTH_PRECISION
         self._coefficients = self._fit()
-
-    def _design_matrix(self) -> sparse.csr_array:
-        rows = np.repeat(np.arange(len(self._places)), 2)
-        signs = np.tile([1.0, -1.0], len(self._places))
-        of_systems = sparse.csr_array((signs, (rows, self._places.ravel())))
-        return sparse.hstack([of_systems, sparse.csr_array(self._met.covariates)], format="csr")
 
     def _information(self, chances: Floats) -> Floats:
         information = (self._design.T @ self._design.multiply((chances * (1 - chances))[:, None])).toarray()

@@ -1,11 +1,9 @@
 """Rank correlations, and the effective number of judges on a panel."""
 
-import math
-
 import numpy as np
 
 from judges.stats.agreement import enough_within, midranks
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, centred, means_by, present, ratio
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, centred, defined, means_by, present, ratio
 from judges.stats.bounded import allow_for_unrelated
 from judges.stats.jackknife import Jackknife
 
@@ -20,8 +18,8 @@ def _weighted_pearson(a: Floats, b: Floats, weights: Floats) -> Floats:
     return ratio((weights * a * b).sum(axis=-1), np.sqrt(spread_a * spread_b) * both_vary)
 
 
-def pearson(a: Floats, b: Floats) -> float:
-    return float(_weighted_pearson(a, b, np.ones(len(a))))
+def pearson(a: Floats, b: Floats) -> float | None:
+    return defined(_weighted_pearson(a, b, np.ones(len(a))))
 
 
 def _ranks(values: Floats, weights: Floats | None = None) -> Floats:
@@ -32,8 +30,7 @@ def _ranks(values: Floats, weights: Floats | None = None) -> Floats:
 def rho(a: Floats, b: Floats) -> float | None:
     """Spearman's rho over the places that both have; None where it is undefined."""
     both = present(a, b)
-    value = pearson(_ranks(a[both]), _ranks(b[both])) if both.sum() > 2 else math.nan
-    return None if math.isnan(value) else value
+    return pearson(_ranks(a[both]), _ranks(b[both])) if both.sum() > 2 else None
 
 
 def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
@@ -72,8 +69,7 @@ def rho_within(a: Floats, b: Floats, systems: Ints) -> float | None:
     systems = systems[both]
     if not enough_within(systems):
         return None
-    value = pearson(centred(_ranks(a[both]), systems), centred(_ranks(b[both]), systems))
-    return None if math.isnan(value) else value
+    return pearson(centred(_ranks(a[both]), systems), centred(_ranks(b[both]), systems))
 
 
 def effective_judges(scores: Floats) -> float | None:

@@ -1,6 +1,5 @@
 """Why judges disagree: an offset, compression, a constant judge, or the items themselves."""
 
-import math
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -36,6 +35,6 @@ def shares(votes: Floats) -> Shares | None:
         if both.sum() > 1:
             a, b = a[both], b[both]
             r = pearson(a, b)
-            rest = 0 if math.isnan(r) else 2 * a.std() * b.std() * (1 - r)
+            rest = 0 if r is None else 2 * a.std() * b.std() * (1 - r)
             parts += [(a.mean() - b.mean()) ** 2, (a.std() - b.std()) ** 2, rest]
     return Shares(*map(float, parts / parts.sum())) if parts.sum() > TINY else None

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, centred, means_by, present, t_quantile
-from judges.stats.means import from_influence
+from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, centred, means_by, present, rows_by, t_quantile
+from judges.stats.means import from_influence, mean
 
 MIN_F = 10  # the usual floor for an instrument's first stage
 
@@ -58,9 +58,14 @@ def favour(scores: Floats, own: Mask, first: Floats, second: Floats, systems: In
     if df < 1:
         return Favour(Estimate(value, len(scores)), None, residuals)
 
-    sampling = _sampling_variances(residuals, labels, groups)
-    taste = _taste_variance(draws, sampling, is_own)
-    variance = _clustered_variance(slope_error, groups)
+    # The variance of each system's mean residual that comes from the draw of its items.
+    sampling = np.array([(mean(residuals[rows], groups[rows]).se or 0) ** 2 for rows in rows_by(labels)])
+    # The variance between systems on the same side, less what sampling explains (Hedges' moment estimate).
+    excess = 0.0
+    for side in (is_own, ~is_own):
+        excess += ((draws[side] - draws[side].mean()) ** 2).sum() - (side.sum() - 1) * sampling[side].mean()
+    taste = max(excess / df, 0.0)
+    variance = (from_influence(0.0, slope_error, groups).se or 0) ** 2
     for side in (is_own, ~is_own):
         variance += (taste + sampling[side].mean()) / side.sum()
     return Favour(Estimate(value, len(scores), math.sqrt(variance), df), math.sqrt(taste), residuals)
@@ -74,28 +79,6 @@ def spanning(estimates: Sequence[Estimate]) -> Estimate:
     ends = [end for estimate in estimates for end in estimate.interval() if end is not None]
     half = (max(ends) - min(ends)) / 2
     return replace(first, value=min(ends) + half, se=half / t_quantile(first.df))
-
-
-def _clustered_variance(influence: Floats, groups: Ints) -> float:
-    return (from_influence(0.0, influence, groups).se or 0.0) ** 2
-
-
-def _sampling_variances(residuals: Floats, labels: Ints, groups: Ints) -> Floats:
-    """The variance of each system's mean residual that comes from the draw of its items."""
-    variances = []
-    for label in range(labels.max() + 1):
-        values = residuals[labels == label]
-        variances.append(_clustered_variance((values - values.mean()) / len(values), groups[labels == label]))
-    return np.array(variances)
-
-
-def _taste_variance(draws: Floats, sampling: Floats, is_own: Mask) -> float:
-    """The variance between systems on the same side, less what sampling explains (Hedges' moment estimate)."""
-    excess = 0.0
-    for side in (is_own, ~is_own):
-        squares = ((draws[side] - draws[side].mean()) ** 2).sum()
-        excess += squares - (side.sum() - 1) * sampling[side].mean()
-    return max(excess / (len(draws) - 2), 0.0)
 
 
 def unshared_slope(scores: Floats, reference: Floats, trait: Floats, systems: Ints, groups: Ints) -> Estimate:

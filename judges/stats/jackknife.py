@@ -40,18 +40,14 @@ class Jackknife:
         self._weights = np.bincount(pattern_of, minlength=len(examples)).astype(float)
         self._blocks = [pattern_of[columns] for columns in rows_by(block_of)]
 
-    def _whole_and_replicates(self, statistic: Statistic) -> Floats:
-        left_out = [self._blocks[0][:0], *self._blocks]
+    def estimate(self, statistic: Statistic, undefined: str = "no variation") -> Estimate:
+        left_out = [self._blocks[0][:0], *self._blocks]  # nothing, and then each block
         step = max(NUMBERS_AT_ONCE // int(np.sum(~np.isnan(self.patterns))), 1)
-        values = []
+        values: list[float] = []
         for start in range(0, len(left_out), step):
             fewer = [np.bincount(block, minlength=len(self._weights)) for block in left_out[start : start + step]]
-            values.append(statistic(self._weights - np.array(fewer)))
-        return np.concatenate(values)
-
-    def estimate(self, statistic: Statistic, undefined: str = "no variation") -> Estimate:
-        values = self._whole_and_replicates(statistic)
-        value, without = float(values[0]), values[1:]
+            values.extend(statistic(self._weights - np.array(fewer)))
+        value, without = float(values[0]), np.array(values[1:])
         if math.isnan(value):
             return Estimate(None, self.n, reason=undefined)
         if len(self._blocks) < MIN_GROUPS:

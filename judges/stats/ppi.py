@@ -1,14 +1,12 @@
 """Prediction-powered inference: the people's mean, from a few of their ratings and many of the panel's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, Scale, centred, present
 from judges.stats.bounded import allow_for_unseen, at_least_wilson, effective_size
-from judges.stats.means import from_draws
-from judges.stats.means import mean as group_mean
+from judges.stats.means import from_draws, mean
 
 NOT_RANDOM = 0.001  # how often a random sample is taken for a chosen one
 
@@ -46,50 +44,36 @@ def corrected_mean(
     draws = effective_size(np.bincount(group, rated_weights).astype(float))
     draws = max(draws, min(rated_groups, MIN_GROUPS))
 
-    def estimate(value: float, influence: Floats) -> Estimate:
-        return from_draws(float(np.clip(value, *scale)), influence, draws, int(rated.sum()))
+    def means(values: Floats, by: Floats) -> Floats:
+        """The weighted mean of all the items, and then without each group in turn."""
+        totals, masses = np.bincount(group, by * values), np.bincount(group, by)
+        without = (totals.sum() - totals) / np.maximum(masses.sum() - masses, TINY)
+        return np.append(np.average(values, weights=by), without)
 
-    def widened(found: Estimate, groups_seen: float) -> Estimate:
+    def influence(figures: Floats) -> Floats:
+        return np.asarray((figures[1:].mean() - figures[1:]) * (draws - 1) / draws)
+
+    def estimate(figures: Floats, groups_seen: float) -> Estimate:
+        found = from_draws(float(np.clip(figures[0], *scale)), influence(figures), draws, int(rated.sum()))
         return at_least_wilson(found, groups_seen) if is_share else allow_for_unseen(found, groups_seen, scale)
 
-    def jackknife_influence(without_each_group: Floats) -> Floats:
-        return np.asarray((without_each_group.mean() - without_each_group) * (draws - 1) / draws)
-
-    def mean_of_all(values: Floats, by: Floats) -> Floats:
-        return np.asarray(np.average(values, weights=by))
-
-    def means_without_each_group(values: Floats, by: Floats) -> Floats:
-        totals = np.bincount(group, by * values)
-        masses = np.bincount(group, by)
-        return np.asarray((totals.sum() - totals) / np.maximum(masses.sum() - masses, TINY))
-
-    alone_influence = jackknife_influence(means_without_each_group(ratings, rated_weights))
-    alone = estimate(float(mean_of_all(ratings, rated_weights)), alone_influence)
-    alone = widened(alone, rated_groups)
+    of_people = means(ratings, rated_weights)
+    alone = estimate(of_people, rated_groups)
     if alone.se is None:
         return Corrected(alone, alone, 0.0, None)
     if len(np.unique(group[scored & ~rated])) < MIN_GROUPS:
         return Corrected(alone, alone, 0.0, alone.n)
 
-    def tuned(mean: Callable[[Floats, Floats], Floats]) -> tuple[Floats, Floats]:
-        """The corrected mean and the panel's weight in it, from this way of taking weighted means."""
-        people_mean = mean(ratings, rated_weights)
-        panel_mean = mean(predictions, weights)
-        panel_on_rated = mean(predictions, rated_weights)
-        covariance = mean(ratings * predictions, rated_weights) - people_mean * panel_on_rated
-        variance = (mean(predictions**2, weights) - panel_mean**2) * len(panel) / (len(panel) - 1)
-        unrated_share = 1 - rated_weights.sum() / weights.sum()
-        weight = np.clip(unrated_share * covariance / np.maximum(variance, 1e-9), 0, 1)
-        return people_mean + weight / unrated_share * (panel_mean + prompt_shift - panel_on_rated), weight
-
-    value, weight = tuned(mean_of_all)
-    without_each_group, _ = tuned(means_without_each_group)
-    influence = jackknife_influence(without_each_group)
-    gain = _ratio_of_sums(alone_influence**2, influence**2)
+    of_panel, of_panel_on_rated = means(predictions, weights), means(predictions, rated_weights)
+    covariance = means(ratings * predictions, rated_weights) - of_people * of_panel_on_rated
+    variance = (means(predictions**2, weights) - of_panel**2) * len(panel) / (len(panel) - 1)
+    unrated_share = 1 - rated_weights.sum() / weights.sum()
+    weight = np.clip(unrated_share * covariance / np.maximum(variance, 1e-9), 0, 1)
+    corrected = of_people + weight / unrated_share * (of_panel + prompt_shift - of_panel_on_rated)
+    gain = _ratio_of_sums(influence(of_people) ** 2, influence(corrected) ** 2)
     # As far as the panel follows the people, it has looked for outliers among the unrated groups too.
     groups_seen = min(rated_groups * max(gain or 1, 1), len(sizes))
-    corrected = widened(estimate(float(value), influence), groups_seen)
-    return Corrected(corrected, alone, float(weight), alone.n * gain if gain else None)
+    return Corrected(estimate(corrected, groups_seen), alone, float(weight[0]), alone.n * gain if gain else None)
 
 
 def is_no_random_sample(rated: Mask, measures: list[Floats], systems: Ints, groups: Ints) -> bool:
@@ -97,7 +81,7 @@ def is_no_random_sample(rated: Mask, measures: list[Floats], systems: Ints, grou
     for values in measures:
         chosen = np.where(present(values), rated, np.nan)
         chosen_part, value_part = centred(chosen, systems), centred(values, systems)
-        relation = group_mean(chosen_part * value_part, groups)
+        relation = mean(chosen_part * value_part, groups)
         if relation.se is None:
             continue
         # The few rated items may be alike by luck, so the error is at least that of drawing items at random.
@@ -112,6 +96,5 @@ def _ratio_of_sums(above: Floats, below: Floats) -> float | None:
     """Beale's estimate, since the plain ratio of two short sums is too high on average."""
     if min(above.sum(), below.sum()) < TINY:
         return None
-    shares_above = above / above.sum()
-    shares_below = below / below.sum()
+    shares_above, shares_below = above / above.sum(), below / below.sum()
     return float(above.sum() / below.sum() * (1 + shares_above @ shares_below) / (1 + shares_below @ shares_below))

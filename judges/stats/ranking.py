@@ -64,8 +64,7 @@ class Standings:
         self._is_share = is_share
         self.fit = SystemScores(samples(scores.values, systems, groups), linked)
         self.has_gaps = scores.has_gaps
-        self._lowest = self.fit
-        self._highest = self.fit
+        self._lowest = self._highest = self.fit
         if self.has_gaps:
             self._lowest = SystemScores(samples(scores.lowest, systems, groups), linked)
             self._highest = SystemScores(samples(scores.highest, systems, groups), linked)
@@ -75,28 +74,21 @@ class Standings:
         estimate = fit.score(system)
         if estimate.value is None:
             return estimate
-        sample = fit.samples[system]
+        groups = len(fit.samples[system].groups)
         on_scale = replace(estimate, value=round(float(np.clip(estimate.value, *self.scale)), 13) + 0.0)
-        if self._is_share:
-            return at_least_wilson(on_scale, len(sample.groups))
-        return allow_for_unseen(on_scale, len(sample.groups), self.scale)
+        return at_least_wilson(on_scale, groups) if self._is_share else allow_for_unseen(on_scale, groups, self.scale)
 
-    def _extreme_scores(self, system: int) -> tuple[Estimate, Estimate]:
-        if not self.has_gaps:
-            return self.scores[system], self.scores[system]
-        return self._score(self._lowest, system), self._score(self._highest, system)
+    def _versions(self, system: int) -> list[Estimate]:
+        """A system's score as it is, and with everything that is missing at each end of the scale."""
+        ends = (self._lowest, self._highest) if self.has_gaps else ()
+        return [self.scores[system], *(self._score(fit, system) for fit in ends)]
 
     def extremes(self, system: int) -> Interval:
-        """The system's score with everything that is missing at the bottom of the scale, and at the top."""
-        versions = [self.scores[system], *self._extreme_scores(system)]
-        values = [version.value for version in versions if version.value is not None]
+        values = [version.value for version in self._versions(system) if version.value is not None]
         return min(values, default=None), max(values, default=None)
 
     def interval(self, system: int) -> Interval:
-        return _hull([self.scores[system], *self._extreme_scores(system)], *self.scale)
-
-    def items_per_group(self, a: int, b: int) -> float:
-        return min(self.fit.samples[a].items_per_group, self.fit.samples[b].items_per_group)
+        return _hull(self._versions(system), *self.scale)
 
     def compare(self, a: int, b: int) -> Contrast:
         first, second = self.scores[a].value, self.scores[b].value
@@ -127,7 +119,9 @@ class Standings:
         at_worst = _weakest([difference, worst], room, draws)
         shared = shared_gaps(self.fit.samples[a], self.fit.samples[b])
         if at_worst and self.fit.are_linked(a, b) and len(shared) and shared.mean() * gap < -TINY:
-            interval = _reaching_across_zero(interval, float(shared.mean()))
+            bottom, top = interval
+            if bottom is not None and top is not None and not bottom <= 0 <= top:
+                interval = min(bottom, float(shared.mean())), max(top, float(shared.mean()))  # so that it holds zero
             return Contrast(difference, interval, as_scored, PValues(1.0, 1.0), room, reversed_on_shared=True)
         return Contrast(difference, interval, as_scored, at_worst, room)
 
@@ -139,19 +133,16 @@ class Standings:
         groups = sample_needed(difference, gap, systems * (systems - 1) // 2)
         if groups is None:
             return None
-        per_group = self.items_per_group(a, b)
-        for_outliers = 0.0
-        if gap < contrast.room:
-            for_outliers = math.log(1 - LEVEL) / math.log(1 - gap / contrast.room)
-        return math.ceil((max(groups, for_outliers) - difference.n) * per_group)
+        # The harmonic mean is what counts where groups weigh the same.
+        per_group = min(1 / np.mean(1 / self.fit.samples[system].sizes) for system in (a, b))
+        for_outliers = math.log(1 - LEVEL) / math.log(1 - gap / contrast.room) if gap < contrast.room else 0
+        return math.ceil((max(groups, for_outliers) - difference.n) * float(per_group))
 
 
 def adjusted_p_values(tests: list[PValues | None], pairs: int) -> list[float | None]:
     """Holm's p-values over so many pairs of systems, raised to the chance that unseen outliers made the gap."""
     adjusted = holm([test.p_value if test else None for test in tests], pairs)
-    return [
-        None if test is None or p is None else max(p, test.p_unseen) for test, p in zip(tests, adjusted, strict=True)
-    ]
+    return [max(p, test.p_unseen) if test and p is not None else None for test, p in zip(tests, adjusted, strict=True)]
 
 
 def win_rate(a: Sample, b: Sample, paired: bool) -> tuple[float | None, int]:
@@ -177,14 +168,6 @@ def _weakest(differences: list[Estimate], room: float, draws: float) -> PValues 
         return PValues(1.0, 1.0)
     closing_share = min(min(map(abs, gaps)) / room, 1)
     return PValues(max(p_values), (1 - closing_share) ** draws)
-
-
-def _reaching_across_zero(interval: Interval, value: float) -> Interval:
-    """The interval, stretched to a value on the other side of zero unless it holds zero already."""
-    low, high = interval
-    if low is None or high is None or low <= 0 <= high:
-        return interval
-    return min(low, value), max(high, value)
 
 
 def _hull(estimates: list[Estimate], floor: float, ceiling: float) -> Interval:

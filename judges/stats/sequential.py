@@ -53,16 +53,11 @@ class Elimination:
         for system in self.left:
             leads = np.nan_to_num(at_least[system] - at_most[self.left]) / self._width
             self._log_wealth[system, self.left] += np.log1p(leads[:, :, None] * STAKES).sum(axis=1)
-        dropped = self._beaten()
-        self.left = [system for system in self.left if system not in dropped]
-        return dropped
-
-    def _beaten(self) -> list[int]:
         # Any of its rivals could beat the best system by luck, so they share the 5% equally.
-        rivals = max(self._systems - 1, 1)
-        enough = np.log(rivals / (1 - LEVEL))
+        enough = np.log(max(self._systems - 1, 1) / (1 - LEVEL))
         strongest = self.log_evidence()[self.left].max(axis=0)
         beaten = [system for system in self.left if strongest[system] >= enough]
         if beaten == self.left:  # they beat each other in a circle, on different groups
             return []
+        self.left = [system for system in self.left if system not in beaten]
         return beaten

@@ -1,13 +1,11 @@
 """Each system's score, and the difference between two. Every group weighs the same, however many items it has."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, means_by, present, rows_by
+from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, Mask, means_by, present, rows_by
 from judges.stats.means import from_draws, welch
-from judges.stats.overlap import NormalInverse
 
 
 @dataclass(frozen=True)
@@ -17,11 +15,6 @@ class Sample:
     groups: Ints  # distinct, in order
     means: Floats
     sizes: Ints
-
-    @cached_property
-    def items_per_group(self) -> float:
-        """The harmonic mean, which is what counts where groups weigh the same."""
-        return float(1 / np.mean(1 / self.sizes))
 
     def mean(self) -> Estimate:
         """The mean over the system's own groups."""
@@ -42,11 +35,52 @@ def samples(values: Floats, systems: Ints, groups: Ints) -> list[Sample]:
     return found
 
 
-class _TwoWayFit:
-    """Least squares on system plus group. Arrays have a row per system, in the order of the samples."""
+class NormalInverse:
+    """An inverse of the normal matrix of the systems' effects, once the groups' effects are eliminated.
 
-    def __init__(self, of_system: list[Sample]) -> None:
-        table = _table(of_system)
+    It is kept as `diagonal + left @ right.T`. With more systems than groups, Woodbury's identity gives that from a
+    matrix with a row per group, so thousands of systems cost little.
+    """
+
+    def __init__(self, has: Mask, ridge: float = 0) -> None:
+        """`has` has a row per system and a column per group.
+
+        `ridge` is added to the diagonal, so that systems with no link between them get an overlap near 0. Without it,
+        all the systems must be linked.
+        """
+        systems, groups = has.shape
+        per_system, per_group = has.sum(axis=1) + ridge, has.sum(axis=0)
+        if systems <= groups:
+            self._diagonal = np.zeros(systems)
+            self._right = np.eye(systems)
+            normal = np.diag(per_system) - (has / per_group) @ has.T
+        else:
+            self._diagonal = 1 / per_system
+            self._right = has / per_system[:, None]
+            normal = np.diag(per_group) - has.T @ self._right
+        inverse = np.linalg.inv(normal) if ridge else np.linalg.pinv(normal, rcond=1e-10, hermitian=True)
+        self._left = self._right @ inverse
+        self._own = self._diagonal + (self._left * self._right).sum(axis=1)
+
+    def effects(self, totals: Floats) -> Floats:
+        """Solve for each column of totals. Effects are fixed only up to a constant, so they are made to sum to 0."""
+        effects = self._diagonal[:, None] * totals + self._left @ (self._right.T @ totals)
+        return np.asarray(effects - effects.mean(axis=0))
+
+    def overlap(self, first: Ints, second: Ints) -> Floats:
+        """For each two systems, how many shared groups would give their difference the precision that it has."""
+        # In units of one score's variance, a difference has this variance. On n shared groups it would have 2 / n.
+        variance = self._own[first, None] + self._own[second] - 2 * self._left[first] @ self._right[second].T
+        variance[first[:, None] == second] = 1e-9  # a system overlaps with itself without limit
+        return np.asarray(2 / variance)
+
+
+class _TwoWayFit:
+    """Least squares on system plus group, for one set of linked systems."""
+
+    def __init__(self, of_system: list[Sample], systems: list[int]) -> None:
+        self.row = {system: row for row, system in enumerate(systems)}
+        table = _table(of_system, systems)
         has = ~np.isnan(table)
         shares = has / has.sum(axis=0)  # each system's weight in the mean of each group
 
@@ -57,14 +91,14 @@ class _TwoWayFit:
 
         # A group's effect is its mean, less the effects of the systems that happen to be in it.
         group_effects = group_means - system_effects @ shares
-        self.scores = system_effects + group_effects.mean()
+        self.scores = dict(zip(systems, map(float, system_effects + group_effects.mean()), strict=True))
 
         # The influence of a group (a column) is its term in the error of a score. Its residuals move the systems'
         # effects. It moves the mean of the groups' effects by its own effect, and through those of the systems.
         residuals = np.nan_to_num(table - system_effects[:, None] - group_effects)
         on_system_effects = self.inverse.effects(residuals)
         on_level = (group_effects - group_effects.mean()) / table.shape[1] - shares.mean(axis=1) @ on_system_effects
-        self.influence = on_system_effects + on_level
+        self.influence = dict(zip(systems, on_system_effects + on_level, strict=True))
 
 
 class SystemScores:
@@ -77,32 +111,23 @@ class SystemScores:
     def __init__(self, of_system: list[Sample], linked: list[list[int]]) -> None:
         self.samples = of_system
         self._fit: dict[int, _TwoWayFit] = {}
-        self._row: dict[int, int] = {}
         for systems in linked:
-            fit = _TwoWayFit([of_system[system] for system in systems])
-            for row, system in enumerate(systems):
-                self._fit[system] = fit
-                self._row[system] = row
+            self._fit |= dict.fromkeys(systems, _TwoWayFit(of_system, systems))
 
     def are_linked(self, a: int, b: int) -> bool:
         return a in self._fit and self._fit[a] is self._fit.get(b)
 
-    def _score_and_influence(self, system: int) -> tuple[float, Floats]:
-        fit = self._fit[system]
-        row = self._row[system]
-        return float(fit.scores[row]), fit.influence[row]
-
     def score(self, system: int) -> Estimate:
-        sample = self.samples[system]
-        if system not in self._fit:
+        sample, fit = self.samples[system], self._fit.get(system)
+        if fit is None:
             return sample.mean()
-        score, influence = self._score_and_influence(system)
-        return from_draws(score, influence, len(sample.groups), int(sample.sizes.sum()))
+        return from_draws(fit.scores[system], fit.influence[system], len(sample.groups), int(sample.sizes.sum()))
 
     def draws(self, a: int, b: int) -> float:
         """The number of groups that the difference of two systems rests on."""
         if self.are_linked(a, b):
-            return float(self._fit[a].inverse.overlap(np.array([self._row[a]]), np.array([self._row[b]])).item())
+            fit = self._fit[a]
+            return float(fit.inverse.overlap(np.array([fit.row[a]]), np.array([fit.row[b]])).item())
         return min(len(self.samples[a].groups), len(self.samples[b].groups))
 
     def difference(self, a: int, b: int, other: "SystemScores") -> Estimate:
@@ -110,9 +135,9 @@ class SystemScores:
         draws = self.draws(a, b)
         if not self.are_linked(a, b):
             return replace(welch(self.score(a), other.score(b)), n=round(draws))
-        first, on_first = self._score_and_influence(a)
-        second, on_second = other._score_and_influence(b)
-        return from_draws(round(first - second, 12), on_first - on_second, draws, round(draws))
+        first, second = self._fit[a], other._fit[b]
+        gap = round(first.scores[a] - second.scores[b], 12)
+        return from_draws(gap, first.influence[a] - second.influence[b], draws, round(draws))
 
 
 def linked_sets(of_system: list[Sample]) -> list[list[int]]:
@@ -137,7 +162,7 @@ def _best_linked(of_system: list[Sample], systems: list[int]) -> list[int]:
     uses = np.bincount(np.concatenate([of_system[system].groups for system in systems]))
     if uses.max() == 1:
         return []
-    has = ~np.isnan(_table([of_system[system] for system in systems]))
+    has = ~np.isnan(_table(of_system, systems))
     # The small ridge gives two systems with no link an overlap near zero.
     inverse = NormalInverse(has, ridge=1e-6)
     everyone = np.arange(len(systems))
@@ -164,10 +189,10 @@ def shared_gaps(a: Sample, b: Sample) -> Floats:
     return np.asarray(np.round(a.means[in_a] - b.means[in_b], 12))
 
 
-def _table(of_system: list[Sample]) -> Floats:
-    """A row per system and a column per group that any of them has."""
-    groups = np.unique(np.concatenate([sample.groups for sample in of_system]))
-    table = np.full((len(of_system), len(groups)), np.nan)
-    for row, sample in enumerate(of_system):
-        table[row, np.searchsorted(groups, sample.groups)] = sample.means
+def _table(of_system: list[Sample], systems: list[int]) -> Floats:
+    """A row for each of these systems, and a column per group that any of them has."""
+    groups = np.unique(np.concatenate([of_system[system].groups for system in systems]))
+    table = np.full((len(systems), len(groups)), np.nan)
+    for row, system in enumerate(systems):
+        table[row, np.searchsorted(groups, of_system[system].groups)] = of_system[system].means
     return table

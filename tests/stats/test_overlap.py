@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from judges.stats.overlap import NormalInverse
+from judges.stats.system_scores import NormalInverse
 
 
 @pytest.mark.parametrize(("systems", "groups"), [(4, 30), (30, 4)])
