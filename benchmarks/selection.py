@@ -20,9 +20,8 @@ import judges
 from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
 from judges.stats import alt_test as annotators
-from judges.stats import selection
 from judges.stats.plans import Accuracy, Correlation, LabelledVotes, PairVotes
-from judges.stats.selection import choose, try_plans
+from judges.stats.selection import Search
 
 WITHIN = 0.02
 FRESH = 5000  # items
@@ -58,11 +57,10 @@ def stated_and_fresh(seed, judges, labels, most_skill, of_pairs):
     rng = np.random.default_rng(seed)
     skills = most_skill * rng.uniform(0.2, 1, judges)
     (votes, measure), groups = simulate(rng, skills, labels, of_pairs), np.arange(labels)
-    tried = try_plans(votes, measure, np.ones(judges), groups, WITHIN)
-    chosen = choose(tried, WITHIN)
+    search = Search(votes, measure, np.ones(judges), groups, WITHIN)
     new_votes, new_measure = simulate(rng, skills, FRESH, of_pairs)
-    fresh = new_measure.value(new_measure.marks(new_votes.answers(tried[chosen].plan)), np.ones(FRESH, dtype=bool))
-    return *selection.stated(chosen, tried, measure, groups, WITHIN), fresh
+    marks = new_measure.marks(new_votes.answers(search.plans[search.chosen]))
+    return *search.stated(search.chosen), new_measure.value(marks, np.ones(FRESH, dtype=bool))
 
 
 def noise(_data, runs):

@@ -1,6 +1,7 @@
 """What every imported table has beside its answers: raters, their reasons, and rows that cannot be used."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from judges.common.errors import InputError, count, some
@@ -29,7 +30,7 @@ _FAILED = {"error", "errored", "failed", "failure", "timeout", "timed_out", "can
 _WITHDRAWN = {"discarded", "rejected", "skipped", "draft"}  # a person's rating, in an annotation tool
 
 
-class AnswerTable:
+class AnswerTable(ABC):
     """An open table of answers. Each of its rows is used, or refused by its place, or passed over with a count."""
 
     answer = "score"  # what a message calls one answer
@@ -59,10 +60,17 @@ class AnswerTable:
         self._failed_with_answer: dict[str, list[str]] = {}  # by the column that reports the failure
         self._total = 0
 
-    def rows(self) -> Iterator[Row]:
+    def read_rows(self) -> None:
         for row in self.table.rows:
             self._total += 1
-            yield row
+            try:
+                self.take(row)
+            except ValueError as error:
+                self.invalid.add(row.place, error)
+
+    @abstractmethod
+    def take(self, row: Row) -> None:
+        """Keep what a row holds. An invalid row is a ValueError."""
 
     def remark(self, row: Row, field: str = REASON) -> str:
         """All that a row says in the columns of one of the `remarks`."""
@@ -101,10 +109,6 @@ class AnswerTable:
         self.raters.settle()
 
 
-def reason_field(dimension: str) -> str:
-    return f"{dimension}_{REASON}"
-
-
 def joined(reasons: Iterable[str]) -> str:
     return "\n".join(dict.fromkeys(reason for reason in reasons if reason.strip()))
 
@@ -115,7 +119,7 @@ def _remark_fields(
     """The fields for reasons, with their column names. A name that stands for one of the `others` is left to it."""
     fields = {REASON: _REMARKS}
     for name in dimensions:
-        fields[reason_field(name)] = [fold(each) for word in _REMARKS for each in (f"{name}_{word}", f"{word}_{name}")]
+        fields[f"{name}_reason"] = [fold(each) for word in _REMARKS for each in (f"{name}_{word}", f"{word}_{name}")]
     mapped = set(map(fold, mapped))
     taken = {fold(column) for name, columns in others.items() if fold(name) not in mapped for column in columns}
     return {

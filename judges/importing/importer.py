@@ -1,8 +1,9 @@
 """The one way by which scores, WMT's tables and verdicts on pairs come into a study."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 from judges.common.errors import InputError
 from judges.common.options import command, option
@@ -11,10 +12,9 @@ from judges.importing.matching import match_scores
 from judges.importing.pair_table import PAIR_FIELDS, PairTable
 from judges.importing.raters import Raters
 from judges.importing.score_table import LONG_FIELDS, ScoreTable
-from judges.importing.sheets import check_sheet, is_a_sheet
-from judges.importing.source import Source
+from judges.importing.source import Source, check_sheet, is_a_sheet
 from judges.importing.wmt import WMT_COLUMNS, WmtTable, is_wmt_table
-from judges.importing.writing import Found, FoundScores, FoundVerdicts
+from judges.importing.writing import FoundScores, FoundVerdicts
 from judges.items.columns import item_fields, with_paths
 from judges.items.identity import check_overlap, fill_in, merged
 from judges.items.items import Items
@@ -31,8 +31,7 @@ UNNAMED_SCALE = "own scale"
 _FIRST_ROWS = 100  # whose columns tell what kind of table a file is
 
 
-@dataclass(frozen=True)
-class Imported:
+class Imported(NamedTuple):
     records: list[tuple[str, int]]  # for each name in the table, its judge and how many records it made
     warnings: list[str]
 
@@ -65,7 +64,7 @@ def import_answers(
     raters = Raters(source, earlier, [*known, *held] if panel else [*held, *known])
     whole_item = not source.of_pairs and not is_wmt and _rates_whole_items(task, source, columns)
     scale = _other_scale(task, source, whole_item)
-    found: Found
+    found: FoundScores | FoundVerdicts
     if source.of_pairs:
         found = FoundVerdicts(items, PairTable(source, items, raters, entry.reviews.codes).read())
     elif is_wmt:

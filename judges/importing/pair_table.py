@@ -1,7 +1,7 @@
 """Verdicts on pairs that were given elsewhere, read from a table and matched to the items."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from judges.common.errors import InputError, log, suggest
@@ -36,10 +36,6 @@ class Compared(NamedTuple):
     reason: str
 
 
-def holds_pairs(columns: Collection[str]) -> bool:
-    return all(any(name in columns for name in names) for names in PAIR_FIELDS.values())
-
-
 class PairTable(AnswerTable):
     """A cell names an item by its system where the table has the group, and else by its id."""
 
@@ -63,14 +59,15 @@ class PairTable(AnswerTable):
             for item in items.values():
                 self._ids[squeeze(items.fields(item.id).get(self._group_field, "")), item.system].append(item.id)
         self._questions: dict[tuple[Pair, str], str] = {}  # what each pair was first judged for, by column
+        self._found: list[Compared] = []
 
     def read(self) -> dict[str, dict[Pair, Compared]]:
         """By rater and shown pair. Where people's votes have no rater, a pair's second vote is a second person's."""
-        found = list(self._compared())
-        is_a_crowd = self.source.role == "human" and not self.raters.are_in_rows
+        self.read_rows()
+        is_a_crowd = self.source.role == "human" and not self.raters.in_rows
         by_rater: defaultdict[str, dict[Pair, Compared]] = defaultdict(dict)
         votes: Counter[Pair] = Counter()
-        for each in found:
+        for each in self._found:
             votes[unordered(each.shown)] += 1
             number = votes[unordered(each.shown)] if is_a_crowd else 1
             first = by_rater[f"{each.rater}#{number}" if number > 1 else each.rater].setdefault(each.shown, each)
@@ -81,7 +78,7 @@ class PairTable(AnswerTable):
                 )
                 self.invalid.add(each.place, Invalid(f"it repeats the pair and the judge of {first.place}", cause))
         self.settle()
-        if not found:
+        if not by_rater:
             raise InputError(f"{self.source} holds no verdict. Expected first, second or tie under 'verdict'.")
         if is_a_crowd and len(by_rater) > 1:
             log.warning(
@@ -89,30 +86,27 @@ class PairTable(AnswerTable):
             )
         return by_rater
 
-    def _compared(self) -> Iterator[Compared]:
-        for row in self.rows():
-            try:
-                row.check()
-                verdict = self._verdict(row)
-                if self.has_failed(row, verdict in SHARE_OF_FIRST):
-                    continue
-                if verdict in GAPS:
-                    self.unanswered.append(row.place)
-                    continue
-                if verdict not in SHARE_OF_FIRST:
-                    cause = "A verdict names a position and not a system: write first, second or tie."
-                    raise Invalid(f"the verdict '{verdict[:40]}' is not first, second or tie", cause)
-                shown = self._pair(row)
-                rater = self.raters.of_row(row.place, self.table.label(row, "judge_model"))
-                self._check_one_question(row, unordered(shown))
-                yield Compared(row.place, rater, shown, verdict, self.remark(row))
-            except ValueError as error:
-                self.invalid.add(row.place, error)
-
-    def _verdict(self, row: Row) -> str:
-        said = fold(self.table.label(row, "verdict")).removesuffix(".")
-        is_a_system = said in (fold(self.table.label(row, side)) for side in _SIDES)
-        return said if is_a_system else _ARENA.get(said, said)
+    def take(self, row: Row) -> None:
+        row.check()
+        verdict = fold(self.table.label(row, "verdict")).removesuffix(".")
+        if verdict not in (fold(self.table.label(row, side)) for side in _SIDES):  # a system may be named `model_a`
+            verdict = _ARENA.get(verdict, verdict)
+        if self.has_failed(row, verdict in SHARE_OF_FIRST):
+            return
+        if verdict in GAPS:
+            self.unanswered.append(row.place)
+            return
+        if verdict not in SHARE_OF_FIRST:
+            cause = "A verdict names a position and not a system: write first, second or tie."
+            raise Invalid(f"the verdict '{verdict[:40]}' is not first, second or tie", cause)
+        first, second = (self._item(row, side) for side in _SIDES)
+        if first == second:
+            raise Invalid("'first' and 'second' are the same")
+        if not self._items[first].group or self._items[first].group != self._items[second].group:
+            raise Invalid(f"'{first}' and '{second}' are not in one group")
+        rater = self.raters.of_row(row.place, self.table.label(row, "judge_model"))
+        self._check_one_question(row, unordered((first, second)))
+        self._found.append(Compared(row.place, rater, (first, second), verdict, self.remark(row)))
 
     def _check_one_question(self, row: Row, pair: Pair) -> None:
         """A pair has one question. Verdicts on several would count as votes on that one."""
@@ -124,14 +118,6 @@ class PairTable(AnswerTable):
                         f"{self.source}, {row.place}: this pair is judged for more than one '{column}' ({first[:40]}, "
                         f"{own[:40]}). Keep the rows of one, or remove that column to count them all alike."
                     )
-
-    def _pair(self, row: Row) -> Pair:
-        first, second = (self._item(row, side) for side in _SIDES)
-        if first == second:
-            raise Invalid("'first' and 'second' are the same")
-        if not self._items[first].group or self._items[first].group != self._items[second].group:
-            raise Invalid(f"'{first}' and '{second}' are not in one group")
-        return first, second
 
     def _item(self, row: Row, side: str) -> str:
         name, field = self.table.label(row, side), self._group_field

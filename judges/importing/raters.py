@@ -30,21 +30,17 @@ class Raters:
         self._source = source
         self._members = members
         self._known = known
-        self._in_rows: set[str] = set()
+        self.in_rows: set[str] = set()  # the names that the rows give
         self._first_without = ""  # the place of the first row that names no rater
         self.file_name = trim(unpacked_name(Path(source.rows)).stem) if is_path(source.rows) else ""
 
     def of_row(self, place: str, in_row: str) -> str:
         """The rater of a row that has an answer. `settle` later checks all those rows together."""
         if in_row:
-            self._in_rows.add(in_row)
+            self.in_rows.add(in_row)
         elif not self._first_without:
             self._first_without = place
         return self._source.name or in_row or self.file_name
-
-    @property
-    def are_in_rows(self) -> bool:
-        return bool(self._in_rows)
 
     def check_columns(self, table: InputTable) -> None:
         """Several judges in a column that is not read, such as `annotator_id`, would count as one."""
@@ -60,7 +56,7 @@ class Raters:
 
     def settle(self) -> None:
         """Refuse the table unless each row's rater is clear."""
-        source, names = self._source, sorted(self._in_rows)
+        source, names = self._source, sorted(self.in_rows)
         if source.name and len(names) > 1:
             raise InputError(
                 f"{source} has several judges ({some(names)}), so {option('name')} cannot name them. Leave it out."
@@ -78,7 +74,7 @@ class Raters:
     @property
     def namesake(self) -> Member | None:
         """Whom the study has under the file's name, if nothing else names the rater."""
-        if self._source.name or self._in_rows:
+        if self._source.name or self.in_rows:
             return None
         return self._members.get(identify(self.file_name, self._source.role, self._known).model)
 
@@ -95,41 +91,31 @@ class Raters:
 
     def as_members(self, names: Iterable[str], scale: str | None, whole_item: bool) -> dict[str, Member]:
         """The member that each name becomes, as yet with no file."""
-        judges = {name: identify(name, self._source.role, self._known) for name in names}
-        labels = [judge.model for judge in judges.values()]
-        held = {label: self._members[label] for label in labels if label in self._members}
-        if called := [label for label, member in held.items() if not member.imported]:
-            raise InputError(
-                f"This study called {some(called)} itself, so scores cannot be mixed in. Use another {option('name')}."
-            )
-        people = [label for label, member in held.items() if member.judge.role == "human"]
-        if people and self._source.role == "primary":
-            raise InputError(
-                f"The study has ratings by {some(people)}, who would now vote on the panel. "
-                f"Pass {option('role', 'human')}, or give these scores another name."
-            )
-        self._check_spellings([label for label in labels if label not in held])
-        for label, member in held.items():
-            if (member.scale, member.whole_item) != (scale, whole_item):
-                raise InputError(
-                    f"The study has ratings by {label} on another scale, or of other dimensions. "
-                    f"Give these another {option('name')}, or the same {option('scale')}."
+        source, origin = self._source, path_digest(self._source.rows)
+        spelt = {skeleton(label): label for label in sorted(self._members)}
+        members = {}
+        for name in names:
+            judge = identify(name, source.role, self._known)
+            members[name] = Member(judge=judge, files=[], scale=scale, whole_item=whole_item, source=origin)
+            if judge.model in self._members:
+                _check_may_replace(judge.model, self._members[judge.model], members[name])
+            elif (other := spelt.setdefault(skeleton(judge.model), judge.model)) != judge.model:
+                raise InputError(  # one judge under two spellings would vote twice, and agree with itself
+                    f"{source}: the judges '{other}' and '{judge.model}' are typed almost alike. If they are one, "
+                    f"spell them alike. If not, give one another name, in the table or with {option('name')}."
                 )
-        origin = path_digest(self._source.rows)
-        return {
-            name: Member(judge=judge, files=[], scale=scale, whole_item=whole_item, source=origin)
-            for name, judge in judges.items()
-        }
+        return members
 
-    def _check_spellings(self, new: Iterable[str]) -> None:
-        """One judge under two spellings would vote twice, and agree with itself."""
-        spelt = {skeleton(name): name for name in sorted(self._members)}
-        for name in new:
-            if (other := spelt.setdefault(skeleton(name), name)) != name:
-                raise InputError(
-                    f"{self._source}: the judges '{other}' and '{name}' are typed almost alike. If they are one, spell "
-                    f"them alike. If not, give one another name, in the table or with {option('name')}."
-                )
+
+def _check_may_replace(label: str, held: Member, new: Member) -> None:
+    rename = f"Use another {option('name')}"
+    if not held.imported:
+        raise InputError(f"This study called {label} itself, so scores cannot be mixed in. {rename}.")
+    has = f"The study has ratings by {label}"
+    if (held.judge.role, new.judge.role) == ("human", "primary"):
+        raise InputError(f"{has}, who would now vote on the panel. {rename}, or pass {option('role', 'human')}.")
+    if (held.scale, held.whole_item) != (new.scale, new.whole_item):
+        raise InputError(f"{has} on another scale, or of other dimensions. {rename}, or the same {option('scale')}.")
 
 
 def _seems_to_name_raters(column: str) -> bool:

@@ -1,22 +1,27 @@
-"""Scores made elsewhere, read from records or from a table and checked against the task."""
+"""One rater's scores for one item, and how each part of them is read from a cell."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from contextlib import suppress
+from itertools import product
 from typing import Any, NamedTuple
 
-from judges.common.errors import InputError, count, log, some
+from judges.common.options import option
 from judges.common.paths import nested
-from judges.common.text import fold, squeeze, unguard_cell, well_formed
-from judges.importing.score_cells import read_answer, read_expected, read_usage
-from judges.importing.score_table import ScoreTable
-from judges.importing.spool import Spool
+from judges.common.text import GAPS, fold
 from judges.items.columns import usable
 from judges.items.problems import Invalid
 from judges.items.rows import Number, Row
-from judges.items.texts import block_value, cell_text
-from judges.spec.answers import Answer
-from judges.spec.task import full_name
+from judges.spec.answers import Answer, Dimension
+from judges.spec.answers.other_scale import OtherScale
+from judges.spec.task import Task
+from judges.spec.verdict import unnest
+
+_YES_AND_NO = (("true", "false"), ("yes", "no"), ("y", "n"), ("pass", "fail"), ("1", "0"))
+_USAGE = {"input_tokens": int, "output_tokens": int, "latency_ms": float}
+_LISTS = (
+    "The cells hold lists, as some tools export several raters' responses. Give each response a row of its own, with "
+    "its rater in a column `rater`."
+)
 
 
 class Scored(NamedTuple):
@@ -38,9 +43,58 @@ class Scored(NamedTuple):
         return [name for name, answer in self.answers.items() if answer is not None]
 
 
-def text_key(text: str) -> int:
-    """Equal for texts that differ only in spacing, or in the ' that guards a cell of a spreadsheet."""
-    return hash(squeeze(unguard_cell(text)))
+def read_answer(name: str, dimension: Dimension, cell: Any) -> Answer | None:
+    """The answer in a cell, or None for a gap."""
+    if isinstance(cell, dict) and cell and "score" not in cell:
+        raise Invalid("it has no key 'score'", 'A nested answer is written {"score": 5}. Rename that key.')
+    value = usable(name, unnest(cell))
+    if value is None or (value == [] and not dimension.has_spans):
+        return None
+    try:
+        return dimension.check(value, whole=False)
+    except ValueError as error:
+        word = str(value).strip().lower()
+        if word in GAPS:
+            return None
+        if word.startswith("[") and not dimension.has_spans:
+            raise Invalid("it holds a list, and not one answer", _LISTS) from None
+        if (answer := _yes_or_no(dimension, word)) is not None:
+            return answer
+        cause = (
+            "Many answers are not among those that the task allows, so the file probably uses another scale or other "
+            "labels. Convert all of them, or import them under a task that has that scale. For people's ratings, "
+            f"name their scale, as in {option('scale', '0-100')}."
+        )
+        if isinstance(dimension, OtherScale):
+            cause = f"Many ratings are no numbers on that scale. Check the column, and {option('scale')}."
+        raise Invalid(str(error), cause) from None
+
+
+def _yes_or_no(dimension: Dimension, word: str) -> Answer | None:
+    """`true` is `yes`, `pass` or 1 in a dimension that has just two such answers."""
+    allowed = {str(answer).lower(): answer for answer in dimension.allowed}
+    for own, given in product(_YES_AND_NO, repeat=2):
+        if allowed.keys() == set(own) and word in given:
+            return allowed[own[given.index(word)]]
+    return None
+
+
+def read_usage(row: Row) -> dict[str, float]:
+    """Token counts and latency, where the row has ones that make sense."""
+    usage = {}
+    for key in _USAGE.keys() & row.cells.keys():
+        with suppress(TypeError, ValueError):
+            if 0 <= (number := float(row.cells[key])) < 1e15:
+                usage[key] = _USAGE[key](number)
+    return usage
+
+
+def read_expected(task: Task, given: Any) -> Mapping[str, float] | None:
+    if not isinstance(given, dict):
+        return None
+    return {
+        name: of.to_number(of.check(given.get(name), whole=False)) for name, of in task.dimensions.items() if of.numeric
+    }
 
 
 def is_of_ids(path: str) -> bool:
@@ -48,102 +102,7 @@ def is_of_ids(path: str) -> bool:
     return fold(path).replace(".", "_").split("_")[-1] in ("id", "uid", "uuid")
 
 
-def read_scores(scores: ScoreTable) -> tuple[Spool[Scored], Spool[Scored]]:
-    """The scores, and the entries that have none, which only show that their items exist."""
-    task = scores.task
-    found, blank = Spool[Scored](), Spool[Scored]()
-    lacking: defaultdict[tuple[str, str], list[str]] = defaultdict(list)  # places, by dimension and the keys not read
-    for row in scores.rows():
-        try:
-            entries, faults = _read_row(scores, row)
-        except ValueError as error:
-            scores.invalid.add(row.place, error)
-            continue
-        answered = {name for entry in entries for name in entry.answered}
-        has_failed = scores.has_failed(row, not answered.isdisjoint(task.scales or task.dimensions))
-        for entry in entries:
-            if entry.answered and not has_failed:
-                found.append(entry._replace(rater=scores.raters.of_row(row.place, entry.rater)))
-            elif entry.item_id:
-                blank.append(entry)
-        if has_failed:
-            continue
-        for dimension, keys, are_near in scores.missing_keys(row):
-            listed = some([f"'{key}'" for key in keys])
-            if are_near:
-                faults.append((dimension, ValueError(f"the row lacks this key, and has {listed}; rename that")))
-            else:
-                lacking[dimension, listed].append(row.place)
-        for dimension, fault in faults:
-            scores.invalid_cells.add(row.place, fault, dimension)
-        if not answered and not faults:
-            scores.unanswered.append(row.place)
-
-    scores.settle()
-    for (dimension, listed), places in islice(lacking.items(), 10):
-        log.warning(
-            "%s has no key '%s' on %s (%s), so that answer is left empty.%s",
-            scores.source,
-            dimension,
-            count(len(places), "row"),
-            some(places, 3),
-            f" What is under {listed} is not read. If that is the one, rename it." if listed else "",
-        )
-    if not found:
-        raise InputError(f"{scores.source} holds no score. Expected values for {some(list(task.dimensions), 10)}.")
-    return found, blank
-
-
-def _read_row(scores: ScoreTable, row: Row) -> tuple[list[Scored], list[tuple[str, ValueError]]]:
-    """An entry for each system in a row, and the cells that are not valid, each with its dimension."""
-    task, table = scores.task, scores.table
-    row.check()
-    if "scores" in row.cells and full_name(str(row.cells.get("task") or task.name)) != task.name:
-        other = row.cells["task"]
-        raise Invalid(f"it is a record of the task '{other}'", f"These are scores for '{other}'. Name that task.")
-    item_id = table.label(row, "item_id")
-    entries, faults = [], []
-    for system, values in scores.values_by_system(row):
-        answers: dict[str, Answer | None] = dict.fromkeys(task.dimensions)
-        for name, dimension in task.dimensions.items():
-            try:
-                answers[name] = read_answer(name, dimension, values.get(name))
-            except ValueError as error:
-                faults.append((name, error))
-        first = next((name for name, answer in answers.items() if answer is not None), None)
-        if not first and not item_id:
-            continue
-        if not item_id and "item_id" in table.columns:
-            raise Invalid("'item_id' is empty", row.cause)
-        entry = Scored(
-            row.place,
-            table.label(row, "judge_model"),
-            item_id,
-            system,
-            answers,
-            reasons=scores.reasons(row, values, first) if first else {},
-            expected=read_expected(task, row.cells.get("expected_scores")) if first else None,
-            usage=read_usage(row),
-            texts=_item_texts(scores, row),
-            unread={path: text for name in scores.unread for path, text in _texts_in(name, row.cells.get(name))},
-        )
-        entries.append(entry)
-    return entries, faults
-
-
-def _item_texts(scores: ScoreTable, row: Row) -> dict[str, str]:
-    task, table = scores.task, scores.table
-    texts = {}
-    if task.group_field and (group := usable(task.group_field, table.cell(row, task.group_field))):
-        texts[task.group_field] = well_formed(str(group))
-    for block in task.blocks:
-        value = block_value(task, table, row, block) if block.field in table.columns else None
-        if value is not None and (text := cell_text(block, block.field, value)):
-            texts[block.field] = text
-    return texts
-
-
-def _texts_in(path: str, cell: Any) -> Iterator[tuple[str, str]]:
+def texts_in(path: str, cell: Any) -> Iterator[tuple[str, str]]:
     """Each text or id in a cell, at any depth, with the path that `map` would take. Lists are counted from the end."""
     value = nested(cell)
     is_a_text = isinstance(cell, str) and not isinstance(cell, Number) and cell.strip()
@@ -151,7 +110,7 @@ def _texts_in(path: str, cell: Any) -> Iterator[tuple[str, str]]:
         yield path, str(cell)
     if isinstance(value, Mapping):
         for key, part in value.items():
-            yield from _texts_in(f"{path}.{key}", part)
+            yield from texts_in(f"{path}.{key}", part)
     elif isinstance(value, list):
         for number, part in enumerate(value, -len(value)):
-            yield from _texts_in(f"{path}.{number}", part)
+            yield from texts_in(f"{path}.{number}", part)

@@ -16,19 +16,16 @@ class Spool(Generic[Value]):
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
         self._offsets = array("q", [0])  # where each value starts, and where the last one ends
-        self._is_at_end = True
 
     def append(self, value: Value) -> int:
         """Returns the value's number."""
-        if not self._is_at_end:  # a seek would flush the buffer, so it is done only after a read
+        if self._file.tell() != self._offsets[-1]:  # a seek would flush the buffer, so it is done only after a read
             self._file.seek(self._offsets[-1])
-            self._is_at_end = True
         self._offsets.append(self._offsets[-1] + self._file.write(pickle.dumps(value)))
         return len(self) - 1
 
     def __getitem__(self, number: int) -> Value:
         start, end = self._offsets[number], self._offsets[number + 1]
-        self._is_at_end = False
         self._file.seek(start)
         value: Value = pickle.loads(self._file.read(end - start))
         return value

@@ -1,9 +1,12 @@
-"""WMT's table of MQM ratings: a row for each error, with its span marked `<v>…</v>` in the target."""
+"""WMT's table of MQM ratings: a row for each error, with its span marked `<v>…</v>` in the target.
+
+Some raters edited a translation while they marked it, so that one segment may have several targets.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Container
-from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from judges.common.errors import InputError
 from judges.common.options import option
@@ -13,15 +16,14 @@ from judges.importing.raters import Raters
 from judges.importing.scores import Scored
 from judges.importing.source import Source
 from judges.importing.spool import Spool
-from judges.importing.wmt_edits import before_the_edit, is_an_edit
-from judges.importing.wmt_items import Translation, WmtItems, bare
+from judges.importing.wmt_items import Segment, Translation, WmtItems, bare
 from judges.importing.writing import FoundScores
 from judges.items.items import Items
 from judges.items.problems import Invalid, pass_over
 from judges.items.rows import Row
 from judges.spec.answers.base import Marked
 from judges.spec.answers.errors import Errors
-from judges.spec.spans import carried_over
+from judges.spec.spans import Place, carried_over
 from judges.spec.task import Task
 
 WMT_COLUMNS = {
@@ -30,24 +32,14 @@ WMT_COLUMNS = {
     "judge_model": ["judge_model", "judge"],
 }
 _MARK = re.compile("</?v>")
+# A word, or else one character: a mark, or a letter of Thai, Lao, Chinese or Japanese, which have no spaces.
+_TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+|\S")
 _NO_ERROR = ("no_error", "neutral")  # severities
 _WEIGHTLESS = re.compile("^source_issue|reinterpretation")  # categories; the older "Source error" does weigh
 _RATER_CHECK = "hotw_test"  # an error that was planted to test the rater, in a text that was changed for it
 _OTHER_TEST_SET = "One system and segment has quite different targets. Import each test set into a study of its own."
 
-_Key = tuple[str, str, str]  # a system, a document and a segment
-
-
-@dataclass(frozen=True, slots=True)
-class _Mark:
-    """One row of the table."""
-
-    place: str
-    rater: str
-    source: str
-    target: str
-    error: Marked | None
-    comment: str
+_Key = tuple[str, Segment]  # with its system
 
 
 def is_wmt_table(task: Task, source: Source, columns: set[str]) -> bool:
@@ -74,101 +66,88 @@ class WmtTable(AnswerTable):
                 f"{source} is WMT's table, whose raters are people. Pass {option('role', 'human')}. If they are "
                 f"models that should join the panel, pass {option('map', {'judge_model': column})}."
             )
-        # The raters of each translation who have an invalid row. A score that lacks an error would be too good.
-        self._spoiled: defaultdict[_Key, set[str]] = defaultdict(set)
+        self._rows: defaultdict[_Key, list[Translation]] = defaultdict(list)
+        # Each rater with an invalid row on a translation. A score that lacks an error would be too good.
+        self._spoiled: set[tuple[_Key, str]] = set()
+        self._rater_checks: list[str] = []  # places
+        self._weightless: list[str] = []
 
     def read(self) -> FoundScores:
         """The translations that the items lack are added to them."""
-        task, items = self.task, self._items
-        dimension = task.with_spans[0]
+        task, items, dimension = self.task, self._items, self.task.with_spans[0]
+        self.read_rows()
+        held = {(item.system, bare(items.fields(item.id).get(task.judged, ""))) for item in items.values()}
+        originals = {key: self._original(key, held) for key in self._rows}
+        self.settle()
+        pass_over(self.source, self._rater_checks, "row", "with a check of the rater")
+        pass_over(self.source, self._weightless, "row", "with a neutral remark, a source issue or a reinterpretation")
+        WmtItems(items).place(self.source, list(originals.values()))
+
         found = FoundScores(task, items, Spool())
-        placed = WmtItems(items).place(self.source, self._translations())
-        for rater in sorted({rater for translation, _ in placed for rater in translation.errors}):
-            found.by_rater[rater] = {}
-        for translation, item_id in placed:
-            text = items.fields(item_id)[task.judged]
-            for rater, errors in translation.errors.items():
-                moved = [_moved(error, translation.text, text) for error in errors]
-                answers, reasons = dict.fromkeys(task.dimensions) | {dimension: moved}, translation.notes[rater]
-                scored = Scored(translation.place, rater, item_id, translation.system, answers, {dimension: reasons})
-                found.by_rater[rater][item_id] = found.scores.append(scored)
+        for key, original in originals.items():
+            for rater in {row.rater for row in self._rows[key] if original.item_id}:
+                if (key, rater) in self._spoiled:
+                    continue
+                own = [row for row in self._rows[key] if row.rater == rater]
+                errors = [_moved(row.error, row.text, original.text) for row in own if row.error]
+                errors = [_moved(error, original.text, items.fields(original.item_id)[task.judged]) for error in errors]
+                answers = dict.fromkeys(task.dimensions) | {dimension: errors}
+                reasons = {dimension: joined(row.comment for row in own)}
+                scored = Scored(original.place, rater, original.item_id, original.system, answers, reasons)
+                found.by_rater[rater][original.item_id] = found.scores.append(scored)
         if not found.by_rater:
             raise InputError(f"{self.source} holds no rating.")
+        found.by_rater = defaultdict(dict, sorted(found.by_rater.items()))
         return found
 
-    def _translations(self) -> list[Translation]:
-        marks: defaultdict[_Key, list[_Mark]] = defaultdict(list)
-        checks, weightless = [], []
-        for row in self.rows():
-            key, rater = ("", "", ""), ""
-            try:
-                system, doc, segment, rater = (
-                    self.table.label(row, field) for field in ("system", "doc", "segment", self._rater_field)
-                )
-                key = system, doc, segment
-                row.check()
-                severity = fold(self.table.label(row, "severity"))
-                if severity == _RATER_CHECK:
-                    checks.append(row.place)
-                    continue
-                if not (system and segment and severity and (rater or self.source.name)):
-                    raise Invalid("its system, segment, rater or severity is empty", row.cause)
-                mark = self._mark(row, rater)
-                marks[key].append(mark)
-                if mark.error is None and severity != "no_error":
-                    weightless.append(row.place)
-            except ValueError as error:
-                self.invalid.add(row.place, error)
-                self._spoiled[key].add(self.source.name or rater)
-        items = self._items
-        held = {(item.system, bare(items.fields(item.id).get(self.task.judged, ""))) for item in items.values()}
-        translations = [self._translation(key, own, held) for key, own in marks.items()]
-        self.settle()
-        pass_over(self.source, checks, "row", "with a check of the rater")
-        pass_over(self.source, weightless, "row", "with a neutral remark, a source issue or a reinterpretation")
-        return translations
+    def take(self, row: Row) -> None:
+        system, doc, number, rater = (
+            self.table.label(row, name) for name in ("system", "doc", "segment", self._rater_field)
+        )
+        segment = doc, number
+        try:
+            row.check()
+            severity = self.table.label(row, "severity")
+            if fold(severity) == _RATER_CHECK:
+                self._rater_checks.append(row.place)
+                return
+            if not (system and number and severity and (rater or self.source.name)):
+                raise Invalid("its system, segment, rater or severity is empty", row.cause)
+            source, target = (well_formed(str(self.table.cell(row, name) or "")) for name in ("source", "target"))
+            category = self.table.label(row, "category")
+            weighs = fold(severity) not in _NO_ERROR and not _WEIGHTLESS.search(fold(category))
+            error = _error(self.task, target, category, severity) if weighs else None
+        except ValueError:
+            self._spoiled.add(((system, segment), self.source.name or rater))
+            raise
+        if not weighs and fold(severity) != "no_error":
+            self._weightless.append(row.place)
+        source, text, rater = _MARK.sub("", source), _MARK.sub("", target), self.raters.of_row(row.place, rater)
+        translation = Translation(row.place, system, segment, source, text, rater, error, self.remark(row))
+        self._rows[system, segment].append(translation)
 
-    def _mark(self, row: Row, rater: str) -> _Mark:
-        source, target = (well_formed(str(self.table.cell(row, field) or "")) for field in ("source", "target"))
-        severity, category = self.table.label(row, "severity"), self.table.label(row, "category")
-        weighs = fold(severity) not in _NO_ERROR and not _WEIGHTLESS.search(fold(category))
-        error = _error(self.task, target, category, severity) if weighs else None
-        rater = self.raters.of_row(row.place, rater)
-        return _Mark(row.place, rater, _MARK.sub("", source), _MARK.sub("", target), error, self.remark(row))
+    def _original(self, key: _Key, held: Container[tuple[str, str]]) -> Translation:
+        """A row with the text as the system wrote it. The other rows may only have edits of that.
 
-    def _translation(self, key: _Key, marks: list[_Mark], held: Container[tuple[str, str]]) -> Translation:
-        """One system's text for one segment, with each rater's errors in it."""
-        system, doc, segment = key
-        original = _unedited(system, marks, held)
-        for mark in marks:
-            if bare(mark.target) != bare(original.target) and not is_an_edit(mark.target, original.target):
-                earlier, later = sorted((mark, original), key=marks.index)
+        It is the study's text, else the one that most raters have, else one with no mark, else the shortest.
+        """
+        rows = self._rows[key]
+        versions: defaultdict[str, list[Translation]] = defaultdict(list)
+        for row in rows:
+            versions[bare(row.text)].append(row)
+
+        def likelihood(text: str) -> tuple[bool, int, bool, int]:
+            is_unmarked = any(not row.error or not row.error["span"] for row in versions[text])
+            return (key[0], text) in held, len({row.rater for row in versions[text]}), is_unmarked, -len(text)
+
+        original = versions[max(versions, key=likelihood)][0]
+        for row in rows:
+            if bare(row.text) != bare(original.text) and not _is_an_edit(row.text, original.text):
+                earlier, later = sorted((row, original), key=rows.index)
                 fault = f"its target is not that of the same system and segment on {earlier.place}"
                 self.invalid.add(later.place, Invalid(fault, _OTHER_TEST_SET))
-                self._spoiled[key].add(mark.rater)
-        translation = Translation(original.place, system, (doc, segment), original.source, original.target)
-        for rater in dict.fromkeys(mark.rater for mark in marks if mark.rater not in self._spoiled.get(key, ())):
-            own = [mark for mark in marks if mark.rater == rater]
-            translation.errors[rater] = [_moved(mark.error, mark.target, original.target) for mark in own if mark.error]
-            translation.notes[rater] = joined(mark.comment for mark in own)
-        return translation
-
-
-def _unedited(system: str, marks: list[_Mark], held: Container[tuple[str, str]]) -> _Mark:
-    """A row with the text as the system wrote it.
-
-    That is the study's text, else the one that most raters have, else one with no mark, else the shortest.
-    """
-    versions: defaultdict[str, list[_Mark]] = defaultdict(list)
-    for mark in marks:
-        versions[bare(mark.target)].append(mark)
-
-    def likelihood(text: str) -> tuple[bool, int, bool, int]:
-        own = versions[text]
-        is_unmarked = any(not mark.error or not mark.error["span"] for mark in own)
-        return (system, text) in held, len({mark.rater for mark in own}), is_unmarked, -len(text)
-
-    return versions[max(versions, key=likelihood)][0]
+                self._spoiled.add((key, row.rater))
+        return original
 
 
 def _error(task: Task, target: str, category: str, severity: str) -> Marked:
@@ -194,8 +173,32 @@ def _moved(error: Marked, text: str, item_text: str) -> Marked:
     """An error in one copy of a text, as it lies in another. One in words that its rater put in is an omission."""
     if error["start"] is None:
         return error
-    find = carried_over if bare(text) == bare(item_text) else before_the_edit
+    find = carried_over if bare(text) == bare(item_text) else _before_the_edit
     place = find((error["start"], error["end"]), text, item_text)
     if place is None:
         return error | {"span": "", "start": None, "end": None}
     return error | {"span": item_text[place[0] : place[1]], "start": place[0], "end": place[1]}
+
+
+def _compared(text: str, other: str) -> SequenceMatcher[str]:
+    return SequenceMatcher(None, _TOKEN.findall(text), _TOKEN.findall(other), autojunk=False)
+
+
+def _is_an_edit(text: str, original: str) -> bool:
+    """Whether two texts share at least half of the shorter one's words."""
+    shared = sum(block.size for block in _compared(text, original).get_matching_blocks())
+    return 2 * shared >= min(len(_TOKEN.findall(each)) for each in (text, original))
+
+
+def _before_the_edit(place: Place, text: str, original: str) -> Place | None:
+    """Where a span of an edited text lies in the original. None for words that the rater put in."""
+    ours, theirs = ([token.span() for token in _TOKEN.finditer(each)] for each in (text, original))
+    marked = {number for number, (start, end) in enumerate(ours) if start < place[1] and place[0] < end}
+    found: list[Place] = []
+    for kind, start, end, their_start, their_end in _compared(text, original).get_opcodes():
+        touched = sorted(marked.intersection(range(start, end)))
+        if kind == "equal":
+            found += [theirs[their_start + number - start] for number in touched]
+        elif touched:
+            found += theirs[their_start:their_end]
+    return (found[0][0], found[-1][1]) if found else None

@@ -1,7 +1,8 @@
 """Which of a study's items each translation in WMT's table is."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from judges.common.errors import InputError, count, log
 from judges.common.text import squeeze
@@ -11,9 +12,9 @@ from judges.items.items import COPY, EMPTY_TEXT, Items
 from judges.items.problems import Invalid, Problems
 from judges.spec.answers.base import Marked
 
-SAME_SYSTEM_SHARE = 0.9
+_SAME_SYSTEM_SHARE = 0.9
 _FEWEST_SAME_TEXTS = 5
-_OTHER_TEXTS = (
+_CLASH = (
     "The raters saw other texts than the study has for that system. Give the table's system another name, or the "
     "table a study of its own."
 )
@@ -22,15 +23,19 @@ Segment = tuple[str, str]  # its document and its number
 Texts = tuple[str, str]  # a source and a translation, both bare
 
 
-@dataclass
+@dataclass(slots=True)
 class Translation:
+    """As one row of the table has it, with the one error that its rater marked there."""
+
     place: str
     system: str
     segment: Segment
     source: str
     text: str
-    errors: dict[str, list[Marked]] = field(default_factory=dict)  # by rater
-    notes: dict[str, str] = field(default_factory=dict)  # likewise
+    rater: str
+    error: Marked | None
+    comment: str
+    item_id: str = ""
 
 
 def bare(text: str) -> str:
@@ -45,13 +50,13 @@ class WmtItems:
         self._items = items
         self._task = task = items.task
         self._source = next((block.field for block in task.blocks if not block.judged and not block.optional), "")
-        self._held: defaultdict[tuple[str, Texts], list[str]] = defaultdict(list)
+        self._held: defaultdict[str, dict[Texts, list[str]]] = defaultdict(dict)  # ids, by system and texts
         self._segment_of: dict[str, Segment] = {}
         self._copies: defaultdict[str, dict[Segment, int]] = defaultdict(dict)  # by source
         for item in items.values():
             fields, row = items.fields(item.id), items.row(item.id)
-            source = bare(fields.get(self._source, ""))
-            self._held[item.system, (source, bare(fields.get(task.judged, "")))].append(item.id)
+            texts = bare(fields.get(self._source, "")), bare(fields.get(task.judged, ""))
+            self._held[item.system].setdefault(texts, []).append(item.id)
             if row.get("seg_id") is not None and "doc" in row:
                 self._note(item.id, (str(row["doc"]), str(row["seg_id"])))
 
@@ -60,70 +65,66 @@ class WmtItems:
         self._segment_of[item_id] = segment
         self._copies[bare(fields.get(self._source, ""))][segment] = int(fields.get(COPY) or 0)
 
-    def place(self, table: Source, translations: list[Translation]) -> list[tuple[Translation, str]]:
-        """Each translation's item: the study's with the same system, source and text, or else one that is added."""
+    def place(self, table: Source, translations: list[Translation]) -> None:
+        """Give each translation the study's item with the same system, source and text, or else one that is added.
+
+        One that clashes with an item gets none.
+        """
         had, rated_before = len(self._items), bool(self._segment_of)
         names = self._names_in_study(table, translations)
-        systems = [names.get(each.system, each.system) for each in translations]
-        found = [self._match(each, system) for each, system in zip(translations, systems, strict=True)]
-        if had and not any(found) and not rated_before:
+        for each in translations:
+            each.system = names.get(each.system, each.system)
+            each.item_id = self._match(each)
+        matched = {each.item_id for each in translations if each.item_id}
+        if had and not matched and not rated_before:
             raise InputError(
                 f"No translation in {table} is one of the study's {count(had, 'item')}, by its system, source and "
                 "text. Check that this is the right file, or give it a study of its own."
             )
-        problems = Problems(table, "translation", "leave those translations unrated")
-        others = self._other_texts(set(found))
-        kept = []
-        for item_id, each, system in zip(found, translations, systems, strict=True):
-            rivals = [] if item_id else others[system, bare(each.source)]
+        unmatched: defaultdict[tuple[str, str], list[str]] = defaultdict(list)  # the other items, by system and source
+        for system, held in self._held.items():
+            for (source, _), same in held.items():
+                unmatched[system, source] += [item_id for item_id in same if source and item_id not in matched]
+        problems, new = Problems(table, "translation", "leave those translations unrated"), []
+        for each in translations:
+            rivals = [] if each.item_id else unmatched[each.system, bare(each.source)]
             if rival := next((one for one in rivals if self._segment_of.get(one, each.segment) == each.segment), None):
-                problems.add(
-                    each.place, Invalid(f"the study's '{rival}' is another text for this source", _OTHER_TEXTS)
-                )
-            else:
-                kept.append((item_id, each, system))
+                problems.add(each.place, Invalid(f"the study's '{rival}' is another text for this source", _CLASH))
+            elif not each.item_id:
+                new.append(each)
         problems.settle(len(translations), table.reading.skip_invalid)
-        if had and (lacking := sum(item_id is None for item_id, _, _ in kept)):
-            log.warning("%s: the study lacked %s, which it now has.", table, count(lacking, "translation"))
-        numbers = Counter(number for _, number in {each.segment for each in translations})
-        by_document = max(numbers.values(), default=0) > 1
-        return [(each, item_id or self._add(each, system, by_document)) for item_id, each, system in kept]
+        if had and new:
+            log.warning("%s: the study lacked %s, which it now has.", table, count(len(new), "translation"))
+        segments = {each.segment for each in translations}
+        by_document = len({number for _, number in segments}) < len(segments)
+        for each in new:
+            each.item_id = self._add(each, by_document)
 
-    def _other_texts(self, matched: set[str | None]) -> defaultdict[tuple[str, str], list[str]]:
-        """The study's items that are no translation of the table, by their system and source."""
-        ids: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        for (system, (source, _)), same in self._held.items():
-            ids[system, source] += [item_id for item_id in same if source and item_id not in matched]
-        return ids
-
-    def _match(self, translation: Translation, system: str) -> str | None:
-        same = self._held[system, (bare(translation.source), bare(translation.text))]
+    def _match(self, translation: Translation) -> str:
+        same = self._held[translation.system].get((bare(translation.source), bare(translation.text)), [])
         if known := [item_id for item_id in same if self._segment_of.get(item_id) == translation.segment]:
             return known[0]
         free = [item_id for item_id in same if item_id not in self._segment_of]
         if not free:
-            return None
-        numbered = joined_id(translation.segment[1], system)
+            return ""
+        numbered = joined_id(translation.segment[1], translation.system)
         item_id = numbered if numbered in free else free[0]
         self._keep(self._items.fields(item_id), self._items.row(item_id), translation.segment)
         return item_id
 
-    def _add(self, translation: Translation, system: str, by_document: bool) -> str:
+    def _add(self, translation: Translation, by_document: bool) -> str:
         doc, number = translation.segment
-        item_id = segment_id(self._items, f"{doc}:{number}" if by_document else number, system)
-        text = translation.text if translation.text.strip() else EMPTY_TEXT
-        fields = {"item_id": item_id, self._task.system_field: system}
-        fields |= {self._source: translation.source} if self._source else {}
-        fields[self._task.judged] = text
+        item_id = segment_id(self._items, f"{doc}:{number}" if by_document else number, translation.system)
+        row = {"item_id": item_id, self._task.system_field: translation.system}
+        row |= {self._source: translation.source} if self._source else {}
+        row[self._task.judged] = translation.text if translation.text.strip() else EMPTY_TEXT
         copies = self._copies[bare(translation.source)]
-        if copy := copies.get(translation.segment, max(copies.values(), default=-1) + 1):
-            fields[COPY] = str(copy)
-        self._keep(fields, {name: value for name, value in fields.items() if name != COPY}, translation.segment)
+        copy = copies.get(translation.segment, max(copies.values(), default=-1) + 1)
+        self._keep(row | {COPY: str(copy)} if copy else row, row, translation.segment)
         return item_id
 
-    def _keep(self, fields: dict[str, str], row: dict[str, object], segment: Segment) -> None:
-        row = row | {"doc": segment[0], "seg_id": segment[1]}
-        self._items.add(fields, row)
+    def _keep(self, fields: dict[str, str], row: dict[str, Any], segment: Segment) -> None:
+        self._items.add(fields, row | {"doc": segment[0], "seg_id": segment[1]})
         self._note(fields["item_id"], segment)
 
     def _names_in_study(self, table: Source, translations: list[Translation]) -> dict[str, str]:
@@ -131,9 +132,7 @@ class WmtItems:
         theirs: defaultdict[str, set[Texts]] = defaultdict(set)
         for each in translations:
             theirs[each.system].add((bare(each.source), bare(each.text)))
-        ours: defaultdict[str, set[Texts]] = defaultdict(set)
-        for system, texts in self._held:
-            ours[system].add(texts)
+        ours = {system: set(held) for system, held in self._held.items()}
         names: dict[str, str] = {}
         for system in [system for system in ours if system not in theirs]:
             others = [other for other in theirs if other not in ours and other not in names]
@@ -142,15 +141,12 @@ class WmtItems:
             if most <= next_most:
                 continue
             fewer, more = sorted((len(ours[system]), len(theirs[best])))
-            is_alike = most >= SAME_SYSTEM_SHARE * fewer and most >= min(_FEWEST_SAME_TEXTS, more)
-            if is_alike and not _differ_on_a_source(ours[system], theirs[best]):
+            is_alike = most >= _SAME_SYSTEM_SHARE * fewer and most >= min(_FEWEST_SAME_TEXTS, more)
+            # Two checkpoints of one model may have most of their texts in common, and still differ on a source.
+            differing = {source for source, _ in ours[system] - theirs[best]}
+            if is_alike and differing.isdisjoint(source for source, _ in theirs[best] - ours[system]):
                 log.warning(
                     "%s: its system %s has the texts of the study's %s, and is taken for it.", table, best, system
                 )
                 names[best] = system
         return names
-
-
-def _differ_on_a_source(ours: set[Texts], theirs: set[Texts]) -> bool:
-    """Two checkpoints of one model may have most of their texts in common, and are still two systems."""
-    return not {source for source, _ in ours - theirs}.isdisjoint(source for source, _ in theirs - ours)

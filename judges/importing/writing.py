@@ -1,12 +1,11 @@
 """What a table was found to hold, and how it becomes records of a study."""
 
 import re
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import PurePosixPath
-from typing import Any
 
 import orjson
 
@@ -32,35 +31,22 @@ from judges.study.superseding import set_aside
 from judges.study.task_update import TaskUpdate
 
 
-class Found(ABC):
-    """The answers of a table, matched to the items."""
-
-    by_rater: Mapping[str, Mapping[Any, Any]]  # under each name in the table, an entry for each record to be made
-
-    @abstractmethod
-    def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
-        """For each answer that both a rater of the table and a member of the study gave, whether the two differ."""
-
-    @abstractmethod
-    def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
-        """Make each rater this member, with their records. Their earlier ones on the same texts move aside."""
-
-
-class FoundScores(Found):
-    def __init__(self, task: Task, items: Items, scores: Spool[Scored]) -> None:
-        """`task` is the task as it was rated. `by_rater` has the number in `scores` of each item's scores."""
-        self._task = task
-        self._items = items
-        self.scores = scores
-        self.by_rater: defaultdict[str, dict[str, int]] = defaultdict(dict)
+@dataclass
+class FoundScores:
+    task: Task  # as it was rated
+    items: Items
+    scores: Spool[Scored]
+    # For each name in the table, the number in `scores` of each item's scores.
+    by_rater: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
 
     def of(self, rater: str) -> Iterator[tuple[str, Scored]]:
         return ((item_id, self.scores[number]) for item_id, number in self.by_rater[rater].items())
 
     def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
+        """For each answer that both a rater of the table and a member of the study gave, whether the two differ."""
         numbers = self.by_rater[rater]
-        for record in current_records(store, member, self._items, numbers):
-            old, new = record.verdict(self._task).answers, self.scores[numbers[record.item_id]]
+        for record in current_records(store, member, self.items, numbers):
+            old, new = record.verdict(self.task).answers, self.scores[numbers[record.item_id]]
             yield from (old[name] != new.answers[name] for name in new.answered if old[name] is not None)
 
     @property
@@ -68,6 +54,7 @@ class FoundScores(Found):
         return all(scored.expected for rater in self.by_rater for _, scored in self.of(rater))
 
     def write(self, update: TaskUpdate, members: Mapping[str, Member]) -> None:
+        """Make each rater this member, with their records. Their earlier ones on the same texts move aside."""
         for rater, member in members.items():
             self._write(update, rater, member)
             if member.judge.role == "human":
@@ -76,7 +63,7 @@ class FoundScores(Found):
     def _write(self, update: TaskUpdate, rater: str, member: Member) -> None:
         """All of a judge's records go into one file. It may have had several, or one for another role."""
         files, label, new = update.files, member.judge.model, self.by_rater[rater]
-        path = layout.records(self._task.name, member.judge.role, update.manifest.stem(label))
+        path = layout.records(self.task.name, member.judge.role, update.manifest.stem(label))
         earlier_paths = list(map(PurePosixPath, update.entry.judges.get(label, member).files))
         earlier = Spool[Keys]()
         old = {
@@ -98,18 +85,18 @@ class FoundScores(Found):
             record = self._record(label, item_id, self.scores[new[item_id]])
             if item_id not in replaced:
                 return record
-            return with_earlier_answers(self._task, record, earlier[old[item_id]], self._task.dimensions.keys() - given)
+            return with_earlier_answers(self.task, record, earlier[old[item_id]], self.task.dimensions.keys() - given)
 
         files.write(path, self._lines(map(record_of, old | new)))
         update.entry.judges[label] = member.model_copy(update={"files": [str(path)]})
 
     def _record(self, label: str, item_id: str, scored: Scored) -> Keys:
-        item = self._items[item_id]
+        item = self.items[item_id]
         record = ScoreRecord(
             item_id=item_id,
             judge_model=label,
-            task=self._task.name,
-            scores=stored_scores(self._task, Verdict(scored.answers, scored.reasons)),
+            task=self.task.name,
+            scores=stored_scores(self.task, Verdict(scored.answers, scored.reasons)),
             generator_model=item.system,
             expected_scores=dict(scored.expected or {}) or None,
             timestamp=now(),
@@ -138,17 +125,19 @@ class FoundScores(Found):
     def _cells(self, record: Keys) -> Iterator[tuple[Keys, str]]:
         """Where a record has each of its numbers: a dictionary, and the key in it."""
         scores = record["scores"]
-        for name in self._task.scales:
+        for name in self.task.scales:
             yield (scores[name], "score") if isinstance(scores.get(name), dict) else (scores, name)
 
 
-class FoundVerdicts(Found):
-    def __init__(self, items: Items, by_rater: Mapping[str, Mapping[Pair, Compared]]) -> None:
-        self._items = items
-        self.by_rater = by_rater
+@dataclass
+class FoundVerdicts:
+    """The same, for pairs."""
+
+    items: Items
+    by_rater: Mapping[str, Mapping[Pair, Compared]]
 
     def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
-        for record in current_verdicts(store, member, self._items):
+        for record in current_verdicts(store, member, self.items):
             if new := self.by_rater[rater].get((record.first, record.second)):
                 yield record.verdict != new.verdict
 
@@ -160,7 +149,7 @@ class FoundVerdicts(Found):
                     self._set_aside(update, label, PurePosixPath(person.files[0]), keys)
         for rater, member in members.items():
             label, verdicts = member.judge.model, self.by_rater[rater]
-            path = layout.pair_records(self._items.task.name, update.manifest.stem(label))
+            path = layout.pair_records(self.items.task.name, update.manifest.stem(label))
             self._set_aside(update, label, path, set(map(pair_key, verdicts)))
             lines = (self._record(label, each).line() for each in verdicts.values())
             update.files.write(path, chain(read_lines(update.files.current(path)), lines))
@@ -177,29 +166,24 @@ class FoundVerdicts(Found):
         _tell_replaced(label, "verdicts", set_aside(update.files, path, stays))
 
     def _mark(self, shown: Pair) -> str:
-        return fingerprint(None, pair_digest(self._items, shown))
+        return fingerprint(None, pair_digest(self.items, shown))
 
     def _record(self, label: str, compared: Compared) -> PairRecord:
         shown = compared.shown
         return PairRecord(
             item_id=pair_key(shown),
             judge_model=label,
-            task=self._items.task.name,
+            task=self.items.task.name,
             first=shown[0],
             second=shown[1],
             verdict=compared.verdict,
             reason=compared.reason,
             timestamp=now(),
-            fingerprint=self._mark(shown) if all(self._items[item_id].whole for item_id in shown) else None,
+            fingerprint=self._mark(shown) if all(self.items[item_id].whole for item_id in shown) else None,
         )
 
 
 def _tell_replaced(label: str, what: str, records: int) -> None:
     if records:
-        log.warning(
-            "%s: these %s replace %s, now in superseded/. For another rater's, give another %s.",
-            label,
-            what,
-            count(records, "earlier record"),
-            option("name"),
-        )
+        replaced = f"these {what} replace {count(records, 'earlier record')}, now in superseded/"
+        log.warning("%s: %s. For another rater's, give another %s.", label, replaced, option("name"))

@@ -1,14 +1,15 @@
 """Choices, yes/no answers and preferences against those of people and of baselines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from judges.items.pairs import PREFERENCE
-from judges.output.table import Row
+from judges.output.table import Row, Table
 from judges.pairs.preferences import Preferences
 from judges.people.tables import ACCURACY, BASELINE_ACCURACY, CONFUSION
 from judges.scores.answers import Answers
@@ -17,42 +18,44 @@ from judges.scores.references import PEOPLE
 from judges.scores.shares import TIE as NO_MAJORITY
 from judges.stats.accuracy import TIE, accuracy, cohens_kappa, credit
 from judges.stats.aggregate import outcomes
-from judges.stats.arrays import Floats, Ints, present
+from judges.stats.arrays import Floats, present
 
 _TIED_CHOICE = -1.0
+_OUTCOMES = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}  # of a pair
 
 
 @dataclass(frozen=True)
 class _Question:
     dimension: str
     names: Mapping[float, str]  # of the answers
-    groups: Ints
+    votes: Answers | Preferences
     judges: Mapping[str, Floats]
     people: Floats | None
-    baselines: Iterable[str]  # some of the judges
     two_sided: bool  # its answers are yes or no, or one of two texts
-    of_pairs: bool = False
 
-    def against(self, reference: str, theirs: Floats) -> Iterator[tuple[Row, list[Row]]]:
-        """Each judge's row, and its confusion table."""
-        for label, ours in self.judges.items():
+    def contests(self) -> Iterator[tuple[Table, Row]]:
+        """Each judge against the people and against each baseline: its accuracy, and the cells of its confusion."""
+        references = [] if self.people is None else [(ACCURACY, PEOPLE, self.people)]
+        for baseline in self.votes.members("baseline", "specialist"):
+            references.append((BASELINE_ACCURACY, baseline, self.judges[baseline]))
+        of_pairs = isinstance(self.votes, Preferences)
+        for (table, reference, theirs), (label, ours) in product(references, self.judges.items()):
             credits = credit(ours, theirs, self.two_sided)
-            counted = present(credits)
+            counted, both = present(credits), present(ours, theirs)
             if label == reference or not counted.any():
                 continue
             rated = np.array([ours[counted], theirs[counted]])
-            if self.of_pairs:  # which of two texts is called the first is arbitrary, so each pair counts both ways
+            if of_pairs:  # which of two texts is called the first is arbitrary, so each pair counts both ways
                 rated = np.hstack([rated, 1 - rated])
-            about = {"judge": label, "dimension": self.dimension}
-            both = present(ours, theirs)
+            about = {"judge": label, "dimension": self.dimension, "baseline": reference, "against": reference}
+            figures = accuracy(credits, self.votes.groups).columns("accuracy", 0, 1)
+            yield table, about | figures | {"kappa": cohens_kappa(*rated)}
             cells = Counter(self._cell(*answers) for answers in sorted(zip(theirs[both], ours[both], strict=True)))
-            yield (
-                about | accuracy(credits, self.groups).columns("accuracy", 0, 1) | {"kappa": cohens_kappa(*rated)},
-                [about | {"against": reference, "theirs": a, "answer": b, "n": n} for (a, b), n in cells.items()],
-            )
+            for (their_answer, answer), n in cells.items():
+                yield CONFUSION, about | {"theirs": their_answer, "answer": answer, "n": n}
 
     def _cell(self, theirs: float, ours: float) -> tuple[str, str]:
-        if not self.of_pairs or TIE in (theirs, ours):
+        if isinstance(self.votes, Answers) or TIE in (theirs, ours):
             return self.names[theirs], self.names[ours]
         return self.names[theirs], "the same winner" if ours == theirs else "the other text"
 
@@ -60,19 +63,13 @@ class _Question:
 def accuracy_frames(answers: Answers, preferences: Preferences | None) -> dict[str, pl.DataFrame]:
     questions = [_question(answers, name) for name in answers.task.unordered]
     if preferences:
-        questions.append(_which_is_better(preferences))
-    with_people, with_baselines, confusion = [], [], []
-    for question in questions:
-        if question.people is not None:
-            for row, cells in question.against(PEOPLE, question.people):
-                with_people.append(row)
-                confusion += cells
-        for baseline in question.baselines:
-            for row, cells in question.against(baseline, question.judges[baseline]):
-                with_baselines.append(row | {"baseline": baseline})
-                confusion += cells
-    tables = ((ACCURACY, with_people), (BASELINE_ACCURACY, with_baselines), (CONFUSION, confusion))
-    return {table.name: table.frame(rows) for table, rows in tables}
+        judges = {PANEL: outcomes(preferences.combined)}
+        judges |= {label: outcomes(preferences.of(label)) for label in preferences.models}
+        people = outcomes(preferences.people)
+        questions.append(_Question(PREFERENCE, _OUTCOMES, preferences, judges, people, two_sided=True))
+    rows = [row for question in questions for row in question.contests()]
+    tables = (ACCURACY, BASELINE_ACCURACY, CONFUSION)
+    return {table.name: table.frame(row for of, row in rows if of is table) for table in tables}
 
 
 def _question(answers: Answers, name: str) -> _Question:
@@ -94,14 +91,4 @@ def _question(answers: Answers, name: str) -> _Question:
         judges[PANEL] = np.where(is_tied, _TIED_CHOICE, panel)
     judges |= {label: answer(answers.scores[label]) for label in answers.against_people}
     people = None if answers.people_at_random is None else answer(answers.people_at_random)
-    baselines = answers.members("baseline", "specialist")
-    return _Question(name, names, answers.groups, judges, people, baselines, two_sided=dimension.numeric)
-
-
-def _which_is_better(preferences: Preferences) -> _Question:
-    judges = {PANEL: outcomes(preferences.combined)}
-    judges |= {label: outcomes(preferences.of(label)) for label in preferences.models}
-    baselines = preferences.members("baseline", "specialist")
-    names = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}
-    people = outcomes(preferences.people)
-    return _Question(PREFERENCE, names, preferences.groups, judges, people, baselines, two_sided=True, of_pairs=True)
+    return _Question(name, names, answers, judges, people, two_sided=dimension.numeric)

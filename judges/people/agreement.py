@@ -1,6 +1,7 @@
 """The judges against people, and each system's mean on the people's scale."""
 
 from collections.abc import Iterator
+from itertools import chain, product
 
 import numpy as np
 import polars as pl
@@ -28,13 +29,9 @@ def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.Dat
     frames = {}
     if first.scale is None and len(first.labels) > 1:
         frames[PEOPLE_AGREEMENT.name] = agreement_frame(answers, first.labels)
-    frames[PEOPLE.name] = PEOPLE.frame(
-        row for reference in answers.references for row in _against_people(answers, reference)
-    )
+    frames[PEOPLE.name] = PEOPLE.frame(row for each in answers.references for row in _against_people(answers, each))
     if ranking:
-        frames[PANEL_OR_PERSON.name] = PANEL_OR_PERSON.frame(
-            row for each in answers.references for row in _panel_or_person(answers, each)
-        )
+        frames[PANEL_OR_PERSON.name] = PANEL_OR_PERSON.frame(_panel_or_person(answers))
     if ranking and answers.people_at_random is not None and not answers.rated_by_choice:
         frames[CORRECTED.name] = corrected_frame(answers, answers.people_at_random, ranking)
     frames[MEASURES.name] = MEASURES.frame(_measures(answers))
@@ -86,9 +83,9 @@ def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
                     }
 
 
-def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
+def _panel_or_person(answers: Answers) -> Iterator[Row]:
     """Each person and the panel, against the same other people on the same items."""
-    for label, person in reference.each_and_the_others.items():
+    for label, person in chain(*(reference.each_and_the_others.items() for reference in answers.references)):
         panel = answers.by_dimension(answers.combined[person.rows])
         systems = answers.systems[person.rows]
         for name, own in person.own.items():
@@ -108,46 +105,30 @@ def _panel_or_person(answers: Answers, reference: Reference) -> Iterator[Row]:
 
 def _measures(answers: Answers) -> Iterator[Row]:
     """Those that translation research reports."""
-    for reference in answers.references:
-        theirs = np.where(answers.picked_for_dispute, np.nan, reference.mean[OVERALL])
-        for label, values in contenders(answers).items():
-            ours = answers.overall(values)
-            both = np.flatnonzero(present(ours, theirs))
-            if not len(both):
-                continue
-            row = {"judge": label, "against": reference.name, "tau": tau(ours, theirs), "n": len(both)}
-            row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, answers.systems, answers.groups)
-            row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, answers.systems, answers.groups)
-            if answers.task.with_spans:
-                labels = answers.voters if label == PANEL else [label]
-                row |= span_overlap(answers, labels, reference.labels, both.tolist())
-            yield row
+    for reference, (label, values) in product(answers.references, contenders(answers).items()):
+        ours, theirs = answers.overall(values), np.where(answers.picked_for_dispute, np.nan, reference.mean[OVERALL])
+        if not (both := np.flatnonzero(present(ours, theirs)).tolist()):
+            continue
+        row = {"judge": label, "against": reference.name, "tau": tau(ours, theirs), "n": len(both)}
+        row["pairwise_accuracy"], row["pairs"] = pairwise_accuracy(ours, theirs, answers.systems, answers.groups)
+        row["tau_by_segment"], row["segments"] = tau_by_segment(ours, theirs, answers.systems, answers.groups)
+        if answers.task.with_spans:
+            row |= span_overlap(answers, answers.voters if label == PANEL else [label], reference.labels, both)
+        yield row
 
 
 def corrected_frame(answers: Answers, people: Floats, ranking: Ranking) -> pl.DataFrame:
     rows = []
     for name, rated in answers.by_dimension(people).items():
-        scale = answers.task.range_of(name)
-        predicted = answers.item_scores[name].values
-        for system, system_name in enumerate(answers.system_names):
-            own = answers.rows_of_system[system]
-            shift = ranking.prompt_shifts[name][system]
+        scale, predicted = answers.task.range_of(name), answers.item_scores[name].values
+        by_system = zip(answers.system_names, answers.rows_of_system, ranking.prompt_shifts[name], strict=True)
+        for system, own, shift in by_system:
             found = corrected_mean(rated[own], predicted[own], answers.groups[own], scale, shift)
-            if not found.alone.n:
-                continue
-            low, high = found.alone.interval(*scale)
-            rows.append(
-                {
-                    "system": system_name,
-                    "dimension": name,
-                    **found.estimate.columns("estimate", *scale),
-                    "worth": found.effective_ratings,
-                    "people_mean": found.alone.value,
-                    "people_ci_low": low,
-                    "people_ci_high": high,
-                    "panel_weight": found.weight,
-                }
-            )
+            if found.alone.n:
+                row = {"system": system, "dimension": name, **found.estimate.columns("estimate", *scale)}
+                row["people_ci_low"], row["people_ci_high"] = found.alone.interval(*scale)
+                row["people_mean"] = found.alone.value
+                rows.append(row | {"worth": found.effective_ratings, "panel_weight": found.weight})
     if not rows:
         return pl.DataFrame()
     return CORRECTED.frame(rows).sort(pl.col("dimension") != OVERALL, "dimension", -pl.col("estimate"))

@@ -15,6 +15,11 @@ from judges.study.ratings import Ratings
 from judges.study.store import Store
 
 _TOO_FEW = f"Corrected estimates need {MIN_GROUPS} or more ratings a system, and the sheets have fewer."
+_NO_PAIR = "no two texts in one group that no person has compared, so there is no sheet of pairs to write."
+_NO_ITEM = (
+    "Every item is rated already, or is an example in the rubric. "
+    "For a further rater of the same items, copy the earlier sheet."
+)
 
 
 def write_sheet(
@@ -25,8 +30,11 @@ def write_sheet(
         keys, waiting = (disputed_pairs if disputed else random_pairs)(ratings, preferences, size, seed)
     else:
         keys, waiting = (disputed_items if disputed else random_items)(ratings, size, seed)
+    if not keys and disputed:
+        which = f"No {'pair' if of_pairs else 'item'} is disputed that is not rated or on a random sheet already."
+        raise InputError(f"{which} Leave out {option('disputed', True)}.")
     if not keys:
-        raise InputError(_nothing_left(study, of_pairs, disputed))
+        raise InputError(f"{study.root} has {_NO_PAIR}" if of_pairs else _NO_ITEM)
     sheet = pair_sheet(ratings.items, list(map(from_key, keys)), seed) if of_pairs else item_sheet(ratings.items, keys)
     content = sheet.content(suffix)
 
@@ -44,19 +52,3 @@ def write_sheet(
     if not of_pairs and not disputed and len(reviews.random) < MIN_GROUPS * len(ratings.system_names):
         sheet.warnings.append(_TOO_FEW)
     return sheet, study.root / file
-
-
-def _nothing_left(study: Store, of_pairs: bool, disputed: bool) -> str:
-    if of_pairs:
-        which = "two texts in one group that no person has compared"
-        if disputed:
-            which = "disputed pair that is not judged or on a random sheet"
-        return f"{study.root} has no {which}, so there is no sheet of pairs to write."
-    if disputed:
-        return (
-            f"No item is disputed that is not rated or on a random sheet already. Leave out {option('disputed', True)}."
-        )
-    return (
-        "Every item is rated already, or is an example in the rubric. "
-        "For a further rater of the same items, copy the earlier sheet."
-    )

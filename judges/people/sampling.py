@@ -3,7 +3,6 @@
 import random
 from collections.abc import Container, Sequence
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +12,7 @@ from judges.stats.aggregate import spread
 from judges.stats.arrays import Floats, Mask, present, row_means
 from judges.study.ratings import Ratings
 
-
-class Draw(NamedTuple):
-    """A sample of item ids, or of the keys of pairs."""
-
-    drawn: list[str]
-    waiting: dict[str, list[str]]  # as in `Reviews`
+Draw = tuple[list[str], dict[str, list[str]]]  # item ids or the keys of pairs, and `waiting` as in `Reviews`
 
 
 def _first_unrated(order: list[str], size: int, rated: Container[str], disputed: Container[str]) -> Draw:
@@ -27,19 +21,18 @@ def _first_unrated(order: list[str], size: int, rated: Container[str], disputed:
     Without those that were rated for being disputed, the sample would lean to easy cases. So each of them that comes
     up waits on the next of the sheet, and joins the sample when that one is rated.
     """
-    draw = Draw([], {})
+    waiting: dict[str, list[str]] = {}  # for each that is drawn
     passed: list[str] = []
     for key in order:
-        if len(draw.drawn) == size:
+        if len(waiting) == size:
             break
         if key not in rated:
-            draw.drawn.append(key)
-            draw.waiting[key], passed = passed, []
+            waiting[key], passed = passed, []
         elif key in disputed:
             passed.append(key)
-    if draw.drawn:
-        draw.waiting[draw.drawn[-1]] += passed
-    return Draw(draw.drawn, {key: keys for key, keys in draw.waiting.items() if keys})
+    if drawn := list(waiting):
+        waiting[drawn[-1]] += passed
+    return drawn, {key: keys for key, keys in waiting.items() if keys}
 
 
 def _most_disputed(keys: Sequence[str], gaps: Floats, eligible: Mask, size: int, seed: int) -> Draw:
@@ -47,7 +40,7 @@ def _most_disputed(keys: Sequence[str], gaps: Floats, eligible: Mask, size: int,
     rng = random.Random(seed)
     rows = [row for row in rng.sample(range(len(keys)), len(keys)) if eligible[row]]
     drawn = [keys[row] for row in sorted(rows, key=lambda row: -gaps[row])[:size]]
-    return Draw(rng.sample(drawn, len(drawn)), {})
+    return rng.sample(drawn, len(drawn)), {}
 
 
 def voters_gaps(ratings: Ratings) -> Floats:
@@ -81,10 +74,9 @@ def random_items(ratings: Ratings, size: int, seed: int) -> Draw:
     if ids and (rated | ratings.examples).all():
         rated = np.any([ratings.voted(label) for label in ratings.members("human")], axis=0).all(axis=1)
     order = ratings.items.spread_sample(ids, len(ids), seed)
-    draw = _first_unrated(
-        order, size, set(compress(ratings.ids, rated)), set(compress(ratings.ids, ratings.picked_for_dispute))
-    )
-    return draw._replace(drawn=random.Random(seed).sample(draw.drawn, len(draw.drawn)))
+    disputed = set(compress(ratings.ids, ratings.picked_for_dispute))
+    drawn, waiting = _first_unrated(order, size, set(compress(ratings.ids, rated)), disputed)
+    return random.Random(seed).sample(drawn, len(drawn)), waiting
 
 
 def disputed_items(ratings: Ratings, size: int, seed: int) -> Draw:
@@ -113,7 +105,7 @@ def random_pairs(ratings: Ratings, preferences: Preferences, size: int, seed: in
 def disputed_pairs(ratings: Ratings, preferences: Preferences, size: int, seed: int) -> Draw:
     """Those whose verdicts are most evenly split."""
     if not preferences.voters:
-        return Draw([], {})
+        return [], {}
     # The share that each verdict, in either order, gives the pair's first item.
     shares = np.hstack([np.abs(preferences.verdicts(label) - [0, 1]) for label in preferences.voters]).T
     examples, on_sheets = set(compress(ratings.ids, ratings.examples)), set(preferences.entry.random)

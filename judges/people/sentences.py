@@ -26,13 +26,10 @@ def people_summary(answers: Answers, frames: _ByName) -> dict[str, str]:
     }
 
 
-def _overall(frames: _ByName, name: str, **equal: str) -> list[Row]:
-    """A frame's rows on the overall score, or those of them with these values."""
-    return frames[name].filter(dimension=OVERALL, **equal).to_dicts() if len(frames.get(name, ())) else []
-
-
-def _with_figures(rows: list[Row], *columns: str) -> list[Row]:
-    return [row for row in rows if all(row[name] is not None for name in columns)]
+def _overall(frames: _ByName, name: str, *needed: str, **equal: str) -> list[Row]:
+    """A frame's rows on the overall score that have a figure in the `needed` columns, and these values."""
+    frame = frames.get(name, pl.DataFrame())
+    return frame.filter(dimension=OVERALL, **equal).drop_nulls(list(needed)).to_dicts() if len(frame) else []
 
 
 def _correlation(answers: Answers, row: Row) -> str:
@@ -59,13 +56,12 @@ def _baseline_sentence(answers: Answers, frames: _ByName) -> str:
 
 
 def _people_sentence(answers: Answers, frames: _ByName) -> str:
-    rows = _with_figures(_overall(frames, "people", judge=PANEL, against="people", sample="random"), "item_rho")
+    rows = _overall(frames, "people", "item_rho", judge=PANEL, against="people", sample="random")
     if not rows:
         return ""
     sentence = f"Against people, the panel's rank correlation is {_correlation(answers, rows[0])}."
-    contest = _overall(frames, "panel_or_person")
-    pooled = _panel_and_person(contest, "panel_rho", "person_rho")
-    within = _panel_and_person(contest, "panel_rho_within", "person_rho_within")
+    pooled = _panel_and_person(frames, "panel_rho", "person_rho")
+    within = _panel_and_person(frames, "panel_rho_within", "person_rho_within")
     if pooled:
         sentence += f" Set against the same other raters, the panel reaches {pooled[0]} and one person {pooled[1]}"
         if within and len(answers.system_names) > 1:
@@ -74,9 +70,9 @@ def _people_sentence(answers: Answers, frames: _ByName) -> str:
     return sentence
 
 
-def _panel_and_person(contest: list[Row], *columns: str) -> list[str]:
+def _panel_and_person(frames: _ByName, *columns: str) -> list[str]:
     """Two columns' means over the people who have both, weighted by their items."""
-    rows = _with_figures(contest, *columns)
+    rows = _overall(frames, "panel_or_person", *columns)
     items = sum(row["n"] for row in rows)
     return [f"{sum(row[name] * row['n'] for row in rows) / items:z.2f}" for name in columns if rows]
 
@@ -106,7 +102,7 @@ def _corrected_sentence(answers: Answers, frames: _ByName) -> str:
             "The rated items are no random sample, since the panel answers them unlike the others. So nothing is "
             f"estimated on the people's scale. {command('review', 'TASK')} draws a random sheet."
         )
-    rows = _with_figures(_overall(frames, "corrected"), "worth")
+    rows = _overall(frames, "corrected", "worth")
     if not rows:
         return ""
     rated, effective = (sum(row[name] for row in rows) for name in ("n", "worth"))

@@ -29,7 +29,13 @@ class Sheet:
     warnings: list[str]
 
     def content(self, suffix: str) -> bytes:
-        return _as_csv(self.task, self.frame) if suffix == "csv" else _as_workbook(self.task, self.frame)
+        """In a CSV file, the rubric goes in the first cell of a last column."""
+        dimensions = self.task.dimensions.items()
+        rubric = [self.task.instructions, *(f"{name} {dimension.describe()}" for name, dimension in dimensions)]
+        if suffix == "xlsx":
+            return _as_workbook(self.task, self.frame, rubric)
+        column = pl.Series("rubric", ["\n\n".join(rubric)]).extend_constant(None, len(self.frame) - 1)
+        return to_csv(self.frame.with_columns(column)).encode("utf-8-sig")
 
 
 def item_sheet(items: Items, ids: list[str]) -> Sheet:
@@ -73,17 +79,7 @@ def pair_sheet(items: Items, pairs: list[Pair], seed: int) -> Sheet:
     return Sheet(task, frame, {name: item_id for item_id, name in names.items()}, [])
 
 
-def _rubric(task: Task) -> list[str]:
-    return [task.instructions, *(f"{name} {dimension.describe()}" for name, dimension in task.dimensions.items())]
-
-
-def _as_csv(task: Task, frame: pl.DataFrame) -> bytes:
-    """The rubric goes in the first cell of a last column, where an import ignores it."""
-    rubric = pl.Series("rubric", ["\n\n".join(_rubric(task))]).extend_constant(None, len(frame) - 1)
-    return to_csv(frame.with_columns(rubric)).encode("utf-8-sig")
-
-
-def _as_workbook(task: Task, frame: pl.DataFrame) -> bytes:
+def _as_workbook(task: Task, frame: pl.DataFrame, rubric: list[str]) -> bytes:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         text = book.add_format({"text_wrap": True, "valign": "top"})
@@ -95,23 +91,18 @@ def _as_workbook(task: Task, frame: pl.DataFrame) -> bytes:
             sheet.set_column(column, column, widths.get(name, max(12, len(name) + 2)), text)
             sheet.write_string(0, column, name, heading)
             for row, cell in enumerate(frame[name], 1):
+                if cell and len(cell.encode("utf-16-le")) > 2 * EXCEL_CELL:  # Excel counts an emoji twice
+                    too_long = f"A text is longer than the {EXCEL_CELL:,} characters of an Excel cell."
+                    raise InputError(f"{too_long} Use {option('format', 'csv')}.")
                 if cell:
-                    sheet.write_string(row, column, _fitting(cell), text)
+                    sheet.write_string(row, column, cell, text)
             if name in task.dimensions:
                 sheet.data_validation(1, column, len(frame), column, _validation(task.dimensions[name]))
         guide = book.add_worksheet("Rubric")
         guide.set_column(0, 0, 110, text)
-        for row, paragraph in enumerate(_rubric(task)):
+        for row, paragraph in enumerate(rubric):
             guide.write_string(row, 0, paragraph, text)
     return content.getvalue()
-
-
-def _fitting(cell: str) -> str:
-    if len(cell.encode("utf-16-le")) > 2 * EXCEL_CELL:  # Excel counts an emoji twice
-        raise InputError(
-            f"A text is longer than the {EXCEL_CELL:,} characters of an Excel cell. Use {option('format', 'csv')}."
-        )
-    return cell
 
 
 def _validation(dimension: Dimension) -> dict[str, Any]:

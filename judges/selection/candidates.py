@@ -6,14 +6,16 @@ from functools import partial
 
 import numpy as np
 
+from judges.backends.prices import dollars
 from judges.pairs.preferences import Preferences
 from judges.scores.answers import Answers
 from judges.scores.references import PEOPLE
+from judges.scores.usage import member_price
 from judges.spec.panel import Aggregate
 from judges.spec.task import OVERALL
 from judges.stats.accuracy import TIE
 from judges.stats.aggregate import outcomes
-from judges.stats.arrays import Floats, Ints, Mask, present, row_means
+from judges.stats.arrays import Floats, Mask, present, row_means
 from judges.stats.plans import Accuracy, Correlation, LabelledVotes, Measure, PairVotes
 from judges.stats.selection import has_enough_labels
 from judges.study.ratings import overall_of
@@ -27,7 +29,7 @@ class Candidates:
     study_votes: Answers | Preferences
     labels: list[str]
     left_out: list[str]  # for answering too few of the labelled items
-    groups: Ints  # of the labelled items or pairs
+    rows: Mask  # the labelled items or pairs
     reference: str  # whose answers the labels are
     votes: LabelledVotes
     measure: Measure
@@ -35,22 +37,21 @@ class Candidates:
     ignored: Sequence[str] = ()  # the dimensions that play no part in the agreement
 
     @property
-    def of_pairs(self) -> bool:
-        return isinstance(self.study_votes, Preferences)
+    def unit(self) -> str:
+        return "pair" if isinstance(self.study_votes, Preferences) else "item"
 
-    def calls(self, label: str) -> int:
-        """For one item or pair. A pair is asked in both orders, and a judge's own template once for each dimension."""
-        if self.of_pairs:
-            return 2
-        return len(self.study_votes.task.dimensions) if self.study_votes.judges[label].judge.template else 1
+    def calls_and_dollars(self, label: str, price: tuple[float, float] | None) -> tuple[int, float | None]:
+        """For one item or pair. A pair is asked in both orders, and a judge's own template once for each dimension.
 
-    def tokens(self, label: str) -> Floats:
-        """Input and output for one item or pair: by the judge's records, or else guessed from the texts' length."""
-        texts = 2 if self.of_pairs else 1
-        text_bytes = texts * np.mean([item.size for item in self.study_votes.items.values()])
+        The tokens are those of the judge's records, or else are guessed from the texts' length.
+        """
+        votes, texts = self.study_votes, 2 if self.unit == "pair" else 1
+        calls = len(votes.task.dimensions) if self.unit == "item" and votes.judges[label].judge.template else texts
+        text_bytes = texts * np.mean([item.size for item in votes.items.values()])
         guessed = [_RUBRIC_TOKENS + text_bytes / _BYTES_PER_TOKEN, _REPLY_TOKENS]
-        recorded = row_means(self.study_votes.usage[label][:, :2])
-        return texts * np.where(np.isnan(recorded), guessed, recorded)
+        recorded = row_means(votes.usage[label][:, :2])
+        tokens = texts * np.where(np.isnan(recorded), guessed, recorded)
+        return calls, dollars(price or member_price(votes.judges[label]), *tokens)
 
 
 def _reference_model(votes: Answers | Preferences, against: str | None) -> str | None:
@@ -127,9 +128,7 @@ def from_scores(answers: Answers, against: str | None) -> Candidates | None:
     plain = np.array([answers.scores[label][rows] for label in labels])
     votes = LabelledVotes(answers.votes(aggregate, labels)[:, rows], plain, numeric, nominal, aggregate == "median")
     ignored = [name for name in task.dimensions if name not in dimensions]
-    return Candidates(
-        answers, labels, left_out, answers.groups[rows], model or PEOPLE, votes, measure, aggregate, ignored
-    )
+    return Candidates(answers, labels, left_out, rows, model or PEOPLE, votes, measure, aggregate, ignored)
 
 
 def from_pairs(preferences: Preferences, against: str | None) -> Candidates | None:
@@ -143,4 +142,4 @@ def from_pairs(preferences: Preferences, against: str | None) -> Candidates | No
         return None
     votes = PairVotes(np.array([preferences.of(label)[rows] for label in labels]))
     measure = Accuracy(reference[rows], two_sided=[True], of_pairs=True)
-    return Candidates(preferences, labels, left_out, preferences.groups[rows], model or PEOPLE, votes, measure)
+    return Candidates(preferences, labels, left_out, rows, model or PEOPLE, votes, measure)

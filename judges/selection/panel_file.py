@@ -52,10 +52,10 @@ def reachable_panel(study: Study, selection: Selection, named: Mapping[str, Judg
 def write_panel(path: Path, panel: TaskPanel) -> tuple[str, list[str]]:
     """Returns what was done, and warnings. A file that someone wrote is kept: it may be the only list of the judges."""
     done, warnings = f"Wrote the chosen panel to {path}.", []
-    if path.exists() and not _is_unedited(path.read_bytes()):
+    if path.exists() and (old := path.read_bytes()) != _signed(old.decode(errors="replace").partition("\n")[2]):
         copies = (path.with_stem(f"{path.stem}.before-select-{number}") for number in count(1))
         copy = next(each for each in copies if not each.exists())
-        replace_file(copy, path.read_bytes())
+        replace_file(copy, old)
         done += f" The file that was there is now {copy}."
     replace_file(path, _content(panel))
     if unreachable := [label for label, judge in panel.judges.items() if UNKNOWN in judge.base_url]:
@@ -67,13 +67,9 @@ def write_panel(path: Path, panel: TaskPanel) -> tuple[str, list[str]]:
     return done, warnings
 
 
-def _first_line(rest: str) -> str:
-    return f"# Written by `judges select` ({digest(rest)[:8]})."
-
-
-def _is_unedited(content: bytes) -> bool:
-    first, _, rest = content.decode(errors="replace").partition("\n")
-    return first == _first_line(rest)
+def _signed(text: str) -> bytes:
+    """Under a first line that shows whether it has been edited since."""
+    return f"# Written by `judges select` ({digest(text)[:8]}).\n{text}".encode()
 
 
 def _content(panel: TaskPanel) -> bytes:
@@ -88,5 +84,4 @@ def _content(panel: TaskPanel) -> bytes:
         content["panel"].append(
             named.public().model_dump(mode="json", exclude_defaults=True, exclude={"variables_digest"})
         )
-    rest = f"# {_NO_KEY}\n" + yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
-    return f"{_first_line(rest)}\n{rest}".encode()
+    return _signed(f"# {_NO_KEY}\n" + yaml.safe_dump(content, sort_keys=False, allow_unicode=True))

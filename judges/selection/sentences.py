@@ -12,56 +12,44 @@ from judges.selection.choosing import Selection
 from judges.spec.task import OVERALL
 from judges.stats.alt_test import MIN_ITEMS as MIN_SHARED
 from judges.stats.alt_test import MIN_PEOPLE
-from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind
-
-
-def _unit(selection: Selection) -> str:
-    return "pair" if selection.candidates.of_pairs else "item"
-
-
-def _an_agreement(selection: Selection, value: float) -> str:
-    measure = selection.candidates.measure.name
-    return f"{'an' if measure == 'accuracy' else 'a'} {measure} of {value:z.3f}"
+from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind, Search
 
 
 def selection_paragraph(selection: Selection) -> str:
-    candidates = selection.candidates
-    labelled = count(len(candidates.groups), _unit(selection))
-    if not selection.had_enough_labels:
+    candidates, search = selection.candidates, selection.search
+    groups, judges = candidates.study_votes.groups[candidates.rows], len(candidates.labels)
+    labelled = count(len(groups), candidates.unit)
+    if not search.has_enough_labels:
         return (
-            f"There are too few labels to choose among the judges: {labelled} in "
-            f"{count(len(set(candidates.groups)), 'group')}, where it takes {MIN_ITEMS} in {MIN_GROUPS_TO_CHOOSE}. "
-            f"Keep the whole panel. {command('review', 'TASK')} writes a sheet for more labels."
+            f"There are too few labels to choose among the judges: {labelled} in {count(len(set(groups)), 'group')}, "
+            f"where it takes {MIN_ITEMS} in {MIN_GROUPS_TO_CHOOSE}. Keep the whole panel. "
+            f"{command('review', 'TASK')} writes a sheet for more labels."
         )
-    single = selection.tried[PlanKind.BEST_SINGLE]
-    which = "best single" if len(candidates.labels) > 1 else "only"
+    best = candidates.labels[search.plans[PlanKind.BEST_SINGLE].primaries[0]]
+    fitted, held_out = search.fitted(PlanKind.BEST_SINGLE), search.agreement[PlanKind.BEST_SINGLE].value
     sentences = [
-        f"Against {candidates.reference} on {labelled}, the {which} judge is "
-        f"{candidates.labels[single.plan.primaries[0]]}, with {_an_agreement(selection, single.fitted)}."
+        f"Against {candidates.reference} on {labelled}, the {'best single' if judges > 1 else 'only'} judge is {best}, "
+        f"with {candidates.measure.name} of {fitted:z.3f}."
     ]
-    if f"{single.fitted:.3f}" != f"{single.agreement.value:.3f}":
-        sentences.append(
-            f"Part of that is luck: picking the best gives {single.agreement.value:z.3f} on held-out groups."
-        )
-    if len(candidates.labels) > 1:
-        sentences += [_what_all_add(selection), _what_to_use(selection)]
+    if f"{fitted:.3f}" != f"{held_out:.3f}":
+        sentences.append(f"Part of that is luck: picking the best gives {held_out:z.3f} on held-out groups.")
+    if judges > 1:
+        sentences += [_what_all_add(search, judges), _what_to_use(selection)]
     return " ".join([*sentences, _what_to_expect(selection), *_alt_test_sentence(selection)])
 
 
-def _what_all_add(selection: Selection) -> str:
-    everyone = selection.tried[PlanKind.ALL]
-    gain = everyone.gain.value or 0
-    low, high = everyone.gain.interval()
+def _what_all_add(search: Search, judges: int) -> str:
+    reach, gained = search.agreement[PlanKind.ALL].value, search.gain(PlanKind.ALL)
+    gain, (low, high) = gained.value or 0, gained.interval()
     is_clear = low is not None and high is not None and (low > 0 or high < 0)
-    judges = len(selection.candidates.labels)
     return (
-        f"{'Both' if judges == 2 else f'All {judges}'} judges together reach {everyone.agreement.value:z.3f}, which is "
+        f"{'Both' if judges == 2 else f'All {judges}'} judges together reach {reach:z.3f}, which is "
         f"{abs(gain):.3f} {'less' if gain < 0 else 'more'}, a gap {'beyond' if is_clear else 'within'} chance."
     )
 
 
 def _what_to_use(selection: Selection) -> str:
-    plan, panel = selection.tried[selection.chosen].plan, selection.panel
+    plan, panel = selection.search.plans[selection.search.chosen], selection.panel
     primaries, arbiters = panel.with_role("primary"), panel.with_role("arbiter")
     if arbiters:
         when = "they disagree" if len(primaries) > 1 else "it names no winner"
@@ -75,14 +63,14 @@ def _what_to_use(selection: Selection) -> str:
 
 def _what_to_expect(selection: Selection) -> str:
     row = selection.frames["selection"].row(by_predicate=pl.col("chosen"), named=True)
-    unit = _unit(selection)
+    unit, measure = selection.candidates.unit, selection.candidates.measure.name
     calls = f"{row['calls']:.3g} {'call' if row['calls'] == 1 else 'calls'} for each {unit}"
     if row["dollars"]:
         calls += f", or about ${1000 * row['dollars']:,.2f} for 1,000"
     if row["ci_low"] is None:
         return f"That takes {calls}."
     return (
-        f"On new {unit}s like these, expect {_an_agreement(selection, row['agreement'])} "
+        f"On new {unit}s like these, expect {measure} of {row['agreement']:z.3f} "
         f"(95% interval {row['ci_low']:z.3f} to {row['ci_high']:z.3f}). That takes {calls}."
     )
 
@@ -113,13 +101,12 @@ def no_alt_test_sentence(selection: Selection) -> Iterator[str]:
 
 def selection_warnings(selection: Selection) -> Iterator[str]:
     candidates = selection.candidates
-    if not selection.had_enough_labels:
+    if not selection.search.has_enough_labels:
         return
     if candidates.left_out:
-        names = some(candidates.left_out)
         yield (
-            f"Not among the candidates, for answering too few of the labelled {_unit(selection)}s: {names}. "
-            "To include them, run them on those too, and not as arbiters of disputes."
+            f"Not among the candidates, for answering too few of the labelled {candidates.unit}s: "
+            f"{some(candidates.left_out)}. To include them, run them on those too, and not as arbiters of disputes."
         )
     if candidates.ignored:
         yield (

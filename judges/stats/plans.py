@@ -1,7 +1,6 @@
 """Ways of making a panel from some judges, and how well each then agrees with a reference."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -72,32 +71,6 @@ def _telling_gaps(votes: Floats, nominal: Sequence[bool]) -> list[float]:
     return sorted(set((np.ceil(np.round(quantiles * 100, 6)) / 100).tolist()))
 
 
-class Measure(ABC):
-    """Agreement with a reference. Answers first become a number for each item, which can be pooled over folds."""
-
-    name: str
-    floor: float
-    chance: float  # what a guess gets
-
-    @abstractmethod
-    def marks(self, answers: Floats) -> Floats:
-        """An item with no answer is marked as if the answer told nothing."""
-
-    @abstractmethod
-    def value(self, marks: Floats, rows: Mask) -> float: ...
-
-    @abstractmethod
-    def influence(self, marks: Floats) -> Floats:
-        """Each item's part in the error of the value."""
-
-    @abstractmethod
-    def estimate(self, marks: Floats, groups: Ints) -> Estimate: ...
-
-    @abstractmethod
-    def regression(self, votes: Floats, rows: Mask) -> tuple[Floats, Floats]:
-        """A column for each judge, and the target, for a fit of weights with no intercept."""
-
-
 def _standard(values: Floats) -> Floats:
     """In standard deviations from the mean. A gap is at the mean."""
     seen = values[present(values)]
@@ -106,18 +79,19 @@ def _standard(values: Floats) -> Floats:
     return np.asarray(np.nan_to_num((values - seen.mean()) / seen.std()))
 
 
-class Correlation(Measure):
+class Correlation:
     """Pearson's r of the overall score. Each plan's scores are standardised, since folds may choose unlike judges."""
 
-    name = "correlation"
+    name = "a correlation"
     floor = -1
-    chance = 0
+    chance = 0  # what a guess gets
 
     def __init__(self, reference: Floats, overall: Callable[[Floats], Floats]) -> None:
         self._reference = reference
         self._overall = overall
 
     def marks(self, answers: Floats) -> Floats:
+        """A number for each item, which can be pooled over folds. No answer is marked as one that tells nothing."""
         return _standard(self._overall(answers))
 
     def value(self, marks: Floats, rows: Mask) -> float:
@@ -127,6 +101,7 @@ class Correlation(Measure):
         return float(ours @ theirs / spread) if spread > TINY else 0.0
 
     def influence(self, marks: Floats) -> Floats:
+        """Each item's part in the error of the value."""
         ours, theirs = _standard(marks), _standard(self._reference)
         return np.asarray((ours * theirs - np.mean(ours * theirs) * (ours**2 + theirs**2) / 2) / len(ours))
 
@@ -137,14 +112,15 @@ class Correlation(Measure):
         return replace(found, variance_slope=-4 * r * (found.se or 0) ** 2 / max(1 - r * r, TINY))
 
     def regression(self, votes: Floats, rows: Mask) -> tuple[Floats, Floats]:
+        """A column for each judge, and the target, for a fit of weights with no intercept."""
         scores = np.array([self._overall(own)[rows] for own in votes]).T
         return np.nan_to_num(scores - row_means(scores)), _standard(self._reference[rows])
 
 
-class Accuracy(Measure):
+class Accuracy:
     """The mean over the dimensions. With no answer, a yes/no question or a pair earns half, and a choice nothing."""
 
-    name = "accuracy"
+    name = "an accuracy"
     floor = 0
 
     def __init__(self, reference: Floats, two_sided: Sequence[bool], of_pairs: bool = False) -> None:
@@ -185,3 +161,6 @@ class Accuracy(Measure):
                 columns.append(ours == answer)
                 targets.append(theirs == answer)
         return np.vstack(columns).astype(float), np.concatenate(targets).astype(float)
+
+
+Measure = Correlation | Accuracy  # of agreement with a reference

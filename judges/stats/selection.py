@@ -1,7 +1,6 @@
 """Choosing a plan of each kind, and measuring that choice on groups that it has not seen."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from functools import cache, lru_cache
 from itertools import combinations
@@ -22,8 +21,6 @@ _CACHED_MARKS = 20_000_000  # 160 MB
 _PICKS = 200
 _LEAST_WEIGHT = 0.02  # of the whole; a judge with less is not worth its calls
 
-Stated = tuple[float, float | None, float | None]  # the agreement to expect of the chosen plan, and its interval
-
 
 class PlanKind(StrEnum):
     BEST_SINGLE = "best_single"
@@ -33,33 +30,90 @@ class PlanKind(StrEnum):
     CASCADE = "cascade"
 
 
-@dataclass(frozen=True)
-class TriedPlan:
-    """A kind of plan. The plan itself is fitted to all the labels, and the agreement is that of held-out groups."""
-
-    plan: PanelPlan
-    agreement: Estimate
-    interval: tuple[float | None, float | None]
-    fitted: float  # the plan's own agreement on all the labels, which choosing it has flattered
-    cost: float
-    gain: Estimate  # over the best single judge
-    held_out: Floats  # each item's mark, from the plan that was chosen without its group
+def has_enough_labels(groups: Ints) -> bool:
+    return len(groups) >= MIN_ITEMS and len(np.unique(groups)) >= MIN_GROUPS_TO_CHOOSE
 
 
 class Search:
-    def __init__(self, votes: LabelledVotes, measure: Measure, costs: Floats, within: float) -> None:
+    """The plans are fitted to all the labels. The agreement of each kind comes from cross-validating the whole search.
+
+    With too few labels, the one plan is that of all the judges.
+    """
+
+    def __init__(self, votes: LabelledVotes, measure: Measure, costs: Floats, groups: Ints, within: float) -> None:
         """`costs` are each judge's for one item. Plans that agree `within` this of each other count as equals."""
         self._votes = votes
         self._measure = measure
         self._costs = costs
+        self._groups = np.unique(groups, return_inverse=True)[1]
         self._within = within
         self._everyone = tuple(range(len(costs)))
         # A plan's answers are the same in every fold.
-        self.marks = lru_cache(_CACHED_MARKS // votes.given.shape[1])(lambda plan: measure.marks(votes.answers(plan)))
+        self._marks = lru_cache(_CACHED_MARKS // len(groups))(lambda plan: measure.marks(votes.answers(plan)))
         self.cost = cache(lambda plan: round(votes.cost(plan, costs), 12))
 
-    def plans(self, rows: Mask) -> dict[PlanKind, PanelPlan]:
+        self.has_enough_labels = has_enough_labels(groups)
+        self.plans = self._fit(np.ones(len(groups), dtype=bool))
+        # Each item's mark, from the plan that was chosen without its group.
+        self._held_out = {kind: np.zeros(len(groups)) for kind in self.plans}
+        fold_of = (np.random.default_rng(0).permutation(self._groups.max() + 1) % FOLDS)[self._groups]
+        for fold in range(FOLDS):
+            for kind, plan in self._fit(fold_of != fold).items():
+                self._held_out[kind][fold_of == fold] = self._marks(plan)[fold_of == fold]
+        self._marks.cache_clear()
+        self.agreement = {kind: measure.estimate(marks, groups) for kind, marks in self._held_out.items()}
+        self.chosen = self._pick({kind: found.value or 0 for kind, found in self.agreement.items()})
+
+    # The figures
+
+    def fitted(self, kind: PlanKind) -> float:
+        """A plan's own agreement on all the labels, which choosing it has flattered."""
+        return self._value(self.plans[kind], np.ones(len(self._groups), dtype=bool))
+
+    def gain(self, kind: PlanKind) -> Estimate:
+        """Over the best single judge."""
+        ours, single = (self._measure.influence(self._held_out[each]) for each in (kind, PlanKind.BEST_SINGLE))
+        gained = (self.agreement[kind].value or 0) - (self.agreement[PlanKind.BEST_SINGLE].value or 0)
+        return from_influence(gained, ours - single, self._groups)
+
+    def stated(self, kind: PlanKind) -> tuple[float, float | None, float | None]:
+        """The agreement to expect, and its interval.
+
+        One plan is picked for its figure, so the intervals are widened until all hold together (Bonferroni).
+        """
+        value, (low, high) = self.agreement[kind].value or 0, self.agreement[kind].interval()
+        luck = self._luck() if kind is self.chosen and len(self.plans) > 1 else 0
+        if low is None or high is None:
+            return value - luck, None, None
+        wider = float(ndtri((1 - LEVEL) / 2 / len(self.plans)) / ndtri((1 - LEVEL) / 2))
+        low, high = value - wider * (value - low), value + wider * (high - value)
+        return value - luck, max(low - luck, self._measure.floor), min(high, 1.0)
+
+    def _pick(self, values: Mapping[PlanKind, float]) -> PlanKind:
+        """The cheapest plan that agrees nearly as well as the best."""
+        near = [kind for kind in values if values[kind] >= max(values.values()) - self._within]
+        return min(near, key=lambda kind: (self.cost(self.plans[kind]), -values[kind]))
+
+    def _luck(self) -> float:
+        """How much the chosen plan's figure is flattered by its having been picked for it.
+
+        The pick is made again and again on a random half of the groups. On the other half, the plan that was picked
+        from all of them does better than those picks, by about that much.
+        """
+        rng, size, value = np.random.default_rng(0), self._groups.max() + 1, self._measure.value
+        gaps = []
+        for _ in range(_PICKS):
+            seen = (rng.permutation(size) < size / 2)[self._groups]
+            picked = self._pick({kind: value(marks, seen) for kind, marks in self._held_out.items()})
+            gaps.append(value(self._held_out[self.chosen], ~seen) - value(self._held_out[picked], ~seen))
+        return max(float(np.mean(gaps)), 0.0)
+
+    # The fit
+
+    def _fit(self, rows: Mask) -> dict[PlanKind, PanelPlan]:
         """The plan of each kind that these rows suggest."""
+        if not self.has_enough_labels:
+            return {PlanKind.ALL: PanelPlan(self._everyone)}
         ranked = sorted(self._everyone, key=lambda judge: (-self._value(PanelPlan((judge,)), rows), self._costs[judge]))
         found = {PlanKind.BEST_SINGLE: PanelPlan((ranked[0],)), PlanKind.ALL: PanelPlan(self._everyone)}
         if len(ranked) == 1:
@@ -78,7 +132,7 @@ class Search:
         return found
 
     def _value(self, plan: PanelPlan, rows: Mask) -> float:
-        return self._measure.value(self.marks(plan), rows)
+        return self._measure.value(self._marks(plan), rows)
 
     def _forward(self, judges: Sequence[int], rows: Mask) -> Judges:
         """Add the judge that helps most, again and again. It goes on past a loss, since two voters can only tie."""
@@ -115,82 +169,3 @@ class Search:
 
 def _together(judges: Iterable[int]) -> PanelPlan:
     return PanelPlan(tuple(sorted(judges)))
-
-
-def has_enough_labels(groups: Ints) -> bool:
-    return len(groups) >= MIN_ITEMS and len(np.unique(groups)) >= MIN_GROUPS_TO_CHOOSE
-
-
-def try_plans(
-    votes: LabelledVotes, measure: Measure, costs: Floats, groups: Ints, within: float
-) -> dict[PlanKind, TriedPlan]:
-    """Cross-validate the whole search. With too few labels, the one plan is that of all the judges."""
-    search = Search(votes, measure, costs, within)
-    if has_enough_labels(groups):
-        final = search.plans(np.ones(len(groups), dtype=bool))
-        group = np.unique(groups, return_inverse=True)[1]
-        fold_of = (np.random.default_rng(0).permutation(group.max() + 1) % FOLDS)[group]
-        held_out = {kind: np.zeros(len(groups)) for kind in final}
-        for fold in range(FOLDS):
-            for kind, plan in search.plans(fold_of != fold).items():
-                held_out[kind][fold_of == fold] = search.marks(plan)[fold_of == fold]
-    else:
-        final = {PlanKind.ALL: PanelPlan(tuple(range(len(costs))))}
-        held_out = {PlanKind.ALL: search.marks(final[PlanKind.ALL])}
-    single = held_out.get(PlanKind.BEST_SINGLE, held_out[PlanKind.ALL])
-    tried = {}
-    for kind, marks in held_out.items():
-        agreement = measure.estimate(marks, groups)
-        gained = (agreement.value or 0) - (measure.estimate(single, groups).value or 0)
-        gain = from_influence(gained, measure.influence(marks) - measure.influence(single), groups)
-        interval = _for_all_at_once(agreement, len(final), measure.floor)
-        fitted = measure.value(search.marks(final[kind]), np.ones(len(groups), dtype=bool))
-        tried[kind] = TriedPlan(final[kind], agreement, interval, fitted, search.cost(final[kind]), gain, marks)
-    return tried
-
-
-def _for_all_at_once(agreement: Estimate, plans: int, floor: float) -> tuple[float | None, float | None]:
-    """One plan is picked for its figure, so the intervals are widened until all hold together (Bonferroni)."""
-    low, high = agreement.interval()
-    if agreement.value is None or low is None or high is None:
-        return None, None
-    wider = float(ndtri((1 - LEVEL) / 2 / plans) / ndtri((1 - LEVEL) / 2))
-    value = agreement.value
-    return max(value - wider * (value - low), floor), min(value + wider * (high - value), 1.0)
-
-
-def _cheapest_near_the_best(values: dict[PlanKind, float], tried: dict[PlanKind, TriedPlan], within: float) -> PlanKind:
-    near = [kind for kind in tried if values[kind] >= max(values.values()) - within]
-    return min(near, key=lambda kind: (tried[kind].cost, -values[kind]))
-
-
-def choose(tried: dict[PlanKind, TriedPlan], within: float) -> PlanKind:
-    """The cheapest plan that agrees within so much of the best."""
-    return _cheapest_near_the_best({kind: each.agreement.value or 0 for kind, each in tried.items()}, tried, within)
-
-
-def luck_of_the_choice(
-    chosen: PlanKind, tried: dict[PlanKind, TriedPlan], measure: Measure, groups: Ints, within: float
-) -> float:
-    """How much a plan's figure is flattered by its having been picked for it.
-
-    The pick is made again and again on a random half of the groups. On the other half, the plan that was picked
-    from all of them does better than those picks, by about that much.
-    """
-    if len(tried) == 1:
-        return 0.0
-    group = np.unique(groups, return_inverse=True)[1]
-    rng, size = np.random.default_rng(0), group.max() + 1
-    gaps = []
-    for _ in range(_PICKS):
-        seen = (rng.permutation(size) < size / 2)[group]
-        values = {kind: measure.value(each.held_out, seen) for kind, each in tried.items()}
-        picked = _cheapest_near_the_best(values, tried, within)
-        gaps.append(measure.value(tried[chosen].held_out, ~seen) - measure.value(tried[picked].held_out, ~seen))
-    return max(float(np.mean(gaps)), 0.0)
-
-
-def stated(chosen: PlanKind, tried: dict[PlanKind, TriedPlan], measure: Measure, groups: Ints, within: float) -> Stated:
-    luck = luck_of_the_choice(chosen, tried, measure, groups, within)
-    low, high = tried[chosen].interval
-    return (tried[chosen].agreement.value or 0) - luck, None if low is None else max(low - luck, measure.floor), high

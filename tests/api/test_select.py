@@ -67,12 +67,12 @@ def test_each_written_panel_gives_the_answers_and_makes_the_calls_that_were_comp
     server = labelled(serve, kind)
     for plan in PlanKind:
         seen = {}
-        monkeypatch.setattr("judges.selection.choosing.choose", lambda *_, plan=plan: plan)
+        monkeypatch.setattr("judges.stats.selection.Search._pick", lambda *_, plan=plan: plan)
         monkeypatch.setattr("judges.api.select.selection_paragraph", lambda found, seen=seen: seen.update(found=found))
         server.asked.clear()
         row = judges.select("notes", out="chosen.yaml")["selection"].row(by_predicate=pl.col("chosen"), named=True)
         assert server.asked == []
-        computed = seen["found"].candidates.votes.answers(seen["found"].tried[plan].plan)[:, 0]
+        computed = seen["found"].candidates.votes.answers(seen["found"].search.plans[plan])[:, 0]
         if kind == "pairs":
             answers = judges.compare("task.yaml", ROWS, panel="chosen.yaml", study=plan)["preferences"]["preference"]
             in_memory = judges.Panel.load("chosen.yaml").compare("task.yaml", ROWS)["preferences"]["preference"]

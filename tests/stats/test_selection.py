@@ -9,7 +9,7 @@ from benchmarks.selection import stated_and_fresh
 from judges.stats.aggregate import combine, majority
 from judges.stats.alt_test import alt_test
 from judges.stats.plans import Accuracy, Correlation, PairVotes
-from judges.stats.selection import PlanKind, try_plans
+from judges.stats.selection import PlanKind, Search
 
 
 def test_a_whole_weight_is_as_many_votes():
@@ -38,11 +38,11 @@ def test_the_search_gets_past_two_voters_who_only_tie():
     given = np.array([np.where(rng.random(1500) < right, truth, 1 - truth) for right in (0.8, 0.8, 0.8, 0.5, 0.5, 0.3)])
     votes = PairVotes(given)
     votes.fewest_primaries = 2
-    tried = try_plans(votes, Accuracy(truth[:, None], [True]), np.ones(6), np.arange(1500), 0.02)
-    assert tried[PlanKind.SUBSET].plan.primaries == (0, 1, 2)
-    assert tried[PlanKind.CASCADE].agreement.value == pytest.approx(0.896, abs=0.02)
-    assert tried[PlanKind.CASCADE].cost == pytest.approx(2.32, abs=0.05)
-    assert 5 not in tried[PlanKind.WEIGHTED].plan.primaries
+    search = Search(votes, Accuracy(truth[:, None], [True]), np.ones(6), np.arange(1500), 0.02)
+    assert search.plans[PlanKind.SUBSET].primaries == (0, 1, 2)
+    assert search.agreement[PlanKind.CASCADE].value == pytest.approx(0.896, abs=0.02)
+    assert search.cost(search.plans[PlanKind.CASCADE]) == pytest.approx(2.32, abs=0.05)
+    assert 5 not in search.plans[PlanKind.WEIGHTED].primaries
 
 
 @pytest.mark.parametrize(("of_pairs", "chance"), [(False, 0), (True, 0.5)])

@@ -1,47 +1,90 @@
-"""A tool's own ids would put scores on the wrong items. The columns that are not read may give such ids away."""
+"""Which items the ids of a table name. A tool's own ids would put scores on the wrong ones, so they are found out."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from judges.common.errors import InputError
 from judges.common.options import option
-from judges.common.text import fold, squeeze
-from judges.importing.scores import Scored, is_of_ids, text_key
+from judges.common.text import fold, squeeze, unguard_cell
+from judges.importing.scores import Scored, is_of_ids
 from judges.importing.spool import Spool
+from judges.items.identity import named_id, shares_ids
 from judges.items.items import Items
 
 _SEARCHED_ROWS = 10  # at each end of a table, in whose cells every item's text is looked for
 _TELLING_LENGTH = 12  # characters; a shorter text may be inside another by chance
 
-Holders = Mapping[str, Mapping[int, set[str]]]  # the ids of the items that have each text, by its field and `text_key`
+_Unread = tuple[str, str, str, int]  # a row's place, rater and item, and the `text_key` of a cell that is not read
 
 
-class _Unread(NamedTuple):
-    """A text in a column that is not read, and the item that its row names."""
-
-    place: str
-    rater: str
-    item_id: str
-    key: int
+def text_key(text: str) -> int:
+    """Equal for texts that differ only in spacing, or in the ' that guards a cell of a spreadsheet."""
+    return hash(squeeze(unguard_cell(text)))
 
 
-@dataclass
-class IdChecks:
-    source: str
-    scores: Spool[Scored]
-    items: Items
-    named_id: Callable[[Scored], str]
-    holders: Holders
+class TableIds:
+    def __init__(self, source: str, scores: Spool[Scored], items: Items, codes: Mapping[str, str]) -> None:
+        """`codes` has the item behind each blind id of a rating sheet."""
+        self.source = source
+        self.scores = scores
+        self.items = items
+        self._codes = codes
+        self._has_texts = False  # whether any row has a judged text
+        names = set()
+        for scored in scores:
+            names.add((scored.item_id, scored.system))
+            self._has_texts |= items.task.judged in scored.texts
+        self._has_ids = any(item_id for item_id, _ in names)
+        self.has_systems = any(system for _, system in names)
+        self._systems_share_ids = shares_ids(names)
+
+    def named_id(self, scored: Scored) -> str:
+        name = self._codes.get(scored.item_id, scored.item_id)
+        return named_id(self.items, name, scored.system, self._systems_share_ids)
 
     def _named(self) -> Iterator[tuple[Scored, str]]:
         """Each row that names an item, with that item's id."""
         return ((scored, item_id) for scored in self.scores if (item_id := self.named_id(scored)) in self.items)
 
-    def check(self, has_bare_id: bool) -> None:
+    @cached_property
+    def _holders(self) -> dict[str, dict[int, set[str]]]:
+        """The ids of the items that have each text, by its field and `text_key`."""
+        holders: dict[str, dict[int, set[str]]] = {block.field: {} for block in self.items.task.blocks}
+        for item_id in self.items:
+            for field, text in self.items.fields(item_id).items():
+                if text and field in holders:
+                    holders[field].setdefault(text_key(text), set()).add(item_id)
+        return holders
+
+    def holding(self, field: str, text: str) -> set[str]:
+        return self._holders.get(field, {}).get(text_key(text), set())
+
+    def with_same_texts(self, scored: Scored) -> set[str]:
+        """The items that have the row's judged text, and its context and system where it gives those."""
+        judged = self.items.task.judged
+        matches = self.holding(judged, scored.texts[judged]) if judged in scored.texts else set()
+        for field, text in scored.texts.items():
+            matches = matches & (self.holding(field, text) or matches)
+        return {item_id for item_id in matches if scored.system in ("", self.items[item_id].system)}
+
+    def are_foreign(self) -> bool:
+        """Whether the table has no ids, or its judged texts show them to be its own, such as an annotation tool's."""
+        if not self._has_ids or not self._has_texts or not self.items:
+            return not self._has_ids
+        named = misplaced = 0
+        for scored, item_id in self._named():
+            named += 1
+            is_exact = scored.texts.items() <= self.items.fields(item_id).items()  # nearly always; it spares a search
+            if not is_exact and (matches := self.with_same_texts(scored)):
+                misplaced += item_id not in matches
+        return 2 * misplaced > named if named else any(map(self.with_same_texts, self.scores))
+
+    def check_unread_columns(self, has_bare_id: bool) -> None:
+        """In a table with no judged texts, the columns that are not read may give foreign ids away."""
+        if self._has_texts or not any(scored.unread for scored in self.scores):
+            return
         judged = self.items.task.judged
         named = 0
         by_path: defaultdict[str, list[_Unread]] = defaultdict(list)  # only the texts that some item has
@@ -49,9 +92,9 @@ class IdChecks:
             named += 1
             for path, text in scored.unread.items():
                 key = text_key(text)
-                if any(key in texts for texts in self.holders.values()):
-                    by_path[path].append(_Unread(scored.place, scored.rater, item_id, key))
-        for field in dict.fromkeys([judged, *self.holders]):
+                if any(key in texts for texts in self._holders.values()):
+                    by_path[path].append((scored.place, scored.rater, item_id, key))
+        for field in dict.fromkeys([judged, *self._holders]):
             sorted_out = {path: self._own_and_others(field, texts) for path, texts in by_path.items()}
             if field == judged and any(own == named for own, _ in sorted_out.values()):
                 return  # a column has the judged texts, and bears out every id
@@ -59,10 +102,10 @@ class IdChecks:
                 if others and 2 * (own + len(others)) >= named:
                     by_texts = f"To match the rows by their texts, pass {option('map', {judged: path})}."
                     fix = by_texts if field == judged else "Give each row the `item_id` that its item has."
+                    place, item_id = others[0]
                     raise InputError(
-                        f"{self.source}, {others[0].place}: '{path}' holds the '{field}' of another item than "
-                        f"'{others[0].item_id}', so the ids may be another tool's. {fix} "
-                        f"If the ids are right, remove '{path}'."
+                        f"{self.source}, {place}: '{path}' holds the '{field}' of another item than '{item_id}', so "
+                        f"the ids may be another tool's. {fix} If the ids are right, remove '{path}'."
                     )
         if named and has_bare_id:
             ends = [*islice(self._named(), _SEARCHED_ROWS), *deque(self._named(), _SEARCHED_ROWS)]
@@ -79,20 +122,17 @@ class IdChecks:
         is_one_to_one = len({own for own, _ in both}) == len({other for _, other in both}) == len(both)
         if not is_one_to_one or not all(other in self.items for _, other in both):
             return
-        if any(own != other for own, other in both) and not self._items_have_it(path):
+        if any(own != other for own, other in both) and not all(self._repeats(path, each) for each in self.scores):
             raise InputError(
                 f"{self.source}: both 'id' and '{path}' hold ids of the items, and they differ. Say which names each "
                 f"row's item, with {option('map', {'item_id': path})} or {option('map', {'item_id': 'id'})}."
             )
 
-    def _items_have_it(self, column: str) -> bool:
-        """Whether each row repeats what its item has in a column of this name."""
-        for scored in self.scores:
-            item_id = self.named_id(scored)
-            row = self.items.row(item_id) if item_id in self.items else {}
-            if not any(fold(name) == column and str(cell) == scored.unread.get(column) for name, cell in row.items()):
-                return False
-        return True
+    def _repeats(self, column: str, scored: Scored) -> bool:
+        """Whether a row repeats what its item has in a column of this name."""
+        item_id = self.named_id(scored)
+        row = self.items.row(item_id) if item_id in self.items else {}
+        return any(fold(name) == column and str(cell) == scored.unread.get(column) for name, cell in row.items())
 
     def _check_texts_within(self, named: list[tuple[Scored, str]]) -> None:
         """A tool may show a text inside HTML, or after its prompt. A column has then each row's own text in it."""
@@ -123,21 +163,19 @@ class IdChecks:
                     f"{option('map', {'item_id': 'id'})}."
                 )
 
-    def _own_and_others(self, field: str, texts: list[_Unread]) -> tuple[int, list[_Unread]]:
-        """How many of a column's texts are this field of the item that their row names, and which are another's."""
-        ids_with = Counter((rater, key) for rater, key, _ in {(each.rater, each.key, each.item_id) for each in texts})
+    def _own_and_others(self, field: str, texts: list[_Unread]) -> tuple[int, list[tuple[str, str]]]:
+        """How many of a column's texts are this field of their row's item, and the place and item of the others."""
+        ids_with = Counter((rater, key) for rater, _, key in {text[1:] for text in texts})
         own, others = 0, []
-        for text in texts:
-            holders = self.holders[field].get(text.key, ())
+        for place, rater, item_id, key in texts:
+            holders = self._holders[field].get(key, ())
             if not 0 < len(holders) <= self._most_alike:
                 continue  # a text that many items have, such as `yes`, shows nothing
-            if text.item_id in holders:
-                own += 1
-                continue
             # A group's reference answer is on each of its rows, and one system may happen to give just that.
-            is_a_reference = ids_with[text.rater, text.key] > len(holders) and self._shares_group(text.item_id, holders)
-            if not is_a_reference:
-                others.append(text)
+            if item_id in holders:
+                own += 1
+            elif ids_with[rater, key] <= len(holders) or not self._shares_group(item_id, holders):
+                others.append((place, item_id))
         return own, others
 
     @cached_property
