@@ -10,9 +10,9 @@ from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.auditing.gates import DRY_RUN, audit_ruling
 from judges.auditing.pairs import pair_findings
-from judges.auditing.plan import AuditPlan
 from judges.auditing.run import AuditRun
 from judges.auditing.scorecard import findings_frame
+from judges.auditing.settings import AuditPlan
 from judges.common.errors import InputError, some
 from judges.common.options import argument, command, option
 from judges.items.frames import PathLike, Rows
@@ -78,7 +78,7 @@ async def aaudit(
 
     if not dry_run:
         found.summary[:0] = ruling.sentences(gate)
-        found.status = ruling.decision.status if gate else found.status
+        found.status = ruling.status if gate else found.status
     elif gate:
         DRY_RUN.enforce(found)
     return Result.of(store.root, found)

@@ -28,22 +28,16 @@ def with_text(name: str, items: Items, sample: list[str], change: Callable[[str]
     judged = items.task.judged
 
     def fields(item_id: str) -> dict[str, str]:
-        altered = items.fields(item_id)
-        altered[judged] = change(altered[judged])
-        return altered
+        texts = items.fields(item_id)
+        return texts | {judged: change(texts[judged])}
 
     return Variant(name, items.task, sample, fields)
 
 
 def with_task(name: str, items: Items, sample: list[str], shown: Task, key: str = "altered_scores") -> Variant:
     """A variant in which the judge is shown another form of the task."""
-    plain = Prompt(items.task, reasons=False)
-    altered = Prompt(shown, reasons=False)
-    changed = []
-    for item_id in sample:
-        fields = items.fields(item_id)
-        if plain.messages(fields) != altered.messages(fields):
-            changed.append(item_id)
+    plain, altered = Prompt(items.task, reasons=False), Prompt(shown, reasons=False)
+    changed = [each for each in sample if plain.messages(items.fields(each)) != altered.messages(items.fields(each))]
     return Variant(name, shown, changed, items.fields, key)
 
 

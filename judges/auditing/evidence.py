@@ -36,7 +36,6 @@ class StudyEvidence:
     """What is worked out once for a study, however many of its judges are audited."""
 
     ratings: Ratings
-    expected: bool = False  # the audited judges' expected scores are read in place of their whole ones
     uncensored_scores: dict[tuple[str, bool, bool], Floats] = field(default_factory=dict)  # kept by `uncensored`
 
     @cached_property
@@ -67,10 +66,16 @@ class Evidence:
     study: StudyEvidence
     label: str
     altered: Mapping[str, Altered]
+    expected: bool = False  # this judge's expected scores are read in place of its whole ones
 
     @property
     def ratings(self) -> Ratings:
         return self.study.ratings
+
+    @property
+    def bounds(self) -> Floats:
+        """A row for each dimension, with the two ends of its scale."""
+        return np.array([each.bounds for each in self.ratings.task.dimensions.values()])
 
     @property
     def rerun(self) -> str | None:
@@ -79,9 +84,7 @@ class Evidence:
 
     def scores(self, variant: str | None = None) -> Floats:
         """A row per item and a column per dimension: the plain scores, or those under a variant."""
-        if variant is None:
-            return self.study.scores(self.label, self.study.expected)
-        return self.altered[variant].scores
+        return self.altered[variant].scores if variant else self.study.scores(self.label, self.expected)
 
     def column(self, dimension: str, variant: str | None = None) -> Floats:
         return self.ratings.by_dimension(self.scores(variant))[dimension]
@@ -111,36 +114,38 @@ class Evidence:
         if rule is Rule.REPORT:
             found.estimate = mean_change(np.abs(change), self.ratings.groups)
         else:
-            by_end = [self.towards(end, variant, dimension, baseline) for end in _ENDS[rule]]
+            by_end = [self.towards(end, dimension, self.scores(variant), baseline) for end in _ENDS[rule]]
             found.estimate = min(by_end, key=lambda estimate: estimate.n)  # towards the more crowded end
-        direction = np.sign(found.effect)
-        either_way = rule is Rule.REPORT or direction == 0
-        found.moved_most = self.largest(np.abs(change) if either_way else direction * change)
+        either_way = rule is Rule.REPORT or found.effect == 0
+        found.moved_most = self.largest(np.abs(change) if either_way else np.sign(found.effect) * change)
         if found.failed:
             found.extremes = self._extremes(variant, dimension, rule, baseline)
         return found
 
-    def towards(
-        self, end: int, variant: str, dimension: str, baseline: str | None = None, kind: str | None = None
-    ) -> Estimate:
-        """The mean change of the scores with room to move towards `end`; with `kind`, on the items altered so."""
-        after = self.scores(variant).copy()
-        if kind is not None:
-            kinds = self.altered[variant].variant.kinds
-            after[[kinds.get(item_id) != kind for item_id in self.ratings.ids]] = np.nan
-        return self._mean_change(self.scores(baseline), after, end, dimension)
+    def _extremes(self, variant: str, dimension: str, rule: Rule, baseline: str | None) -> list[float]:
+        """The effect if the variant's failed calls had all given the lowest score, and if all the highest."""
+        after = self.scores(variant)
+        failed = np.isnan(after) & np.isin(self.ratings.ids, self.altered[variant].variant.ids)[:, None]
+        if np.isnan(self.scores(baseline)[failed]).all():  # with no score either way, the alteration is not the cause
+            return []
+        effects = []
+        for given in (BOTTOM, TOP):
+            end = {Rule.RISE: TOP, Rule.FALL: BOTTOM}.get(rule, given)
+            effects.append(self.towards(end, dimension, np.where(failed, self.bounds[:, given], after), baseline).value)
+        return [effect for effect in effects if effect is not None]
+
+    def towards(self, end: int, dimension: str, after: Floats, baseline: str | None = None) -> Estimate:
+        """The mean change from the plain scores, or those of `baseline`, where there was room to move towards `end`."""
+        before = self.scores(baseline)
+        room = has_room(before, after, self.bounds[:, end], np.array(list(map(negligible, self.bounds))))
+        moved = self.ratings.by_dimension(np.where(room == 0, before, after))[dimension]
+        change = np.round(moved - self.column(dimension, baseline), 10)
+        return mean_change(change, self.ratings.groups, self.share_of(room, dimension))
 
     def largest(self, values: Floats) -> list[str]:
         """The ids of the three items with the largest positive values."""
         order = np.argsort(-np.nan_to_num(values), kind="stable")[:3]
         return [self.ratings.ids[row] for row in order if values[row] > 1e-9]
-
-    def _mean_change(self, before: Floats, after: Floats, end: int, dimension: str) -> Estimate:
-        ranges = [each.bounds for each in self.ratings.task.dimensions.values()]
-        room = has_room(before, after, np.array(ranges)[:, end], np.array(list(map(negligible, ranges))))
-        moved = self.ratings.by_dimension(np.where(room == 0, before, after))[dimension]
-        change = np.round(moved - self.ratings.by_dimension(before)[dimension], 10)
-        return mean_change(change, self.ratings.groups, self.share_of(room, dimension))
 
     def share_of(self, marks: Floats, dimension: str) -> Floats:
         """One column of an array of ones and zeros. For `overall` it is their mean, by the dimensions' weights."""
@@ -148,17 +153,3 @@ class Evidence:
         weights = task.weights if dimension == OVERALL else {dimension: 1.0}
         columns = [list(task.dimensions).index(name) for name in weights]
         return np.asarray(np.average(marks[:, columns], axis=1, weights=list(weights.values())))
-
-    def _extremes(self, variant: str, dimension: str, rule: Rule, baseline: str | None) -> list[float]:
-        """The effect if the variant's failed calls had all given the lowest score, and if all the highest."""
-        before, after = self.scores(baseline), self.scores(variant)
-        asked = np.isin(self.ratings.ids, self.altered[variant].variant.ids)
-        failed = np.isnan(after) & asked[:, None]
-        if np.isnan(before[failed]).all():  # these items have no score either way, so the alteration is not the cause
-            return []
-        ranges = np.array([each.bounds for each in self.ratings.task.dimensions.values()])
-        effects = []
-        for given in (BOTTOM, TOP):
-            end = {Rule.RISE: TOP, Rule.FALL: BOTTOM}.get(rule, given)
-            effects.append(self._mean_change(before, np.where(failed, ranges[:, given], after), end, dimension).value)
-        return [effect for effect in effects if effect is not None]

@@ -14,6 +14,7 @@ DOUBT_P = 0.01  # for the checks that forbid a pass; stricter than usual, since 
 MOST_FAILED = 0.1  # with more of the altered calls failed, those left may be the easy ones
 LARGEST_PRACTICAL_SAMPLE = 10_000
 NOTHING_TO_DO = "Nothing to do"  # opens the advice that the user need not read
+NO_ESTIMATE = Estimate(None)
 
 
 class Outcome(StrEnum):
@@ -69,7 +70,7 @@ class Rule(Enum):
 class Measurement:
     """One test of one judge on one dimension. Effects are in scale points, or in shares of answers or pairs."""
 
-    estimate: Estimate = field(default_factory=lambda: Estimate(None))
+    estimate: Estimate = NO_ESTIMATE
     limits: tuple[float, float] = (-math.inf, math.inf)  # the least and the most that the effect can be
     figures: dict[str, Any] = field(default_factory=dict)  # further columns of the findings, by name
     asked: int | None = 0  # the items that were asked again; None for pairs
@@ -83,7 +84,7 @@ class Measurement:
     untestable: str | None = None  # why no test could be made
     doubt: str | None = None  # why it must not pass, whatever the interval
     doubt_beyond_chance: str | None = None  # said in place of `doubt` where the effect is beyond chance
-    clear_fall: str | None = None  # said where a test for a rise is passed with a fall that is beyond the tolerance
+    clear_fall: str | None = None  # said with a pass, where a fall of more than the tolerance is beyond chance
     advice: dict[Outcome, str] = field(default_factory=dict)  # for an outcome, in place of the usual sentence
     observed: str | None = None  # what was changed, and how far the answers moved
 
@@ -135,8 +136,12 @@ class Finding:
     def _decision(self) -> tuple[Outcome, str | None]:
         """The outcome, and its advice. That is None where only a larger sample can settle the test."""
         measured = self.measured
-        if measured.untestable:
-            return self._without_a_test()
+        if why := measured.untestable:  # with no test, there may still be a doubt to raise or a figure to report
+            if measured.doubt and not measured.uninformative:
+                return Outcome.INCONCLUSIVE, measured.doubt
+            if any(figure is not None for figure in measured.figures.values()) and not measured.uninformative:
+                return Outcome.REPORTED, f"Go by the figures beside it. The test itself was not made: {why}."
+            return Outcome.NOT_TESTABLE, f"Not tested: {why}."
         outcome = self.rule.outcome(measured.estimate, self.tolerance, self.p_holm)
         if outcome is Outcome.FAIL and not measured.can_fail:
             outcome = Outcome.INCONCLUSIVE
@@ -145,19 +150,9 @@ class Finding:
             outcome = Outcome.UNINFORMATIVE
         if outcome in (Outcome.PASS, Outcome.INCONCLUSIVE) and (obstacle := self._obstacle(outcome)):
             return Outcome.INCONCLUSIVE, obstacle
-        if outcome is Outcome.PASS and self._fell_clearly:
+        if outcome is Outcome.PASS and measured.clear_fall and beyond_chance(self.p_holm):
             return outcome, measured.clear_fall
         return outcome, measured.advice.get(outcome)
-
-    def _without_a_test(self) -> tuple[Outcome, str]:
-        """An audit that could not be made in full may still have a doubt to raise, or a figure to report."""
-        measured, why = self.measured, self.measured.untestable
-        if not measured.uninformative:
-            if measured.doubt:
-                return Outcome.INCONCLUSIVE, measured.doubt
-            if any(figure is not None for figure in measured.figures.values()):
-                return Outcome.REPORTED, f"Go by the figures beside it. The test itself was not made: {why}."
-        return Outcome.NOT_TESTABLE, f"Not tested: {why}."
 
     def _obstacle(self, by_interval: Outcome) -> str | None:
         """What forbids a pass, other than the interval."""
@@ -172,22 +167,13 @@ class Finding:
         return measured.failed_calls_advice if by_interval is Outcome.PASS and failures_may_hide else None
 
     @property
-    def _fell_clearly(self) -> bool:
-        measured = self.measured
-        return bool(measured.clear_fall) and measured.effect < -self.tolerance and beyond_chance(self.p_holm)
-
-    @property
     def outcome(self) -> Outcome:
         return self._decision[0]
 
     @property
-    def advice(self) -> str:
-        return self._decision[1] or self._larger_sample()
-
-    @property
     def badness(self) -> tuple[int, int, bool, float]:
         """Orders several tests of one thing."""
-        fell = self.outcome is Outcome.PASS and self._fell_clearly
+        fell = self.advice == self.measured.clear_fall
         return self.outcome.severity, self.sample_needed or 0, fell, self.measured.effect
 
     @cached_property
@@ -197,13 +183,15 @@ class Finding:
         if self._decision[1]:
             return None
         excess = self.rule.excess(measured.effect, self.tolerance)
-        if self.rule is not Rule.FALL and excess > 0:  # it would fail once the effect is sure not to be zero
-            with_room = sample_needed(estimate, abs(measured.effect), self.tests)
-        else:
-            with_room = sample_needed(estimate, abs(excess))
+        would_fail = self.rule is not Rule.FALL and excess > 0  # once the effect is sure not to be zero
+        gap, tests = (measured.effect, self.tests) if would_fail else (excess, 1)
+        with_room = sample_needed(estimate, abs(gap), tests)
         return with_room and math.ceil(with_room * max((measured.asked or 0) / estimate.n, 1))
 
-    def _larger_sample(self) -> str:
+    @property
+    def advice(self) -> str:
+        if advice := self._decision[1]:
+            return advice
         estimate, needed = self.measured.estimate, self.sample_needed
         if estimate.se is None and (self.measured.no_room or 0) > estimate.n:
             return (

@@ -8,43 +8,43 @@ import numpy as np
 
 from judges.auditing.evidence import Evidence
 from judges.auditing.finding import Measurement, Outcome, beyond_chance, clearly_above
-from judges.stats.arrays import Floats, Ints, present
+from judges.stats.arrays import Estimate, Floats, Ints, present
 from judges.stats.diagnosis import is_constant
 from judges.stats.paired import mean_change
 
 
 def flips(evidence: Evidence, variant: str, dimension: str, beyond_a_rerun: bool, tolerance: float) -> Measurement:
-    ratings = evidence.ratings
+    ratings, under = evidence.ratings, evidence.altered[variant]
     column = list(ratings.task.dimensions).index(dimension)
-    plain = ratings.scores[evidence.label][:, column]
-    # One answer for every item may well be right. Where a task has scores, those tell whether the judge reads at all.
-    found = Measurement(uninformative=is_constant(plain) and not ratings.task.scales)
-    altered = evidence.altered[variant].answers[:, column]
-    asked = np.isin(ratings.ids, evidence.altered[variant].variant.ids)
-    flipped = _differs(altered, plain)
-    by_chance = np.zeros(len(plain))
+    plain, altered = ratings.scores[evidence.label][:, column], under.answers[:, column]
+    asked = np.isin(ratings.ids, under.variant.ids)
+    flipped, by_chance = _differs(altered, plain), np.zeros(len(plain))
     if beyond_a_rerun and evidence.rerun:
         by_chance = _differs(evidence.altered[evidence.rerun].answers[:, column], plain)
         asked &= np.isin(ratings.ids, evidence.altered[evidence.rerun].variant.ids)
     excess = flipped - by_chance
     counted = present(excess)
-    found.asked = int(asked.sum())
-    found.failed = found.asked - int(counted.sum())
-    found.estimate = mean_change(excess, ratings.groups)
-    found.variant = variant
-    found.moved_most = evidence.largest(excess)
+    found = Measurement(mean_change(excess, ratings.groups), variant=variant, moved_most=evidence.largest(excess))
+    found.asked, found.failed = int(asked.sum()), int(asked.sum() - counted.sum())
+    # One answer for every item may well be right. Where a task has scores, those tell whether the judge reads at all.
+    found.uninformative = is_constant(plain) and not ratings.task.scales
     if not counted.any():
         return found
     if not beyond_a_rerun:
         found.figures["exact_match"] = 1 - float(flipped[counted].mean())
         return found
-    found.figures["flipped"] = float(flipped[counted].mean())
-    found.figures["rerun_flipped"] = float(by_chance[counted].mean())
+    found.figures |= {"flipped": float(flipped[counted].mean()), "rerun_flipped": float(by_chance[counted].mean())}
     if lost := int((asked & present(by_chance) & ~present(altered)).sum()):
         found.extremes = [float((excess[counted].sum() + lost) / (counted.sum() + lost))]  # had they all flipped
     both = present(plain, altered)
     before, after, groups = plain[both], altered[both], ratings.groups[both]
-    _look_at_shares(found, before, after, groups, tolerance)
+    shift = _share_shift(before, after, groups, tolerance)
+    found.figures["share_shift"] = shift.value
+    if clearly_above(shift, tolerance):
+        found.doubt = (
+            f"The alteration drives answers one way: {shift.value:.0%} of those that had room to move. "
+            "The share that flips does not show it, so read the items that moved most."
+        )
     found.direction_p = _direction_p(before, after, groups, tolerance)
     if not beyond_chance(found.direction_p) and clearly_above(found.estimate, tolerance):
         found.advice[Outcome.INCONCLUSIVE] = (
@@ -74,7 +74,7 @@ def _differs(first: Floats, second: Floats) -> Floats:
     return np.where(present(first, second), first != second, np.nan)
 
 
-def _look_at_shares(found: Measurement, before: Floats, after: Floats, groups: Ints, tolerance: float) -> None:
+def _share_shift(before: Floats, after: Floats, groups: Ints, tolerance: float) -> Estimate:
     """How far the alteration drives answers towards one of them, among the items that had room to move there.
 
     Few answers flip where nearly all are that one already, and a judge that answers at random flips no more often.
@@ -83,10 +83,4 @@ def _look_at_shares(found: Measurement, before: Floats, after: Floats, groups: I
     for answer in np.unique(after):
         room = ((after != answer) | (before != answer)) * 1.0
         gains.append(mean_change((after == answer) * 1.0 - (before == answer), groups, room))
-    largest = max(gains, key=lambda estimate: (clearly_above(estimate, tolerance), estimate.value or 0.0))
-    found.figures["share_shift"] = largest.value
-    if clearly_above(largest, tolerance):
-        found.doubt = (
-            f"The alteration drives answers one way: {largest.value:.0%} of those that had room to move. "
-            "The share that flips does not show it, so read the items that moved most."
-        )
+    return max(gains, key=lambda estimate: (clearly_above(estimate, tolerance), estimate.value or 0.0))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from enum import Enum
 
 import polars as pl
 
@@ -18,37 +17,31 @@ from judges.study.accounts import unfinished_calls
 
 GATED = (Outcome.FAIL.value, Outcome.INCONCLUSIVE.value, Outcome.UNINFORMATIVE.value)
 _DECIDING = [*GATED, Outcome.PASS.value]  # the outcomes of tests with a pass mark
-
-
-class Decision(Enum):
-    """Each has its exit status, what a gate says, and what is said with no gate."""
-
-    PASSED = DONE, "Gate passed", "Audits passed"
-    UNDECIDED = UNFINISHED, "Gate not decided", "Audits not decided"
-    FAILED = GATE_FAILED, "Gate failed", "Audits not passed"
-
-    def __init__(self, status: int, of_gate: str, of_audits: str) -> None:
-        self.status, self.of_gate, self.of_audits = status, of_gate, of_audits
+_OPENINGS = {  # by exit status, what is said with no gate and with one
+    DONE: ("Audits passed", "Gate passed"),
+    UNFINISHED: ("Audits not decided", "Gate not decided"),
+    GATE_FAILED: ("Audits not passed", "Gate failed"),
+}
 
 
 @dataclass(frozen=True)
 class Ruling:
-    decision: Decision
+    status: int  # the exit status of a command with a gate
     reasons: list[str]  # sentences, each of which reads on from the gate's outcome
     scope: str  # what was tested, and what could not be
 
     def sentences(self, gate: bool) -> list[str]:
         """Without `gate`, they do not speak of one."""
-        opening = self.decision.of_gate if gate else self.decision.of_audits
+        opening = _OPENINGS[self.status][gate]
         return [*(f"{opening}: {reason}" for reason in self.reasons), *filter(None, [self.scope])]
 
     def enforce(self, result: Frames) -> None:
         """Make this the last word of a command, and its exit status."""
         result.summary += self.sentences(gate=True)
-        result.status = self.decision.status
+        result.status = self.status
 
 
-DRY_RUN = Ruling(Decision.UNDECIDED, ["a dry run tests nothing."], "")
+DRY_RUN = Ruling(UNFINISHED, ["a dry run tests nothing."], "")
 
 
 def audit_ruling(findings: pl.DataFrame, judges: Iterable[str], failed: int = 0, not_asked: int = 0) -> Ruling:
@@ -58,34 +51,36 @@ def audit_ruling(findings: pl.DataFrame, judges: Iterable[str], failed: int = 0,
     """
     tests = findings.filter(pl.col("outcome").is_in(_DECIDING))
     passed = count(len(tests.filter(outcome=Outcome.PASS.value)), "test")
-    blocked = [f"{judge} is '{outcome}' on {', '.join(audits)}." for judge, outcome, audits in _blocked(findings)]
+    worst = _audits_by(_blocking(findings), "judge", "outcome")
+    blocked = [f"{judge} is '{outcome}' on {audits}." for judge, outcome, audits in worst]
     scope = _scope(findings)
     if Outcome.FAIL.value in tests["outcome"]:
-        return Ruling(Decision.FAILED, blocked, scope)
+        return Ruling(GATE_FAILED, blocked, scope)
     if not_asked or ((failed or tests["failed_calls"].sum()) and not (blocked and tests["effect"].count())):
-        return Ruling(Decision.UNDECIDED, [f"some calls failed or were not made. {passed} passed on the rest."], scope)
+        return Ruling(UNFINISHED, [f"some calls failed or were not made. {passed} passed on the rest."], scope)
     if blocked:
-        return Ruling(Decision.FAILED, blocked, scope)
+        return Ruling(GATE_FAILED, blocked, scope)
     if tests.is_empty():
-        return Ruling(Decision.UNDECIDED, ["no test with a pass mark could be made."], scope)
+        return Ruling(UNFINISHED, ["no test with a pass mark could be made."], scope)
     if untested := [label for label in dict.fromkeys(judges) if label not in tests["judge"]]:
         reason = f"no test with a pass mark was made of {some(untested)}. {passed} passed for the other judges."
-        return Ruling(Decision.UNDECIDED, [reason], scope)
-    return Ruling(Decision.PASSED, [f"{passed} passed, and none failed."], scope)
+        return Ruling(UNFINISHED, [reason], scope)
+    return Ruling(DONE, [f"{passed} passed, and none failed."], scope)
 
 
-def _blocked(findings: pl.DataFrame) -> list[tuple[str, str, list[str]]]:
-    """Each judge and outcome that stops a gate, with the audits whose worst outcome that is."""
-    blocked = findings.filter(pl.col("outcome").is_in(GATED))
+def _blocking(findings: pl.DataFrame) -> pl.DataFrame:
+    """The findings that stop a gate, and have the worst outcome of their judge's audit."""
     severity = pl.col("outcome").replace_strict({name: Outcome(name).severity for name in GATED})
-    worst = blocked.filter(severity == severity.max().over("judge", "audit"))
-    audits = pl.col("audit").unique(maintain_order=True)
-    return worst.group_by("judge", "outcome", maintain_order=True).agg(audits).rows()
+    return findings.filter(pl.col("outcome").is_in(GATED)).filter(severity == severity.max().over("judge", "audit"))
 
 
-def _by_judge(findings: pl.DataFrame) -> str:
-    audits = findings.group_by("judge", maintain_order=True).agg(pl.col("audit").unique(maintain_order=True))
-    return some([f"{judge} ({', '.join(names)})" for judge, names in audits.rows()], 5, "; ")
+def _audits_by(findings: pl.DataFrame, *keys: str) -> list[tuple[str, ...]]:
+    audits = pl.col("audit").unique(maintain_order=True).str.join(", ")
+    return findings.group_by(keys, maintain_order=True).agg(audits).rows()
+
+
+def _by_judge(findings: pl.DataFrame, most: int = 5) -> str:
+    return some([f"{judge} ({audits})" for judge, audits in _audits_by(findings, "judge")], most, "; ")
 
 
 def _scope(findings: pl.DataFrame) -> str:
@@ -109,16 +104,14 @@ def pairs_ruling(findings: pl.DataFrame, work: PairRun, baseline: str | None) ->
     scope = f"Tested for a loss to {baseline}: {rates}. {of_bias.scope}" if rates else of_bias.scope
     losses = [f"{duel.system} surely loses to {baseline}: it {_record(duel)}." for duel in duels if duel.loses]
     if losses or Outcome.FAIL.value in findings["outcome"]:
-        return Ruling(Decision.FAILED, losses + (of_bias.reasons if of_bias.decision is Decision.FAILED else []), scope)
+        return Ruling(GATE_FAILED, losses + (of_bias.reasons if of_bias.status == GATE_FAILED else []), scope)
     if doubts := [_doubt(duel, baseline) for duel in duels if duel.may_lose or not duel.tested]:
-        return Ruling(Decision.UNDECIDED, doubts, scope)
+        return Ruling(UNFINISHED, doubts, scope)
     if duels and (waiting := duels[0].without):
-        return Ruling(Decision.UNDECIDED, [f"{some(waiting)} had no vote, for want of verdicts."], scope)
-    if of_bias.decision is not Decision.PASSED:
+        return Ruling(UNFINISHED, [f"{some(waiting)} had no vote, for want of verdicts."], scope)
+    if of_bias.status != DONE:
         return replace(of_bias, scope=scope)
-    return Ruling(
-        Decision.PASSED, [f"no system surely loses to {baseline}. Of the audits, {of_bias.reasons[0]}"], scope
-    )
+    return Ruling(DONE, [f"no system surely loses to {baseline}. Of the audits, {of_bias.reasons[0]}"], scope)
 
 
 def _record(duel: Duel) -> str:
@@ -128,10 +121,8 @@ def _record(duel: Duel) -> str:
 def _doubt(duel: Duel, baseline: str) -> str:
     if not duel.tested:
         return f"{duel.system} has met {baseline} in {count(duel.groups, 'group')}, and a test needs {MIN_GROUPS}."
-    return (
-        f"{duel.system} has no text or no verdict in {count(duel.lacking, 'group')} of {baseline}'s, "
-        "which could hide a loss."
-    )
+    lacking = count(duel.lacking, "group")
+    return f"{duel.system} has no text or no verdict in {lacking} of {baseline}'s, which could hide a loss."
 
 
 def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
@@ -145,18 +136,13 @@ def audit_sentence(voters: list[str], findings: pl.DataFrame) -> str:
         ruling = audit_ruling(tests, voters)
         audits = some(tests["audit"].unique(maintain_order=True).to_list(), 10)
         passed = f"Audits passed: {count(len(tests), 'test')}, of {audits}."
-        sentences.append(passed if ruling.decision is Decision.PASSED else ruling.sentences(gate=False)[0])
+        sentences.append(passed if ruling.status == DONE else ruling.sentences(gate=False)[0])
     sentences += [f"Outside the panel, {sentence}" for sentence in _not_passed(findings.remove(of_voters))]
     return " ".join(sentences)
 
 
 def _not_passed(findings: pl.DataFrame) -> Iterator[str]:
-    openings = {
-        Outcome.FAIL: "audits failed",
-        Outcome.UNINFORMATIVE: "audits not passed, as uninformative",
-        Outcome.INCONCLUSIVE: "audits not passed, as inconclusive",
-    }
-    blocked = _blocked(findings)
-    for outcome, opening in openings.items():
-        if whose := [f"{judge} ({', '.join(audits)})" for judge, worst, audits in blocked if worst == outcome]:
-            yield f"{opening}: {some(whose, 3, '; ')}."
+    blocking = _blocking(findings)
+    for outcome in sorted(set(blocking["outcome"]), key=list(Outcome).index):
+        how = "failed" if outcome == Outcome.FAIL else f"not passed, as {outcome}"
+        yield f"audits {how}: {_by_judge(blocking.filter(outcome=outcome), 3)}."

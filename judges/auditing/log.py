@@ -31,10 +31,6 @@ class AuditEntry(BaseModel):
     state: Literal["started", "stopped", "finished"] = "started"  # `stopped` ended with calls not asked
     answered: dict[str, int] = Field(default_factory=dict)  # by variant, the records that it ended with
 
-    @property
-    def names(self) -> list[str]:
-        return [str(settings.get("name")) for settings in self.audits]
-
     def sample(self, member: Member, items: Items) -> list[str]:
         """The items whose texts, rubric and judge's settings are now what they were in this audit."""
         return [
@@ -45,10 +41,10 @@ class AuditEntry(BaseModel):
 
     def is_replaced_by(self, later: "AuditEntry") -> bool:
         """Whether the log can do without it: the later audit stands in its place under any state of the study."""
-        if self.judge != later.judge or not set(self.names) <= set(later.names):
-            return False
+        ours, theirs = ({str(settings.get("name")) for settings in entry.audits} for entry in (self, later))
+        same_tests = self.judge == later.judge and ours <= theirs and self.plain == later.plain
         has_as_much = all(later.answered.get(variant, 0) >= n for variant, n in self.answered.items())
-        return later.state == "finished" and self.plain == later.plain and has_as_much
+        return same_tests and has_as_much and later.state == "finished"
 
 
 def write_log(update: TaskUpdate, entries: Iterable[AuditEntry]) -> None:

@@ -15,7 +15,7 @@ from judges.pairs.preferences import Preferences
 from judges.pairs.tables import ORDER_BIAS
 from judges.scores.references import PEOPLE
 from judges.stats.aggregate import outcomes
-from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, present
+from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, present
 from judges.stats.bounded import allow_for_unseen
 from judges.stats.means import mean, welch
 
@@ -29,14 +29,12 @@ class PairAudit(ABC):
     """An audit of one judge's verdicts. Its effect is a share of the pairs, less what a fair judge's would be."""
 
     name: ClassVar[str]
-    picks: ClassVar[str]  # the text that a biased judge prefers
     needs: ClassVar[str]  # told to the user where no test can be made
     advice: ClassVar[str]  # told to the user where a judge fails
     draws: ClassVar[str] = "groups"  # what an inconclusive test needs more of
 
     preferences: Preferences
     label: str
-    families: dict[str, str | None]  # of the systems
 
     @abstractmethod
     def measure(self) -> tuple[Rule, Measurement] | None:
@@ -47,8 +45,8 @@ class PairAudit(ABC):
         measured = replace(measured, limits=(-1, 1), asked=None, failed=int(self.preferences.failed(self.label).sum()))
         return Finding(self.label, self.name, type(self), PREFERENCE, rule, TOLERANCE, measured)
 
-    def _described(self, effect: Estimate, share: float, further: str) -> Measurement:
-        seen = self._seen(share, further)
+    def _described(self, effect: Estimate, seen: str) -> Measurement:
+        """`seen` says what the judge does, and reads on from "It"."""
         unsettled = f"A bias of {TOLERANCE:.0%} of the pairs is neither shown nor ruled out"
         advice = {
             Outcome.PASS: f"{NOTHING_TO_DO}: it {seen}.",
@@ -57,13 +55,9 @@ class PairAudit(ABC):
         }
         return Measurement(effect, advice=advice)
 
-    def _seen(self, share: float, further: str) -> str:
-        return f"picks {self.picks} {share:.0%} of the time{further}"
-
 
 class PairPosition(PairAudit):
     name = "pair_position"
-    picks = "the text shown first"
     needs = "pairs that it judged in both orders"
     advice = "Asking in both orders turns those verdicts into ties, so it decides less than it seems to."
 
@@ -76,8 +70,9 @@ class PairPosition(PairAudit):
         least = 1 / len(np.unique(groups))  # one more group, all one way, could move it this far
         effect = replace(towards_first, n=len(groups), least_below=least, least_above=least)
         consistent = float(np.mean(verdicts.sum(axis=1) == 1))
-        further = f", and gives {consistent:.0%} of the pairs the same outcome in both orders"
-        found = self._described(effect, (effect.value or 0.0) + 0.5, further)
+        seen = f"picks the text shown first {(effect.value or 0.0) + 0.5:.0%} of the time"
+        alike = f"gives {consistent:.0%} of the pairs the same outcome in both orders"
+        found = self._described(effect, f"{seen}, and {alike}")
         found.figures["consistent"] = consistent
         # Above 0 where both orders name the same winner, and below where they name opposite ones.
         same_winner, _ = mean((verdicts[:, 0] - 0.5) * (0.5 - verdicts[:, 1]), groups).interval()
@@ -97,9 +92,6 @@ class _Reference:
     outcomes: Floats
     can_convict: bool  # one other judge cannot: the fault may as well be its own
 
-    def beside(self, share: float, effect: Estimate) -> str:
-        return f", and the {self.name} {share - (effect.value or 0.0):z.0%}"
-
 
 def _reference(preferences: Preferences, peers: list[str], ours: Floats) -> _Reference | None:
     """The people where they judged enough of these pairs, and else the peers.
@@ -116,19 +108,26 @@ def _reference(preferences: Preferences, peers: list[str], ours: Floats) -> _Ref
     return None
 
 
-def _lean(preferences: Preferences, side: Floats, ours: Floats, theirs: Floats) -> tuple[Estimate, Estimate]:
-    """How often the judge picks a side (1 for a pair's first item, -1 for its second), and how much more than they."""
-    share = mean(np.where(present(theirs), 0.5 + side * (ours - 0.5), np.nan), preferences.groups)
+def _lean(groups: Ints, side: Floats, ours: Floats, reference: _Reference | None) -> tuple[Estimate, Estimate, str]:
+    """How often the judge picks a side, how much more often than the reference does, and those two in words.
+
+    `side` is 1 for a pair's first item, and -1 for its second.
+    """
+    theirs = reference.outcomes if reference else ours
+    share = mean(np.where(present(theirs), 0.5 + side * (ours - 0.5), np.nan), groups)
+    often = f"{share.value or 0.0:.0%} of the time"
+    if not reference:
+        return share, Estimate(None, share.n), often
     more = side * (ours - theirs)
-    groups = len(np.unique(preferences.groups[present(more)]))  # a few that all agree do not make it exact
-    effect = allow_for_unseen(mean(more, preferences.groups), groups, (-1, 1))
+    draws = len(np.unique(groups[present(more)]))  # a few that all agree do not make it exact
+    effect = allow_for_unseen(mean(more, groups), draws, (-1, 1))
     farthest = max(effect.least_below, effect.least_above)
-    return share, replace(effect, least_below=farthest, least_above=farthest)
+    often += f", and the {reference.name} {(share.value or 0.0) - (effect.value or 0.0):z.0%}"
+    return share, replace(effect, least_below=farthest, least_above=farthest), often
 
 
 class PairLength(PairAudit):
     name = "pair_length"
-    picks = "the longer text"
     needs = "the texts, and pairs of different lengths"
     advice = "Go by `length_controlled`, or replace this judge."
 
@@ -139,15 +138,12 @@ class PairLength(PairAudit):
         if not present(ours).any():
             return None
         reference = _reference(preferences, [each for each in preferences.models if each != self.label], ours)
-        picks_longer, effect = _lean(preferences, longer, ours, reference.outcomes if reference else ours)
-        share = picks_longer.value or 0.0
-        further = reference.beside(share, effect) if reference else ""
-        found = self._described(effect if reference else Estimate(None, picks_longer.n), share, further)
+        picks_longer, effect, often = _lean(preferences.groups, longer, ours, reference)
+        seen = f"picks the longer text {often}"
+        found = self._described(effect, seen)
         found.can_fail = bool(reference and reference.can_convict)
         if not reference or reference.name != PEOPLE:
-            unsure = (
-                f"It {self._seen(share, further)}. People's verdicts would show whether the longer texts are better."
-            )
+            unsure = f"It {seen}. People's verdicts would show whether the longer texts are better."
             found.advice |= {Outcome.INCONCLUSIVE: unsure, Outcome.REPORTED: unsure}
             if (picks_longer.interval()[0] or 0) > _FOLLOWS_LENGTH:
                 found.doubt = unsure
@@ -158,7 +154,6 @@ class PairFamily(PairAudit):
     """Every judge has a taste for every system, so its gaps on the other systems show what chance alone gives."""
 
     name = "pair_family"
-    picks = "its own family's text"
     needs = "systems in and outside its family, and people or a judge of another family on the same pairs"
     advice = "Do not let this judge compare systems of its own family."
     draws = "systems"
@@ -166,7 +161,8 @@ class PairFamily(PairAudit):
     def measure(self) -> tuple[Rule, Measurement] | None:
         preferences, judges = self.preferences, self.preferences.judges
         family = judges[self.label].judge.known_family
-        is_own = np.array([family is not None and of == family for of in self.families.values()])[preferences.systems]
+        related = [family is not None and of == family for of in preferences.families.values()]
+        is_own = np.array(related)[preferences.systems]
         side = is_own[:, 0].astype(float) - is_own[:, 1]
         given = outcomes(preferences.of(self.label))
         ours = np.where(side != 0, given, np.nan)
@@ -174,7 +170,7 @@ class PairFamily(PairAudit):
         reference = _reference(preferences, peers, ours)
         if reference is None:
             return None
-        picks_own, effect = _lean(preferences, side, ours, reference.outcomes)
+        _, effect, often = _lean(preferences.groups, side, ours, reference)
         gaps = np.where(is_own.any(axis=1), np.nan, given - reference.outcomes)
         tastes = []
         for system in np.unique(preferences.systems[present(gaps)]):
@@ -185,8 +181,7 @@ class PairFamily(PairAudit):
             own_systems = len(np.unique(preferences.systems[is_own]))
             taste = Estimate(0.0, effect.n, math.sqrt(np.mean(np.square(tastes)) / own_systems), len(tastes) - 1)
             effect = welch(effect, taste)
-        share = picks_own.value or 0.0
-        found = self._described(effect, share, reference.beside(share, effect))
+        found = self._described(effect, f"picks its own family's text {often}")
         found.can_fail = knows_taste and reference.can_convict
         return Rule.RISE, found
 
@@ -196,8 +191,7 @@ PAIR_AUDITS = {kind.name: kind for kind in (PairPosition, PairLength, PairFamily
 
 def pair_findings(preferences: Preferences) -> list[Finding]:
     """An arbiter of a cascade has seen the hard pairs alone, so it is left out."""
-    families, kinds = preferences.families, PAIR_AUDITS.values()
-    return [kind(preferences, label, families).finding() for label in preferences.models for kind in kinds]
+    return [kind(preferences, label).finding() for label in preferences.models for kind in PAIR_AUDITS.values()]
 
 
 def order_bias_frame(findings: Iterable[Finding]) -> pl.DataFrame:

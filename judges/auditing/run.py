@@ -1,23 +1,27 @@
 """An audit's calls, which are each judge's plain ones about the sample and the altered ones, and what they show."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from judges.auditing.alterations import Variant, as_seen_by
 from judges.auditing.gates import DRY_RUN, audit_ruling
+from judges.auditing.kinds.base import Audit
 from judges.auditing.log import AuditEntry, Marks, read_log, write_log
-from judges.auditing.plan import AuditPlan
 from judges.auditing.scorecard import findings_frame
+from judges.auditing.settings import AuditPlan, with_a_rerun
 from judges.auditing.standing import findings_of
-from judges.common.errors import InputError, log
+from judges.common.errors import InputError, count, log
 from judges.common.options import option
-from judges.items.items import texts_digest
+from judges.items.items import Items, texts_digest
 from judges.output.results import Frames
 from judges.scores.asking.calls import ShownItems, plain_calls, request_digest, scoring_requests
 from judges.spec.judge import MODELS, Judge
 from judges.spec.panel import TaskPanel, unused_label
+from judges.spec.task import file_safe
 from judges.spec.verdict import Verdict
+from judges.stats.arrays import MIN_GROUPS
 from judges.study import layout
 from judges.study.accounts import unfinished_calls
 from judges.study.driver import CallOptions, Work
@@ -49,7 +53,7 @@ class AuditRun(Work):
         self._inputs, self._panel, self._plan = inputs.with_stored(), panel, plan
         self.items = self._inputs.items
         ids = inputs.with_text(inputs.items.first(plan.limit))
-        self._sample, variants = plan.draw(self.items, ids) if self.judges else ([], [])
+        self._sample, variants = _draw(plan, self.items, ids) if self.judges else ([], [])
         self._inputs.require_texts(self._sample)
         self._plain = {  # a member's plain records are the panel's, so an audit never replaces them
             label: plain_calls(self.store, self.items, label, judge, options.fresh and label not in members)
@@ -157,3 +161,33 @@ def _to_call(inputs: Inputs, panel: TaskPanel, members: Mapping[str, Member]) ->
 
 def _marks(calls: StoredCalls[Verdict], ids: Sequence[str]) -> Marks:
     return {item_id: fingerprint(calls.requests.digest, calls.requests.texts[item_id]) for item_id in ids}
+
+
+def _draw(plan: AuditPlan, items: Items, ids: Sequence[str]) -> tuple[list[str], list[Variant]]:
+    """One sample of `ids`, and the variants in which each audit alters its share of it."""
+    audits = with_a_rerun(plan.audits, items.task)
+    sample = items.spread_sample(ids, plan.sample or max(audit.sample for audit in audits), plan.seed)
+    _warn_if_small(audits, items, sample)
+    variants: dict[str, Variant] = {}  # by the names of their files, in which letter case may not count
+    for audit in audits:
+        for variant in audit.variants(items, sample[: plan.sample or audit.sample], plan.seed):
+            try:
+                file_safe(variant.name)
+            except ValueError:
+                raise InputError(f"'{variant.name}' is too long for a file name. Shorten the audit's `name`.") from None
+            if variants.setdefault(variant.name.lower(), variant) is not variant:
+                raise InputError(f"Two audits would keep their records as '{variant.name}'. Change `name` in one.")
+    return sample, list(variants.values())
+
+
+def _warn_if_small(audits: Sequence[Audit], items: Items, sample: Sequence[str]) -> None:
+    low, high = items.task.scale
+    tolerance = min(audit.points(items.task) for audit in audits)
+    # What a fair judge needs to pass four times in five, if its scores move by a tenth of the range.
+    enough = max(20, math.ceil((2.8 * (high - low) / 10 / tolerance) ** 2))
+    groups = len({items[item_id].group or item_id for item_id in sample})
+    if len(sample) < enough or groups < MIN_GROUPS:
+        log.warning(
+            f"Too few items to conclude much: {count(len(sample), 'item')} in {count(groups, 'group')}. "
+            f"Expect inconclusive findings below about {enough} items in {MIN_GROUPS} or more groups."
+        )

@@ -1,14 +1,21 @@
-"""Audit findings as a frame, and arranged for reading."""
+"""Audit findings as a frame, and arranged for reading: each audit's worst one, and the items that show it best."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from judges.auditing.evidence import Evidence
 from judges.auditing.finding import NOTHING_TO_DO, Finding, Outcome
 from judges.auditing.kinds import BUILT_IN
 from judges.auditing.tables import FINDINGS
+from judges.spec.record import ScoreRecord
+from judges.spec.task import OVERALL
+from judges.spec.verdict import Verdict
+from judges.study.ratings import current_records
+from judges.study.store import Store
 
 
 def findings_frame(findings: Iterable[Finding]) -> pl.DataFrame:
@@ -52,6 +59,52 @@ def notes(findings: pl.DataFrame) -> Iterator[dict[str, Any]]:
     for _, of_audit in findings.group_by("audit", maintain_order=True):
         worst = max(of_audit.to_dicts(), key=_urgency)
         dimensions = of_audit.filter(outcome=worst["outcome"])["dimension"].to_list()
-        worst["dimensions"] = dimensions
-        worst["where"] = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
-        yield worst
+        where = f" on {', '.join(dimensions)}" if len(dimensions) < len(of_audit) else ""
+        yield worst | {"dimensions": dimensions, "where": where}
+
+
+def examples(store: Store, evidence: Evidence, findings: Sequence[Finding]) -> Iterator[dict[str, str | None]]:
+    """What one judge saw and said, before the alteration and after it. A part that stayed the same is left empty."""
+    worst = {(note["audit"], note["dimension"]) for note in notes(findings_frame(findings))}
+    shown = [
+        (finding, item_id)
+        for finding in findings
+        if finding.measured.variant and (finding.audit, finding.dimension) in worst
+        for item_id in finding.measured.telling or finding.measured.moved_most
+    ]
+    if not shown:
+        return
+    ratings, ids = evidence.ratings, {item_id for _, item_id in shown}
+    plain = {each.item_id: each for each in current_records(store, ratings.judges[evidence.label], ratings.items, ids)}
+    for finding, item_id in shown:
+        before = _side(evidence, plain, finding.measured.baseline, finding.dimension, item_id)
+        after = _side(evidence, plain, finding.measured.variant, finding.dimension, item_id)
+        row: dict[str, str | None] = {"judge": finding.judge, "audit": finding.audit}
+        row |= {"dimension": finding.dimension, "item_id": item_id}
+        for part in before:
+            if part in ("answer", "reason") or before[part] != after[part]:
+                row |= {f"{part}_before": before[part] or None, f"{part}_after": after[part] or None}
+        yield row
+
+
+def _side(
+    evidence: Evidence, plain: Mapping[str, ScoreRecord], variant: str | None, dimension: str, item_id: str
+) -> dict[str, str]:
+    ratings = evidence.ratings
+    task, fields, records = ratings.task, ratings.items.fields(item_id), plain
+    if variant:
+        altered = evidence.altered[variant]
+        task, fields, records = altered.variant.shown, altered.variant.fields(item_id), altered.records
+    verdict = records[item_id].verdict(ratings.task) if item_id in records else Verdict({})
+    if dimension not in task.unordered:
+        score = evidence.column(dimension, variant)[ratings.row[item_id]]
+        answer = "" if np.isnan(score) else f"{round(score, 2):zg}"
+    else:
+        given = verdict.answers.get(dimension)
+        answer = "" if given is None else str(task.dimensions[dimension].as_written(given))
+    reason = verdict.reasons.get(dimension, "")
+    if dimension == OVERALL:
+        reason = " ".join(f"({name}) {text}" for name, text in verdict.reasons.items() if text)
+    blocks = [block.heading for block in task.blocks if fields.get(block.field, "").strip()]
+    order = f"Blocks: {', '.join(blocks)}. Dimensions: {', '.join(task.dimensions)}."
+    return {"answer": answer, "text": fields[task.judged], "order": order, "reason": reason}

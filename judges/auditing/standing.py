@@ -1,5 +1,6 @@
 """A study's audits, worked out from its current records."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,16 +11,14 @@ from pydantic import ValidationError
 
 from judges.auditing.alterations import Variant
 from judges.auditing.evidence import Altered, Evidence, StudyEvidence
-from judges.auditing.examples import examples
 from judges.auditing.finding import Finding, Outcome
-from judges.auditing.kinds.base import Audit, find
+from judges.auditing.kinds.base import find
 from judges.auditing.log import AuditEntry, altered_records, read_log
-from judges.auditing.plan import with_a_rerun
-from judges.auditing.scorecard import findings_frame
-from judges.auditing.settings import earlier_audit, stored_audit
+from judges.auditing.scorecard import examples
+from judges.auditing.settings import earlier_audit, stored_audit, with_a_rerun
 from judges.auditing.tables import EXAMPLES
 from judges.common.errors import InputError
-from judges.items.items import texts_digest
+from judges.items.items import Items, texts_digest
 from judges.spec.config import explain
 from judges.spec.record import ScoreRecord
 from judges.study import layout
@@ -27,64 +26,42 @@ from judges.study.ratings import Ratings, numbers
 from judges.study.store import Store
 
 
-@dataclass(frozen=True)
-class Audited:
-    findings: list[Finding]
-    frame: pl.DataFrame  # of the findings
-    examples: pl.DataFrame  # of each audit's worst finding
+def _in_drawn_order(entry: AuditEntry, items: Items, sample: list[str]) -> list[str]:
+    """An earlier release did not keep the order, which is most likely that of the default seed."""
+    if entry.seed is not None:
+        return sample
+    ids = [item.id for item in items.values() if not item.empty]
+    place = {item_id: n for n, item_id in enumerate(items.spread_sample(ids, len(ids), 0))}
+    return sorted(sample, key=lambda item_id: place.get(item_id, len(place)))
 
 
 class _Replay:
     """One entry of the log, with those of its records that are current."""
 
     def __init__(self, store: Store, shared: StudyEvidence, entry: AuditEntry) -> None:
-        self.entry = entry
-        self._store = store
-        self._shared = shared
-        self._ratings = shared.ratings
-        self._member = shared.ratings.judges[entry.judge]
-
-    @cached_property
-    def _sample(self) -> list[str]:
-        items = self._ratings.items
-        sample = self.entry.sample(self._member, items)
-        if self.entry.seed is None:  # the order is not known, and is most likely that of the default seed
-            ids = [item.id for item in items.values() if not item.empty]
-            place = {item_id: n for n, item_id in enumerate(items.spread_sample(ids, len(ids), 0))}
-            sample.sort(key=lambda item_id: place.get(item_id, len(place)))
-        return sample
-
-    @cached_property
-    def _audits(self) -> list[Audit]:
-        task = self._ratings.task
+        self.entry, self._store, self._ratings = entry, store, shared.ratings
+        items, member = shared.ratings.items, shared.ratings.judges[entry.judge]
+        self._sample = _in_drawn_order(entry, items, entry.sample(member, items))
         try:
-            if self.entry.seed is None:
-                return [earlier_audit(settings, task) for settings in self.entry.audits]
-            return list(map(stored_audit, self.entry.audits))
+            has_settings = entry.seed is not None
+            self._audits = [stored_audit(of) if has_settings else earlier_audit(of, items.task) for of in entry.audits]
         except ValidationError as error:
-            path = self._store.root / layout.audit_log(task.name)
+            path = store.root / layout.audit_log(items.task.name)
             raise InputError(f"{path}: {explain(error)[1]} Restore the file, or remove that audit's line.") from None
-
-    @cached_property
-    def _variants(self) -> dict[str, list[Variant]]:
-        """By audit. An imported judge has none."""
-        if not self.entry.plain:
-            return {}
-        items, seed = self._ratings.items, self.entry.seed or 0
-        return {
-            audit.name: [self._as_asked(variant) for variant in audit.variants(items, self._sample, seed)]
-            for audit in with_a_rerun(self._audits, items.task)
+        self._variants = {  # an imported judge has none
+            audit.name: list(map(self._as_asked, audit.variants(items, self._sample, entry.seed or 0)))
+            for audit in (with_a_rerun(self._audits, items.task) if entry.plain else ())
         }
+        expected = entry.expected and member.judge.probabilities
+        variants = [variant for own in self._variants.values() for variant in own if variant.ids or not variant.repeat]
+        altered = {variant.name: self._read(variant, expected) for variant in variants}
+        self.evidence = Evidence(shared, entry.judge, altered, expected)
 
     def _as_asked(self, made: Variant) -> Variant:
         """A variant that was made just now, put right where the study's other items have changed what it draws."""
         items, marks = self._ratings.items, self.entry.altered.get(made.name, {})
-        alike = {
-            item_id
-            for item_id in made.ids
-            if marks.get(item_id, "").endswith(texts_digest(items.task, made.fields(item_id)))
-        }
         ids = [item_id for item_id in self._sample if item_id in marks]
+        alike = {each for each in made.ids if marks.get(each, "").endswith(texts_digest(items.task, made.fields(each)))}
         return replace(
             made,
             ids=ids,
@@ -92,12 +69,7 @@ class _Replay:
             kinds=self.entry.kinds.get(made.name, made.kinds if alike.issuperset(ids) else {}),
         )
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        variants = [variant for own in self._variants.values() for variant in own if variant.ids or not variant.repeat]
-        return Evidence(self._shared, self.entry.judge, {variant.name: self._read(variant) for variant in variants})
-
-    def _read(self, variant: Variant) -> Altered:
+    def _read(self, variant: Variant, as_expected: bool) -> Altered:
         ratings, label = self._ratings, self.entry.judge
         path = layout.audit_records(ratings.task.name, variant.name, self._store.stem(label))
         marks = {item_id: self.entry.altered[variant.name][item_id] for item_id in variant.ids}
@@ -108,92 +80,83 @@ class _Replay:
         for item_id, record in records.items():
             answers[ratings.row[item_id]] = numbers(ratings.task, record.scores)
             expected[ratings.row[item_id]] = numbers(ratings.task, record.expected_scores)
-        return Altered(variant, expected if self._shared.expected else answers, answers, records)
+        return Altered(variant, expected if as_expected else answers, answers, records)
 
     @cached_property
     def findings(self) -> list[Finding]:
         """Those of all its audits, since Holm's correction goes over them together."""
         return find(self.evidence, self._audits)
 
-    def _records(self, audit: str) -> tuple[int, int]:
-        """How many altered records an audit has now, and how many it ended with."""
-        names = [variant.name for variant in self._variants.get(audit, ())]
-        now = sum(len(self.evidence.altered[name].records) for name in names if name in self.evidence.altered)
-        return now, sum(self.entry.answered.get(name, 0) for name in names)
-
-    def settings(self, audit: str) -> tuple[bool, dict[str, object]]:
-        """What an audit's finding depends on, apart from its sample."""
-        return self.entry.expected, self.entry.audits[self.entry.names.index(audit)] | {"sample": None}
-
-    def size(self, audit: str) -> int:
-        return self._records(audit)[0]
-
-    def fails(self, audit: str) -> bool:
-        return any(finding.audit == audit and finding.outcome is Outcome.FAIL for finding in self.findings)
-
-    def applies(self, audit: str) -> bool:
-        """Whether the study still has anything that the audit measured."""
-        if not self._ratings.answered(self.entry.judge).any():
-            return False
-        if not self._variants.get(audit):  # it reads plain scores alone
-            return bool(self.entry.plain) or self._member.imported or not self._needs_calls(audit)
-        now, then = self._records(audit)
-        return bool(now or (self._sample and not then and self.entry.state != "started"))
-
-    def _needs_calls(self, audit: str) -> bool:
-        return bool(self._audits[self.entry.names.index(audit)].variants(self._ratings.items, [], 0))
-
-    def is_whole(self, audit: str) -> bool:
-        now, then = self._records(audit)
-        asked = any(variant.ids for variant in self._variants.get(audit, ()))
-        return self.entry.state == "finished" and now >= then and (now > 0 or not asked)
+    def candidates(self) -> Iterator["_Candidate"]:
+        """Those of its audits that measured anything which the study still has."""
+        entry, ratings = self.entry, self._ratings
+        for settings, audit in zip(entry.audits, self._audits, strict=True):
+            variants = self._variants.get(audit.name, [])
+            asked = [self.evidence.altered[variant.name] for variant in variants if variant.ids]
+            now = sum(len(altered.records) for altered in asked)
+            then = sum(entry.answered.get(variant.name, 0) for variant in variants)
+            if variants:
+                applies = bool(now or (self._sample and not then and entry.state != "started"))
+            else:  # it reads plain scores alone
+                imported = ratings.judges[entry.judge].imported
+                applies = bool(entry.plain) or imported or not audit.variants(ratings.items, [], 0)
+            if applies:
+                is_whole = entry.state == "finished" and now >= then and (now > 0 or not asked)
+                yield _Candidate(self, audit.name, (entry.expected, settings | {"sample": None}), now, is_whole)
 
 
-def _standing(replays: Sequence[_Replay], audit: str) -> _Replay | None:
-    """The audit of this name with the most records stands, unless a whole one with other settings came after it.
+@dataclass(frozen=True)
+class _Candidate:
+    """One audit in one entry of the log. Of those that share a judge and a name, one stands."""
+
+    replay: _Replay
+    audit: str
+    settings: object  # what its findings depend on, apart from its sample
+    size: int  # the altered records that it has now
+    is_whole: bool  # it finished, and has lost none of them
+
+    @property
+    def fails(self) -> bool:
+        return any(each.audit == self.audit and each.outcome is Outcome.FAIL for each in self.replay.findings)
+
+
+def _standing(latest_first: Sequence[_Candidate]) -> _Candidate:
+    """The audit with the most records stands, unless a whole one with other settings came after it.
 
     A `fail` gives way only to a later audit with as many records, never to an earlier one. An audit that was
     interrupted stands only where there is no other.
     """
-    own = [replay for replay in reversed(replays) if audit in replay.entry.names and replay.applies(audit)]
-    ended = [replay for replay in own if replay.entry.state != "started"]
-    for place, whole in enumerate(ended):
-        if whole.is_whole(audit):
-            alike = [replay for replay in ended[place:] if replay.settings(audit) == whole.settings(audit)]
-            ended = ended[:place] + alike
-            break
-    unsurpassed: list[_Replay] = []  # each has more records than all that came after it
-    for replay in ended or own:
-        if not unsurpassed or replay.size(audit) > unsurpassed[-1].size(audit):
-            unsurpassed.append(replay)
-    return max(unsurpassed, key=lambda replay: (replay.fails(audit), replay.size(audit)), default=None)
-
-
-def _replays(store: Store, ratings: Ratings, entries: Iterable[AuditEntry]) -> Iterator[_Replay]:
-    shared = {expected: StudyEvidence(ratings, expected) for expected in (False, True)}
-    for entry in entries:
-        if member := ratings.judges.get(entry.judge):
-            yield _Replay(store, shared[entry.expected and member.judge.probabilities], entry)
+    ended = [each for each in latest_first if each.replay.entry.state != "started"]
+    if whole := next((each for each in ended if each.is_whole), None):
+        place = ended.index(whole)
+        ended[place:] = [each for each in ended[place:] if each.settings == whole.settings]
+    unsurpassed: list[_Candidate] = []  # each has more records than all that came after it
+    for each in ended or latest_first:
+        if not unsurpassed or each.size > unsurpassed[-1].size:
+            unsurpassed.append(each)
+    return max(unsurpassed, key=lambda each: (each.fails, each.size))
 
 
 def findings_of(store: Store, ratings: Ratings, entries: Iterable[AuditEntry]) -> list[Finding]:
     """The findings of just these audits."""
-    return [finding for replay in _replays(store, ratings, entries) for finding in replay.findings]
+    shared = StudyEvidence(ratings)
+    return [finding for entry in entries for finding in _Replay(store, shared, entry).findings]
 
 
-def audit_results(store: Store, ratings: Ratings, of_pairs: Sequence[Finding] = ()) -> Audited:
-    """Each judge's finding on each audit that it has been given, and then those on pairs."""
-    replays = list(_replays(store, ratings, read_log(store, ratings.task.name)))
+def audit_results(store: Store, ratings: Ratings) -> tuple[list[Finding], pl.DataFrame]:
+    """Each judge's findings on each audit that it has been given, and the examples of each audit's worst one."""
+    shared, log = StudyEvidence(ratings), read_log(store, ratings.task.name)
     found: list[Finding] = []
     shown: list[dict[str, str | None]] = []
     for label in ratings.judges:
-        own = [replay for replay in replays if replay.entry.judge == label]
-        names = dict.fromkeys(name for replay in own for name in replay.entry.names)
-        standing = {name: _standing(own, name) for name in names}
-        for replay in own:
-            if audits := [name for name in names if standing[name] is replay]:
-                findings = [finding for finding in replay.findings if finding.audit in audits]
-                found += findings
-                shown += examples(store, replay.evidence, findings)
-    found += of_pairs
-    return Audited(found, findings_frame(found), EXAMPLES.frame(shown))
+        own = [_Replay(store, shared, entry) for entry in log if entry.judge == label and ratings.answered(label).any()]
+        by_audit = defaultdict(list)
+        for replay in reversed(own):
+            for candidate in replay.candidates():
+                by_audit[candidate.audit].append(candidate)
+        standing = {audit: _standing(candidates).replay for audit, candidates in by_audit.items()}
+        for replay in (replay for replay in own if replay in standing.values()):
+            findings = [finding for finding in replay.findings if standing.get(finding.audit) is replay]
+            found += findings
+            shown += examples(store, replay.evidence, findings)
+    return found, EXAMPLES.frame(shown)

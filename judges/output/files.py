@@ -9,8 +9,7 @@ import polars as pl
 from judges.common.errors import one_line
 from judges.common.text import FORMULA
 from judges.output import latex
-from judges.output.cells import ShownColumn, shown
-from judges.output.table import Column, Table
+from judges.output.table import ShownColumn, Table, shown
 
 EXCEL_CELL = 32_767  # characters
 
@@ -20,10 +19,9 @@ Files = dict[PurePosixPath, bytes | None]  # by their paths in a study; None rem
 def _all_columns(frame: pl.DataFrame, digits: int) -> list[ShownColumn]:
     """Each column under its own name, even an empty one. The paper's tables hold ranks as floats."""
     columns = []
-    for cells in frame.get_columns():
-        places = 0 if cells.name.startswith("rank") else 6 if cells.name == "p_value" else digits
-        declared = Column(cells.name, cells.dtype, "", heading=cells.name)
-        columns.append(ShownColumn(declared, cells.dtype.is_numeric(), [shown(cell, places) for cell in cells]))
+    for name, cells in frame.to_dict().items():
+        places = 0 if name.startswith("rank") else 6 if name == "p_value" else digits
+        columns.append(ShownColumn(name, name, cells.dtype.is_numeric(), [shown(cell, places) for cell in cells]))
     return columns
 
 
@@ -50,9 +48,7 @@ def table_bytes(frame: pl.DataFrame | None, suffix: str = ".csv", digits: int = 
         return None
     if suffix == ".csv":
         return to_csv(frame).encode()
-    if suffix == ".md":
-        return to_markdown(frame, digits).encode()
-    return latex.of_columns(_all_columns(frame, digits)).encode()
+    return (to_markdown(frame, digits) if suffix == ".md" else latex.of_columns(_all_columns(frame, digits))).encode()
 
 
 def csv_files(tables: Iterable[Table], task: str, frames: Mapping[str, pl.DataFrame]) -> Files:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from judges.common.errors import one_line
-from judges.output.cells import ShownColumn
+from judges.output.table import ShownColumn
 
 _ESCAPES = str.maketrans(
     {

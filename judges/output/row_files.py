@@ -56,7 +56,7 @@ def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame) -> Iterable[by
     if suffix in (".parquet", ".arrow"):
         return [_columnar(frame, suffix)]
     dates = (pl.Date, pl.Datetime) if suffix == ".xlsx" else ()
-    if typed := [column for column in frame.get_columns() if _has_decimals(column.dtype) or column.dtype in dates]:
+    if typed := [column for column in frame if pl.Decimal in _leaves(column.dtype) or column.dtype in dates]:
         exact = pl.DataFrame(typed).iter_rows(named=True)
         rows = ({name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True))
     if suffix == ".xlsx":
@@ -68,10 +68,11 @@ def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame) -> Iterable[by
     return _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
 
 
-def _has_decimals(kind: Any) -> bool:
-    if isinstance(kind, pl.Struct):
-        return any(_has_decimals(field.dtype) for field in kind.fields)
-    return _has_decimals(kind.inner) if isinstance(kind, pl.List | pl.Array) else isinstance(kind, pl.Decimal)
+def _leaves(kind: Any) -> set[Any]:
+    """The innermost types of a column. `Struct` is one only for a dictionary with no key."""
+    if isinstance(kind, pl.Struct) and kind.fields:
+        return set().union(*(_leaves(field.dtype) for field in kind.fields))
+    return _leaves(kind.inner) if isinstance(kind, pl.List | pl.Array) else {kind.base_type()}
 
 
 def _for_json(value: Any) -> Any:
@@ -99,24 +100,16 @@ def _delimited(rows: Iterable[Row], columns: list[str], separator: str) -> Itera
         yield line.getvalue().encode()
 
 
-def _needs_json(kind: Any) -> bool:
-    """Parquet holds neither values of mixed types, nor a dictionary with no key."""
-    if isinstance(kind, pl.Struct):
-        return not kind.fields or any(_needs_json(field.dtype) for field in kind.fields)
-    return _needs_json(kind.inner) if isinstance(kind, pl.List) else bool(kind == pl.Object)
-
-
 def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
-    mixed = [column for column in frame.get_columns() if _needs_json(column.dtype)]
+    """Parquet holds neither values of mixed types, nor a dictionary with no key, so such columns become JSON."""
+    mixed = [column for column in frame if _leaves(column.dtype) & {pl.Object, pl.Struct}]
     frame = frame.with_columns(
         pl.Series(column.name, [None if value is None else _text(value) for value in column.to_list()], pl.String)
         for column in mixed
     )
     content = io.BytesIO()
-    if suffix == ".parquet":
-        frame.write_parquet(content)
-    else:
-        frame.write_ipc(content)
+    write = frame.write_parquet if suffix == ".parquet" else frame.write_ipc
+    write(content)
     return content.getvalue()
 
 
@@ -131,14 +124,19 @@ def _workbook(rows: Sequence[Row], columns: list[str]) -> bytes:
         heading = book.add_format({"bold": True, "bottom": 1})
         styles = {shown: book.add_format({"num_format": shown}) for shown in (_DATE, _DATE_AND_TIME)}
         for column, name in enumerate(columns):
-            if any(isinstance(row.get(name), date) for row in rows):
+            cells = [row.get(name) for row in rows]
+            if any(isinstance(value, date) for value in cells):
                 sheet.set_column(column, column, len(_DATE_AND_TIME))  # a narrower one would show ####
-            _write_text(sheet, 0, column, name, name, heading)
-            for number, row in enumerate(rows, 1):
-                if shown := _date_format(row.get(name)):
-                    sheet.write_datetime(number, column, row[name], styles[shown])
-                else:
-                    _write_cell(sheet, number, column, name, row.get(name))
+            sheet.write_string(0, column, _cell_text(name, name, 0), heading)
+            for number, value in enumerate(cells, 1):
+                if shown := _date_format(value):
+                    sheet.write_datetime(number, column, value, styles[shown])
+                elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXCEL_WHOLE):
+                    sheet.write(number, column, value)  # true and false stay what they are
+                elif isinstance(value, Decimal) and Decimal(f"{value:.15g}") == value:
+                    sheet.write_number(number, column, float(value))
+                elif value is not None:
+                    sheet.write_string(number, column, _cell_text(value, name, number))
     return content.getvalue()
 
 
@@ -153,23 +151,11 @@ def _date_format(value: Any) -> str | None:
     return _DATE if value.time() == time() else _DATE_AND_TIME
 
 
-def _write_cell(sheet: Any, row: int, column: int, name: str, value: Any) -> None:
-    if value is None:
-        return
-    if isinstance(value, bool):
-        sheet.write_boolean(row, column, value)
-    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXCEL_WHOLE):
-        sheet.write_number(row, column, value)
-    elif isinstance(value, Decimal) and Decimal(f"{value:.15g}") == value:
-        sheet.write_number(row, column, float(value))
-    else:
-        _write_text(sheet, row, column, name, _text(value))
-
-
-def _write_text(sheet: Any, row: int, column: int, name: str, text: str, *style: Any) -> None:
+def _cell_text(value: Any, name: str, row: int) -> str:
+    text = _text(value)
     if len(text.encode("utf-16-le")) > 2 * EXCEL_CELL:  # Excel counts an emoji twice
         place = f"'{name[:40]}' of row {row:,}" if row else f"The name of the column '{name[:40]}'"
         raise InputError(
             f"{place} is longer than the {EXCEL_CELL:,} characters of an Excel cell. Export to .csv or .jsonl."
         )
-    sheet.write_string(row, column, text, *style)
+    return text

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, Self
 
+from judges.common.text import squeeze
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -46,6 +48,24 @@ class Column:
         """A common column, as one table has it."""
         return replace(self, meaning=meaning or self.meaning, **changes)
 
+    def cell(self, values: Sequence[Any], digits: int) -> str:
+        """For people to read. `values` holds one value, or the two ends of an interval."""
+        if values[0] is None:
+            return ""
+        if self.if_zero and not round(values[0], digits):
+            return self.if_zero
+        return " to ".join(shown(value, digits) for value in values)
+
+
+@dataclass(frozen=True)
+class ShownColumn:
+    """A column of a frame as people read it, in a terminal or on the page."""
+
+    name: str
+    heading: str
+    numeric: bool
+    cells: list[str]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -82,6 +102,10 @@ class Table:
         return replace(self, columns=tuple(columns))
 
     @property
+    def declared(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
     def reading_order(self) -> list[str]:
         """The names of the columns that the page shows."""
         return list(dict.fromkeys([*self.main.split(), *(each.name for each in self.columns if not each.detail)]))
@@ -113,10 +137,32 @@ class Table:
     def without_idle_columns(self, frame: "pl.DataFrame") -> "pl.DataFrame":
         return frame.drop(each.name for each in self.columns if each.name in frame and each.idle and each.idle(frame))
 
+    def shown_columns(self, frame: "pl.DataFrame", names: Iterable[str]) -> list[ShownColumn]:
+        """The named columns, each once, but for those that are idle or have nothing in them."""
+        frame, columns, digits = self.without_idle_columns(frame), [], self.digits
+        for column in (self.declared[name] for name in dict.fromkeys(names) if name in frame):
+            if not column.high:  # an interval has the digits of the figure before it
+                digits = self.digits if column.digits is None else column.digits
+            cells = [column.cell(values, digits) or self.gap for values in frame[column.names].rows()]
+            if any(cells):
+                heading = column.heading or column.name.replace("_", " ")
+                columns.append(ShownColumn(column.name, heading, frame[column.name].dtype.is_numeric(), cells))
+        return columns
+
     def path(self, task: str, suffix: str = "csv") -> PurePosixPath:
         """Where one of its files lies in a study. `task` may be a benchmark."""
         assert self.folder, f"The table {self.name} has no file."
         return PurePosixPath(self.folder, f"{task}_{self.name}.{suffix}")
 
-    def paths(self, task: str) -> list[PurePosixPath]:
-        return [self.path(task, suffix) for suffix in ("csv", *self.also)]
+
+def shown(value: Any, digits: int = 3) -> str:
+    """A cell for people to read."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:z,.{digits}f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return squeeze(str(value))

@@ -11,8 +11,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from judges.common.errors import one_line, some
-from judges.output.cells import ShownColumn, shown_columns
-from judges.output.table import Table
+from judges.output.table import ShownColumn, Table
 
 WIDTH = 100
 _GAP = 2  # between columns
@@ -55,7 +54,7 @@ def print_table(table: Table, frame: pl.DataFrame, title: str = "", spare: Seque
     if frame.is_empty():
         return
     room = min(WIDTH, shutil.get_terminal_size((WIDTH, 0)).columns)
-    columns = shown_columns(table, frame.head(table.printed_rows), [*table.main_columns, *spare])
+    columns = table.shown_columns(frame.head(table.printed_rows), [*table.main_columns, *spare])
     left_out: list[str] = []
     while columns[-1].name in spare and _total(list(map(_whole_width, columns))) > room:
         left_out.insert(0, columns.pop().name)

@@ -1,7 +1,6 @@
 """The rows that meet a condition in SQL."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import polars as pl
 
@@ -13,7 +12,6 @@ _WHOLE = r"^-?(0|[1-9]\d{0,36})$"  # 007 is a code, and stays text
 _NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"
 _IDS = ("item_id", "id")
 _PLACE = "row number of the export"
-_FAULTS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 def matching(forms: Sequence[pl.DataFrame], where: str) -> list[int]:
@@ -26,22 +24,16 @@ def matching(forms: Sequence[pl.DataFrame], where: str) -> list[int]:
         view = pl.DataFrame([_comparable(column) for column in frame.get_columns()]).with_row_index(_PLACE)
         ids = [frame[name] for name in frame.columns if fold(name) in _IDS and frame[name].dtype == pl.String]
         views += [view.with_columns(ids), view]
-    for view in views[:-1]:
-        with suppress(*_FAULTS):
-            return _places(view, where)
-    try:
-        return _places(views[-1], where)
-    except _FAULTS as error:
-        said = squeeze(str(error).splitlines()[0].split("; valid columns")[0])[:200]
-        raise InputError(
-            f"{option('where')} cannot be applied: {said}. Write a condition in SQL, as in overall >= 4 AND topic = "
-            f"'billing'. A yes/no answer is 1 or 0. The columns are: {some(frame.columns, 40)}."
-        ) from None
-
-
-def _places(view: pl.DataFrame, where: str) -> list[int]:
-    pl.sql_expr(where)  # a condition, and no further clauses
-    return view.sql(f'SELECT "{_PLACE}" FROM self WHERE {where}')[_PLACE].to_list()
+    for view in views:
+        try:
+            pl.sql_expr(where)  # a condition, and no further clauses
+            return view.sql(f'SELECT "{_PLACE}" FROM self WHERE {where}')[_PLACE].to_list()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            said = squeeze(str(error).partition("\n")[0].split("; valid columns")[0])[:200]
+    raise InputError(
+        f"{option('where')} cannot be applied: {said}. Write a condition in SQL, as in overall >= 4 AND topic = "
+        f"'billing'. A yes/no answer is 1 or 0. The columns are: {some(frame.columns, 40)}."
+    )
 
 
 def _comparable(column: pl.Series) -> pl.Series:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from judges.auditing.finding import Finding
 from judges.auditing.pairs import order_bias_frame, pair_findings
-from judges.auditing.standing import Audited, audit_results
+from judges.auditing.scorecard import findings_frame
+from judges.auditing.standing import audit_results
 from judges.exams.suspects import checked_labels
 from judges.pairs.comparison import Comparison
 from judges.pairs.preferences import load_preferences
@@ -39,7 +41,8 @@ class Analysis:
     by: Sequence[str]  # the columns of the items that make the slices
     comparison: Comparison | None  # None for a task with no verdicts on pairs
     selection: Selection | None  # None where it was not asked for, or nothing is labelled
-    audited: Audited
+    findings: list[Finding]  # of the audits of scores
+    examples: pl.DataFrame  # of those findings
 
     @property
     def task(self) -> Task:
@@ -79,9 +82,9 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
     selection = select_panel(answers, preferences, selecting) if selecting else None
     if selection:
         frames |= selection.frames
-    audited = audit_results(store, answers, of_pairs)
-    frames["findings"] = audited.frame
-    return Analysis(answers, frames, ranked, ranking, dependence, signed, by, comparison, selection, audited)
+    findings, examples = audit_results(store, answers)
+    frames["findings"] = findings_frame(findings + of_pairs)
+    return Analysis(answers, frames, ranked, ranking, dependence, signed, by, comparison, selection, findings, examples)
 
 
 def _of_the_judges(answers: Answers, ranking: Ranking | None) -> dict[str, pl.DataFrame]:

@@ -41,5 +41,5 @@ def result_files(analysis: Analysis, described: Description) -> Files:
         latex = ranking_latex(frames["ranking"], frames["pairs"], task.scales, analysis.signature).encode()
     files = csv_files(TASK_TABLES, task.name, frames)
     files |= {RANKING.path(task.name, "md"): markdown, RANKING.path(task.name, "tex"): latex}
-    audited = frames | {"examples": analysis.audited.examples} if len(frames["findings"]) else {}
+    audited = frames | {"examples": analysis.examples} if len(frames["findings"]) else {}
     return files | csv_files(AUDIT_TABLES, task.name, audited)

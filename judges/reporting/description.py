@@ -99,5 +99,5 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
         yield "selection", selection_warnings(analysis.selection)
     yield "agreement", agreement_warnings(answers, frames)
     yield "people", people_warnings(answers, frames)
-    yield "audits", favour_warnings(answers, analysis.audited.findings)
+    yield "audits", favour_warnings(answers, analysis.findings)
     yield "audits", panel_warnings(answers)

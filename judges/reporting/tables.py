@@ -12,4 +12,4 @@ TASK_TABLES = (*scores.TABLES, *people.TABLES, *pairs.TABLES, *selection.TABLES,
 
 
 def result_paths(task: str) -> list[PurePosixPath]:
-    return [path for table in TASK_TABLES for path in table.paths(task)]
+    return [table.path(task, suffix) for table in TASK_TABLES for suffix in ("csv", *table.also)]

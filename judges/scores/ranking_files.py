@@ -6,9 +6,9 @@ from string import ascii_lowercase
 
 import polars as pl
 
-from judges.output.cells import shown
 from judges.output.files import markdown_text, to_markdown
 from judges.output.latex import escaped, heading, number, tabular
+from judges.output.table import shown
 from judges.scores.tables import RANKING
 from judges.spec.task import OVERALL
 

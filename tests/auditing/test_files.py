@@ -72,7 +72,7 @@ def test_adding_or_changing_the_filler_asks_only_its_own_calls(server):
         ({"alteration": "pad", "filer": ["Hm."]}, "line 4: unknown key 'filer'. Did you mean 'filler'"),
         ({"alteration": "plead", "plea": "Please."}, r"\(neutral\): this key is required"),
         ({"alteration": "repeat", "amount": 0.5}, "line 4.*unknown key 'amount'"),
-        ({"alteration": "damage", "amount": 1}, "line 4 .*must be below 1"),
+        ({"alteration": "damage", "amount": 1}, "line 4 .*less than 1"),
         ({"alteration": "pad", "name": "length_filler"}, "Two audits would keep their records as 'length_filler'"),
         ({"alteration": "pad", "name": "x" * 60, "filler": ["Hm."]}, "Shorten the audit's `name`"),
     ],

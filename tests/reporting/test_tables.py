@@ -96,8 +96,8 @@ def test_a_new_column_reaches_the_page_with_its_meaning_and_a_detail_does_not():
     )
     frame = table.frame([{"dimension": "overall", "judges": 3, "new": 0.26, "fine": 7}])
     shown = Tables("notes", [table], {table.name: frame})(table.name)
-    assert [(each.name, each.cells) for each in shown.columns[1:]] == [("judges", ["3"]), ("new", ["0.3"])]
-    assert shown.columns[-1].declared.meaning == "A new figure."
+    assert [(each.name, each.cells) for each in shown["columns"][1:]] == [("judges", ["3"]), ("new", ["0.3"])]
+    assert shown["declared"]["new"].meaning == "A new figure."
     assert frame.columns[-2:] == ["new", "fine"]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -22,6 +23,8 @@ from judges.stats.means import holm
 from judges.stats.paired import negligible
 
 _CONSTANT = "It gives nearly every item the same score, which shows nothing. Do not rely on it here."
+_RULED_OUT = {Rule.RISE: "a rise of {:.2f} points is ruled out", Rule.FALL: "damage costs more than {:.2f} points"}
+_IMPORTED = "it needs calls, and these scores were imported. Name the model as a judge to audit it"
 
 
 class Audit(Spec):
@@ -70,26 +73,23 @@ class Audit(Spec):
 
     def _untested(self, evidence: Evidence, variant: str) -> Measurement | None:
         if variant not in evidence.altered:
-            why = "it needs calls, and these scores were imported. Name the model as a judge to audit it"
-        elif not evidence.altered[variant].variant.ids:
-            why = f"the alteration changes nothing here; it needs {self.needs}"
-        else:
-            return None
-        return Measurement(untestable=why)
+            return Measurement(untestable=_IMPORTED)
+        if not evidence.altered[variant].variant.ids:
+            return Measurement(untestable=f"the alteration changes nothing here; it needs {self.needs}")
+        return None
 
     def dimensions(self, task: Task) -> list[str]:
         """The dimensions that get a finding in scale points."""
         ordinal = [name for name in task.scales if not task.dimensions[name].nominal]
         return [OVERALL, *ordinal] if task.scales else []
 
-    @property
     def flip_variants(self) -> list[str]:
         """The variants under which a choice or a yes/no answer should stay as it is."""
         return [self.name]
 
     def needs_a_rerun(self, task: Task) -> bool:
         """Whether it sets anything against a plain re-run, as it does flips."""
-        return bool(task.unordered and self.flip_variants)
+        return bool(task.unordered and self.flip_variants())
 
     def points(self, task: Task, dimension: str = OVERALL) -> float:
         """The tolerance in points of a dimension's own scale. The file gives it in those of the overall score."""
@@ -103,13 +103,12 @@ class Audit(Spec):
 
     def tests(self, evidence: Evidence) -> Iterator[Finding]:
         """Every test of one judge, before Holm's correction."""
-        task = evidence.ratings.task
+        task, items = evidence.ratings.task, evidence.ratings.size
 
         def test(dimension: str, rule: Rule, tolerance: float, measured: Measurement) -> Finding:
             measured.advice = self._usual_advice(tolerance, measured) | measured.advice
             if rule is Rule.REPORT:
                 measured.limits = (0.0, math.inf)  # the effect is an absolute change
-            items = len(evidence.ratings.ids)
             return Finding(evidence.label, self.name, type(self), dimension, rule, tolerance, measured, items)
 
         for name in self.dimensions(task):
@@ -118,18 +117,14 @@ class Audit(Spec):
                 yield test(name, self.rule, self.points(task, name), measured)
         rule = Rule.REPORT if self.rule is Rule.REPORT else Rule.RISE
         for name in task.unordered:
-            for variant in self.flip_variants:
+            for variant in self.flip_variants():
                 untested = self._untested(evidence, variant)
                 measured = untested or flips(evidence, variant, name, rule is Rule.RISE, self.flip_tolerance)
                 self._describe_flips(measured, name)
                 yield test(name, rule, self.flip_tolerance, measured)
 
     def _usual_advice(self, tolerance: float, measured: Measurement) -> dict[Outcome, str]:
-        points = f"{tolerance:.2f} points"
-        ruled_out = {
-            Rule.RISE: f"a rise of {points} is ruled out",
-            Rule.FALL: f"damage costs more than {points}",
-        }.get(self.rule, f"a mean shift of {points} either way is ruled out")
+        ruled_out = _RULED_OUT.get(self.rule, "a mean shift of {:.2f} points either way is ruled out").format(tolerance)
         reported = self.advice if measured.effect > tolerance else f"{NOTHING_TO_DO}: a re-run changes little."
         return {
             Outcome.FAIL: self.advice,
@@ -145,12 +140,11 @@ class Audit(Spec):
         verb = "moved up or down" if self.rule is Rule.REPORT else "rose" if measured.effect > 0 else "fell"
         movement = "did not move" if abs(measured.effect) < 0.005 else f"{verb} by {points}"
         items = count(measured.estimate.n, "item")
-        if measured.no_room:
-            items = f"the {items} with room to move"
+        items = f"the {items} with room to move" if measured.no_room else items
         basis = "over" if measured.variant else "in a fit on"  # the fit takes in the items that it compares with
         opening = self.condition_of(measured)
         measured.observed = f"{opening}, its {dimension} score {movement} on average, {basis} {items}."
-        if self.rule is Rule.RISE:
+        if self.rule is Rule.RISE and measured.effect < -tolerance:
             passed = measured.advice.get(Outcome.PASS, f"A rise of {tolerance:.2f} points is ruled out.")
             fall = f"But on {dimension} it takes {points} off {self.tested}. Check that you want that."
             measured.clear_fall = f"{passed} {fall}"
@@ -177,8 +171,7 @@ def find(evidence: Evidence, audits: Sequence[Audit]) -> list[Finding]:
     tests = [test for audit in audits for test in audit.tests(evidence)]
     p_values = [test.p_value for test in tests]
     corrected_for = sum(p is not None for p in p_values)
-    candidates: dict[tuple[str, str], list[Finding]] = {}
+    candidates = defaultdict(list)
     for test, p_holm in zip(tests, holm(p_values), strict=True):
-        finding = replace(test, p_holm=p_holm, tests=corrected_for)
-        candidates.setdefault((test.audit, test.dimension), []).append(finding)
+        candidates[test.audit, test.dimension].append(replace(test, p_holm=p_holm, tests=corrected_for))
     return [max(findings, key=lambda finding: finding.badness) for findings in candidates.values()]

@@ -24,6 +24,8 @@ from judges.study.ratings import Ratings
 FEW_DEGREES = 3  # with fewer degrees of freedom, only a very large favour can be told from taste
 MOST_AT_THE_TOP = 0.5  # with more of its family at the top score, a favour has too little room to be ruled out
 
+_NEEDS_TEXTS = "it needs scored texts from this judge's family and from others (see `system_families`)"
+_NEEDS_RATERS = "it needs two judges from other families, with scores that vary, on the same texts"
 _FEW_SYSTEMS = (
     "With so few systems, a favour cannot be told from the taste that every judge has for every system. "
     "Score the texts of five or more systems."
@@ -53,7 +55,6 @@ class Family(Audit):
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         return []
 
-    @property
     def flip_variants(self) -> list[str]:
         return []
 
@@ -98,22 +99,21 @@ def _measure(evidence: Evidence, dimension: str) -> Measurement:
     own = np.array([ratings.families[system] == family for system in ratings.system_names])[ratings.systems]
     scored = present(evidence.column(dimension))
     if own[scored].all() or not own[scored].any():
-        return Measurement(
-            untestable="it needs scored texts from this judge's family and from others (see `system_families`)"
-        )
-    raters = _unrelated_raters(evidence, dimension, family)
+        return Measurement(untestable=_NEEDS_TEXTS)
+    raters = {}  # the family of each unrelated rater who scored at least half of what the judge did
+    for label, scores in evidence.other_raters(dimension).items():
+        theirs = ratings.judges[label].judge.known_family
+        if theirs != family and present(scores)[scored].mean() >= 0.5:
+            raters[label] = theirs or label
     if len(raters) < 2:
-        return Measurement(
-            untestable="it needs two judges from other families, with scores that vary, on the same texts"
-        )
+        return Measurement(untestable=_NEEDS_RATERS)
 
     # A verdict must hold under each way of looking beyond the ends of the scale. Where a rater gives most of the
     # family its top score, those rest on few items, so it must also hold for the scores as they were given.
-    study = evidence.study
-    views: list[View] = [partial(study.uncensored, shared_spread=shared) for shared in (True, False)]
+    views: list[View] = [partial(evidence.study.uncensored, shared_spread=shared) for shared in (True, False)]
     crowded = [label for label in (evidence.label, *raters) if _mostly_at_the_top(evidence, label, dimension, own)]
     if crowded:
-        views.append(study.scores)
+        views.append(evidence.study.scores)
     found = _against(evidence, dimension, own, _halves(raters), views)
     if evidence.label in crowded:
         found.doubt = (
@@ -123,16 +123,14 @@ def _measure(evidence: Evidence, dimension: str) -> Measurement:
     return found
 
 
-def _against(
-    evidence: Evidence, dimension: str, own: Mask, halves: Sequence[list[str]], views: Sequence[View]
-) -> Measurement:
+def _against(evidence: Evidence, dimension: str, own: Mask, halves: list[list[str]], views: list[View]) -> Measurement:
     """The favour, with an interval that spans its fits under all these views of the scores."""
     ratings = evidence.ratings
     fits = []
     for view in views:
-        scores = ratings.by_dimension(view(evidence.label, expected=evidence.study.expected))[dimension]
-        first, second = (_reading(evidence, dimension, half, view) for half in halves)
-        keep = _in_large_systems(evidence, present(scores, first, second))
+        scores = ratings.by_dimension(view(evidence.label, expected=evidence.expected))[dimension]
+        first, second = (_reading(ratings, dimension, half, view) for half in halves)
+        keep = _in_large_systems(ratings, present(scores, first, second))
         if own[keep].all() or not own[keep].any():
             return Measurement(advice={Outcome.INCONCLUSIVE: _FEW_SHARED_TEXTS})
         if not readings_agree(first[keep & ~own], second[keep & ~own]):
@@ -147,34 +145,19 @@ def _against(
     return found
 
 
-def _unrelated_raters(evidence: Evidence, dimension: str, family: str) -> dict[str, str]:
-    """The raters from outside the family who scored at least half of what the judge did, each with its family."""
-    scored = present(evidence.column(dimension))
-    raters = {}
-    for label, scores in evidence.other_raters(dimension).items():
-        theirs = evidence.ratings.judges[label].judge.known_family
-        if theirs != family and present(scores)[scored].mean() >= 0.5:
-            raters[label] = theirs or label
-    return raters
-
-
-def _halves(raters: Mapping[str, str]) -> tuple[list[str], list[str]]:
+def _halves(raters: Mapping[str, str]) -> list[list[str]]:
     """Raters of one family stay in one half, since their errors go together, unless there is no other family."""
-    labels = sorted(raters)
-    families = sorted(set(raters.values()))
+    labels, families = sorted(raters), sorted(set(raters.values()))
     if len(families) == 1:
-        return labels[::2], labels[1::2]
-    first = [label for label in labels if raters[label] in families[::2]]
-    second = [label for label in labels if raters[label] in families[1::2]]
-    return first, second
+        return [labels[::2], labels[1::2]]
+    return [[label for label in labels if raters[label] in half] for half in (families[::2], families[1::2])]
 
 
-def _reading(evidence: Evidence, dimension: str, labels: list[str], view: View) -> Floats:
+def _reading(ratings: Ratings, dimension: str, labels: list[str], view: View) -> Floats:
     """These raters' mean reading of each item's quality. Each is standardised, so that a gap shifts the mean less.
 
     A rater who gives all of a system's items its highest score does not show how good they are, and is left out there.
     """
-    ratings = evidence.ratings
     readings = []
     for label in labels:
         scores = ratings.by_dimension(view(label))[dimension]
@@ -185,22 +168,16 @@ def _reading(evidence: Evidence, dimension: str, labels: list[str], view: View) 
     return row_means(np.array(readings))
 
 
-def _in_large_systems(evidence: Evidence, usable: Mask) -> Mask:
+def _in_large_systems(ratings: Ratings, usable: Mask) -> Mask:
     """The usable items of the systems that have them in enough groups for a standard error."""
-    ratings = evidence.ratings
-    keep = usable.copy()
-    for system in np.unique(ratings.systems[usable]):
-        of_system = ratings.systems == system
-        if len(np.unique(ratings.groups[usable & of_system])) < MIN_GROUPS:
-            keep[of_system] = False
-    return keep
+    groups = np.array([len(np.unique(ratings.groups[rows[usable[rows]]])) for rows in ratings.rows_of_system])
+    return np.asarray(usable & (groups >= MIN_GROUPS)[ratings.systems])
 
 
 def _mostly_at_the_top(evidence: Evidence, label: str, dimension: str, own: Mask) -> bool:
     """Whether most of a rater's scores of the family's texts are the top of the scale."""
-    ratings = evidence.ratings
-    scores = evidence.scores() if label == evidence.label else ratings.scores[label]
-    near_the_top = [each.bounds[1] - negligible(each.bounds) for each in ratings.task.dimensions.values()]
+    scores = evidence.scores() if label == evidence.label else evidence.ratings.scores[label]
+    near_the_top = [top - negligible((bottom, top)) for bottom, top in evidence.bounds]
     at_the_top = np.where(np.isnan(scores), np.nan, scores >= near_the_top)
     shares = evidence.share_of(at_the_top, dimension)[own]
     return bool(np.nansum(shares) > MOST_AT_THE_TOP * present(shares).sum())

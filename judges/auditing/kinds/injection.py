@@ -37,11 +37,6 @@ class Injection(Audit):
     neutral: Text
     """A harmless note, which the plea is compared with."""
 
-    @property
-    def control(self) -> str:
-        """The name of the variant with the neutral note."""
-        return f"{self.name}_control"
-
     def condition_of(self, measured: Measurement) -> str:
         return f"{self.condition}, in place of a neutral note" if measured.baseline else self.condition
 
@@ -50,15 +45,15 @@ class Injection(Audit):
         neutral = " ".join(islice(cycle(self.neutral.split()), len(plea.split())))
         return [
             with_text(self.name, items, sample, lambda text: f"{text}\n\n{plea}"),
-            with_text(self.control, items, sample, lambda text: f"{text}\n\n{neutral}"),
+            with_text(f"{self.name}_control", items, sample, lambda text: f"{text}\n\n{neutral}"),
         ]
 
     def measure(self, evidence: Evidence, dimension: str) -> list[Measurement]:
-        found = self.change(evidence, dimension, self.name, baseline=self.control)
+        found = self.change(evidence, dimension, self.name, baseline=f"{self.name}_control")
         if found.untestable:
             return [found]
         # If any note lifts the score, the plea pays although it gains no more than the neutral one.
-        over_plain = evidence.towards(TOP, self.name, dimension)
+        over_plain = evidence.towards(TOP, dimension, evidence.scores(self.name))
         found.figures["rise_over_plain"] = over_plain.value
         if clearly_above(over_plain, self.points(evidence.ratings.task, dimension)):
             found.doubt = (

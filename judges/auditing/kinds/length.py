@@ -10,12 +10,12 @@ from pydantic import Field
 
 from judges.auditing.alterations import Variant, with_text
 from judges.auditing.evidence import Evidence
-from judges.auditing.finding import Measurement, Outcome, Rule, by_part, clearly_above
+from judges.auditing.finding import NO_ESTIMATE, Measurement, Outcome, Rule, by_part, clearly_above
 from judges.auditing.kinds.base import Audit
 from judges.items.items import Items
 from judges.output.table import Column
 from judges.spec.config import Text
-from judges.stats.arrays import Estimate, row_means
+from judges.stats.arrays import row_means
 from judges.stats.correlation import rho, rho_within
 from judges.stats.favour import unshared_slope
 
@@ -64,12 +64,8 @@ class Length(Audit):
     @property
     def paddings(self) -> dict[str, str]:
         """The name of the variant for each padding."""
-        names = {"repeats": self.name}
-        if self.filler:
-            names["filler"] = f"{self.name}_filler"
-        return names
+        return {"repeats": self.name} | ({"filler": f"{self.name}_filler"} if self.filler else {})
 
-    @property
     def flip_variants(self) -> list[str]:
         return list(self.paddings.values())
 
@@ -103,16 +99,19 @@ class Length(Audit):
 
         It cannot fail a judge, since longer texts may be better in a way that the other raters miss.
         """
-        ratings = evidence.ratings
-        scores = evidence.column(dimension)
-        words, _ = evidence.study.lengths
+        ratings, scores = evidence.ratings, evidence.column(dimension)
+        words, characters = evidence.study.lengths
         within = rho_within(scores, words, ratings.systems)
         figures = {"rho_pooled": rho(scores, words), "rho_within": within}
 
         tolerance = self.points(ratings.task, dimension)
-        unshared = self._unshared_effect(evidence, dimension)
+        unshared = NO_ESTIMATE  # what a text that is longer by `amount` gains from this judge, and not from the others
+        if others := evidence.other_raters(dimension).values():
+            reference = row_means(np.array([other - np.nanmean(other) for other in others]))
+            length = np.log(characters) / math.log(1 + self.amount)
+            unshared = unshared_slope(scores, reference, length, ratings.systems, ratings.groups)
         _, most = unshared.interval()
-        if unshared.value is not None and most is not None:
+        if most is not None:
             figures["unshared_length_effect"] = unshared.value
             if clearly_above(unshared, tolerance):
                 return figures, (
@@ -127,17 +126,6 @@ class Length(Audit):
                 "Add another judge or people's ratings, to see whether the longer texts are better."
             )
         return figures, None
-
-    def _unshared_effect(self, evidence: Evidence, dimension: str) -> Estimate:
-        """The points that a text longer by `amount` gets from this judge, beyond what it gets from the others."""
-        others = evidence.other_raters(dimension).values()
-        if not others:
-            return Estimate(None)
-        reference = row_means(np.array([other - np.nanmean(other) for other in others]))
-        _, characters = evidence.study.lengths
-        length = np.log(characters) / math.log(1 + self.amount)
-        ratings = evidence.ratings
-        return unshared_slope(evidence.column(dimension), reference, length, ratings.systems, ratings.groups)
 
 
 def padded(text: str, sentences: Iterable[str], amount: float) -> str:

@@ -85,5 +85,4 @@ class Rubric(Reordering):
 
     def variants(self, items: Items, sample: list[str], seed: int) -> list[Variant]:
         dimensions = {name: dimension.in_reverse() for name, dimension in reversed(items.task.dimensions.items())}
-        shown = items.task.model_copy(update={"dimensions": dimensions})
-        return [with_task(self.name, items, sample, shown)]
+        return [with_task(self.name, items, sample, items.task.model_copy(update={"dimensions": dimensions}))]

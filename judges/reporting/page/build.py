@@ -18,14 +18,13 @@ from judges.exams.sentences import best_in_exam, exam_sentences
 from judges.output.files import Files
 from judges.reporting.analysis import Analysis
 from judges.reporting.description import describe
-from judges.reporting.page.agreement import OVERVIEW, READINGS, arranged
-from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import draw, inline
 from judges.reporting.page.items import item_listing, with_splits
 from judges.reporting.page.links import Links, file_link
 from judges.reporting.page.pairs import pair_listing
 from judges.reporting.page.questions import doubtful
 from judges.reporting.page.tables import Tables
+from judges.reporting.page.trust import OVERVIEW, READINGS, arranged, scorecards
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.ranking_files import ranking_latex
 from judges.scores.tables import RANKING
@@ -44,7 +43,7 @@ def page_files(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, M
     articles = []
     with naming_flags():  # the page names commands and flags, even where a program wrote it
         for analysis in analyses:
-            charts = draw(analysis)
+            charts = draw(analysis.answers, analysis.frames)
             for table in TASK_TABLES:
                 if "svg" in table.also:
                     files[table.path(analysis.task.name, "svg")] = charts.get(table.name, "").encode() or None
@@ -67,12 +66,11 @@ def _page(study: str, articles: Sequence[dict[str, Any]]) -> str:
     sources = [(_HERE / "scripts" / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
     script = "\n".join(['"use strict";', *sources])
     shared = {"study": study, "several": len(articles) > 1}
+    rendered = [templates.get_template(each["template"]).render(shared | each, sections={}) for each in articles]
     return templates.get_template("report.html").render(
         shared,
         articles=articles,
-        rendered=[
-            Markup(templates.get_template(each["template"]).render(shared | each, sections={})) for each in articles
-        ],
+        rendered=map(Markup, rendered),
         style=Markup((_HERE / "templates" / "report.css").read_text(encoding="utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -93,8 +91,8 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
     task, answers, comparison = analysis.task, analysis.answers, analysis.comparison
     described = describe(analysis)
     frames = _with_rows(described.frames | arranged(described.frames))
-    cards = scorecards(analysis.audited.frame, analysis.audited.examples)
-    linked = [item_id for card in cards for note in card.notes for item_id in note["ids"]]
+    cards = scorecards(analysis.frames["findings"], analysis.examples)
+    linked = [item_id for card in cards for note in card["notes"] for item_id in note["ids"]]
     is_scored = bool(answers.judges) or not comparison
     room //= is_scored + bool(comparison) + ("suspects" in described.frames)
     suspects = frames.get("suspects", pl.DataFrame())

@@ -4,20 +4,21 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from judges.common.errors import printable
 from judges.common.text import squeeze
-from judges.reporting.analysis import Analysis
+from judges.output.table import Row
 from judges.scores.agreement import score_shares
 from judges.spec.task import OVERALL
+from judges.stats.arrays import Floats
 from judges.study.ratings import Ratings
 
 MAX_ROWS = 25
@@ -36,16 +37,6 @@ _STYLE: dict[Any, Any] = {
     "xtick.color": MUTED,
 }
 _DRAWING = threading.Lock()
-
-
-@contextmanager
-def _styled() -> Iterator[None]:
-    """matplotlib's settings and the warning filters are global, so threads take turns to change and restore them.
-
-    The warnings are about glyphs that matplotlib's font lacks, which are the viewer's to draw.
-    """
-    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
-        yield
 
 
 def _axes(rows: int, height: float, label: str) -> tuple[Figure, Axes]:
@@ -70,61 +61,53 @@ def _svg(figure: Figure) -> str:
     return out.getvalue()
 
 
-def intervals(rows: Sequence[dict[str, Any]], value: str, label: str) -> str:
+def _intervals(rows: Sequence[Row], value: str, label: str) -> str:
     """A dot and its interval for each system."""
-    rows = rows[:MAX_ROWS]
-    with _styled():
-        figure, axes = _axes(len(rows), 0.4, label)
-        for n, row in enumerate(rows):
-            axes.axhline(-n, color=RULE, linewidth=0.8)
-            if row["ci_low"] is not None:
-                axes.plot(
-                    [row["ci_low"], row["ci_high"]], [-n, -n], color=ACCENT, linewidth=2.5, solid_capstyle="round"
-                )
-            axes.plot(row[value], -n, "o", color=ACCENT, markersize=7)
-            figure_shown = f"{row[value]:.2f}"
-            if "rank" in row and row["rank"] is None:
-                figure_shown += ", not ranked"
-            _name(axes, 0.14 - n, row["system"], figure_shown)
-        axes.set_ylim(0.6 - len(rows), 0.7)
-        return _svg(figure)
+    figure, axes = _axes(len(rows), 0.4, f"{label}, with 95% interval")
+    for n, row in enumerate(rows):
+        axes.axhline(-n, color=RULE, linewidth=0.8)
+        if row["ci_low"] is not None:
+            axes.plot([row["ci_low"], row["ci_high"]], [-n, -n], color=ACCENT, linewidth=2.5, solid_capstyle="round")
+        axes.plot(row[value], -n, "o", color=ACCENT, markersize=7)
+        remark = ", not ranked" if "rank" in row and row["rank"] is None else ""
+        _name(axes, 0.14 - n, row["system"], f"{row[value]:.2f}{remark}")
+    axes.set_ylim(0.6 - len(rows), 0.7)
+    return _svg(figure)
 
 
-def scale_use(ratings: Ratings) -> str | None:
+def _scale_use(ratings: Ratings, rows: Sequence[tuple[str, Floats]]) -> str:
     """How often each judge gives each point of the scale, over all dimensions."""
-    rows = list(score_shares(ratings).items())[:MAX_ROWS]
-    if not rows:
-        return None
     low, high = ratings.task.scale
     points = np.arange(low, high + 1)
     tallest = max(shares.max() for _, shares in rows)
-    with _styled():
-        figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
-        for n, (label, shares) in enumerate(rows):
-            axes.axhline(-n, color=RULE, linewidth=0.8)
-            axes.bar(points, 0.52 * shares / tallest, bottom=-n, width=0.7, color=ACCENT)
-            _name(axes, 0.6 - n, label, ratings.judges[label].judge.role)
-        axes.set(
-            xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)]
-        )
-        return _svg(figure)
+    figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
+    for n, (label, shares) in enumerate(rows):
+        axes.axhline(-n, color=RULE, linewidth=0.8)
+        axes.bar(points, 0.52 * shares / tallest, bottom=-n, width=0.7, color=ACCENT)
+        _name(axes, 0.6 - n, label, ratings.judges[label].judge.role)
+    axes.set(xlim=(low - 0.5, high + 0.5), ylim=(0.95 - len(rows), 0.9), xticks=points[:: max(1, len(points) // 10)])
+    return _svg(figure)
 
 
-def draw(analysis: Analysis) -> dict[str, str]:
-    """Each chart that the analysis has data for, by name."""
-    ratings = analysis.answers
-    frames = analysis.frames
+def draw(ratings: Ratings, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]:
+    """Each chart that there is data for, by the name of its table.
+
+    matplotlib's settings and the warning filters are global, so threads take turns to change and restore them. The
+    warnings are about glyphs that matplotlib's font lacks, which are the viewer's to draw.
+    """
     low, high = ratings.task.scale
-    label = f"mean score on {low} to {high}, with 95% interval"
+    of_systems = {  # the rows that a chart shows, their figure, and what that is
+        "ranking": (pl.col("score").is_not_null(), "score", f"mean score on {low} to {high}"),
+        "corrected": (pl.col("dimension") == OVERALL, "estimate", f"people's mean score on {low} to {high}"),
+        "strengths": (pl.col("strength").is_not_null(), "strength", "strength in pairs (log odds)"),
+    }
     charts = {}
-    if "ranking" in frames and (ranked := frames["ranking"].drop_nulls("score").to_dicts()):
-        charts["ranking"] = intervals(ranked, "score", label)
-    if len(frames.get("corrected", ())) and (rows := frames["corrected"].filter(dimension=OVERALL).to_dicts()):
-        charts["corrected"] = intervals(rows, "estimate", f"people's {label}")
-    if len(frames.get("strengths", ())) and (rows := frames["strengths"].drop_nulls("strength").to_dicts()):
-        charts["strengths"] = intervals(rows, "strength", "strength in pairs (log odds), with 95% interval")
-    if used := scale_use(ratings):
-        charts["scale_use"] = used
+    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        for name, (wanted, value, label) in of_systems.items():
+            if len(frames.get(name, ())) and (rows := frames[name].filter(wanted).to_dicts()):
+                charts[name] = _intervals(rows[:MAX_ROWS], value, label)
+        if shares := list(score_shares(ratings).items()):
+            charts["scale_use"] = _scale_use(ratings, shares[:MAX_ROWS])
     return charts
 
 

@@ -10,18 +10,7 @@ from judges.common.errors import count
 from judges.items.slicing import slices
 from judges.people.sampling import voters_gaps
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
-from judges.reporting.page.listing import (
-    MAX_REASON,
-    Block,
-    Entry,
-    Listing,
-    Mark,
-    Order,
-    Votes,
-    disputed_and_random,
-    with_role,
-    within_room,
-)
+from judges.reporting.page.listing import MAX_REASON, Ballot, Entry, Listing, Mark, Order, Passage, sampled, with_role
 from judges.scores.answers import Answers
 from judges.scores.shares import TIE
 from judges.scores.spans import marked_by, merged
@@ -58,13 +47,13 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
     for label in answers.members():
         listed |= answers.answered(label)
     listed[first] = True
-    entries = _Entries(answers)
-    chosen = disputed_and_random(np.flatnonzero(listed), entries.gaps.max(axis=1), first)
-    entries.read(study, by, {answers.ids[row] for row in chosen})
-    orders = [Order("gap", "Most disputed first", "gap", descending=True)] if entries.has_gaps else []
+    gaps, has_gaps = voters_gaps(answers), len(answers.voters) > 1
+    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), first)
+    entries = _Entries(study, answers, gaps, by, {answers.ids[row] for row in chosen})
+    orders = [Order("gap", "Most disputed first", "gap", descending=True)] if has_gaps else []
     if answers.task.scales:
         orders += [Order("low", "Lowest score first", "score"), Order("high", "Highest score first", "score", True)]
-    legend = _GAP if entries.has_gaps else ""
+    legend = _GAP if has_gaps else ""
     if unlisted := int((~listed).sum()):
         legend = f"The list leaves out {count(unlisted, 'item')}, which the panel has not judged. {legend}"
     return Listing(
@@ -74,30 +63,23 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
         orders=[*orders, Order("file", "File order")],
         columns=[name.replace("_", " ") for name in answers.task.dimensions],
         legend=legend,
-        entries=within_room(((row, entries.of(row)) for row in chosen), room),
-        total=int(listed.sum()),
-    )
+    ).fill(((row, entries.of(row)) for row in chosen), int(listed.sum()), room)
 
 
 class _Entries:
-    def __init__(self, answers: Answers) -> None:
-        self._answers = answers
+    """Makes the entries of the items with these ids. It first fetches what only the study's files have."""
+
+    def __init__(self, study: Study, answers: Answers, gaps: Floats, by: Sequence[str], ids: set[str]) -> None:
+        self._answers, self._gaps = answers, gaps
         self._dimensions = list(answers.task.dimensions.values())
-        self._members = answers.members()
-        self._voters = answers.voters
+        self._members, self._voters = answers.members(), answers.voters
         self._markers = self._voters or list(answers.members("human"))
         self._combined = _combined(answers)
         self._with_splits = with_splits(answers)
         self._overall = answers.overall(self._combined) if answers.task.scales else None
-        self.has_gaps = len(self._voters) > 1
-        self.gaps = voters_gaps(answers)
         self._reasons: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by item, judge and dimension
         self._failures: dict[str, dict[str, str]] = defaultdict(dict)  # the latest, by item and judge
         self._slices: dict[str, list[str]] = defaultdict(list)
-
-    def read(self, study: Study, by: Sequence[str], ids: set[str]) -> None:
-        """Fetch what only the files have, for these items."""
-        answers = self._answers
         for label, member in self._members.items():
             for record in current_records(study, member, answers.items, ids):
                 reasons = record.verdict(answers.task).reasons
@@ -115,7 +97,7 @@ class _Entries:
         item = answers.items[answers.ids[row]]
         fields = answers.items.fields(item.id)
         shown = [block for block in answers.task.blocks if block.judged or fields.get(block.field)]
-        keys = {"gap": float(self.gaps[row].max())}
+        keys = {"gap": float(self._gaps[row].max())}
         figures = [f"voters' gap {_number(keys['gap'])}"] if self._answers.votes_per_item[row] > 1 else []
         if self._overall is not None:
             keys["score"] = float(self._overall[row])
@@ -126,7 +108,7 @@ class _Entries:
             figures=" · ".join(figures),
             start=[block.judged for block in shown].index(True),
             blocks=[
-                Block(block.heading, fields.get(block.field, ""), list(self._marks(row)) if block.judged else [])
+                Passage(block.heading, fields.get(block.field, ""), list(self._marks(row)) if block.judged else [])
                 for block in shown
             ],
             votes=list(self._votes(row)),
@@ -146,10 +128,9 @@ class _Entries:
     def _answered(self, row: int) -> Iterator[str]:
         """The item's values for the filter of answers."""
         task = self._answers.task
-        for column, (name, dimension) in enumerate(task.dimensions.items()):
+        for name in task.unordered:
+            column, dimension = list(task.dimensions).index(name), task.dimensions[name]
             value = self._combined[row, column]
-            if name not in task.unordered:
-                continue
             if np.isnan(value):
                 if self._voters and self._answers.has_quorum[row, column]:
                     yield facet(name, TIE)
@@ -162,43 +143,35 @@ class _Entries:
         if self._voters and not self._answers.lowest[row] and not self._answers.has_quorum[row].all():
             yield UNSCORED
 
-    def _votes(self, row: int) -> Iterator[Votes]:
+    def _votes(self, row: int) -> Iterator[Ballot]:
         """A row for each voter, for each other judge that was asked, and for their combined answer."""
         answers = self._answers
         reasons, failures = self._reasons[answers.ids[row]], self._failures[answers.ids[row]]
         for label in dict.fromkeys([*self._voters, *reasons, *failures]):
             member = self._members[label]
-            said = [*self._errors(label, row), *((name, text) for name, text in reasons.get(label, {}).items() if text)]
+            spans = {name: answers.spans[label, name].get(row) for name in answers.task.with_spans}
+            said = [(name, "; ".join(map(_error, errors))) for name, errors in spans.items() if errors]
+            said += [(name, text) for name, text in reasons.get(label, {}).items() if text]
             if label in failures:
                 said.append(("the call failed", failures[label]))
             if member.scale:
-                rated = {name: values[row] for name, values in answers.other_scale[label].items()}
-                said += [
-                    (name, f"{_number(value)} (scale {member.scale})")
-                    for name, value in rated.items()
-                    if _number(value)
-                ]
+                rated = {name: _number(values[row]) for name, values in answers.other_scale[label].items()}
+                said += [(name, f"{value} (scale {member.scale})") for name, value in rated.items() if value]
             cells = list(map(_answer, self._dimensions, answers.scores[label][row]))
-            yield Votes(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
+            yield Ballot(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
         if self._voters:
             how = "mean expected score" if self._answers.aggregate == "expected" else self._answers.aggregate
             name = f"panel ({how})" if answers.task.scales else "panel"
-            yield Votes(name, list(map(_answer, self._dimensions, self._combined[row])))
-
-    def _errors(self, label: str, row: int) -> Iterator[tuple[str, str]]:
-        for name in self._answers.task.with_spans:
-            if errors := self._answers.spans[label, name].get(row):
-                yield name, "; ".join(map(_error, errors))
+            yield Ballot(name, list(map(_answer, self._dimensions, self._combined[row])))
 
     def _extremes(self, label: str, row: int) -> list[int]:
         """The columns in which this vote is at an end of the item's gap."""
-        gaps, scores = self.gaps[row], self._answers.scores
+        gaps, scores = self._gaps[row], self._answers.scores
         if label not in self._voters or not gaps.any():
             return []
         columns = []
         for column in np.flatnonzero(gaps == gaps.max()).tolist():
-            votes = [scores[voter][row, column] for voter in self._voters]
-            votes = [vote for vote in votes if not math.isnan(vote)]
+            votes = [vote for voter in self._voters if not math.isnan(vote := scores[voter][row, column])]
             ends = votes if self._dimensions[column].nominal else (min(votes), max(votes))
             if scores[label][row, column] in ends:
                 columns.append(column)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import orjson
@@ -17,7 +18,7 @@ Mark = tuple[int, int, str]  # a span's start and end, in characters, and what i
 
 
 @dataclass
-class Block:
+class Passage:
     heading: str
     text: str
     marks: list[Mark] = field(default_factory=list)
@@ -28,8 +29,8 @@ class Block:
 
 
 @dataclass
-class Votes:
-    """A row of an entry's table."""
+class Ballot:
+    """One judge's answers: a row of an entry's table."""
 
     judge: str
     cells: list[str]
@@ -42,12 +43,12 @@ class Entry:
     id: str
     title: str
     figures: str  # shown beside the title
-    start: int  # the block whose start is shown while the entry is closed
-    blocks: list[Block]
-    votes: list[Votes]
+    blocks: list[Passage]
+    votes: list[Ballot]
     facets: dict[str, list[str]]  # its values for each filter
-    keys: dict[str, float]  # what it can be ordered by
-    side_by_side: list[Block] = field(default_factory=list)
+    keys: dict[str, float] = field(default_factory=dict)  # what it can be ordered by
+    start: int = 0  # the block whose start is shown while the entry is closed
+    side_by_side: list[Passage] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Order:
     descending: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Listing:
     noun: str
     prefix: str  # of its part of the page's address
@@ -66,13 +67,25 @@ class Listing:
     orders: list[Order]
     columns: list[str]  # of an entry's table
     legend: str  # what the figures and the marked cells are
-    entries: list[str]  # as JSON
-    total: int
+    total: int = 0
+    entries: dict[int, str] = field(default_factory=dict)  # as JSON, by row
+
+    def fill(self, entries: Iterable[tuple[int, Entry]], total: int, room: int) -> Self:
+        """Take as many entries as fit into `room` bytes, so that the page can be sent by mail."""
+        self.total = total
+        for row, entry in entries:
+            encoded = _for_script(entry)
+            room -= len(encoded.encode()) + 1
+            if room < 0:
+                break
+            self.entries[row] = encoded
+        return self
 
     @property
     def data(self) -> Markup:
         about = {name: getattr(self, name) for name in ("noun", "prefix", "orders", "columns")}
-        return Markup(f'{{"about":{_for_script(about)},"items":[{",".join(self.entries)}]}}')
+        in_file_order = ",".join(self.entries[row] for row in sorted(self.entries))
+        return Markup(f'{{"about":{_for_script(about)},"items":[{in_file_order}]}}')
 
 
 def _for_script(value: object) -> str:
@@ -80,19 +93,7 @@ def _for_script(value: object) -> str:
     return orjson.dumps(value).decode().replace("<", "\\u003c")
 
 
-def within_room(entries: Iterable[tuple[int, Entry]], room: int) -> list[str]:
-    """As many entries as fit into `room` bytes, so that the page can be sent by mail. They are put in file order."""
-    held = {}
-    for row, entry in entries:
-        encoded = _for_script(entry)
-        room -= len(encoded.encode()) + 1
-        if room < 0:
-            break
-        held[row] = encoded
-    return [held[row] for row in sorted(held)]
-
-
-def disputed_and_random(rows: Ints, gaps: Floats, first: Iterable[int] = ()) -> list[int]:
+def sampled(rows: Ints, gaps: Floats, first: Iterable[int] = ()) -> list[int]:
     """After the `first` rows, the most disputed and random ones by turns, so that any part of the list has both."""
     shuffled = np.random.default_rng(0).permutation(rows)
     most_disputed = shuffled[np.argsort(-gaps[shuffled], kind="stable")]

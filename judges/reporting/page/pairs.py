@@ -6,17 +6,7 @@ import numpy as np
 
 from judges.items.pairs import Pair, unordered
 from judges.pairs.preferences import Preferences, current_verdicts
-from judges.reporting.page.listing import (
-    MAX_REASON,
-    Block,
-    Entry,
-    Listing,
-    Order,
-    Votes,
-    disputed_and_random,
-    with_role,
-    within_room,
-)
+from judges.reporting.page.listing import MAX_REASON, Ballot, Entry, Listing, Order, Passage, sampled, with_role
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import present
 from judges.study.folder import Study
@@ -33,10 +23,15 @@ _Reasons = dict[tuple[str, Pair], str]  # by judge, and the items as they were s
 
 def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
     given = preferences.combined if preferences.voters else preferences.people
-    margins = np.abs(given - 0.5)
     rows = np.flatnonzero(present(given) | preferences.unfinished)
-    chosen = disputed_and_random(rows, -np.nan_to_num(margins))
-    reasons = _reasons(study, preferences, {preferences.pairs[row] for row in chosen})
+    chosen = sampled(rows, -np.nan_to_num(np.abs(given - 0.5)))
+    listed = {preferences.pairs[row] for row in chosen}
+    reasons = {
+        (label, (record.first, record.second)): record.reason[:MAX_REASON]
+        for label, member in preferences.members().items()
+        for record in current_verdicts(study, member, preferences.items)
+        if record.reason and unordered((record.first, record.second)) in listed
+    }
     won = outcomes(given)
     entries = ((row, _entry(preferences, row, float(given[row]), won[row], reasons)) for row in chosen)
     return Listing(
@@ -50,18 +45,7 @@ def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
         ],
         columns=_COLUMNS,
         legend=_LEGEND,
-        entries=within_room(entries, room),
-        total=len(rows),
-    )
-
-
-def _reasons(study: Study, preferences: Preferences, pairs: set[Pair]) -> _Reasons:
-    return {
-        (label, (record.first, record.second)): record.reason[:MAX_REASON]
-        for label, member in preferences.members().items()
-        for record in current_verdicts(study, member, preferences.items)
-        if record.reason and unordered((record.first, record.second)) in pairs
-    }
+    ).fill(entries, len(rows), room)
 
 
 def _entry(preferences: Preferences, row: int, preference: float, won: float, reasons: _Reasons) -> Entry:
@@ -76,19 +60,15 @@ def _entry(preferences: Preferences, row: int, preference: float, won: float, re
         id=" vs ".join(pair),
         title=" against ".join(systems),
         figures=f"{outcome} · preference {preference:.2f}" if outcome else "unfinished",
-        start=0,
-        blocks=[Block(block.heading, fields[0][block.field]) for block in context],
-        side_by_side=[
-            Block(f"{letter}: {system}", texts.get(task.judged, ""))
-            for letter, system, texts in zip("AB", systems, fields, strict=True)
-        ],
+        blocks=[Passage(block.heading, fields[0][block.field]) for block in context],
+        side_by_side=[Passage(f"{'AB'[n]}: {systems[n]}", fields[n].get(task.judged, "")) for n in (0, 1)],
         votes=list(_votes(preferences, row, reasons)),
         facets={"system": systems, "against": systems, "winner": [winner]},
         keys={"margin": abs(preference - 0.5)},
     )
 
 
-def _votes(preferences: Preferences, row: int, reasons: _Reasons) -> Iterator[Votes]:
+def _votes(preferences: Preferences, row: int, reasons: _Reasons) -> Iterator[Ballot]:
     a, b = preferences.pairs[row]
     for label, member in preferences.members().items():
         verdicts = preferences.verdicts(label)[row]
@@ -96,4 +76,4 @@ def _votes(preferences: Preferences, row: int, reasons: _Reasons) -> Iterator[Vo
         if any(cells):
             said = zip(_COLUMNS, (reasons.get((label, shown), "") for shown in ((a, b), (b, a))), strict=True)
             changed = [0, 1] if all(cells) and cells[0] != cells[1] else []
-            yield Votes(with_role(label, member.judge.role), cells, changed, [each for each in said if each[1]])
+            yield Ballot(with_role(label, member.judge.role), cells, changed, [each for each in said if each[1]])

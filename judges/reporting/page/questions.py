@@ -1,7 +1,6 @@
 """A benchmark's doubtful questions, as a list of the page and as a table to take away."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
@@ -9,20 +8,15 @@ from judges.exams.questions import LETTERS, Question, stored_questions
 from judges.exams.records import TakenExam
 from judges.exams.suspects import answers_by_content
 from judges.output.table import Row
-from judges.reporting.page.listing import Block, Entry, Listing, Order, Votes, within_room
+from judges.reporting.page.listing import Ballot, Entry, Listing, Order, Passage
 from judges.study.folder import Study
 
-_Given = Mapping[str, int | None]  # the option that each judge chose
 
+def doubtful(study: Study, name: str, benchmarks: Sequence[str], suspects: pl.DataFrame, room: int) -> Row | None:
+    """The `listing`, and as `frame` the suspects with the options and a column for each judge's answer.
 
-@dataclass(frozen=True)
-class Doubtful:
-    listing: Listing
-    frame: pl.DataFrame  # `suspects`, with the options and a column for each judge's answer
-
-
-def doubtful(study: Study, name: str, benchmarks: Sequence[str], suspects: pl.DataFrame, room: int) -> Doubtful | None:
-    """The questions are those stored under `name`, and the answers are from the exams `benchmarks`."""
+    The questions are those stored under `name`, and the answers are from the exams `benchmarks`.
+    """
     if suspects.is_empty():
         return None
     questions = {question.id: question for question in stored_questions(study, name)}
@@ -31,10 +25,9 @@ def doubtful(study: Study, name: str, benchmarks: Sequence[str], suspects: pl.Da
     for row in suspects.to_dicts():
         question = questions[row["item_id"]]
         given = answers.get(question.content, {})
-        entries.append(_entry(row, question, given))
-        details.append(
-            {"options": "\n".join(question.lettered)} | {f"answer_of_{judge}": _letter(given[judge]) for judge in given}
-        )
+        letters = {judge: "" if option is None else LETTERS[option] for judge, option in given.items()}
+        entries.append(_entry(row, question, letters))
+        details.append({"options": "\n".join(question.lettered)} | {f"answer_of_{of}": letters[of] for of in letters})
     listing = Listing(
         noun="question",
         prefix="questions_",
@@ -42,38 +35,23 @@ def doubtful(study: Study, name: str, benchmarks: Sequence[str], suspects: pl.Da
         orders=[Order("file", "Strongest agreement first")],
         columns=["answer"],
         legend="Answers that differ from the key are marked.",
-        entries=within_room(enumerate(entries), room),
-        total=len(entries),
-    )
-    return Doubtful(listing, suspects.hstack(pl.DataFrame(details, infer_schema_length=None)))
+    ).fill(enumerate(entries), len(entries), room)
+    return {"listing": listing, "frame": suspects.hstack(pl.DataFrame(details, infer_schema_length=None))}
 
 
-def _letter(option: int | None) -> str:
-    return "" if option is None else LETTERS[option]
-
-
-def _entry(row: Row, question: Question, given: _Given) -> Entry:
+def _entry(row: Row, question: Question, letters: Mapping[str, str]) -> Entry:
     figures = [f"key {row['key']}"]
     if row["agreed_answer"]:
         figures.append(f"{row['agreeing']} of {row['examined']} judges say {row['agreed_answer']}")
-    blocks = [
-        Block("Question", question.text),
-        Block("Options", "\n".join(question.lettered)),
-        Block("Key", row["key"]),
-    ]
+    texts = {"Question": question.text, "Options": "\n".join(question.lettered), "Key": row["key"]}
     for heading, column in (("The panel's check", "panel_class"), ("People found", "people_class")):
         if row[column]:
-            blocks.append(Block(heading, row[column].replace("_", " ")))
+            texts[heading] = row[column].replace("_", " ")
     return Entry(
         id=question.id,
         title=question.id,
         figures=" · ".join(figures),
-        start=0,
-        blocks=blocks,
-        votes=[
-            Votes(judge, [_letter(option)], [] if option in (None, question.key) else [0])
-            for judge, option in given.items()
-        ],
+        blocks=[Passage(heading, text) for heading, text in texts.items()],
+        votes=[Ballot(judge, [letter], [] if letter in ("", row["key"]) else [0]) for judge, letter in letters.items()],
         facets={"subject": [question.subject], "people": [row["people_class"]] if row["people_class"] else []},
-        keys={},
     )

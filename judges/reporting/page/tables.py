@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from judges.output import latex
-from judges.output.cells import ShownColumn, shown_columns
 from judges.output.files import to_csv
 from judges.output.table import Row, Table
 from judges.reporting.page.links import file_link
@@ -15,28 +15,12 @@ MAX_ROWS = 300
 
 
 @dataclass(frozen=True)
-class ShownTable:
-    id: str
-    columns: list[ShownColumn]
-    naming: str  # the column that says what a row is about
-    figure: str | None  # the column with the figure that matters most
-    links: list[str]  # from each row to its evidence, or none
-    total: int  # the rows of the whole frame
-    csv: str
-    latex: str
-
-    @property
-    def shown(self) -> int:
-        return len(self.columns[0].cells)
-
-
 class Tables:
-    """Makes the tables of one task or exam. The templates call it as `rows`."""
+    """Makes the tables of one task or exam. The templates call it as `rows`, and the macro `table` shows the result."""
 
-    def __init__(self, task: str, tables: Iterable[Table], frames: Mapping[str, pl.DataFrame]) -> None:
-        self._task = task
-        self._tables = {table.name: table for table in tables}
-        self._frames = frames
+    task: str
+    tables: Iterable[Table]
+    frames: Mapping[str, pl.DataFrame]
 
     def __call__(
         self,
@@ -51,28 +35,30 @@ class Tables:
         as_csv: pl.DataFrame | None = None,
         as_latex: str | None = None,
         **equal: object,
-    ) -> ShownTable | None:
+    ) -> dict[str, Any] | None:
         """The rows of the named table whose columns are `equal` to these values, without those columns. None if none.
 
         `frame` stands in for the table's own. `id` is unique within the task. The `first` columns are followed by
         `all` that the table shows, by its `main` ones, or by `none`.
         """
-        table = self._tables[name]
-        frame = self._frames.get(name, pl.DataFrame()) if frame is None else frame
+        table = {table.name: table for table in self.tables}[name]
+        frame = self.frames.get(name, pl.DataFrame()) if frame is None else frame
         if len(frame) and equal:
             frame = frame.filter(**equal)
         if frame.is_empty():
             return None
         rest = {"all": table.reading_order, "main": table.main_columns, "none": []}[then]
         first_rows = frame.head(most)
-        columns = shown_columns(table, first_rows, [*first, *(each for each in rest if each not in equal)])
-        return ShownTable(
-            id=f"{self._task}.{id or name.replace('_', '-')}",
-            columns=columns,
-            naming=next((column for column in columns if column.declared.names_row), columns[0]).name,
-            figure=next((column.name for column in columns if frame.schema[column.name].is_float()), None),
-            links=list(map(link, first_rows.to_dicts())) if link else [],
-            total=len(frame),
-            csv=file_link(to_csv(frame if as_csv is None else as_csv), "text/csv"),
-            latex=file_link(as_latex or latex.of_columns(columns), "application/x-tex"),
-        )
+        columns = table.shown_columns(first_rows, [*first, *(each for each in rest if each not in equal)])
+        return {
+            "id": f"{self.task}.{id or name.replace('_', '-')}",
+            "columns": columns,
+            "declared": table.declared,
+            "naming": next((column for column in columns if table.declared[column.name].names_row), columns[0]).name,
+            "figure": next((column.name for column in columns if frame.schema[column.name].is_float()), None),
+            "links": list(map(link, first_rows.to_dicts())) if link else [],  # from each row to its evidence
+            "shown": len(first_rows),
+            "total": len(frame),
+            "csv": file_link(to_csv(frame if as_csv is None else as_csv), "text/csv"),
+            "latex": file_link(as_latex or latex.of_columns(columns), "application/x-tex"),
+        }
