@@ -9,8 +9,8 @@ from judges.common.errors import InputError, log, some
 from judges.common.text import squeeze, well_formed
 from judges.common.text_files import unpacked_name
 from judges.exams.asking import Exam, exam_record
-from judges.exams.folders import data_files
 from judges.exams.question_rows import FIELDS, options_in
+from judges.exams.question_sets import data_files
 from judges.exams.questions import Question, content_digest
 from judges.items.columns import InputTable, open_table, usable
 from judges.items.frames import Rows, is_path, source_name
@@ -98,7 +98,11 @@ class _Replies:
             place = f"{Path(table.source).name} {row.place}" if is_path(source) else row.place
             try:
                 row.check()
-                copies = self._with_same_text(table, row) if by_text else self._with_same_id(table, row)
+                if by_text:
+                    text = well_formed(str(table.cell(row, "question")))
+                    copies = self._by_content.get(content_digest(text, options_in(table.cell(row, "choices"))), [])
+                else:
+                    copies = self._with_same_id(table, row)
                 if not copies:
                     self.unmatched.append(place)
                 elif not self._add(copies, _replies_in(table, row, model), may_repeat=by_text):
@@ -106,10 +110,6 @@ class _Replies:
             except ValueError as error:
                 problems.add(row.place, error)
         problems.settle(total, reading.skip_invalid)
-
-    def _with_same_text(self, table: InputTable, row: Row) -> list[Question]:
-        text = well_formed(str(table.cell(row, "question")))
-        return self._by_content.get(content_digest(text, options_in(table.cell(row, "choices"))), [])
 
     def _with_same_id(self, table: InputTable, row: Row) -> list[Question]:
         question = self.questions.get(table.label(row, "question_id"))
@@ -131,12 +131,11 @@ class _Replies:
 
     def _add(self, copies: list[Question], replies: dict[str, str], may_repeat: bool) -> bool:
         """Whether the row was used. The nth row for a repeated question answers its nth copy, and any later ones."""
-        for model in replies:
-            if not may_repeat and copies[0].id in self.by_model.get(model, ()):
-                raise Invalid(
-                    f"{model} answers question {copies[0].id} twice",
-                    "Many questions are answered more than once. Name each model or run in a column `judge_model`.",
-                )
+        if not may_repeat and (twice := [model for model in replies if copies[0].id in self.by_model.get(model, ())]):
+            raise Invalid(
+                f"{twice[0]} answers question {copies[0].id} twice",
+                "Many questions are answered more than once. Name each model or run in a column `judge_model`.",
+            )
         used = False
         for model, text in replies.items():
             earlier = self._times_answered[model, copies[0].content] if may_repeat else 0

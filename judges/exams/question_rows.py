@@ -36,7 +36,12 @@ _FROM_ONE = "The answers seem to be counted from 1. Write each as a letter, or a
 
 
 def read_table(rows: Rows, subject: str, reading: ReadOptions) -> list[Question]:
-    table = _open(rows, reading)
+    table = _without_header(rows, reading.encoding) or open_table(rows, FIELDS, reading, spare=["answer_index"])
+    if "choices" not in table.columns and set(_OPTION_COLUMNS) <= set(table.names):
+        table = _with_listed_options(table)
+    table.require("question", "choices", "answer")
+    table.warn_of_near_misses(["subject", "error_type"])
+
     problems = Problems(table.source, "question", "leave those questions out")
     questions = []
     places: dict[str, str] = {}
@@ -54,8 +59,13 @@ def read_table(rows: Rows, subject: str, reading: ReadOptions) -> list[Question]
             questions.append(question)
         except ValueError as error:
             problems.add(row.place, error)
+
     _check_keys_are_not_texts(table, answers)
-    _check_counted_from_zero(table, keys, questions)
+    # Keys counted from 1 fail only for the last option. Skipping those would leave every other key off by one.
+    most_options = max((len(question.options) for question in questions), default=None)
+    are_numbers = 2 * sum(key.isdigit() for key in keys) > len(keys)
+    if are_numbers and "0" not in keys and str(most_options) in keys:
+        raise InputError(f"{table.source}: no answer is 0, and some are {most_options}. {_FROM_ONE}")
     problems.settle(len(keys), reading.skip_invalid)
     return questions
 
@@ -75,23 +85,6 @@ def _check_keys_are_not_texts(table: InputTable, answers: list[tuple[str, list[s
             "that option's letter or index. Write each answer as its option's letter or, where the options are "
             "letters themselves, as its index from 0."
         )
-
-
-def _check_counted_from_zero(table: InputTable, keys: list[str], questions: list[Question]) -> None:
-    """Keys counted from 1 fail only for the last option. Skipping those would leave every other key off by one."""
-    most_options = max((len(question.options) for question in questions), default=None)
-    are_numbers = 2 * sum(key.isdigit() for key in keys) > len(keys)
-    if are_numbers and "0" not in keys and str(most_options) in keys:
-        raise InputError(f"{table.source}: no answer is 0, and some are {most_options}. {_FROM_ONE}")
-
-
-def _open(rows: Rows, reading: ReadOptions) -> InputTable:
-    table = _without_header(rows, reading.encoding) or open_table(rows, FIELDS, reading, spare=["answer_index"])
-    if "choices" not in table.columns and set(_OPTION_COLUMNS) <= set(table.names):
-        table = _with_listed_options(table)
-    table.require("question", "choices", "answer")
-    table.warn_of_near_misses(["subject", "error_type"])
-    return table
 
 
 def _without_header(source: Rows, encoding: str) -> InputTable | None:
@@ -171,7 +164,10 @@ def _corrected(error_type: str | None, said: str, key: int, options: int) -> lis
 def options_in(value: Any) -> list[str]:
     """A list, or a list written as text in JSON's or Python's way."""
     if isinstance(value, str) and len(value) < _LONGEST_OPTIONS:
-        value = _parse_list(value.strip())
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                value = parse(value.strip())
+                break
     if not isinstance(value, list) or not all(isinstance(option, str | int | float) for option in value):
         raise ValueError('the options are not a list such as ["one", "two"]')
     options = [well_formed(str(option)) for option in value]
@@ -183,10 +179,3 @@ def options_in(value: Any) -> list[str]:
             "The options may lack their commas, as when pandas writes arrays to CSV. Save them as Parquet or JSONL.",
         )
     return options
-
-
-def _parse_list(text: str) -> Any:
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return parse(text)
-    return None

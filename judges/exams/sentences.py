@@ -27,20 +27,17 @@ def best_in_exam(exam: pl.DataFrame) -> str:
     if exam.is_empty():
         return "No judge has answered yet."
     firsts = exam.filter(subject=ALL, rank=1)
-    sentences = [_best(rows.to_dicts()) for subset in (ALL, "corrected") if len(rows := firsts.filter(subset=subset))]
+    sentences = []
+    for subset in (ALL, "corrected"):
+        if rows := firsts.filter(subset=subset).to_dicts():
+            best, names = rows[0], listed([row["judge"] for row in rows])
+            marked = f"By {KEYS[subset]}, on {count(best['ranked_on'], 'question')}"
+            if any(row["n"] != row["ranked_on"] for row in rows):
+                sentences.append(f"{marked} that the ranked judges all took, first place goes to {names}.")
+            else:
+                figures = "{accuracy:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f})".format_map(best)
+                sentences.append(f"{marked}, the highest accuracy of one judge is {figures}, by {names}.")
     return " ".join(sentences) or "The judges took no question in common, so they have no ranks."
-
-
-def _best(firsts: Sequence[Row]) -> str:
-    best = firsts[0]
-    names = listed([row["judge"] for row in firsts])
-    marked = f"By {KEYS[best['subset']]}, on {count(best['ranked_on'], 'question')}"
-    if any(row["n"] != row["ranked_on"] for row in firsts):
-        return f"{marked} that the ranked judges all took, first place goes to {names}."
-    return (
-        f"{marked}, the highest accuracy of one judge is {best['accuracy']:.3f} "
-        f"(95% interval {best['ci_low']:.3f} to {best['ci_high']:.3f}), by {names}."
-    )
 
 
 def _findings(frames: Mapping[str, pl.DataFrame]) -> Iterator[str]:
@@ -87,22 +84,18 @@ def _differing(totals: Sequence[Row], column: str) -> str:
 
 def _faulted(errors: Row) -> str:
     whole = f"{errors['flawed']:,} of {errors['n']:,} questions ({errors['error_rate']:.2%})"
-    if errors["taken"] in (0, errors["n"]):
+    flawed, taken = errors["flawed_taken"], errors["taken"]
+    if taken in (0, errors["n"]):
         return f"People faulted {whole}."
-    return (
-        f"People faulted {errors['flawed_taken']:,} of the {count(errors['taken'], 'question')} that the judges took "
-        f"({errors['flawed_taken'] / errors['taken']:.2%}). In the whole benchmark they faulted {whole}."
-    )
+    of_taken = f"{flawed:,} of the {count(taken, 'question')} that the judges took ({flawed / taken:.2%})"
+    return f"People faulted {of_taken}. In the whole benchmark they faulted {whole}."
 
 
 def _by_better_keys(ranked: pl.DataFrame) -> Iterator[str]:
     """What changes when the questions that people faulted are left out, or given the right keys."""
-    places = {(row["judge"], row["subset"]): row["rank"] for row in ranked.filter(subject=ALL).to_dicts()}
-    moved = [
-        f"{judge} {places[judge, ALL]} to {place}"
-        for (judge, subset), place in places.items()
-        if subset == "sound" and places.get((judge, ALL), place) != place
-    ]
+    before = dict(ranked.filter(subject=ALL, subset=ALL).select("judge", "rank").rows())
+    after = ranked.filter(subject=ALL, subset="sound").select("judge", "rank").rows()
+    moved = [f"{judge} {before[judge]} to {place}" for judge, place in after if before.get(judge, place) != place]
     if moved:
         yield f"On the sound questions, ranks change: {some(moved)}."
     changed = []
