@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import itemgetter
 from typing import Any, ClassVar, Literal
 
 from judges.spec.judge import Judge
@@ -31,7 +32,7 @@ class Setting(StrEnum):
     ALTERNATIVES = "top_logprobs"  # without it, FEW_LOGPROBS are asked for
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     messages: list[Message]
     schema: Schema | None
@@ -43,8 +44,8 @@ class Request:
 
     def sent(self) -> list[Message]:
         """The messages as they go out."""
-        first, *rest = self.messages
-        if Setting.SYSTEM in self.dropped and first["role"] == "system":
+        if Setting.SYSTEM in self.dropped and self.messages[0]["role"] == "system":
+            first, *rest = self.messages
             return [{"role": "user", "content": f"{first['content']}\n\n{rest[0]['content']}"}, *rest[1:]]
         return self.messages
 
@@ -55,7 +56,7 @@ class Request:
 
     @property
     def text(self) -> str:
-        return "\n".join(message["content"] for message in self.messages)
+        return "\n".join(map(itemgetter("content"), self.messages))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,7 @@ class Token:
     alternatives: Sequence[tuple[str, float]] = ()  # with their log probabilities
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reply:
     text: str
     reasoning: str = ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from judges.backends.base import Message, Reply, Schema
@@ -32,7 +33,7 @@ class Unreadable(Exception):
         self.remedy = remedy
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Call(Generic[Value]):
     """One question to a judge."""
 
@@ -70,7 +71,7 @@ class Calls(Generic[Value]):
     probabilities: bool = False  # whether the replies' token probabilities are asked for
     more_room: int = 0  # the least room for a reply that is asked again because it was cut
 
-    @property
+    @cached_property
     def max_tokens(self) -> int:
         return self.own_max_tokens or self.judge.max_tokens or DEFAULT_MAX_TOKENS
 

@@ -83,6 +83,7 @@ class Sender:
         self._rate = Rate(self.judge.rpm) if self.judge.rpm else None
         self._price = price_of(self.judge)
         self._withheld = self.judge.withheld
+        self._secrets = list(filter(None, backend.secrets))
         self._pauses = 0
         self._cut_prompts = CutPrompts()
 
@@ -146,7 +147,7 @@ class Sender:
         try:
             reply = self._without_secrets(await self.backend.complete(request), request)
         except Fault as fault:
-            fault.message = redact(fault.message, self.backend.secrets)
+            fault.message = redact(fault.message, self._secrets)
             self._account(request, fault, caller)
             raise self._slowed_down(fault, caller) from None
         except BaseException:
@@ -161,10 +162,10 @@ class Sender:
 
     def _without_secrets(self, reply: Reply, request: Request) -> Reply:
         """What the prompt itself holds is no secret: a variable may hold a word that a verdict needs."""
-        prompt = request.text
-        secrets = [secret for secret in self.backend.secrets if secret not in prompt]
-        if not secrets:
+        if not self._secrets:
             return reply
+        prompt = request.text
+        secrets = [secret for secret in self._secrets if secret not in prompt]
         served = reply.served and redact(reply.served, secrets)
         return replace(
             reply, text=redact(reply.text, secrets), reasoning=redact(reply.reasoning, secrets), served=served

@@ -21,7 +21,7 @@ from judges.study.ratings import Ratings, current_records, load_ratings
 from judges.study.store import Store
 
 _ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
-_ROWS_AT_ONCE = 2_000  # of verdicts, as Python objects
+_ROWS_AT_ONCE = 500  # whose verdicts are decoded together
 
 
 def added_columns(task: Task) -> list[str]:
@@ -52,7 +52,7 @@ class RowAnswers:
         self._has_fractions = False
         self._verdicts = [dict(self._verdicts_of(store, label)) for label in judges]
 
-    def _verdicts_of(self, store: Store, label: str) -> Iterator[tuple[int, bytes]]:
+    def _verdicts_of(self, store: Store, label: str) -> Iterator[tuple[int, str]]:
         """A judge's entries in the column `verdicts`, by row. As JSON they take a fifth of the memory."""
         ratings, member = self._ratings, self._ratings.judges[label]
         rated, answered = self._task.as_rated(member.scale, member.whole_item), ratings.answered(label)
@@ -65,7 +65,7 @@ class RowAnswers:
                         self._has_fractions |= isinstance(answer, float)
                         shown, reason = answer_text(answer) if self._as_text else answer, verdict.reasons.get(name)
                         entries.append({"judge": label, "dimension": name, "answer": shown, "reason": reason or None})
-                yield row, orjson.dumps(entries)
+                yield row, orjson.dumps(entries).decode()  # the bytes would each keep a buffer of 4 kB
 
     def _entries(self, row: int | None) -> list[dict[str, Any]]:
         return [entry for by_row in self._verdicts if row in by_row for entry in orjson.loads(by_row[row])]
@@ -115,7 +115,9 @@ class RowAnswers:
         column = pl.Series("verdicts", [], kind)
         for start in range(0, len(self._rows), _ROWS_AT_ONCE):
             rows = self._rows[start : start + _ROWS_AT_ONCE]
-            column.append(pl.Series("verdicts", list(map(self._entries, rows)), kind))
+            # From Python's lists, polars takes ten times the time and the memory.
+            as_json = [orjson.dumps(self._entries(row)).decode() for row in rows]
+            column.append(pl.Series(as_json, dtype=pl.String).str.json_decode(kind))
         return column
 
     def reasons(self) -> Iterator[pl.Series]:

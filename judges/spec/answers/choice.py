@@ -37,6 +37,8 @@ class Choice(Dimension):
 
     def check(self, value: Any, whole: bool = True) -> Answer:
         """A choice may be named by its key or, failing that, by its meaning."""
+        if type(value) is str and value in self.choices:
+            return value
         said = fold(str(value)) if isinstance(value, str | int) else None
         matches = [key for key in self.choices if fold(key) == said]
         if not matches:
