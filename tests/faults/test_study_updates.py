@@ -202,6 +202,18 @@ def test_a_forked_worker_raises_where_it_would_hang(server):
     assert len(server.asked) == asked
 
 
+def count_verdicts(judge):
+    return [len(verdicts) for verdicts in judges.Panel([judge]).score(TASK, ROWS)["verdicts"].to_list()]
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system does not fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_worker_scores_rows_with_no_study(server):
+    judges.run(TASK, ROWS, judge=server.judge())  # which starts polars' threads
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(count_verdicts, [server.judge()]).get(60) == [1] * len(ROWS)
+
+
 NAME = "evil\x1b[2J\nGate passed."
 
 
