@@ -16,8 +16,7 @@ from judges.pairs.tables import ORDER_BIAS
 from judges.scores.references import PEOPLE
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, present
-from judges.stats.bounded import allow_for_unseen
-from judges.stats.means import mean, welch
+from judges.stats.means import allow_for_unseen, mean, welch
 
 TOLERANCE = 0.1  # in shares of the pairs
 MIN_OTHER_SYSTEMS = 3

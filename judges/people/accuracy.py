@@ -16,8 +16,8 @@ from judges.scores.answers import Answers
 from judges.scores.members import PANEL
 from judges.scores.references import PEOPLE
 from judges.scores.shares import TIE as NO_MAJORITY
-from judges.stats.accuracy import TIE, accuracy, cohens_kappa, credit
 from judges.stats.aggregate import outcomes
+from judges.stats.agreement import TIE, accuracy, cohens_kappa, credit
 from judges.stats.arrays import Floats, present
 
 _TIED_CHOICE = -1.0

@@ -16,8 +16,7 @@ from judges.scores.references import Reference
 from judges.scores.spans import span_overlap
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS, Floats, present
-from judges.stats.correlation import rho, rho_within, spearman, system_rho
-from judges.stats.orders import pairwise_accuracy, tau, tau_by_segment
+from judges.stats.correlation import pairwise_accuracy, rho, rho_within, spearman, system_rho, tau, tau_by_segment
 from judges.stats.ppi import corrected_mean
 
 

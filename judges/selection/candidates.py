@@ -13,8 +13,8 @@ from judges.scores.references import PEOPLE
 from judges.scores.usage import member_price
 from judges.spec.panel import Aggregate
 from judges.spec.task import OVERALL
-from judges.stats.accuracy import TIE
 from judges.stats.aggregate import outcomes
+from judges.stats.agreement import TIE
 from judges.stats.arrays import Floats, Mask, present, row_means
 from judges.stats.plans import Accuracy, Correlation, LabelledVotes, Measure, PairVotes
 from judges.stats.selection import has_enough_labels

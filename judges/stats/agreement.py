@@ -1,9 +1,10 @@
-"""Agreement between judges. Votes have a row per judge.
+"""Agreement between judges, and with a reference. Votes have a row per judge.
 
 Each column has a weight, which the jackknife varies: weights have a row per replicate, and so has each result. The
 work goes with the number of votes, so a crowd in which each person rated a few items costs little.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,10 +12,11 @@ from functools import partial
 import numpy as np
 
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, defined, present, ratio, sums_by
-from judges.stats.bounded import allow_for_unrelated
 from judges.stats.jackknife import Jackknife, Statistic, column_patterns
+from judges.stats.means import allow_for_unrelated, allow_for_unseen, at_least_wilson, mean
 
 ITEMS_FOR_KAPPA = 10  # that two raters must share
+TIE = 0.5  # between no and yes, or between two texts
 
 
 def midranks(values: Floats, weights: Floats) -> Floats:
@@ -157,3 +159,25 @@ def agreement(votes: Floats, groups: Ints, low: int, high: int, nominal: bool = 
         estimates[name] = replace(share, variance_slope=(1 - 2 * (share.value or 0)) / share.n)
     draws = len(np.unique(groups[voters > 1]))
     return {name: allow_for_unrelated(replace(estimate, n=n), draws) for name, estimate in estimates.items()}
+
+
+def credit(ours: Floats, theirs: Floats, two_sided: bool) -> Floats:
+    """1 where the answers are the same and 0 where they differ. It is NaN where either has none.
+
+    Two-sided answers are 0, `TIE` or 1. Our tie earns half, and an item on which the reference is tied is left out.
+    """
+    if two_sided:
+        return np.where(theirs == TIE, np.nan, 1 - np.abs(ours - theirs))
+    return np.where(present(ours, theirs), ours == theirs, np.nan)
+
+
+def accuracy(credits: Floats, groups: Ints) -> Estimate:
+    found = mean(credits, groups)
+    return allow_for_unseen(at_least_wilson(found, found.n), len(np.unique(groups[present(credits)])), (0, 1))
+
+
+def cohens_kappa(ours: Floats, theirs: Floats) -> float | None:
+    """Each distinct value is a category."""
+    categories = np.unique([ours, theirs], return_inverse=True)[1].reshape(2, -1).astype(float)
+    value = float(kappa(categories[0], categories[1], np.ones(len(ours)), nominal=True))
+    return None if math.isnan(value) else round(value, 12)

@@ -9,7 +9,7 @@ from scipy import sparse  # which loads `csgraph` when it is first used
 from scipy.special import expit, logit
 
 from judges.stats.arrays import MIN_GROUPS, Estimate, Floats, Ints, means_by, present
-from judges.stats.bounded import unseen_share
+from judges.stats.means import unseen_share
 
 _LEAST_WIN = 0.25  # a tie in one order of one pair; with less than that, a system has never beaten another
 _ONE_MORE_MEETING = 0.25  # added to the spread, so that a sample with no surprise in it is not taken to be exact

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from judges.stats.arrays import FEW_GROUPS, MIN_GROUPS, NO_INTERVAL, Estimate, Floats, Ints, rows_by
-from judges.stats.bounded import effective_size
+from judges.stats.means import effective_size
 
 MAX_BLOCKS = 100
 MANY_PATTERNS = 5000

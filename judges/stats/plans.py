@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from judges.stats.accuracy import TIE, accuracy, credit
 from judges.stats.aggregate import disputes, outcomes, pair_disputes, panel_answers
+from judges.stats.agreement import TIE, accuracy, credit
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, present, row_means
 from judges.stats.means import from_influence
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, Scale, centred, present
-from judges.stats.bounded import allow_for_unseen, at_least_wilson, effective_size
-from judges.stats.means import from_draws, mean
+from judges.stats.means import allow_for_unseen, at_least_wilson, effective_size, from_draws, mean
 
 NOT_RANDOM = 0.001  # how often a random sample is taken for a chosen one
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, Scale
-from judges.stats.bounded import allow_for_unseen, at_least_wilson, unseen_share
-from judges.stats.means import holm, sample_needed
+from judges.stats.means import allow_for_unseen, at_least_wilson, holm, sample_needed, unseen_share
 from judges.stats.system_scores import Sample, SystemScores, samples, shared_gaps
 
 Interval = tuple[float | None, float | None]
