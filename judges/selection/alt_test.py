@@ -22,13 +22,11 @@ from judges.stats.arrays import Floats, Ints
 def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: float) -> pl.DataFrame:
     rows = list(_on_scores(answers, epsilon))
     if preferences:
-        judges = {PANEL: preferences.counted().combined} | {
-            label: preferences.of(label) for label in preferences.models
-        }
+        judges = {PANEL: outcomes(preferences.counted().combined)}
+        judges |= {label: outcomes(preferences.of(label)) for label in preferences.models}
         people = [outcomes(preferences.of(label)) for label in preferences.members("human")]
         fair = [np.where(preferences.picked_for_dispute, np.nan, own) for own in people]
-        ours = {label: outcomes(own) for label, own in judges.items()}
-        rows += _rows(PREFERENCE, ours, fair, preferences.groups, True, epsilon)
+        rows += _rows(PREFERENCE, judges, fair, preferences.groups, True, epsilon)
     return ALT_TEST.frame(rows)
 
 
