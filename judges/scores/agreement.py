@@ -52,8 +52,7 @@ def agreement_frame(ratings: Ratings, labels: Sequence[str]) -> pl.DataFrame:
 
 
 def _agreement_on(ratings: Ratings, labels: Sequence[str], name: str) -> Iterator[Row]:
-    dimension = ratings.task.dimensions[name]
-    votes = _votes_on(ratings, labels, name)
+    dimension, votes = ratings.task.dimensions[name], _votes_on(ratings, labels, name)
     low = math.floor(np.nanmin(votes, initial=dimension.bounds[0]))  # a sum of errors has no lower limit
     # An imported yes/no may be a mean of several.
     nominal = dimension.nominal and not np.any(votes[~np.isnan(votes)] % 1)
@@ -78,29 +77,24 @@ def agreement_frames(answers: Answers) -> dict[str, pl.DataFrame]:
             for a, b in combinations(tried, 2)
         )
     alphas = frames["agreement"].filter(pl.col("dimension").is_in(answers.task.scales), statistic=ALPHA)
-    frames["diagnosis"] = DIAGNOSIS.frame(
-        _diagnosis(row, _votes_on(answers, labels, row["dimension"])) for row in alphas.to_dicts()
-    )
+    frames["diagnosis"] = DIAGNOSIS.frame(_diagnosis(answers, alpha) for alpha in alphas.to_dicts())
     return frames
 
 
-def _diagnosis(alpha: Row, votes: Floats) -> Row:
+def _diagnosis(answers: Answers, alpha: Row) -> Row:
+    votes = _votes_on(answers, answers.comparable, alpha["dimension"])
     split = shares(votes)
     parts = asdict(split) if split else {}
-    has_constant_judge = any(is_constant(scores) for scores in votes)
     if alpha["value"] is None:
         cause = Diagnosis.NO_VARIATION if alpha["n"] else Diagnosis.NO_OVERLAP
-    elif has_constant_judge:
+    elif any(map(is_constant, votes)):
         cause = Diagnosis.CONSTANT_JUDGE
     elif all(value is None or value >= GOOD_ALPHA for value in (alpha["value"], alpha["alpha_within"])):
         cause = Diagnosis.NONE
     else:
         cause = max(PARTS, key=lambda part: parts.get(part, 0))
-    row = {"dimension": alpha["dimension"], "alpha": alpha["value"], "cause": cause.value}
-    for part in PARTS:
-        row[f"{part}_share"] = parts.get(part)
-    row["alpha_within"] = alpha["alpha_within"]
-    return row
+    row = {f"{part}_share": share for part, share in parts.items()}
+    return alpha | row | {"alpha": alpha["value"], "cause": cause.value}
 
 
 def scale_use_frame(ratings: Ratings) -> pl.DataFrame:

@@ -97,11 +97,10 @@ class Answers(Ratings):
         """The mean of the people's ratings, and their commonest choice, if any rated on the task's scale."""
         if not self.on_own_scale:
             return None
-        given = self.peoples_votes
-        values = row_means(given)
+        values = row_means(self.peoples_votes)
         for column, dimension in enumerate(self.task.dimensions.values()):
             if not dimension.numeric:
-                values[:, column] = majority(given[:, :, column], quorum=False)
+                values[:, column] = majority(self.peoples_votes[:, :, column], quorum=False)
         return values
 
     @cached_property
@@ -168,15 +167,13 @@ class Answers(Ratings):
         tried |= self.failed(*self.voters) | self.lowest | self.has_quorum.any(axis=1)
         if self.raters:  # people are given a sample, and do not fail
             return np.asarray(tried)
-        in_tried_group = np.isin(self.groups, self.groups[tried])
-        due = tried | (in_tried_group & ~self.stopped)
-        imported = all(self.judges[label].imported for label in self.voters)
-        if not imported:  # a system may have been added, with people's ratings, since the judges were asked
+        due = tried | (np.isin(self.groups, self.groups[tried]) & ~self.stopped)
+        if not all(self.judges[label].imported for label in self.voters):
+            # A system may have been added, with people's ratings, since the judges were asked.
             due &= np.isin(self.systems, self.systems[tried])
-        if imported and not self.entry.published:
+        elif not self.entry.published:
             items = pl.DataFrame({"system": self.systems, "group": self.groups})
-            systems_in_group = items.select(pl.col("system").n_unique().over("group")).to_series()
-            due |= systems_in_group.to_numpy() == 1
+            due |= items.select(pl.col("system").n_unique().over("group") == 1).to_series().to_numpy()
         return np.asarray(due)
 
     @cached_property
@@ -205,9 +202,8 @@ class Answers(Ratings):
     def item_scores(self) -> dict[str, ItemScores]:
         """`overall`, and then each dimension with a scale."""
         values = self.for_ranking(self.panel)
-        lowest, highest = (
-            self.by_dimension(self.panel.in_stages(self, partial(self._at_extreme, values, end))) for end in (0, 1)
-        )
+        extremes = (self.panel.in_stages(self, partial(self._at_extreme, values, end)) for end in (0, 1))
+        lowest, highest = map(self.by_dimension, extremes)
         return {name: ItemScores(each, lowest[name], highest[name]) for name, each in self.by_dimension(values).items()}
 
     def for_ranking(self, panel: TaskPanel) -> Floats:
@@ -234,23 +230,17 @@ class Answers(Ratings):
         median, weights = self.aggregate == "median", self.panel.weights(voters)
         extreme = values.copy()
         for column, dimension in enumerate(self.task.dimensions.values()):
-            if not dimension.numeric:
-                continue
-            bound = dimension.bounds[end]
-            scored = present(values[:, column])
-            absent = np.isnan(votes[:, :, column]) & uneven[:, None]
-            open_items = scored & absent.any(axis=0)
-            extreme[open_items, column] = with_gaps_at(bound, votes[:, open_items, column], uneven, median, weights)
-            extreme[self.due & ~scored, column] = bound
+            if dimension.numeric:
+                bound, scored, given = dimension.bounds[end], present(values[:, column]), votes[:, :, column]
+                open_items = scored & np.isnan(given)[uneven].any(axis=0)
+                extreme[open_items, column] = with_gaps_at(bound, given[:, open_items], uneven, median, weights)
+                extreme[self.due & ~scored, column] = bound
         return extreme
 
     def items_frame(self) -> pl.DataFrame:
         """The panel's answers, with choices by name."""
-        columns = [
-            pl.Series("item_id", self.ids),
-            pl.Series("system", self.system_names).gather(self.systems),
-            pl.Series("votes", self.votes_per_item),
-        ]
+        systems = pl.Series("system", self.system_names).gather(self.systems)
+        columns = [pl.Series("item_id", self.ids), systems, pl.Series("votes", self.votes_per_item)]
         for (name, dimension), answers in zip(self.task.dimensions.items(), self.combined.T, strict=True):
             column = pl.Series(name, answers, nan_to_null=True)
             if not dimension.numeric:

@@ -9,7 +9,7 @@ import polars as pl
 from judges.common.errors import listed
 from judges.output.table import Row
 from judges.scores.answers import Answers
-from judges.scores.leaderboard import Leaderboard
+from judges.scores.ranking import Leaderboard
 from judges.scores.tables import BASELINES, INDEPENDENCE, LEAVE_ONE_OUT
 from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.task import OVERALL

@@ -39,10 +39,8 @@ class Reference:
 
     @cached_property
     def each_and_the_others(self) -> dict[str, PersonAndOthers]:
-        if len(self.labels) < 2:
-            return {}
         found = {}
-        for label in self.labels:
+        for label in self.labels if len(self.labels) > 1 else ():
             rows = np.flatnonzero(self.ratings.answered(label))
             own = self._given[label][rows]
             totals, raters = self._totals_and_raters

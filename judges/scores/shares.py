@@ -7,7 +7,7 @@ import polars as pl
 
 from judges.output.table import Row
 from judges.scores.answers import Answers
-from judges.scores.leaderboard import Leaderboard
+from judges.scores.ranking import Leaderboard
 from judges.scores.tables import CORRECTED_SHARES, SHARE_PAIRS, SHARES
 from judges.stats.arrays import Floats, row_means
 from judges.stats.ppi import corrected_mean
@@ -27,9 +27,7 @@ def share_frames(answers: Answers) -> dict[str, pl.DataFrame]:
         # A share is of the system's own items. Allowing for the prompts that it lacks would invent answers.
         own = Standings(scores, answers.systems, answers.groups, [], (0, 1), is_share=True)
         for system in board.best_first(board.scored, own):
-            low, high = own.interval(system)
-            figures = {"share": own.scores[system].value, "ci_low": low, "ci_high": high, "n": own.scores[system].n}
-            shares.append({**about, "system": answers.system_names[system], **figures})
+            shares.append(about | board.row(system, own) | {"share": own.scores[system].value})
     return {"shares": SHARES.frame(shares), "share_pairs": SHARE_PAIRS.frame(leads)}
 
 
@@ -43,16 +41,13 @@ def corrected_shares_frame(answers: Answers) -> pl.DataFrame:
             continue
         labels = _peoples_labels(answers, answers.people_at_random, name, answer)
         of_panel = samples(scores.values, answers.systems, answers.groups)
-        for system, system_name in enumerate(answers.system_names):
-            own = answers.rows_of_system[system]
+        for system, own, sample in zip(answers.system_names, answers.rows_of_system, of_panel, strict=True):
             found = corrected_mean(labels[own], scores.values[own], answers.groups[own], (0, 1), is_share=True)
             if found.alone.n:
-                about = {"dimension": name, "answer": answer, "system": system_name}
-                others = {"panel_share": of_panel[system].mean().value, "people_share": found.alone.value}
+                about = {"dimension": name, "answer": answer, "system": system}
+                others = {"panel_share": sample.mean().value, "people_share": found.alone.value}
                 rows.append(about | found.estimate.columns("share", 0, 1) | others | {"worth": found.effective_ratings})
-    if not rows:
-        return pl.DataFrame()
-    return _summing_to_one(CORRECTED_SHARES.frame(rows), answers.task.scales)
+    return _summing_to_one(CORRECTED_SHARES.frame(rows), answers.task.scales) if rows else pl.DataFrame()
 
 
 def _peoples_labels(answers: Answers, people: Floats, name: str, answer: str) -> Floats:
@@ -69,9 +64,8 @@ def _summing_to_one(shares: pl.DataFrame, yes_no: list[str]) -> pl.DataFrame:
     """Each choice is corrected on its own, and then a question's are scaled. An interval holds both figures."""
     total = pl.col("share").sum().over("dimension", "system")
     scaled = pl.when(pl.col("dimension").is_in(yes_no)).then("share").otherwise(pl.col("share") / total)
-    return shares.with_columns(
-        share=scaled, ci_low=pl.col("ci_low").clip(upper_bound=scaled), ci_high=pl.col("ci_high").clip(scaled)
-    )
+    low, high = pl.col("ci_low").clip(upper_bound=scaled), pl.col("ci_high").clip(lower_bound=scaled)
+    return shares.with_columns(share=scaled, ci_low=low, ci_high=high)
 
 
 def _indicators(answers: Answers) -> Iterator[tuple[str, str, ItemScores]]:
@@ -81,9 +75,8 @@ def _indicators(answers: Answers) -> Iterator[tuple[str, str, ItemScores]]:
             if dimension.nominal:
                 yield name, "yes", answers.item_scores[name]
             continue
-        answered = answers.has_quorum[:, column]
+        panel, answered = answers.combined[:, column], answers.has_quorum[:, column]
         unknown = answers.due & ~answered & ~answers.lowest
-        panel = answers.combined[:, column]
         chosen = {str(answer): panel == dimension.to_number(answer) for answer in dimension.allowed}
         if (answered & np.isnan(panel)).any():
             chosen[TIE] = np.isnan(panel)

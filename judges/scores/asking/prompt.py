@@ -67,10 +67,8 @@ class Prompt:
         return "\n\n".join([task.instructions, questions, *examples, f"{closing}\n{_form(slots)}"])
 
     def _example(self, number: int, example: Example) -> str:
-        given = example[ANSWERS]
-        answers = [
-            f"{name}: {of.as_written(given[name])}" for name, of in self.task.dimensions.items() if name in given
-        ]
+        given, dimensions = example[ANSWERS], self.task.dimensions
+        answers = (f"{name}: {of.as_written(given[name])}" for name, of in dimensions.items() if name in given)
         lines = {"Answers": "; ".join(answers)}
         if example.get(REASON) and all(block.field != REASON for block in self.task.blocks):
             lines = self._in_order(lines, {"Reason": as_text(example[REASON])})

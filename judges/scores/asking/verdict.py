@@ -69,8 +69,7 @@ def _own_objects(text: str, shown: str, cut: bool, from_reasoning: bool) -> list
     if _is_bare_object(text):  # as most replies are; the search below takes ten times as long
         return [text]
     split = split_thinking(text)
-    said = text[split.start : split.end]
-    objects, rest = _outer_objects(said)
+    objects, rest = _outer_objects(text[split.start : split.end])
     unfinished = split.unfinished or rest is None
     ends_in_an_object = objects and rest is not None and not rest.strip().strip("`").strip()
     if cut and (unfinished or not ends_in_an_object):
@@ -82,9 +81,10 @@ def _own_objects(text: str, shown: str, cut: bool, from_reasoning: bool) -> list
         raise Unreadable(Cause.INVALID, "the JSON object is not closed")
     if len(objects) > MAX_OBJECTS:
         raise Unreadable(Cause.AMBIGUOUS, "it holds many JSON objects")
-    before = text[: split.end].rpartition(objects[0])[0] if len(objects) == 1 else text
-    if ends_in_an_object and before.strip().strip("`") in ("", "json"):  # it is alone, but for a code fence
-        return objects
+    if len(objects) == 1 and ends_in_an_object:
+        before = text[: split.end].rpartition(objects[0])[0]
+        if before.strip().strip("`") in ("", "json"):  # it is alone, but for a code fence
+            return objects
     quotable = _bare(as_written(shown))
     return [source for source in objects if _bare(source) not in quotable]
 
@@ -110,17 +110,11 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_folded, strict=False)
 
 
 def _parse_object(source: str) -> dict[str, Any]:
-    """An object with folded keys. Trailing commas, single quotes, bare keys and a bare 7/10 are allowed.
-
-    Raises ValueError for anything else.
-    """
+    """An object with folded keys. Trailing commas, single quotes, bare keys and a bare 7/10 are allowed."""
     try:
-        try:
-            return dict(_DECODER.decode(source))
-        except json.JSONDecodeError:
-            return dict(_DECODER.decode(_LOOSE.sub(_tightened, source)))
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        return dict(_DECODER.decode(source))
+    except json.JSONDecodeError:
+        return dict(_DECODER.decode(_LOOSE.sub(_tightened, source)))
 
 
 class VerdictReader:
@@ -154,7 +148,7 @@ class VerdictReader:
         """None for an object that is about something else."""
         try:
             values = _parse_object(source)
-        except ValueError:
+        except (ValueError, RecursionError):
             folded = re.sub("[ -]", "_", source.casefold())
             if any(name in folded for name in self._names):
                 raise Unreadable(Cause.INVALID, "the JSON is malformed") from None

@@ -28,11 +28,11 @@ def signature(answers: Answers) -> str:
     entry, panel = answers.entry, answers.panel
     rubric = answers.task.model_dump_json(exclude={"name", "aliases", "system_field"}, exclude_defaults=True)
     parts = {"judge-panel": VERSION, "task": f"{answers.task.name}@{digest(rubric)[:8]}"}
-    if answers.optional_shown and not answers.raters:
-        parts["with"] = "+".join(answers.optional_shown)
     if answers.raters:
         parts |= {"people": str(len(answers.raters)), "aggregate": "mean"}
     else:
+        if answers.optional_shown:
+            parts["with"] = "+".join(answers.optional_shown)
         parts["judges"] = "+".join(sorted(_judge(answers, label) for label in panel.voters))
         parts["aggregate"] = answers.aggregate
     if answers.partial_arbiters or panel.first_stage != panel.voters:
@@ -74,8 +74,5 @@ def _judge(ratings: Ratings, label: str) -> str:
         else:
             without.append(f"without={setting}" if always else f"{setting}=mixed")
     settings = [name if changed[name] is True else f"{name}={changed[name]}" for name in _SHOWN if name in changed]
-    settings += without + _answerer(member)
-    settings += [
-        f"{name}@{digest(json.dumps(changed[name], sort_keys=True))[:8]}" for name in _DIGESTED if name in changed
-    ]
-    return f"{member.judge.model}({','.join(settings)})"
+    digests = [f"{key}@{digest(json.dumps(changed[key], sort_keys=True))[:8]}" for key in _DIGESTED if key in changed]
+    return f"{member.judge.model}({','.join([*settings, *without, *_answerer(member), *digests])})"
