@@ -121,6 +121,7 @@ class VerdictReader:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._names = {fold(name): name for name in task.dimensions}
+        self._has_unfolded_names = list(self._names) != list(task.dimensions)  # such as `Moral Clarity`
 
     def read(self, reply: Reply, shown: str = "", judged: str = "") -> Verdict:
         """The verdict, or else `Unreadable`. `shown` is the item as the judge saw it, which a reply may quote.
@@ -160,8 +161,11 @@ class VerdictReader:
             if not wrapped:
                 return None
             values |= wrapped[0]
-        values = {self._names.get(key, key): value for key, value in values.items()}
-        reasons = {name: well_formed(text) for name, text in reasons_in(self._task, values).items()}
+        if self._has_unfolded_names:
+            values = {self._names.get(key, key): value for key, value in values.items()}
+        reasons = reasons_in(self._task, values)
+        if "\\u" in source or not source.isascii():  # no other reply can hold half a surrogate pair
+            reasons = {name: well_formed(text) for name, text in reasons.items()}
         return Verdict(self._answers(values, judged), reasons)
 
     def _answers(self, values: dict[str, Any], judged: str) -> dict[str, Answer]:
