@@ -147,6 +147,9 @@ class MemoryStore(Store):
 
 
 class _Dropped(Transaction):
+    def current(self, path: PurePosixPath) -> Path:
+        return self._draft  # which never exists; one path for all files is quicker than a path for each
+
     def write(self, path: PurePosixPath, content: bytes | Iterable[bytes]) -> None:
         pass
 
