@@ -34,7 +34,8 @@ class Inputs:
         """These items as an addition to the store's, and not in their place."""
         if not self.stored or self.stored is self.items:
             return self
-        return replace(self, items=merged(self.task, self.stored, self.items))
+        # `files` and `source` describe the given items alone, so they do not hold for the merged ones.
+        return replace(self, items=merged(self.task, self.stored, self.items), files={}, source=None)
 
     def require_texts(self, ids: Iterable[str]) -> None:
         if bare := [item_id for item_id in ids if not self.items[item_id].whole]:

@@ -152,6 +152,13 @@ def test_label_check_lists_agreement_first_and_is_scored_against_people(serve):
     assert "Doubtful questions" in (judges.report().study / "report.html").read_text(encoding="utf-8")
 
 
+def test_an_audit_of_a_few_questions_leaves_label_check_all_its_suspects(serve):
+    rows, judge = sums(8), serve(lambda _: {"error_type": "Wrong groundtruth"}).judge()
+    assert len(judges.run("label_check", write_jsonl("q.jsonl", rows), judge=judge)["suspects"]) == 8
+    judges.audit("label_check", write_jsonl("few.jsonl", rows[:2]), judge=judge, only="stability")
+    assert len(judges.report()["suspects"]) == 8
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [

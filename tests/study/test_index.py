@@ -106,3 +106,10 @@ def test_an_edit_keeps_the_earlier_item_and_no_other(run):
     [columns] = Path("outputs/superseded").glob("*columns.jsonl")
     assert [row["note"] for row in read_jsonl(samples)] == [ROWS[0]["note"], ROWS[1]["note"]]
     assert [row["item_id"] for row in read_jsonl(columns)] == ["i0", "i1"]
+
+
+def test_a_file_that_an_audit_added_to_the_items_is_not_taken_for_all_of_them(run, server):
+    run()
+    write_jsonl("part.jsonl", ROWS[:6])
+    judges.audit(task(), "part.jsonl", judge=server.judge(), only="stability")
+    assert len(judges.run(task(), "part.jsonl", judge=server.judge())["items"]) == 6
