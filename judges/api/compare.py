@@ -9,9 +9,9 @@ from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.auditing.gates import DRY_RUN, pairs_ruling
 from judges.items.frames import PathLike, Rows
-from judges.items.read_options import Files
+from judges.items.read_options import Paths
 from judges.pairs.run import PairRun
-from judges.pairs.schedule import Pairing
+from judges.pairs.schedule import PairOptions
 from judges.reporting.conclusion import conclude
 from judges.study.driver import CallOptions, drive
 
@@ -39,7 +39,7 @@ async def acompare(
     ray: str | None = None,
     add: bool = False,
     empty: Literal["lowest"] | None = None,
-    lines: Mapping[str, Files] | None = None,
+    lines: Mapping[str, Paths] | None = None,
     constant: Mapping[str, str] | None = None,
 ) -> Result:
     """Ask which of two texts of a group is better, in both orders. Returns `strengths`, `order_bias` and more.
@@ -49,7 +49,7 @@ async def acompare(
     surely loses to `against`, or a test of bias in the pairs is `fail`, `inconclusive` or `uninformative`. It is 1
     where the verdicts do not suffice to tell. The other arguments are those of `run`.
     """
-    pairing = Pairing(against, all_pairs, limit, seed)
+    pairing = PairOptions(against, all_pairs, limit, seed)
     options = CallOptions(fresh, dry_run, budget, ray)
     how = read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
     inputs = open_inputs(task, items, study, how)

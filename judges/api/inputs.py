@@ -13,7 +13,7 @@ from judges.exams.label_check import LABEL_CHECK, check_label_check, question_it
 from judges.items.frames import PathLike, Rows, is_path
 from judges.items.identity import check_overlap, fill_in, match_by_texts
 from judges.items.parallel_files import parallel_rows
-from judges.items.read_options import Files, ReadOptions
+from judges.items.read_options import Paths, ReadOptions
 from judges.items.reading import read_items
 from judges.reporting.tables import result_paths
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
@@ -43,7 +43,7 @@ def read_options(
     empty: str | None = None,
     constant: Mapping[str, str] | None = None,
     add: bool = False,
-    lines: Mapping[str, Files] | None = None,
+    lines: Mapping[str, Paths] | None = None,
 ) -> ReadOptions:
     """A command's arguments on how to read its files, as the one object that they travel in."""
     return ReadOptions(

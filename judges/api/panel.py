@@ -14,7 +14,7 @@ from judges.api.panels import Judges, as_judges, load_panel
 from judges.common.errors import InputError
 from judges.items.frames import Frame, PathLike, Rows
 from judges.output.results import Frames
-from judges.pairs.schedule import Pairing
+from judges.pairs.schedule import PairOptions
 from judges.spec.panel import Aggregate, Arbiter, label_judges
 from judges.spec.panel_spec import PanelSpec
 
@@ -137,7 +137,7 @@ class Panel(PanelSpec):
         reused, and the frames describe all of its items.
         """
         how = read_options(map, encoding=encoding, empty=empty)
-        call = CompareCall(self, task, rows, study, how, Pairing(against, all_pairs))
+        call = CompareCall(self, task, rows, study, how, PairOptions(against, all_pairs))
         return self._background.run(call.answer)
 
     async def acompare(
@@ -154,7 +154,7 @@ class Panel(PanelSpec):
     ) -> Frames:
         """`compare`, to be awaited."""
         how = read_options(map, encoding=encoding, empty=empty)
-        call = CompareCall(self, task, rows, study, how, Pairing(against, all_pairs))
+        call = CompareCall(self, task, rows, study, how, PairOptions(against, all_pairs))
         return await self._background.arun(call.answer)
 
     def __enter__(self) -> Self:

@@ -16,7 +16,7 @@ from judges.items.reading import read_unnamed
 from judges.items.row_items import RowItems
 from judges.output.results import Frames
 from judges.pairs.run import PairRun
-from judges.pairs.schedule import Pairing
+from judges.pairs.schedule import PairOptions
 from judges.reporting.conclusion import conclude
 from judges.scores.rows import added_columns, columns_of_rows
 from judges.scores.run import Extent, ScoreRun
@@ -83,7 +83,13 @@ class ScoreCall(_PanelCall):
 
 class CompareCall(_PanelCall):
     def __init__(
-        self, panel: PanelSpec, task: TaskLike, rows: Rows, study: PathLike | None, how: ReadOptions, pairing: Pairing
+        self,
+        panel: PanelSpec,
+        task: TaskLike,
+        rows: Rows,
+        study: PathLike | None,
+        how: ReadOptions,
+        pairing: PairOptions,
     ) -> None:
         check_not_forked()
         super().__init__(panel, task, study)

@@ -9,7 +9,7 @@ from judges.api.inputs import Names, TaskLike, as_names, open_inputs, read_optio
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
 from judges.items.frames import PathLike, Rows
-from judges.items.read_options import Files
+from judges.items.read_options import Paths
 from judges.items.slicing import checked_columns
 from judges.output.results import Frames
 from judges.scores.run import Extent, ScoreRun
@@ -43,7 +43,7 @@ async def arun(
     add: bool = False,
     empty: Literal["lowest"] | None = None,
     by: Names = (),
-    lines: Mapping[str, Files] | None = None,
+    lines: Mapping[str, Paths] | None = None,
     constant: Mapping[str, str] | None = None,
 ) -> Result:
     """Score the items, write `results/`, and return the frames `ranking`, `pairs`, `items`, `agreement` and more.

@@ -40,7 +40,7 @@ _ITEMS = CALL_ITEMS | RESULT_ITEMS | {"reasoning"}
 
 
 @dataclass(frozen=True)
-class Message:
+class LoggedMessage:
     role: str
     parts: list[Part]
     name: Any = None
@@ -50,7 +50,7 @@ class Message:
     def is_reply(self) -> bool:
         return self.role.lower() == ASSISTANT
 
-    def without(self, text: str) -> "Message | None":
+    def without(self, text: str) -> "LoggedMessage | None":
         """The rest of a message whose last words, or all of them, are this text. Else None."""
         wanted, words = "".join(text.split()), ""
         for at in reversed(range(len(self.parts))):
@@ -69,7 +69,7 @@ def _without_words(parts: list[Part]) -> list[Part]:
 
 
 def is_message(value: Any) -> bool:
-    return isinstance(value, Message) or _role_as_given(value) is not None
+    return isinstance(value, LoggedMessage) or _role_as_given(value) is not None
 
 
 def is_surely_a_message(value: Any) -> bool:
@@ -121,25 +121,25 @@ def _unwrapped(value: Mapping[str, Any]) -> Mapping[str, Any]:
     return value
 
 
-def read_messages(entries: Sequence[Any]) -> list[Message]:
+def read_messages(entries: Sequence[Any]) -> list[LoggedMessage]:
     """Raises ValueError for what is not understood. An entry that holds only thinking gives no message."""
-    messages: list[Message] = []
+    messages: list[LoggedMessage] = []
     instructions = None
     for number, entry in enumerate(entries):
         role = _role_as_given(entry)
-        if isinstance(entry, Message):
+        if isinstance(entry, LoggedMessage):
             messages.append(entry)
         elif role is None:
             raise ValueError(f"is a conversation, but its entry {number} is no message of a known form")
         elif isinstance(entry, list):
             messages += _read_message(role, Keys({"content": entry[1]}))
         elif kind_of(entry) in _ITEMS and "role" not in entry:
-            messages += [Message(role, parts)] if (parts := read_parts(entry)) else []
+            messages += [LoggedMessage(role, parts)] if (parts := read_parts(entry)) else []
         elif kind_of(entry) == "request":
             keys = Keys(entry)
             if keys.get("instructions") not in (None, instructions):  # each request repeats them
                 instructions = keys.get("instructions")
-                messages.append(Message("system", read_parts(instructions)))
+                messages.append(LoggedMessage("system", read_parts(instructions)))
             messages += map(_read_request_part, as_list(keys.take("parts")))
             keys.drop("instructions")
             keys.check_all_read("a message")
@@ -148,18 +148,18 @@ def read_messages(entries: Sequence[Any]) -> list[Message]:
     return messages
 
 
-def _read_request_part(part: Any) -> Message:
+def _read_request_part(part: Any) -> LoggedMessage:
     """A request of pydantic-ai holds what the system, the user and the tools said."""
     role = {"system_prompt": "system", "user_prompt": "user"}.get(kind_of(part))
     if not role:
-        return Message("tool", read_parts([part]))
+        return LoggedMessage("tool", read_parts([part]))
     keys = Keys(part)
     parts = read_parts(keys.take("content"))
     keys.check_all_read("a part")
-    return Message(role, parts)
+    return LoggedMessage(role, parts)
 
 
-def _read_message(role: str, keys: Keys) -> list[Message]:
+def _read_message(role: str, keys: Keys) -> list[LoggedMessage]:
     role = _ROLES.get(role.lower(), role)
     if role.lower() not in _OF_OTHERS and (is_thinking(role) or keys.mark_a_thought()):
         return []
@@ -182,7 +182,7 @@ def _read_message(role: str, keys: Keys) -> list[Message]:
         parts = [ToolResult(parts + read_error(keys.take("error")), failed=True)]
     keys.check_all_read("a message", numbers_too=not parts or role.lower() in _OF_TOOLS)
     was_all_thinking = not parts and role.lower() == ASSISTANT and not (is_empty(body) and is_empty(listed_parts))
-    return [] if was_all_thinking else [Message(role, parts, name, answers)]
+    return [] if was_all_thinking else [LoggedMessage(role, parts, name, answers)]
 
 
 def _as_seen(parts: list[Part]) -> list[Part]:

@@ -12,7 +12,7 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
-from judges.chat.messages import Message
+from judges.chat.messages import LoggedMessage
 from judges.chat.parts import Attachment, Part, ToolCall, ToolResult
 from judges.common.text import digest, well_formed
 
@@ -41,7 +41,7 @@ def plain_text(value: Any) -> str:
         return ""
     if isinstance(value, Mapping | list | bool):
         return _as_json(value)
-    if isinstance(value, str | int | float | Decimal | date | time | Message):
+    if isinstance(value, str | int | float | Decimal | date | time | LoggedMessage):
         return str(value)
     raise NotText(f"holds {type(value).__name__}, which is not text")
 
@@ -68,7 +68,7 @@ class Tags:
             return ""
         return "\n".join(self._element("passage", text, number=number) for number, text in enumerate(texts, 1))
 
-    def conversation(self, messages: list[Message]) -> str:
+    def conversation(self, messages: list[LoggedMessage]) -> str:
         return "\n".join(
             self._element("message", self.content(each.parts), role=each.role, name=each.name, answers=each.answers)
             for each in messages

@@ -16,7 +16,7 @@ from judges.items.columns import InputTable, open_table, usable
 from judges.items.frames import Rows, is_path, source_name
 from judges.items.problems import Invalid, Problems, pass_over, warn_of_lookalikes
 from judges.items.read_options import ReadOptions
-from judges.items.rows import Row
+from judges.items.rows import InputRow
 from judges.spec.record import ExamRecord
 
 RECORDED = "recorded elsewhere"
@@ -111,7 +111,7 @@ class _Replies:
                 problems.add(row.place, error)
         problems.settle(total, reading.skip_invalid)
 
-    def _with_same_id(self, table: InputTable, row: Row) -> list[Question]:
+    def _with_same_id(self, table: InputTable, row: InputRow) -> list[Question]:
         question = self.questions.get(table.label(row, "question_id"))
         if question is None:
             return []
@@ -146,7 +146,7 @@ class _Replies:
         return used
 
 
-def _replies_in(table: InputTable, row: Row, default_model: str) -> dict[str, str]:
+def _replies_in(table: InputTable, row: InputRow, default_model: str) -> dict[str, str]:
     """Each model's reply in a row: one in a `reply` column, or a column per model."""
     if "reply" in table.columns:
         model = table.label(row, "judge_model") if "judge_model" in table.columns else default_model

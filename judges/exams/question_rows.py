@@ -17,7 +17,7 @@ from judges.items.columns import InputTable, open_table, usable
 from judges.items.frames import Rows, is_path
 from judges.items.problems import Invalid, Problems
 from judges.items.read_options import ReadOptions
-from judges.items.rows import Row, read_rows
+from judges.items.rows import InputRow, read_rows
 
 FIELDS = {
     "question": ["question"],
@@ -108,7 +108,7 @@ def _with_listed_options(table: InputTable) -> InputTable:
     """Gather the columns A, B, C and so on into the column `choices`."""
     columns = [letter for letter in LETTERS.lower() if letter in table.names]
 
-    def listed(row: Row) -> Row:
+    def listed(row: InputRow) -> InputRow:
         options = [row.cells.get(column) for column in columns]
         while len(options) > len(_OPTION_COLUMNS) and not options[-1]:
             options.pop()
@@ -117,7 +117,7 @@ def _with_listed_options(table: InputTable) -> InputTable:
     return InputTable(table.source, map(listed, table.rows), table.names, dict(table.columns, choices="choices"))
 
 
-def _question(table: InputTable, row: Row, options: list[str], default_subject: str) -> Question:
+def _question(table: InputTable, row: InputRow, options: list[str], default_subject: str) -> Question:
     text = well_formed(str(usable("question", table.cell(row, "question")) or ""))
     if not text.strip():
         raise Invalid("'question' is empty", row.cause)

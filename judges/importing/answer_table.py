@@ -11,7 +11,7 @@ from judges.importing.raters import Raters
 from judges.importing.source import Source
 from judges.items.columns import item_fields, open_table
 from judges.items.problems import Problems, pass_over
-from judges.items.rows import Row
+from judges.items.rows import InputRow
 from judges.spec.task import Task
 
 REASON = "reason"
@@ -69,10 +69,10 @@ class AnswerTable(ABC):
                 self.invalid.add(row.place, error)
 
     @abstractmethod
-    def take(self, row: Row) -> None:
+    def take(self, row: InputRow) -> None:
         """Keep what a row holds. An invalid row is a ValueError."""
 
-    def remark(self, row: Row, field: str = REASON) -> str:
+    def remark(self, row: InputRow, field: str = REASON) -> str:
         """All that a row says in the columns of one of the `remarks`."""
         if field not in self.remarks or field not in self.table.columns:
             return ""
@@ -81,7 +81,7 @@ class AnswerTable(ABC):
         texts = [unguard_cell(well_formed(str(text))) for text in said if isinstance(text, str)]
         return joined(text for text in texts if text.strip().lower() not in GAPS)
 
-    def has_failed(self, row: Row, has_answer: bool) -> bool:
+    def has_failed(self, row: InputRow, has_answer: bool) -> bool:
         """Whether a row reports a failed call or a withdrawn rating. It is then counted."""
         for column in filter(_TELLING.__contains__, row.cells):
             if column not in self.table.columns.values() and _reports_a_failure(column, row.cells[column]):

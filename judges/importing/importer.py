@@ -37,13 +37,13 @@ class Imported(NamedTuple):
 
 
 def import_answers(
-    study: Store, task: Task, source: Source, panel: PanelSpec | None, known: Sequence[Judge]
+    store: Store, task: Task, source: Source, panel: PanelSpec | None, known: Sequence[Judge]
 ) -> Imported:
     """Read and check all of a source, and then add it to the study in one update.
 
     The `known` judges lend their aliases, families and prices. They outrank the study's own if a `panel` is named.
     """
-    entry = _entry(study, task)
+    entry = _entry(store, task)
     task = entry.task
     columns = _columns(task, source)
     is_wmt = is_wmt_table(task, source, columns)
@@ -51,7 +51,7 @@ def import_answers(
     if is_sheet:
         check_sheet(task, source)
 
-    stored = study.items(task)
+    stored = store.items(task)
     given = _given_items(entry, source, stored, columns, is_wmt)
     items = merged(task, stored, given)
     if source.reading.systems and (source.of_pairs or is_wmt):
@@ -74,17 +74,17 @@ def import_answers(
         found = match_scores(table, items, entry.reviews.codes, is_sheet)
         if stored and not given and not any(item_id in stored for item_id in chain(*found.by_rater.values())):
             raise InputError(
-                f"{source} shares no id with the items in {study.root}. "
+                f"{source} shares no id with the items in {store.root}. "
                 f"Give it a study of its own with {option('study', 'DIR')}."
             )
 
     members = raters.as_members(found.by_rater, scale, whole_item)
     if source.role == "human" and (person := raters.namesake):
-        raters.check_is_a_correction(list(found.changes(raters.file_name, study, person)))
+        raters.check_is_a_correction(list(found.changes(raters.file_name, store, person)))
     warnings = []
     if panel and not any(answers_to(judge, name) for name in members for judge in panel.judges):
         warnings.append(f"{option('panel')} names none of these judges, so it gives them no family and no price.")
-    with study.updating_task(task) as update:
+    with store.updating_task(task) as update:
         update.set_items(items, stored)
         found.write(update, members)
         update.entry.system_families |= panel.system_families if panel else {}
@@ -97,18 +97,18 @@ def import_answers(
     return Imported([(member.judge.model, len(found.by_rater[name])) for name, member in members.items()], warnings)
 
 
-def _entry(study: Store, task: Task) -> TaskEntry:
+def _entry(store: Store, task: Task) -> TaskEntry:
     """The task as the study has it, or an empty entry. An import never rewords a task, but it may add dimensions."""
-    entry = study.manifest.tasks.get(task.name, TaskEntry(task=task))
+    entry = store.manifest.tasks.get(task.name, TaskEntry(task=task))
     if entry.task.shape == task.shape:
         return entry
     if any(task.shape.get(name) != allowed for name, allowed in entry.task.shape.items()):
         raise InputError(
-            f"{study.root} holds '{task.name}' with other dimensions or scales. Use another {option('study')}."
+            f"{store.root} holds '{task.name}' with other dimensions or scales. Use another {option('study')}."
         )
     if not all(member.imported for member in entry.judges.values()):
         raise InputError(
-            f"The judges of {study.root} have not been asked about the new dimensions of '{task.name}'. "
+            f"The judges of {store.root} have not been asked about the new dimensions of '{task.name}'. "
             f"Ask them with {command('run', 'TASK')}, and then import."
         )
     return entry.model_copy(update={"task": task})

@@ -15,7 +15,7 @@ from judges.items.identity import joined_id
 from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, sheet_code, unordered
 from judges.items.problems import Invalid
-from judges.items.rows import Row
+from judges.items.rows import InputRow
 
 PAIR_FIELDS = {"first": ["first", "model_a"], "second": ["second", "model_b"], "verdict": ["verdict", "winner"]}
 _SIDES = ("first", "second")
@@ -86,7 +86,7 @@ class PairTable(AnswerTable):
             )
         return by_rater
 
-    def take(self, row: Row) -> None:
+    def take(self, row: InputRow) -> None:
         row.check()
         verdict = fold(self.table.label(row, "verdict")).removesuffix(".")
         if verdict not in (fold(self.table.label(row, side)) for side in _SIDES):  # a system may be named `model_a`
@@ -108,7 +108,7 @@ class PairTable(AnswerTable):
         self._check_one_question(row, unordered((first, second)))
         self._found.append(Compared(row.place, rater, (first, second), verdict, self.remark(row)))
 
-    def _check_one_question(self, row: Row, pair: Pair) -> None:
+    def _check_one_question(self, row: InputRow, pair: Pair) -> None:
         """A pair has one question. Verdicts on several would count as votes on that one."""
         for column in _QUESTIONS:
             if row.cells.get(column) is not None and column not in self.table.columns.values():
@@ -119,7 +119,7 @@ class PairTable(AnswerTable):
                         f"{own[:40]}). Keep the rows of one, or remove that column to count them all alike."
                     )
 
-    def _item(self, row: Row, side: str) -> str:
+    def _item(self, row: InputRow, side: str) -> str:
         name, field = self.table.label(row, side), self._group_field
         if not name:
             raise Invalid(f"'{side}' is empty", row.cause)

@@ -17,7 +17,7 @@ from judges.importing.source import Source
 from judges.importing.spool import Spool
 from judges.items.columns import is_near, item_fields, usable
 from judges.items.problems import Invalid
-from judges.items.rows import Row, plain
+from judges.items.rows import InputRow, plain
 from judges.items.texts import block_value, cell_text
 from judges.spec.answers import Answer
 from judges.spec.task import Task, full_name
@@ -135,7 +135,7 @@ class ScoreTable(AnswerTable):
         if not self.scores:
             raise InputError(f"{self.source} holds no score. Expected values for {some([*self.task.dimensions], 10)}.")
 
-    def take(self, row: Row) -> None:
+    def take(self, row: InputRow) -> None:
         row.check()
         if "scores" in row.cells and full_name(str(other := row.cells.get("task") or self.task.name)) != self.task.name:
             raise Invalid(f"it is a record of the task '{other}'", f"These are scores for '{other}'. Name that task.")
@@ -156,7 +156,7 @@ class ScoreTable(AnswerTable):
         if not answered and not faults:
             self.unanswered.append(row.place)
 
-    def _entries(self, row: Row, faults: list[tuple[str, ValueError]]) -> Iterator[Scored]:
+    def _entries(self, row: InputRow, faults: list[tuple[str, ValueError]]) -> Iterator[Scored]:
         """One for each system in a row. An invalid cell gives no answer, and is added to the `faults`."""
         item_id = self.table.label(row, "item_id")
         for system, values in self._values_by_system(row):
@@ -184,7 +184,7 @@ class ScoreTable(AnswerTable):
                 unread={path: text for name in self._unread for path, text in texts_in(name, row.cells.get(name))},
             )
 
-    def _item_texts(self, row: Row) -> Iterator[tuple[str, str]]:
+    def _item_texts(self, row: InputRow) -> Iterator[tuple[str, str]]:
         task, table = self.task, self.table
         if task.group_field and (group := usable(task.group_field, table.cell(row, task.group_field))):
             yield task.group_field, well_formed(str(group))
@@ -193,7 +193,7 @@ class ScoreTable(AnswerTable):
             if value is not None and (text := cell_text(block, block.field, value)):
                 yield block.field, text
 
-    def _values_by_system(self, row: Row) -> list[tuple[str, dict[str, Any]]]:
+    def _values_by_system(self, row: InputRow) -> list[tuple[str, dict[str, Any]]]:
         """Each system that a row scores, with its values by dimension."""
         if self._systems:
             return [(trim(name), {self._dimension_of(row): row.cells.get(fold(name))}) for name in self._systems]
@@ -207,7 +207,7 @@ class ScoreTable(AnswerTable):
                 values[name] = inner.get(fold(name))
         return [(system, values | {"explanation": inner.get("explanation")})]
 
-    def _under_scores(self, row: Row) -> dict[str, Any] | None:
+    def _under_scores(self, row: InputRow) -> dict[str, Any] | None:
         """A record's `scores`, by folded key."""
         scores = nested(self.table.cell(row, "scores"))
         if isinstance(scores, list) and scores:
@@ -215,7 +215,7 @@ class ScoreTable(AnswerTable):
             raise Invalid("'scores' is a list", cause)
         return {fold(key): value for key, value in scores.items()} if isinstance(scores, dict) else None
 
-    def _dimension_of(self, row: Row) -> str:
+    def _dimension_of(self, row: InputRow) -> str:
         dimensions = self.task.dimensions
         if not self._is_long:
             return next(iter(dimensions))
@@ -229,7 +229,7 @@ class ScoreTable(AnswerTable):
         )
         raise Invalid(f"'{named[:40]}' is not a dimension. {suggest(named, dimensions)}", cause)
 
-    def _reasons(self, row: Row, values: Mapping[str, Any], first_answered: str) -> dict[str, str]:
+    def _reasons(self, row: InputRow, values: Mapping[str, Any], first_answered: str) -> dict[str, str]:
         """A remark on the whole row goes with the first dimension that the row answers."""
         listed = plain(row.cells.get("explanation"))
         is_by_dimension = isinstance(listed, list | dict)  # as a flat record has them
@@ -243,7 +243,7 @@ class ScoreTable(AnswerTable):
                 reasons[name] = text
         return reasons
 
-    def _misnamed_keys(self, row: Row) -> Iterator[tuple[str, ValueError]]:
+    def _misnamed_keys(self, row: InputRow) -> Iterator[tuple[str, ValueError]]:
         """Each dimension that a row has under a slightly wrong key. One that its `scores` just lack is counted."""
         if self._systems or self._is_long:
             return

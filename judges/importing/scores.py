@@ -10,7 +10,7 @@ from judges.common.paths import nested
 from judges.common.text import GAPS, fold
 from judges.items.columns import usable
 from judges.items.problems import Invalid
-from judges.items.rows import Number, Row
+from judges.items.rows import InputRow, Number
 from judges.spec.answers import Answer, Dimension
 from judges.spec.answers.other_scale import OtherScale
 from judges.spec.task import Task
@@ -79,7 +79,7 @@ def _yes_or_no(dimension: Dimension, word: str) -> Answer | None:
     return None
 
 
-def read_usage(row: Row) -> dict[str, float]:
+def read_usage(row: InputRow) -> dict[str, float]:
     """Token counts and latency, where the row has ones that make sense."""
     usage = {}
     for key in _USAGE.keys() & row.cells.keys():

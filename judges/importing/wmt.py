@@ -20,7 +20,7 @@ from judges.importing.wmt_items import Segment, Translation, WmtItems, bare
 from judges.importing.writing import FoundScores
 from judges.items.items import Items
 from judges.items.problems import Invalid, pass_over
-from judges.items.rows import Row
+from judges.items.rows import InputRow
 from judges.spec.answers.base import Marked
 from judges.spec.answers.errors import Errors
 from judges.spec.spans import Place, carried_over
@@ -100,7 +100,7 @@ class WmtTable(AnswerTable):
         found.by_rater = defaultdict(dict, sorted(found.by_rater.items()))
         return found
 
-    def take(self, row: Row) -> None:
+    def take(self, row: InputRow) -> None:
         system, doc, number, rater = (
             self.table.label(row, name) for name in ("system", "doc", "segment", self._rater_field)
         )

@@ -17,7 +17,7 @@ from judges.items.items import stored_keys
 from judges.items.problems import Invalid
 from judges.items.read_options import ReadOptions
 from judges.items.rows import read_rows
-from judges.items.rows.row import Percentage, Row, as_cell, is_blank, plain
+from judges.items.rows.row import InputRow, Percentage, as_cell, is_blank, plain
 from judges.spec.task import Task
 
 _FIRST_ROWS = 1000  # JSON has no header, so its columns are the keys of this many rows
@@ -39,10 +39,10 @@ class InputTable:
     """An open table, and the column found for each field that it has."""
 
     source: str  # the file's path, or what a message calls rows in memory
-    rows: Iterator[Row]
+    rows: Iterator[InputRow]
     names: list[str]  # of all its columns, folded
     columns: dict[str, str]  # by field
-    first: Sequence[Row] = ()  # the rows that the columns were found from
+    first: Sequence[InputRow] = ()  # the rows that the columns were found from
     rivals: dict[str, list[str]] = field(default_factory=dict)  # further columns that could hold each field
     declined: Collection[str] = ()  # the fields that the user has mapped to no column
 
@@ -80,7 +80,7 @@ class InputTable:
             read = f"'{chosen}' is read for '{name}', and '{other}' is not read"
             log.warning("%s. %s. If that is the one, pass %s.", has_both, read, to_other)
 
-    def _finding_late_columns(self, rows: Iterator[Row], absent: Mapping[str, str]) -> Iterator[Row]:
+    def _finding_late_columns(self, rows: Iterator[InputRow], absent: Mapping[str, str]) -> Iterator[InputRow]:
         """Find a field whose key first appears far down a JSON file. `absent` has the field of each key."""
         for row in rows:
             for column in absent.keys() & row.cells.keys():
@@ -157,10 +157,10 @@ class InputTable:
             fix = f"To show one, pass {option('map', {absent[-1]: 'COLUMN'})}."
             log.warning("%s has no column %s, and the judges do not see %s. %s", self.source, names, unseen, fix)
 
-    def cell(self, row: Row, name: str) -> Any:
+    def cell(self, row: InputRow, name: str) -> Any:
         return row.cells.get(self.columns[name]) if name in self.columns else None
 
-    def label(self, row: Row, name: str) -> str:
+    def label(self, row: InputRow, name: str) -> str:
         """An id or a name, as typed. It is empty where the cell is."""
         value = usable(name, self.cell(row, name))
         if isinstance(value, dict | list):
@@ -264,7 +264,7 @@ def open_table(
     return table
 
 
-def _first_rows(rows: Iterator[Row]) -> list[Row]:
+def _first_rows(rows: Iterator[InputRow]) -> list[InputRow]:
     """They are held in memory, so of large rows there are fewer."""
     first = []
     size = Size()
@@ -276,14 +276,14 @@ def _first_rows(rows: Iterator[Row]) -> list[Row]:
     return first
 
 
-def _with_constants(row: Row, constant: Mapping[str, str]) -> Row:
+def _with_constants(row: InputRow, constant: Mapping[str, str]) -> InputRow:
     for name, text in constant.items():
         if row.cells and not row.cells.get(fold(name)):  # a row's own text comes first
             row.cells[fold(name)] = text
     return row
 
 
-def with_paths(row: Row, paths: Sequence[str]) -> Row:
+def with_paths(row: InputRow, paths: Sequence[str]) -> InputRow:
     """Add a cell for each path that leads to a value. A column whose own name has dots in it comes first."""
     for path in paths:
         root = fold(path.split(".")[0])

@@ -14,7 +14,7 @@ from judges.items.frames import MadeRows
 from judges.items.identity import joined_id
 from judges.items.items import Items
 from judges.items.read_options import ReadOptions
-from judges.items.rows.row import Number, Row, keyed_row, text_lines
+from judges.items.rows.row import InputRow, Number, keyed_row, text_lines
 from judges.spec.task import Task
 
 
@@ -42,7 +42,7 @@ def parallel_rows(task: Task, reading: ReadOptions, stored: Items | None) -> Mad
 
 def _rows(
     task: Task, context_files: dict[str, Path], judged_files: list[Path], stored: Items | None, encoding: str
-) -> Iterator[Row]:
+) -> Iterator[InputRow]:
     paths = list(dict.fromkeys([*context_files.values(), *judged_files]))
     _check_lengths(paths, encoding)
     systems = _name_systems(judged_files, stored, encoding)

@@ -10,7 +10,7 @@ from judges.common.text_files import check_encoding
 from judges.items.frames import Rows
 from judges.spec.task import Task
 
-Files = str | Path | Sequence[str | Path]
+Paths = str | Path | Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ReadOptions:
     empty: str | None = None  # with "lowest", an item whose judged text is empty is kept, and is no fault
     constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
     add: bool = False  # the items join the study's, and do not replace them
-    lines: Mapping[str, Files] = field(default_factory=dict)  # parallel files by field, in place of a table
+    lines: Mapping[str, Paths] = field(default_factory=dict)  # parallel files by field, in place of a table
 
     def __post_init__(self) -> None:
         one_of("empty", self.empty, ("lowest",))

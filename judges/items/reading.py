@@ -14,7 +14,7 @@ from judges.items.items import COPY, EMPTY_TEXT, Item, Items, stored_keys
 from judges.items.kept_rows import kept_row
 from judges.items.problems import Invalid, Problems
 from judges.items.read_options import ReadOptions
-from judges.items.rows import Number, Row, plain
+from judges.items.rows import InputRow, Number, plain
 from judges.items.texts import block_value, cell_text
 from judges.spec.task import Task
 
@@ -48,7 +48,7 @@ class ItemReader:
         self.labels = [name for name in stored_keys(self._task) if name not in texts]  # the fields that no judge sees
         self._check_columns()
 
-    def fields(self, row: Row, system: str = "") -> dict[str, str]:
+    def fields(self, row: InputRow, system: str = "") -> dict[str, str]:
         """Of a row's only item, or of the one in the column of `system`. Raises ValueError for an invalid row."""
         row.check()
         fields = {}
@@ -72,12 +72,12 @@ class ItemReader:
                 fields[label] = self._table.label(row, label) if self._for_study else ""
         return fields
 
-    def spool(self, row: Row, fields: dict[str, str], system: str = "") -> Item:
+    def spool(self, row: InputRow, fields: dict[str, str], system: str = "") -> Item:
         """The item with these fields. It has the id that its row gives, which may be none."""
         kept = kept_row(self._cells(row, system), fields, self._table.columns, row.types) if self._for_study else b""
         return self._items.spool(fields, kept, row.place)
 
-    def _cells(self, row: Row, system: str) -> dict[str, Any]:
+    def _cells(self, row: InputRow, system: str) -> dict[str, Any]:
         """Those that belong to an item. Of a row with a text for each system, it has only its own text."""
         if not system:
             return row.entry()

@@ -17,7 +17,7 @@ from judges.items.items import Item, Items
 from judges.items.polars_frames import from_entries
 from judges.items.read_options import ReadOptions
 from judges.items.reading import EmptyText, ItemReader
-from judges.items.rows import Row
+from judges.items.rows import InputRow
 from judges.spec.causes import Cause
 from judges.spec.task import Task
 
@@ -43,7 +43,7 @@ class RowItems:
         else:
             self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
 
-    def _read(self, source: Rows, reading: ReadOptions) -> list[Row]:
+    def _read(self, source: Rows, reading: ReadOptions) -> list[InputRow]:
         table = open_table(source, item_fields(self._items.task), reading)
         rows = list(table.rows)
         if all(row.fault for row in rows):

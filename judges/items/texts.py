@@ -14,12 +14,12 @@ from judges.common.paths import nested
 from judges.common.text import fold, squeeze
 from judges.items.columns import InputTable, usable
 from judges.items.problems import Invalid
-from judges.items.rows import Row, plain
+from judges.items.rows import InputRow, plain
 from judges.spec.blocks import Block, block_text, check_is_reply
 from judges.spec.task import Task
 
 
-def block_value(task: Task, table: InputTable, row: Row, block: Block) -> Any:
+def block_value(task: Task, table: InputTable, row: InputRow, block: Block) -> Any:
     """A block's cell. A conversation is shown without its last message, where that is the judged text."""
     value = table.cell(row, block.field)
     if value is None and not block.optional:  # rows from several sources may each use another of its names
@@ -64,7 +64,7 @@ def _check_is_no_other_log(task: Task, block: Block, value: Any) -> None:
         raise ValueError("is no chat log of a known form, such as a list of messages with `role` and `content`")
 
 
-def _before_the_reply(task: Task, table: InputTable, row: Row, block: Block, entries: Any) -> Any:
+def _before_the_reply(task: Task, table: InputTable, row: InputRow, block: Block, entries: Any) -> Any:
     """A conversation whose last entry is judged, or holds the judged text."""
     if not isinstance(entries, list):
         return entries
@@ -83,7 +83,7 @@ def _before_the_reply(task: Task, table: InputTable, row: Row, block: Block, ent
     return entries[:-1] if earlier is None else earlier
 
 
-def _without_the_judged_text(task: Task, table: InputTable, row: Row, entries: list[Any]) -> list[Any] | None:
+def _without_the_judged_text(task: Task, table: InputTable, row: InputRow, entries: list[Any]) -> list[Any] | None:
     """None unless the conversation ends with the judged text. Tools' calls that the text lacks stay in it."""
     block = next(each for each in task.blocks if each.judged)
     value = block_value(task, table, row, block)

@@ -12,7 +12,7 @@ from judges.pairs.asking import pair_calls
 from judges.pairs.baseline import Duel, duels
 from judges.pairs.comparison import verdicts_frame
 from judges.pairs.preferences import Preferences, current_verdicts, load_preferences
-from judges.pairs.schedule import Pairing, PairSchedule
+from judges.pairs.schedule import PairOptions, PairSchedule
 from judges.spec.panel import TaskPanel
 from judges.study.accounts import unfinished_calls
 from judges.study.driver import CallOptions, Work, cascade
@@ -22,7 +22,7 @@ from judges.study.recording import Batch
 
 
 class PairRun(Work):
-    def __init__(self, inputs: Inputs, panel: TaskPanel, options: CallOptions, pairing: Pairing) -> None:
+    def __init__(self, inputs: Inputs, panel: TaskPanel, options: CallOptions, pairing: PairOptions) -> None:
         super().__init__(inputs.store, panel.judges, options)
         self._inputs, self._panel, self._pairing = inputs, panel, pairing
         panel.check_for_pairs()

@@ -16,7 +16,7 @@ from judges.stats.matchmaking import MAX_SYSTEMS_FOR_EVERY_PAIR, Matchmaker, Mee
 
 
 @dataclass(frozen=True)
-class Pairing:
+class PairOptions:
     """A command's arguments about its pairs."""
 
     against: str | None = None
@@ -31,7 +31,7 @@ class Pairing:
 
 
 class PairSchedule:
-    def __init__(self, items: Items, pairing: Pairing) -> None:
+    def __init__(self, items: Items, pairing: PairOptions) -> None:
         """Raises InputError where there is nothing to compare."""
         self._items, self._pairing, self._names = items, pairing, items.systems()
         self._number = {name: number for number, name in enumerate(self._names)}

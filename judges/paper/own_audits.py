@@ -24,17 +24,17 @@ CONSTANT = "nearly always gives one score"
 UNDER_THE_HEADINGS = "the texts were swapped, and the headings left"
 
 
-def summaries(study: Store, answers: Answers) -> dict[str, list[Row]]:
+def summaries(store: Store, answers: Answers) -> dict[str, list[Row]]:
     """By audit. Those of length and family are for the fables alone."""
-    found = {audit: list(_changes(study, answers, audit)) for audit in ALTERED_SCORES}
+    found = {audit: list(_changes(store, answers, audit)) for audit in ALTERED_SCORES}
     if answers.task.name == TF1:
         found |= {"length": list(_length(answers)), "family": list(_family(answers))}
     return found
 
 
-def _changes(study: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
+def _changes(store: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
     """The position or the stability summary."""
-    for label, records in sorted(_altered(study, ratings, audit).items()):
+    for label, records in sorted(_altered(store, ratings, audit).items()):
         plain = ratings.by_dimension(ratings.scores[label])
         rows = [ratings.row[item_id] for item_id in records]
         is_published = any("fingerprint" not in record for record in records.values())
@@ -50,16 +50,16 @@ def _changes(study: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
             yield {"judge": label, "dimension": name, **figures, "n": len(deltas), "note": "; ".join(notes) or None}
 
 
-def _altered(study: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, RawRecord]]:
+def _altered(store: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, RawRecord]]:
     """An audit's current records, by judge and item. A published one has no fingerprint."""
     found: dict[str, dict[str, RawRecord]] = {}
-    for path, plain_name in audit_paths(study.root, ratings.task.name, audit):
+    for path, plain_name in audit_paths(store.root, ratings.task.name, audit):
         records = list(read_objects(path))
-        if not records or not (label := _judge_of(study, ratings, plain_name, records[0])):
+        if not records or not (label := _judge_of(store, ratings, plain_name, records[0])):
             continue
         # An audit that stands may have had records moved aside by a smaller one.
         aside = [each for each in read_objects(beside(path, "superseded")) if each.get("fingerprint")]
-        current: set[str | None] = {*current_marks(study, ratings.items, label)}
+        current: set[str | None] = {*current_marks(store, ratings.items, label)}
         if ratings.judges[label].imported:
             current.add(None)
         for record in (*aside, *records):
@@ -69,13 +69,13 @@ def _altered(study: Store, ratings: Ratings, audit: str) -> dict[str, dict[str, 
     return found
 
 
-def _judge_of(study: Store, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
+def _judge_of(store: Store, ratings: Ratings, plain_name: str, first: RawRecord) -> str | None:
     """Whose audit file this is: by the file's name or, in a published study, by any name in a judge's records."""
     for label, member in ratings.judges.items():
         if plain_name in (PurePosixPath(file).name for file in member.files):
             return label
     for label, member in ratings.judges.items():
-        if any(each.judge_model == first.get("judge_model") for each in current_records(study, member, ratings.items)):
+        if any(each.judge_model == first.get("judge_model") for each in current_records(store, member, ratings.items)):
             return label
     return None
 

@@ -54,15 +54,15 @@ class JudgeFile:
 
 
 class TaskRecords:
-    def __init__(self, study: Store, name: str) -> None:
-        entry = study.entry(name)
+    def __init__(self, store: Store, name: str) -> None:
+        entry = store.entry(name)
         self.task = entry.task
-        self.root = study.root
-        items = None if entry.published else study.items(entry.task)
+        self.root = store.root
+        items = None if entry.published else store.items(entry.task)
         files = [(PurePosixPath(file), member) for member in entry.judges.values() for file in member.files]
         groups: defaultdict[str | None, dict[str, JudgeFile]] = defaultdict(dict)
         for file, member in sorted(files, key=lambda pair: pair[0].name):
-            judge = JudgeFile(study.root / file, _records(study, file, member, items))
+            judge = JudgeFile(store.root / file, _records(store, file, member, items))
             role = member.judge.role if member.member else None
             if judge.records:  # of two files with one name, the later takes the earlier's place
                 groups["panel" if role in VOTING else role][judge.name] = judge
@@ -82,9 +82,9 @@ class TaskRecords:
         return {item_id: median(values) for item_id, values in pooled.items()}
 
 
-def _records(study: Store, file: PurePosixPath, member: Member, items: Items | None) -> list[RawRecord]:
+def _records(store: Store, file: PurePosixPath, member: Member, items: Items | None) -> list[RawRecord]:
     """A published file as it is, or else the records that are current, with their items' present systems."""
     if items is None:
-        return list(published_rows(study.root / file)) if (study.root / file).exists() else []
-    current = current_records(study, member, items)
+        return list(published_rows(store.root / file)) if (store.root / file).exists() else []
+    current = current_records(store, member, items)
     return [each.model_dump(exclude_unset=True) | {"generator_model": items[each.item_id].system} for each in current]

@@ -23,10 +23,10 @@ _NO_ITEM = (
 
 
 def write_sheet(
-    study: Store, ratings: Ratings, of_pairs: bool, size: int, disputed: bool, seed: int, suffix: str
+    store: Store, ratings: Ratings, of_pairs: bool, size: int, disputed: bool, seed: int, suffix: str
 ) -> tuple[Sheet, Path]:
     if of_pairs:
-        preferences = load_preferences(study, ratings.entry.pairs or PairsEntry(), ratings.items)
+        preferences = load_preferences(store, ratings.entry.pairs or PairsEntry(), ratings.items)
         keys, waiting = (disputed_pairs if disputed else random_pairs)(ratings, preferences, size, seed)
     else:
         keys, waiting = (disputed_items if disputed else random_items)(ratings, size, seed)
@@ -34,14 +34,14 @@ def write_sheet(
         which = f"No {'pair' if of_pairs else 'item'} is disputed that is not rated or on a random sheet already."
         raise InputError(f"{which} Leave out {option('disputed', True)}.")
     if not keys:
-        raise InputError(f"{study.root} has {_NO_PAIR}" if of_pairs else _NO_ITEM)
+        raise InputError(f"{store.root} has {_NO_PAIR}" if of_pairs else _NO_ITEM)
     sheet = pair_sheet(ratings.items, list(map(from_key, keys)), seed) if of_pairs else item_sheet(ratings.items, keys)
     content = sheet.content(suffix)
 
     stem = f"{ratings.task.name}{'_pairs' if of_pairs else ''}_{'disputed' if disputed else 'random'}"
     names = (PurePosixPath("review", f"{stem}{f'_{n}' if n > 1 else ''}.{suffix}") for n in count(1))
-    file = next(name for name in names if not (study.root / name).exists())
-    with study.updating_task(ratings.task) as update:
+    file = next(name for name in names if not (store.root / name).exists())
+    with store.updating_task(ratings.task) as update:
         update.write(file, content)
         update.entry.note_on_sheet(keys, disputed, of_pairs)
         reviews = update.entry.reviews
@@ -51,4 +51,4 @@ def write_sheet(
         reviews.waiting |= waiting
     if not of_pairs and not disputed and len(reviews.random) < MIN_GROUPS * len(ratings.system_names):
         sheet.warnings.append(_TOO_FEW)
-    return sheet, study.root / file
+    return sheet, store.root / file

@@ -3,7 +3,7 @@
 from typing import Any
 
 from judges.chat.logs import chat_entries, without_gaps
-from judges.chat.messages import Message, read_messages
+from judges.chat.messages import LoggedMessage, read_messages
 from judges.chat.tags import Tags, plain_text
 from judges.chat.thinking import without_thinking
 from judges.common.paths import nested
@@ -47,7 +47,7 @@ def _as_seen(value: Any) -> Any:
     return without_thinking(value) if isinstance(value, str) else value
 
 
-def _messages_text(messages: list[Message], judged: bool, tags: Tags) -> str:
+def _messages_text(messages: list[LoggedMessage], judged: bool, tags: Tags) -> str:
     """A reply on its own is shown as its text. With no word in it, it is empty like any other text."""
     if not judged or len(messages) != 1:
         return tags.conversation(messages)
@@ -55,6 +55,6 @@ def _messages_text(messages: list[Message], judged: bool, tags: Tags) -> str:
     return tags.content(messages[0].parts)
 
 
-def check_is_reply(message: Message) -> None:
+def check_is_reply(message: LoggedMessage) -> None:
     if not message.is_reply:
         raise ValueError(f"is a message of the role '{message.role}', where the assistant's reply was expected")

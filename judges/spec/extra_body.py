@@ -8,7 +8,7 @@ from judges.common.text import digest
 from judges.spec.secrets import KEY_PREFIX, NOT_KEPT, VARIABLE, could_be_a_key, names_a_key, values_in
 from judges.spec.yaml_files import typed
 
-Names = tuple[str, ...]  # those that a text stands under, the outermost first
+KeyPath = tuple[str, ...]  # those that a text stands under, the outermost first
 
 _OWN_SETTINGS = {
     "model": "model",
@@ -37,7 +37,7 @@ def checked_body(body: Mapping[str, Any]) -> dict[str, Any]:
         raise ValueError("it is sent as JSON, so it takes only texts, numbers, lists and dictionaries") from None
 
 
-def changed(body: Any, change: Callable[[str, Names], object], names: Names = ()) -> Any:
+def changed(body: Any, change: Callable[[str, KeyPath], object], names: KeyPath = ()) -> Any:
     """A copy, with each text changed."""
     if isinstance(body, dict):
         return {name: changed(value, change, (*names, name)) for name, value in body.items()}
@@ -46,18 +46,18 @@ def changed(body: Any, change: Callable[[str, Names], object], names: Names = ()
     return change(body, names) if isinstance(body, str) else body
 
 
-def _texts(body: Any) -> list[tuple[str, Names]]:
-    found: list[tuple[str, Names]] = []
+def _texts(body: Any) -> list[tuple[str, KeyPath]]:
+    found: list[tuple[str, KeyPath]] = []
     changed(body, lambda text, names: found.append((text, names)))
     return found
 
 
-def _stands_for_a_key(text: str, names: Names) -> bool:
+def _stands_for_a_key(text: str, names: KeyPath) -> bool:
     """A sentence that lies somewhere below such a name is the description in a schema, and no key."""
     return any(map(names_a_key, names[-1:] if " " in text else names))
 
 
-def _is_written_out_key(text: str, names: Names) -> bool:
+def _is_written_out_key(text: str, names: KeyPath) -> bool:
     literal = VARIABLE.sub("", text).strip()
     return could_be_a_key(literal) and (bool(KEY_PREFIX.match(literal)) or _stands_for_a_key(text, names))
 
@@ -73,7 +73,7 @@ def secrets_in_body(written: Any) -> Iterator[str]:
             yield from (text, text.split()[-1])  # with and without `Bearer`
 
 
-def _is_key(text: str, names: Names) -> bool:
+def _is_key(text: str, names: KeyPath) -> bool:
     variables = [name for name, _ in VARIABLE.findall(text)]
     in_variables = bool(variables) and (_stands_for_a_key(text, names) or all(map(names_a_key, variables)))
     return in_variables or _is_written_out_key(text, names)

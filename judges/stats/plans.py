@@ -12,15 +12,15 @@ from judges.stats.agreement import TIE, accuracy, credit
 from judges.stats.arrays import TINY, Estimate, Floats, Ints, Mask, present, row_means
 from judges.stats.means import from_influence
 
-Judges = tuple[int, ...]  # by their rows in the votes
+JudgeRows = tuple[int, ...]  # by their rows in the votes
 
 
 @dataclass(frozen=True)
 class PanelPlan:
     """Which judges a panel asks, and when."""
 
-    primaries: Judges
-    arbiters: Judges = ()  # asked only where the primaries are more than `gap` apart
+    primaries: JudgeRows
+    arbiters: JudgeRows = ()  # asked only where the primaries are more than `gap` apart
     gap: float = 0
     weights: tuple[float, ...] = ()  # of the primaries; with none, all count alike
 
@@ -37,7 +37,7 @@ class LabelledVotes:
         self.given = given
         self.numeric = numeric
         self.median = median
-        self.disputes: Callable[[Judges, float], Mask]  # from the primaries and a gap
+        self.disputes: Callable[[JudgeRows, float], Mask]  # from the primaries and a gap
         self.disputes = cache(lambda primaries, gap: disputes(plain[list(primaries)], nominal, gap))
         self.gaps = cache(lambda primaries: _telling_gaps(plain[list(primaries)], nominal))
 

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from judges.stats.arrays import LEVEL, Estimate, Floats, Ints, Mask
 from judges.stats.means import from_influence
-from judges.stats.plans import Judges, LabelledVotes, Measure, PanelPlan
+from judges.stats.plans import JudgeRows, LabelledVotes, Measure, PanelPlan
 
 FOLDS = 10
 MAX_SUBSET = 7
@@ -134,16 +134,16 @@ class Search:
     def _value(self, plan: PanelPlan, rows: Mask) -> float:
         return self._measure.value(self._marks(plan), rows)
 
-    def _forward(self, judges: Sequence[int], rows: Mask) -> Judges:
+    def _forward(self, judges: Sequence[int], rows: Mask) -> JudgeRows:
         """Add the judge that helps most, again and again. It goes on past a loss, since two voters can only tie."""
-        order: Judges = ()
+        order: JudgeRows = ()
         left = list(judges)
         while left and len(order) < MAX_SUBSET:
             values = [self._value(_together((*order, judge)), rows) for judge in left]
             order += (left.pop(int(np.argmax(values))),)
         return order
 
-    def _cascades(self, order: Judges) -> Iterable[PanelPlan]:
+    def _cascades(self, order: JudgeRows) -> Iterable[PanelPlan]:
         for size in range(self._votes.fewest_primaries, _MAX_PRIMARIES + 1):
             for primaries in combinations(sorted(order), size):
                 rest = [judge for judge in order if judge not in primaries]

@@ -36,7 +36,7 @@ _FEW_SHARED_TEXTS = (
 )
 _RATERS_DISAGREE = "The other judges agree too little to tell quality from favour. Score more items, or add a judge."
 
-View = Callable[..., Floats]  # gives a rater's scores by its label, adjusted for the ends of the scale or not
+ScoresByRater = Callable[..., Floats]  # gives a rater's scores by its label, adjusted for the ends of the scale or not
 
 
 class Family(Audit):
@@ -110,7 +110,7 @@ def _measure(evidence: Evidence, dimension: str) -> Measurement:
 
     # A verdict must hold under each way of looking beyond the ends of the scale. Where a rater gives most of the
     # family its top score, those rest on few items, so it must also hold for the scores as they were given.
-    views: list[View] = [partial(evidence.study.uncensored, shared_spread=shared) for shared in (True, False)]
+    views: list[ScoresByRater] = [partial(evidence.study.uncensored, shared_spread=shared) for shared in (True, False)]
     crowded = [label for label in (evidence.label, *raters) if _mostly_at_the_top(evidence, label, dimension, own)]
     if crowded:
         views.append(evidence.study.scores)
@@ -123,7 +123,9 @@ def _measure(evidence: Evidence, dimension: str) -> Measurement:
     return found
 
 
-def _against(evidence: Evidence, dimension: str, own: Mask, halves: list[list[str]], views: list[View]) -> Measurement:
+def _against(
+    evidence: Evidence, dimension: str, own: Mask, halves: list[list[str]], views: list[ScoresByRater]
+) -> Measurement:
     """The favour, with an interval that spans its fits under all these views of the scores."""
     ratings = evidence.ratings
     fits = []
@@ -153,7 +155,7 @@ def _halves(raters: Mapping[str, str]) -> list[list[str]]:
     return [[label for label in labels if raters[label] in half] for half in (families[::2], families[1::2])]
 
 
-def _reading(ratings: Ratings, dimension: str, labels: list[str], view: View) -> Floats:
+def _reading(ratings: Ratings, dimension: str, labels: list[str], view: ScoresByRater) -> Floats:
     """These raters' mean reading of each item's quality. Each is standardised, so that a gap shifts the mean less.
 
     A rater who gives all of a system's items its highest score does not show how good they are, and is left out there.

@@ -13,15 +13,15 @@ from judges.items.frames import MadeRows, Rows, as_narwhals, dictionaries, is_pa
 from judges.items.kept_rows import notes_of_values
 from judges.items.rows.delimited import read_delimited
 from judges.items.rows.json_files import read_json
-from judges.items.rows.row import Number, Row, as_cell, keyed_row, plain
+from judges.items.rows.row import InputRow, Number, as_cell, keyed_row, plain
 from judges.items.rows.workbook import read_workbook
 
-__all__ = ["Number", "Row", "plain", "read_rows"]
+__all__ = ["InputRow", "Number", "plain", "read_rows"]
 
 
 def read_rows(
     source: Rows, expected: Collection[str], header: Sequence[str] | None = None, encoding: str = "utf-8"
-) -> Iterator[Row]:
+) -> Iterator[InputRow]:
     """The rows of a file, or of a table in memory, which gives exactly one row for each entry.
 
     The `expected` column names find the header, the separator and the sheet. `header` names the columns of a CSV file
@@ -34,7 +34,7 @@ def read_rows(
     return _read_file(Path(source), {fold(name) for name in expected}, header, encoding)
 
 
-def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
+def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[InputRow]:
     if not path.is_file():
         raise InputError(f"{path} is a folder; name a file in it." if path.is_dir() else f"{path}: no such file.")
     text_format = unpacked_name(path).suffix.lower()
@@ -61,7 +61,7 @@ def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, enc
         raise InputError(f"{path} is not a whole compressed file. Copy or save it again.") from None
 
 
-def _read_memory(rows: Rows) -> Iterator[Row]:
+def _read_memory(rows: Rows) -> Iterator[InputRow]:
     """Rows are counted from 0, as Python counts them."""
     frame = as_narwhals(rows)
     if frame is not None and frame.implementation.is_polars():
@@ -77,4 +77,4 @@ def _read_memory(rows: Rows) -> Iterator[Row]:
             cells = {str(name): as_cell(value) for name, value in entry.items()}
             yield keyed_row(f"row {number}", cells, numbers | notes_of_values(entry))
         else:
-            yield Row(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")
+            yield InputRow(f"row {number}", {}, "is not a dictionary", cause="Give each row as {column: value}.")

@@ -11,12 +11,12 @@ from judges.common.sizes import Size
 from judges.items.rows.arrow_batches import check_batches
 from judges.items.rows.arrow_types import notes_of
 from judges.items.rows.parquet_pages import check_pages
-from judges.items.rows.row import Row, as_cell, keyed_row
+from judges.items.rows.row import InputRow, as_cell, keyed_row
 
 _BATCH = 2000  # rows
 
 
-def read_columnar(path: Path) -> Iterator[Row]:
+def read_columnar(path: Path) -> Iterator[InputRow]:
     damaged = InputError(f"{path} is not a whole {path.suffix[1:]} file. Export it again.")
     is_parquet = path.suffix.lower() == ".parquet"
     try:
@@ -39,7 +39,7 @@ def _scan_arrow(path: Path) -> pl.LazyFrame:
         return pl.scan_ipc(path, glob=False) if file.read(6) == b"ARROW1" else pl.read_ipc_stream(path).lazy()
 
 
-def frame_rows(source: object, frame: pl.DataFrame, first: int) -> Iterator[Row]:
+def frame_rows(source: object, frame: pl.DataFrame, first: int) -> Iterator[InputRow]:
     """Rows become Python's values in parts, each no larger than one row may be. `first` is the first row's number."""
     size = _size(frame.get_columns(), 1)
     if size.excess and frame.height > 1:

@@ -12,14 +12,14 @@ from judges.common.sizes import MAX_ROW_CHARACTERS, MAX_ROW_VALUES, Size
 from judges.common.text import unguard_cell
 from judges.common.text_files import open_text, unpacked_name
 from judges.items.rows.grid import TITLE_ROWS, Line, find_header, named_rows
-from judges.items.rows.row import Row, is_blank, text_lines
+from judges.items.rows.row import InputRow, is_blank, text_lines
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _SAVE_AGAIN = "Save the file with a spreadsheet or a CSV library, or as JSONL."
 _BROKEN_LINES = "Many lines have fewer cells than the header, so texts with line breaks probably lack quotes."
 
 
-def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[Row]:
+def read_delimited(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[InputRow]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
     with open_text(path, encoding) as file:
         table = _Delimited(path, file, expected, header)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from judges.common.errors import InputError, some
 from judges.common.text import fold
 from judges.items.problems import pass_over
-from judges.items.rows.row import Row, is_blank
+from judges.items.rows.row import InputRow, is_blank
 
 TITLE_ROWS = 30
 _LONGEST_NAME = 200
@@ -53,7 +53,7 @@ def find_header(rows: Iterable[Sequence[Any]], expected: set[str]) -> Header:
 
 def named_rows(
     path: Path, titles: Sequence[Line], header: Sequence[Any], lines: Iterable[Line], expected: set[str]
-) -> Iterator[Row]:
+) -> Iterator[InputRow]:
     """The rows below a header. Where files were joined end to end, each later header names the rows below it."""
     names = _names(header)
     if twice := sorted(name for name, n in Counter(names).items() if name and n > 1):
@@ -76,12 +76,12 @@ def named_rows(
             later_headers.append(line.place)
             header, names = line.cells, _names(line.cells)
         elif line.fault:
-            yield Row(line.place, {}, line.fault, cause=line.cause)
+            yield InputRow(line.place, {}, line.fault, cause=line.cause)
         else:
             cells = {name: cell for name, cell in zip_longest(names, line.cells) if name}
             places = enumerate(zip(names, line.cells, strict=False), 1) if "" in names else ()
             unnamed = [(place, cell) for place, (name, cell) in places if not name and not is_blank(cell)]
-            yield Row(line.place, cells, header=header, cause=line.cause, unnamed=unnamed)
+            yield InputRow(line.place, cells, header=header, cause=line.cause, unnamed=unnamed)
     pass_over(path, [title.place for title in titles if not all(map(is_blank, title.cells))], "row", "above the header")
     pass_over(path, later_headers, "row", "repeating the header")
 

@@ -10,7 +10,7 @@ from judges.common.errors import InputError
 from judges.common.sizes import MAX_ROW_VALUES, Size, json_size, json_so_far
 from judges.common.text import fold
 from judges.common.text_files import open_text, unpacked_name
-from judges.items.rows.row import Number, Row, keyed_row, text_lines
+from judges.items.rows.row import InputRow, Number, keyed_row, text_lines
 
 MAX_JSON_BYTES = 512 << 20
 MAX_JSON_VALUES = 5_000_000
@@ -34,7 +34,7 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_json(path: Path, expected: set[str], encoding: str) -> Iterator[Row]:
+def read_json(path: Path, expected: set[str], encoding: str) -> Iterator[InputRow]:
     with open_text(path, encoding) as file:
         if unpacked_name(path).suffix.lower() == ".json" or _DOCUMENT_START.match(file.read(1 << 16)):
             for number, entry in enumerate(_entries(path, file, expected), 1):
@@ -43,13 +43,15 @@ def read_json(path: Path, expected: set[str], encoding: str) -> Iterator[Row]:
             yield from _read_lines(path, file)
 
 
-def _row(place: str, value: Any) -> Row:
+def _row(place: str, value: Any) -> InputRow:
     if isinstance(value, dict):
         return keyed_row(place, value)
-    return Row(place, {}, "is not a JSON object", cause="Each row must be a JSON object, with a key for each column.")
+    return InputRow(
+        place, {}, "is not a JSON object", cause="Each row must be a JSON object, with a key for each column."
+    )
 
 
-def _read_lines(path: Path, file: TextIO) -> Iterator[Row]:
+def _read_lines(path: Path, file: TextIO) -> Iterator[InputRow]:
     for number, line in enumerate(text_lines(path, file), 1):
         text = line.strip().lstrip("\ufeff").removesuffix(",")
         if not text:
@@ -59,9 +61,9 @@ def _read_lines(path: Path, file: TextIO) -> Iterator[Row]:
         try:
             yield _row(f"line {number}", _DECODER.decode(text))
         except json.JSONDecodeError as error:
-            yield Row(f"line {number}", {}, f"is not valid JSON ({error.msg})", cause=_NOT_JSONL)
+            yield InputRow(f"line {number}", {}, f"is not valid JSON ({error.msg})", cause=_NOT_JSONL)
         except ValueError as error:
-            yield Row(f"line {number}", {}, f"is not valid JSON ({error})")
+            yield InputRow(f"line {number}", {}, f"is not valid JSON ({error})")
 
 
 def _entries(path: Path, file: TextIO, expected: set[str]) -> list[Any]:

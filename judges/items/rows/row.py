@@ -29,7 +29,7 @@ class Percentage(Number):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class InputRow:
     place: str
     cells: dict[str, Any]  # by folded name; one with no value to read, as a spreadsheet's #REF!, is an `Invalid`
     fault: str | None = None  # why the row cannot be read
@@ -55,14 +55,14 @@ class Row:
             raise Invalid(self.fault, self.cause)
 
 
-def keyed_row(place: str, values: dict[str, Any], types: Mapping[str, Any] | None = None) -> Row:
+def keyed_row(place: str, values: dict[str, Any], types: Mapping[str, Any] | None = None) -> InputRow:
     cells = {fold(key): cell for key, cell in values.items()}
     if len(cells) == len(values):
-        return Row(place, cells, header=values, types=types)
+        return InputRow(place, cells, header=values, types=types)
     names = [fold(key) for key in values]
     alike = " and ".join(f"'{key}'" for key in values if names.count(fold(key)) > 1)
     cause = f"Letter case and spacing do not tell columns apart. Rename one of {alike}."
-    return Row(place, cells, f"has keys that differ only in case or spacing ({alike})", values, cause)
+    return InputRow(place, cells, f"has keys that differ only in case or spacing ({alike})", values, cause)
 
 
 def as_cell(value: Any) -> Any:

@@ -16,7 +16,7 @@ from judges.common.text import fold
 from judges.items.kept_rows import notes_of_values
 from judges.items.problems import Invalid, pass_over
 from judges.items.rows.grid import Line, find_header, named_rows
-from judges.items.rows.row import Number, Percentage, Row, as_cell
+from judges.items.rows.row import InputRow, Number, Percentage, as_cell
 
 MAX_SHEET_BYTES = 2 << 30
 MAX_SHEET_ROWS = 1_048_576
@@ -75,7 +75,7 @@ def open_workbook(path: Path) -> Iterator[tuple[Any, zipfile.ZipFile]]:
         raise InputError(f"{path} is not an Excel workbook, or it is damaged or encrypted. Save it again.") from None
 
 
-def read_workbook(path: Path, expected: set[str]) -> Iterator[Row]:
+def read_workbook(path: Path, expected: set[str]) -> Iterator[InputRow]:
     with open_workbook(path) as (book, archive):
         sheet, position = _find_table(path, book.worksheets, expected)
         lines = _lines(path, archive, sheet)

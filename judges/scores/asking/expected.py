@@ -51,7 +51,7 @@ def _split_one(chances: dict[int, float], first: Token, following: Token | None 
     chances[10], chances[1] = chances[1] * min(ten, 1), chances[1] * max(1 - ten, 0)
 
 
-class Spelling:
+class SpelledReply:
     """A reply as its tokens spell it, any thinking included."""
 
     def __init__(self, tokens: Sequence[Token]) -> None:
@@ -73,7 +73,7 @@ class Spelling:
                 yield match[1], math.exp(min(logprob, 0))
 
 
-def expectation(name: str, dimension: Dimension, spelling: Spelling, places: list[int], written: int) -> float:
+def expectation(name: str, dimension: Dimension, spelling: SpelledReply, places: list[int], written: int) -> float:
     """One dimension's expected score. `places` are where its answer stands in the text; the last counts."""
     low, high = dimension.bounds
     chances: defaultdict[int, float] = defaultdict(float)
@@ -88,7 +88,7 @@ def expectation(name: str, dimension: Dimension, spelling: Spelling, places: lis
     return round(sum(score * p for score, p in on_scale.items()) / sum(on_scale.values()), 4)
 
 
-def _answers_under(name: str, spelling: Spelling) -> Iterator[re.Match[str]]:
+def _answers_under(name: str, spelling: SpelledReply) -> Iterator[re.Match[str]]:
     """A key inside a quoted reason has a backslash before its quote. The last match is past any thinking."""
     key = rf'(?<!\\)"{re.escape(name)}"\s*+:\s*+(?:{_UP_TO_SCORE})?"?(-?\d++|[a-z]++)'
     return re.finditer(key, spelling.text, re.IGNORECASE)
@@ -96,7 +96,7 @@ def _answers_under(name: str, spelling: Spelling) -> Iterator[re.Match[str]]:
 
 def choice_probabilities(name: str, choices: Collection[str], reply: Reply, chosen: str) -> dict[str, float]:
     """The probability of each of some lower-case words. A token counts for the one word that it begins."""
-    spelling = Spelling(reply.tokens)
+    spelling = SpelledReply(reply.tokens)
     places = [match.start(1) for match in _answers_under(name, spelling) if match[1].lower() == chosen]
     chances = dict.fromkeys(choices, 0.0)
     for word, chance in spelling.words_at(places):
@@ -110,7 +110,7 @@ def choice_probabilities(name: str, choices: Collection[str], reply: Reply, chos
 
 def expected_scores(task: Task, reply: Reply, verdict: Verdict) -> dict[str, float]:
     """A list of errors has no one token to weigh, so its expected score is its value."""
-    spelling = Spelling(reply.tokens) if task.scales != task.with_spans else None
+    spelling = SpelledReply(reply.tokens) if task.scales != task.with_spans else None
     expected = {}
     for name in task.scales:
         dimension = task.dimensions[name]

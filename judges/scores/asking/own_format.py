@@ -12,7 +12,7 @@ from judges.chat.thinking import split_thinking
 from judges.common.errors import InputError, suggest
 from judges.common.text import digest, well_formed
 from judges.engine.call import Call, Series, Unreadable
-from judges.scores.asking.expected import Spelling, expectation
+from judges.scores.asking.expected import SpelledReply, expectation
 from judges.scores.asking.patterns import answer_in, is_quoted
 from judges.scores.asking.verdict import check_finish, cut_off
 from judges.spec.answers import Answer, Dimension
@@ -156,7 +156,7 @@ class OwnFormat:
 
     def _expected(self, name: str, reply: Reply, answer: Answer) -> float:
         dimension = self._task.dimensions[name]
-        spelling = Spelling(reply.tokens)
+        spelling = SpelledReply(reply.tokens)
         start, text = _answer_of(spelling.text)
         places = []
         for match in self._matches(text):
