@@ -4,10 +4,9 @@ from pathlib import Path
 
 from judges.api.inputs import open_study
 from judges.api.result import Result
-from judges.changes.studies import StudyChanges
+from judges.changes.studies import study_changes
 from judges.common.errors import InputError, at_least
 from judges.items.frames import PathLike
-from judges.output.results import DONE, GATE_FAILED, UNFINISHED
 from judges.study.folder import Study
 
 
@@ -20,12 +19,7 @@ def diff(old: PathLike, new: PathLike, *, tolerance: float = 0.0, gate: bool = F
     """
     at_least("tolerance", tolerance, 0)
     before, after = _study(old), _study(new)
-    changes = StudyChanges(before, after, tolerance)
-    summary, status = changes.summary, DONE
-    if gate:
-        summary = [*summary, changes.gate_sentence]
-        status = GATE_FAILED if changes.fell else UNFINISHED if changes.is_undecided else DONE
-    return Result(after.root, {"changes": changes.frame}, summary, changes.warnings, status)
+    return Result.of(after.root, study_changes(before, after, tolerance, gate))
 
 
 def _study(folder: PathLike) -> Study:

@@ -45,26 +45,21 @@ def _incomparable(before: Study, after: Study, task: str, difference: str, fix: 
 
 
 def _entries_difference(old: TaskEntry, new: TaskEntry) -> str | None:
-    if old.task.wording != new.task.wording:
+    if any(getattr(old.task, part) != getattr(new.task, part) for part in ("wording", "dimensions", "group_field")):
         first, second = old.task.model_dump(), new.task.model_dump()
         return f"their rubrics differ, in {some([key for key in first if first[key] != second[key]] or ['order'])}"
-    if old.task.dimensions != new.task.dimensions:
-        return "their rubrics differ, in the weights"
-    if old.task.group_field != new.task.group_field:
-        return "their tasks group the items in different ways"
     before, after = old.panel, new.panel
     if set(before.voters) != set(after.voters):
         return f"their panels differ ({some(before.voters)}, against {some(after.voters)})"
-    if changed := [label for label in after.voters if old.judges[label].request != new.judges[label].request]:
-        return f"their panels differ, in the settings of {some(changed)}"
-    if old.aggregate != new.aggregate:
-        return f"their panels differ: one takes the {old.aggregate} of the votes, and the other the {new.aggregate}"
-    if before.weights(after.voters) != after.weights(after.voters):
-        return "their panels differ in the judges' weights"
+    differing = [
+        f"the settings of {label}" for label in after.voters if old.judges[label].request != new.judges[label].request
+    ]
+    if (old.aggregate, before.weights(after.voters)) != (new.aggregate, after.weights(after.voters)):
+        differing.append("the aggregate or the judges' weights")
     gaps = {before.dispute_gap, after.dispute_gap} - {None}  # an earlier release did not store it
     if before.arbiter != after.arbiter or len(gaps) > 1:
-        return "their panels differ in when the arbiter is asked"
-    return None
+        differing.append("when the arbiter is asked")
+    return f"their panels differ, in {some(differing)}" if differing else None
 
 
 def _judges_difference(old: Answers, new: Answers) -> str | None:

@@ -1,6 +1,5 @@
 """How each system's scores changed from one study to another."""
 
-from collections import Counter
 from enum import StrEnum
 
 import numpy as np
@@ -9,7 +8,7 @@ from judges.items.identity import has_made_id
 from judges.output.table import Row
 from judges.scores.answers import UNEVEN_COVERAGE, Answers
 from judges.spec.task import OVERALL
-from judges.stats.arrays import MIN_GROUPS, Floats, Ints, codes, present
+from judges.stats.arrays import MIN_GROUPS, Ints, codes, present
 from judges.stats.change import NEW, OLD, ONE_SIDED_LEVEL, TwoStudies
 from judges.stats.ranking import ItemScores, PValues, adjusted_p_values
 
@@ -41,13 +40,9 @@ class _Side:
         self.unscored = ~present(answers.item_scores[OVERALL].values[rows])
         self.scored_groups = np.unique(self.groups[~self.unscored])
 
-
-def _thinned(old: _Side, new: _Side, compared: list[int]) -> int:
-    """How many of the compared groups have fewer items in the later study. 0 if it has nearly as many in all."""
-    before, after = Counter(old.groups.tolist()), Counter(new.groups.tolist())
-    if sum(after[group] for group in compared) >= (1 - MAX_LOST) * sum(before[group] for group in compared):
-        return 0
-    return sum(after[group] < before[group] for group in compared)
+    def sizes(self, groups: Ints) -> Ints:
+        """How many items it has in each of these groups, which are in order and all its own."""
+        return np.unique(self.groups[np.isin(self.groups, groups)], return_counts=True)[1]
 
 
 class _System:
@@ -56,13 +51,15 @@ class _System:
     def __init__(self, old: _Side, new: _Side) -> None:
         self._old, self._new = old, new
         self._shared = np.intersect1d(old.groups[old.due], new.groups[new.due])
-        scored_in_both = np.intersect1d(old.scored_groups, new.scored_groups).tolist()
+        scored_in_both = np.intersect1d(old.scored_groups, new.scored_groups)
         self.paired = len(scored_in_both) >= MIN_GROUPS
         self.left_out = 0
         compared = len(scored_in_both)
         if self.paired:
             self.left_out = len(np.setdiff1d(np.union1d(old.scored_groups, new.scored_groups), self._shared))
-            compared -= _thinned(old, new, scored_in_both)
+            before, after = old.sizes(scored_in_both), new.sizes(scored_in_both)
+            if after.sum() < (1 - MAX_LOST) * before.sum():  # then a group that has fewer items counts as lost
+                compared -= int((after < before).sum())
         elif not old.answers.has_prompts:  # nothing ties an item to an earlier one
             compared = min(len(old.scored_groups), len(new.scored_groups))
         self.old_groups = len(np.unique(old.groups))
@@ -70,23 +67,16 @@ class _System:
         failed_before = np.isin(new.groups, old.groups[old.unscored & old.due]) & new.due
         self.unscored = int((new.unscored & ~failed_before).sum())
 
-    @property
-    def is_incomplete(self) -> bool:
-        return self.unscored > 0 or self.lost > MAX_LOST * self.old_groups
-
     def items(self, dimension: str, paired: bool) -> TwoStudies:
         old, new = self._old, self._new
         first, second = (side.due & (np.isin(side.groups, self._shared) | (not paired)) for side in (old, new))
         before, after = old.answers.item_scores[dimension], new.answers.item_scores[dimension]
-
-        def joined(earlier: Floats, later: Floats) -> Floats:
-            return np.concatenate([earlier[old.rows[first]], later[new.rows[second]]])
-
+        earlier, later = old.rows[first], new.rows[second]
         return TwoStudies(
             ItemScores(
-                joined(before.values, after.values),
-                joined(before.lowest, after.lowest),
-                joined(before.highest, after.highest),
+                np.append(before.values[earlier], after.values[later]),
+                np.append(before.lowest[earlier], after.lowest[later]),
+                np.append(before.highest[earlier], after.highest[later]),
             ),
             np.repeat([OLD, NEW], [first.sum(), second.sum()]),
             codes(old.groups[first].tolist() + new.groups[second].tolist()),
@@ -105,6 +95,27 @@ class _System:
             readings.append(everything.fell_with_lost_groups_at_lowest(margin))
         return min(filter(None, readings), key=lambda test: max(test.p_value, test.p_unseen), default=None)
 
+    def row(self, items: TwoStudies, rose: float | None, fell: float | None, may_have_fallen: float | None) -> Row:
+        """Its cells on one dimension, given the corrected p-values."""
+        row: Row = {name: getattr(self, name) for name in ("paired", "left_out", "unscored", "lost", "old_groups")}
+        row["n"] = 0
+        if items.has_both:
+            row["old"], row["new"] = items.standings.scores[OLD].value, items.standings.scores[NEW].value
+            row["change"], row["n"] = items.change.difference.value, items.change.difference.n
+            row["ci_low"], row["ci_high"] = items.change.interval
+        if rose is None or fell is None:
+            return row | {"outcome": Change.TOO_FEW_GROUPS.value}
+        outcome = Change.UNCLEAR
+        if fell < ONE_SIDED_LEVEL:
+            outcome = Change.FELL
+        elif may_have_fallen is not None and may_have_fallen < ONE_SIDED_LEVEL:
+            outcome = Change.MAY_HAVE_FALLEN
+        elif self.unscored or self.lost > MAX_LOST * self.old_groups:
+            outcome = Change.INCOMPLETE
+        elif rose < ONE_SIDED_LEVEL:
+            outcome = Change.ROSE
+        return row | {"p_holm": min(rose, fell), "outcome": outcome.value}
+
 
 def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
     """The old name of each system of the new study that has one. Two studies of one system each are of the same."""
@@ -120,25 +131,21 @@ def change_rows(old: Answers, new: Answers, tolerance: float) -> list[Row]:
 
     The tolerance is in points of the overall score, and is carried onto each dimension's range.
     """
-    task = new.task
     uneven = [label for label in new.voters if abs(_coverage(old, label) - _coverage(new, label)) > UNEVEN_COVERAGE]
     old, new = old.doubting(uneven), new.doubting(uneven)
     names = matched_systems(old, new)
-    matched = set(names.values())
-    gone = [name for name in old.system_names if name not in matched]
     groups = codes([*_group_names(old, "old"), *_group_names(new, "new")])
     earlier, later = _sides(old, groups[: old.size]), _sides(new, groups[old.size :])
-    systems = [_System(earlier[before], later[after]) for after, before in names.items()]
-    rows: list[Row] = []
+    systems = [_System(earlier.pop(before), later[after]) for after, before in names.items()]
+    gone = {"n": 0, "paired": False, "outcome": Change.GONE.value}
+    rows = []
     for dimension in new.item_scores:
-        found = _on_dimension(systems, dimension, task.points_on(dimension, tolerance))
-        for (after, before), system, row in zip(names.items(), systems, found, strict=True):
-            about = {"paired": system.paired, "old_system": before, "left_out": system.left_out}
-            lacking = {"unscored": system.unscored, "lost": system.lost, "old_groups": system.old_groups}
-            rows.append({"system": after, "dimension": dimension, **row, **about, **lacking})
-        absent = {"dimension": dimension, "n": 0, "paired": False, "outcome": Change.GONE.value}
-        rows += [{"system": name, "old_system": name, **absent} for name in gone]
-    return [row | {"task": task.name} for row in rows]
+        about: Row = {"task": new.task.name, "dimension": dimension}
+        found = _on_dimension(systems, dimension, new.task.points_on(dimension, tolerance))
+        for (after, before), row in zip(names.items(), found, strict=True):
+            rows.append(about | {"system": after, "old_system": before} | row)
+        rows += [about | {"system": name, "old_system": name} | gone for name in earlier]  # those left unmatched
+    return rows
 
 
 def _coverage(answers: Answers, label: str) -> float:
@@ -170,36 +177,4 @@ def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list
     fell = adjusted_p_values([each.fell(margin) for each in items], len(items))
     doubts = [system.may_have_fallen(each, dimension, margin) for system, each in zip(systems, items, strict=True)]
     may_have = adjusted_p_values(doubts, len(items))
-    return [
-        _figures(each) | _outcome(system, *p_values)
-        for system, each, *p_values in zip(systems, items, rose, fell, may_have, strict=True)
-    ]
-
-
-def _figures(items: TwoStudies) -> Row:
-    if not items.has_both:
-        return {"n": 0}
-    standings, change = items.standings, items.change
-    return {
-        "old": standings.scores[OLD].value,
-        "new": standings.scores[NEW].value,
-        "change": change.difference.value,
-        "ci_low": change.interval[0],
-        "ci_high": change.interval[1],
-        "n": change.difference.n,
-    }
-
-
-def _outcome(system: _System, rose: float | None, fell: float | None, may_have_fallen: float | None) -> Row:
-    if rose is None or fell is None:
-        return {"outcome": Change.TOO_FEW_GROUPS.value}
-    outcome = Change.UNCLEAR
-    if fell < ONE_SIDED_LEVEL:
-        outcome = Change.FELL
-    elif may_have_fallen is not None and may_have_fallen < ONE_SIDED_LEVEL:
-        outcome = Change.MAY_HAVE_FALLEN
-    elif system.is_incomplete:
-        outcome = Change.INCOMPLETE
-    elif rose < ONE_SIDED_LEVEL:
-        outcome = Change.ROSE
-    return {"p_holm": min(rose, fell), "outcome": outcome.value}
+    return list(map(_System.row, systems, items, rose, fell, may_have))

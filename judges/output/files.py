@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
+import orjson
 import polars as pl
 
 from judges.common.errors import one_line
@@ -28,6 +29,10 @@ def _all_columns(frame: pl.DataFrame, digits: int) -> list[ShownColumn]:
 def to_csv(frame: pl.DataFrame) -> str:
     guarded = frame.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA})", "'$1"))
     return guarded.rename(lambda name: re.sub(f"^({FORMULA})", r"'\1", name)).write_csv()
+
+
+def json_bytes(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def markdown_text(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import polars as pl
 
-from judges.output.files import table_bytes
+from judges.output.files import json_bytes, table_bytes
 from judges.output.results import Frames
 from judges.output.table import Row
 from judges.paper import own_audits
@@ -37,7 +37,6 @@ from judges.study import layout
 from judges.study.folder import Study
 from judges.study.manifest import Member
 from judges.study.ratings import load_ratings
-from judges.study.summary import json_bytes
 
 _ROLES = {"primary": "panel", "arbiter": "panel", "baseline": "proprietary", "specialist": "specialist"}
 

@@ -1,20 +1,21 @@
 """The last step of every command that adds records: analyse them, and write the results."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from judges.auditing.tables import TABLES as AUDIT_TABLES
 from judges.engine.outcome import Tally
 from judges.items.items import Items
-from judges.output.files import Files, csv_files
+from judges.output.files import Files, csv_files, json_bytes
 from judges.output.results import Frames
 from judges.reporting.analysis import Analysis, analyse
 from judges.reporting.description import Description, describe
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.ranking_files import ranking_latex, ranking_markdown
 from judges.scores.tables import RANKING
-from judges.study.ratings import load_ratings
+from judges.study import layout
+from judges.study.ratings import Ratings, load_ratings
 from judges.study.store import Store
-from judges.study.summary import summary_files
 
 
 def conclude(store: Store, task: str, items: Items | None = None, tallies: Mapping[str, Tally] | None = None) -> Frames:
@@ -28,9 +29,29 @@ def conclude(store: Store, task: str, items: Items | None = None, tallies: Mappi
     described = describe(analysis)
     files = result_files(analysis, described)
     if not ratings.entry.published:
-        files |= summary_files(ratings, {label: tally.reused for label, tally in (tallies or {}).items()})
+        files |= _summary_files(ratings, tallies or {})
     store.write_files(files)
     return Frames(described.frames, described.summary.values(), described.warnings, headline=described.headline)
+
+
+def _summary_files(ratings: Ratings, tallies: Mapping[str, Tally]) -> Files:
+    """`<task>_summary.json` in the folder of each role: each judge's totals over the whole study."""
+    name, folders = ratings.task.name, defaultdict(list)
+    for label, member in ratings.members().items():
+        sent, received, seconds = ratings.totals(label)
+        row = {
+            "judge": label,
+            "task": name,
+            "total": ratings.size,
+            "skipped": tallies[label].reused if label in tallies else 0,
+            "evaluated": int(ratings.answered(label).sum()),
+            "errors": len(ratings.failures[label]),
+            "total_input_tokens": sent,
+            "total_output_tokens": received,
+            "elapsed_seconds": seconds,
+        }
+        folders[layout.role_folder(name, member.judge.role)].append(row)
+    return {folder / f"{name}_summary.json": json_bytes(rows) for folder, rows in folders.items()}
 
 
 def result_files(analysis: Analysis, described: Description) -> Files:

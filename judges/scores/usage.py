@@ -8,7 +8,6 @@ from judges.backends.prices import dollars, listed_price
 from judges.scores.tables import USAGE
 from judges.spec.judge import MODELS
 from judges.study.manifest import Member
-from judges.study.summary import totals
 from judges.study.votes import Votes
 
 
@@ -24,7 +23,7 @@ def member_price(member: Member) -> Price | None:
 def usage_frame(votes: Votes) -> pl.DataFrame:
     rows = []
     for label, member in votes.members(*MODELS).items():
-        sent, received, seconds = totals(votes.usage[label])
+        sent, received, seconds = votes.totals(label)
         cost = dollars(member_price(member), sent, received)
         unknown = "token counts" if None in (sent, received) else "price"
         note = f"{unknown} unknown" if cost is None else ""

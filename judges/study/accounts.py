@@ -45,13 +45,9 @@ def with_calls(
         summary[0] += f" Unfinished: {failed:,} failed and {left:,} were not asked. {again} asks for just those."
     elif (spared := calls_in_full - new - reused) > 0:
         summary.append(f"Not needed: {spared:,} of {calls_in_full:,} calls ({spared / calls_in_full:.0%}).")
-    return Frames(
-        {**found, "calls": calls},
-        found.summary + summary,
-        warnings + found.warnings,
-        UNFINISHED if failed or left else DONE,
-        headline=found.headline,
-    )
+    status = UNFINISHED if failed or left else DONE
+    frames = {**found, "calls": calls}
+    return Frames(frames, found.summary + summary, warnings + found.warnings, status, headline=found.headline)
 
 
 def failure_warnings(label: str, tally: Tally) -> list[str]:
@@ -70,12 +66,8 @@ def server_warnings(label: str, judge: Judge, tally: Tally) -> list[str]:
 def other_model_warnings(label: str, judge: Judge, served: Iterable[str]) -> list[str]:
     asked_for = set(map(_bare_name, (judge.model, *judge.aliases)))
     others = sorted(name for name in served if _bare_name(name) not in asked_for)
-    if not others:
-        return []
-    return [
-        f"{label}: the server answered as {some(others)}, which is not the model that was asked for. If it is the "
-        "same model, list that name under `aliases`."
-    ]
+    fault = f"the server answered as {some(others)}, which is not the model that was asked for."
+    return [f"{label}: {fault} If it is the same model, list that name under `aliases`."] if others else []
 
 
 def _bare_name(model: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from judges.common.errors import count, log
 from judges.common.text import digest, squeeze
 from judges.items.items import Items, texts_digest
 from judges.spec.task import Task
@@ -34,15 +35,12 @@ class ItemChange:
             if item.id not in new or not same_blocks or (item.whole and new[item.id].digest != item.digest):
                 self.ids.add(item.id)
 
-    def carry_over(self, files: Transaction, member: Member, waiting: PurePosixPath) -> int:
-        """Give a judge's records the new dimensions, let those of changed items wait, and bring back those that can.
-
-        Returns how many more records wait than before.
-        """
+    def carry_over(self, files: Transaction, label: str, member: Member, waiting: PurePosixPath) -> None:
+        """Give a judge's records the new dimensions, let those of changed items wait, and bring back those that can."""
         before, after = (task.as_rated(member.scale, member.whole_item) for task in (self._old_task, self._new.task))
         reshape = _Reshaping(before, after)
         if not (self.ids or reshape.is_needed or files.current(waiting).exists()):
-            return 0
+            return
         paths = list(map(PurePosixPath, member.files))
         stored = {path: list(read_objects(files.current(path))) for path in (*paths, waiting)}
         kept: dict[PurePosixPath, list[Keys]] = {path: [] for path in stored}
@@ -65,12 +63,16 @@ class ItemChange:
         for path, records in kept.items():
             if reshape.is_needed or records != stored[path]:
                 files.write(path, (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records))
-        return len(kept[waiting]) - len(stored[waiting])
+        if (moved := len(kept[waiting]) - len(stored[waiting])) > 0:
+            message = "%s: %s of items that have left or changed wait in %s, and count again if those come back."
+            log.info(message, label, count(moved, "record"), files.root / waiting)
 
     def _marked(self, record: Keys) -> Keys:
-        """A changed item's record, with the fingerprint of the texts that it holds for."""
+        """A changed item's record, with the fingerprint of the texts that it holds for. With no text it has none."""
         item_id = _id(record)
-        old_mark = _mark(self._old_task, self._old.fields(item_id))
+        fields = self._old.fields(item_id)
+        has_texts = all(fields.get(block.field) for block in self._old_task.blocks if not block.optional)
+        old_mark = fingerprint(None, texts_digest(self._old_task, fields)) if has_texts else None
         if record.get("fingerprint") not in (None, old_mark):
             return record
         if old_mark and item_id in self._new and self._differs_in_optional_blocks_only(item_id):
@@ -98,12 +100,6 @@ def _id(record: Keys) -> str:
 
 def _shown(task: Task, fields: Mapping[str, str]) -> dict[str, str]:
     return {block.field: squeeze(fields.get(block.field, "")) for block in task.blocks}
-
-
-def _mark(task: Task, fields: Mapping[str, str]) -> str | None:
-    """The fingerprint of an imported record. An item with no text has none."""
-    has_texts = all(fields.get(block.field) for block in task.blocks if not block.optional)
-    return fingerprint(None, texts_digest(task, fields)) if has_texts else None
 
 
 class _Reshaping:

@@ -16,18 +16,10 @@ from judges.study import layout
 from judges.study.disk import read_objects
 from judges.study.manifest import Manifest, Member
 from judges.study.records import as_asked, beside
-from judges.study.transaction import Transaction
-
-Locate = Callable[[PurePosixPath], Path]  # where a file of the study is read from
 
 
-def keep_earlier_audits(files: Transaction, manifest: Manifest, task: str) -> None:
-    if lines := earlier_log(files.current, manifest, task):
-        files.write(layout.audit_log(task), lines)
-
-
-def earlier_log(locate: Locate, manifest: Manifest, task: str) -> list[bytes]:
-    """The lines that the log would have. There are none for a study that has a log."""
+def earlier_log(locate: Callable[[PurePosixPath], Path], manifest: Manifest, task: str) -> list[bytes]:
+    """The lines that the log would have: none for a study that has one. `locate` says where a file is read from."""
     entry, findings = manifest.tasks[task], locate(layout.findings(task))
     if locate(layout.audit_log(task)).exists() or not findings.exists():
         return []

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 import orjson
@@ -47,17 +47,13 @@ class Study(Store):
         )
         for attempt in patiently:
             with attempt, MOVING:
-                self._finish_update()
+                if is_unfinished(root):  # its writer was killed, or else holds the lock and soon finishes
+                    with self._locked():
+                        finish_committed(root)
                 self._stored = self._stored_manifest()
                 self.manifest = (
                     read_manifest(root / layout.MANIFEST) if self._stored else describe_published(root, known)
                 )
-
-    def _finish_update(self) -> None:
-        """Finish the update of a writer that was killed. A live writer holds the lock, and soon finishes its own."""
-        if is_unfinished(self.root):
-            with self._locked():
-                finish_committed(self.root)
 
     def _stored_manifest(self) -> tuple[int, int] | None:
         """What tells one version of the manifest from another."""
@@ -123,11 +119,9 @@ class Study(Store):
 
     def check_in_place(self) -> None:
         """Open files follow a folder that is moved, so a run could go on and leave its results in two places."""
-        try:
+        with suppress(FileNotFoundError):
             if self._lock_file and os.path.samestat(self._lock_file, self._lock_path.stat()):
                 return
-        except FileNotFoundError:
-            pass
         raise JudgesError(
             f"{self.root} was moved or removed while it was in use. Finished records are in the folder that was moved: "
             f"name that with {option('study')}, and go on."

@@ -45,15 +45,12 @@ class Index:
         self._folder = root / layout.INDEX
         self.may_write = False  # so a command that only reads the study leaves it as it is
 
-    def _path(self, name: str) -> Path:
-        return self._folder / digest(name)
-
     def read(self, name: str, key: str | None) -> dict[str, Any] | None:
         """The entry that was written under this name and key. One that is absent, stale or damaged is None."""
         if key is None:
             return None
         with suppress(OSError):
-            seal, _, content = self._path(name).read_bytes().partition(b"\n")
+            seal, _, content = (self._folder / digest(name)).read_bytes().partition(b"\n")
             if seal == _seal(key, content):
                 values, _, figures = content.partition(b"\n")
                 return {**orjson.loads(values), "figures": figures}
@@ -64,4 +61,4 @@ class Index:
             return
         content = orjson.dumps(values) + b"\n" + figures
         with suppress(OSError):  # a command can do without it
-            replace_file(self._path(name), [_seal(key, content), b"\n", content])
+            replace_file(self._folder / digest(name), [_seal(key, content), b"\n", content])

@@ -60,10 +60,6 @@ def paper_summary(task: str, name: str) -> Path:
     return audit_folder(task, name) / f"{task}_{name}_summary.csv"
 
 
-def paper_summaries(task: str) -> list[Path]:
-    return [paper_summary(task, name) for name in ("agreement", "position", "stability", "length", "family")]
-
-
 def pairs_folder(task: str) -> Path:
     return Path(f"{short_name(task)}_pairs")
 

@@ -25,9 +25,8 @@ def published_rows(path: Path) -> Iterator[dict[str, Any]]:
                     row = json.loads(line)
                     yield row | {"item_id": str(row["item_id"])}
             except (ValueError, KeyError, TypeError):
-                raise InputError(
-                    f"{path}, line {number}: not a record. Restore the file, or remove the line."
-                ) from None
+                fault = f"{path}, line {number}: not a record."
+                raise InputError(f"{fault} Restore the file, or remove the line.") from None
 
 
 def answers_to(judge: Judge, name: str) -> bool:

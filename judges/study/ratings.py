@@ -121,8 +121,7 @@ class Ratings(Votes):
     @cached_property
     def optional_shown(self) -> list[str]:
         """The optional blocks that any item has a text for."""
-        unseen = [block.field for block in self.task.blocks if block.optional]
-        optional = list(unseen)
+        optional = unseen = [block.field for block in self.task.blocks if block.optional]
         for item_id in self.ids:
             if not unseen:
                 break
@@ -194,24 +193,18 @@ class Ratings(Votes):
         An empty text has everyone's lowest answer here. It has none in `scores`, where it would pass for agreement.
         """
         check_answerers(self.members())
-        votes = self._given_votes(aggregate, voters)
-        votes[:, self.lowest] = [of.bounds[0] if of.numeric else np.nan for of in self.task.dimensions.values()]
-        return votes
-
-    def _given_votes(self, aggregate: Aggregate, voters: Sequence[str]) -> Floats:
+        dimensions = self.task.dimensions.values()
         votes = np.array([self.scores[label] for label in voters])
-        if aggregate != "expected" or not self.task.scales:
-            return votes
-        lacking = [
-            label for label in voters if np.isnan(self.overall(self.expected[label])[self.answered(label)]).any()
-        ]
-        if lacking:
-            raise InputError(
-                f"{option('aggregate', 'expected')} needs token probabilities, and {some(lacking)} stored none. "
-                f"Run with `probabilities: true` on each panel member, or use {option('aggregate', 'mean')}."
-            )
-        numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
-        return np.where(numeric, np.array([self.expected[label] for label in voters]), votes)
+        if aggregate == "expected" and self.task.scales:
+            gaps = {label: np.isnan(self.overall(self.expected[label])) & self.answered(label) for label in voters}
+            if lacking := [label for label in voters if gaps[label].any()]:
+                raise InputError(
+                    f"{option('aggregate', 'expected')} needs token probabilities, and {some(lacking)} stored none. "
+                    f"Run with `probabilities: true` on each panel member, or use {option('aggregate', 'mean')}."
+                )
+            votes = np.where([of.numeric for of in dimensions], [self.expected[label] for label in voters], votes)
+        votes[:, self.lowest] = [of.bounds[0] if of.numeric else np.nan for of in dimensions]
+        return votes
 
     def combine(self, labels: Sequence[str], aggregate: Aggregate, weights: Sequence[float]) -> Floats:
         numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
@@ -229,9 +222,8 @@ def overall_of(task: Task, values: Floats, only: Sequence[str] = ()) -> Floats:
     """The overall score of each row of an array that has a column per dimension, or that of some dimensions."""
     names, counted = list(task.dimensions), only or list(task.weights)
     columns = [values[:, names.index(name)] for name in counted]
-    return overall_score(
-        columns, list(map(task.range_of, counted)), [task.weights[name] for name in counted], task.scale
-    )
+    weights = [task.weights[name] for name in counted]
+    return overall_score(columns, list(map(task.range_of, counted)), weights, task.scale)
 
 
 def numbers(task: Task, scores: Any) -> list[float]:
@@ -298,10 +290,8 @@ def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings
         raise InputError(f"{store.root / layout.samples(task.name)} is missing. Restore it, or run the items again.")
     ratings = Ratings.given(entry, items, SparseByJudge())
     if items.repeated:
-        ratings.warnings.append(
-            f"{count(len(items.repeated), 'id')} name more than one item and are left out: "
-            f"{some(sorted(items.repeated), 3)}."
-        )
+        ids = sorted(items.repeated)
+        ratings.warnings.append(f"{count(len(ids), 'id')} name more than one item and are left out: {some(ids, 3)}.")
     left_out: dict[str, list[str]] = {}
     for label, member in entry.judges.items():
         reader = _ScoreReader(store, member, items)
@@ -319,7 +309,12 @@ def load_ratings(store: Store, name: str, items: Items | None = None) -> Ratings
             f"they were made: {', '.join(outdated)}. They count again if that is undone, and "
             f"{command('run', task.name)} asks the judges anew."
         )
-    return _without_idle_people(ratings)
+    # A person whose records are all outdated is, for now, no rater.
+    if idle := [label for label in ratings.members("human") if not ratings.answered(label).any()]:
+        judges = {label: member for label, member in ratings.judges.items() if label not in idle}
+        members = [label for label in ratings.members() if label not in idle]
+        return ratings.but(judges=judges, panel=ratings.panel.only(members))
+    return ratings
 
 
 def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) -> None:
@@ -344,13 +339,3 @@ def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) ->
     for name in ratings.task.with_spans:
         marked = zip(rows, current.spans.get(name, ()), strict=False)
         ratings.spans[label, name] = {row: errors for row, errors in marked if errors is not None}
-
-
-def _without_idle_people(ratings: Ratings) -> Ratings:
-    """A person whose records are all outdated is, for now, no rater."""
-    idle = [label for label in ratings.members("human") if not ratings.answered(label).any()]
-    if not idle:
-        return ratings
-    judges = {label: member for label, member in ratings.judges.items() if label not in idle}
-    members = [label for label in ratings.members() if label not in idle]
-    return ratings.but(judges=judges, panel=ratings.panel.only(members))

@@ -1,6 +1,7 @@
 """Arrays by judge, which take little memory where a judge has answered few items, as in a crowd of people."""
 
-from collections.abc import Iterator, MutableMapping
+from collections import UserDict
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +10,17 @@ from judges.stats.arrays import Floats, Ints
 _FEW = 0.1  # the share of the rows below which only those are kept
 
 
-class SparseByJudge(MutableMapping[str, Floats]):
+class SparseByJudge(UserDict[str, Any]):
     """An array that is mostly NaN is made anew each time that it is asked for, and cannot be written to."""
 
-    def __init__(self) -> None:
-        self._kept: dict[str, Floats | tuple[int, Ints, Floats]] = {}  # an array, or its size, rows and their values
+    data: dict[str, Floats | tuple[int, Ints, Floats]]  # an array, or its size, rows and their values
 
     def __setitem__(self, label: str, values: Floats) -> None:
         rows = np.flatnonzero(~np.isnan(values).all(axis=1))
-        self._kept[label] = (len(values), rows, values[rows]) if len(rows) < _FEW * len(values) else values
+        self.data[label] = (len(values), rows, values[rows]) if len(rows) < _FEW * len(values) else values
 
     def __getitem__(self, label: str) -> Floats:
-        kept = self._kept[label]
+        kept = self.data[label]
         if not isinstance(kept, tuple):
             return kept
         size, rows, of_rows = kept
@@ -28,12 +28,3 @@ class SparseByJudge(MutableMapping[str, Floats]):
         values[rows] = of_rows
         values.flags.writeable = False
         return values
-
-    def __delitem__(self, label: str) -> None:
-        del self._kept[label]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._kept)
-
-    def __len__(self) -> int:
-        return len(self._kept)

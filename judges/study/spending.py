@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from judges.backends.base import Price, Request
+from judges.backends.base import Request
 from judges.backends.choose import price_of
 from judges.common.errors import InputError, some
 from judges.common.options import option
@@ -13,11 +13,16 @@ from judges.study.store import Store
 
 def spent(study: Store, judges: Mapping[str, Judge]) -> float:
     """In dollars. A call that was made with no price is priced now, by these judges or else by the study's."""
-    prices = _prices(study, judges)
+    manifest = study.manifest
+    selected = [task.selecting for task in manifest.tasks.values() if task.selecting]
+    called = [(label, member.judge) for label, member in manifest.everyone() if not member.imported]
+    prices = {label: price for options in selected for label, price in options.prices.items()}
+    prices |= {label: price for label, judge in (*called, *judges.items()) if (price := price_of(judge))}
     total, unpriced = 0.0, set()
     for replies in study.root.rglob("replies/replies.*.jsonl"):
         records = replies.parent.with_name(replies.name.removeprefix("replies."))
-        label = _label(study, records.name)
+        fitting = [label for label, stem in manifest.stems.items() if records.name.endswith(f"_{stem}.jsonl")]
+        label = max(fitting, key=lambda label: len(manifest.stems[label]), default=records.name)
         room = (label in judges and judges[label].max_tokens) or DEFAULT_MAX_TOKENS
         for attempt in study.file(records.relative_to(study.root).as_posix()).replies():
             dollars = attempt.get("cost")
@@ -35,18 +40,3 @@ def spent(study: Store, judges: Mapping[str, Judge]) -> float:
             "nothing, and the study keeps the price."
         )
     return total
-
-
-def _label(study: Store, file_name: str) -> str:
-    """The judge whose records a file holds."""
-    stems = study.manifest.stems
-    labels = [label for label, stem in stems.items() if file_name.endswith(f"_{stem}.jsonl")]
-    return max(labels, key=lambda label: len(stems[label]), default=file_name)
-
-
-def _prices(study: Store, judges: Mapping[str, Judge]) -> dict[str, Price]:
-    """Each price that is known. The command's own are the newest."""
-    tasks = study.manifest.tasks.values()
-    called = [(label, member.judge) for label, member in study.manifest.everyone() if not member.imported]
-    prices = {label: price for task in tasks if task.selecting for label, price in task.selecting.prices.items()}
-    return prices | {label: price for label, judge in (*called, *judges.items()) if (price := price_of(judge))}

@@ -61,14 +61,13 @@ def note_named(study: Store, judges: Iterable[Judge]) -> None:
     names = [_digest(_reach(judge)) for judge in judges if not judge.withheld]
     if all(member.imported for _, member in study.manifest.everyone()):
         names.append(_BEGUN_HERE)
+    folder = _folder(study)
     try:
         for name in names:
-            _folder(study).mkdir(parents=True, exist_ok=True)
-            (_folder(study) / name).touch()
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / name).touch()
     except OSError as error:
-        log.info(
-            "Later commands will need their judges named: cannot write to %s (%s).", _folder(study), error.strerror
-        )
+        log.info("Later commands will need their judges named: cannot write to %s (%s).", folder, error.strerror)
 
 
 def is_manifest_of(study: Store, panel: object) -> bool:

@@ -150,6 +150,15 @@ class Votes(ABC):
             return np.zeros(self.size, dtype=bool)
         return self.lacking(label) & ~self.failed(label)
 
+    def totals(self, label: str) -> tuple[int | None, int | None, float | None]:
+        """A judge's input tokens, output tokens and seconds. A total is unknown if any record's part of it is."""
+        sent, received, milliseconds = self.usage[label].sum(axis=0)
+        return (
+            None if np.isnan(sent) else int(sent),
+            None if np.isnan(received) else int(received),
+            None if np.isnan(milliseconds) else round(float(milliseconds) / 1000, 1),
+        )
+
     # Who has a vote
 
     def counted(self) -> Self:

@@ -118,3 +118,30 @@ def test_rows_that_the_later_study_skipped_leave_the_gate_undecided(server):
     result = judges.diff("before", "after", gate=True)
     assert (result.status, "skipped 6 invalid items" in " ".join(result.summary)) == (1, True)
     assert judges.diff("after", "before", gate=True).status == 0
+
+
+@pytest.mark.parametrize(
+    ("weight", "options", "said"),
+    [(2, {}, "the aggregate or the judges' weights"), (1, {"aggregate": "mean"}, "the aggregate")],
+)
+def test_votes_that_are_combined_in_another_way_are_refused(server, weight, options, said):
+    x, y = server.entry("x"), server.entry("y")
+    judges.run(task(), items(), panel=panel(x, y), study="old")
+    judges.run(task(), items(), panel=panel(x | {"weight": weight}, y), study="new", **options)
+    with pytest.raises(judges.InputError, match=f"their panels differ, in {said}"):
+        judges.diff("old", "new")
+
+
+def test_other_weights_of_the_dimensions_are_refused():
+    study("old")
+    study("new", dimensions={name: of | {"weight": 2} for name, of in TASK["dimensions"].items()})
+    with pytest.raises(judges.InputError, match="their rubrics differ, in dimensions"):
+        judges.diff("old", "new")
+
+
+def test_a_dimension_that_alone_fell_draws_a_warning():
+    dimensions = dict.fromkeys(("grammar", "style"), TASK["dimensions"]["grammar"])
+    for name, grammar in (("old", 8), ("new", 2)):
+        study(name, [row | {"grammar": grammar, "style": 10 - grammar} for row in ROWS], dimensions=dimensions)
+    result = judges.diff("old", "new", gate=True)
+    assert (result.status, "a dimension does: a on grammar, b on grammar." in " ".join(result.warnings)) == (0, True)

@@ -124,6 +124,6 @@ def test_after_ctrl_c_the_advice_is_to_go_on_without_fresh(server, monkeypatch, 
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("judges.api.outcomes.conclude", interrupted)
+    monkeypatch.setattr("judges.reporting.conclusion.conclude", interrupted)
     run = cli("run", task(), items(), "--judge", server.judge(), *fresh)
     assert (run.exit_code, "without --fresh" in run.stderr) == (1, bool(fresh))
