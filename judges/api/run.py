@@ -8,13 +8,14 @@ from judges.api.blocking import blocking
 from judges.api.inputs import Names, TaskLike, as_names, open_inputs, read_options
 from judges.api.panels import Judges, PanelChoice, PanelLike
 from judges.api.result import Result
+from judges.common.errors import one_of
 from judges.items.frames import PathLike, Rows
 from judges.items.read_options import Paths
 from judges.items.slicing import checked_columns
 from judges.output.results import Frames
 from judges.scores.run import Extent, ScoreRun
-from judges.spec.panel import Aggregate
-from judges.spec.panel_spec import PanelSpec
+from judges.spec.panel import AGGREGATES, Aggregate
+from judges.spec.panel_spec import check_arbiter
 from judges.study.driver import CallOptions, drive
 
 
@@ -51,7 +52,8 @@ async def arun(
     Only what is missing is asked for. Failed calls do not raise: `status` is 1, and the frame `calls` counts them.
     With `dry_run`, the one frame is `estimate`. Bad input raises `InputError` before any call or change.
     """
-    rules = PanelSpec((), aggregate or "median", {}, arbiter, dispute_gap)  # checked before any file is read
+    one_of("aggregate", aggregate, AGGREGATES)
+    check_arbiter(arbiter, dispute_gap)
     extent = Extent(limit, until_settled, seed)
     options = CallOptions(fresh, dry_run, budget, ray)
     how = read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
@@ -59,7 +61,7 @@ async def arun(
     store, name = inputs.store, inputs.task.name
     columns = checked_columns(inputs.items, as_names(by))
     chosen = PanelChoice(panel, judge, scores_only).resolve(store, name)
-    if rules.arbiter == "disputes":
+    if arbiter == "disputes":
         chosen = chosen.as_cascade(dispute_gap)
     work = ScoreRun(inputs, replace(chosen, aggregate=aggregate or chosen.aggregate), options, extent, columns)
 

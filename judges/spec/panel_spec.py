@@ -17,6 +17,13 @@ from judges.spec.task import full_name
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 
 
+def check_arbiter(arbiter: Arbiter, dispute_gap: float | None) -> None:
+    one_of("arbiter", arbiter, get_args(Arbiter))
+    at_least("dispute_gap", dispute_gap, 0)
+    if dispute_gap is not None and arbiter != "disputes":
+        raise InputError(f"{option('dispute_gap')} goes with {option('arbiter', 'disputes')}.")
+
+
 @dataclass(frozen=True, eq=False)
 class PanelSpec:
     """Judges with their roles, and how their votes are combined."""
@@ -29,10 +36,7 @@ class PanelSpec:
 
     def __post_init__(self) -> None:
         one_of("aggregate", self.aggregate, AGGREGATES)
-        one_of("arbiter", self.arbiter, get_args(Arbiter))
-        at_least("dispute_gap", self.dispute_gap, 0)
-        if self.dispute_gap is not None and self.arbiter != "disputes":
-            raise InputError(f"{option('dispute_gap')} goes with {option('arbiter', 'disputes')}.")
+        check_arbiter(self.arbiter, self.dispute_gap)
         if people := [judge.model for judge in self.judges if judge.role == "human"]:
             raise InputError(f"{people[0]} cannot have the role human. Add people's scores by {command('import')}.")
 

@@ -183,6 +183,7 @@ def test_a_judge_that_stopped_is_tried_again_by_the_next_call(serve):
         (lambda j: Panel("conf/panel.yaml"), "Use Panel.load"),
         (lambda j: Panel([7]), "not int"),
         (lambda j: Panel(j, aggregate="avg"), 'aggregate="avg" is not known'),
+        (lambda j: judges.run("tf1", judge=j, aggregate=""), 'aggregate="" is not known'),
         (lambda j: Panel([{"model": "a/b", "temprature": 1}]), "Did you mean 'temperature'"),
         (lambda j: Judge(model="a/b", concurrency=0), "Judge.concurrency"),
         (lambda j: Task(**TASK | {"dimensions": {"a": {"question": "?", "scale": [5, 1]}}}), "Task.dimensions.a"),
