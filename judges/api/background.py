@@ -23,8 +23,8 @@ class Background:
     def __init__(self, after: Future[None] | None, held: dict[str, Served], warned: set[str]) -> None:
         """Work waits until the panel's last engine is `closed`, since that may still be storing replies."""
         self.engine = Engine()
-        self.held = held  # what first answered as each judge, in any of the panel's calls with no study
-        self.warned = warned  # what has been said of the panel's servers
+        self.held = held  # the model that first answered for each judge; calls with no study must get the same
+        self.warned = warned  # the warnings about servers that have been logged, so that none is repeated
         self.closed: Future[None] = Future()
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._tasks: set[asyncio.Task[Any]] = set()

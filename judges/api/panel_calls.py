@@ -28,12 +28,15 @@ from judges.study.store import MemoryStore, Store
 
 
 class _PanelCall:
+    """What both calls share: finding the task, and opening the store."""
+
     def __init__(self, panel: PanelSpec, task: TaskLike, study: PathLike | None) -> None:
         self._study = study
         if study is None:
             self._task, self._is_studys_task = as_task(task), False
         else:
             found, self._task = open_task(task, study)
+            # True where the task was named, and not given, so that its rubric came from the study.
             self._is_studys_task = any(entry.task is self._task for entry in found.manifest.tasks.values())
         self._panel = panel_for(panel, self._task.name)
 

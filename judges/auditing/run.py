@@ -1,4 +1,4 @@
-"""An audit's calls, which are each judge's plain ones about the sample and the altered ones, and what they show."""
+"""Running audits: each judge scores a sample as it is (the plain calls), and again in each altered variant."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -36,7 +36,7 @@ from judges.study.task_update import TaskUpdate
 
 
 class AuditRun(Work):
-    """The study's own panel brings its imported judges, which get the tests that need no call."""
+    """The calls of `audit`. If the panel is the study's own, its imported judges get the tests that need no call."""
 
     ruling = DRY_RUN  # until there are results
 
@@ -63,7 +63,7 @@ class AuditRun(Work):
         self._entries: list[AuditEntry] = []
 
     def _calls_under(self, variant: Variant) -> Iterator[tuple[Variant, StoredCalls[Verdict]]]:
-        """Each judge's."""
+        """Each judge's calls in one variant, with the variant as that judge is shown it."""
         task = self.items.task
         digests = {item_id: texts_digest(task, variant.fields(item_id)) for item_id in variant.ids}
         shown = ShownItems(self.items, variant.shown, variant.fields, digests, variant.key, variant.repeat)
@@ -125,7 +125,7 @@ class AuditRun(Work):
         )
 
     def results(self, of_study: pl.DataFrame) -> Frames:
-        """This command's findings. The ruling goes by those of the study, so that it says what the page does."""
+        """This command's findings. It also sets `ruling`, from the study's findings, so that it matches the page."""
         ratings = load_ratings(self.store, self.items.task.name, self.items)
         of_pairs = of_study.filter(pl.col("audit").is_in(self._plan.of_pairs), pl.col("judge").is_in(self._in_pairs))
         findings = findings_frame(findings_of(self.store, ratings, self._entries)).vstack(of_pairs)

@@ -26,6 +26,8 @@ from judges.study.transaction import Transaction
 
 
 class ExamRun(Work):
+    """The calls of `exam`."""
+
     def __init__(
         self, store: Store, judges: Mapping[str, Judge], options: CallOptions, exam: Exam, repeated: Sequence[Question]
     ) -> None:

@@ -22,6 +22,8 @@ from judges.study.recording import Batch
 
 
 class PairRun(Work):
+    """The calls of `compare` and of `Panel.compare`."""
+
     def __init__(self, inputs: Inputs, panel: TaskPanel, options: CallOptions, pairing: PairOptions) -> None:
         super().__init__(inputs.store, panel.judges, options)
         self._inputs, self._panel, self._pairing = inputs, panel, pairing

@@ -1,4 +1,4 @@
-"""A task's ratings as its results count them: what is missing, what the ranking is made from, and what people said."""
+"""What results need beyond the ratings: which answers are missing, the scores to rank, and the people's means."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
@@ -23,7 +23,7 @@ UNEVEN_COVERAGE = 0.05  # between the shares of two systems' items that one judg
 
 @dataclass(kw_only=True)
 class Answers(Ratings):
-    """Arrays have a row per item and a column per dimension."""
+    """Ratings in which only the members with enough records vote. Arrays are items by dimensions."""
 
     raters: tuple[str, ...] = ()  # the people whose mean stands in for a panel, in a study that has none
     doubted: tuple[str, ...] = ()  # members whose missing votes count as anywhere on the scale, even if evenly spread

@@ -50,7 +50,10 @@ def rivals(best_first: list[int]) -> list[tuple[int, int]]:
 
 
 def doubt_of(p_values: Mapping[Doubt, float | None]) -> Doubt | None:
-    """The first doubt that its test does not dispel. Each test allows for more than the one before."""
+    """Why a lead is not established, or None if it is: the first doubt whose p-value is not significant.
+
+    The tests come in order, each stricter than the one before. A p-value is None where there are too few groups.
+    """
     if None in p_values.values():
         return Doubt.FEW_GROUPS
     return next((doubt for doubt, p_value in p_values.items() if p_value and p_value >= 1 - LEVEL), None)

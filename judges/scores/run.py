@@ -23,7 +23,7 @@ class Extent:
     limit: int | None = None
     until_settled: Literal["best"] | None = None
     seed: int = 0  # of the order in which an early stop takes the groups
-    only: Sequence[str] | None = None  # these ids, where the study has further items that are not this run's concern
+    only: Sequence[str] | None = None  # the ids of a `Panel.score` call's rows; the study's other items are not scored
 
     def __post_init__(self) -> None:
         one_of("until_settled", self.until_settled, ("best",))
@@ -31,6 +31,8 @@ class Extent:
 
 
 class ScoreRun(Work):
+    """The calls of `run` and of `Panel.score`."""
+
     def __init__(
         self, inputs: Inputs, panel: TaskPanel, options: CallOptions, extent: Extent, by: Sequence[str] = ()
     ) -> None:
@@ -61,7 +63,7 @@ class ScoreRun(Work):
         return [(calls, self._inputs.with_text(self._ids)) for calls in self._calls.values()]
 
     def stages(self) -> Iterator[Batch]:
-        if self._extent.only is None:  # a `Panel` would repeat them on every call
+        if self._extent.only is None:  # `Panel.score` would repeat these warnings on every call
             for warning in self._panel.warnings():
                 log.warning("%s", warning)
         with self._inputs.entering() as update:
@@ -76,7 +78,8 @@ class ScoreRun(Work):
 
     def _score(self, ids: Sequence[str]) -> Iterator[Batch]:
         yield from cascade(self._panel, self._calls, self._inputs.with_text(ids), list, self._disputed)
-        # Empty texts come to count in step with the calls, so that the part that is done is a fair sample.
+        # An empty text gets the lowest answer only once the items around it have been asked about. Otherwise a run
+        # that stops midway would count all the empty texts, and only some of the others.
         empty = [item_id for item_id in ids if self._inputs.items[item_id].empty]
         if empty and not self.everyone_stopped:
             with self.store.updating_task(self._inputs.task) as update:

@@ -1,4 +1,4 @@
-"""What a command is about: a store, and the items that it is to have."""
+"""A command's inputs: the store, the task, and the items that the store will hold once the command has begun."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ class Inputs:
     items: Items
     stored: Items | None = None  # the store's items before the command
     files: Mapping[PurePosixPath, bytes] = field(default_factory=dict)  # to be stored with the items
-    source: str | None = None  # names the large file that the items were read from, and how
+    source: str | None = None  # a digest of the large file that held just these items, and of how it was read
 
     @property
     def entry(self) -> TaskEntry:
