@@ -21,7 +21,7 @@ from judges.spec.record import PairRecord, Record, ScoreRecord, now
 from judges.spec.task import Task
 from judges.spec.verdict import Verdict, stored_scores
 from judges.study import layout
-from judges.study.carrying import Keys, with_earlier_answers
+from judges.study.carrying import RawRecord, with_earlier_answers
 from judges.study.disk import read_lines, read_objects
 from judges.study.manifest import Member
 from judges.study.ratings import current_records
@@ -65,7 +65,7 @@ class FoundScores:
         files, label, new = update.files, member.judge.model, self.by_rater[rater]
         path = layout.records(self.task.name, member.judge.role, update.manifest.stem(label))
         earlier_paths = list(map(PurePosixPath, update.entry.judges.get(label, member).files))
-        earlier = Spool[Keys]()
+        earlier = Spool[RawRecord]()
         old = {
             str(record["item_id"]): earlier.append(record)
             for each in earlier_paths
@@ -79,7 +79,7 @@ class FoundScores:
             set_aside(files, other)
         given = {name for _, scored in self.of(rater) for name in scored.answered} if replaced else set()
 
-        def record_of(item_id: str) -> Keys:
+        def record_of(item_id: str) -> RawRecord:
             if item_id in staying:
                 return earlier[old[item_id]]
             record = self._record(label, item_id, self.scores[new[item_id]])
@@ -90,7 +90,7 @@ class FoundScores:
         files.write(path, self._lines(map(record_of, old | new)))
         update.entry.judges[label] = member.model_copy(update={"files": [str(path)]})
 
-    def _record(self, label: str, item_id: str, scored: Scored) -> Keys:
+    def _record(self, label: str, item_id: str, scored: Scored) -> RawRecord:
         item = self.items[item_id]
         record = ScoreRecord(
             item_id=item_id,
@@ -105,7 +105,7 @@ class FoundScores:
         )
         return dict(orjson.loads(record.line()))
 
-    def _lines(self, records: Iterable[Keys]) -> Iterator[bytes]:
+    def _lines(self, records: Iterable[RawRecord]) -> Iterator[bytes]:
         """Readers take a column's type from the first rows: the fullest go first, and one fraction makes all floats."""
         lines, order, has_fraction = Spool[bytes](), [], False
         for record in records:
@@ -122,7 +122,7 @@ class FoundScores:
                 of[key] = float(of[key])
         return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
-    def _cells(self, record: Keys) -> Iterator[tuple[Keys, str]]:
+    def _cells(self, record: RawRecord) -> Iterator[tuple[RawRecord, str]]:
         """Where a record has each of its numbers: a dictionary, and the key in it."""
         scores = record["scores"]
         for name in self.task.scales:

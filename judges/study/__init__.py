@@ -1,1 +1,1 @@
-"""The study folder. `Study` is its only writer."""
+"""The driver that makes calls, the `Store` that keeps their records, and those records as `Votes`."""

@@ -1,4 +1,4 @@
-"""What a command's calls came to, or would come to."""
+"""The frames `calls` and `estimate`: the calls that a command made or would make, and what is said of them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

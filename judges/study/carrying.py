@@ -21,7 +21,7 @@ from judges.study.records import fingerprint
 from judges.study.transaction import Transaction
 
 SET_ASIDE = "set_aside"
-Keys = dict[str, Any]  # a record as it is stored, since a published one may have keys of its own that must be kept
+RawRecord = dict[str, Any]  # as it is stored, since a published record may have keys of its own that must be kept
 
 
 class ItemChange:
@@ -38,12 +38,12 @@ class ItemChange:
     def carry_over(self, files: Transaction, label: str, member: Member, waiting: PurePosixPath) -> None:
         """Give a judge's records the new dimensions, let those of changed items wait, and bring back those that can."""
         before, after = (task.as_rated(member.scale, member.whole_item) for task in (self._old_task, self._new.task))
-        reshape = _Reshaping(before, after)
+        reshape = _DimensionChange(before, after)
         if not (self.ids or reshape.is_needed or files.current(waiting).exists()):
             return
         paths = list(map(PurePosixPath, member.files))
         stored = {path: list(read_objects(files.current(path))) for path in (*paths, waiting)}
-        kept: dict[PurePosixPath, list[Keys]] = {path: [] for path in stored}
+        kept: dict[PurePosixPath, list[RawRecord]] = {path: [] for path in stored}
         absent = list(map(reshape, stored[waiting]))
         for path in paths:
             for record in map(reshape, stored[path]):
@@ -67,7 +67,7 @@ class ItemChange:
             message = "%s: %s of items that have left or changed wait in %s, and count again if those come back."
             log.info(message, label, count(moved, "record"), files.root / waiting)
 
-    def _marked(self, record: Keys) -> Keys:
+    def _marked(self, record: RawRecord) -> RawRecord:
         """A changed item's record, with the fingerprint of the texts that it holds for. With no text it has none."""
         item_id = _id(record)
         fields = self._old.fields(item_id)
@@ -79,7 +79,7 @@ class ItemChange:
             return record | {"fingerprint": fingerprint(None, self._new[item_id].digest)}
         return record | {"fingerprint": old_mark}
 
-    def _is_about_new(self, record: Keys) -> bool:
+    def _is_about_new(self, record: RawRecord) -> bool:
         item = self._new.get(_id(record))
         return item is not None and record.get("fingerprint") in (None, fingerprint(None, item.digest))
 
@@ -94,7 +94,7 @@ class ItemChange:
         return True
 
 
-def _id(record: Keys) -> str:
+def _id(record: RawRecord) -> str:
     return str(record.get("item_id"))
 
 
@@ -102,7 +102,7 @@ def _shown(task: Task, fields: Mapping[str, str]) -> dict[str, str]:
     return {block.field: squeeze(fields.get(block.field, "")) for block in task.blocks}
 
 
-class _Reshaping:
+class _DimensionChange:
     """Gives a record the dimensions of a new task."""
 
     def __init__(self, old: Task, new: Task) -> None:
@@ -110,7 +110,7 @@ class _Reshaping:
         self._before, self._after = _forms(old), _forms(new)
         self.is_needed = list(self._before.items()) != list(self._after.items()) or old.score_format != new.score_format
 
-    def __call__(self, record: Keys) -> Keys:
+    def __call__(self, record: RawRecord) -> RawRecord:
         old, scores = self._old, record.get("scores")
         if not self.is_needed or not isinstance(scores, dict):
             return record
@@ -136,7 +136,7 @@ def _forms(task: Task) -> dict[str, str]:
     return {name: f"{name} {digest(*sorted(map(str, of.allowed)))[:8]}" for name, of in task.dimensions.items()}
 
 
-def with_earlier_answers(task: Task, record: Keys, earlier: Keys, dimensions: Iterable[str]) -> Keys:
+def with_earlier_answers(task: Task, record: RawRecord, earlier: RawRecord, dimensions: Iterable[str]) -> RawRecord:
     """A new record of an item, with what the judge's earlier one says on dimensions that the new import lacks."""
     if earlier.get("fingerprint") not in (None, record["fingerprint"]):
         return record

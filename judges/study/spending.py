@@ -11,20 +11,20 @@ from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
 from judges.study.store import Store
 
 
-def spent(study: Store, judges: Mapping[str, Judge]) -> float:
+def spent(store: Store, judges: Mapping[str, Judge]) -> float:
     """In dollars. A call that was made with no price is priced now, by these judges or else by the study's."""
-    manifest = study.manifest
+    manifest = store.manifest
     selected = [task.selecting for task in manifest.tasks.values() if task.selecting]
     called = [(label, member.judge) for label, member in manifest.everyone() if not member.imported]
     prices = {label: price for options in selected for label, price in options.prices.items()}
     prices |= {label: price for label, judge in (*called, *judges.items()) if (price := price_of(judge))}
     total, unpriced = 0.0, set()
-    for replies in study.root.rglob("replies/replies.*.jsonl"):
+    for replies in store.root.rglob("replies/replies.*.jsonl"):
         records = replies.parent.with_name(replies.name.removeprefix("replies."))
         fitting = [label for label, stem in manifest.stems.items() if records.name.endswith(f"_{stem}.jsonl")]
         label = max(fitting, key=lambda label: len(manifest.stems[label]), default=records.name)
         room = (label in judges and judges[label].max_tokens) or DEFAULT_MAX_TOKENS
-        for attempt in study.file(records.relative_to(study.root).as_posix()).replies():
+        for attempt in store.file(records.relative_to(store.root).as_posix()).replies():
             dollars = attempt.get("cost")
             if dollars is None:
                 tokens = attempt.get("input_tokens"), attempt.get("output_tokens")

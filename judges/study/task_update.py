@@ -1,4 +1,4 @@
-"""The changes that can be made to one task of a study. `Study.updating_task` makes several of them as one."""
+"""The changes that can be made to one task of a study. `Store.updating_task` makes several of them as one."""
 
 import re
 from collections.abc import Iterable

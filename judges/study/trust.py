@@ -36,32 +36,32 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _folder(study: Store) -> Path:
-    return state_folder() / "named" / _digest(ascii(study.manifest.id))
+def _folder(store: Store) -> Path:
+    return state_folder() / "named" / _digest(ascii(store.manifest.id))
 
 
-def _is_noted(study: Store, name: str) -> bool:
+def _is_noted(store: Store, name: str) -> bool:
     """A list that lies inside the study may have come with it. One that cannot be read holds nothing."""
-    folder = _folder(study)
-    return os.access(folder / name, os.F_OK) and not folder.resolve().is_relative_to(study.root.resolve())
+    folder = _folder(store)
+    return os.access(folder / name, os.F_OK) and not folder.resolve().is_relative_to(store.root.resolve())
 
 
-def is_own(study: Store) -> bool:
+def is_own(store: Store) -> bool:
     """Whether this user named its first judges."""
-    return _is_noted(study, _BEGUN_HERE)
+    return _is_noted(store, _BEGUN_HERE)
 
 
-def was_named(study: Store, judge: Judge) -> bool:
-    return _is_noted(study, _digest(_reach(judge)))
+def was_named(store: Store, judge: Judge) -> bool:
+    return _is_noted(store, _digest(_reach(judge)))
 
 
-def note_named(study: Store, judges: Iterable[Judge]) -> None:
+def note_named(store: Store, judges: Iterable[Judge]) -> None:
     """Let later commands call these judges again. The study's next update stores its id."""
-    study.manifest.id = study.manifest.id or uuid.uuid4().hex
+    store.manifest.id = store.manifest.id or uuid.uuid4().hex
     names = [_digest(_reach(judge)) for judge in judges if not judge.withheld]
-    if all(member.imported for _, member in study.manifest.everyone()):
+    if all(member.imported for _, member in store.manifest.everyone()):
         names.append(_BEGUN_HERE)
-    folder = _folder(study)
+    folder = _folder(store)
     try:
         for name in names:
             folder.mkdir(parents=True, exist_ok=True)
@@ -70,26 +70,26 @@ def note_named(study: Store, judges: Iterable[Judge]) -> None:
         log.info("Later commands will need their judges named: cannot write to %s (%s).", folder, error.strerror)
 
 
-def is_manifest_of(study: Store, panel: object) -> bool:
+def is_manifest_of(store: Store, panel: object) -> bool:
     """A user names the judges that a study lists by giving its manifest as the panel."""
-    return isinstance(panel, str | Path) and Path(panel).resolve() == (study.root / layout.MANIFEST).resolve()
+    return isinstance(panel, str | Path) and Path(panel).resolve() == (store.root / layout.MANIFEST).resolve()
 
 
-def unnamed_message(study: Store, judges: Iterable[Judge]) -> str:
+def unnamed_message(store: Store, judges: Iterable[Judge]) -> str:
     listed = "; ".join(map(_reach, judges))
     variables = ", and the value of each variable above," if VARIABLE.search(listed) else ""
     return (
-        f"{study.root} lists judges that you have not named for it on this machine, so they are not used: {listed}. "
+        f"{store.root} lists judges that you have not named for it on this machine, so they are not used: {listed}. "
         f"Calling them sends the items and your key{variables} to these models and addresses. "
-        f"If you trust them, repeat the command with {option('panel', str(study.root / layout.MANIFEST))}. "
+        f"If you trust them, repeat the command with {option('panel', str(store.root / layout.MANIFEST))}. "
         f"Or name judges of your own with {option('judge')} or {option('panel')}."
     )
 
 
-def stored_judges(study: Store, stored: Mapping[str, Judge], named: bool) -> dict[str, Judge]:
+def stored_judges(store: Store, stored: Mapping[str, Judge], named: bool) -> dict[str, Judge]:
     """A manifest's judges, ready to be called or else withheld. With `named`, the user has just named them all."""
-    unnamed = {label: judge for label, judge in stored.items() if not named and not was_named(study, judge)}
-    why = unnamed_message(study, unnamed.values())
+    unnamed = {label: judge for label, judge in stored.items() if not named and not was_named(store, judge)}
+    why = unnamed_message(store, unnamed.values())
     return {
         label: judge.withhold(why) if label in unnamed else _filled_in(label, judge) for label, judge in stored.items()
     }
