@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judges.backends.base import FREE, Backend, Price, Reply, Request
-from judges.backends.hub import model_files
-from judges.backends.memory import check_memory, release_freed_memory
+from judges.backends.hub import model_folder
+from judges.backends.memory import release_freed_memory
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.spec.judge import Judge
@@ -45,15 +45,6 @@ def refuse_idle_settings(judge: Judge, on_ray: bool) -> None:
                 f"`{setting}` cannot take effect for {judge.model}, since an embedded model {why}. "
                 "Remove the setting, or put the model on a server."
             )
-
-
-def model_folder(judge: Judge) -> Path:
-    """Where a judge's model is, downloaded if need be. One that this machine cannot hold is refused before that."""
-    from judges.backends.local.network import best_device  # imports torch, an optional extra
-
-    files = model_files(judge.model.removeprefix("local/"))
-    check_memory(judge, files.weights, best_device())
-    return files.download()
 
 
 class Embedded(Backend):
@@ -99,16 +90,12 @@ class Embedded(Backend):
         try:
             await loop.run_in_executor(self._thread, self._begin, request, reply)
             while not reply.done():
-                await self._one_pass()
+                if self._pass is None or self._pass.done():
+                    self._pass = loop.run_in_executor(self._thread, self._step)
+                await asyncio.shield(self._pass)
             return reply.result()
         finally:
             reply.cancel()
-
-    async def _one_pass(self) -> None:
-        """Wait for the pass that is under way, or start one."""
-        if self._pass is None or self._pass.done():
-            self._pass = asyncio.wrap_future(self._thread.submit(self._step))
-        await asyncio.shield(self._pass)
 
     async def rest(self) -> None:
         self._model = None

@@ -1,10 +1,12 @@
 """Hosted providers, through litellm."""
 
 import asyncio
-from collections.abc import Iterator
+import logging
+import os
 from copy import deepcopy
 from dataclasses import replace
-from typing import ClassVar
+from functools import cache
+from typing import Any, ClassVar
 
 import aiohttp
 
@@ -12,11 +14,24 @@ from judges.backends import openai_api
 from judges.backends.base import Backend, Price, Reply, Request
 from judges.backends.faults import Fault, Permanent, Refused, Transient
 from judges.backends.http_errors import Advice, HttpError, classify, retry_after
-from judges.backends.litellm_library import litellm
 from judges.backends.prices import listed_price
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 from judges.spec.secrets import environment_secrets, redact
+
+
+@cache
+def litellm() -> Any:
+    """Imported on first use, since that takes seconds. It is set to download nothing, and to read no .env."""
+    for name in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "POLICY_TEMPLATES"):
+        os.environ[f"LITELLM_LOCAL_{name}"] = "True"
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    return litellm
 
 
 class Hosted(Backend):
@@ -90,7 +105,9 @@ class Hosted(Backend):
     def _fault(self, error: Exception, request: Request) -> Fault:
         """litellm calls a missing key, a failed connection and a broken one all a 500. Their causes tell them apart."""
         said = redact(str(error), self.secrets)
-        causes = list(_chain(error))
+        causes: list[BaseException] = [error]
+        while (earlier := causes[-1].__cause__ or causes[-1].__context__) and earlier not in causes:
+            causes.append(earlier)
         # litellm keeps the headers of the provider's answer here. They are not on every error's `response`.
         headers = getattr(error, "litellm_response_headers", None) or {}
         if isinstance(error, TimeoutError | litellm().Timeout) and not headers:
@@ -112,11 +129,3 @@ class Hosted(Backend):
             self._open.remove(self)
             if not self._open:
                 await litellm().close_litellm_async_clients()
-
-
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__

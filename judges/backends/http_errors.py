@@ -88,7 +88,9 @@ def _likely_cause(error: HttpError, request: Request) -> Cause:
     status = error.status
 
     def says(pattern: str) -> bool:
-        return _in_its_own_words(pattern, error.body, request)
+        """Servers echo the prompt in their errors, so words that the prompt holds show nothing."""
+        matches = re.finditer(pattern, error.body[:4000], re.IGNORECASE)
+        return any(_letters(match[0]) not in _letters(request.text) for match in matches)
 
     quota_spent = says("exceeded your current quota") and error.wait is None and not says("retry")
     if status == 402 or says(_CREDIT) or quota_spent:
@@ -112,12 +114,6 @@ def _likely_cause(error: HttpError, request: Request) -> Cause:
     if status == 501 or (400 <= status < 500 and status not in _WORTH_ANOTHER_TRY):
         return Cause.REFUSED
     return Cause.SERVER
-
-
-def _in_its_own_words(pattern: str, body: str, request: Request) -> bool:
-    """Servers echo the prompt in their errors, so words that the prompt holds show nothing."""
-    matches = re.finditer(pattern, body[:4000], re.IGNORECASE)
-    return any(_letters(match[0]) not in _letters(request.text) for match in matches)
 
 
 def _letters(text: str) -> str:

@@ -5,15 +5,16 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from judges.backends.faults import Permanent
+from judges.backends.memory import check_memory
 from judges.common.errors import InputError, log
 from judges.common.text import squeeze
 from judges.spec.causes import Cause
+from judges.spec.judge import Judge
 
 _MODEL_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 _SECOND_COPY = "consolidated*"  # Mistral publishes its weights twice, and transformers reads the other files
@@ -27,30 +28,6 @@ def _why(error: Exception) -> str:
     return squeeze(str(error))[:200]
 
 
-@dataclass(frozen=True)
-class ModelFiles:
-    """A model in a folder, or on the hub."""
-
-    name: str
-    weights: int  # bytes
-    folder: Path | None = None  # None until it is downloaded
-    missing: int = 0  # bytes
-
-    def download(self) -> Path:
-        """The size is said before it starts."""
-        if self.folder:
-            return self.folder
-        with _disk_space(self.name, self.missing):
-            if self.missing:
-                log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", self.name, self.missing / 1e9)
-            try:
-                return Path(_snapshot(self.name, show_progress=bool(self.missing) and sys.stderr.isatty()))
-            except Exception as error:  # the hub's errors come from several HTTP libraries
-                raise Permanent(
-                    Cause.MODEL, f"the download of {self.name} failed ({_why(error)}). Run the command again."
-                ) from None
-
-
 def _snapshot(name: str, show_progress: bool = False, **options: Any) -> Any:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -59,27 +36,39 @@ def _snapshot(name: str, show_progress: bool = False, **options: Any) -> Any:
         return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*", _SECOND_COPY], **options)
 
 
-def _in_folder(name: str, folder: Path) -> ModelFiles:
-    weights = [file for file in folder.glob("*.safetensors") if not file.match(_SECOND_COPY)]
-    return ModelFiles(name, sum(file.stat().st_size for file in weights), folder)
+def weight_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.glob("*.safetensors") if not file.match(_SECOND_COPY))
 
 
-def model_files(name: str) -> ModelFiles:
-    """A folder, or what the hub has under that name. Nothing is downloaded yet."""
-    if (folder := Path(name).expanduser()).is_dir():
-        return _in_folder(name, folder)
-    try:
-        files = _snapshot(name, dry_run=True)
-    except Exception as error:
-        with suppress(Exception):  # a model that was downloaded works offline
-            return _in_folder(name, Path(_snapshot(name, local_files_only=True)))
-        raise Permanent(
-            Cause.MODEL,
-            f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)}). "
-            "Check the name and the network.",
-        ) from None
-    weights = sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors"))
-    return ModelFiles(name, weights, missing=sum(file.file_size or 0 for file in files if file.will_download))
+def model_folder(judge: Judge) -> Path:
+    """Where a judge's model is, downloaded if need be. One that this machine cannot hold is refused before that."""
+    name = judge.model.removeprefix("local/")
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        try:
+            files = _snapshot(name, dry_run=True)
+        except Exception as error:  # the hub's errors come from several HTTP libraries
+            try:
+                folder = Path(_snapshot(name, local_files_only=True))  # a model that was downloaded works offline
+            except Exception:
+                said = f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)})."
+                raise Permanent(Cause.MODEL, f"{said} Check the name and the network.") from None
+        else:
+            check_memory(judge, sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors")))
+            return _download(name, sum(file.file_size or 0 for file in files if file.will_download))
+    check_memory(judge, weight_bytes(folder))
+    return folder
+
+
+def _download(name: str, missing_bytes: int) -> Path:
+    with _disk_space(name, missing_bytes):
+        if missing_bytes:
+            log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, missing_bytes / 1e9)
+        try:
+            return Path(_snapshot(name, show_progress=bool(missing_bytes) and sys.stderr.isatty()))
+        except Exception as error:
+            said = f"the download of {name} failed ({_why(error)}). Run the command again."
+            raise Permanent(Cause.MODEL, said) from None
 
 
 def weights_identity(name: str, folder: Path) -> str:

@@ -12,10 +12,13 @@ _BESIDE_WEIGHTS = 1.7e9  # bytes, for the libraries and the texts that are being
 _IS_GLIBC = platform.libc_ver()[0] == "glibc"
 
 
-def check_memory(judge: Judge, file_bytes: int, device: str) -> None:
+def check_memory(judge: Judge, file_bytes: int) -> None:
     """Refuse a model that cannot fit, and warn of one that does not fit beside what else is running."""
-    import psutil  # an optional extra
+    import psutil  # like torch, an optional extra
 
+    from judges.backends.local.network import best_device
+
+    device = best_device()
     if device == "cuda":  # it has memory of its own, where Apple's GPUs use the machine's
         return
     parameters = file_bytes / 2  # nearly every model is published with 16-bit weights
@@ -32,12 +35,8 @@ def check_memory(judge: Judge, file_bytes: int, device: str) -> None:
             f"it needs about {needed / 1e9:.1f} GB of memory, and this machine has {memory.total / 1e9:.1f} GB. {fix}",
         )
     if needed > memory.available:
-        log.warning(
-            "%s needs about %.1f GB of memory, and only %.1f GB is free. Close other programs, or it will be slow.",
-            judge.model,
-            needed / 1e9,
-            memory.available / 1e9,
-        )
+        said = "%s needs about %.1f GB of memory, and only %.1f GB is free. Close other programs, or it will be slow."
+        log.warning(said, judge.model, needed / 1e9, memory.available / 1e9)
 
 
 def release_freed_memory() -> None:

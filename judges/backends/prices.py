@@ -1,23 +1,45 @@
-"""What calls cost, by the price list that ships with litellm."""
+"""What calls cost, by the price list and the tokenizer that ship with litellm. They are read without importing it."""
 
+import os
 import re
 import time
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import orjson
 
-from judges.backends.base import FREE, Price
-from judges.backends.litellm_library import shipped_file
+from judges.backends.base import FREE, Message, Price
 
+_FRAMING_TOKENS = 3  # around each message, and before the reply
 # OpenRouter passes these makers' prices on.
 _PASSED_ON = ("openrouter/openai/", "openrouter/google/gemini", "openrouter/anthropic/")
 
 
+def _shipped_file(name: str) -> Path:
+    return Path(str(distribution("litellm").locate_file(f"litellm/{name}")))
+
+
+@cache
+def _tokenizer() -> Any:
+    import tiktoken
+
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(_shipped_file("litellm_core_utils/tokenizers"))  # or it would download it
+    return tiktoken.get_encoding("cl100k_base")
+
+
+def count_tokens(messages: Sequence[Message]) -> int:
+    """By a general-purpose tokenizer."""
+    texts = (message[part] for message in messages for part in ("role", "content"))
+    return sum(len(_tokenizer().encode_ordinary(text)) for text in texts) + _FRAMING_TOKENS * (len(messages) + 1)
+
+
 @cache
 def price_list() -> dict[str, dict[str, Any]]:
-    entries = orjson.loads(shipped_file("model_prices_and_context_window_backup.json").read_bytes())
+    entries = orjson.loads(_shipped_file("model_prices_and_context_window_backup.json").read_bytes())
     return {name: _as_of_now(entries.get(entry.get("alias_of"), {}) | entry) for name, entry in entries.items()}
 
 

@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.embedded import model_folder, require
+from judges.backends.embedded import require
 from judges.backends.faults import Fault, Permanent, Transient
+from judges.backends.hub import model_folder
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.spec.causes import Cause

@@ -54,20 +54,15 @@ class WeightsProbe:
         async with self._one_at_a_time:
             if self._latest_look <= begun:
                 self._looks += 1
-                self._latest = await self._ask(ollama)
+                try:
+                    self._latest = await (self._of_ollama() if ollama else self._of_listed_model())
+                except (Fault, *NOT_A_REPLY) as error:
+                    if self._has_told and isinstance(error, Fault):
+                        raise
+                    self._latest = None
                 self._latest_look = self._looks
                 self._has_told |= self._latest is not None
             return self._latest
-
-    async def _ask(self, ollama: bool) -> str | None:
-        try:
-            return await (self._of_ollama() if ollama else self._of_listed_model())
-        except NOT_A_REPLY:
-            return None
-        except Fault:
-            if self._has_told:
-                raise
-            return None
 
     async def _get(self, url: str) -> Any:
         response = await self._connection.exchange(url, None, SECONDS if self._has_told else FIRST_SECONDS, True)

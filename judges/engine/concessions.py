@@ -3,11 +3,10 @@
 import asyncio
 import time
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from judges.backends.base import Message, Request, Setting
-from judges.backends.faults import Permanent, Refused
+from judges.backends.faults import Permanent
 from judges.common.errors import log
 from judges.engine.call import Calls
 from judges.engine.negotiation import Negotiation, refusal_note
@@ -53,9 +52,8 @@ class Concessions:
         calls = caller.job.calls
         start = time.perf_counter()
         wanted = self.request(calls, calls.neutral)
-        negotiation = Negotiation(wanted, calls.judge, partial(self._trial, caller), bool(self._sender.budget))
         try:
-            taken = await negotiation.settle()
+            taken = await Negotiation(wanted, self._sender, caller).settle()
         except Permanent as failure:
             if failure is caller.tally.stopped:  # that is this command's own end, and says nothing of the server
                 raise
@@ -72,10 +70,3 @@ class Concessions:
             self._rooms[calls.max_tokens] = taken.max_tokens
             note = f"The server refused {wanted.max_tokens} as max_tokens, so this judge asks for {taken.max_tokens}."
             log.warning("%s: %s", self._sender.label, note)
-
-    async def _trial(self, caller: Caller, request: Request) -> Refused | None:
-        try:
-            await self._sender.send(request, caller)
-        except Refused as refusal:
-            return refusal
-        return None

@@ -13,7 +13,7 @@ from judges.common.errors import InputError, log, some
 from judges.common.options import option
 from judges.engine.limits import Budget, Gate, Turns, share_of_open_files
 from judges.engine.outcome import Job, Tally
-from judges.engine.progress import Progress
+from judges.engine.progress import show_progress
 from judges.engine.sender import Sender
 from judges.engine.workers import Workers
 from judges.spec.causes import Cause
@@ -31,7 +31,7 @@ class Engine:
         self._gates: defaultdict[str, Gate] = defaultdict(Gate)
         self._turns: defaultdict[str, Turns] = defaultdict(Turns)
         self._last_turn: dict[str, Workers] = {}
-        self._progress = Progress()
+        self._screen = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
         return self
@@ -45,21 +45,18 @@ class Engine:
         new = {label: judge for label, judge in judges.items() if (label, judge) not in self._workers}
         if not new:
             return
-        self._check(new)
+        if self._budget and (unknown := [label for label, judge in new.items() if price_of(judge) is None]):
+            raise InputError(
+                f"{option('budget')} needs every price, and that of {some(unknown)} is unknown. Give the judge "
+                "`price: [input, output]` in dollars per million tokens, or `price: [0, 0]` for a server of your own."
+            )
+        if self._ray and not any(backend_class(judge).in_process for judge in new.values()):
+            raise InputError(f"{option('ray')} runs embedded judges (local/HUB_ID), and this panel has none.")
         share = share_of_open_files(sum(map(planned_slots, judges.values())))
         for label, judge in new.items():
             backend = backend_for(judge, self._ray)
             sender = Sender(label, backend, self._gates[backend.endpoint], self._budget)
             self._workers[label, judge] = Workers(sender, share)
-
-    def _check(self, judges: Mapping[str, Judge]) -> None:
-        if self._budget and (unknown := [label for label, judge in judges.items() if price_of(judge) is None]):
-            raise InputError(
-                f"{option('budget')} needs every price, and that of {some(unknown)} is unknown. Give the judge "
-                "`price: [input, output]` in dollars per million tokens, or `price: [0, 0]` for a server of your own."
-            )
-        if self._ray and not any(backend_class(judge).in_process for judge in judges.values()):
-            raise InputError(f"{option('ray')} runs embedded judges (local/HUB_ID), and this panel has none.")
 
     async def run(self, jobs: Sequence[Job[Any]], tallies: Mapping[str, Tally], grace: float = 0) -> None:
         """Make the calls. Failures go to the jobs' sinks and into the tallies, and are not raised.
@@ -73,6 +70,7 @@ class Engine:
             if job.keys and not tally.stopped:
                 by_judge[job.calls.label].append(job)
         running = asyncio.create_task(self._run(by_judge, tallies))
+        showing = asyncio.create_task(show_progress({label: tallies[label] for label in by_judge}, self._screen))
         try:
             await asyncio.shield(running)
         except asyncio.CancelledError:
@@ -86,7 +84,8 @@ class Engine:
             raise _first_error(group) from None
         finally:
             running.cancel()
-            await asyncio.gather(running, return_exceptions=True)
+            showing.cancel()
+            await asyncio.gather(running, showing, return_exceptions=True)
 
     async def still_refused(self, job: Job[Any], settings: frozenset[Setting], tally: Tally) -> frozenset[Setting]:
         """Which of these settings a judge's server still refuses. All of them, where that cannot be found out."""
@@ -105,7 +104,7 @@ class Engine:
         return self._workers[job.calls.label, job.calls.judge]
 
     async def _run(self, by_judge: Mapping[str, Sequence[Job[Any]]], tallies: Mapping[str, Tally]) -> None:
-        async with self._progress.showing({label: tallies[label] for label in by_judge}), asyncio.TaskGroup() as group:
+        async with asyncio.TaskGroup() as group:
             for label, jobs in by_judge.items():
                 group.create_task(self._take_turn(jobs, tallies[label]))
 

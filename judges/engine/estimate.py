@@ -6,8 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from judges.backends.choose import planned_slots, price_of
-from judges.backends.litellm_library import count_tokens
-from judges.backends.prices import dollars
+from judges.backends.prices import count_tokens, dollars
 from judges.engine.call import ASKS, Calls, calls_in
 from judges.spec.judge import Judge
 from judges.spec.record import Record
@@ -38,44 +37,30 @@ class Forecast:
     basis: str = "a general tokenizer"
 
 
-@dataclass(frozen=True)
-class _Experience:
-    token_ratio: float  # the judge's input tokens for each token of the general tokenizer
-    reply_tokens: float
-    seconds: float
-
-
 def _prompt_tokens(calls: Calls[Any], key: str) -> int:
     return sum(count_tokens(call.messages) for call in calls_in(calls.make(key)))
 
 
-def _experience(pending: Sequence[Pending]) -> _Experience | None:
-    ratios, reply_tokens, seconds = [], [], []
-    for each in pending:
+def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
+    """One judge's part of the pending calls. Its earlier records, if it has any, correct the guesses."""
+    own = [each for each in pending if each.calls.label == label]
+    total = Forecast(label, reused=sum(each.reused for each in own))
+    ratios, replies, latencies = [], [], []  # a ratio is the judge's tokens for each one of the general tokenizer
+    for each in own:
         for record in each.earlier:
             if record.input_tokens and record.output_tokens:
                 ratios.append(record.input_tokens / _prompt_tokens(each.calls, record.item_id))
-                reply_tokens.append(record.output_tokens)
-                seconds.append((record.latency_ms or 0) / 1000)
-    return _Experience(fmean(ratios), fmean(reply_tokens), fmean(seconds)) if ratios else None
-
-
-def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
-    total = Forecast(label, reused=sum(each.reused for each in pending))
-    experience = _experience(pending)
+                replies.append(record.output_tokens)
+                latencies.append((record.latency_ms or 0) / 1000)
     requests = most_output = 0
-    for each in pending:
+    for each in own:
         if not each.keys:
             continue
         sample = each.keys[:: max(1, len(each.keys) // SAMPLE)]
-        prompt_tokens = fmean(_prompt_tokens(each.calls, key) for key in sample)
-        reply_tokens: float = each.calls.reply_tokens
-        if experience:
-            prompt_tokens *= experience.token_ratio
-            reply_tokens = experience.reply_tokens
+        prompt_tokens = fmean(_prompt_tokens(each.calls, key) for key in sample) * fmean(ratios or [1])
         total.calls += len(each.keys)
         total.input_tokens += round(len(each.keys) * prompt_tokens)
-        total.output_tokens += round(len(each.keys) * reply_tokens)
+        total.output_tokens += round(len(each.keys) * fmean(replies or [each.calls.reply_tokens]))
         its_requests = len(each.keys) * len(calls_in(each.calls.make(sample[0])))
         requests += its_requests
         room = each.calls.max_tokens
@@ -84,17 +69,12 @@ def _forecast(label: str, judge: Judge, pending: Sequence[Pending]) -> Forecast:
             room = each.calls.room_after(room)
     total.dollars = dollars(price_of(judge), total.input_tokens, total.output_tokens)
     total.dollars_at_most = dollars(price_of(judge), ASKS * total.input_tokens, most_output)
-    if experience:
-        seconds = total.calls * experience.seconds / planned_slots(judge)
-        if judge.rpm:
-            seconds = max(seconds, requests * 60 / judge.rpm)
-        total.seconds = round(seconds, 1)
+    if latencies:
+        at_its_rate = requests * 60 / judge.rpm if judge.rpm else 0.0
+        total.seconds = round(max(total.calls * fmean(latencies) / planned_slots(judge), at_its_rate), 1)
         total.basis = "earlier records"
     return total
 
 
 def forecast(judges: Mapping[str, Judge], pending: Sequence[Pending]) -> list[Forecast]:
-    return [
-        _forecast(label, judge, [each for each in pending if each.calls.label == label])
-        for label, judge in judges.items()
-    ]
+    return [_forecast(label, judge, pending) for label, judge in judges.items()]

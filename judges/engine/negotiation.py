@@ -1,11 +1,14 @@
 """Learning by experiment what a server refuses. Every request here is neutral: it holds no item."""
 
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from judges.backends.base import FEW_LOGPROBS, Request, Setting
 from judges.backends.faults import Permanent, Refused
+from judges.engine.sender import Caller, Sender
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 
@@ -42,8 +45,6 @@ _MOST_VALUED_FIRST = (
     Setting.LIMIT_NAME,
 )
 
-Trial = Callable[[Request], Awaitable[Refused | None]]  # sends a request, and returns the refusal if there is one
-
 
 def refusal_note(setting: Setting) -> str:
     return f"The server refused {setting}, so this judge {INSTEAD[setting]}."
@@ -70,19 +71,6 @@ def settings_in(request: Request, judge: Judge) -> set[Setting]:
     return used
 
 
-def _insisted_on(judge: Judge) -> dict[Setting, str]:
-    """The settings that a judge's entry asks for, by their names there. Only a default may be given up.
-
-    A judge that must not think can do without telling the server so, since each of its replies is checked.
-    """
-    asked = {
-        Setting.REASONING: judge.reasoning_effort and not judge.must_not_think and "reasoning_effort",
-        Setting.TEMPERATURE: judge.temperature and "temperature",
-        Setting.TOKEN_LIMIT: judge.max_tokens and "max_tokens",
-    }
-    return {setting: name for setting, name in asked.items() if name}
-
-
 def _without(request: Request, *settings: Setting) -> Request:
     return replace(request, dropped=request.dropped.union(settings))
 
@@ -94,20 +82,21 @@ def _with(request: Request, setting: Setting) -> Request:
 class Negotiation:
     """Finds the request nearest to `wanted` that a server takes."""
 
-    def __init__(self, wanted: Request, judge: Judge, trial: Trial, needs_limit: bool) -> None:
-        """With `needs_limit` the limit on the reply's length is never dropped, since it bounds the cost."""
+    def __init__(self, wanted: Request, sender: Sender, caller: Caller) -> None:
         self._wanted = wanted
-        self._trial = trial
-        self._insisted_on = _insisted_on(judge)
-        self._droppable = settings_in(wanted, judge) - wanted.dropped
-        if needs_limit:
+        self._send = partial(sender.send, caller=caller)
+        self._judge = caller.job.calls.judge
+        self._droppable = settings_in(wanted, self._judge) - wanted.dropped
+        if sender.budget:  # the limit on the reply's length bounds its cost
             self._droppable.discard(Setting.TOKEN_LIMIT)
 
     async def settle(self) -> Request:
         """The request that the server takes. Raises `Permanent` if it takes none."""
-        refusal = await self._trial(self._wanted)
-        if refusal is None:
+        try:
+            await self._send(self._wanted)
             return self._wanted
+        except Refused as refused:
+            refusal = refused
         if refusal.mendable:
             for request in self._variations(refusal.message):
                 if await self._takes(request, tries=1):
@@ -120,15 +109,23 @@ class Negotiation:
         raise _hopeless(refusal)
 
     def _acceptable(self, taken: Request, refusal: Refused) -> Request:
-        if refused := [f"`{name}`" for setting, name in self._insisted_on.items() if setting in taken.dropped]:
-            names = " and ".join(refused)
+        """Only a default may be given up, and no setting that the judge's entry asks for."""
+        judge = self._judge
+        asked_for = (
+            # Where a judge must not think, each of its replies is checked, so the server need not be told.
+            (Setting.REASONING, "`reasoning_effort`", judge.reasoning_effort and not judge.must_not_think),
+            (Setting.TEMPERATURE, "`temperature`", judge.temperature),
+            (Setting.TOKEN_LIMIT, "`max_tokens`", judge.max_tokens),
+        )
+        if names := " and ".join(name for setting, name, is_set in asked_for if is_set and setting in taken.dropped):
             said = f"the server refuses {names} ({refusal.said}). Change or remove that in the judge's entry."
             raise Permanent(Cause.REFUSED, said)
         return taken
 
     async def _takes(self, request: Request, tries: int = CONFIRMATIONS) -> bool:
         for _ in range(tries):
-            if await self._trial(request) is None:
+            with suppress(Refused):
+                await self._send(request)
                 return True
         return False
 
@@ -157,10 +154,8 @@ class Negotiation:
     async def _restore(self, request: Request) -> Request:
         """Put back each setting that the server takes after all."""
         for setting in _MOST_VALUED_FIRST:
-            if setting in request.dropped - self._wanted.dropped:
-                fuller = _with(request, setting)
-                if await self._takes(fuller):
-                    request = fuller
+            if setting in request.dropped - self._wanted.dropped and await self._takes(_with(request, setting)):
+                request = _with(request, setting)
         return request
 
     async def _best_room(self, request: Request) -> Request:

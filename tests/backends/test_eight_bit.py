@@ -34,7 +34,7 @@ def together(model, requests):
     replies = [Future() for _ in requests]
     for one, reply in zip(requests, replies, strict=True):
         model.begin(one, reply)
-    while model.busy:
+    while model._open:
         model.step()
     return [reply.result() for reply in replies]
 
@@ -160,7 +160,7 @@ def test_a_text_that_is_too_long_or_given_up_leaves_the_others(tmp_path):
     for note, reply in ((NOTES[3], long), (NOTES[1], dropped), (NOTES[0], kept)):
         model.begin(request(note), reply)
     dropped.cancel()
-    while model.busy:
+    while model._open:
         model.step()
     assert (type(long.exception()), long.exception().cause) == (Fault, "context")
     assert logprobs(kept.result()) == logprobs(model.complete(request(NOTES[0])))

@@ -202,6 +202,5 @@ def test_the_size_is_said_and_a_failed_download_is_named(large_download, monkeyp
 
 def test_two_downloads_do_not_count_the_same_free_space(monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=8e9))
-    second = hub.ModelFiles("org/second", 5 * 10**9, missing=5 * 10**9)
     with hub._disk_space("org/first", 6 * 10**9), pytest.raises(hub.Permanent, match=r"has 2\.0 GB for it"):
-        second.download()
+        hub._download("org/second", 5 * 10**9)

@@ -8,7 +8,7 @@ import transformers
 
 import judges
 from judges.backends.faults import Fault, Permanent
-from judges.backends.hub import model_files
+from judges.backends.hub import weight_bytes
 from tests.backends.test_eight_bit import NOTES, logprobs, random_model, request
 from tests.backends.test_embedded import load
 from tests.helpers import notes, task
@@ -84,4 +84,4 @@ def test_context_size_cannot_pass_the_model_s_own_limit(tmp_path, precision):
 def test_a_second_copy_of_the_weights_is_not_counted(tmp_path):
     for name in ("model.safetensors", "consolidated.safetensors"):
         (tmp_path / name).write_bytes(bytes(100))
-    assert model_files(str(tmp_path)).weights == 100
+    assert weight_bytes(tmp_path) == 100

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from judges.backends import prices
-from judges.backends.litellm_library import count_tokens, litellm
+from judges.backends.hosted import litellm
 from tests.helpers import TASK, cli, items, notes, task, write_jsonl
 
 GENRE = {"genre": {"question": "Which genre?", "choices": {"memo": "A memo", "poem": "A poem"}}}
@@ -72,7 +72,7 @@ def test_a_dry_run_prices_a_hosted_judge_without_the_slow_import_of_litellm():
 
 def test_a_dry_run_counts_tokens_as_litellm_does():
     messages = [{"role": "system", "content": "Rate it."}, {"role": "user", "content": "Bună! 早上好 <|endoftext|>"}]
-    assert count_tokens(messages) == litellm().token_counter(model="", messages=messages)
+    assert prices.count_tokens(messages) == litellm().token_counter(model="", messages=messages)
 
 
 def test_the_price_file_gives_every_price_that_litellm_itself_has(monkeypatch):

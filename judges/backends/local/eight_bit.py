@@ -12,7 +12,7 @@ from judges.backends.local import cores
 from judges.backends.local.attention import Span
 from judges.backends.local.chat import Chat
 from judges.backends.local.loading import load
-from judges.backends.local.network import Network, Text, context_of, position_switches, shared_start
+from judges.backends.local.network import Network, Text, shared_start
 
 PASS_TOKENS = max(256, 2 * cores.LEAST_ROWS * cores.COUNT)  # more is no faster, and Ctrl-C waits for a pass to end
 LONGEST_SPAN = 128
@@ -40,10 +40,10 @@ def _shares(spans: list[Span]) -> list[list[Span]]:
 
 class EightBit(Network):
     def __init__(self, folder: Path, device: str, chat: Chat) -> None:
-        self.model = load(folder, device)
+        super().__init__(load(folder, device))
         self._device = device
         # Beyond a switch, one long text would move the positions of all the others in its pass.
-        self.context = min([context_of(self.model), *position_switches(self.model)])
+        self.context = min([self.context, *self._switches])
         self._ends_a_line = cache(lambda token: "\n" in chat.decode([token]))
         # These references are weak, so a span's cache is freed when the last text that has that span ends.
         self._lines: WeakValueDictionary[tuple[Span | None, tuple[int, ...]], Span] = WeakValueDictionary()

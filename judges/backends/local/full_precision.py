@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from judges.backends.local.linear import FloatLinear
-from judges.backends.local.network import Network, Text, context_of, position_switches, shared_start
+from judges.backends.local.network import Network, Text, shared_start
 
 _PROJECTIONS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
 
@@ -23,7 +23,7 @@ def _replace_linear_layers(model: torch.nn.Module) -> None:
 
 class FullPrecision(Network):
     def __init__(self, folder: Path, device: str) -> None:
-        self.model, loaded = transformers.AutoModelForCausalLM.from_pretrained(
+        model, loaded = transformers.AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=torch.float32 if device == "cpu" else "auto",  # most CPUs emulate 16-bit floats, slowly
             device_map="auto" if device == "cuda" else device,
@@ -32,9 +32,8 @@ class FullPrecision(Network):
         if missing := loaded["missing_keys"]:  # transformers has filled them with random numbers
             raise ValueError(f"its files lack the weights {min(missing)}. Download or save the model again")
         if device == "cpu":
-            _replace_linear_layers(self.model)
-        self.context = context_of(self.model)
-        self._switches = position_switches(self.model)
+            _replace_linear_layers(model)
+        super().__init__(model)
         self._cache: Any = None
         self._cached: list[int] = []
 

@@ -39,26 +39,16 @@ def _weight_files(folder: Path) -> list[Path]:
     raise ValueError(f"its folder has neither {whole.name} nor {index.name}. Download or save the model again")
 
 
-class _Checkpoint:
-    def __init__(self, folder: Path) -> None:
-        self._files: dict[str, Path] = {}
-        for file in _weight_files(folder):
-            with safe_open(file, "pt") as opened:
-                self._files |= dict.fromkeys(opened.keys(), file)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._files
-
-    def __getitem__(self, name: str) -> torch.Tensor:
-        """The tensor is mapped from its file, and only the parts that are used take memory, until it is let go."""
-        if name not in self._files:
-            raise ValueError(
-                f"its files lack the weights {name}. Download or save the model again. If it is complete, "
-                "its weights have names that `precision: int8` does not know, so remove that setting"
-            )
-        with safe_open(self._files[name], "pt") as opened:
-            tensor: torch.Tensor = opened.get_tensor(name)
-        return tensor
+def _tensor(files: dict[str, Path], name: str) -> torch.Tensor:
+    """It is mapped from its file, and only the parts that are used take memory, until it is let go."""
+    if name not in files:
+        raise ValueError(
+            f"its files lack the weights {name}. Download or save the model again. If it is complete, "
+            "its weights have names that `precision: int8` does not know, so remove that setting"
+        )
+    with safe_open(files[name], "pt") as opened:
+        tensor: torch.Tensor = opened.get_tensor(name)
+    return tensor
 
 
 def _empty_model(folder: Path) -> Any:
@@ -79,25 +69,29 @@ def _empty_model(folder: Path) -> Any:
 
 
 def load(folder: Path, device: str) -> Any:
-    model, checkpoint = _empty_model(folder), _Checkpoint(folder)
+    model = _empty_model(folder)
+    files: dict[str, Path] = {}  # by the names of the tensors that they hold
+    for file in _weight_files(folder):
+        with safe_open(file, "pt") as opened:
+            files |= dict.fromkeys(opened.keys(), file)
     embedding, head = model.get_input_embeddings(), model.get_output_embeddings()
     names = {module: name for name, module in model.named_modules()}
     may_be_tied = getattr(model.config, "tie_word_embeddings", False)
     for module, name in names.items():
         if type(module) is torch.nn.Linear:
-            tied = module is head and may_be_tied and f"{name}.weight" not in checkpoint
-            weights = checkpoint[f"{names[embedding] if tied else name}.weight"]
-            bias = None if module.bias is None else checkpoint[f"{name}.bias"]
+            tied = module is head and may_be_tied and f"{name}.weight" not in files
+            weights = _tensor(files, f"{names[embedding] if tied else name}.weight")
+            bias = None if module.bias is None else _tensor(files, f"{name}.bias")
             model.set_submodule(name, Int8Linear(weights, bias, device))
     for name, _ in list(model.named_parameters()):
         module_name, _, attribute = name.rpartition(".")
         module = model.get_submodule(module_name)
-        weights = checkpoint[name] if module is embedding else checkpoint[name].to(torch.float32, copy=True)
+        weights = _tensor(files, name) if module is embedding else _tensor(files, name).to(torch.float32, copy=True)
         setattr(module, attribute, torch.nn.Parameter(weights, requires_grad=False))
     saved = model.state_dict()
     for name, buffer in model.named_buffers():
         if name in saved:  # the others are worked out from the configuration
-            buffer.copy_(checkpoint[name])
+            buffer.copy_(_tensor(files, name))
     embedding.register_forward_hook(lambda _module, _tokens, vectors: vectors.float())
     for module in names:
         if type(module).__name__.endswith("MLP"):

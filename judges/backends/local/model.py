@@ -33,9 +33,10 @@ class LocalModel:
         self._judge = judge
         name = judge.model.removeprefix("local/")
         try:
-            self._chat = Chat(folder)
+            self._chat = chat = Chat(folder)
+            device, is_int8 = best_device(), judge.precision == "int8"
             with torch_on_one_thread():
-                self._network = self._load(folder)
+                self._network = EightBit(folder, device, chat) if is_int8 else FullPrecision(folder, device)
             self._weights = weights_identity(name, folder)
             self._ends = {self._chat.end, *_end_tokens(folder, self._network)}
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
@@ -48,15 +49,6 @@ class LocalModel:
             )
         self._context = min(judge.context_size or self._network.context, self._network.context)
         self._open: dict[Text, tuple[Steps[Reply], Future[Reply]]] = {}
-
-    def _load(self, folder: Path) -> Network:
-        if self._judge.precision == "int8":
-            return EightBit(folder, best_device(), self._chat)
-        return FullPrecision(folder, best_device())
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._open)
 
     def begin(self, request: Request, reply: Future[Reply]) -> None:
         """Take a request. A later `step` sets its reply or its `Fault`, unless that future is cancelled by then."""

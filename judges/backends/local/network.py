@@ -29,23 +29,18 @@ class Text:
 
 
 class Network(ABC):
-    model: Any  # the transformers model
-    context: int  # the most tokens that it takes
+    def __init__(self, model: Any) -> None:
+        self.model = model  # of transformers
+        config = model.config.get_text_config()
+        self.context = int(getattr(config, "max_position_embeddings", 1 << 30))  # the most tokens that it takes
+        rope = getattr(config, "rope_parameters", None) or {}
+        kinds = [rope, *(of_layers for of_layers in rope.values() if isinstance(of_layers, dict))]
+        # The lengths beyond which `longrope` encodes every position of a text anew, its first ones too.
+        self._switches = [of["original_max_position_embeddings"] for of in kinds if of.get("rope_type") == "longrope"]
 
     @abstractmethod
     def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
         """Make one pass over some of the texts, the first ones first. Returns the outcome of each query it finished."""
-
-
-def context_of(model: Any) -> int:
-    return int(getattr(model.config.get_text_config(), "max_position_embeddings", 1 << 30))
-
-
-def position_switches(model: Any) -> list[int]:
-    """The lengths beyond which `longrope` encodes every position of a text anew, its first ones too."""
-    rope = getattr(model.config.get_text_config(), "rope_parameters", None) or {}
-    kinds = [rope, *(of_layers for of_layers in rope.values() if isinstance(of_layers, dict))]
-    return [kind["original_max_position_embeddings"] for kind in kinds if kind.get("rope_type") == "longrope"]
 
 
 def best_device() -> str:
