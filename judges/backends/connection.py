@@ -2,6 +2,7 @@
 
 import base64
 import ipaddress
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -45,6 +46,11 @@ def _in_base64(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 
 
+@lru_cache
+def _timeout(seconds: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(total=seconds, sock_connect=CONNECT_SECONDS)
+
+
 class Connection:
     def __init__(self, url: str, key: str | None, how_to_start: str, judge: Judge) -> None:
         parts = urlsplit(url)
@@ -86,7 +92,7 @@ class Connection:
                 headers=_UNCACHED if uncached else None,
                 proxy=self._proxy,
                 allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=CONNECT_SECONDS),
+                timeout=_timeout(seconds),
             ) as response:
                 text = await _read(response)
         except (aiohttp.ClientError, OSError) as error:
@@ -123,4 +129,6 @@ async def _read(response: aiohttp.ClientResponse) -> str:
         content += chunk
         if len(content) > MAX_REPLY_BYTES:
             raise Transient(Cause.SERVER, f"the reply is over {MAX_REPLY_BYTES >> 20} MB", billed=True)
+        if response.content.at_eof():  # as it nearly always is after one chunk
+            break
     return content.decode(errors="replace")

@@ -30,6 +30,7 @@ _CLOSINGS = (
     r"<\|end\|><\|begin\|>assistant<\|content\|>",  # Solar
 )
 _MARK = re.compile("|".join(_OPENINGS + _CLOSINGS))
+_IN_EVERY_MARK = ("<", "[", "◁", "assistantfinal")  # each mark above has one of these
 _CLOSING = re.compile("|".join(_CLOSINGS))
 # These close with words that say nothing without their opening: Granite, Open WebUI, Ollama's terminal and gpt-oss.
 _WHOLE_THOUGHT = re.compile(
@@ -74,7 +75,8 @@ class Split(NamedTuple):
 def split_thinking(text: str) -> Split:
     whole = _WHOLE_THOUGHT.match(text)
     start = whole.end() if whole else 0
-    marks = list(_MARK.finditer(text, start))
+    may_have_marks = any(part in text for part in _IN_EVERY_MARK)  # far quicker than the search
+    marks = list(_MARK.finditer(text, start)) if may_have_marks else []
     split = _by_marks(text, marks, start) if marks else Split(start, len(text))
     if not split.start and _BARE_CHANNEL.match(text):
         return Split(len(text), len(text), unfinished=True, doubtful=True)

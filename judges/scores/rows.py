@@ -116,8 +116,8 @@ class RowAnswers:
         for start in range(0, len(self._rows), _ROWS_AT_ONCE):
             rows = self._rows[start : start + _ROWS_AT_ONCE]
             # From Python's lists, polars takes ten times the time and the memory.
-            as_json = [orjson.dumps(self._entries(row)).decode() for row in rows]
-            column.append(pl.Series(as_json, dtype=pl.String).str.json_decode(kind))
+            as_json = orjson.dumps([{"verdicts": self._entries(row)} for row in rows])
+            column.append(pl.read_json(as_json, schema={"verdicts": kind}).to_series())
         return column
 
     def reasons(self) -> Iterator[pl.Series]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
+from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError
 from judges.common.text import digest
 from judges.spec.addresses import as_it_is_stored, called_address, keys_in, stored_address
@@ -284,7 +285,8 @@ class Judge(Spec):
         """Only the settings that differ from their defaults, and nothing that may hold a key."""
         return self.public().model_dump(exclude_defaults=True).items()
 
-    def public(self) -> Self:
+    @cached_by_identity
+    def public(self) -> "Judge":
         """The judge as it may be stored: a key stays only as the name of its variable."""
         variable = VARIABLE.fullmatch(self.api_key or "")
         default = "" if variable is None or variable[2] is None else ":-"  # it may be left unset, as it was

@@ -1,6 +1,7 @@
 """Records: the lines of a study's JSONL files. docs/reference/study.md describes each key."""
 
-from datetime import UTC, datetime
+import time
+from functools import lru_cache
 from typing import Any, Literal
 
 import orjson
@@ -14,7 +15,14 @@ SCORES_KEYS = ("scores", "swapped_scores", "rerun_scores", "altered_scores")
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds").removesuffix("+00:00")
+    """The time in UTC, as in `2025-01-31T12:00:00.000000`."""
+    seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
+    return f"{_to_the_second(seconds)}.{microseconds:06}"
+
+
+@lru_cache(maxsize=1)  # a run asks twice for each call
+def _to_the_second(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
 
 
 class Record(BaseModel):
@@ -49,7 +57,8 @@ class Record(BaseModel):
         keys = {"item_id": None, "judge_model": None, "task": None, **self._answer()}  # these open the line
         for key in _COMMON_KEYS:
             keys[key] = values[key]
-        return orjson.dumps(keys | (about or {}), option=orjson.OPT_APPEND_NEWLINE)
+        keys.update(about or ())
+        return orjson.dumps(keys, option=orjson.OPT_APPEND_NEWLINE)
 
 
 _COMMON_KEYS = tuple(Record.model_fields)

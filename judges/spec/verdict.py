@@ -9,7 +9,7 @@ from judges.spec.answers import Answer
 from judges.spec.task import Task
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Verdict:
     """One judge's checked answers about one item, by dimension. Only an imported one may lack an answer."""
 

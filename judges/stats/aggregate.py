@@ -15,10 +15,11 @@ def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool, weights:
     A numeric dimension takes the median or the mean, and any other the majority. An answer is NaN unless more than
     half of the judges voted.
     """
-    answers = []
-    for own, is_numeric in zip(np.moveaxis(votes, 2, 0), numeric, strict=True):
-        answers.append(combine(own, median, weights) if is_numeric else majority(own, weights=weights))
-    return np.column_stack(answers)
+    answers = combine(votes.reshape(len(votes), -1), median, weights).reshape(votes.shape[1:])
+    for column, is_numeric in enumerate(numeric):
+        if not is_numeric:
+            answers[:, column] = majority(votes[:, :, column], weights=weights)
+    return answers
 
 
 def overall_score(answers: Sequence[Floats], ranges: Sequence[Scale], weights: Sequence[float], onto: Scale) -> Floats:

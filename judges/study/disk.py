@@ -86,9 +86,9 @@ class JsonLines:
 
 
 class LinesInMemory(JsonLines):
-    def __init__(self, path: Path, lines: list[bytes]) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._lines = lines
+        self._lines: list[bytes] = []
 
     def lines(self) -> Iterator[bytes]:
         return iter(self._lines)

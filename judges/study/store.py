@@ -2,7 +2,6 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
@@ -49,7 +48,7 @@ class Store(ABC):
         return self.manifest.stem(label)
 
     def file(self, path: str | PurePosixPath) -> RecordFile:
-        return RecordFile(PurePosixPath(path), self._lines)
+        return RecordFile(PurePosixPath(path) if isinstance(path, str) else path, self._lines)
 
     def items(self, task: Task) -> Items | None:
         path = self.root / layout.samples(task.name)
@@ -129,10 +128,16 @@ class MemoryStore(Store):
         super().__init__(Path(os.devnull))
         self.manifest = Manifest(format_version=FORMAT_VERSION)
         self.manifest.held = held
-        self._files: defaultdict[PurePosixPath, list[bytes]] = defaultdict(list)
+        self._files: dict[str, RecordFile] = {}
+
+    def file(self, path: str | PurePosixPath) -> RecordFile:
+        """The same object each time, since that holds the lines."""
+        if str(path) not in self._files:
+            self._files[str(path)] = super().file(path)
+        return self._files[str(path)]
 
     def _lines(self, path: PurePosixPath) -> JsonLines:
-        return LinesInMemory(self.root / path, self._files[path])
+        return LinesInMemory(self.root)
 
     def writing(self) -> AbstractContextManager[None]:
         return nullcontext()

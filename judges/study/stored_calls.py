@@ -65,7 +65,7 @@ class StoredCalls(Generic[Value]):
     def member(self) -> Member:
         """The judge's place in the manifest, once it has one."""
         manifest, name = self._store.manifest, self.requests.task
-        if self.path.is_relative_to(layout.EXAMS):
+        if self.path.parts[0] == layout.EXAMS.name:
             return manifest.exams[name].judges[self.label]
         entry = manifest.tasks[name]
         if entry.pairs and self.path.is_relative_to(layout.pairs_folder(name)):
@@ -148,6 +148,8 @@ class StoredCalls(Generic[Value]):
         return fingerprint(self.requests.digest, self.requests.texts[key])
 
     def _other_places(self) -> list[PurePosixPath]:
+        if not self._store.is_lasting:  # no earlier command has left records in it
+            return []
         return [*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))]
 
     def claim_elsewhere(self, locate: Callable[[PurePosixPath], Path]) -> Iterator[bytes]:

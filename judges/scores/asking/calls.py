@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import PurePosixPath
 
 from judges.backends.base import Reply
 from judges.backends.choose import backend_class
+from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError
 from judges.common.text import digest
 from judges.engine.call import Call, Calls
@@ -14,7 +16,7 @@ from judges.scores.asking.expected import expected_scores
 from judges.scores.asking.own_format import OwnFormat
 from judges.scores.asking.prompt import Prompt
 from judges.scores.asking.verdict import VerdictReader
-from judges.spec.judge import ROLES, Judge
+from judges.spec.judge import ROLES, Judge, Role
 from judges.spec.record import ScoreRecord
 from judges.spec.task import Task
 from judges.spec.verdict import Verdict, stored_scores
@@ -41,8 +43,14 @@ class ShownItems:
         return ShownItems(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
 
 
+@cached_by_identity
+def _prompts(task: Task) -> dict[bool, Prompt]:
+    """With reasons and without. Each works out its rubric once, however many judges and calls use it."""
+    return {reasons: Prompt(task, reasons) for reasons in (True, False)}
+
+
 def prompt_for(task: Task, judge: Judge) -> Prompt:
-    return Prompt(task, reasons=not judge.scores_only and task.reasons != "none")
+    return _prompts(task)[not judge.scores_only and task.reasons != "none"]
 
 
 def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
@@ -103,9 +111,15 @@ def scoring_requests(shown_items: ShownItems, label: str, judge: Judge) -> Reque
 
 def plain_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[Verdict]:
     """A judge's calls about the items as they are."""
-    paths = {role: layout.records(items.task.name, role, store.stem(label)) for role in ROLES}
-    twins = sorted(set(paths.values()) - {paths[judge.role]})
-    return StoredCalls(store, scoring_requests(ShownItems.plain(items), label, judge), paths[judge.role], fresh, twins)
+    path, *twins = _record_paths(items.task.name, judge.role, store.stem(label))
+    return StoredCalls(store, scoring_requests(ShownItems.plain(items), label, judge), path, fresh, twins)
+
+
+@lru_cache
+def _record_paths(task: str, role: Role, stem: str) -> tuple[PurePosixPath, ...]:
+    """Where a judge's records lie, and then where they would under the other roles."""
+    own = layout.records(task, role, stem)
+    return own, *sorted({layout.records(task, other, stem) for other in ROLES} - {own})
 
 
 def _check_probabilities(task: Task, judge: Judge) -> None:

@@ -36,8 +36,9 @@ class Prompt:
     task: Task
     reasons: bool
 
-    @cached_property
+    @property
     def schema(self) -> dict[str, Any]:
+        """A new one each time, since a provider's library may change what it is given."""
         answers = {name: dimension.answer_schema() for name, dimension in self.task.dimensions.items()}
         reason = {"type": "string", "maxLength": MAX_REASON}
         if not self.reasons:
