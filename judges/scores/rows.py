@@ -5,6 +5,7 @@ These are built without polars' threads, so that `Panel.score` also works in a p
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class RowAnswers:
         ratings, combined = self._ratings, self._ratings.combined
         columns = []
         for numbers, (name, dimension) in zip(combined.T, self._task.dimensions.items(), strict=True):
-            answers = [None if np.isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
+            answers = [None if isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
             columns.append(pl.Series(name, answers, pl.Float64 if dimension.numeric else pl.String))
         overall = ratings.overall(combined) if self._task.scales else np.full(ratings.size, np.nan)
         is_blank = np.asarray(np.isnan(combined).all(axis=1))
@@ -89,7 +90,7 @@ class RowAnswers:
         ]
         return [
             *columns,
-            pl.Series(OVERALL, np.array(self._at_rows(overall), dtype=float), nan_to_null=True),
+            pl.Series(OVERALL, [None if isnan(score) else score for score in self._at_rows(overall)], pl.Float64),
             pl.Series("votes", self._at_rows(ratings.votes_per_item.astype(int), 0), pl.Int64),
             pl.Series("failure", failures, pl.String),
         ]

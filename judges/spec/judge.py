@@ -232,6 +232,7 @@ class Judge(Spec):
         return canonical_family(self.family) if self.family else infer_family(self.model)
 
     @property
+    @cached_by_identity
     def signature(self) -> str:
         """Names all that can change an answer. Where the model is served, and how fast, is left out."""
         settings = [

@@ -18,7 +18,7 @@ from judges.engine.outcome import Tally
 from judges.output.results import Frames
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel
-from judges.study.recording import Batch, Recording
+from judges.study.recording import Batch, Recorder
 from judges.study.spending import spent
 from judges.study.store import Store
 from judges.study.stored_calls import StoredCalls
@@ -111,11 +111,11 @@ async def answered(work: Work, engine: Engine | None = None) -> AsyncIterator[No
             engine = await stack.enter_async_context(Engine(budget, options.ray))
         engine.add(work.judges)
         with store.writing():
-            recording = Recording(store, engine, work.tallies, options.fresh)
+            recorder = Recorder(store, engine, work.tallies, options.fresh)
             if store.is_lasting:
                 note_named(store, work.judges.values())
             for batch in work.stages():
-                await recording.ask(batch)
+                await recorder.ask(batch)
             yield
 
 

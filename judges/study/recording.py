@@ -22,7 +22,9 @@ GRACE_SECONDS = 5.0  # for the calls in flight after Ctrl-C, since their replies
 Batch = Sequence[tuple[StoredCalls[Any], Sequence[str]]]  # which keys to ask for, of each
 
 
-class Recording:
+class Recorder:
+    """Makes one command's calls, a stage at a time, and keeps their records in its store."""
+
     def __init__(self, store: Store, engine: Engine, tallies: Mapping[str, Tally], fresh: bool) -> None:
         self._answerers = StoredAnswerers(store, fresh)
         for tally in tallies.values():

@@ -125,7 +125,7 @@ class MemoryStore(Store):
 
     def __init__(self, held: dict[str, Served]) -> None:
         """`held` is what has answered for each judge in the panel's earlier calls, and is added to."""
-        super().__init__(Path(os.devnull))
+        super().__init__(_NOWHERE.root)
         self.manifest = Manifest(format_version=FORMAT_VERSION)
         self.manifest.held = held
         self._files: dict[str, RecordFile] = {}
@@ -143,7 +143,7 @@ class MemoryStore(Store):
         return nullcontext()
 
     def changing_files(self) -> AbstractContextManager[Transaction]:
-        return nullcontext(_Dropped(self.root))
+        return nullcontext(_NOWHERE)
 
     changing_manifest = changing_files
 
@@ -160,3 +160,6 @@ class _Dropped(Transaction):
 
     def remove(self, path: PurePosixPath) -> None:
         pass
+
+
+_NOWHERE = _Dropped(Path(os.devnull))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import orjson
+
 from judges.backends.base import Message
 from judges.chat.control_tokens import as_text
 from judges.chat.tags import holds_tag
@@ -39,6 +41,13 @@ class Prompt:
     @property
     def schema(self) -> dict[str, Any]:
         """A new one each time, since a provider's library may change what it is given."""
+        return dict(orjson.loads(self._schema_as_json))
+
+    @cached_property
+    def _schema_as_json(self) -> str:
+        return json.dumps(self._schema())
+
+    def _schema(self) -> dict[str, Any]:
         answers = {name: dimension.answer_schema() for name, dimension in self.task.dimensions.items()}
         reason = {"type": "string", "maxLength": MAX_REASON}
         if not self.reasons:
@@ -80,7 +89,7 @@ class Prompt:
     def signature(self) -> str:
         """Names all of a request but the item's texts."""
         frame = self.messages({block.field: "-" for block in self.task.blocks})
-        return digest(*(message["content"] for message in frame), json.dumps(self.schema))
+        return digest(*(message["content"] for message in frame), self._schema_as_json)
 
     def messages(self, fields: Mapping[str, str]) -> list[Message]:
         return [{"role": "system", "content": self.rubric}, {"role": "user", "content": self._body(fields)}]
