@@ -55,8 +55,9 @@ class AuditRun(Work):
         ids = inputs.with_text(inputs.items.first(plan.limit))
         self._sample, variants = _draw(plan, self.items, ids) if self.judges else ([], [])
         self._inputs.require_texts(self._sample)
+        shown = ShownItems.plain(self.items)
         self._plain = {  # a member's plain records are the panel's, so an audit never replaces them
-            label: plain_calls(self.store, self.items, label, judge, options.fresh and label not in members)
+            label: plain_calls(self.store, shown, label, judge, options.fresh and label not in members)
             for label, judge in self.judges.items()
         }
         self._altered = [calls for variant in variants for calls in self._calls_under(variant)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from judges.common.errors import InputError, at_least, log, one_of
 from judges.common.options import option
-from judges.scores.asking.calls import plain_calls
+from judges.scores.asking.calls import ShownItems, plain_calls
 from judges.spec.panel import TaskPanel
 from judges.study.driver import CallOptions, Work, cascade
 from judges.study.inputs import Inputs
@@ -51,9 +51,9 @@ class ScoreRun(Work):
             raise InputError(
                 f"{option('until_settled')} needs a panel, two or more systems, and a dimension with a scale."
             )
+        plain = ShownItems.plain(inputs.items)
         self._calls = {
-            label: plain_calls(self.store, inputs.items, label, judge, options.fresh)
-            for label, judge in panel.judges.items()
+            label: plain_calls(self.store, plain, label, judge, options.fresh) for label, judge in panel.judges.items()
         }
         self.in_rounds = panel.is_cascade or extent.until_settled is not None
         self.calls_in_full = len(inputs.with_text(self._ids)) * len(panel.judges)

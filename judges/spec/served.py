@@ -30,6 +30,8 @@ class Served:
 
     def differences(self, other: "Served", *judges: Judge) -> list[str]:
         """The names and digests by which the two are known to differ. A judge's `aliases` can vouch for both."""
+        if self == other or not (self.name or self.weights):
+            return []
         vouched = {name for judge in judges for name in (judge.model, *judge.aliases)}
         differing = []
         for mine, theirs in ((self.name, other.name), (self.short_weights, other.short_weights)):

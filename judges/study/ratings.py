@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from judges.backends.base import Setting
+from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError, count, some
 from judges.common.options import command, option
 from judges.common.text import squeeze
@@ -235,6 +236,11 @@ def numbers(task: Task, scores: Any) -> list[float]:
     return row
 
 
+@cached_by_identity
+def _dimensions_as_json(task: Task) -> str:
+    return task.model_dump_json(include={"dimensions"})
+
+
 class _ScoreReader(RecordReader[ScoreRecord]):
     """The figures of a record are its scores, and then its expected scores."""
 
@@ -245,8 +251,7 @@ class _ScoreReader(RecordReader[ScoreRecord]):
         self._items = items
         self.task = items.task.as_rated(member.scale, member.whole_item)
         self.width = 2 * len(self.task.dimensions)
-        rubric = items.task.model_dump_json(include={"dimensions"})
-        self.read_as = f"{rubric} {member.imported} {member.scale} {member.whole_item}"
+        self.read_as = f"{_dimensions_as_json(items.task)} {member.imported} {member.scale} {member.whole_item}"
 
     def _fingerprint(self, key: str) -> str | None:
         item = self._items.get(key)
@@ -321,7 +326,7 @@ def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) ->
     """Put a judge's records into its arrays. `rated` is the task on the scale that this judge used."""
     rows = [ratings.row[item_id] for item_id in current.keys]
     scores, expected = (np.full((ratings.size, len(rated.dimensions)), np.nan) for _ in range(2))
-    scores[rows], expected[rows] = np.hsplit(current.figures, 2)
+    scores[rows], expected[rows] = current.figures[:, : scores.shape[1]], current.figures[:, scores.shape[1] :]
     if ratings.judges[label].scale:
         by_dimension = dict(zip(rated.dimensions, scores.T, strict=True))
         ratings.other_scale[label] = {OVERALL: overall_of(rated, scores), **by_dimension}

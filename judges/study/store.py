@@ -152,6 +152,8 @@ class MemoryStore(Store):
 
 
 class _Dropped(Transaction):
+    has_files = False
+
     def current(self, path: PurePosixPath) -> Path:
         return self._draft  # which never exists; one path for all files is quicker than a path for each
 

@@ -148,8 +148,6 @@ class StoredCalls(Generic[Value]):
         return fingerprint(self.requests.digest, self.requests.texts[key])
 
     def _other_places(self) -> list[PurePosixPath]:
-        if not self._store.is_lasting:  # no earlier command has left records in it
-            return []
         return [*self.twins, *(beside(path, "superseded") for path in (self.path, *self.twins))]
 
     def claim_elsewhere(self, locate: Callable[[PurePosixPath], Path]) -> Iterator[bytes]:

@@ -43,6 +43,8 @@ def start_afresh(files: Transaction, path: PurePosixPath) -> int:
 
 def reconcile(files: Transaction, stored: StoredCalls[Any], fresh: bool = False) -> None:
     """Leave a record file holding one answer for each of its calls that has one anywhere, and nothing else."""
+    if not files.has_files:
+        return
     aside = files.root / stored.path.parent / "superseded"
     if fresh and (moved := sum(start_afresh(files, path) for path in (stored.path, *stored.twins))):
         log.info("%s: %s of %s moved to %s.", option("fresh", True), count(moved, "record"), stored.label, aside)

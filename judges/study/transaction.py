@@ -19,6 +19,8 @@ MOVING = threading.Lock()  # held while files move into place, and by a thread t
 
 
 class Transaction:
+    has_files = True  # False for a store in memory, where there is none to look for
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._draft = root / DRAFT

@@ -177,6 +177,8 @@ class Votes(ABC):
         return self.but(panel=self.panel.without(labels, self.FEWEST_PRIMARIES)) if labels else self
 
     def _is_behind(self, label: str) -> bool:
+        if self.voted(label).all():
+            return False
         wanted = self.wanted_of(label)
         if self.never_asked(label).sum() > (1 - MIN_ASKED) * wanted.sum() + 1e-9:
             return True

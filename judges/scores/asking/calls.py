@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import PurePosixPath
 
 from judges.backends.base import Reply
@@ -41,6 +41,18 @@ class ShownItems:
     @staticmethod
     def plain(items: Items) -> "ShownItems":
         return ShownItems(items, items.task, items.fields, {item.id: item.digest for item in items.values()})
+
+    @cached_property
+    def texts(self) -> Callable[[str], tuple[str, str]]:
+        """Gives an item's part of the prompt, and its judged text. Judges that keep pace share the work."""
+        prompt, fields_of = _prompts(self.task)[True], self.fields
+
+        @lru_cache(maxsize=128)
+        def texts(item_id: str) -> tuple[str, str]:
+            fields = fields_of(item_id)
+            return prompt.body(fields), fields.get(prompt.task.judged, "")
+
+        return texts
 
 
 @cached_by_identity
@@ -84,9 +96,8 @@ def scoring_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Ve
         return verdict
 
     def make(item_id: str) -> Call[Verdict]:
-        fields = shown_items.fields(item_id)
-        messages, judged = prompt.messages(fields), fields.get(task.judged, "")
-        return Call(messages, partial(read, messages[-1]["content"], judged), quotable=judged)
+        body, judged = shown_items.texts(item_id)
+        return Call(prompt.after_rubric(body), partial(read, body, judged), quotable=judged)
 
     longest = len(prompt.rubric.encode()) + longest_item
     reply_tokens = len(task.dimensions) * (45 if prompt.reasons else 8) + 60 * len(task.with_spans)
@@ -109,10 +120,10 @@ def scoring_requests(shown_items: ShownItems, label: str, judge: Judge) -> Reque
     return Requests(scoring_calls(shown_items, label, judge), task.name, request, shown_items.digests, record)
 
 
-def plain_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[Verdict]:
+def plain_calls(store: Store, plain: ShownItems, label: str, judge: Judge, fresh: bool) -> StoredCalls[Verdict]:
     """A judge's calls about the items as they are."""
-    path, *twins = _record_paths(items.task.name, judge.role, store.stem(label))
-    return StoredCalls(store, scoring_requests(ShownItems.plain(items), label, judge), path, fresh, twins)
+    path, *twins = _record_paths(plain.task.name, judge.role, store.stem(label))
+    return StoredCalls(store, scoring_requests(plain, label, judge), path, fresh, twins)
 
 
 @lru_cache

@@ -83,7 +83,7 @@ class Prompt:
         if example.get(REASON) and all(block.field != REASON for block in self.task.blocks):
             lines = self._in_order(lines, {"Reason": as_text(example[REASON])})
         said = "\n".join(f"{heading}: {text}" for heading, text in lines.items())
-        return f"Example {number}, which is already judged:\n\n{self._body(example)}\n\n{said}"
+        return f"Example {number}, which is already judged:\n\n{self.body(example)}\n\n{said}"
 
     @cached_property
     def signature(self) -> str:
@@ -92,9 +92,13 @@ class Prompt:
         return digest(*(message["content"] for message in frame), self._schema_as_json)
 
     def messages(self, fields: Mapping[str, str]) -> list[Message]:
-        return [{"role": "system", "content": self.rubric}, {"role": "user", "content": self._body(fields)}]
+        return self.after_rubric(self.body(fields))
 
-    def _body(self, fields: Mapping[str, str]) -> str:
+    def after_rubric(self, body: str) -> list[Message]:
+        return [{"role": "system", "content": self.rubric}, {"role": "user", "content": body}]
+
+    def body(self, fields: Mapping[str, str]) -> str:
+        """An item's texts, each between tags. It is the same with reasons and without."""
         blocks = [(block.heading, text) for block in self.task.blocks if (text := fields.get(block.field, "")).strip()]
         # A text that holds the tag gets one made from its own digest, which it cannot hold too.
         clash = any(_holds_the_tag(text) for _, text in blocks)
