@@ -36,7 +36,8 @@ class TaskUpdate:
         self.files = files
         self._name = task.name
         self.entry = manifest.tasks.setdefault(task.name, TaskEntry(task=task))
-        if audits := earlier_log(files.current, manifest, task.name):  # the records show them only until they change
+        # The records show earlier audits only until they change.
+        if files.has_files and (audits := earlier_log(files.current, manifest, task.name)):
             files.write(layout.audit_log(task.name), audits)
 
     @property
@@ -53,7 +54,8 @@ class TaskUpdate:
     def set_items(self, items: Items, old: Items | None) -> None:
         """Make these the items, and their task the task. Records that this outdates count again if it is undone."""
         entry = self.entry
-        self._remove_results()
+        if self.files.has_files:
+            self._remove_results()
         change = ItemChange(entry.task, old, items)
         if change.ids or entry.task != items.task:
             self.files.remove(layout.findings(self._name))
@@ -67,7 +69,7 @@ class TaskUpdate:
             entry.skipped = items.skipped
         entry.task = items.task
         entry.lowest = [item_id for item_id in entry.lowest if item_id in items and items[item_id].empty]
-        if old is items or (old and old.same_as(items)):
+        if not self.files.has_files or old is items or (old and old.same_as(items)):
             return
         if leaving := sum(item_id not in items for item_id in old or ()):
             message = "These items leave out %s of the study's, whose records no longer count. To keep them, pass %s."
