@@ -125,6 +125,7 @@ class Panel(PanelSpec):
         map: Mapping[str, str] | None = None,
         empty: Literal["lowest"] | None = None,
         encoding: str = "utf-8",
+        skip_invalid: bool = False,
     ) -> Frames:
         """Ask which of two rows of a group is better, in both orders, and rank the systems.
 
@@ -136,7 +137,7 @@ class Panel(PanelSpec):
         No file is written unless `study` names a folder. The rows are then added to that study, its records are
         reused, and the frames describe all of its items.
         """
-        how = read_options(map, encoding=encoding, empty=empty)
+        how = read_options(map, skip_invalid=skip_invalid, encoding=encoding, empty=empty)
         call = CompareCall(self, task, rows, study, how, PairOptions(against, all_pairs))
         return self._background.run(call.answer)
 
@@ -151,9 +152,10 @@ class Panel(PanelSpec):
         map: Mapping[str, str] | None = None,
         empty: Literal["lowest"] | None = None,
         encoding: str = "utf-8",
+        skip_invalid: bool = False,
     ) -> Frames:
         """`compare`, to be awaited."""
-        how = read_options(map, encoding=encoding, empty=empty)
+        how = read_options(map, skip_invalid=skip_invalid, encoding=encoding, empty=empty)
         call = CompareCall(self, task, rows, study, how, PairOptions(against, all_pairs))
         return await self._background.arun(call.answer)
 

@@ -71,7 +71,7 @@ class ScoreCall(_PanelCall):
             stored = store.items(self._task)
             given, of_row = self.rows.named(stored)
             inputs = Inputs(store, self._task, given, stored).with_stored()
-            run = ScoreRun(inputs, self._panel, CallOptions(), Extent(only=list(given)))
+            run = ScoreRun(inputs, self._panel, CallOptions(), Extent(only=inputs.with_text(given)))
             async with answered(run, background.engine):
                 if store.is_lasting:
                     conclude(store, self._task.name, inputs.items, run.tallies)

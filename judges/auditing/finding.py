@@ -168,7 +168,13 @@ class Finding:
 
     @property
     def outcome(self) -> Outcome:
-        return self._decision[0]
+        outcome, _ = self._decision
+        return outcome
+
+    @property
+    def _settled_advice(self) -> str | None:
+        _, advice = self._decision
+        return advice
 
     @property
     def badness(self) -> tuple[int, int, bool, float]:
@@ -180,7 +186,7 @@ class Finding:
     def sample_needed(self) -> int | None:
         """The sample that would settle the test, if the effect, its spread and the share with room stay as they are."""
         measured, estimate = self.measured, self.measured.estimate
-        if self._decision[1]:
+        if self._settled_advice:
             return None
         excess = self.rule.excess(measured.effect, self.tolerance)
         would_fail = self.rule is not Rule.FALL and excess > 0  # once the effect is sure not to be zero
@@ -190,7 +196,7 @@ class Finding:
 
     @property
     def advice(self) -> str:
-        if advice := self._decision[1]:
+        if advice := self._settled_advice:
             return advice
         estimate, needed = self.measured.estimate, self.sample_needed
         if estimate.se is None and (self.measured.no_room or 0) > estimate.n:

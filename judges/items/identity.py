@@ -64,9 +64,7 @@ def name_items(items: Items, read: Sequence[Item], stored: Items | None, ids_are
     ids_are_shared = ids_are_shared or shares_ids((item.id, item.system) for item in read)
     copies: Counter[str] = Counter()
     for item in read:
-        item_id = item.id and _own_id(item, stored, ids_are_shared)
-        while not item_id or (not item.id and _is_another_row(stored, item_id, items, item)):
-            item_id = numbered(_made_id(item), copies)
+        item_id = _own_id(item, stored, ids_are_shared) if item.id else _new_id(items, item, stored, copies)
         if item_id in items:
             raise InputError(f"{items.where(item)}the id '{item_id}' is made twice from id/system. Change one id.")
         items.keep(item, item_id)
@@ -74,18 +72,20 @@ def name_items(items: Items, read: Sequence[Item], stored: Items | None, ids_are
     return items
 
 
-def _is_another_row(stored: Items | None, item_id: str, items: Items, item: Item) -> bool:
-    """Whether the study has this id for a row with the same texts and other columns. Both rows are then kept."""
-    theirs = stored.kept_row(stored[item_id]) if stored and item_id in stored else b""
-    return bool(theirs) and without_types(theirs) != without_types(items.kept_row(item))
+def _new_id(items: Items, item: Item, stored: Items | None, copies: Counter[str]) -> str:
+    """A made id. One that the study has for a row with the same texts and other columns is passed over."""
+    while True:
+        item_id = numbered(_made_id(item), copies)
+        theirs = stored.kept_row(stored[item_id]) if stored and item_id in stored else b""
+        if not theirs or without_types(theirs) == without_types(items.kept_row(item)):
+            return item_id
 
 
-def name_rows(items: Items, read: Sequence[Item], stored: Items | None) -> list[str]:
+def name_rows(items: Items, read: Sequence[Item], stored: Items | None, ids_are_shared: bool) -> list[str]:
     """Like `name_items`, where no row may be refused. Returns the id of each.
 
     A row that repeats another's id and texts is the same item. One with no id, or a taken one, gets an id made.
     """
-    ids_are_shared = shares_ids((item.id, item.system) for item in read)
     copies: Counter[str] = Counter()
     ids, taken = [], []
     for item in read:
@@ -93,11 +93,20 @@ def name_rows(items: Items, read: Sequence[Item], stored: Items | None) -> list[
         if item_id in items and items[item_id].digest != item.digest:
             taken.append(repr(item_id))
             item_id = ""
-        ids.append(item_id or numbered(_made_id(item), copies))
+        ids.append(item_id or _new_id(items, item, stored, copies))
         items.keep(item, ids[-1])
     if taken:
         log.warning("The id %s is on more than one text, so the study makes ids for the later ones.", some(taken, 3))
     return ids
+
+
+def name_empty_rows(items: Items, read: Sequence[Item], stored: Items | None, ids_are_shared: bool) -> None:
+    """Keep the items whose judged text is empty, but for those whose id is already an item's."""
+    copies: Counter[str] = Counter()
+    for item in read:
+        item_id = _own_id(item, stored, ids_are_shared) if item.id else _new_id(items, item, stored, copies)
+        if item_id not in items and item_id not in (stored or ()):
+            items.keep(item, item_id)
 
 
 # Finding the study's items
@@ -175,6 +184,8 @@ def _join(items: Items, item: Item, given: Items) -> None:
     if earlier.is_like(item) and rows[0] == rows[1]:
         return
     before, fields = items.fields(item.id), given.fields(item.id)
+    if earlier.empty and item.whole:  # a text may take the place of an empty one
+        before[items.task.judged] = fields[items.task.judged]
     if before.get(items.task.judged):
         if name := _clashing_field(items.task, before, fields, both_whole=earlier.whole and item.whole):
             is_a_text = any(block.field == name for block in items.task.blocks)

@@ -1,5 +1,6 @@
 """Users' rows as a polars frame in which every value is as it was given."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -45,6 +46,8 @@ def _typed(name: str, rows: Sequence[dict[str, Any]], notes_of_rows: Sequence[di
 def _column(name: str, values: list[Any]) -> pl.Series:
     """Values that no type of polars holds unchanged, such as text and numbers mixed, stay Python objects."""
     kinds = {type(value) for value in values if value is not None}
+    if kinds == {str, float} and all(math.isnan(value) for value in values if isinstance(value, float)):
+        return pl.Series(name, [value if isinstance(value, str) else None for value in values])  # pandas' missing texts
     try:
         column = pl.Series(name, values, pl.Float64 if kinds == {int, float} else None)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):

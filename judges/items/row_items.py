@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from narwhals.dependencies import is_pandas_dataframe
 from judges.common.errors import InputError, count, log, some
 from judges.items.columns import item_fields, open_table
 from judges.items.frames import Rows, as_narwhals, dictionaries, is_path, source_name
-from judges.items.identity import name_rows
+from judges.items.identity import name_empty_rows, name_rows, shares_ids
 from judges.items.items import Item, Items
 from judges.items.polars_frames import from_entries
 from judges.items.read_options import ReadOptions
@@ -28,6 +29,7 @@ class RowItems:
         self._items = Items(task, io.BytesIO(), source_name(rows))
         self._for_study = for_study
         self._found: list[Item | Cause] = []
+        self._empty: list[Item] = []  # those whose judged text is empty
         self._frame: Any
         if is_path(rows):
             read = self._read(rows, reading)
@@ -50,11 +52,15 @@ class RowItems:
             raise InputError(
                 f"{table.source} has no row that can be read: {rows[0].place} {rows[0].fault}. {rows[0].cause}"
             )
-        reader = ItemReader(self._items, table, reading, for_study=self._for_study)
+        reader = ItemReader(self._items, table, replace(reading, empty="lowest"), for_study=self._for_study)
         problems = []
         for row in rows:
             try:
-                self._found.append(reader.spool(row, reader.fields(row)))
+                item = reader.spool(row, reader.fields(row))
+                self._found.append(Cause.EMPTY_TEXT if item.empty else item)
+                if item.empty:
+                    self._empty.append(item)
+                    problems.append(f"{row.place}: '{self._items.task.judged}' is empty")
             except EmptyText as error:
                 self._found.append(Cause.EMPTY_TEXT)
                 problems.append(f"{row.place}: '{error.column}' is empty")
@@ -67,17 +73,22 @@ class RowItems:
 
     @property
     def has_items(self) -> bool:
-        return any(isinstance(entry, Item) for entry in self._found)
+        return any(isinstance(entry, Item) for entry in self._found) or bool(self._empty)
 
     def named(self, stored: Items | None) -> tuple[Items, list[str | Cause]]:
         """The items, and for each row its item's id or why it has none. `stored` has the items that they are to join.
 
-        Without a study, rows with the same texts are one item.
+        Without a study, rows with the same texts are one item. A study gets the empty texts too, as unscored items,
+        since a system that is silent on the hard prompts would otherwise seem the best.
         """
         read = [entry for entry in self._found if isinstance(entry, Item)]
         if not self._for_study:
             read = [item._replace(id=item.digest) for item in read]
-        ids = iter(name_rows(self._items, read, stored))
+        ids_are_shared = shares_ids((item.id, item.system) for item in (*read, *self._empty))
+        ids = iter(name_rows(self._items, read, stored, ids_are_shared))
+        if self._for_study:
+            name_empty_rows(self._items, self._empty, stored, ids_are_shared)
+            self._items.skipped = len(self._found) - len(read) - len(self._empty) or None
         return self._items, [entry if isinstance(entry, Cause) else next(ids) for entry in self._found]
 
     @property

@@ -108,8 +108,10 @@ def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
         for column in mixed
     )
     content = io.BytesIO()
-    write = frame.write_parquet if suffix == ".parquet" else frame.write_ipc
-    write(content)
+    if suffix == ".parquet":
+        frame.write_parquet(content, row_group_size=5_000)  # a group is encoded whole
+    else:
+        frame.write_ipc(content)
     return content.getvalue()
 
 

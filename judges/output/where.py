@@ -21,7 +21,7 @@ def matching(forms: Sequence[pl.DataFrame], where: str) -> list[int]:
     """
     views = []
     for frame in forms:
-        view = pl.DataFrame([_comparable(column) for column in frame.get_columns()]).with_row_index(_PLACE)
+        view = pl.DataFrame([_comparable(column, where) for column in frame.get_columns()]).with_row_index(_PLACE)
         ids = [frame[name] for name in frame.columns if fold(name) in _IDS and frame[name].dtype == pl.String]
         views += [view.with_columns(ids), view]
     for view in views:
@@ -36,7 +36,7 @@ def matching(forms: Sequence[pl.DataFrame], where: str) -> list[int]:
     )
 
 
-def _comparable(column: pl.Series) -> pl.Series:
+def _comparable(column: pl.Series, where: str) -> pl.Series:
     """A CSV file has only text, and JSON has values of mixed types. Each column gets the one type that fits it."""
     if column.dtype == pl.Object:
         try:
@@ -53,6 +53,7 @@ def _comparable(column: pl.Series) -> pl.Series:
         return words.cast(pl.Int128, strict=False)
     if filled.str.contains(_NUMBER).all():
         return words.cast(pl.Float64, strict=False)
-    if filled.is_in(["true", "false"]).all():
+    # A condition that quotes these words as the cells spell them, as in 'TRUE', is about their text.
+    if filled.is_in(["true", "false"]).all() and not any(f"'{cell}'" in where for cell in column.unique()):
         return words.replace_strict({"true": True, "false": False}, default=None)
     return column

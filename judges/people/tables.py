@@ -112,7 +112,12 @@ CONFUSION = Table("confusion", "Confusion", "How often each answer of a judge me
 
 TABLES = (PEOPLE, PEOPLE_AGREEMENT, PANEL_OR_PERSON, MEASURES, CORRECTED, ACCURACY, BASELINE_ACCURACY, CONFUSION)
 
-SHEET = Table("sheet", "Rating sheet", "The rows of the sheet, with no system and no score.", folder=None).with_columns(
+SHEET = Table(
+    "sheet",
+    "Rating sheet",
+    "The rows of the sheet, with no system and no score. A CSV file adds `rubric`.",
+    folder=None,
+).with_columns(
     Column("<ids>", str, "`item_id`, or for pairs `first` and `second`. An id that names its system is replaced."),
     Column("<block>", str, "Each text that a judge is shown."),
     Column("<answers>", str, "Left empty for the rater: a column for each dimension, or for pairs `verdict`."),

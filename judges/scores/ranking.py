@@ -40,18 +40,18 @@ class Leaderboard:
         self._rows, self._systems, self._groups = rows, ratings.systems[rows], ratings.groups[rows]
         of_systems = samples(scores.values[rows], self._systems, self._groups)
         self.scored_on = [sample.groups for sample in of_systems]  # each system's groups
-        scored = ranked = [system for system, groups in enumerate(self.scored_on) if len(groups)]
-        self._linked: list[list[int]] = []  # the sets within which prompts are allowed for
-        if ratings.has_prompts and len(scored) > 1:
-            self._linked = linked_sets(of_systems)
-            largest = max(self._linked, key=len, default=[])
-            ranked = largest if 2 * len(largest) > len(scored) else []
+        with_scores = [system for system, groups in enumerate(self.scored_on) if len(groups)]
+        is_paired = ratings.has_prompts and len(with_scores) > 1
+        # The sets of systems that share prompts. Within one, scores allow for how hard each prompt is.
+        self._linked = linked_sets(of_systems) if is_paired else []
+        largest = max(self._linked, key=len, default=[]) if is_paired else with_scores
+        ranked = largest if 2 * len(largest) > len(with_scores) else []
         self.unranked_sets = [systems for systems in self._linked if systems != ranked]
-        self.unranked = sorted(set(scored).difference(ranked))
+        self.unranked = sorted(set(with_scores).difference(ranked))
         scale = (0, 1) if is_share else ratings.task.scale
         self.standings = self.standings_on(scores, scale, is_share or ratings.task.is_share(OVERALL))
         self.ranked = self.best_first(ranked)
-        self.scored = self.ranked + self.best_first(self.unranked)
+        self.scored = self.ranked + self.best_first(self.unranked)  # in the order of the table
         self.ranks = ranks_of({system: _score(self.standings, system) for system in self.ranked})
 
     def standings_on(self, scores: ItemScores, scale: Scale, is_share: bool = False) -> Standings:

@@ -333,7 +333,8 @@ TABLES = (
 ROWS = Table(
     "rows",
     "Exported rows",
-    "A row for each item. Where your rows have a column of one of these names, the added one starts with `panel_`.",
+    "A row for each item. Where your rows have a column of one of these names, the added one starts with `panel_`. "
+    "`Panel.compare` gives only your columns and `item_id`.",
     folder=None,
 ).with_columns(
     Column(
@@ -341,7 +342,7 @@ ROWS = Table(
     ),
     ITEM_ID.but("The item's id in the study. It is not added if your rows have it."),
     Column(EACH_DIMENSION, object, "The panel's answer."),
-    Column("overall", float, "The weighted mean of the scales and the yes/no answers, which are 1 or 0."),
+    Column("overall", float, "The weighted mean of the scales and the yes/no answers, put on one scale."),
     Column("votes", int, "The number of members that gave a verdict."),
     Column("failure", str, "Why the item has no answer at all.", blank="it has an answer"),
     Column("<dimension>_reason", str, "The members' reasons, a line each."),
