@@ -9,7 +9,10 @@ from typing import Any
 import orjson
 import polars as pl
 
+from judges.items.items import Items
 from judges.items.rows.arrow_types import restored
+
+_ROWS_AT_ONCE = 5_000
 
 
 def from_entries(entries: Sequence[Any]) -> pl.DataFrame:
@@ -19,10 +22,23 @@ def from_entries(entries: Sequence[Any]) -> pl.DataFrame:
     return pl.DataFrame([_column(str(name), [row.get(name) for row in rows]) for name in names])
 
 
-def with_types(frame: pl.DataFrame, rows: Sequence[dict[str, Any]], notes: Sequence[dict[str, Any]]) -> pl.DataFrame:
-    """The frame of a study's rows, in which columns that came with types have them again. `notes` has each row's."""
+def frames_of_items(items: Items, ids: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """These items' rows with the types that JSON keeps, and with those that they came with.
+
+    They are read in parts, to save memory, unless the parts give a column different types.
+    """
+    starts = range(0, len(ids), _ROWS_AT_ONCE)
+    as_kept, typed = zip(*(_frames(items, ids[start : start + _ROWS_AT_ONCE]) for start in starts), strict=True)
+    if any(frame.schema != parts[0].schema for parts in (as_kept, typed) for frame in parts):
+        return _frames(items, ids)
+    return pl.concat(as_kept), pl.concat(typed)
+
+
+def _frames(items: Items, ids: Sequence[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    rows, notes = list(map(items.row, ids)), list(map(items.types, ids))
+    frame = from_entries(rows)
     noted = {name for of_row in notes for name in of_row}
-    return pl.DataFrame([_typed(name, rows, notes) if name in noted else frame[name] for name in frame.columns])
+    return frame, pl.DataFrame([_typed(name, rows, notes) if name in noted else frame[name] for name in frame.columns])
 
 
 def _typed(name: str, rows: Sequence[dict[str, Any]], notes_of_rows: Sequence[dict[str, Any]]) -> pl.Series:

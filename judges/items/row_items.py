@@ -1,7 +1,7 @@
 """The rows of `Panel.score`: each keeps its place, with an item or a cause, and all are given back as they came."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
 from judges.common.errors import InputError, count, log, some
-from judges.items.columns import item_fields, open_table
+from judges.items.columns import InputTable, item_fields, open_table
 from judges.items.frames import Rows, as_narwhals, dictionaries, is_path, source_name
 from judges.items.identity import name_empty_rows, name_rows, shares_ids
 from judges.items.items import Item, Items
@@ -32,26 +32,29 @@ class RowItems:
         self._empty: list[Item] = []  # those whose judged text is empty
         self._frame: Any
         if is_path(rows):
-            read = self._read(rows, reading)
-            is_parquet = Path(rows).suffix.lower() == ".parquet"
-            self._frame = pl.read_parquet(rows, glob=False) if is_parquet else from_entries([r.entry() for r in read])
+            table = open_table(rows, item_fields(task), reading)
+            if Path(rows).suffix.lower() == ".parquet":
+                self._read(table, table.rows, reading)
+                self._frame = pl.read_parquet(rows, glob=False)
+            else:
+                read = list(table.rows)
+                self._read(table, read, reading)
+                self._frame = from_entries([row.entry() for row in read])
             return
         frame = as_narwhals(rows)
         given: Any = list(dictionaries(rows)) if frame is None else frame.to_native()
         if len(given):
-            self._read(given, reading)
+            table = open_table(given, item_fields(task), reading)
+            self._read(table, table.rows, reading)
         if frame is None:
             self._frame = from_entries(given)
         else:
             self._frame = rows if is_pandas_dataframe(rows) else frame.to_polars()
 
-    def _read(self, source: Rows, reading: ReadOptions) -> list[InputRow]:
-        table = open_table(source, item_fields(self._items.task), reading)
-        rows = list(table.rows)
-        if all(row.fault for row in rows):
-            raise InputError(
-                f"{table.source} has no row that can be read: {rows[0].place} {rows[0].fault}. {rows[0].cause}"
-            )
+    def _read(self, table: InputTable, rows: Iterable[InputRow], reading: ReadOptions) -> None:
+        if all(row.fault for row in table.first):
+            first = table.first[0]
+            raise InputError(f"{table.source} has no row that can be read: {first.place} {first.fault}. {first.cause}")
         reader = ItemReader(self._items, table, replace(reading, empty="lowest"), for_study=self._for_study)
         problems = []
         for row in rows:
@@ -69,7 +72,6 @@ class RowItems:
                 problems.append(f"{row.place}: {error}")
         if problems:
             log.warning("%s cannot be scored: %s.", count(len(problems), "row"), some(problems, 3, "; "))
-        return rows
 
     @property
     def has_items(self) -> bool:

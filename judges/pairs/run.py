@@ -7,7 +7,7 @@ import polars as pl
 
 from judges.common.errors import log
 from judges.items.pairs import Pair, has_empty_text, in_both_orders
-from judges.items.polars_frames import from_entries
+from judges.items.polars_frames import frames_of_items
 from judges.pairs.asking import pair_calls
 from judges.pairs.baseline import Duel, duels
 from judges.pairs.comparison import verdicts_frame
@@ -82,10 +82,11 @@ class PairRun(Work):
     def details(self) -> dict[str, pl.DataFrame]:
         """What a caller with no study folder to look into needs: each verdict, and the row behind each id."""
         items = self._inputs.items
+        rows, _ = frames_of_items(items, list(items))
         verdicts = {}
         for label, own in self._calls.items():  # records lie in the order in which they arrived
             verdicts[label] = sorted(current_verdicts(self.store, own.member, items), key=attrgetter("first", "second"))
-        rows = from_entries([items.row(item_id) | {"item_id": item_id} for item_id in items])
+        rows = rows.with_columns(item_id=pl.Series(list(items)))
         return {"verdicts": verdicts_frame(verdicts), "rows": rows}
 
     def duels(self) -> list[Duel]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from judges.common.errors import InputError, log
 from judges.common.text import fold
-from judges.items.polars_frames import from_entries, with_types
+from judges.items.polars_frames import frames_of_items
 from judges.output.table import Row
 from judges.output.where import matching
 from judges.scores.rows import RowAnswers
@@ -16,14 +16,12 @@ from judges.study.disk import read_lines, replace_file, state_folder
 from judges.study.ratings import Ratings
 from judges.study.store import Store
 
-_ROWS_AT_ONCE = 5_000
-
 
 class Export:
     def __init__(self, store: Store, ratings: Ratings, where: str | None) -> None:
         """`where` is a condition in SQL on the rows to keep."""
         self._items, self._ids = ratings.items, ratings.ids
-        as_kept, typed = self._own_columns()
+        as_kept, typed = frames_of_items(self._items, self._ids)
         id_columns = (column for column in as_kept if fold(column.name) == "item_id")
         has_ids = any(list(map(str, column.to_list())) == self._ids for column in id_columns)
         answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
@@ -38,23 +36,6 @@ class Export:
             chosen = matching([self.frame, as_kept.hstack(self._added)], where)
             self._ids = [self._ids[number] for number in chosen]
             self.frame, self._added = self.frame[chosen], self._added[chosen]
-
-    def _own_columns(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The rows with the types that JSON keeps, and with those that they came with.
-
-        They are read in parts, to save memory, unless the parts give a column different types.
-        """
-
-        def part(ids: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-            rows = list(map(self._items.row, ids))
-            as_kept = from_entries(rows)
-            return as_kept, with_types(as_kept, rows, list(map(self._items.types, ids)))
-
-        starts = range(0, len(self._ids), _ROWS_AT_ONCE)
-        as_kept, typed = zip(*(part(self._ids[start : start + _ROWS_AT_ONCE]) for start in starts), strict=True)
-        if any(frame.schema != parts[0].schema for parts in (as_kept, typed) for frame in parts):
-            return part(self._ids)
-        return pl.concat(as_kept), pl.concat(typed)
 
     def rows(self) -> Iterator[Row]:
         """The frame's rows, in which each has just the columns that it was given with."""

@@ -57,7 +57,7 @@ def test_a_spreadsheets_true_is_found_however_it_is_written(server, where):
 
 
 def test_an_export_that_is_read_in_parts_keeps_a_column_whose_type_changes(server, monkeypatch):
-    monkeypatch.setattr("judges.scores.export._ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("judges.items.polars_frames._ROWS_AT_ONCE", 2)
     values = [1, 2, None, None, 2.5]
     judges.run(TASK, [one_row(n)[0] | {"x": x, "y": n} for n, x in enumerate(values)], judge=server.judge())
     assert judges.export("notes", "rows.jsonl")["rows"]["x"].to_list() == values
