@@ -16,8 +16,11 @@ class SparseByJudge(UserDict[str, Any]):
     data: dict[str, Floats | tuple[int, Ints, Floats]]  # an array, or its size, rows and their values
 
     def __setitem__(self, label: str, values: Floats) -> None:
-        rows = np.flatnonzero(~np.isnan(values).all(axis=1))
-        self.data[label] = (len(values), rows, values[rows]) if len(rows) < _FEW * len(values) else values
+        self.data[label] = values
+        if _FEW * len(values) > 1:  # else there is next to nothing to save
+            rows = np.flatnonzero(~np.isnan(values).all(axis=1))
+            if len(rows) < _FEW * len(values):
+                self.data[label] = (len(values), rows, values[rows])
 
     def __getitem__(self, label: str) -> Floats:
         kept = self.data[label]
