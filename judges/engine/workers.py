@@ -15,6 +15,7 @@ from judges.spec.causes import Cause
 
 FAILURES_IN_A_ROW = 20
 SOLO_SECONDS = 1.0  # the longest that a judge's other calls wait for its first reply
+STARTED_TOGETHER = 4  # slots; those that start together get their replies together, and wait for one another
 _BAD_REPLIES = (Cause.INVALID, Cause.AMBIGUOUS, Cause.EMPTY, Cause.REFUSAL, Cause.MAX_TOKENS, Cause.PROBABILITIES)
 
 
@@ -62,8 +63,10 @@ class Workers:
                 # The first call goes alone for a moment, so that a wrong key costs one call and not a full set.
                 first = group.create_task(self._make(*next(queue), tally))
                 await asyncio.wait([first], timeout=SOLO_SECONDS)
-            for _ in range(workers):
+            for started in range(1, workers + 1):
                 group.create_task(self._drain(queue, tally))
+                if started % STARTED_TOGETHER == 0:
+                    await asyncio.sleep(0)  # so these send their requests before the rest are built
 
     async def _drain(self, queue: Iterator[tuple[Job[Any], str]], tally: Tally) -> None:
         for job, key in queue:
