@@ -24,7 +24,7 @@ from judges.spec.task import Task
 
 RIVALS = Path(__file__).with_name("rivals.py")
 FEW, MANY = 100, 1000  # items, which each of three judges scores
-REPEATS = 5
+REPEATS = 11
 
 
 def measure(command, url):

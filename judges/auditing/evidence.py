@@ -94,7 +94,7 @@ class Evidence:
         members = self.ratings.judges
         raters = {}
         for label, scores in self.ratings.scores.items():
-            column = self.ratings.by_dimension(scores)[dimension]
+            column = self.ratings.column(scores, dimension)
             same_model = members[label].judge.model == members[self.label].judge.model
             if not same_model and present(column).sum() > 1 and not is_constant(column):
                 raters[label] = column

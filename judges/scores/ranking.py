@@ -14,7 +14,7 @@ from judges.scores.answers import Answers
 from judges.scores.leads import Doubt, doubt_of, ranks_of, rivals
 from judges.scores.tables import MISSING, NEIGHBOURS, PAIRS, RANKING, SLICES
 from judges.spec.task import OVERALL
-from judges.stats.arrays import Ints, Scale, means_by
+from judges.stats.arrays import Ints, ScoreRange, means_by
 from judges.stats.means import holm
 from judges.stats.ranking import ItemScores, Standings, adjusted_p_values, win_rate
 from judges.stats.system_scores import linked_sets, samples
@@ -54,7 +54,7 @@ class Leaderboard:
         self.scored = self.ranked + self.best_first(self.unranked)  # in the order of the table
         self.ranks = ranks_of({system: _score(self.standings, system) for system in self.ranked})
 
-    def standings_on(self, scores: ItemScores, scale: Scale, is_share: bool = False) -> Standings:
+    def standings_on(self, scores: ItemScores, scale: ScoreRange, is_share: bool = False) -> Standings:
         """The same systems' figures by other scores, such as those of one dimension."""
         rows = self._rows
         own = ItemScores(scores.values[rows], scores.lowest[rows], scores.highest[rows])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from judges.stats.arrays import TINY, Floats, Mask, Scale, row_means
+from judges.stats.arrays import TINY, Floats, Mask, ScoreRange, row_means
 
 Weights = Sequence[float]  # one for each judge; with none, all count alike
 
@@ -22,7 +22,9 @@ def panel_answers(votes: Floats, numeric: Sequence[bool], median: bool, weights:
     return answers
 
 
-def overall_score(answers: Sequence[Floats], ranges: Sequence[Scale], weights: Sequence[float], onto: Scale) -> Floats:
+def overall_score(
+    answers: Sequence[Floats], ranges: Sequence[ScoreRange], weights: Sequence[float], onto: ScoreRange
+) -> Floats:
     """The weighted mean of the answers on several dimensions, each mapped from its own range onto one."""
     bottom, top = onto
     mapped = []

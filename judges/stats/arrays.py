@@ -12,7 +12,7 @@ from scipy.special import stdtr, stdtrit
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Scale = tuple[float, float]  # the lowest and the highest score
+ScoreRange = tuple[float, float]  # the lowest and the highest score
 
 LEVEL = 0.95
 MIN_GROUPS = 5  # below this there is no interval

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from judges.stats.arrays import Floats, Ints, Scale, present
+from judges.stats.arrays import Floats, Ints, ScoreRange, present
 from judges.stats.ranking import Contrast, ItemScores, PValues, Standings
 
 OLD, NEW = 0, 1
@@ -21,7 +21,7 @@ class TwoStudies:
     study: Ints  # OLD or NEW
     groups: Ints
     paired: bool
-    scale: Scale
+    scale: ScoreRange
 
     @cached_property
     def has_both(self) -> bool:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from judges.stats.aggregate import Weights, combine, with_gaps_at
-from judges.stats.arrays import MIN_GROUPS, Floats, Mask, Scale, present
+from judges.stats.arrays import MIN_GROUPS, Floats, Mask, ScoreRange, present
 
 MAX_REFERENCE_ITEMS = 2000
 
 
-def as_if_complete(votes: Floats, expected: Mask, scale: Scale, median: bool, weights: Weights = ()) -> Floats:
+def as_if_complete(votes: Floats, expected: Mask, scale: ScoreRange, median: bool, weights: Weights = ()) -> Floats:
     """The panel's answers to (judges, items) votes, allowing for the leniency of absent judges.
 
     `expected` marks the judges who should have voted on every item. Where some did not, the answer moves by as much

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from judges.stats.arrays import LEVEL, MIN_GROUPS, NO_INTERVAL, TINY, Estimate, Floats, Ints, Scale, present
+from judges.stats.arrays import LEVEL, MIN_GROUPS, NO_INTERVAL, TINY, Estimate, Floats, Ints, ScoreRange, present
 
 POWER = 0.8
 UNSEEN_CHANCE = 0.1  # an interval allows for any share of outliers that a sample would wholly miss this often
@@ -98,7 +98,7 @@ def unseen_share(groups: float, chance: float = UNSEEN_CHANCE) -> float:
     return float(1 - chance ** (1 / groups))
 
 
-def allow_for_unseen(estimate: Estimate, groups: float, scale: Scale) -> Estimate:
+def allow_for_unseen(estimate: Estimate, groups: float, scale: ScoreRange) -> Estimate:
     """Make a mean's interval reach as far as unseen scores at either end of the scale would move it."""
     if estimate.value is None:
         return estimate

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import fdtrc
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Scale, means_by, present, t_quantile
+from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, ScoreRange, means_by, present, t_quantile
 from judges.stats.means import from_influence
 
 
-def negligible(scale: Scale) -> float:
+def negligible(scale: ScoreRange) -> float:
     """A quarter of a point, or a tenth of the range on a scale so narrow that this is less."""
     low, high = scale
     return min(0.25, (high - low) / 10)

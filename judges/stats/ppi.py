@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, Scale, centred, present
+from judges.stats.arrays import MIN_GROUPS, TINY, Estimate, Floats, Ints, Mask, ScoreRange, centred, present
 from judges.stats.means import allow_for_unseen, at_least_wilson, effective_size, from_draws, mean
 
 NOT_RANDOM = 0.001  # how often a random sample is taken for a chosen one
@@ -19,7 +19,7 @@ class Corrected:
 
 
 def corrected_mean(
-    people: Floats, panel: Floats, groups: Ints, scale: Scale, prompt_shift: float = 0, is_share: bool = False
+    people: Floats, panel: Floats, groups: Ints, scale: ScoreRange, prompt_shift: float = 0, is_share: bool = False
 ) -> Corrected:
     """The power-tuned estimate of Angelopoulos, Duchi and Zrnic (PPI++), for one system. Groups weigh the same.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, Scale
+from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, ScoreRange
 from judges.stats.means import allow_for_unseen, at_least_wilson, holm, sample_needed, unseen_share
 from judges.stats.system_scores import Sample, SystemScores, samples, shared_gaps
 
@@ -54,7 +54,7 @@ class Standings:
         systems: Ints,
         groups: Ints,
         linked: list[list[int]],
-        scale: Scale,
+        scale: ScoreRange,
         is_share: bool = False,
     ) -> None:
         # A sum of errors has no lower limit, so its scale reaches down to the worst text there is.

@@ -180,6 +180,12 @@ class Ratings(Votes):
     def votes_per_item(self) -> Ints:
         return self.vote_counts(self.voters)
 
+    def column(self, values: Floats, dimension: str) -> Floats:
+        """One dimension of an array, or its overall score. It is a copy, so it does not keep the array in memory."""
+        if dimension == OVERALL:
+            return overall_of(self.task, values)
+        return values[:, list(self.task.dimensions).index(dimension)].copy()
+
     def by_dimension(self, values: Floats) -> dict[str, Floats]:
         """The numeric dimensions of one array, after the overall score, which needs all those that count."""
         columns = {name: values[:, n] for n, name in enumerate(self.task.dimensions) if name in self.task.scales}

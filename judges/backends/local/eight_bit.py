@@ -12,7 +12,7 @@ from judges.backends.local import cores
 from judges.backends.local.attention import Span
 from judges.backends.local.chat import Chat
 from judges.backends.local.loading import load
-from judges.backends.local.network import Network, Text, shared_start
+from judges.backends.local.network import Network, TokenText, shared_start
 
 PASS_TOKENS = max(256, 2 * cores.LEAST_ROWS * cores.COUNT)  # more is no faster, and Ctrl-C waits for a pass to end
 LONGEST_SPAN = 128
@@ -47,10 +47,10 @@ class EightBit(Network):
         self._ends_a_line = cache(lambda token: "\n" in chat.decode([token]))
         # These references are weak, so a span's cache is freed when the last text that has that span ends.
         self._lines: WeakValueDictionary[tuple[Span | None, tuple[int, ...]], Span] = WeakValueDictionary()
-        self._tails: WeakKeyDictionary[Text, Span] = WeakKeyDictionary()  # the prompt's last line, and the reply
+        self._tails: WeakKeyDictionary[TokenText, Span] = WeakKeyDictionary()  # the prompt's last line, and the reply
         self._latest: tuple[Span, ...] = ()  # keeps a rubric for the next request, when none is waiting
 
-    def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
+    def read(self, texts: Sequence[TokenText]) -> dict[TokenText, torch.Tensor | Exception]:
         spans, readers = self._next_spans(texts)
         finishing = [text for text in readers if self._tails[text] in spans]
         wanted = {self._tails[text]: text.query.last for text in finishing}
@@ -64,10 +64,10 @@ class EightBit(Network):
             span.done = len(span.tokens)
         return {text: rows[self._tails[text]] for text in finishing}
 
-    def _next_spans(self, texts: Sequence[Text]) -> tuple[list[Span], list[Text]]:
+    def _next_spans(self, texts: Sequence[TokenText]) -> tuple[list[Span], list[TokenText]]:
         """The spans of the next pass, each after those that come before it, and the texts that they are read for."""
         spans: list[Span] = []
-        readers: list[Text] = []
+        readers: list[TokenText] = []
         tokens = 0
         for text in texts:
             if readers and text not in self._tails and self._cached_bytes() > CACHE_BYTES:
@@ -86,7 +86,7 @@ class EightBit(Network):
         spans = (*self._lines.values(), *self._tails.values())
         return sum(tensor.nbytes for span in spans for tensor in span.cache.values())
 
-    def _updated_tail(self, text: Text) -> Span:
+    def _updated_tail(self, text: TokenText) -> Span:
         """Bring the span that ends a text up to its query. From where the two differ, it counts as unread."""
         if text not in self._tails:
             self._latest = self._shared_lines(text.prompt)

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from judges.backends.local.linear import FloatLinear
-from judges.backends.local.network import Network, Text, shared_start
+from judges.backends.local.network import Network, TokenText, shared_start
 
 _PROJECTIONS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
 
@@ -37,7 +37,7 @@ class FullPrecision(Network):
         self._cache: Any = None
         self._cached: list[int] = []
 
-    def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
+    def read(self, texts: Sequence[TokenText]) -> dict[TokenText, torch.Tensor | Exception]:
         text = texts[0]
         try:
             return {text: self._next(text.prompt + text.query.reply, text.query.last)}

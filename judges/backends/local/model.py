@@ -16,7 +16,7 @@ from judges.backends.local.chat import Chat
 from judges.backends.local.cores import torch_on_one_thread
 from judges.backends.local.eight_bit import EightBit
 from judges.backends.local.full_precision import FullPrecision
-from judges.backends.local.network import Network, Steps, Text, best_device
+from judges.backends.local.network import Network, Steps, TokenText, best_device
 from judges.backends.local.writing import Writer
 from judges.backends.memory import release_freed_memory
 from judges.common.errors import log
@@ -48,12 +48,12 @@ class LocalModel:
                 judge.model,
             )
         self._context = min(judge.context_size or self._network.context, self._network.context)
-        self._open: dict[Text, tuple[Steps[Reply], Future[Reply]]] = {}
+        self._open: dict[TokenText, tuple[Steps[Reply], Future[Reply]]] = {}
 
     def begin(self, request: Request, reply: Future[Reply]) -> None:
         """Take a request. A later `step` sets its reply or its `Fault`, unless that future is cancelled by then."""
         try:
-            text = Text(self._prompt(request))
+            text = TokenText(self._prompt(request))
         except Fault as fault:
             _settle(reply, fault)
             return
@@ -82,7 +82,7 @@ class LocalModel:
             self.step()
         return reply.result()
 
-    def _advance(self, text: Text, logprobs: torch.Tensor | None) -> None:
+    def _advance(self, text: TokenText, logprobs: torch.Tensor | None) -> None:
         steps, _ = self._open[text]
         try:
             text.query = next(steps) if logprobs is None else steps.send(logprobs)
@@ -91,7 +91,7 @@ class LocalModel:
         except Fault as fault:
             self._end(text, fault)
 
-    def _end(self, text: Text, outcome: Reply | Fault) -> None:
+    def _end(self, text: TokenText, outcome: Reply | Fault) -> None:
         _, reply = self._open.pop(text)
         _settle(reply, outcome)
         release_freed_memory()

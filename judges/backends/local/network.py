@@ -21,7 +21,7 @@ Steps = Generator[Query, torch.Tensor, Value]  # work that yields queries, and i
 
 
 @dataclass(eq=False)
-class Text:
+class TokenText:
     """One request's prompt, and what it is waiting to be told."""
 
     prompt: list[int]
@@ -39,7 +39,7 @@ class Network(ABC):
         self._switches = [of["original_max_position_embeddings"] for of in kinds if of.get("rope_type") == "longrope"]
 
     @abstractmethod
-    def read(self, texts: Sequence[Text]) -> dict[Text, torch.Tensor | Exception]:
+    def read(self, texts: Sequence[TokenText]) -> dict[TokenText, torch.Tensor | Exception]:
         """Make one pass over some of the texts, the first ones first. Returns the outcome of each query it finished."""
 
 
