@@ -18,7 +18,7 @@ from judges.backends.local import loading
 from judges.backends.local.chat import Chat
 from judges.backends.local.eight_bit import EightBit
 from judges.backends.local.full_precision import FullPrecision
-from judges.backends.local.network import Query, Text
+from judges.backends.local.network import Query, TokenText
 from judges.backends.ray_cluster import Worker
 from tests.backends.test_eight_bit import SMALL, random_model, unrounded
 from tests.backends.test_embedded import load
@@ -48,7 +48,7 @@ def tiny_model(folder, kind, **settings):
 @torch.inference_mode()
 def largest_difference(network, plain, prompts):
     differences = []
-    texts = [Text(prompt) for prompt in prompts]
+    texts = [TokenText(prompt) for prompt in prompts]
     for reply in ([], [5, 6], [5, 9, 9]):
         outcomes = {}
         for text in texts:
