@@ -136,13 +136,25 @@ class Budget:
         self._spent = spent
         self._reserved: list[float] = []
         self._released = asyncio.Event()
+        self._queue = asyncio.Lock()
 
     def spend(self, cost: float) -> None:
         self._spent += cost
 
     @asynccontextmanager
     async def reserving(self, most: float) -> AsyncIterator[None]:
-        while most and self._spent + sum(self._reserved) + most > self._limit:
+        if most:
+            async with self._queue:  # in turn, so that one judge does not spend what the others are waiting for
+                await self._room_for(most)
+        self._reserved.append(most)
+        try:
+            yield
+        finally:
+            self._reserved.remove(most)
+            self._released.set()
+
+    async def _room_for(self, most: float) -> None:
+        while self._spent + sum(self._reserved) + most > self._limit:
             if self._spent + most > self._limit:
                 raise Permanent(
                     Cause.BUDGET,
@@ -151,9 +163,3 @@ class Budget:
                 )
             self._released.clear()
             await self._released.wait()
-        self._reserved.append(most)
-        try:
-            yield
-        finally:
-            self._reserved.remove(most)
-            self._released.set()

@@ -1,4 +1,4 @@
-"""A budget counts the calls that were made before their judge had a price."""
+"""A budget counts the calls that were made before their judge had a price, and is shared among the judges."""
 
 from functools import partial
 
@@ -53,3 +53,11 @@ def test_a_dry_runs_most_covers_replies_that_are_cut_and_asked_for_again(serve, 
     most = ask(dry_run=True)["estimate"]["dollars_at_most"][0]
     ask()
     assert most == sum(asked.body["max_tokens"] for asked in server.asked)
+
+
+def test_a_tight_budget_is_shared_among_the_judges(server):
+    """A call could cost $1 and does cost a cent, so only one at a time fits."""
+    entries = [server.entry(model, price=[0, 1000], max_tokens=1000, concurrency=1) for model in "xyz"]
+    made = judges.run(TASK, notes(groups=20), judge=entries, budget=1.3)["calls"]["new"]
+    assert made.sum() >= 30
+    assert made.min() >= 7
