@@ -5,10 +5,14 @@ Two tasks with their dimensions in another order are equal, for example, and the
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-Frozen = TypeVar("Frozen")
+from pydantic import BaseModel, TypeAdapter
+
+Frozen = TypeVar("Frozen", bound=BaseModel)
 Returned = TypeVar("Returned")
+
+_VALUES = TypeAdapter(list[Any])
 
 
 class _Identity(Generic[Frozen]):
@@ -24,15 +28,21 @@ class _Identity(Generic[Frozen]):
         return isinstance(other, _Identity) and other.of is self.of
 
 
+def _contents(frozen: BaseModel) -> bytes:
+    """What can still change in place: a frozen model's dictionaries, and those inside its tuples."""
+    values = map(vars(frozen).get, type(frozen).model_fields)
+    return _VALUES.dump_json([value for value in values if isinstance(value, (dict, tuple))])
+
+
 def cached_by_identity(function: Callable[[Frozen], Returned]) -> Callable[[Frozen], Returned]:
     """Keep the latest results. Unlike a `cached_property`, they do not pass to a copy that has other values."""
 
     @lru_cache(maxsize=64)
-    def cached(identity: _Identity[Frozen]) -> Returned:
+    def cached(identity: _Identity[Frozen], contents: bytes) -> Returned:
         return function(identity.of)
 
     @wraps(function)
     def by_identity(frozen: Frozen, /) -> Returned:
-        return cached(_Identity(frozen))
+        return cached(_Identity(frozen), _contents(frozen))
 
     return by_identity
