@@ -7,7 +7,7 @@ from judges.output.table import Column, Table
 
 SUBJECT = Column("subject", str, "The benchmark's topic. `all` is the whole benchmark.")
 ACCURACY = Column("accuracy", float, "The share of right answers. A reply with no readable answer is wrong.")
-WILSON = INTERVAL.but("Wilson's 95% interval of the figure before it.")
+WILSON = INTERVAL.but("Wilson's 95% interval of the figure before it.", blank="there are no questions to count")
 QUESTIONS = N.but("The number of questions.")
 
 EXAM = Table(
