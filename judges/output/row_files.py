@@ -109,7 +109,7 @@ def _columnar(frame: pl.DataFrame, suffix: str) -> bytes:
     )
     content = io.BytesIO()
     if suffix == ".parquet":
-        frame.write_parquet(content, row_group_size=5_000)  # a group is encoded whole
+        frame.write_parquet(content, row_group_size=2_000)  # a group is encoded whole
     else:
         frame.write_ipc(content)
     return content.getvalue()

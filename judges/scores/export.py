@@ -21,12 +21,11 @@ class Export:
     def __init__(self, store: Store, ratings: Ratings, where: str | None) -> None:
         """`where` is a condition in SQL on the rows to keep."""
         self._items, self._ids = ratings.items, ratings.ids
+        added = _answer_columns(store, ratings)  # first, so that the memory for making them is free again for the rows
         as_kept, typed = frames_of_items(self._items, self._ids)
         id_columns = (column for column in as_kept if fold(column.name) == "item_id")
-        has_ids = any(list(map(str, column.to_list())) == self._ids for column in id_columns)
-        answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
-        added = [] if has_ids else [pl.Series("item_id", ratings.ids)]
-        added += [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts()]
+        if not any(list(map(str, column.to_list())) == self._ids for column in id_columns):
+            added.insert(0, pl.Series("item_id", self._ids))
         taken = set(map(fold, typed.columns))
         self._added = pl.DataFrame([column.alias(_unused(column.name, taken)) for column in added])
         names = zip(added, self._added.columns, strict=True)
@@ -41,6 +40,11 @@ class Export:
         """The frame's rows, in which each has just the columns that it was given with."""
         for item_id, added in zip(self._ids, self._added.iter_rows(named=True), strict=True):
             yield self._items.row(item_id) | added
+
+
+def _answer_columns(store: Store, ratings: Ratings) -> list[pl.Series]:
+    answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
+    return [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts()]
 
 
 def _unused(name: str, taken: set[str]) -> str:
