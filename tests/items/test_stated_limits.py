@@ -27,7 +27,7 @@ STATED = {
     "a reason": "scores: MAX_REASON",
     "errors marked in one text": "spec: MAX_ERRORS _MAX_SPAN _MAX_OCCURRENCE",
     "a server's rate limit": "engine: LONGEST_RETRY_AFTER MAX_PAUSES",
-    "systems compared in every pair": "scores: MAX_SYSTEMS_FOR_ALL_LEADS",
+    "systems whose leads are all tested": "scores: MAX_SYSTEMS_FOR_ALL_LEADS",
     "judges compared in every pair": "scores: MAX_JUDGES_FOR_PAIRS",
     "a panel that `select` chooses": "stats: MAX_SUBSET",
     "items on the page": "reporting: MAX_ENTRIES MAX_TEXT MAX_REASON",
