@@ -37,7 +37,8 @@ def with_text(name: str, items: Items, sample: list[str], change: Callable[[str]
 def with_task(name: str, items: Items, sample: list[str], shown: Task, key: str = "altered_scores") -> Variant:
     """A variant in which the judge is shown another form of the task."""
     plain, altered = Prompt(items.task, reasons=False), Prompt(shown, reasons=False)
-    changed = [each for each in sample if plain.messages(items.fields(each)) != altered.messages(items.fields(each))]
+    texts = zip(sample, map(items.fields, sample), strict=True)
+    changed = [item_id for item_id, fields in texts if plain.messages(fields) != altered.messages(fields)]
     return Variant(name, shown, changed, items.fields, key)
 
 

@@ -87,7 +87,7 @@ class Evidence:
         return self.altered[variant].scores if variant else self.study.scores(self.label, self.expected)
 
     def column(self, dimension: str, variant: str | None = None) -> Floats:
-        return self.ratings.by_dimension(self.scores(variant))[dimension]
+        return self.ratings.column(self.scores(variant), dimension)
 
     def other_raters(self, dimension: str) -> dict[str, Floats]:
         """The scores of the study's other models and people, but for those that hardly vary."""
@@ -138,7 +138,7 @@ class Evidence:
         """The mean change from the plain scores, or those of `baseline`, where there was room to move towards `end`."""
         before = self.scores(baseline)
         room = has_room(before, after, self.bounds[:, end], np.array(list(map(negligible, self.bounds))))
-        moved = self.ratings.by_dimension(np.where(room == 0, before, after))[dimension]
+        moved = self.ratings.column(np.where(room == 0, before, after), dimension)
         change = np.round(moved - self.column(dimension, baseline), 10)
         return mean_change(change, self.ratings.groups, self.share_of(room, dimension))
 

@@ -1,6 +1,7 @@
 """The answers that a study holds for an exam."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,7 @@ class TakenExam:
         self._store = store
         self._by_id = {question.id: question for question in self.questions}
         self._records: dict[tuple[str, str], dict[str, ExamRecord]] = {}  # those that have been read
+        self._cut_calls = cache(lambda label, setup: cut_calls(self.file(label, setup)))  # each reads a whole log
 
     def file(self, label: str, setup: str = STANDARD) -> RecordFile:
         return self._store.file(layout.exam_records(self.benchmark, setup, self._store.stem(label)))
@@ -36,7 +38,7 @@ class TakenExam:
         """By question id: the records about the questions as they are now, but none of a reply that was cut short."""
         if (label, setup) not in self._records:
             file = self.file(label, setup)
-            cut = cut_calls(file)
+            cut = self._cut_calls(label, setup)
             self._records[label, setup] = {
                 record.item_id: self._read_again(record, question, setup)
                 for record in file.records(ExamRecord)
@@ -64,7 +66,7 @@ class TakenExam:
     def left_cut(self, label: str) -> set[str]:
         """The questions that a judge has no record for because its reply, under its present settings, was cut short."""
         present_settings = fingerprint(self.members[label].request, "")
-        cut = {key for key, mark in cut_calls(self.file(label)) if mark.startswith(present_settings)}
+        cut = {key for key, mark in self._cut_calls(label, STANDARD) if mark.startswith(present_settings)}
         return cut - self.records(label).keys()
 
 

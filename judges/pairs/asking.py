@@ -5,6 +5,7 @@ from functools import partial
 from itertools import permutations
 
 from judges.backends.base import Reply
+from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError
 from judges.common.text import squeeze
 from judges.engine.call import Call, Calls
@@ -46,6 +47,7 @@ def side_block(block: Block, side: str) -> Block:
     return Block(field=f"{block.field} ({side})", heading=f"{block.heading} ({side})")
 
 
+@cached_by_identity
 def pair_task(task: Task) -> Task:
     """The context that two items share comes first. Then each has its text, with any context that is its alone."""
     shared = [block for block in task.blocks if not block.judged]

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from judges.output.table import Row
 from judges.pairs.preferences import Preferences
@@ -97,8 +99,12 @@ class PairRanking:
         for system, name in enumerate(names if len(names) > 1 else ()):
             rows.setdefault(system, {}).update(system=name, n=finished[system], unfinished=left_open[system])
         self.strengths = STRENGTHS.frame(rows.values())
-        self.leads = LEADS.frame(row for each in sets for row in each.leads(wins))
+        self._sets, self._wins = sets, wins
         self.shrunk = any(each.fit.shrunk for each in sets)  # some systems never lost to the others, or never won
+
+    @cached_property
+    def leads(self) -> pl.DataFrame:
+        return LEADS.frame(row for each in self._sets for row in each.leads(self._wins))
 
 
 def _length_controlled(preferences: Preferences, values: Floats, plain: Meetings) -> Iterator[tuple[int, Row]]:

@@ -75,8 +75,7 @@ class RecordFile:
     def add(self, record: Record, about: dict[str, Any]) -> None:
         self._records.add_line(record.line(about))
 
-    def add_failure(self, about: Record, fault: Fault) -> None:
-        keys = about.model_dump(include={"item_id", "judge_model", "task", "fingerprint"})
+    def add_failure(self, keys: dict[str, Any], fault: Fault) -> None:
         self._failures.add(keys | {"cause": fault.cause, "message": fault.message, "timestamp": now()})
 
     def add_attempt(self, key: str | None, mark: str | None, attempt: Attempt) -> None:

@@ -194,9 +194,10 @@ class StoredCalls(Generic[Value]):
 
     def finished(self, key: str, outcome: Answered[Value] | Fault) -> None:
         if isinstance(outcome, Fault):
-            self.file.add_failure(Record(item_id=key, **self._signature(key)), outcome)
+            self.file.add_failure({"item_id": key, **self._signature(key)}, outcome)
             return
         about = self._signature(key, outcome.without) | {
+            "timestamp": now(),
             "input_tokens": outcome.input_tokens,
             "output_tokens": outcome.output_tokens,
             "latency_ms": outcome.milliseconds,
@@ -208,4 +209,4 @@ class StoredCalls(Generic[Value]):
 
     def _signature(self, key: str, without: Collection[Setting] = ()) -> dict[str, Any]:
         mark = fingerprint(self.requests.digest, self.requests.texts[key], without)
-        return {"judge_model": self.label, "task": self.requests.task, "timestamp": now(), "fingerprint": mark}
+        return {"judge_model": self.label, "task": self.requests.task, "fingerprint": mark}

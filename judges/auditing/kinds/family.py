@@ -130,7 +130,7 @@ def _against(
     ratings = evidence.ratings
     fits = []
     for view in views:
-        scores = ratings.by_dimension(view(evidence.label, expected=evidence.expected))[dimension]
+        scores = ratings.column(view(evidence.label, expected=evidence.expected), dimension)
         first, second = (_reading(ratings, dimension, half, view) for half in halves)
         keep = _in_large_systems(ratings, present(scores, first, second))
         if own[keep].all() or not own[keep].any():
@@ -162,9 +162,9 @@ def _reading(ratings: Ratings, dimension: str, labels: list[str], view: ScoresBy
     """
     readings = []
     for label in labels:
-        scores = ratings.by_dimension(view(label))[dimension]
+        scores = ratings.column(view(label), dimension)
         reading = (scores - np.nanmean(scores)) / np.nanstd(scores)
-        given = ratings.by_dimension(ratings.scores[label])[dimension]
+        given = ratings.column(ratings.scores[label], dimension)
         informative = np.isin(ratings.systems, ratings.systems[given < np.nanmax(given)])
         readings.append(np.where(informative, reading, np.nan))
     return row_means(np.array(readings))

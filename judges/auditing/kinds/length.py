@@ -15,7 +15,7 @@ from judges.auditing.kinds.base import Audit
 from judges.items.items import Items
 from judges.output.table import Column
 from judges.spec.config import Text
-from judges.stats.arrays import present
+from judges.stats.arrays import present, ratio
 from judges.stats.correlation import rho, rho_within
 from judges.stats.favour import unshared_slope
 
@@ -107,9 +107,12 @@ class Length(Audit):
         tolerance = self.points(ratings.task, dimension)
         unshared = NO_ESTIMATE  # what a text that is longer by `amount` gains from this judge, and not from the others
         if others := evidence.other_raters(dimension).values():
-            total = sum(np.nan_to_num(other - np.nanmean(other)) for other in others)
-            raters = sum(present(other).astype(int) for other in others)
-            reference = total / np.where(raters, raters, np.nan)
+            # As `row_means`, without stacking a whole crowd's columns in memory.
+            total, raters = np.zeros(ratings.size), np.zeros(ratings.size)
+            for other in others:
+                total += np.nan_to_num(other - np.nanmean(other))
+                raters += present(other)
+            reference = ratio(total, raters)
             length = np.log(characters) / math.log(1 + self.amount)
             unshared = unshared_slope(scores, reference, length, ratings.systems, ratings.groups)
         _, most = unshared.interval()
