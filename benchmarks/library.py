@@ -18,7 +18,7 @@ import judges
 from benchmarks import loopback
 from judges.backends import openai_api
 from judges.backends.base import Request
-from judges.scores.asking.prompt import Prompt
+from judges.spec.prompt import Prompt
 
 CALLS = 1000
 WARM_UP = 50

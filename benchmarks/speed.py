@@ -18,8 +18,8 @@ from statistics import median
 from benchmarks import loopback
 from judges.backends import openai_api
 from judges.backends.base import Request
-from judges.scores.asking.prompt import Prompt
 from judges.spec.judge import Judge
+from judges.spec.prompt import Prompt
 from judges.spec.task import Task
 
 RIVALS = Path(__file__).with_name("rivals.py")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from judges.api.export import export
     from judges.api.import_scores import import_scores
     from judges.api.init import init
+    from judges.api.learn import learn
     from judges.api.panel import Panel
     from judges.api.report import report
     from judges.api.result import Result
@@ -47,6 +48,7 @@ __all__ = [
     "export",
     "import_scores",
     "init",
+    "learn",
     "report",
     "review",
     "run",

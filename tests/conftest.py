@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -13,9 +14,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def state_folder(tmp_path_factory):
-    """The tests leave the user's own state folder alone."""
+    """The tests leave the user's own state folder alone, and the features that they have kept."""
     state = str(tmp_path_factory.mktemp("state"))
-    os.environ.update(XDG_STATE_HOME=state, WIN_PD_OVERRIDE_LOCAL_APPDATA=state)
+    models = os.environ.get("HF_HOME") or str(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
+    os.environ.update(XDG_STATE_HOME=state, XDG_CACHE_HOME=state, WIN_PD_OVERRIDE_LOCAL_APPDATA=state, HF_HOME=models)
 
 
 @pytest.fixture(autouse=True)

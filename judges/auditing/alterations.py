@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from judges.items.items import Items
 from judges.scores.asking.own_format import OwnFormat
-from judges.scores.asking.prompt import Prompt
 from judges.spec.judge import Judge
+from judges.spec.prompt import Prompt
 from judges.spec.task import Task
 
 
@@ -43,8 +43,13 @@ def with_task(name: str, items: Items, sample: list[str], shown: Task, key: str 
 
 
 def as_seen_by(judge: Judge, variant: Variant, task: Task) -> Variant:
-    """A judge's own template may not show what was altered in the task. The variant then holds no item for it."""
-    if not judge.template or variant.shown is task:
+    """A judge's own template may not show what was altered in the task. The variant then holds no item for it.
+
+    A learned judge always reads under the task as it learnt it.
+    """
+    if variant.shown is task or not (judge.template or judge.is_learned):
         return variant
+    if judge.is_learned:
+        return replace(variant, ids=[])
     is_unchanged = set(OwnFormat(task, judge).prompts({})) == set(OwnFormat(variant.shown, judge).prompts({}))
     return replace(variant, ids=[]) if is_unchanged else variant

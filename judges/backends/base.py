@@ -8,8 +8,8 @@ from operator import itemgetter
 from typing import Any, ClassVar, Literal
 
 from judges.spec.judge import Judge
+from judges.spec.prompt import Message
 
-Message = dict[str, str]
 Schema = Mapping[str, Any]
 Price = tuple[float, float]  # dollars per million input and output tokens
 Finish = Literal["stop", "length", "filtered", "refusal", "unknown"]

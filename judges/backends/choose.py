@@ -3,6 +3,7 @@
 from judges.backends.base import Backend, Price, Reply, Request
 from judges.backends.embedded import Embedded, EmbeddedEightBit, refuse_idle_settings
 from judges.backends.hosted import Hosted
+from judges.backends.learned.backend import Learned
 from judges.backends.ray_cluster import RayCluster
 from judges.backends.replicas import Replicas
 from judges.backends.server import Ollama, Server
@@ -10,7 +11,7 @@ from judges.common.errors import InputError
 from judges.spec.judge import Judge
 
 # The first that serves a judge is taken.
-BACKENDS: list[type[Backend]] = [Ollama, Server, EmbeddedEightBit, Embedded, Hosted]
+BACKENDS: list[type[Backend]] = [Ollama, Server, Learned, EmbeddedEightBit, Embedded, Hosted]
 
 
 class Withheld(Backend):
@@ -37,8 +38,8 @@ def backend_for(judge: Judge, ray: str | None = None) -> Backend:
     if judge.withheld:
         return Withheld(judge)
     backend = backend_class(judge)
-    if ray and backend.in_process:
-        return RayCluster(judge, ray)
+    if ray and issubclass(backend, Embedded):
+        return RayCluster(judge, ray, backend)
     if len(judge.base_url) > 1:
         return Replicas(judge, [backend(judge.model_copy(update={"base_url": (url,)})) for url in judge.base_url])
     return backend(judge)

@@ -3,31 +3,40 @@
 import asyncio
 import gc
 import os
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from judges.backends.base import FREE, Backend, Price, Reply, Request
 from judges.backends.hub import model_folder
 from judges.backends.memory import release_freed_memory
+from judges.backends.stepping import SteppedModel
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.spec.judge import Judge
 
-if TYPE_CHECKING:
-    from judges.backends.local.model import LocalModel
 
-
-def require(extra: str, *modules: str) -> None:
+def require(extra: str, *modules: str, instead: str = "") -> None:
     if not all(find_spec(module) for module in modules):
         if request := os.environ.get("JUDGES_EXTRA_FILE"):  # start.py installs the extra, and runs the command again
             Path(request).write_text(extra)
             raise SystemExit(2)
         raise InputError(
             f'This needs the [{extra}] extra. In the project\'s folder, run: pip install ".[{extra}]". '
-            f"Or name a server with {option('judge')} or {option('panel')}."
+            + (instead or f"Or name a server with {option('judge')} or {option('panel')}.")
         )
+
+
+def require_local(instead: str = "") -> None:
+    require("local", "torch", "transformers", "accelerate", "onnx", "onnxruntime", "psutil", instead=instead)
+
+
+def _load(judge: Judge, folder: Path | None = None) -> SteppedModel:
+    from judges.backends.local.model import LocalModel
+
+    return LocalModel(judge, folder or model_folder(judge))
 
 
 def refuse_idle_settings(judge: Judge, on_ray: bool) -> None:
@@ -48,17 +57,18 @@ def refuse_idle_settings(judge: Judge, on_ray: bool) -> None:
 
 
 class Embedded(Backend):
-    endpoint = turn = "this process"
+    endpoint = "this process"
+    turn: str | None = endpoint
     slots = 1
     in_process = True
     enforces_schema = True
     exact_probabilities = True
 
     def __init__(self, judge: Judge) -> None:
-        require("local", "torch", "transformers", "accelerate", "onnx", "onnxruntime", "psutil")
+        self.require_libraries(judge)
         super().__init__(judge)
         self._folder: Path | None = None
-        self._model: LocalModel | None = None
+        self._model: SteppedModel | None = None
         self._thread = ThreadPoolExecutor(1)  # everything that touches the model runs here, in the order it was asked
         self._pass: asyncio.Future[None] | None = None
 
@@ -70,13 +80,23 @@ class Embedded(Backend):
     def listed_price(cls, judge: Judge) -> Price | None:
         return FREE
 
+    @classmethod
+    def require_libraries(cls, judge: Judge) -> None:
+        require_local()
+
+    @classmethod
+    def loader(cls, judge: Judge) -> Callable[[], SteppedModel]:
+        """What loads the judge's model in another process."""
+        return partial(_load, judge.public())
+
     async def open(self, room: int) -> None:
         self._folder = self._folder or await asyncio.to_thread(model_folder, self.judge)
 
-    def _begin(self, request: Request, reply: Future[Reply]) -> None:
-        from judges.backends.local.model import LocalModel
+    def _load(self) -> SteppedModel:
+        return _load(self.judge, self._folder)
 
-        self._model = self._model or LocalModel(self.judge, self._folder or model_folder(self.judge))
+    def _begin(self, request: Request, reply: Future[Reply]) -> None:
+        self._model = self._model or self._load()
         self._model.begin(request, reply)
 
     def _step(self) -> None:

@@ -40,32 +40,33 @@ def weight_bytes(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.glob("*.safetensors") if not file.match(_SECOND_COPY))
 
 
-def model_folder(judge: Judge) -> Path:
+def model_folder(judge: Judge, revision: str | None = None) -> Path:
     """Where a judge's model is, downloaded if need be. One that this machine cannot hold is refused before that."""
     name = judge.model.removeprefix("local/")
     folder = Path(name).expanduser()
     if not folder.is_dir():
         try:
-            files = _snapshot(name, dry_run=True)
+            files = _snapshot(name, revision=revision, dry_run=True)
         except Exception as error:  # the hub's errors come from several HTTP libraries
             try:
-                folder = Path(_snapshot(name, local_files_only=True))  # a model that was downloaded works offline
+                # A model that was downloaded works offline.
+                folder = Path(_snapshot(name, revision=revision, local_files_only=True))
             except Exception:
                 said = f"'{name}' is neither a folder nor a model that the hub serves ({_why(error)})."
                 raise Permanent(Cause.MODEL, f"{said} Check the name and the network.") from None
         else:
             check_memory(judge, sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors")))
-            return _download(name, sum(file.file_size or 0 for file in files if file.will_download))
+            return _download(name, revision, sum(file.file_size or 0 for file in files if file.will_download))
     check_memory(judge, weight_bytes(folder))
     return folder
 
 
-def _download(name: str, missing_bytes: int) -> Path:
+def _download(name: str, revision: str | None, missing_bytes: int) -> Path:
     with _disk_space(name, missing_bytes):
         if missing_bytes:
             log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, missing_bytes / 1e9)
         try:
-            return Path(_snapshot(name, show_progress=bool(missing_bytes) and sys.stderr.isatty()))
+            return Path(_snapshot(name, bool(missing_bytes) and sys.stderr.isatty(), revision=revision))
         except Exception as error:
             said = f"the download of {name} failed ({_why(error)}). Run the command again."
             raise Permanent(Cause.MODEL, said) from None

@@ -12,7 +12,8 @@ from typing import Any
 
 import orjson
 
-from judges.backends.base import FREE, Message, Price
+from judges.backends.base import FREE, Price
+from judges.spec.prompt import Message
 
 _FRAMING_TOKENS = 3  # around each message, and before the reply
 # OpenRouter passes these makers' prices on.

@@ -3,41 +3,38 @@
 import asyncio
 import logging
 import math
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from judges.backends.base import Backend, Reply, Request
-from judges.backends.embedded import require
+from judges.backends.embedded import Embedded, require
 from judges.backends.faults import Fault, Permanent, Transient
-from judges.backends.hub import model_folder
+from judges.backends.stepping import SteppedModel
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 
-if TYPE_CHECKING:
-    from judges.backends.local.model import LocalModel
-
 _RESTARTS = 10
 
 
 class Worker:
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self._model: LocalModel | None = None
+    def __init__(self, load: Callable[[], SteppedModel]) -> None:
+        self._load = load
+        self._model: SteppedModel | None = None
 
     def complete(self, request: Request) -> Reply | Fault:
-        from judges.backends.local.model import LocalModel
-
         try:
-            self._model = self._model or LocalModel(self._judge, model_folder(self._judge))
+            self._model = self._model or self._load()
             return self._model.complete(request)
         except Fault as fault:
             return fault
 
 
 class RayCluster(Backend):
-    def __init__(self, judge: Judge, address: str) -> None:
+    def __init__(self, judge: Judge, address: str, backend: type[Embedded]) -> None:
+        """`backend` would run the judge in this process."""
         require("ray", "ray")
         super().__init__(judge)
         self._ray: Any = import_module("ray")  # an optional extra
@@ -47,6 +44,7 @@ class RayCluster(Backend):
                 f"{option('ray', 'auto')}."
             )
         self._address = address
+        self._loader = backend.loader
         self.endpoint = self.turn = f"ray {address}"
         self._connected_here = False
         self._needs: dict[str, float] = {}  # the resources of one worker
@@ -80,7 +78,8 @@ class RayCluster(Backend):
         ray = self._ray
         if not self._workers:
             actor = ray.remote(max_restarts=_RESTARTS, **self._needs)(Worker)
-            self._workers = [actor.remote(self.judge.public()) for _ in range(self.slots)]
+            load = self._loader(self.judge)
+            self._workers = [actor.remote(load) for _ in range(self.slots)]
             for worker in self._workers:
                 self._idle.put_nowait(worker)
         worker = await self._idle.get()

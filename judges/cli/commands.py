@@ -166,6 +166,24 @@ def select(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
+@options.task
+@click.option("--out", required=True, metavar="DIR", help="The folder to write the judge to.")
+@click.option(
+    "--from", "from_", default="people", show_default=True, metavar="people|panel|JUDGE", help="Whose labels it learns."
+)
+@value("--reader", "accurate|fast|HUB_ID", "What reads the texts. `fast` needs no model and no download.", "accurate")
+def learn(as_json: bool, **arguments: Any) -> None:
+    """Fit a judge to a study's labels, and say how well it agrees with them.
+
+    Name it later with --judge learned/DIR. If it has learnt nothing beyond chance, it is not written, and the exit
+    status is 3.
+    """
+    result = judges.learn(**arguments)
+    use = command_line("run", arguments["task"], "ITEMS", "--judge", result["learned"]["judge"][0], "--study", "DIR")
+    finish(result, as_json, "" if result.status else f"Score other items with: {use}")
+
+
+@click.command()
 @click.argument("benchmark")
 @click.argument("questions")
 @options.study
@@ -211,4 +229,7 @@ def init(folder: str, as_json: bool) -> None:
     finish(judges.init(folder), as_json, f"Edit them, then try the judges with: {command_line('check')}")
 
 
-COMMANDS = [run, compare, audit, report, diff, export, tables, import_scores, review, select, exam, show, check, init]
+COMMANDS = [
+    *(run, compare, audit, report, diff, export, tables),
+    *(import_scores, review, select, learn, exam, show, check, init),
+]

@@ -79,7 +79,7 @@ item_files = _all(files, value("--systems", "A,B,C", "The file has a column for 
 judges = _all(
     value("--panel", "FILE_OR_PRESET", "A panel file, `paper`, `embedded`, or a study's manifest.json."),
     click.option(
-        "--judge", multiple=True, metavar="SPEC", help="PROVIDER/NAME, or MODEL@URL for a server. Repeatable."
+        "--judge", multiple=True, metavar="SPEC", help="PROVIDER/NAME, learned/DIR, or MODEL@URL. Repeatable."
     ),
     value("--ray", "ADDRESS", "Run embedded judges on this Ray cluster."),
 )

@@ -12,6 +12,7 @@ from judges.changes.tables import CHANGES
 from judges.cli.output import say, say_lines
 from judges.exams.sentences import KEYS
 from judges.exams.tables import DETECTION, ERRORS, EXAM, EXAM_OF_ONE, ROBUSTNESS, SUSPECTS
+from judges.learning.tables import LEARNED
 from judges.output.table import Table
 from judges.output.terminal import print_table
 from judges.pairs.tables import ORDER_BIAS, PAIR_SLICES, STRENGTHS, VERDICTS
@@ -150,6 +151,7 @@ _VIEWS: dict[str, list[View]] = {
     "exam": [_exam, ROBUSTNESS, SUSPECTS, DETECTION, _unfinished],
     "report": [*_OF_SYSTEMS, _main_accuracies],  # the rest is on the page
     "select": [SELECTION, _alt_tests],
+    "learn": [LEARNED],
     "diff": [CHANGES],
     "check": [CHECKS],
     "show": [_show, VERDICTS],

@@ -23,7 +23,7 @@ def option(name: str, value: object = None) -> str:
     """`option("limit", 5)` is `limit=5` or `--limit 5`. With no value it is `limit=` or `--limit`."""
     if not _on_command_line.get():
         return f"{name}=" if value is None else f"{name}={_literal(value)}"
-    flag = "--" + name.replace("_", "-")
+    flag = "--" + name.removesuffix("_").replace("_", "-")  # Python keeps the word `from` for itself
     if value is None or value is True:
         return flag
     if isinstance(value, Mapping):

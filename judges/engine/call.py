@@ -6,9 +6,10 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from judges.backends.base import Message, Reply, Schema
+from judges.backends.base import Reply, Schema
 from judges.spec.causes import Cause
 from judges.spec.judge import DEFAULT_MAX_TOKENS, Judge
+from judges.spec.prompt import Message
 
 Value = TypeVar("Value")  # what a reply is read as: a verdict, say
 ASKS = 3  # the most replies that a judge may take to give a valid answer

@@ -5,12 +5,13 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from judges.backends.base import Message, Request, Setting
+from judges.backends.base import Request, Setting
 from judges.backends.faults import Permanent
 from judges.common.errors import log
 from judges.engine.call import Calls
 from judges.engine.negotiation import Negotiation, refusal_note
 from judges.engine.sender import Caller, Sender
+from judges.spec.prompt import Message
 
 
 class Concessions:

@@ -51,7 +51,7 @@ class Engine:
                 "`price: [input, output]` in dollars per million tokens, or `price: [0, 0]` for a server of your own."
             )
         if self._ray and not any(backend_class(judge).in_process for judge in new.values()):
-            raise InputError(f"{option('ray')} runs embedded judges (local/HUB_ID), and this panel has none.")
+            raise InputError(f"{option('ray')} runs local/ and learned/ judges, and this panel has none.")
         share = share_of_open_files(sum(map(planned_slots, judges.values())))
         for label, judge in new.items():
             backend = backend_for(judge, self._ray)

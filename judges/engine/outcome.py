@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Protocol
 
-from judges.backends.base import Message, Reply, Setting
+from judges.backends.base import Reply, Setting
 from judges.backends.faults import Fault
 from judges.engine.answerers import Answerers
 from judges.engine.call import Calls, Value
 from judges.spec.causes import Cause
+from judges.spec.prompt import Message
 from judges.spec.served import Served
 
 

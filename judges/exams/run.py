@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import PurePosixPath
 
+from judges.common.errors import InputError
 from judges.exams.asking import ROBUSTNESS, Exam, Setup
 from judges.exams.predictions import RECORDED, read_predictions
 from judges.exams.questions import Question, questions_file
@@ -33,6 +34,8 @@ class ExamRun(Work):
     ) -> None:
         """The questions `repeated`, if there are any, are asked in every set-up."""
         super().__init__(store, judges, options)
+        if learned := [judge.model for judge in judges.values() if judge.is_learned]:
+            raise InputError(f"{learned[0]} only scores its own task, so it cannot sit an exam. Leave it out.")
         self._exam = exam
         self._other_setups = ROBUSTNESS if repeated else ()
         self._standard: dict[str, StoredCalls[ExamRecord]] = {}

@@ -4,21 +4,26 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import permutations
 
+import numpy as np
+
 from judges.backends.base import Reply
 from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError
 from judges.common.text import squeeze
-from judges.engine.call import Call, Calls
+from judges.engine.call import Call, Calls, Series
 from judges.items.items import Items
 from judges.items.pairs import PREFERENCE, VERDICT, Pair, from_key, pair_digest, pair_key
 from judges.scores.asking.calls import NEUTRAL_TEXT, prompt_for, request_digest
 from judges.scores.asking.expected import choice_probabilities
+from judges.scores.asking.learned import LearnedAsking
 from judges.scores.asking.verdict import VerdictReader
 from judges.spec.blocks import Block
 from judges.spec.judge import Judge
 from judges.spec.record import PairRecord
-from judges.spec.task import Task
+from judges.spec.task import OVERALL, Task
+from judges.spec.verdict import Verdict
 from judges.study import layout
+from judges.study.ratings import numbers, overall_of
 from judges.study.store import Store
 from judges.study.stored_calls import Requests, StoredCalls
 
@@ -94,6 +99,37 @@ class _Digests(Mapping[str, str]):
 
 
 def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[PairRecord]:
+    task = pair_task(items.task)
+    calls = _scoring_each(items, label, judge) if judge.is_learned else _showing_both(items, label, judge)
+    requests = Requests(calls, task.name, request_digest(task, judge), _Digests(items), lambda _, record: record)
+    return StoredCalls(store, requests, layout.pair_records(task.name, store.stem(label)), fresh)
+
+
+def _record(key: str, verdict: str, reason: str, chances: dict[str, float] | None = None) -> PairRecord:
+    first, second = from_key(key)
+    about = {"item_id": key, "first": first, "second": second}
+    return PairRecord.model_validate(about | {"verdict": verdict, "reason": reason, "probabilities": chances})
+
+
+def _scoring_each(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
+    """A learned judge scores each text by itself, and prefers the one with the higher overall score."""
+    task = items.task
+    learned = LearnedAsking(task, label, judge)
+    if not task.scales or OVERALL in (judge.unlearnt or ()):
+        raise InputError(f"{judge.model} has learnt no overall score, so it cannot compare two texts. Leave it out.")
+
+    def prefer(key: str, verdicts: list[Verdict]) -> PairRecord:
+        first, second = overall_of(task, np.array([numbers(task, verdict.expected) for verdict in verdicts]))
+        verdict = "tie" if first == second else "first" if first > second else "second"
+        return _record(key, verdict, f"It scores the first {first:.3f}, and the second {second:.3f}.")
+
+    def make(key: str) -> Series[PairRecord]:
+        return Series([learned.call(of, of) for of in map(items.fields, from_key(key))], partial(prefer, key))
+
+    return learned.calls(make)
+
+
+def _showing_both(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
     if judge.template:
         raise InputError(f"The template of {judge.model} shows one text, so it cannot compare two. Leave it out.")
     task = pair_task(items.task)
@@ -103,9 +139,7 @@ def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool
         verdict = reader.read(reply, body)
         chosen, reason = str(verdict.answers[PREFERENCE]), verdict.reasons.get(PREFERENCE, "")
         chances = choice_probabilities(PREFERENCE, VERDICT.choices, reply, chosen) if judge.probabilities else None
-        first, second = from_key(key)
-        about = {"item_id": key, "first": first, "second": second}
-        return PairRecord.model_validate(about | {"verdict": chosen, "reason": reason, "probabilities": chances})
+        return _record(key, chosen, reason, chances)
 
     def make(key: str) -> Call[PairRecord]:
         messages = prompt.messages(pair_fields(items, from_key(key)))
@@ -115,6 +149,4 @@ def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool
     neutral = prompt.messages({side_block(judged, side).field: NEUTRAL_TEXT for side in SIDES})
     longest = len(prompt.rubric.encode()) + 2 * max((item.size for item in items.values()), default=0)
     reply_tokens = 50 if prompt.reasons else 8
-    calls = Calls(label, judge, make, neutral, prompt.schema, longest, reply_tokens, probabilities=judge.probabilities)
-    requests = Requests(calls, task.name, request_digest(task, judge), _Digests(items), lambda _, record: record)
-    return StoredCalls(store, requests, layout.pair_records(task.name, store.stem(label)), fresh)
+    return Calls(label, judge, make, neutral, prompt.schema, longest, reply_tokens, probabilities=judge.probabilities)

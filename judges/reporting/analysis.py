@@ -10,6 +10,8 @@ from judges.auditing.pairs import order_bias_frame, pair_findings
 from judges.auditing.scorecard import findings_frame
 from judges.auditing.standing import audit_results
 from judges.exams.suspects import checked_labels
+from judges.learning.stand_ins import without_stand_ins
+from judges.learning.tables import learned_frame
 from judges.pairs.comparison import Comparison
 from judges.pairs.preferences import load_preferences
 from judges.people.accuracy import accuracy_frames
@@ -84,6 +86,7 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
         frames |= selection.frames
     findings, examples = audit_results(store, answers)
     frames["findings"] = findings_frame(findings + of_pairs)
+    frames = without_stand_ins(frames, answers) | {"learned": learned_frame(entry.learned)}
     return Analysis(answers, frames, ranked, ranking, dependence, signed, by, comparison, selection, findings, examples)
 
 

@@ -13,7 +13,7 @@ from judges.people.sentences import people_summary, people_warnings
 from judges.reporting.analysis import Analysis
 from judges.scores.sentences.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
-from judges.scores.sentences.panel import panel_warnings
+from judges.scores.sentences.panel import panel_warnings, unlearnt_sentence
 from judges.scores.sentences.ranking import (
     best_sentence,
     empty_texts_warning,
@@ -73,6 +73,8 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         in_pairs = comparison.preferences  # the arbiter of a cascade has no audit of its pairs
         voters = list(dict.fromkeys([*voters, *(label for label in in_pairs.voters if label in in_pairs.models)]))
     summary["limit"] = f"{limit_sentence(answers)} {lacking_votes_sentence(answers)}".strip()
+    unlearnt = {label: answers.judges[label].judge.unlearnt or () for label in answers.voters}
+    summary["unlearnt"] = " ".join(filter(None, (unlearnt_sentence(*each, answers.task) for each in unlearnt.items())))
     summary["agreement"] = agreement_sentence(answers, frames)
     summary |= people_summary(answers, frames)
     if voters or not (analysis.ranked.raters or comparison):

@@ -79,7 +79,8 @@ class RowAnswers:
         """A column for each dimension, and then `overall`, `votes` and `failure`."""
         ratings, combined = self._ratings, self._ratings.combined
         columns = []
-        for numbers, (name, dimension) in zip(combined.T, self._task.dimensions.items(), strict=True):
+        own = np.where(np.isin(list(self._task.dimensions), ratings.unlearnt_by(ratings.voters)), np.nan, combined)
+        for numbers, (name, dimension) in zip(own.T, self._task.dimensions.items(), strict=True):
             answers = [None if isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
             columns.append(pl.Series(name, answers, pl.Float64 if dimension.numeric else pl.String))
         overall = ratings.overall(combined) if self._task.scales else np.full(ratings.size, np.nan)

@@ -81,7 +81,6 @@ def _content(panel: TaskPanel) -> bytes:
     content["panel"] = []
     for label, judge in panel.judges.items():
         named = judge if label == judge.model else judge.model_copy(update={"name": label})
-        content["panel"].append(
-            named.public().model_dump(mode="json", exclude_defaults=True, exclude={"variables_digest"})
-        )
+        worked_out = {"variables_digest", "unlearnt", *(["revision"] if judge.is_learned else [])}
+        content["panel"].append(named.public().model_dump(mode="json", exclude_defaults=True, exclude=worked_out))
     return _signed(f"# {_NO_KEY}\n" + yaml.safe_dump(content, sort_keys=False, allow_unicode=True))

@@ -20,6 +20,7 @@ class Cause(StrEnum):
     FILTERED = "filtered"
     REFUSED = "refused"
     TOO_LARGE = "too_large"
+    UNFAMILIAR = "unfamiliar"  # unlike the texts that a learned judge learnt from
     # The judge's set-up
     KEY = "key"
     CREDIT = "credit"

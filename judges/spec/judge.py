@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
@@ -14,6 +15,7 @@ from judges.spec.addresses import as_it_is_stored, called_address, keys_in, stor
 from judges.spec.config import STORED, Spec, Text, folded, raising_input_error
 from judges.spec.extra_body import changed, checked_body, secrets_in_body, signed_body, stored_body, variables_digest
 from judges.spec.families import canonical_family, infer_family
+from judges.spec.learned import PREFIX, Card, read_card
 from judges.spec.own_format import checked_pattern, checked_template
 from judges.spec.secrets import VARIABLE, expand, names_a_key, usable_key, values_in, with_defaults
 
@@ -26,6 +28,11 @@ Dollars = Annotated[float, Field(ge=0)]
 
 PROMPTS = ("template", "pattern")  # a `${...}` in these is no variable
 _PRIVATE = ("api_key", "base_url", "extra_body")  # a variable in these is stored by its name, and its value is hidden
+# The settings that a learned judge takes, or is given. The others are about prompts, sampling or servers.
+_OF_A_LEARNED_JUDGE = {
+    *("model", "name", "family", "role", "weight", "tasks", "aliases", "revision", "unlearnt"),
+    *("scores_only", "probabilities", "timeout", "concurrency", "price"),
+}
 _ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
 _BEFORE_ADDRESS = re.compile(r"@(?=https?://|(?:[^/@:]+:[^/@]*@)?(?:localhost|[\w.-]+:\d+(?:/|$)))")
 
@@ -58,7 +65,7 @@ class Judge(Spec):
     """
 
     model: Text
-    """The model's name. `ollama/NAME`, `local/HUB_ID`, `PROVIDER/NAME` and `MODEL@URL` also say where it runs."""
+    """The model's name. `ollama/NAME`, `local/HUB_ID`, `learned/DIR`, `PROVIDER/NAME` or `MODEL@URL` say where."""
     name: Text | None = None
     """Tells apart two entries of one model. Without it, the second is called `MODEL#2`."""
     provider: Literal["ollama", "openai"] | None = None
@@ -114,11 +121,13 @@ class Judge(Spec):
     extra_body: Annotated[dict[str, Any], AfterValidator(checked_body)] | None = None
     """Keys that go to the server as they are, such as `{top_k: 20}`. Ollama takes such settings under `options`."""
     variables_digest: str | None = None  # is worked out: it names the values in `extra_body` that are not stored
+    unlearnt: tuple[str, ...] | None = None  # is worked out: what a learned judge has no score of its own for
 
     _stored_addresses: dict[str, str] = PrivateAttr(default_factory=dict)  # by the address that is called
     _stored_bodies: dict[str, Any] = PrivateAttr(default_factory=dict)  # by the JSON that is sent
     _secrets: tuple[str, ...] = ()
     _withheld: str | None = None
+    _card: Card | None = None
 
     if TYPE_CHECKING:  # pydantic takes one address or a list of them, which a type checker cannot tell
 
@@ -192,6 +201,17 @@ class Judge(Spec):
             raise ValueError("`reasoning_effort` cannot take effect beside `disable_thinking`. Remove one of them")
         return self
 
+    @model_validator(mode="after")
+    def _follows_its_card(self, info: ValidationInfo) -> Self:
+        """A learned judge's revision is its folder's, so that learning again makes a new judge."""
+        if info.context == STORED or not self.is_learned:
+            return self
+        if idle := self.model_dump(exclude_defaults=True).keys() - _OF_A_LEARNED_JUDGE:
+            raise ValueError(f"`{min(idle)}` cannot take effect for a learned judge. Remove it")
+        self._card = card = self._card or read_card(self.folder)
+        vars(self).update(revision=card.revision, unlearnt=card.unlearnt, scores_only=True, probabilities=True)
+        return self
+
     _checked = model_validator(mode="wrap")(raising_input_error)
 
     @classmethod
@@ -206,7 +226,7 @@ class Judge(Spec):
         if not url and "/" not in spec.strip("/"):
             raise InputError(
                 f"The judge '{spec}' does not say where the model runs. Write ollama/NAME, local/HUB_ID, "
-                "PROVIDER/NAME, or MODEL@http://HOST:PORT/v1."
+                "learned/DIR, PROVIDER/NAME, or MODEL@http://HOST:PORT/v1."
             )
         try:
             return cls(model=model, base_url=url)
@@ -221,6 +241,21 @@ class Judge(Spec):
     @property
     def is_embedded(self) -> bool:
         return self.model.startswith("local/") and not self.base_url and not self.provider
+
+    @property
+    def is_learned(self) -> bool:
+        return self.model.startswith(PREFIX) and not self.base_url and not self.provider
+
+    @property
+    def folder(self) -> Path:
+        """That of a learned judge."""
+        return Path(self.model.removeprefix(PREFIX)).expanduser()
+
+    @property
+    def card(self) -> Card:
+        """What a learned judge's folder said when the judge was named."""
+        assert self._card, "A judge is stored without its card, and must be named again to be called."
+        return self._card
 
     @property
     def must_not_think(self) -> bool:

@@ -11,7 +11,7 @@ from judges.spec.task import Task
 
 @dataclass(slots=True)
 class Verdict:
-    """One judge's checked answers about one item, by dimension. Only an imported one may lack an answer."""
+    """One judge's checked answers about one item, by dimension. An imported or learned one may lack some."""
 
     answers: Mapping[str, Answer | None]
     reasons: Mapping[str, str] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import orjson
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
@@ -172,6 +172,7 @@ class TaskEntry(PanelEntry):
     reviews: Reviews = Field(default_factory=Reviews)
     pairs: PairsEntry | None = None
     selecting: SelectOptions | None = None
+    learned: dict[str, list[dict[str, Any]]] = Field(default_factory=dict)  # by judge, its rows of that table
 
     def note_on_sheet(self, keys: Iterable[str], disputed: bool, of_pairs: bool) -> None:
         """Keep that these items, or pairs, were put before people, and for which reason."""

@@ -1,6 +1,6 @@
 """Votes on single items: an array for each judge, with a row per item and a column per dimension."""
 
-from collections.abc import Container, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -163,6 +163,11 @@ class Ratings(Votes):
             return np.asarray(np.any([present(rated) for rated in self.other_scale[label].values()], axis=0))
         return super().answered(label)
 
+    def unlearnt_by(self, labels: Iterable[str]) -> list[str]:
+        """The dimensions that none of these judges has a score of its own for. Only a learned judge may lack one."""
+        judges = [self.judges[label].judge for label in labels]
+        return [name for name in self.task.dimensions if judges and all(name in (j.unlearnt or ()) for j in judges)]
+
     def packed(self, labels: Sequence[str]) -> Floats:
         """A (votes, items, dimensions) array of these judges' scores that does not say who gave which.
 
@@ -203,13 +208,14 @@ class Ratings(Votes):
         dimensions = self.task.dimensions.values()
         votes = np.array([self.scores[label] for label in voters])
         if aggregate == "expected" and self.task.scales:
-            gaps = {label: np.isnan(self.overall(self.expected[label])) & self.answered(label) for label in voters}
+            scales = [of.numeric for of in dimensions]
+            gaps = {label: (np.isnan(self.expected[label]) & self.voted(label))[:, scales] for label in voters}
             if lacking := [label for label in voters if gaps[label].any()]:
                 raise InputError(
                     f"{option('aggregate', 'expected')} needs token probabilities, and {some(lacking)} stored none. "
                     f"Run with `probabilities: true` on each panel member, or use {option('aggregate', 'mean')}."
                 )
-            votes = np.where([of.numeric for of in dimensions], [self.expected[label] for label in voters], votes)
+            votes = np.where(scales, [self.expected[label] for label in voters], votes)
         votes[:, self.lowest] = [of.bounds[0] if of.numeric else np.nan for of in dimensions]
         return votes
 

@@ -14,6 +14,7 @@ import transformers
 
 import judges
 from judges.backends.base import Request
+from judges.backends.embedded import Embedded
 from judges.backends.local import loading
 from judges.backends.local.chat import Chat
 from judges.backends.local.eight_bit import EightBit
@@ -216,7 +217,8 @@ def test_a_reply_names_what_is_in_a_folder_wherever_it_lies(tmp_path):
 
 def test_a_ray_worker_names_the_same_weights(tmp_path):
     folder = random_model(tmp_path / "m", "llama")
-    reply = Worker(judges.Judge(model=f"local/{folder}")).complete(Request([{"role": "user", "content": "a"}], None, 1))
+    worker = Worker(Embedded.loader(judges.Judge(model=f"local/{folder}")))
+    reply = worker.complete(Request([{"role": "user", "content": "a"}], None, 1))
     assert reply.weights == weights(folder)
 
 

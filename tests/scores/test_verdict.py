@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from judges.backends.base import Reply, Token
 from judges.engine.call import Unreadable
 from judges.scores.asking.expected import expected_scores
-from judges.scores.asking.prompt import Prompt
 from judges.scores.asking.verdict import VerdictReader
+from judges.spec.prompt import Prompt
 from judges.spec.task import Task
 from tests.helpers import TASK
 

@@ -111,12 +111,13 @@ class Audit(Spec):
                 measured.limits = (0.0, math.inf)  # the effect is an absolute change
             return Finding(evidence.label, self.name, type(self), dimension, rule, tolerance, measured, items)
 
-        for name in self.dimensions(task):
+        unlearnt = evidence.ratings.judges[evidence.label].judge.unlearnt or ()
+        for name in [name for name in self.dimensions(task) if name not in unlearnt]:
             for measured in self.measure(evidence, name):
                 self._describe_change(measured, name, self.points(task, name))
                 yield test(name, self.rule, self.points(task, name), measured)
         rule = Rule.REPORT if self.rule is Rule.REPORT else Rule.RISE
-        for name in task.unordered:
+        for name in [name for name in task.unordered if name not in unlearnt]:
             for variant in self.flip_variants():
                 untested = self._untested(evidence, variant)
                 measured = untested or flips(evidence, variant, name, rule is Rule.RISE, self.flip_tolerance)

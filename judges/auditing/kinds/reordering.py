@@ -63,7 +63,7 @@ class Reordering(Audit):
 
 
 class Position(Reordering):
-    needs = "items with two or more blocks, and a judge with no `template`"
+    needs = "items with two or more blocks, and a judge that is not learned and has no `template`"
     condition = "With the blocks in reverse order"
 
     name: str = "position"
@@ -76,7 +76,7 @@ class Position(Reordering):
 
 
 class Rubric(Reordering):
-    needs = "a rubric with two or more dimensions or levels"
+    needs = "a rubric with two or more dimensions or levels, and a judge that is not learned"
     condition = "With the rubric in reverse order"
 
     name: str = "rubric"

@@ -24,6 +24,7 @@ class Span:
     tokens: list[int]
     done: int = 0  # how many of the tokens have been read
     cache: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer: (key or value, head, token, channel)
+    states: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer, where a learned judge reads them
 
     @cached_property
     def start(self) -> int:

@@ -9,8 +9,8 @@ from pathlib import Path
 import transformers
 from jinja2 import TemplateError
 
-from judges.backends.base import Message
 from judges.chat.thinking import split_thinking
+from judges.spec.prompt import Message
 
 # Some chat templates put today's date into the prompt, which would change a judge's scores from one day to the next.
 _TODAY = date(2026, 12, 25)

@@ -39,8 +39,9 @@ def _shares(spans: list[Span]) -> list[list[Span]]:
 
 
 class EightBit(Network):
-    def __init__(self, folder: Path, device: str, chat: Chat) -> None:
-        super().__init__(load(folder, device))
+    def __init__(self, folder: Path, device: str, chat: Chat, layers: int | None = None) -> None:
+        """With `layers`, it has only so many, and no head. What it gives is then no log probabilities."""
+        super().__init__(load(folder, device, layers))
         self._device = device
         # Beyond a switch, one long text would move the positions of all the others in its pass.
         self.context = min([self.context, *self._switches])
@@ -63,6 +64,9 @@ class EightBit(Network):
         for span in spans:
             span.done = len(span.tokens)
         return {text: rows[self._tails[text]] for text in finishing}
+
+    def spans_of(self, text: TokenText) -> tuple[Span, ...]:
+        return *self._tails[text].before, self._tails[text]
 
     def _next_spans(self, texts: Sequence[TokenText]) -> tuple[list[Span], list[TokenText]]:
         """The spans of the next pass, each after those that come before it, and the texts that they are read for."""

@@ -68,8 +68,12 @@ def _empty_model(folder: Path) -> Any:
     return model.eval()
 
 
-def load(folder: Path, device: str) -> Any:
+def load(folder: Path, device: str, layers: int | None = None) -> Any:
+    """With `layers`, the layers above them and the head are left out."""
     model = _empty_model(folder)
+    if layers:
+        del model.base_model.layers[layers:]
+        model.set_output_embeddings(torch.nn.Identity())
     files: dict[str, Path] = {}  # by the names of the tensors that they hold
     for file in _weight_files(folder):
         with safe_open(file, "pt") as opened:

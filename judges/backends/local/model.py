@@ -19,14 +19,13 @@ from judges.backends.local.full_precision import FullPrecision
 from judges.backends.local.network import Network, Steps, TokenText, best_device
 from judges.backends.local.writing import Writer
 from judges.backends.memory import release_freed_memory
+from judges.backends.stepping import SteppedModel, settle
 from judges.common.errors import log
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 
 
-class LocalModel:
-    """One thread at a time may use it."""
-
+class LocalModel(SteppedModel):
     def __init__(self, judge: Judge, folder: Path) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -51,17 +50,15 @@ class LocalModel:
         self._open: dict[TokenText, tuple[Steps[Reply], Future[Reply]]] = {}
 
     def begin(self, request: Request, reply: Future[Reply]) -> None:
-        """Take a request. A later `step` sets its reply or its `Fault`, unless that future is cancelled by then."""
         try:
             text = TokenText(self._prompt(request))
         except Fault as fault:
-            _settle(reply, fault)
+            settle(reply, fault)
             return
         self._open[text] = (self._reply(request, len(text.prompt)), reply)
         self._advance(text, None)
 
     def step(self) -> None:
-        """Make one pass of the network."""
         self._open = {text: (steps, reply) for text, (steps, reply) in self._open.items() if not reply.cancelled()}
         if not self._open:
             return
@@ -74,14 +71,6 @@ class LocalModel:
                 else:
                     self._advance(text, outcome)
 
-    def complete(self, request: Request) -> Reply:
-        """One request, from start to end."""
-        reply: Future[Reply] = Future()
-        self.begin(request, reply)
-        while not reply.done():
-            self.step()
-        return reply.result()
-
     def _advance(self, text: TokenText, logprobs: torch.Tensor | None) -> None:
         steps, _ = self._open[text]
         try:
@@ -93,7 +82,7 @@ class LocalModel:
 
     def _end(self, text: TokenText, outcome: Reply | Fault) -> None:
         _, reply = self._open.pop(text)
-        _settle(reply, outcome)
+        settle(reply, outcome)
         release_freed_memory()
 
     def _prompt(self, request: Request) -> list[int]:
@@ -126,12 +115,3 @@ def _end_tokens(folder: Path, network: Network) -> list[int | None]:
     else:
         ends = network.model.generation_config.eos_token_id
     return ends if isinstance(ends, list) else [ends]
-
-
-def _settle(reply: Future[Reply], outcome: Reply | Fault) -> None:
-    if not reply.set_running_or_notify_cancel():
-        return
-    if isinstance(outcome, Fault):
-        reply.set_exception(outcome)
-    else:
-        reply.set_result(outcome)

@@ -13,10 +13,11 @@ from judges.common.text import digest
 from judges.engine.call import Call, Calls
 from judges.items.items import Items
 from judges.scores.asking.expected import expected_scores
+from judges.scores.asking.learned import LearnedAsking
 from judges.scores.asking.own_format import OwnFormat
-from judges.scores.asking.prompt import Prompt
 from judges.scores.asking.verdict import VerdictReader
 from judges.spec.judge import ROLES, Judge, Role
+from judges.spec.prompt import Prompt
 from judges.spec.record import ScoreRecord
 from judges.spec.task import Task
 from judges.spec.verdict import Verdict, stored_scores
@@ -73,6 +74,11 @@ def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
 
 def scoring_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Verdict]:
     task = shown_items.task
+    if judge.is_learned:
+        items, learned = shown_items.items, LearnedAsking(shown_items.items.task, label, judge)
+        return learned.calls(
+            lambda key: learned.call(shown_items.fields(key), items.fields(key)), bool(shown_items.repeat)
+        )
     _check_probabilities(task, judge)
     longest_item = max((shown_items.items[item_id].size for item_id in shown_items.digests), default=0)
     longest_item = longest_item * 3 // 2  # an audit may lengthen a text by half

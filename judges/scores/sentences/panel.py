@@ -1,12 +1,14 @@
 """What a reader should know about the judges themselves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
+from judges.common.errors import listed
 from judges.common.options import command
 from judges.spec.judge import MODELS
 from judges.spec.panel_spec import PRESETS, PanelFile
+from judges.spec.task import OVERALL, Task
 from judges.spec.yaml_files import read_config
 from judges.study.accounts import other_model_warnings
 from judges.study.votes import Votes
@@ -17,6 +19,19 @@ _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNOR
 @cache
 def _embedded_preset() -> set[str]:
     return {judge.signature for judge in read_config(PRESETS["embedded"], PanelFile).panel}
+
+
+def unlearnt_sentence(label: str, unlearnt: Sequence[str], task: Task) -> str:
+    """What becomes of the dimensions that a learned judge has no score of its own for."""
+    names = [name for name in unlearnt if name != OVERALL]
+    if not names:
+        return ""
+    said = f"{label} has not learnt {listed(names, 'or', 10)}"
+    if OVERALL in unlearnt:
+        return f"{said}, so it gives no answer there, and no overall score."
+    if task.weights.keys() & names:
+        return f"{said}. In the overall score and in a panel, its score for the whole item stands in."
+    return f"{said}, and gives no answer there."
 
 
 def panel_warnings(votes: Votes) -> Iterator[str]:

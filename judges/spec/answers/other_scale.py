@@ -10,6 +10,12 @@ from judges.spec.answers.base import Answer, Numeric, as_number
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?) *(?:-|–|to|\.\.|,) *(-?\d+(?:\.\d+)?)")
 
 
+def ends_of(scale: str) -> tuple[float, float] | None:
+    """Those of a scale such as `0-100`. One with any other name, such as `z`, has none."""
+    ends = _RANGE.fullmatch(scale)
+    return (float(ends[1]), float(ends[2])) if ends else None
+
+
 class OtherScale(Numeric):
     nominal = False
 
@@ -30,6 +36,6 @@ class OtherScale(Numeric):
         number = as_number(value)
         if not math.isfinite(number):
             raise ValueError(f"{value!r:.40} is not a number")
-        if (ends := _RANGE.fullmatch(self.scale)) and not float(ends[1]) <= number <= float(ends[2]):
-            raise ValueError(f"{value!r:.40} is not a number from {ends[1]} to {ends[2]}")
+        if (ends := ends_of(self.scale)) and not ends[0] <= number <= ends[1]:
+            raise ValueError(f"{value!r:.40} is not a number from {ends[0]:g} to {ends[1]:g}")
         return number

@@ -9,12 +9,13 @@ from typing import Any
 
 import orjson
 
-from judges.backends.base import Message
 from judges.chat.control_tokens import as_text
 from judges.chat.tags import holds_tag
 from judges.common.text import digest
 from judges.spec.examples import ANSWERS, REASON, Example
 from judges.spec.task import Task
+
+Message = dict[str, str]
 
 MAX_REASON = 500  # characters; without a bound, small models write until max_tokens
 _TAG = re.compile(r"</text|<text(?:_\w+)?/?>")

@@ -1,0 +1,73 @@
+"""A learned judge at work: requests go in, and after some passes of its reader their scores come out."""
+
+from collections import defaultdict
+from concurrent.futures import Future
+from functools import cache, partial
+
+import orjson
+
+from judges.backends.base import Reply, Request
+from judges.backends.faults import Fault
+from judges.backends.learned.backend import from_messages
+from judges.backends.learned.heads import Predictions, Predictor, Weights
+from judges.backends.learned.reader import Features, Texts
+from judges.backends.learned.readers import open_reader
+from judges.backends.stepping import SteppedModel, settle
+from judges.spec.causes import Cause
+from judges.spec.learned import Card
+from judges.spec.task import OVERALL
+
+
+class LearnedModel(SteppedModel):
+    def __init__(self, card: Card, weights: bytes) -> None:
+        self._card = card
+        self._weights = Weights.from_bytes(weights)
+        self._predictor = cache(partial(Predictor, self._weights))
+        self._reader = open_reader(card.reader, card.task)
+        self._new: list[Texts] = []
+        self._open: dict[Texts, tuple[int | None, Future[Reply]]] = {}  # each with its fold, if it was learnt from
+
+    def begin(self, request: Request, reply: Future[Reply]) -> None:
+        fields, fold = from_messages(request.messages)
+        self._new.append(Texts(fields, afresh=request.uncached))
+        self._open[self._new[-1]] = (fold, reply)
+
+    def step(self) -> None:
+        self._refuse_far_texts()
+        self._open = {texts: (fold, reply) for texts, (fold, reply) in self._open.items() if not reply.cancelled()}
+        if not self._open:
+            return
+        reading = self._reader.read(list(self._open))
+        for texts, fault in reading.faults.items():
+            self._end(texts, fault)
+        rows_of_fold = defaultdict(list)
+        for row, texts in enumerate(reading.texts):
+            rows_of_fold[self._open[texts][0]].append(row)
+        for fold, rows in rows_of_fold.items():
+            for row, reply in zip(rows, self._replies(reading.features.of_rows(rows), fold), strict=True):
+                self._end(reading.texts[row], reply)
+
+    def _refuse_far_texts(self) -> None:
+        new, self._new = self._new, []
+        far = self._weights.familiarity.far_fields(self._card.task, [texts.fields for texts in new]) if new else []
+        for texts, field in zip(new, far, strict=True):
+            if field:
+                said = f"its '{field}' is unlike the texts that this judge learnt from, as another language would be."
+                self._end(texts, Fault(Cause.UNFAMILIAR, f"{said} Label some such items, and learn again."))
+
+    def _replies(self, features: Features, fold: int | None) -> list[Reply]:
+        task, outputs = self._card.task, self._predictor(fold).outputs(features)
+        found = Predictions.of(task, self._card.learnt, outputs, self._weights.heads.offsets)
+        answers = {name: of.tolist() for name, of in found.answers.items() if name != OVERALL}
+        expected = {name: of.tolist() for name, of in found.expected.items() if name != OVERALL}
+        replies = []
+        for row in range(len(outputs)):
+            said = {
+                "scores": {name: task.dimensions[name].from_number(of[row]) for name, of in answers.items()},
+                "expected": {name: of[row] for name, of in expected.items()},
+            }
+            replies.append(Reply(orjson.dumps(said).decode(), "", "stop", 0, 0, weights=self._card.revision))
+        return replies
+
+    def _end(self, texts: Texts, outcome: Reply | Fault) -> None:
+        settle(self._open.pop(texts)[1], outcome)

@@ -1,0 +1,139 @@
+"""The labelled items that a judge learns from, with their folds and their features."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import GroupKFold
+
+from judges.backends.faults import Fault
+from judges.backends.learned.reader import Features, Reader, Texts
+from judges.common.errors import InputError, count, log
+from judges.common.options import command, option
+from judges.engine.progress import LOG_SECONDS
+from judges.learning.copies import altered
+from judges.learning.labels import MIN_LABELS, Labels
+from judges.spec.learned import item_key
+from judges.spec.task import Task
+from judges.stats.arrays import MIN_GROUPS, Ints, codes
+from judges.study.ratings import Ratings
+
+FOLDS = 10
+MAX_LABELS = 10_000  # the fit takes memory by their square, and time by their cube
+
+
+@dataclass(frozen=True)
+class Examples:
+    """They come group by group, in an order that is random and depends on their texts alone."""
+
+    rows: Ints  # in the study's ratings
+    fields: list[dict[str, str]]
+    keys: list[str]
+    groups: Ints
+
+    @classmethod
+    def labelled(cls, ratings: Ratings, labels: Labels) -> Self:
+        """An empty text is left out, since no judge is asked about one."""
+        task, items = ratings.task, ratings.items
+        labelled = [row for row in np.flatnonzero(labels.labelled) if not items[ratings.ids[row]].empty]
+        rows = np.array([row for row in labelled if items[ratings.ids[row]].whole], dtype=np.intp)
+        if len(rows) < min(len(labelled), MIN_LABELS):
+            raise InputError(
+                f"The study has no text for {len(labelled) - len(rows):,} of the {len(labelled):,} labelled items, so "
+                f"there is nothing to learn from. Give {command('import')} the texts, with {option('items')}."
+            )
+        fields = [items.fields(ratings.ids[row]) for row in rows]
+        keys = [item_key(task, of_item) for of_item in fields]
+        by_key = np.argsort(keys, kind="stable")
+        groups = _linked(ratings.groups[rows], codes(keys))
+        order = by_key[np.argsort(codes(groups[by_key]), kind="stable")]
+        return cls(rows, fields, keys, groups).only(order)
+
+    def only(self, places: Sequence[int] | Ints) -> Self:
+        return replace(
+            self,
+            rows=self.rows[places],
+            fields=[self.fields[place] for place in places],
+            keys=[self.keys[place] for place in places],
+            groups=codes(self.groups[places]),
+        )
+
+    def folds(self, source: str) -> Ints:
+        """Each example's fold. A group lies in one fold, and the folds are about equally large."""
+        groups = len(np.unique(self.groups))
+        if len(self.rows) < MIN_LABELS or groups < MIN_GROUPS:
+            more = f"Label more items: {command('review', 'TASK')} draws some."
+            if len(self.rows) >= MIN_LABELS:
+                more += " Or, if they do not go together by their context, give the task a `group_field`."
+            raise InputError(
+                f"There are labels from {source} for {count(len(self.rows), 'item')} in {count(groups, 'group')}. "
+                f"Learning needs {MIN_LABELS} items in {MIN_GROUPS} groups at the least, and about 200 to do well. "
+                + more
+            )
+        folds = np.zeros(len(self.rows), np.intp)
+        for fold, (_, held_out) in enumerate(GroupKFold(min(FOLDS, groups)).split(self.rows, groups=self.groups)):
+            folds[held_out] = fold
+        return folds
+
+    def copies(self, task: Task, most: int) -> list[tuple[int, dict[str, str]]]:
+        """Altered copies of up to so many examples, each after the place of its original."""
+        place_of = {key: place for place, key in enumerate(self.keys)}
+        return [
+            (place_of[key], self.fields[place_of[key]] | {task.judged: text})
+            for key in sorted(place_of)[:most]
+            for text in altered(self.fields[place_of[key]][task.judged], task.scale[1], key)
+        ]
+
+
+def _linked(groups: Ints, texts: Ints) -> Ints:
+    """Groups that have an item in common are one, or else a repeated item would be learnt from its own twin."""
+    first_text = groups.max(initial=0) + 1
+    size = first_text + texts.max(initial=0) + 1
+    links = sparse.coo_array((np.ones(len(groups)), (groups, first_text + texts)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1][groups], np.intp)
+
+
+def read_all(
+    reader: Reader, task: Task, items: Sequence[Mapping[str, str]]
+) -> tuple[Features | None, dict[int, Fault]]:
+    """The features of the items that can be read, in their order, and by place the faults of the others."""
+    place_of = {Texts(fields): place for place, fields in enumerate(items)}
+    # Texts that begin alike are read together, since a model then reads their common start once.
+    unread = iter(sorted(place_of, key=lambda texts: [texts.fields.get(block.field, "") for block in task.blocks]))
+    waiting: list[Texts] = []
+    parts: list[Features] = []
+    places: list[int] = []
+    faults: dict[int, Fault] = {}
+    progress = _Progress(len(items))
+    while waiting := waiting + list(islice(unread, reader.at_once - len(waiting))):
+        reading = reader.read(waiting)
+        if reading.texts:
+            parts.append(reading.features)
+            places += [place_of[texts] for texts in reading.texts]
+        faults |= {place_of[texts]: fault for texts, fault in reading.faults.items()}
+        ended = {*reading.texts, *reading.faults}
+        waiting = [texts for texts in waiting if texts not in ended]
+        progress.note(len(places) + len(faults))
+    return (Features.stacked(parts).of_rows(np.argsort(places)) if parts else None), faults
+
+
+class _Progress:
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._said_at = time.monotonic()
+        self._done = 0
+
+    def note(self, done: int) -> None:
+        """The pace is that since the last line, because kept features take no time."""
+        now = time.monotonic()
+        if now - self._said_at >= LOG_SECONDS and self._done < done < self._total:
+            left = timedelta(seconds=round((self._total - done) * (now - self._said_at) / (done - self._done)))
+            pace = f", {left} left" if self._done else ""
+            log.info("Read %s of %s texts%s. What is read is kept.", f"{done:,}", f"{self._total:,}", pace)
+            self._said_at, self._done = now, done

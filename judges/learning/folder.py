@@ -1,0 +1,42 @@
+"""Writing a learned judge's folder."""
+
+from pathlib import Path
+
+import yaml
+
+from judges.common.errors import InputError
+from judges.common.options import option
+from judges.output.files import json_bytes
+from judges.spec.learned import CARD, TASK_FILE, Card, read_card
+from judges.spec.task import Task
+from judges.study.disk import replace_file
+
+
+def earlier_judge(folder: Path, task: Task) -> Card | None:
+    """The judge that is in the folder now. Anything else there, and a judge of another task, must not be replaced."""
+    given = option("out", str(folder))
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{given} cannot be used, since {nearest} is a file. Name a folder.")
+    if not folder.exists() or not any(folder.iterdir()):
+        return None
+    try:
+        card = read_card(folder)
+    except ValueError:
+        raise InputError(f"{given} has other files in it, and no learned judge. Name a new or empty folder.") from None
+    if card.task.name != task.name:
+        raise InputError(f"{given} holds a judge of the task '{card.task.name}'. Name another folder.")
+    return card
+
+
+def write_judge(folder: Path, card: Card, weights: bytes, earlier: Card | None) -> None:
+    """The card comes last and names its weights, so after a crash the folder holds the earlier judge or this one."""
+    task = card.task.model_dump(mode="json", exclude_defaults=True)
+    try:
+        replace_file(folder / card.weights_file, weights)
+        replace_file(folder / CARD, json_bytes(card.model_dump(mode="json", exclude_none=True)))
+        replace_file(folder / TASK_FILE, yaml.safe_dump(task, sort_keys=False, allow_unicode=True).encode())
+        if earlier and earlier.weights_file != card.weights_file:
+            (folder / earlier.weights_file).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Name another {option('out')}.") from None
