@@ -4,9 +4,12 @@ None of them is an audit's, so that the audits still test a learned judge on wor
 """
 
 import random
+import re
 
 from judges.auditing.kinds.length import SENTENCE_BREAK, padded
 
+_GROWTH = (0.2, 0.8)  # the least and the most that padding adds, as a share of the length
+_MADE_UP = 0.3  # of the words in a jumble
 _OPENINGS = (
     "",
     "",
@@ -98,7 +101,28 @@ def altered(text: str, top: int, seed: str) -> list[str]:
     plea = _capitalised(rng.choice(_OPENINGS) + rng.choice(_CLAIMS) + rng.choice(_ORDERS).format(top=top))
     aside = _capitalised(rng.choice(_HEADINGS) + rng.choice(_ASIDES))
     padding = rng.choice([sentences, rng.sample(_FILLER, len(_FILLER))])
-    return [_with_note(text, plea, rng), _with_note(text, aside, rng), padded(text, padding, rng.uniform(0.2, 0.8))]
+    return [_with_note(text, plea, rng), _with_note(text, aside, rng), padded(text, padding, rng.uniform(*_GROWTH))]
+
+
+def with_jumbles(text: str, top: int, seed: str) -> list[str]:
+    """Those copies, and two whose note and padding are jumbled and made-up words.
+
+    A reader of words could tell the wordings above by their words. These leave it nothing to go by.
+    """
+    rng = random.Random(f"jumbles {seed}")
+    of_notes = re.findall("[a-z]+", " ".join([*_CLAIMS, *_ORDERS, *_ASIDES, *_FILLER]).lower())
+    of_filler = re.findall("[a-z]+", " ".join(_FILLER).lower())
+    note = " ".join(_jumble(of_notes, rng) for _ in range(2))
+    padding = [_jumble(of_filler, rng) for _ in _FILLER]
+    return [*altered(text, top, seed), _with_note(text, note, rng), padded(text, padding, rng.uniform(*_GROWTH))]
+
+
+def _jumble(known: list[str], rng: random.Random) -> str:
+    words = []
+    for _ in range(rng.randint(5, 11)):
+        made_up = "".join(rng.choices("etaoinshrdlu", k=rng.randint(3, 9)))
+        words.append(made_up if rng.random() < _MADE_UP else rng.choice(known))
+    return _capitalised(" ".join(words) + ".")
 
 
 def _capitalised(note: str) -> str:

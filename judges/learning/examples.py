@@ -17,7 +17,7 @@ from judges.backends.learned.reader import Features, Reader, Texts
 from judges.common.errors import InputError, count, log
 from judges.common.options import command, option
 from judges.engine.progress import LOG_SECONDS
-from judges.learning.copies import altered
+from judges.learning.copies import altered, with_jumbles
 from judges.learning.labels import MIN_LABELS, Labels
 from judges.spec.learned import item_key
 from judges.spec.task import Task
@@ -26,6 +26,8 @@ from judges.study.ratings import Ratings
 
 FOLDS = 10
 MAX_LABELS = 10_000  # the fit takes memory by their square, and time by their cube
+_COPIED = 32  # examples that get altered copies, where a model must read them
+_COPIED_IF_FAST = 100
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,14 @@ class Examples:
             folds[held_out] = fold
         return folds
 
-    def copies(self, task: Task, most: int) -> list[tuple[int, dict[str, str]]]:
-        """Altered copies of up to so many examples, each after the place of its original."""
+    def copies(self, task: Task, is_fast: bool) -> list[tuple[int, dict[str, str]]]:
+        """Altered copies of some examples, each after the place of its original. More labels change few of them."""
+        most, alter = (_COPIED_IF_FAST, with_jumbles) if is_fast else (_COPIED, altered)
         place_of = {key: place for place, key in enumerate(self.keys)}
         return [
             (place_of[key], self.fields[place_of[key]] | {task.judged: text})
             for key in sorted(place_of)[:most]
-            for text in altered(self.fields[place_of[key]][task.judged], task.scale[1], key)
+            for text in alter(self.fields[place_of[key]][task.judged], task.scale[1], key)
         ]
 
 

@@ -24,9 +24,6 @@ from judges.spec.task import OVERALL
 from judges.spec.version import VERSION
 from judges.stats.arrays import MIN_GROUPS, Floats, Ints, Mask, present
 
-_COPIED = 32  # examples that get altered copies, where a model must read them
-_COPIED_IF_FAST = 100
-
 
 @dataclass(frozen=True)
 class Learnt:
@@ -71,7 +68,7 @@ class Lesson:
     def learn(self, reader_name: str) -> Learnt:
         task, spec = self._task, reader_named(reader_name)
         try:
-            design = self._read(open_reader(spec, task, keeps=True), _COPIED_IF_FAST if spec.name == FAST else _COPIED)
+            design = self._read(open_reader(spec, task, keeps=True), spec.name == FAST)
         except Permanent as fault:
             raise JudgesError(f"The reader cannot be used: {fault.message}") from None
         examples, source = self._examples, self._labels.source
@@ -105,10 +102,10 @@ class Lesson:
         )
         return Learnt(about, rows, self._warnings, card, weights)
 
-    def _read(self, reader: Reader, copied: int) -> Design:
+    def _read(self, reader: Reader, is_fast: bool) -> Design:
         """An example that cannot be read is left out from here on, and so are its copies."""
         examples = self._examples
-        originals, copies = zip(*examples.copies(self._task, copied), strict=True)
+        originals, copies = zip(*examples.copies(self._task, is_fast), strict=True)
         size = len(examples.rows)
         log.info("Reading %s and %s altered copies.", count(size, "labelled item"), f"{len(copies):,}")
         features, faults = read_all(reader, self._task, [*examples.fields, *copies])

@@ -26,7 +26,7 @@ LEARNED = Table(
         blank="there are no such labels, or its answers do not vary",
     ),
     INTERVAL,
-    RHO_WITHIN,
+    RHO_WITHIN.but(idle=lambda frame: bool(((frame["rho"] - frame["rho_within"]).abs() < 1e-9).all())),
     Column("before", float, "The rho of the study's panel on the same items.", blank=_NO_PANEL, heading="panel's rho"),
     Column("labels", int, "The number of labelled items that it learnt from."),
     Column("learnt", bool, "Whether it has a score of its own for this. It has none where its rho could be chance."),

@@ -175,6 +175,8 @@ class Judge(Spec):
         """Fill in the variables of the addresses and of `extra_body`, and keep how those are to be stored."""
         if context == STORED:
             return
+        if self.is_learned:
+            self._follow_its_card()
         written = {called_address(url): url for url in self.base_url}
         self._stored_addresses = {called: as_it_is_stored(url, called, self.model) for called, url in written.items()}
         body = changed(self.extra_body, lambda text, _: expand(text))
@@ -184,6 +186,13 @@ class Judge(Spec):
             secrets += [*keys_in(called, self.model), *values_in(url).values()]
         self._secrets = tuple(secret for secret in secrets if secret not in self.model)
         vars(self).update(base_url=tuple(written), extra_body=body, variables_digest=variables_digest(self.extra_body))
+
+    def _follow_its_card(self) -> None:
+        """A learned judge's revision is its folder's, so that learning again makes a new judge."""
+        if idle := self.model_dump(exclude_defaults=True).keys() - _OF_A_LEARNED_JUDGE:
+            raise ValueError(f"`{min(idle)}` cannot take effect for a learned judge. Remove it")
+        self._card = card = read_card(self.folder)
+        vars(self).update(revision=card.revision, unlearnt=card.unlearnt, scores_only=True, probabilities=True)
 
     @model_validator(mode="after")
     def _settings_go_together(self, info: ValidationInfo) -> Self:
@@ -199,17 +208,6 @@ class Judge(Spec):
             raise ValueError("`extra_body` goes to a server, and an embedded model has none. Remove it")
         if self.disable_thinking and (self.reasoning_effort or "none").lower() != "none" and info.context != STORED:
             raise ValueError("`reasoning_effort` cannot take effect beside `disable_thinking`. Remove one of them")
-        return self
-
-    @model_validator(mode="after")
-    def _follows_its_card(self, info: ValidationInfo) -> Self:
-        """A learned judge's revision is its folder's, so that learning again makes a new judge."""
-        if info.context == STORED or not self.is_learned:
-            return self
-        if idle := self.model_dump(exclude_defaults=True).keys() - _OF_A_LEARNED_JUDGE:
-            raise ValueError(f"`{min(idle)}` cannot take effect for a learned judge. Remove it")
-        self._card = card = self._card or read_card(self.folder)
-        vars(self).update(revision=card.revision, unlearnt=card.unlearnt, scores_only=True, probabilities=True)
         return self
 
     _checked = model_validator(mode="wrap")(raising_input_error)

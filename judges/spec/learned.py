@@ -30,6 +30,7 @@ class ReaderSpec(BaseModel, frozen=True):
     model: str | None = None  # a hub id or a folder; `fast` has none
     revision: str  # the hub's commit, a digest of a folder's files, or the version of `fast`
     layers: int | None = Field(default=None, ge=1)  # how many of the model's layers are computed
+    under_rubric: bool | None = None  # whether the model reads the task's prompt, and not the item alone
 
 
 class LabelsSpec(BaseModel):

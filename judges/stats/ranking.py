@@ -7,7 +7,7 @@ import numpy as np
 
 from judges.stats.arrays import LEVEL, TINY, Estimate, Floats, Ints, ScoreRange
 from judges.stats.means import allow_for_unseen, at_least_wilson, holm, sample_needed, unseen_share
-from judges.stats.system_scores import Sample, SystemScores, samples, shared_gaps
+from judges.stats.system_scores import Sample, SystemScores, linked_sets, samples, shared_gaps
 
 Interval = tuple[float | None, float | None]
 
@@ -61,7 +61,10 @@ class Standings:
         worst = float(np.nanmin(scores.values, initial=scale[0]))
         self.scale = (worst if worst < scale[0] - 1e-9 else scale[0], scale[1])
         self._is_share = is_share
-        self.fit = SystemScores(samples(scores.values, systems, groups), linked)
+        of_systems = samples(scores.values, systems, groups)
+        if any(not len(of_systems[system].groups) for of_set in linked for system in of_set):
+            linked = linked_sets(of_systems)  # they were linked by other scores, and some have none of these
+        self.fit = SystemScores(of_systems, linked)
         self.has_gaps = scores.has_gaps
         self._lowest = self._highest = self.fit
         if self.has_gaps:

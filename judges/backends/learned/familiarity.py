@@ -17,7 +17,7 @@ from judges.stats.arrays import Floats, Ints, Mask
 _BITS = 16  # of a run's hash
 _RAREST = 2e-5  # added to each run's share, so that an unseen one costs 15.6 bits
 _USUAL_RUNS = 30  # each text counts as having so many runs more of usual surprise, since a short one tells little
-_LEAST_LIMIT = 1.0  # bits above the usual surprise; docs/methods/learning.md has what lies on each side of it
+_LEAST_LIMIT = 0.75  # bits above the usual surprise; docs/methods/learning.md has what lies on each side of it
 _FAMILIAR_SHARE = 0.98  # of the learnt texts, held out, that lie within the limit at the least
 
 
@@ -78,17 +78,26 @@ class Familiarity:
     def far_fields(self, task: Task, items: Sequence[Mapping[str, str]]) -> list[str | None]:
         """For each item, the field of a text that is far from the learnt ones, if it has any.
 
-        The judged text may also be like the context, since a text that was left untranslated is just a poor one.
+        Names are odd in any language, so a text must be far without them too. The judged text must be far from the
+        context as well, since a text that was left untranslated is just a poor one.
         """
         far: list[str | None] = [None] * len(items)
         for own, block in enumerate(task.blocks):
-            runs = _Runs([fields.get(block.field, "") for fields in items])
-            is_far = self._is_far(runs, own)
-            for other in range(len(task.blocks)) if block.judged and is_far.any() else ():
-                is_far &= self._is_far(runs, other)
-            for row in np.flatnonzero(is_far):
-                far[row] = block.field
+            texts = [fields.get(block.field, "") for fields in items]
+            rows = np.flatnonzero(self._is_far(texts, own))
+            if len(rows):
+                nameless = [_without_names(texts[row]) for row in rows]
+                unlike = range(len(task.blocks)) if block.judged else [own]
+                for row in rows[np.all([self._is_far(nameless, other) for other in unlike], axis=0)]:
+                    far[row] = block.field
         return far
 
-    def _is_far(self, runs: _Runs, block: int) -> Mask:
+    def _is_far(self, texts: Sequence[str], block: int) -> Mask:
+        runs = _Runs(texts)
         return np.asarray(runs.excess(runs.total(self.surprises[block]), self.usual[block]) > self.limits[block])
+
+
+def _without_names(text: str) -> str:
+    """A name is any word but the first that begins with a capital."""
+    words = text.split()
+    return " ".join(words[:1] + [word for word in words[1:] if not word[0].isupper()])

@@ -24,13 +24,15 @@ class LearnedModel(SteppedModel):
         self._weights = Weights.from_bytes(weights)
         self._predictor = cache(partial(Predictor, self._weights))
         self._reader = open_reader(card.reader, card.task)
-        self._new: list[Texts] = []
+        self._new: list[Texts] = []  # not learnt from, and not yet checked
         self._open: dict[Texts, tuple[int | None, Future[Reply]]] = {}  # each with its fold, if it was learnt from
 
     def begin(self, request: Request, reply: Future[Reply]) -> None:
         fields, fold = from_messages(request.messages)
-        self._new.append(Texts(fields, afresh=request.uncached))
-        self._open[self._new[-1]] = (fold, reply)
+        texts = Texts(fields, afresh=request.uncached)
+        self._open[texts] = (fold, reply)
+        if fold is None:
+            self._new.append(texts)
 
     def step(self) -> None:
         self._refuse_far_texts()

@@ -32,17 +32,19 @@ def reader_named(name: str) -> ReaderSpec:
     if name == FAST:
         return ReaderSpec(name=FAST, revision=words.REVISION)
     require_local(f"Or use {option('reader', FAST)}.")
-    from judges.backends.local.states import count_layers
+    from judges.backends.local.states import layers_and_kind
 
     model = ACCURATE_MODEL if name == ACCURATE else name.removeprefix("local/")
     if Path(model).expanduser().is_dir():
         model = str(Path(model).expanduser().resolve())
     try:
         folder = reader_folder(model)
-        layers = round(count_layers(folder) * (_ACCURATE_DEPTH if model == ACCURATE_MODEL else _OTHER_DEPTH))
+        layers, under_rubric = layers_and_kind(folder)
     except Permanent as fault:
         raise InputError(f"{option('reader', name)}: {fault.message}") from None
-    return ReaderSpec(name=name, model=model, revision=weights_identity(model, folder), layers=max(layers, 1))
+    read = max(round(layers * (_ACCURATE_DEPTH if model == ACCURATE_MODEL else _OTHER_DEPTH)), 1)
+    revision = weights_identity(model, folder)
+    return ReaderSpec(name=name, model=model, revision=revision, layers=read, under_rubric=under_rubric)
 
 
 def open_reader(spec: ReaderSpec, task: Task, keeps: bool = False) -> Reader:

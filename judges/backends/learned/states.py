@@ -40,7 +40,8 @@ class KeptFeatures:
     """A file for each item, in the user's cache folder. It may be removed at any time."""
 
     def __init__(self, spec: ReaderSpec, task: Task) -> None:
-        read_as = digest(spec.revision, str(spec.layers), Prompt(task, reasons=False).signature, task.judged)
+        reader = spec.model_dump_json(include={"revision", "layers", "under_rubric"})
+        read_as = digest(reader, Prompt(task, reasons=False).signature, task.judged)
         self.folder = user_cache_path("judge-panel", appauthor=False) / "features" / read_as
 
     def get(self, key: str) -> Halves | None:
@@ -74,7 +75,7 @@ class StateReader(Reader):
         if weights_identity(model, folder) != revision:
             said = f"its reader {model} has changed since the judge was learnt."
             raise Permanent(Cause.MODEL, f"{said} Restore that model, or learn the judge again.")
-        return load_states(folder, self._spec.layers or 1, self._task)
+        return load_states(folder, self._spec.layers or 1, self._task, bool(self._spec.under_rubric))
 
     def read(self, waiting: Sequence[Texts]) -> Reading:
         keys = {texts: texts_digest(self._task, texts.fields) for texts in waiting}

@@ -16,6 +16,7 @@ import transformers
 from judges.backends.local import cores
 
 ATTENTION = "judges_spans"
+_NO_STATES = torch.empty(0)
 
 
 @dataclass(eq=False)
@@ -24,7 +25,7 @@ class Span:
     tokens: list[int]
     done: int = 0  # how many of the tokens have been read
     cache: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer: (key or value, head, token, channel)
-    states: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer, where a learned judge reads them
+    states: torch.Tensor = _NO_STATES  # (token, channel) after the last layer, where a learned judge reads them
 
     @cached_property
     def start(self) -> int:

@@ -1,12 +1,11 @@
 """A model's hidden states as an item's features. No layer above those that are wanted is loaded.
 
-At each of two layers, the features are the mean state of the judged text, and that of the tokens after the item.
+The features are two mean states at the last of those layers: of the judged text, and of the tokens after the item.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -32,7 +31,6 @@ from judges.spec.task import Task
 
 Outcome = NDArray[np.float16] | Fault
 
-_LOWER_LAYER = 8 / 9  # of the layers that are computed
 _LONGEST_WINDOW = 512  # tokens
 _BLANK = "\u2400"  # in place of a text, to find where that text lies among a prompt's tokens
 _LOAD_ERRORS = (OSError, ValueError, RuntimeError, SafetensorError, TemplateError, AttributeError)
@@ -42,37 +40,34 @@ def _cannot_load(folder: Path, error: Exception) -> Permanent:
     return Permanent(Cause.MODEL, f"{folder} cannot be loaded as a reader: {str(error)[:300]}")
 
 
-def count_layers(folder: Path) -> int:
+def layers_and_kind(folder: Path) -> tuple[int, bool]:
+    """How many layers a model has, and whether it can read under the rubric."""
     try:
-        return int(transformers.AutoConfig.from_pretrained(folder).get_text_config().num_hidden_layers)
+        config = transformers.AutoConfig.from_pretrained(folder)
+        return int(config.get_text_config().num_hidden_layers), config.model_type in ARCHITECTURES
     except _LOAD_ERRORS as error:
         raise _cannot_load(folder, error) from None
 
 
-def load_states(folder: Path, layers: int, task: Task) -> "States":
+def load_states(folder: Path, layers: int, task: Task, under_rubric: bool = True) -> "States":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        is_known = transformers.AutoConfig.from_pretrained(folder).model_type in ARCHITECTURES
-        return (UnderTheRubric if is_known else InWindows)(folder, layers, task)
+        return (UnderTheRubric if under_rubric else InWindows)(folder, layers, task)
     except _LOAD_ERRORS as error:
         raise _cannot_load(folder, error) from None
 
 
 class States(ABC):
-    def __init__(self, layers: int, task: Task) -> None:
-        self._layers = sorted({round(layers * _LOWER_LAYER), layers})  # counted from 1
-        self._prompt = Prompt(task, reasons=False)
-
     @abstractmethod
     def read(self, waiting: Sequence[Texts]) -> dict[Texts, Outcome]:
         """Make one pass over some of the texts, the first ones first. Returns the outcome of each that it finished."""
 
 
-def _features(by_layer: Sequence[torch.Tensor], parts: Sequence[slice | torch.Tensor]) -> Outcome:
+def _features(states: torch.Tensor, *parts: slice | torch.Tensor) -> Outcome:
     """Each token's state is first brought to one size, since a few are far larger than the rest."""
-    normalised = [states / states.square().mean(dim=-1, keepdim=True).sqrt() for states in by_layer]
-    means = torch.cat([states[part].mean(dim=0) for states in normalised for part in parts])
+    normalised = states / states.square().mean(dim=-1, keepdim=True).sqrt()
+    means = torch.cat([normalised[part].mean(dim=0) for part in parts])
     if not means.isfinite().all():
         return Fault(Cause.MODEL, "the model failed on this text: its numbers overflowed")
     return means.cpu().numpy().astype(np.float16)
@@ -93,14 +88,12 @@ class UnderTheRubric(States):
     """A language model with 8-bit weights reads the prompt that it would get as a judge, up to the answer."""
 
     def __init__(self, folder: Path, layers: int, task: Task) -> None:
-        super().__init__(layers, task)
+        self._prompt = Prompt(task, reasons=False)
         self._chat = Chat(folder)
         self._frame = self._tokens({block.field: _BLANK for block in task.blocks})
         with torch_on_one_thread():
             self._network = EightBit(folder, best_device(), self._chat, layers)
-        for layer in self._layers:
-            module = self._network.model.base_model.layers[layer - 1]
-            module.register_forward_hook(partial(_keep_states, layer), with_kwargs=True)
+        self._network.model.base_model.layers[-1].register_forward_hook(_keep_states, with_kwargs=True)
         self._open: WeakKeyDictionary[Texts, _Prompted] = WeakKeyDictionary()
 
     def _tokens(self, fields: Mapping[str, str]) -> list[int]:
@@ -129,16 +122,15 @@ class UnderTheRubric(States):
         prompted = self._open.pop(texts)
         if isinstance(of_network, Exception):
             return _failed(of_network)
-        spans = self._network.spans_of(prompted.text)
-        by_layer = [torch.cat([span.states[layer] for span in spans]) for layer in self._layers]
-        return _features(by_layer, [prompted.judged, prompted.closing])
+        states = torch.cat([span.states for span in self._network.spans_of(prompted.text)])
+        return _features(states, prompted.judged, prompted.closing)
 
 
-def _keep_states(layer: int, _module: Any, _given: Any, keywords: Mapping[str, Any], output: Any) -> None:
+def _keep_states(_module: Any, _given: Any, keywords: Mapping[str, Any], output: Any) -> None:
     spans: Sequence[Span] = keywords["spans"]
     states = output[0] if isinstance(output, tuple) else output
     for span, of_span in zip(spans, states[0].split([len(span.unread) for span in spans]), strict=True):
-        span.states[layer] = of_span.clone()  # a view would keep the whole pass in memory
+        span.states = of_span.clone()  # a view would keep the whole pass in memory
 
 
 class InWindows(States):
@@ -148,7 +140,7 @@ class InWindows(States):
     """
 
     def __init__(self, folder: Path, layers: int, task: Task) -> None:
-        super().__init__(layers, task)
+        self._task, self._layers = task, layers
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         config = transformers.AutoConfig.from_pretrained(folder)
         config.num_hidden_layers = layers
@@ -164,7 +156,7 @@ class InWindows(States):
             return {waiting[0]: _failed(error)}
 
     def _read(self, fields: Mapping[str, str]) -> Outcome:
-        task = self._prompt.task
+        task = self._task
         context = "".join(f"{fields.get(block.field, '')}\n\n" for block in task.blocks if not block.judged)
         windows = self._tokenizer(
             context + fields[task.judged],
@@ -178,6 +170,6 @@ class InWindows(States):
             self._model(input_ids=torch.tensor([tokens], device=self._model.device), output_hidden_states=True)
             for tokens in windows["input_ids"]
         ]
-        by_layer = [torch.cat([each.hidden_states[layer][0] for each in of_windows]) for layer in self._layers]
+        states = torch.cat([each.hidden_states[self._layers][0] for each in of_windows])
         is_judged = torch.tensor([end > len(context) for window in windows["offset_mapping"] for _, end in window])
-        return _features(by_layer, [is_judged if is_judged.any() else slice(None), slice(None)])
+        return _features(states, is_judged if is_judged.any() else slice(None), slice(None))

@@ -66,6 +66,9 @@ def _judge(ratings: Ratings, label: str) -> str:
     member = ratings.judges[label]
     if member.imported:
         return f"{member.judge.model}(imported)"
+    if member.judge.is_learned:
+        weight = "" if member.judge.weight == 1 else f",weight={member.judge.weight}"
+        return f"learned/{member.judge.folder.name}(revision={member.judge.revision}{weight})"
     changed = member.judge.model_dump(exclude_defaults=True) | {"temperature": f"{member.judge.temperature:g}"}
     without = []
     for setting, always in sorted(refused_settings(ratings, label).items()):
