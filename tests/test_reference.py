@@ -20,7 +20,7 @@ from judges.spec.panel_spec import PanelFile
 from tests.helpers import ROOT, cli
 
 # Keys that a study stores and that no user writes.
-INTERNAL = {"Judge.variables_digest", "Choice.levels"}
+INTERNAL = {"Judge.variables_digest", "Judge.unlearnt", "Choice.levels"}
 METHODS = {"Panel": ["load", "score", "compare"], "Task": ["load"]}
 WIDTH = 100
 

@@ -5,6 +5,7 @@ from collections import Counter
 from judges.auditing import tables as auditing
 from judges.changes import tables as changes
 from judges.exams import tables as exams
+from judges.learning import tables as learning
 from judges.output.table import NO_FIGURE
 from judges.pairs import tables as pairs
 from judges.paper import tables as paper
@@ -18,6 +19,7 @@ BY_COMMAND = {
     "`compare`: pairs": pairs.TABLES,
     "Ratings by people": people.TABLES,
     "`select`": selection.TABLES,
+    "`learn`": learning.TABLES,
     "`audit`": auditing.TABLES,
     "`exam`": exams.TABLES,
     "Every command that calls a model": (study.CALLS, study.ESTIMATE),

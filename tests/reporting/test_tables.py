@@ -14,6 +14,7 @@ from judges.reporting.page.tables import Tables
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.tables import INDEPENDENCE
 from tests.helpers import ROOT, items, snapshot, task, write_jsonl
+from tests.learning.corpus import corpus, learn
 from tests.reporting import everything
 from tests.reporting.declared import TABLES, reference
 from tests.scripted import completion
@@ -38,6 +39,7 @@ def _every_command(serve):
     judges.export("notes", "rows.jsonl")
     judges.review("notes", sample=4)
     judges.init("started")
+    learn(corpus(), study="taught")
 
     judge = serve(lambda asked: 3 if asked.schema else completion("A")).judge()
     judges.check(task(), items(), judge=judge, study="other")
