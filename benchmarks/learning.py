@@ -21,7 +21,7 @@ from judges.backends.learned.familiarity import Familiarity
 from judges.backends.learned.heads import Predictions, Predictor, Weights
 from judges.backends.learned.readers import open_reader, reader_named
 from judges.learning.agreement import Agreement
-from judges.learning.examples import read_all
+from judges.learning.reading import read_all
 from judges.learning.ridge import Design
 from judges.learning.training import Training
 from judges.stats.arrays import codes
@@ -132,7 +132,7 @@ def honesty(name, of, work, reader, runs=40):
         folds = codes(groups[rows]) % 10
         design = Design(read.of_rows(rows), read.of_rows(rows[:0]), rows[:0])
         training = Training(task, design, of_rows, folds)
-        weights = Weights(design.scaling, training.heads(list(labels)), None)
+        weights = Weights(design.scaling, training.heads(list(labels)), None, None)
         return Agreement(task, training, of_rows, {}, np.ones(len(rows), bool), groups[rows], 0 * rows), weights
 
     def on_fresh(weights, fresh):
@@ -193,7 +193,7 @@ def far(name, of, work, reader):
         translated = labelled.lines(Path(sys.argv[1], "tinyfabulist/tf3_standin_samples.jsonl"))
         texts["Romanian"] = [{"prompt": taught_by[0]["prompt"], "fable": row["fable"]} for row in translated]
     for kind, items in texts.items():
-        print(f"{name}, {kind}: {np.mean([bool(field) for field in familiarity.far_fields(of.task, items)]):.1%}")
+        print(f"{name}, {kind}: {np.mean([bool(field) for field in familiarity.doubts(of.task, items)]):.1%}")
 
 
 def _per_second(work, size):

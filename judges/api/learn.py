@@ -8,7 +8,7 @@ from judges.backends.learned.readers import check_reader_name
 from judges.common.errors import InputError
 from judges.common.options import command
 from judges.items.frames import PathLike
-from judges.learning.folder import earlier_judge, write_judge
+from judges.learning.folder import check_folder, write_judge
 from judges.learning.lesson import Lesson
 from judges.learning.sentences import advice_without_a_judge, summary, warnings
 from judges.learning.tables import LEARNED, learned_frame
@@ -41,17 +41,16 @@ def learn(
             f"Give just the name, as in {command('learn', spec.name)}, to learn the study's."
         )
     folder, judge = Path(out).expanduser(), PREFIX + Path(out).as_posix()
-    earlier_judge(folder, spec)
+    check_folder(folder, spec)
     learnt = Lesson(answers, from_).learn(reader)
 
-    has_systems = len(answers.system_names) > 1
-    said, warned = list(summary(learnt, judge, has_systems)), list(warnings(learnt, judge, has_systems))
+    said, warned = list(summary(learnt, judge, answers)), list(warnings(learnt, answers))
     frames = {LEARNED.name: learned_frame({judge: learnt.rows})}
-    earlier = earlier_judge(folder, spec)
+    earlier = check_folder(folder, spec)
     if learnt.card is None:
         said.append(advice_without_a_judge(reader) + (f" The earlier judge in {folder} is kept." if earlier else ""))
     else:
-        write_judge(folder, learnt.card, learnt.weights, earlier)
+        write_judge(folder, learnt.card, learnt.weights)
         said.append(unlearnt_sentence(judge, learnt.card.unlearnt, spec))
         said.append(f"Wrote {folder}{', in place of the earlier judge there' if earlier else ''}.")
     if learnt.card or not earlier:

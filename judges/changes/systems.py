@@ -11,6 +11,7 @@ from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS, Ints, codes, present
 from judges.stats.change import NEW, OLD, ONE_SIDED_LEVEL, TwoStudies
 from judges.stats.ranking import ItemScores, PValues, adjusted_p_values
+from judges.study.ratings import PANEL
 
 MAX_LOST = 0.05  # the share of a system's earlier groups that a comparison may lack, and still decide
 
@@ -139,7 +140,8 @@ def change_rows(old: Answers, new: Answers, tolerance: float) -> list[Row]:
     systems = [_System(earlier.pop(before), later[after]) for after, before in names.items()]
     gone = {"n": 0, "paired": False, "outcome": Change.GONE.value}
     rows = []
-    for dimension in new.item_scores:
+    unlearnt = new.unlearnt_by(PANEL)
+    for dimension in [name for name in new.item_scores if name not in unlearnt]:
         about: Row = {"task": new.task.name, "dimension": dimension}
         found = _on_dimension(systems, dimension, new.task.points_on(dimension, tolerance))
         for (after, before), row in zip(names.items(), found, strict=True):

@@ -26,7 +26,7 @@ class Agreement:
     task: Task
     training: Training
     labels: Mapping[str, Floats]
-    panel: Mapping[str, Floats]  # its answers, where it is not the teacher
+    panel: Mapping[str, Floats]  # its answers, unless the teacher is on it
     tested: Mask  # the examples that are a fair test
     groups: Ints
     systems: Ints
@@ -47,10 +47,9 @@ class Agreement:
         if all(chance is None or chance >= 1 - LEVEL for chance in holm(list(chances.values()))):
             return []
         learnt = [name for name, chance in chances.items() if chance < 1 - LEVEL]
-        parts = [name in learnt for name in self.task.weights]
-        needs_a_stand_in = OVERALL in self.labels and not all(parts) and (any(parts) or OVERALL in learnt)
-        dimensions = [name for name in learnt if name != OVERALL]
-        return [OVERALL, *dimensions] if needs_a_stand_in else dimensions
+        if self.task.weights.keys() <= set(learnt):  # the overall score is then made of its parts
+            return [name for name in learnt if name != OVERALL]
+        return learnt
 
     @cached_property
     def _answers(self) -> Mapping[str, Floats]:

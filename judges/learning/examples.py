@@ -1,23 +1,16 @@
 """The labelled items that a judge learns from, with their folds and their features."""
 
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from itertools import islice
 from typing import Self
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GroupKFold
 
-from judges.backends.faults import Fault
-from judges.backends.learned.reader import Features, Reader, Texts
-from judges.common.errors import InputError, count, log
+from judges.common.errors import InputError, count
 from judges.common.options import command, option
-from judges.engine.progress import LOG_SECONDS
 from judges.learning.copies import altered, with_jumbles
+from judges.learning.grouping import linked_groups
 from judges.learning.labels import MIN_LABELS, Labels
 from judges.spec.learned import item_key
 from judges.spec.task import Task
@@ -53,7 +46,7 @@ class Examples:
         fields = [items.fields(ratings.ids[row]) for row in rows]
         keys = [item_key(task, of_item) for of_item in fields]
         by_key = np.argsort(keys, kind="stable")
-        groups = _linked(ratings.groups[rows], codes(keys))
+        groups = linked_groups(task, fields, ratings.groups[rows], keys)
         order = by_key[np.argsort(codes(groups[by_key]), kind="stable")]
         return cls(rows, fields, keys, groups).only(order)
 
@@ -92,51 +85,3 @@ class Examples:
             for key in sorted(place_of)[:most]
             for text in alter(self.fields[place_of[key]][task.judged], task.scale[1], key)
         ]
-
-
-def _linked(groups: Ints, texts: Ints) -> Ints:
-    """Groups that have an item in common are one, or else a repeated item would be learnt from its own twin."""
-    first_text = groups.max(initial=0) + 1
-    size = first_text + texts.max(initial=0) + 1
-    links = sparse.coo_array((np.ones(len(groups)), (groups, first_text + texts)), shape=(size, size))
-    return np.asarray(connected_components(links, directed=False)[1][groups], np.intp)
-
-
-def read_all(
-    reader: Reader, task: Task, items: Sequence[Mapping[str, str]]
-) -> tuple[Features | None, dict[int, Fault]]:
-    """The features of the items that can be read, in their order, and by place the faults of the others."""
-    place_of = {Texts(fields): place for place, fields in enumerate(items)}
-    # Texts that begin alike are read together, since a model then reads their common start once.
-    unread = iter(sorted(place_of, key=lambda texts: [texts.fields.get(block.field, "") for block in task.blocks]))
-    waiting: list[Texts] = []
-    parts: list[Features] = []
-    places: list[int] = []
-    faults: dict[int, Fault] = {}
-    progress = _Progress(len(items))
-    while waiting := waiting + list(islice(unread, reader.at_once - len(waiting))):
-        reading = reader.read(waiting)
-        if reading.texts:
-            parts.append(reading.features)
-            places += [place_of[texts] for texts in reading.texts]
-        faults |= {place_of[texts]: fault for texts, fault in reading.faults.items()}
-        ended = {*reading.texts, *reading.faults}
-        waiting = [texts for texts in waiting if texts not in ended]
-        progress.note(len(places) + len(faults))
-    return (Features.stacked(parts).of_rows(np.argsort(places)) if parts else None), faults
-
-
-class _Progress:
-    def __init__(self, total: int) -> None:
-        self._total = total
-        self._said_at = time.monotonic()
-        self._done = 0
-
-    def note(self, done: int) -> None:
-        """The pace is that since the last line, because kept features take no time."""
-        now = time.monotonic()
-        if now - self._said_at >= LOG_SECONDS and self._done < done < self._total:
-            left = timedelta(seconds=round((self._total - done) * (now - self._said_at) / (done - self._done)))
-            pace = f", {left} left" if self._done else ""
-            log.info("Read %s of %s texts%s. What is read is kept.", f"{done:,}", f"{self._total:,}", pace)
-            self._said_at, self._done = now, done

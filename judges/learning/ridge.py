@@ -92,13 +92,13 @@ class CrossFit:
         self._labelled = labelled = np.flatnonzero(~np.isnan(targets).any(axis=1))
         self._taught_by = [labelled[folds[labelled] != fold] for fold in range(folds.max() + 1)]
         self._penalties = [self._best_penalty(examples[:_MOST_TO_CHOOSE_BY]) for examples in self._taught_by]
-        self.fits = list(map(self._fit, self._taught_by, self._penalties))
+        self._fits = list(map(self._fit, self._taught_by, self._penalties))
 
     def _fit(self, examples: Ints, penalty: float) -> Fit:
-        """All the heads are put at one level: their mean over all the examples is that of all the labels.
+        """A head's own level is the mean of the labels that it saw, and so is too low for a fold with high ones.
 
-        Otherwise a fold with high labels would get a head that is too low, which costs 0.02 in rho at 200 labels. The
-        level is the same for every item, so it can raise no correlation.
+        That would cost 0.02 in rho at 200 labels. So each head is shifted until its mean over all the examples is the
+        mean of all the labels. This one figure is common to every item, so it can raise no correlation.
         """
         fit = self._design.fit(examples, self._targets, penalty)
         gap = (self._targets[self._labelled] - self._design.predict(fit, self._labelled)).mean(axis=0)
@@ -118,8 +118,12 @@ class CrossFit:
 
         return min(PENALTIES, key=lambda penalty: sum(error(penalty, fold) for fold in np.unique(inner)))
 
+    def weights(self) -> tuple[Floats, ...]:
+        """Those of `Design.weights`, each with a row for each fold."""
+        return tuple(map(np.array, zip(*map(self._design.weights, self._fits), strict=True)))
+
     def held_out(self) -> Floats:
-        return self._each_fold_by(self.fits)
+        return self._each_fold_by(self._fits)
 
     def held_out_with_part(self, part: int, parts: int) -> Floats:
         """The same, had each fit learnt from only one of so many parts of its examples."""

@@ -9,7 +9,7 @@ from judges.output.table import Column, Row, Table
 if TYPE_CHECKING:
     import polars as pl
 
-_NO_PANEL = "the panel has not scored these items, or the labels are its own"
+_NO_PANEL = "the panel has not scored these items, or the labels are from one of its members"
 
 LEARNED = Table(
     "learned",
@@ -42,6 +42,7 @@ LEARNED = Table(
         "The rho to expect from twice as many labels, going by fits to a half and to a quarter of them.",
         heading="rho with twice the labels",
     ),
+    Column("source", str, "Whose labels these are: `people`, `panel`, or one judge's.", heading="labels of"),
 )
 
 TABLES = (LEARNED,)

@@ -77,12 +77,15 @@ class Training:
         return self._answers(list(self._targets), outputs)
 
     def heads(self, names: Sequence[str]) -> Heads:
-        weights = [list(map(self._design.weights, fitted.fits)) for _, fitted in self._fitted]
+        of_measures, of_words, intercepts = zip(*(fitted.weights() for _, fitted in self._fitted), strict=True)
 
-        def stacked(kind: int) -> Floats:
-            by_name = self._by_name([np.array([of_fold[kind] for of_fold in of_set]) for of_set in weights])
+        def of_names(arrays: Sequence[Floats]) -> Floats:
+            by_name = self._by_name(arrays)
             return np.concatenate([by_name[name] for name in names], axis=-1)
 
-        of_measures, of_words, intercepts = map(stacked, range(3))
-        offsets = self._offsets(names, self._held_out)
-        return Heads(of_measures.astype(np.float32), of_words.astype(np.float32), intercepts, offsets)
+        return Heads(
+            of_names(of_measures).astype(np.float32),
+            of_names(of_words).astype(np.float32),
+            of_names(intercepts),
+            self._offsets(names, self._held_out),
+        )

@@ -35,7 +35,7 @@ def summaries(store: Store, answers: Answers) -> dict[str, list[Row]]:
 def _changes(store: Store, ratings: Ratings, audit: str) -> Iterator[Row]:
     """The position or the stability summary."""
     for label, records in sorted(_altered(store, ratings, audit).items()):
-        plain = ratings.by_dimension(ratings.scores[label])
+        plain = ratings.by_dimension(ratings.scores[label], label)
         rows = [ratings.row[item_id] for item_id in records]
         is_published = any("fingerprint" not in record for record in records.values())
         for name in sorted(ratings.task.scales):
@@ -84,7 +84,7 @@ def _examined(answers: Answers) -> Iterator[tuple[str, str, Floats]]:
     """The scores on each dimension of each member of the panel, and of each other judge that was audited."""
     audited = [label for label, member in answers.judges.items() if member.audits]
     for label in dict.fromkeys([*answers.comparable, *audited]):
-        scores = answers.by_dimension(answers.scores[label])
+        scores = answers.by_dimension(answers.scores[label], label)
         yield from ((label, name, scores[name]) for name in answers.task.scales)
 
 

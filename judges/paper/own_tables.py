@@ -36,7 +36,7 @@ from judges.stats.correlation import rho_within, spearman
 from judges.study import layout
 from judges.study.folder import Study
 from judges.study.manifest import Member
-from judges.study.ratings import load_ratings
+from judges.study.ratings import PANEL, load_ratings
 
 _ROLES = {"primary": "panel", "arbiter": "panel", "baseline": "proprietary", "specialist": "specialist"}
 
@@ -143,12 +143,12 @@ def _correlations(answers: Answers, ours: Mapping[str, Floats], theirs: Mapping[
 
 def _against_baselines(answers: Answers) -> Iterator[Row]:
     for label in answers.members("baseline"):
-        for row in _correlations(answers, answers.by_dimension(answers.combined), as_reference(answers, label)):
+        for row in _correlations(answers, answers.by_dimension(answers.combined, PANEL), as_reference(answers, label)):
             yield {"task": answers.task.name, "proprietary": label, **row}
 
 
 def _specialists(answers: Answers) -> Iterator[Row]:
-    others = [("panel", answers.by_dimension(answers.combined))]
+    others = [("panel", answers.by_dimension(answers.combined, PANEL))]
     others += [(label, as_reference(answers, label)) for label in answers.members("baseline")]
     for label, (other, scores) in product(answers.members("specialist"), others):
         for row in _correlations(answers, as_reference(answers, label), scores):

@@ -13,12 +13,12 @@ from judges.output.table import Row, Table
 from judges.pairs.preferences import Preferences
 from judges.people.tables import ACCURACY, BASELINE_ACCURACY, CONFUSION
 from judges.scores.answers import Answers
-from judges.scores.members import PANEL
 from judges.scores.references import PEOPLE
 from judges.scores.shares import TIE as NO_MAJORITY
 from judges.stats.aggregate import outcomes
 from judges.stats.agreement import TIE, accuracy, cohens_kappa, credit
 from judges.stats.arrays import Floats, present
+from judges.study.ratings import PANEL
 
 _TIED_CHOICE = -1.0
 _OUTCOMES = {0.0: "a winner", TIE: "tie", 1.0: "a winner"}  # of a pair
@@ -86,9 +86,10 @@ def _question(answers: Answers, name: str) -> _Question:
 
     judges = {}
     if answers.voters:
-        panel = np.where(answers.lowest, np.nan, answer(answers.combined))
+        panel = np.where(answers.lowest, np.nan, answer(answers.own(answers.combined, PANEL)))
         is_tied = np.isnan(panel) & answers.has_quorum[:, column] & ~answers.examples
+        is_tied &= name not in answers.unlearnt_by(PANEL)
         judges[PANEL] = np.where(is_tied, _TIED_CHOICE, panel)
-    judges |= {label: answer(answers.scores[label]) for label in answers.against_people}
+    judges |= {label: answer(answers.own(answers.scores[label], label)) for label in answers.against_people}
     people = None if answers.people_at_random is None else answer(answers.people_at_random)
     return _Question(name, names, answers, judges, people, two_sided=dimension.numeric)

@@ -10,7 +10,6 @@ from judges.output.table import Row
 from judges.people.tables import CORRECTED, MEASURES, PANEL_OR_PERSON, PEOPLE, PEOPLE_AGREEMENT
 from judges.scores.agreement import agreement_frame
 from judges.scores.answers import Answers
-from judges.scores.members import PANEL
 from judges.scores.ranking import Ranking
 from judges.scores.references import Reference
 from judges.scores.spans import span_overlap
@@ -18,6 +17,7 @@ from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS, Floats, present
 from judges.stats.correlation import pairwise_accuracy, rho, rho_within, spearman, system_rho, tau, tau_by_segment
 from judges.stats.ppi import corrected_mean
+from judges.study.ratings import PANEL
 
 
 def people_frames(answers: Answers, ranking: Ranking | None) -> dict[str, pl.DataFrame]:
@@ -54,7 +54,7 @@ def has_items_to_predict(answers: Answers) -> bool:
 def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
     every_row = np.arange(len(answers.ids))
     contests = [
-        (label, reference.name, every_row, answers.by_dimension(values), reference.mean)
+        (label, reference.name, every_row, answers.by_dimension(values, label), reference.mean)
         for label, values in contenders(answers).items()
     ]
     for label, person in reference.each_and_the_others.items():
@@ -85,7 +85,7 @@ def _against_people(answers: Answers, reference: Reference) -> Iterator[Row]:
 def _panel_or_person(answers: Answers) -> Iterator[Row]:
     """Each person and the panel, against the same other people on the same items."""
     for label, person in chain(*(reference.each_and_the_others.items() for reference in answers.references)):
-        panel = answers.by_dimension(answers.combined[person.rows])
+        panel = answers.by_dimension(answers.combined[person.rows], PANEL)
         systems = answers.systems[person.rows]
         for name, own in person.own.items():
             common = present(panel[name], own, person.others[name]) & ~answers.picked_for_dispute[person.rows]

@@ -9,8 +9,8 @@ from judges.common.options import command
 from judges.output.table import Row
 from judges.people.agreement import has_items_to_predict
 from judges.scores.answers import Answers
-from judges.scores.members import PANEL
 from judges.spec.task import OVERALL
+from judges.study.ratings import PANEL
 
 _ByName = Mapping[str, pl.DataFrame]
 

@@ -10,7 +10,6 @@ from judges.auditing.pairs import order_bias_frame, pair_findings
 from judges.auditing.scorecard import findings_frame
 from judges.auditing.standing import audit_results
 from judges.exams.suspects import checked_labels
-from judges.learning.stand_ins import without_stand_ins
 from judges.learning.tables import learned_frame
 from judges.pairs.comparison import Comparison
 from judges.pairs.preferences import load_preferences
@@ -18,7 +17,7 @@ from judges.people.accuracy import accuracy_frames
 from judges.people.agreement import people_frames
 from judges.scores.agreement import agreement_frames, scale_use_frame
 from judges.scores.answers import Answers
-from judges.scores.members import PANEL, Dependence, baselines_frame, independence_frame, leave_one_out
+from judges.scores.members import Dependence, baselines_frame, independence_frame, leave_one_out
 from judges.scores.ranking import Ranking, slices_frame
 from judges.scores.references import PEOPLE
 from judges.scores.sentences.signature import signature
@@ -28,7 +27,7 @@ from judges.scores.usage import usage_frame
 from judges.selection.choosing import Selection, select_panel
 from judges.spec.task import Task
 from judges.study.manifest import SelectOptions
-from judges.study.ratings import Ratings
+from judges.study.ratings import PANEL, Ratings
 from judges.study.store import Store
 
 
@@ -86,7 +85,7 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
         frames |= selection.frames
     findings, examples = audit_results(store, answers)
     frames["findings"] = findings_frame(findings + of_pairs)
-    frames = without_stand_ins(frames, answers) | {"learned": learned_frame(entry.learned)}
+    frames["learned"] = learned_frame(entry.learned)
     return Analysis(answers, frames, ranked, ranking, dependence, signed, by, comparison, selection, findings, examples)
 
 

@@ -13,7 +13,7 @@ from judges.output.table import Row
 from judges.scores.answers import Answers
 from judges.scores.tables import AGREEMENT, DIAGNOSIS, SCALE_USE
 from judges.stats.agreement import agreement, alpha_within
-from judges.stats.arrays import Floats, present
+from judges.stats.arrays import Estimate, Floats, present
 from judges.stats.diagnosis import GOOD_ALPHA, is_constant, shares
 from judges.study.ratings import Ratings
 
@@ -41,7 +41,7 @@ def _votes_on(ratings: Ratings, labels: Sequence[str], dimension: str) -> Floats
     column = list(ratings.task.dimensions).index(dimension)
     votes = np.empty((len(labels), ratings.size))
     for row, label in enumerate(labels):
-        votes[row] = ratings.scores[label][:, column]
+        votes[row] = ratings.own(ratings.scores[label], label)[:, column]
     votes[:, ratings.examples] = np.nan
     return votes
 
@@ -56,7 +56,10 @@ def _agreement_on(ratings: Ratings, labels: Sequence[str], name: str) -> Iterato
     low = math.floor(np.nanmin(votes, initial=dimension.bounds[0]))  # a sum of errors has no lower limit
     # An imported yes/no may be a mean of several.
     nominal = dimension.nominal and not np.any(votes[~np.isnan(votes)] % 1)
+    gives_fractions = not nominal and any(ratings.judges[label].judge.is_learned for label in labels)
     for statistic, estimate in agreement(votes, ratings.groups, low, dimension.bounds[1], nominal).items():
+        if statistic == "exact_agreement" and gives_fractions:
+            estimate = Estimate(None, estimate.n, reason="needs whole scores")
         floor = 0 if statistic.endswith("agreement") else -1
         row = {"dimension": name, "statistic": statistic, **estimate.columns("value", floor, 1)}
         row["reason"] = estimate.reason if len(labels) > 1 else "needs two judges"
@@ -100,7 +103,7 @@ def _diagnosis(answers: Answers, alpha: Row) -> Row:
 def scale_use_frame(ratings: Ratings) -> pl.DataFrame:
     rows = []
     for label, member in ratings.members().items():
-        for name, given in ratings.by_dimension(ratings.scores[label]).items():
+        for name, given in ratings.by_dimension(ratings.scores[label], label).items():
             scores = given[present(given)]
             if not len(scores):
                 continue

@@ -16,7 +16,7 @@ from judges.stats.leniency import as_if_complete
 from judges.stats.ppi import is_no_random_sample
 from judges.stats.ranking import ItemScores
 from judges.study.manifest import Member
-from judges.study.ratings import Ratings
+from judges.study.ratings import PANEL, Ratings
 
 UNEVEN_COVERAGE = 0.05  # between the shares of two systems' items that one judge scored
 
@@ -203,15 +203,15 @@ class Answers(Ratings):
         """`overall`, and then each dimension with a scale."""
         values = self.for_ranking(self.panel)
         extremes = (self.panel.in_stages(self, partial(self._at_extreme, values, end)) for end in (0, 1))
-        lowest, highest = map(self.by_dimension, extremes)
-        return {name: ItemScores(each, lowest[name], highest[name]) for name, each in self.by_dimension(values).items()}
+        scores, lowest, highest = (self.by_dimension(each, PANEL) for each in (values, *extremes))
+        return {name: ItemScores(scores[name], lowest[name], highest[name]) for name in scores}
 
     def for_ranking(self, panel: TaskPanel) -> Floats:
         """This panel's numeric answers, allowing for the leniency of the members that are absent from an item."""
         return panel.in_stages(self, partial(self._as_if_complete, panel))
 
     def _as_if_complete(self, panel: TaskPanel, voters: list[str]) -> Floats:
-        votes = self.votes(panel.aggregate, voters)
+        votes = self.with_the_others(self.votes(panel.aggregate, voters), voters, panel.aggregate)
         votes[:, self.lowest] = np.nan  # they tell nothing of anyone's leniency
         expected = np.isin(voters, self.comparable)
         median, weights = panel.aggregate == "median", panel.weights(voters)
@@ -225,7 +225,7 @@ class Answers(Ratings):
 
     def _at_extreme(self, values: Floats, end: int, voters: list[str]) -> Floats:
         """The answers with each unscored item, and each missing vote of an uneven judge, at one end of the scale."""
-        votes = self.votes(self.aggregate, voters)
+        votes = self.with_the_others(self.votes(self.aggregate, voters), voters, self.aggregate)
         uneven = np.isin(voters, self.uneven_judges)
         median, weights = self.aggregate == "median", self.panel.weights(voters)
         extreme = values.copy()
@@ -241,7 +241,9 @@ class Answers(Ratings):
         """The panel's answers, with choices by name."""
         systems = pl.Series("system", self.system_names).gather(self.systems)
         columns = [pl.Series("item_id", self.ids), systems, pl.Series("votes", self.votes_per_item)]
-        for (name, dimension), answers in zip(self.task.dimensions.items(), self.combined.T, strict=True):
+        for (name, dimension), answers in zip(
+            self.task.dimensions.items(), self.own(self.combined, PANEL).T, strict=True
+        ):
             column = pl.Series(name, answers, nan_to_null=True)
             if not dimension.numeric:
                 column = pl.Series(name, list(dimension.allowed)).gather(column.cast(pl.Int64))

@@ -17,8 +17,8 @@ from judges.stats.arrays import Floats, present
 from judges.stats.correlation import effective_judges, errors, rho, rho_within, spearman, system_rho
 from judges.stats.means import mean
 from judges.stats.ranking import ItemScores
+from judges.study.ratings import PANEL
 
-PANEL = "panel"
 NOBODY = "(nobody)"
 # One judge decides where the median is its vote this often, and no other judge's more than half the time.
 DECIDING_SHARE = 0.85
@@ -40,7 +40,7 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
     rows = []
     for baseline, (label, values) in product(answers.members("baseline", "specialist"), ours.items()):
         theirs = as_reference(answers, baseline)
-        for name, scores in answers.by_dimension(values).items():
+        for name, scores in answers.by_dimension(values, label).items():
             estimate = spearman(scores, theirs[name], answers.groups)
             row: Row = {"judge": label, "baseline": baseline, "dimension": name, "reason": estimate.reason}
             row["system_rho"] = system_rho(scores, theirs[name], answers.systems, answers.groups)
@@ -51,7 +51,7 @@ def baselines_frame(answers: Answers) -> pl.DataFrame:
 
 def as_reference(answers: Answers, label: str) -> dict[str, Floats]:
     """A model's scores by dimension, for others to be set against. The rubric's examples are left out."""
-    return answers.by_dimension(np.where(answers.examples[:, None], np.nan, answers.scores[label]))
+    return answers.by_dimension(np.where(answers.examples[:, None], np.nan, answers.scores[label]), label)
 
 
 def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
@@ -66,7 +66,7 @@ def _reference(answers: Answers) -> tuple[str | None, dict[str, Floats]]:
 
 def independence_frame(answers: Answers) -> pl.DataFrame:
     _, reference = _reference(answers)
-    members = [answers.by_dimension(answers.scores[label]) for label in answers.comparable]
+    members = [answers.by_dimension(answers.scores[label], label) for label in answers.comparable]
     rows = []
     for name in members[0]:
         scores = np.array([member[name] for member in members])

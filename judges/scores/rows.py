@@ -18,7 +18,7 @@ from judges.scores.spans import MERGED, error_dimensions, marked_by, merged
 from judges.spec.causes import Cause
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import answer_text
-from judges.study.ratings import Ratings, current_records, load_ratings
+from judges.study.ratings import PANEL, Ratings, current_records, load_ratings
 from judges.study.store import Store
 
 _ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
@@ -79,7 +79,7 @@ class RowAnswers:
         """A column for each dimension, and then `overall`, `votes` and `failure`."""
         ratings, combined = self._ratings, self._ratings.combined
         columns = []
-        own = np.where(np.isin(list(self._task.dimensions), ratings.unlearnt_by(ratings.voters)), np.nan, combined)
+        own = ratings.own(combined, PANEL)
         for numbers, (name, dimension) in zip(own.T, self._task.dimensions.items(), strict=True):
             answers = [None if isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
             columns.append(pl.Series(name, answers, pl.Float64 if dimension.numeric else pl.String))

@@ -11,12 +11,12 @@ from judges.output.table import Row
 from judges.pairs.preferences import Preferences
 from judges.people.agreement import contenders
 from judges.scores.answers import Answers
-from judges.scores.members import PANEL
 from judges.selection.tables import ALT_TEST
 from judges.spec.task import OVERALL
 from judges.stats.aggregate import outcomes
 from judges.stats.alt_test import MIN_PEOPLE, alt_test
 from judges.stats.arrays import Floats, Ints
+from judges.study.ratings import PANEL
 
 
 def alt_test_frame(answers: Answers, preferences: Preferences | None, epsilon: float) -> pl.DataFrame:
@@ -40,7 +40,7 @@ def _on_scores(answers: Answers, epsilon: float) -> Iterator[Row]:
         overall = {label: answers.overall(values) for label, values in judges.items()}
         yield from _rows(OVERALL, overall, list(map(answers.overall, people)), answers.groups[rows], False, epsilon)
     for column, (name, dimension) in enumerate(task.dimensions.items()):
-        ours = {label: values[:, column] for label, values in judges.items()}
+        ours = {label: answers.own(values, label)[:, column] for label, values in judges.items()}
         theirs = [values[:, column] for values in people]
         if dimension.nominal and dimension.numeric:  # a mean of yes and no
             ours = {label: outcomes(values) for label, values in ours.items()}

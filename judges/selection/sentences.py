@@ -6,13 +6,13 @@ import polars as pl
 
 from judges.common.errors import count, listed, some
 from judges.common.options import command
-from judges.scores.members import PANEL
 from judges.scores.references import PEOPLE
 from judges.selection.choosing import Selection
 from judges.spec.task import OVERALL
 from judges.stats.alt_test import MIN_ITEMS as MIN_SHARED
 from judges.stats.alt_test import MIN_PEOPLE
 from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind, Search
+from judges.study.ratings import PANEL
 
 
 def selection_paragraph(selection: Selection) -> str:

@@ -148,6 +148,8 @@ class Judge(Spec):
                 data[key] = _shown_value(key, value)
         if isinstance(data.get("model"), str) and not data.get("base_url"):  # one variable may hold both
             data["model"], *data["base_url"] = _BEFORE_ADDRESS.split(data["model"], maxsplit=1)
+        if str(data.get("model")).startswith(PREFIX) and not data.get("base_url"):  # one name, however it is typed
+            data["model"] = PREFIX + Path(data["model"].removeprefix(PREFIX)).as_posix()
         if _ADDRESS.match(str(data.get("model"))):
             raise ValueError("an address stands in place of the model's name. Write MODEL@URL, or give `base_url`")
         if str(data.get("model")).startswith(("ollama/", "ollama_chat/")) and not data.get("base_url"):

@@ -81,6 +81,11 @@ class Card(BaseModel):
                 f"{name} learnt '{task.name}' under another rubric, so its scores would not answer these questions. "
                 f"Give {folder / TASK_FILE} as the task, or {learn}."
             )
+        if OVERALL not in self.unlearnt and (lacking := task.weights.keys() - {*self.learnt, *self.task.weights}):
+            raise InputError(
+                f"{name} gives no answer on {min(lacking)}, which now counts towards the overall score. "
+                f"Give that dimension `weight: 0` again, or {learn}."
+            )
 
 
 def unlearnt_names(task: Task, learnt: Sequence[str]) -> tuple[str, ...]:

@@ -204,6 +204,10 @@ class Task(Spec):
         """The field whose text is judged."""
         return next(block.field for block in self.blocks if block.judged)
 
+    def context_of(self, fields: Mapping[str, str]) -> str:
+        """An item's other texts, as one."""
+        return "\n".join(fields.get(block.field, "") for block in self.blocks if not block.judged).strip()
+
     @cached_property
     def conversation(self) -> str | None:
         """The field of a conversation, where its last message may stand for the judged text."""

@@ -10,9 +10,11 @@ from judges.engine.estimate import Pending, forecast
 from judges.engine.negotiation import refusal_note
 from judges.engine.outcome import Tally
 from judges.output.results import DONE, UNFINISHED, Frames
+from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 from judges.study.tables import CALLS, ESTIMATE
 
+_FEW_UNFAMILIAR = 0.05  # of a judge's calls
 # What servers add to a model's name: a date, a version, a tag, a quantisation or a file's ending.
 _NAME_ENDINGS = re.compile(r"([-_.:@](\d{4}-\d\d-\d\d|\d{3,8}|v\d+|latest|free|gguf|i?q\d\w*|b?f16))+$")
 
@@ -40,7 +42,10 @@ def with_calls(
     new, reused = int(calls["new"].sum()), int(calls["reused"].sum())
     failed, left = unfinished_calls(tallies)
     summary = [f"Records: {new:,} new, {reused:,} reused."] if tallies else []
-    if failed or left:
+    if not left and failed and all(map(_only_declined_a_few, tallies.values())):
+        summary[0] += f" A learned judge gave no score to {count(failed, 'unfamiliar text')}."
+        failed = 0
+    elif failed or left:
         again = f"The same command without {option('fresh', True)}" if fresh else "The same command"
         summary[0] += f" Unfinished: {failed:,} failed and {left:,} were not asked. {again} asks for just those."
     elif (spared := calls_in_full - new - reused) > 0:
@@ -48,6 +53,12 @@ def with_calls(
     status = UNFINISHED if failed or left else DONE
     frames = {**found, "calls": calls}
     return Frames(frames, found.summary + summary, warnings + found.warnings, status, headline=found.headline)
+
+
+def _only_declined_a_few(tally: Tally) -> bool:
+    """Some odd texts come up in any large run, and asking again would not help, so they leave nothing to do."""
+    declined = tally.failures[Cause.UNFAMILIAR]
+    return declined == tally.failed <= _FEW_UNFAMILIAR * (tally.planned + tally.reused)
 
 
 def failure_warnings(label: str, tally: Tally) -> list[str]:
@@ -97,7 +108,9 @@ def estimate(
     warnings = []
     if unpriced:
         warnings.append(f"The price of {some(unpriced)} is unknown. Give the judge `price: [input, output]`.")
-    if guessed := [row.judge for row in forecasts if row.calls and row.seconds is None]:
+    if guessed := [
+        row.judge for row in forecasts if row.calls and row.seconds is None and not judges[row.judge].is_learned
+    ]:
         warnings.append(
             f"With no records of {some(guessed)} to go by, the tokens are a guess: too low for a model that reasons, "
             f"or that handles the language badly. Run a few items with {option('limit', 20)}, then ask again."

@@ -1,8 +1,9 @@
 """Votes on single items: an array for each judge, with a row per item and a column per dimension."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Container, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from judges.spec.record import ScoreRecord
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import unnest
 from judges.stats.aggregate import disputes, overall_score, panel_answers
-from judges.stats.arrays import Floats, Ints, Mask, codes, present, rows_by
+from judges.stats.arrays import Floats, Ints, Mask, codes, present, ratio, rows_by
 from judges.study import layout
 from judges.study.current import Current, RecordReader, Spans, State
 from judges.study.manifest import Member, TaskEntry, check_answerers
@@ -30,6 +31,7 @@ from judges.study.sparse import SparseByJudge
 from judges.study.store import Store
 from judges.study.votes import Votes
 
+PANEL = "panel"  # in place of a judge's name, for the voters' combined answer
 _LEFT_OUT = {State.ERROR: "Error records", State.OFF_THE_SCALE: "Records off the scale"}
 Taken = TypeVar("Taken")
 
@@ -163,10 +165,39 @@ class Ratings(Votes):
             return np.asarray(np.any([present(rated) for rated in self.other_scale[label].values()], axis=0))
         return super().answered(label)
 
-    def unlearnt_by(self, labels: Iterable[str]) -> list[str]:
-        """The dimensions that none of these judges has a score of its own for. Only a learned judge may lack one."""
-        judges = [self.judges[label].judge for label in labels]
-        return [name for name in self.task.dimensions if judges and all(name in (j.unlearnt or ()) for j in judges)]
+    def unlearnt_by(self, whose: str) -> list[str]:
+        """The dimensions that a learned judge has no score of its own for. For `PANEL`, those that no voter has."""
+        labels = [whose] if whose in self.judges else self.voters
+        if not any(self.judges[label].judge.unlearnt for label in labels):
+            return []
+        unlearnt = [self.judges[label].judge.unlearnt or () for label in labels if self.answered(label).any()]
+        return [name for name in self.task.dimensions if all(name in of_judge for of_judge in unlearnt)]
+
+    def own(self, values: Floats, whose: str) -> Floats:
+        """A judge's or the panel's answers, with none where a score for the whole item only stands in."""
+        unlearnt = self.unlearnt_by(whose)
+        return np.where(np.isin(list(self.task.dimensions), unlearnt), np.nan, values) if unlearnt else values
+
+    def _abstains(self, labels: Sequence[str]) -> Mask:
+        """(judges, dimensions): where a learned judge never answers. It is no member of the panel there."""
+        abstains = np.zeros((len(labels), len(self.task.dimensions)), dtype=bool)
+        for row, label in enumerate(labels):
+            if self.judges[label].judge.unlearnt:
+                abstains[row] = ~self.voted(label).any(axis=0) & self.answered(label).any()
+        return abstains
+
+    def with_the_others(self, votes: Floats, labels: Sequence[str], aggregate: Aggregate = "median") -> Floats:
+        """Where one of these judges abstains, its vote is made the others' joint answer, which changes nothing."""
+        dimensions, abstains = list(self.task.dimensions.values()), self._abstains(labels)
+        for column in np.flatnonzero(abstains.any(axis=0) & ~abstains.all(axis=0)):
+            others = ~abstains[:, column]
+            theirs, weights = votes[others][:, :, [column]], self.panel.weights(compress(labels, others))
+            joint = panel_answers(theirs, [dimensions[column].numeric], aggregate == "median", weights)
+            votes[~others, :, column] = joint[:, 0]
+        return votes
+
+    def share_voting(self, labels: Sequence[str]) -> Floats:
+        return ratio(np.sum(list(map(self.voted, labels)), axis=0), (~self._abstains(labels)).sum(axis=0), 0)
 
     def packed(self, labels: Sequence[str]) -> Floats:
         """A (votes, items, dimensions) array of these judges' scores that does not say who gave which.
@@ -191,9 +222,13 @@ class Ratings(Votes):
             return overall_of(self.task, values)
         return values[:, list(self.task.dimensions).index(dimension)].copy()
 
-    def by_dimension(self, values: Floats) -> dict[str, Floats]:
-        """The numeric dimensions of one array, after the overall score, which needs all those that count."""
-        columns = {name: values[:, n] for n, name in enumerate(self.task.dimensions) if name in self.task.scales}
+    def by_dimension(self, values: Floats, whose: str | None = None) -> dict[str, Floats]:
+        """The numeric dimensions of one array, after the overall score, which needs all those that count.
+
+        `whose` names the judge, or `PANEL`, wherever the dimensions are to be shown.
+        """
+        own = values if whose is None else self.own(values, whose)
+        columns = {name: own[:, n] for n, name in enumerate(self.task.dimensions) if name in self.task.scales}
         return {OVERALL: overall_of(self.task, values), **columns} if columns else {}
 
     def overall(self, values: Floats) -> Floats:
@@ -223,12 +258,13 @@ class Ratings(Votes):
         numeric = [dimension.numeric for dimension in self.task.dimensions.values()]
         if not labels:
             return np.full((self.size, len(numeric)), np.nan)
-        return panel_answers(self.votes(aggregate, labels), numeric, aggregate == "median", weights)
+        votes = self.with_the_others(self.votes(aggregate, labels), labels, aggregate)
+        return panel_answers(votes, numeric, aggregate == "median", weights)
 
     def disputes(self, labels: Sequence[str], gap: float) -> Mask:
         """Where these judges are more than `gap` apart on a scale, differ on a choice, or one has no answer."""
         nominal = [dimension.nominal for dimension in self.task.dimensions.values()]
-        return disputes(np.array([self.scores[label] for label in labels]), nominal, gap)
+        return disputes(self.with_the_others(np.array([self.scores[label] for label in labels]), labels), nominal, gap)
 
 
 def overall_of(task: Task, values: Floats, only: Sequence[str] = ()) -> Floats:

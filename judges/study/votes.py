@@ -130,8 +130,11 @@ class Votes(ABC):
         """(rows, dimensions): where enough members voted for an answer. A choice may still be tied there."""
         if not self.voters:
             return np.zeros((self.size, 1), dtype=bool)
-        shares = self.panel.in_stages(self, lambda labels: np.mean(list(map(self.voted, labels)), axis=0))
-        return shares > 0.5
+        return self.panel.in_stages(self, self.share_voting) > 0.5
+
+    def share_voting(self, labels: Sequence[str]) -> Floats:
+        """(rows, dimensions): the share of these judges that have a vote."""
+        return np.asarray(np.mean(list(map(self.voted, labels)), axis=0))
 
     def wanted_of(self, label: str) -> Mask:
         """The decided rows that a member should have voted on."""

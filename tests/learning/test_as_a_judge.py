@@ -1,5 +1,6 @@
 """A learned judge wherever a judge is named."""
 
+import random
 import shutil
 import subprocess
 import sys
@@ -11,8 +12,8 @@ import pytest
 from scipy.stats import spearmanr
 
 import judges
-from tests.helpers import DATA, cli, needs_data, read_jsonl, write_jsonl, write_yaml
-from tests.learning.corpus import corpus, figures, labels_of, learn, notes_task, rate
+from tests.helpers import DATA, TASK, cli, needs_data, read_jsonl, write_jsonl, write_yaml
+from tests.learning.corpus import DIMENSIONS, corpus, figures, labels_of, learn, notes_task, rate
 
 FRESH = corpus(20, seed=1)
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -44,6 +45,68 @@ def test_a_groups_labels_move_its_scores_only_by_the_level_that_all_items_share(
         [new["grammar"] - old["grammar"] for old, new in zip(*map(labels_of, (rows, changed)), strict=True)]
     )
     assert (two - one)[:3] == pytest.approx([level] * 3, abs=2e-4) and np.ptp(two - one) > 0.1
+
+
+@pytest.mark.parametrize("field", ["topic", "note"])
+def test_a_small_edit_does_not_bring_back_an_items_own_label(field):
+    """Half of each label is noise, which only a fit that has seen the item can know."""
+    rows, rng = corpus(), random.Random(0)
+    labels = [{"item_id": row["item_id"], "grammar": 1 + 4.5 * (row["quality"] + rng.random())} for row in rows]
+    stated = figures(learn(rows, labels))["rho"]
+    edited = overall("learned/judge", [row | {field: f"The {row[field]} ."} for row in rows])
+    assert spearmanr(edited, [label["grammar"] for label in labels]).statistic == pytest.approx(stated, abs=0.03)
+
+
+def test_a_score_that_stands_in_is_shown_for_no_dimension():
+    rows = corpus()
+    learn(rows, labels_of(rows, ["overall"]), scale="0-100", study="taught")
+    for study in ("old", "new"):
+        for name in "xyz":
+            rate(FRESH, study=study, name=name)
+        rate(FRESH, study=study, name="large", role="baseline")
+        judges.run("notes", judge="learned/judge", study=study)
+    assert set(judges.diff("old", "new")["changes"]["dimension"]) == {"overall"}
+    of_people = ("people_agreement", "corrected", "corrected_shares")
+    for name, frame in judges.report(study="new").items():
+        if "judge" in frame:
+            frame = frame.filter(pl.col("judge").is_in(["panel", "learned/judge"]))
+        if "dimension" in frame and name not in of_people:
+            figures_of_dimensions = frame.remove(dimension="overall").select(pl.col(pl.Float64))
+            assert [column.name for column in figures_of_dimensions if column.is_not_null().any()] == [], name
+        if "grammar" in frame:
+            assert frame["grammar"].is_null().all(), name
+
+
+def test_it_takes_no_answer_from_a_panel_on_what_it_has_not_learnt(serve):
+    rows = corpus()
+    learn(rows, labels_of(rows, ["grammar", "style"]), study="taught")
+    answer = {"grammar": 5, "style": 3, "usable": "yes", "tone": "fair"}
+    other, arbiter = serve(lambda _: answer), serve(lambda _: answer)
+    members = ["learned/judge", other.judge("other"), {"model": arbiter.judge("arbiter"), "role": "arbiter"}]
+    ran = judges.run(notes_task(), FRESH, judge=members, scores_only=True, arbiter="disputes", dispute_gap=9)
+    assert set(ran["items"]["usable", "tone"].rows()) == {(1, "fair")} and not arbiter.asked
+    assert set(ran["shares"].filter(answer="fair")["share"]) == {1}
+    assert ran["agreement"].filter(statistic="exact_agreement")["value"].is_null().all()
+    heavier = notes_task(dimensions=DIMENSIONS | {"usable": DIMENSIONS["usable"] | {"weight": 1}})
+    with pytest.raises(judges.InputError, match="no answer on usable, which now counts"):
+        judges.Panel(["learned/judge"]).compare(heavier, FRESH)
+
+
+def test_an_optional_block_is_needed_if_it_always_came_and_ignored_if_it_never_did():
+    task = notes_task(blocks=[{"field": "model_note", "heading": "Model", "optional": True}, *TASK["blocks"]])
+    rows, with_block = corpus(), [row | {"model_note": row["note"]} for row in FRESH]
+    learn(rows, task=task, out="never", study="never-study")
+    learn([row | {"model_note": "A clear note."} for row in rows], task=task, out="always", study="always-study")
+    assert overall("learned/never", with_block, task).tolist() == overall("learned/never", FRESH, task).tolist()
+    assert set(judges.Panel(["learned/always"]).score(task, FRESH)["failure"]) == {"unfamiliar"}
+
+
+def test_a_few_unfamiliar_texts_leave_no_call_to_do_and_many_do(learnt):
+    odd = [row | {"note": "??? 1234 ???"} for row in corpus(3, seed=2)]
+    few = judges.run(notes_task(), FRESH + odd[:2], judge=f"{learnt[0]}/./")
+    assert few.status == 0 and "no score to 2 unfamiliar texts" in few.summary[-1]
+    many = judges.run(notes_task(), FRESH + odd, judge=learnt[0])
+    assert many.status == 1 and many["calls"]["reused", "failed"].row(0) == (60, 9)
 
 
 def test_it_sits_on_a_panel_and_is_chosen_by_select(learnt, serve):

@@ -1,7 +1,6 @@
 """`learn`: which labels it takes, what it says, and what it refuses."""
 
 import json
-import pickle
 import random
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import judges
-from tests.helpers import cli, snapshot, write_yaml
+from tests.helpers import TASK, cli, snapshot, write_yaml
 from tests.learning.corpus import DIMENSIONS, corpus, figures, labels_of, learn, notes_task, rate
 
 FRESH = corpus(100, seed=1)
@@ -56,11 +55,6 @@ def test_ratings_of_the_whole_item_give_an_overall_score_and_no_dimension(scale,
     assert found.select(*DIMENSIONS).null_count().row(0) == (len(FRESH),) * 4
     ran = judges.run("notes", judge="learned/judge")
     assert ran["ranking"]["score"].is_not_null().all() and ran["ranking"]["grammar"].is_null().all()
-    assert (
-        set(ran["pairs"]["dimension"])
-        == set(ran["scale_use"].filter(judge="learned/judge")["dimension"])
-        == {"overall"}
-    )
     assert any("has not learnt grammar, style, usable or tone" in sentence for sentence in ran.summary)
     assert judges.report()["learned"]["rho"].to_list() == result["learned"]["rho"].to_list()
     assert "Learned judges" in Path("outputs/report.html").read_text(encoding="utf-8")
@@ -126,16 +120,71 @@ def test_labels_that_only_their_own_group_or_twin_gives_away_are_not_learnt():
     assert learn(rows, labels, task=notes_task(group_field="set")).status == 3
 
 
-def test_the_folder_holds_no_text_and_no_pickle(learnt, monkeypatch):
+def test_near_copies_are_held_out_together():
+    rows = [
+        row | {"item_id": f"{row['item_id']}/{n}", "note": row["note"] + ending, "label": random.Random(row["note"])}
+        for row in corpus(40, "a")
+        for n, ending in enumerate(["", " Yes!", " So."])
+    ]
+    labels = [{"item_id": row["item_id"], "grammar": row.pop("label").randint(1, 10)} for row in rows]
+    assert learn(rows, labels, task=notes_task(blocks=TASK["blocks"][1:])).status == 3
+
+
+def test_a_stray_label_on_another_dimension_is_no_part_of_the_panels_figure():
+    rows = corpus()
+    styles = shuffled(labels_of(rows, ["style"]))
+    rate(rows, [own | other for own, other in zip(labels_of(rows), styles, strict=True)], role="primary", name="m")
+    result = learn(rows, labels_of(rows[:1], ["grammar", "style"]) + labels_of(rows[1:], ["grammar"]))
+    assert figures(result)["before"] == pytest.approx(1) and figures(result)["gain"] < 0
+    assert "made of grammar alone" in " ".join(result.summary)
+
+
+def test_an_overall_score_that_could_be_chance_is_not_given():
+    rows, heavy = corpus(), DIMENSIONS | {"style": DIMENSIONS["style"] | {"weight": 30}}
+    styles = shuffled(labels_of(rows, ["style"]))
+    labels = [own | other for own, other in zip(labels_of(rows, ["grammar"]), styles, strict=True)]
+    assert not figures(learn(rows, labels, task=notes_task(dimensions=heavy)))["learnt"]
+    found = scored()
+    assert found["overall"].is_null().all() and found["grammar"].is_not_null().all()
+
+
+def test_a_learned_judge_cannot_teach(learnt):
+    judges.run(notes_task(), corpus(), judge=learnt[0])
+    for source in ("panel", learnt[0]):
+        with pytest.raises(judges.InputError, match="cannot teach"):
+            judges.learn("notes", out="judge", from_=source, reader="fast")
+
+
+def test_a_slip_on_a_scale_with_no_ends_and_ratings_on_a_second_scale_are_named():
+    rows = corpus()
+    rate(rows, labels_of(rows[:30]), name="bob")
+    labels = labels_of(rows, ["overall"])
+    labels[0]["overall"] = 9999
+    warnings = " ".join(learn(rows, labels, scale="z").warnings)
+    assert "but for 1 far beyond" in warnings and "30 items on the scale of the task are left out" in warnings
+    assert scored()["overall"].mean() == pytest.approx(5.5, abs=0.5)
+
+
+def test_a_damaged_judge_can_be_learnt_again_and_a_users_task_file_is_kept():
+    learn(corpus())
+    Path("judge/judge.json").write_text("{")
+    assert judges.learn("notes", out="judge", reader="fast").status == 0
+    Path("own").mkdir()
+    write_yaml("own/task.yaml", TASK)
+    with pytest.raises(judges.InputError, match="has other files"):
+        judges.learn("notes", out="own", reader="fast")
+
+
+def test_the_folder_holds_no_text_and_no_pickle(learnt):
     folder = Path(learnt[0].removeprefix("learned/"))
     card = json.loads((folder / "judge.json").read_bytes())
     assert (card["task"]["name"], card["reader"]["revision"], card["labels"]["items"]) == ("notes", "1", 120)
     assert card["agreement"][0]["rho"] == figures(learnt[1])["rho"]
-    monkeypatch.setattr(pickle, "load", None)
     with np.load(next(folder.glob("*.npz")), allow_pickle=False) as arrays:
-        assert all(arrays[name].dtype.kind in "fi" for name in arrays)
+        assert all(arrays[name].dtype.kind in "fiu" for name in arrays)
+        contents = [arrays[name].tobytes() for name in arrays] + list(snapshot(folder).values())
     assert sorted(path.suffix for path in folder.iterdir()) == [".json", ".npz", ".yaml"]
-    assert not any(word in path.read_bytes() for path in folder.iterdir() for word in (b"harbour", b"Write about"))
+    assert not any(word in content for content in contents for word in (b"harbour", b"Write about"))
 
 
 def test_the_rubrics_examples_stay_out_of_the_folder():

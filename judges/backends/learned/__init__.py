@@ -1,5 +1,6 @@
 """Running a learned judge. `judges/learning/` fits one.
 
-The `backend` gives requests to the `model`. That refuses texts by their `familiarity`, has a `reader` turn the rest
-into features, and applies the judge's `heads`. The readers are `words`, which needs no PyTorch, and `states`.
+The `backend` gives requests to the `model`. That refuses texts by their `familiarity`, finds near copies of learnt ones
+by their `likeness`, has a `reader` turn them into features, and applies the judge's `heads`. The readers are `words`,
+which needs no PyTorch, and `states`.
 """

@@ -1,56 +1,40 @@
 """Whether an item's texts are spelled like those that a judge learnt from, as those of another language are not.
 
-A text's surprise is the mean of -log2 of how often each of its runs of three bytes came up in that block's texts.
+A run of three bytes costs -log2 of its share among the learnt texts of its block. That is its surprise, in bits.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from judges.backends.learned.hashing import is_letter, joined
 from judges.backends.learned.reader import Singles
+from judges.backends.learned.spelling import Letters
 from judges.spec.task import Task
-from judges.stats.arrays import Floats, Ints, Mask
+from judges.stats.arrays import Floats, Ints, Mask, ratio
 
 _BITS = 16  # of a run's hash
 _RAREST = 2e-5  # added to each run's share, so that an unseen one costs 15.6 bits
-_USUAL_RUNS = 30  # each text counts as having so many runs more of usual surprise, since a short one tells little
-_LEAST_LIMIT = 0.75  # bits above the usual surprise; docs/methods/learning.md has what lies on each side of it
+_LEAST_LIMIT = 1.0  # bits for each run, above the usual surprise
+_LEAST_EVIDENCE = 40  # bits above the usual in all, since a short text tells little
 _FAMILIAR_SHARE = 0.98  # of the learnt texts, held out, that lie within the limit at the least
 
 
 class _Runs:
-    """The runs of three bytes in some texts, in which all that lies between two words is one space."""
-
     def __init__(self, texts: Sequence[str]) -> None:
-        data, starts = joined(texts)
-        letters = is_letter(data)
-        kept = letters.copy()
-        kept[1:] |= letters[:-1]
-        kept[starts] = True
-        places = np.flatnonzero(kept)
-        spelled = (data * letters).take(places).astype(np.uint32)
-        runs = np.zeros(len(places), np.uint32)
-        runs[:-2] = (spelled[:-2] << 16) | (spelled[1:-1] << 8) | spelled[2:]
-        self.hashes = (runs * np.uint32(0x9E3779B1)) >> (32 - _BITS)
-        self._starts = np.searchsorted(places, starts)
-        self.places = np.diff(self._starts, append=len(places))  # how many each text has
-        self.counts = np.maximum(self.places - 2, 0)
-        self.is_whole = np.ones(len(places), dtype=bool)  # a text's last two runs reach into the next text
-        ends = self._starts + self.places
-        self.is_whole[ends - 1] = self.is_whole[np.maximum(ends - 2, 0)] = False
+        hashes, self.rows = Letters(texts).runs(3)
+        self.hashes = hashes >> (32 - _BITS)
+        self.counts = np.bincount(self.rows, minlength=len(texts))
 
-    def total(self, surprises: Singles) -> Floats:
-        return np.asarray(np.add.reduceat(surprises.take(self.hashes) * self.is_whole, self._starts), dtype=float)
-
-    def excess(self, totals: Floats, usual: float) -> Floats:
-        return np.asarray((totals - usual * self.counts) / (self.counts + _USUAL_RUNS))
+    def total(self, surprises: Floats | Singles) -> Floats:
+        """By text, the sum of these figures of the runs."""
+        return np.asarray(np.bincount(self.rows, surprises, len(self.counts)), float)
 
 
-def _surprises(counts: Floats) -> Singles:
-    return np.asarray(-np.log2(counts / max(counts.sum(), 1) + _RAREST), np.float32)
+def _surprises(counts: Ints) -> Singles:
+    """Along the last axis."""
+    return np.asarray(-np.log2(ratio(counts, counts.sum(axis=-1, keepdims=True), 0) + _RAREST), np.float32)
 
 
 @dataclass(frozen=True)
@@ -60,41 +44,58 @@ class Familiarity:
     surprises: Singles  # of each hash of a run
     usual: Floats  # the mean surprise of the learnt texts, held out
     limits: Floats  # how far above that a text may lie
+    filled: Floats  # the share of the learnt items that have this block
+    worded: Floats  # and the share that have a letter in it
+    akin: Mask  # the blocks that a text may be like instead: those in the same language, or any for the judged text
 
     @classmethod
     def of(cls, task: Task, items: Sequence[Mapping[str, str]], folds: Ints) -> Self:
-        surprises, usual, limits = [], [], []
+        rows, runs_of_blocks = [], []
         for block in task.blocks:
-            runs = _Runs([fields.get(block.field, "") for fields in items])
-            cells = (np.repeat(folds, runs.places) << _BITS) + runs.hashes
-            by_fold = np.bincount(cells, runs.is_whole, (folds.max() + 1) << _BITS).reshape(-1, 1 << _BITS)
-            counts = by_fold.sum(axis=0)
-            totals = np.array([runs.total(_surprises(counts - own)) for own in by_fold])[folds, np.arange(len(folds))]
-            surprises.append(_surprises(counts))
-            usual.append(totals.sum() / max(runs.counts.sum(), 1))  # 0 for an empty block: any text in it is far
-            limits.append(max(_LEAST_LIMIT, np.quantile(runs.excess(totals, usual[-1]), _FAMILIAR_SHARE)))
-        return cls(np.array(surprises), np.array(usual), np.array(limits))
-
-    def far_fields(self, task: Task, items: Sequence[Mapping[str, str]]) -> list[str | None]:
-        """For each item, the field of a text that is far from the learnt ones, if it has any.
-
-        Names are odd in any language, so a text must be far without them too. The judged text must be far from the
-        context as well, since a text that was left untranslated is just a poor one.
-        """
-        far: list[str | None] = [None] * len(items)
-        for own, block in enumerate(task.blocks):
             texts = [fields.get(block.field, "") for fields in items]
-            rows = np.flatnonzero(self._is_far(texts, own))
-            if len(rows):
-                nameless = [_without_names(texts[row]) for row in rows]
-                unlike = range(len(task.blocks)) if block.judged else [own]
-                for row in rows[np.all([self._is_far(nameless, other) for other in unlike], axis=0)]:
-                    far[row] = block.field
-        return far
+            runs = _Runs(texts)
+            runs_of_blocks.append(runs)
+            by_fold = np.zeros((folds.max() + 1, 1 << _BITS), np.intp)
+            np.add.at(by_fold, (folds[runs.rows], runs.hashes), 1)
+            counts = by_fold.sum(axis=0)
+            held_out = runs.total(_surprises(counts - by_fold)[folds[runs.rows], runs.hashes])
+            usual = held_out.sum() / max(runs.counts.sum(), 1)
+            excess = (held_out - usual * runs.counts) / np.maximum(runs.counts, _LEAST_EVIDENCE)
+            limit = max(_LEAST_LIMIT, np.quantile(excess, _FAMILIAR_SHARE))
+            filled = np.mean([bool(text.strip()) for text in texts])
+            rows.append((_surprises(counts), usual, limit, filled, np.mean(runs.counts > 0)))
+        surprises, usuals, limits, filled_shares, worded = map(np.array, zip(*rows, strict=True))
+        alone = cls(surprises, usuals, limits, filled_shares, worded, np.eye(len(rows), dtype=bool))
+        akin = [
+            [block.judged or alone._is_far(runs, other).mean() < 0.5 for other in range(len(rows))]
+            for block, runs in zip(task.blocks, runs_of_blocks, strict=True)
+        ]
+        return replace(alone, akin=alone.akin | akin)
 
-    def _is_far(self, texts: Sequence[str], block: int) -> Mask:
-        runs = _Runs(texts)
-        return np.asarray(runs.excess(runs.total(self.surprises[block]), self.usual[block]) > self.limits[block])
+    def as_learnt(self, task: Task, fields: Mapping[str, str]) -> dict[str, str]:
+        """An item without the optional blocks that no learnt item had, since the judge cannot know what they mean."""
+        return {
+            block.field: fields[block.field] if has else "" for block, has in zip(task.blocks, self.filled, strict=True)
+        }
+
+    def doubts(self, task: Task, items: Sequence[Mapping[str, str]]) -> list[str | None]:
+        """For each item that is far from the learnt ones, what is odd about it."""
+        doubts: list[str | None] = [None] * len(items)
+        for number, block in enumerate(task.blocks):
+            texts = [fields.get(block.field, "") for fields in items]
+            runs = _Runs(texts)
+            for row in np.flatnonzero(runs.counts == 0):
+                if self.worded[number] == 1 or (self.filled[number] == 1 and not texts[row].strip()):
+                    doubts[row] = f"its '{block.field}' has no words, and every item that this judge learnt from has"
+            for row in np.flatnonzero(self._is_far(runs, number)):
+                nameless = _Runs([_without_names(texts[row])])  # names are odd in any language
+                if all(self._is_far(nameless, other) for other in np.flatnonzero(self.akin[number])):
+                    doubts[row] = f"its '{block.field}' is spelled unlike the texts that this judge learnt from"
+        return doubts
+
+    def _is_far(self, runs: _Runs, block: int) -> Mask:
+        excess = runs.total(self.surprises[block].take(runs.hashes)) - self.usual[block] * runs.counts
+        return np.asarray(excess > self.limits[block] * np.maximum(runs.counts, _LEAST_EVIDENCE))
 
 
 def _without_names(text: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judges.backends.learned.familiarity import Familiarity
+from judges.backends.learned.likeness import LearntTexts
 from judges.backends.learned.reader import Features, Singles
 from judges.spec.task import OVERALL, Task
 from judges.stats.arrays import Floats
@@ -51,12 +52,12 @@ class Weights:
     scaling: Scaling
     heads: Heads
     familiarity: Familiarity
+    texts: LearntTexts
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
-        np.savez_compressed(
-            file, allow_pickle=False, **vars(self.scaling), **vars(self.heads), **vars(self.familiarity)
-        )
+        arrays = {name: array for part in vars(self).values() for name, array in vars(part).items()}
+        np.savez_compressed(file, allow_pickle=False, **arrays)
         return file.getvalue()
 
     @classmethod
@@ -66,7 +67,7 @@ class Weights:
             def part(kind: Any) -> Any:
                 return kind(*(arrays[each.name] for each in fields(kind)))
 
-            return cls(part(Scaling), part(Heads), part(Familiarity))
+            return cls(part(Scaling), part(Heads), part(Familiarity), part(LearntTexts))
 
 
 class Predictor:

@@ -29,13 +29,14 @@ class LearnedModel(SteppedModel):
 
     def begin(self, request: Request, reply: Future[Reply]) -> None:
         fields, fold = from_messages(request.messages)
-        texts = Texts(fields, afresh=request.uncached)
+        texts = Texts(self._weights.familiarity.as_learnt(self._card.task, fields), afresh=request.uncached)
         self._open[texts] = (fold, reply)
         if fold is None:
             self._new.append(texts)
 
     def step(self) -> None:
-        self._refuse_far_texts()
+        if self._new:
+            self._look_at_new_texts()
         self._open = {texts: (fold, reply) for texts, (fold, reply) in self._open.items() if not reply.cancelled()}
         if not self._open:
             return
@@ -49,13 +50,17 @@ class LearnedModel(SteppedModel):
             for row, reply in zip(rows, self._replies(reading.features.of_rows(rows), fold), strict=True):
                 self._end(reading.texts[row], reply)
 
-    def _refuse_far_texts(self) -> None:
-        new, self._new = self._new, []
-        far = self._weights.familiarity.far_fields(self._card.task, [texts.fields for texts in new]) if new else []
-        for texts, field in zip(new, far, strict=True):
-            if field:
-                said = f"its '{field}' is unlike the texts that this judge learnt from, as another language would be."
-                self._end(texts, Fault(Cause.UNFAMILIAR, f"{said} Label some such items, and learn again."))
+    def _look_at_new_texts(self) -> None:
+        """One that is far from the learnt texts is refused. A near copy of one of them goes to that one's fold."""
+        new, self._new, task = self._new, [], self._card.task
+        doubts = self._weights.familiarity.doubts(task, [texts.fields for texts in new])
+        folds = self._weights.texts.folds_of([texts.fields[task.judged] for texts in new])
+        for texts, doubt, fold in zip(new, doubts, folds, strict=True):
+            self._open[texts] = (fold, self._open[texts][1])
+            if doubt:
+                self._end(
+                    texts, Fault(Cause.UNFAMILIAR, f"{doubt}. To have such items scored, label some and learn again.")
+                )
 
     def _replies(self, features: Features, fold: int | None) -> list[Reply]:
         task, outputs = self._card.task, self._predictor(fold).outputs(features)
@@ -67,6 +72,7 @@ class LearnedModel(SteppedModel):
             said = {
                 "scores": {name: task.dimensions[name].from_number(of[row]) for name, of in answers.items()},
                 "expected": {name: of[row] for name, of in expected.items()},
+                "without_fold": fold,
             }
             replies.append(Reply(orjson.dumps(said).decode(), "", "stop", 0, 0, weights=self._card.revision))
         return replies

@@ -112,13 +112,12 @@ class WordReader(Reader):
     at_once = FAST_ITEMS_AT_ONCE
 
     def __init__(self, task: Task) -> None:
-        self._judged = task.judged
-        self._context = [block.field for block in task.blocks if not block.judged]
+        self._task = task
 
     def read(self, waiting: Sequence[Texts]) -> Reading:
         waiting = waiting[:_PASS]
-        judged = [texts.fields[self._judged].strip() for texts in waiting]
-        contexts = ["\n".join(texts.fields.get(field, "") for field in self._context).strip() for texts in waiting]
+        judged = [texts.fields[self._task.judged].strip() for texts in waiting]
+        contexts = [self._task.context_of(texts.fields) for texts in waiting]
         tokens, context_tokens = _Phrases.tokens_of(judged), _Phrases.tokens_of(contexts)
         measures, words = list(_sizes(judged, contexts, tokens)), []
         for length in range(1, _LONGEST_PHRASE + 1):

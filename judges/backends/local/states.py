@@ -157,7 +157,7 @@ class InWindows(States):
 
     def _read(self, fields: Mapping[str, str]) -> Outcome:
         task = self._task
-        context = "".join(f"{fields.get(block.field, '')}\n\n" for block in task.blocks if not block.judged)
+        context = f"{task.context_of(fields)}\n\n".lstrip()
         windows = self._tokenizer(
             context + fields[task.judged],
             truncation=True,

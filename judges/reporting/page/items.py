@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from judges.spec.answers.base import Dimension, Marked
 from judges.spec.answers.errors import Errors
 from judges.stats.arrays import Floats
 from judges.study.folder import Study
-from judges.study.ratings import current_records
+from judges.study.ratings import PANEL, current_records
 
 _GAP = (
     "The gap is the highest vote less the lowest, on the dimension where the voters differ most; different choices "
@@ -28,7 +29,7 @@ _GAP = (
 
 def with_splits(answers: Answers) -> tuple[str, ...]:
     """The yes/no questions on which some item's answer lies between the two."""
-    combined = _combined(answers)
+    combined = answers.own(_combined(answers), PANEL)
     return tuple(
         name
         for column, (name, dimension) in enumerate(answers.task.dimensions.items())
@@ -72,6 +73,7 @@ class _Entries:
     def __init__(self, study: Study, answers: Answers, gaps: Floats, by: Sequence[str], ids: set[str]) -> None:
         self._answers, self._gaps = answers, gaps
         self._dimensions = list(answers.task.dimensions.values())
+        self._unlearnt = cache(lambda whose: np.isin(list(answers.task.dimensions), answers.unlearnt_by(whose)))
         self._members, self._voters = answers.members(), answers.voters
         self._markers = self._voters or list(answers.members("human"))
         self._combined = _combined(answers)
@@ -157,12 +159,15 @@ class _Entries:
             if member.scale:
                 rated = {name: _number(values[row]) for name, values in answers.other_scale[label].items()}
                 said += [(name, f"{value} (scale {member.scale})") for name, value in rated.items() if value]
-            cells = list(map(_answer, self._dimensions, answers.scores[label][row]))
+            cells = list(map(_answer, self._dimensions, self._own(answers.scores[label][row], label)))
             yield Ballot(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
         if self._voters:
             how = "mean expected score" if self._answers.aggregate == "expected" else self._answers.aggregate
             name = f"panel ({how})" if answers.task.scales else "panel"
-            yield Ballot(name, list(map(_answer, self._dimensions, self._combined[row])))
+            yield Ballot(name, list(map(_answer, self._dimensions, self._own(self._combined[row], PANEL))))
+
+    def _own(self, of_row: Floats, whose: str) -> Floats:
+        return np.where(self._unlearnt(whose), np.nan, of_row)
 
     def _extremes(self, label: str, row: int) -> list[int]:
         """The columns in which this vote is at an end of the item's gap."""
