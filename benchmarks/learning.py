@@ -104,7 +104,8 @@ def many(name, of, work, reader):
     features(of, rows, reader)
     if name == "roen-train":
         for size in (200, 500, 1000, 2000, 4000, 7000):
-            print(f"{size} labels: {said(on_reported(of, of.part(reported=False)[:size], reader))}", flush=True)
+            found = on_reported(of, of.part(reported=False)[:size], reader)
+            print(f"{size} labels: {f'{said(found)}; {found[3]:.1%} unscored' if found else 'no judge'}", flush=True)
         return
     found = []
     for seed in range(DRAWS):

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from judges.common.errors import InputError
 from judges.common.options import command
 from judges.common.text import digest, squeeze
+from judges.common.text_files import open_text
 from judges.spec.config import STORED, dotted, explain
 from judges.spec.task import OVERALL, Task
 
@@ -53,8 +54,8 @@ class Card(BaseModel):
 
     @cached_property
     def revision(self) -> str:
-        """Names all that can change an answer."""
-        return digest(self.weights, self.model_dump_json(include={"task", "reader", "learnt", "folds"}))[:12]
+        """Tells it from any other judge, and from an earlier one in its folder."""
+        return digest(self.weights, self.reader.revision, *self.learnt)[:12]
 
     @property
     def weights_file(self) -> str:
@@ -109,12 +110,13 @@ def read_card(folder: Path) -> Card:
     if not path.is_file():
         raise ValueError(f"there is no {path}. After `{PREFIX}`, name a folder that {command('learn')} wrote")
     try:
-        content = orjson.loads(path.read_bytes())
+        with open_text(path) as file:
+            content = orjson.loads(file.read())
         version = content.get("format_version") if isinstance(content, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise ValueError(f"{path} is in format {version}, from a later release. Upgrade judge-panel")
         return Card.model_validate(content, context=STORED)
-    except (OSError, orjson.JSONDecodeError) as error:
+    except (OSError, InputError, orjson.JSONDecodeError) as error:
         fault = str(error)
     except ValidationError as error:
         place, message = explain(error)

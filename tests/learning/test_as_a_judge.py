@@ -228,7 +228,7 @@ def test_a_judge_of_format_1_gives_the_scores_that_it_gave():
     rows = read_jsonl(FORMAT_1 / "scored.jsonl")
     given = [{name: row[name] for name in ("topic", "note")} for row in rows]
     found = judges.Panel([f"learned/{FORMAT_1 / 'judge'}"]).score(FORMAT_1 / "judge" / "task.yaml", given)
-    for name in ("grammar", "style", "usable", "tone", "failure"):
+    for name in ("overall", "grammar", "style", "usable", "tone", "failure"):
         assert found[name].to_list() == pytest.approx([row[name] for row in rows], abs=2e-4)
 
 

@@ -241,3 +241,14 @@ def test_more_samples_of_the_same_prompts_rule_out_no_broken_prompt():
     ratings = np.where(np.arange(200) % 5 < 2, 9, np.nan)
     corrected = imported(systems, prompts, ratings, role="human", names=["ann"])["corrected"].row(0, named=True)
     assert corrected["ci_low"] == corrected["people_ci_low"] == pytest.approx(9 - 8 * (1 - 0.1 ** (1 / 20)))
+
+
+def test_a_system_with_no_score_on_a_dimension_that_does_not_count_gets_a_blank():
+    extra = {"question": "Is it short?", "scale": [1, 5], "weight": 0}
+    rows = [
+        {"item_id": f"{s}{n}", "system": s, "topic": n, "grammar": 1 + n, "brevity": None if s == "c" else 1 + n % 2}
+        for n in range(10)
+        for s in "abc"
+    ]
+    ranking = judges.import_scores(task(dimensions=TASK["dimensions"] | {"brevity": extra}), rows, name="m")["ranking"]
+    assert dict(ranking["system", "brevity"].rows()) == {"a": 1.5, "b": 1.5, "c": None}
