@@ -13,6 +13,18 @@ from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
 
 ALL = ("roen", "fables", "hanna", "summeval", "ragtruth", "mtrag", "ruen")
+_CRITERIA = {
+    "faithfulness": "Does the article support everything that the summary says?",
+    "relevance": "Does it give the important points, with nothing repeated and nothing minor?",
+    "coherence": "Do its sentences build on each other, in a good order?",
+    "fluency": "Is each sentence whole, grammatical and easy to read?",
+}
+SUMMEVAL = judges.Task(  # the built-in `summary` has only two of its four criteria
+    name="summeval",
+    instructions="You judge a summary of a news article. Go by the article alone.",
+    blocks=[{"field": "document", "heading": "Article"}, {"field": "summary", "heading": "Summary", "judged": True}],
+    dimensions={name: {"question": question, "scale": [1, 5]} for name, question in _CRITERIA.items()},
+)
 
 
 @dataclass
@@ -92,11 +104,10 @@ def load(data, name):
         hanna = task(data / "hanna/task.yaml")
         labels = _means(data / "hanna/human_scores.csv", **{name: name for name in hanna.scales})
         return Labelled(hanna, _in_thirds(lines(data / "hanna/stories.jsonl"), "prompt"), labels, hanna.scales)
-    if name == "summeval":  # the task has no relevance and no fluency, so their labels go under its other two names
-        criteria = {"faithfulness": "faithfulness", "coverage": "relevance"}
-        criteria |= {"concision": "fluency", "coherence": "coherence"}
+    if name == "summeval":
         rows = _in_thirds(lines(data / "summeval/items.jsonl"), "document")
-        return Labelled(task("summary"), rows, _means(data / "summeval/people.csv", **criteria), list(criteria))
+        labels = _means(data / "summeval/people.csv", **{name: name for name in SUMMEVAL.scales})
+        return Labelled(SUMMEVAL, rows, labels, SUMMEVAL.scales)
     if name == "ragtruth":
         labels = pl.read_csv(data / "ragtruth-qa/people.csv")
         labels = labels.select("item_id", supported=(pl.col("supported") == "yes").cast(pl.Float64))

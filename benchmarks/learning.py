@@ -49,13 +49,18 @@ def learnt(of, rows, reader, folder):
 
 
 def figures(of, rows, scores):
-    """Rho, rho within systems, and Pearson's r, each as the mean over the criteria. `scores` has a column for each."""
+    """Rho, rho within systems, and Pearson's r, each as the mean over the criteria. `scores` has a column for each.
+
+    A criterion that the judge has not learnt counts as 0.
+    """
     found = []
     for name in of.criteria:
         ours, theirs = np.asarray(scores[name], dtype=float), of.truth(rows, name)
         both = ~np.isnan(ours + theirs)
         within = rho_within(ours, theirs, of.systems(rows))
-        found.append((rho(ours, theirs), within, pearsonr(ours[both], theirs[both]).statistic))
+        found.append(
+            (rho(ours, theirs), within, pearsonr(ours[both], theirs[both]).statistic) if both.any() else [0] * 3
+        )
     return np.mean(np.array(found, dtype=float), axis=0)
 
 
@@ -108,7 +113,7 @@ def many(name, of, work, reader):
             print(f"{size} labels: {f'{said(found)}; {found[3]:.1%} unscored' if found else 'no judge'}", flush=True)
         return
     found = []
-    for seed in range(DRAWS):
+    for seed in range(3 * DRAWS):  # each has few rows to test on
         prompts = np.random.default_rng(seed).permutation(list(dict.fromkeys(row["prompt"] for row in rows)))[:20]
         tested = [row for row in rows if row["prompt"] in prompts]
         with tempfile.TemporaryDirectory() as folder:
