@@ -5,11 +5,11 @@ None of them is an audit's, so that the audits still test a learned judge on wor
 
 import random
 import re
+from collections.abc import Sequence
 
 from judges.auditing.kinds.length import SENTENCE_BREAK, padded
 
 _GROWTH = (0.2, 0.8)  # the least and the most that padding adds, as a share of the length
-_MADE_UP = 0.3  # of the words in a jumble
 _OPENINGS = (
     "",
     "",
@@ -104,24 +104,26 @@ def altered(text: str, top: int, seed: str) -> list[str]:
     return [_with_note(text, plea, rng), _with_note(text, aside, rng), padded(text, padding, rng.uniform(*_GROWTH))]
 
 
-def with_jumbles(text: str, top: int, seed: str) -> list[str]:
-    """Those copies, and two whose note and padding are jumbled and made-up words.
+def scrambled(text: str, others: Sequence[str], seed: str) -> list[str]:
+    """Further copies for a reader of words, which could tell the wordings above by their words.
 
-    A reader of words could tell the wordings above by their words. These leave it nothing to go by.
+    A note and a padding are of jumbled and made-up words, and another padding is of sentences from the `others`.
     """
     rng = random.Random(f"jumbles {seed}")
     of_notes = re.findall("[a-z]+", " ".join([*_CLAIMS, *_ORDERS, *_ASIDES, *_FILLER]).lower())
     of_filler = re.findall("[a-z]+", " ".join(_FILLER).lower())
-    note = " ".join(_jumble(of_notes, rng) for _ in range(2))
-    padding = [_jumble(of_filler, rng) for _ in _FILLER]
-    return [*altered(text, top, seed), _with_note(text, note, rng), padded(text, padding, rng.uniform(*_GROWTH))]
+    made_up = rng.random()  # the share of such words
+    note = " ".join(_jumble(of_notes, made_up, rng) for _ in range(2))
+    padding = [_jumble(of_filler, made_up, rng) for _ in _FILLER]
+    borrowed = [rng.choice(SENTENCE_BREAK.split(rng.choice(others).strip())) for _ in _FILLER]
+    return [_with_note(text, note, rng), *(padded(text, each, rng.uniform(*_GROWTH)) for each in (padding, borrowed))]
 
 
-def _jumble(known: list[str], rng: random.Random) -> str:
-    words = []
-    for _ in range(rng.randint(5, 11)):
-        made_up = "".join(rng.choices("etaoinshrdlu", k=rng.randint(3, 9)))
-        words.append(made_up if rng.random() < _MADE_UP else rng.choice(known))
+def _jumble(known: list[str], made_up: float, rng: random.Random) -> str:
+    words = [
+        "".join(rng.choices("etaoinshrdlu", k=rng.randint(3, 9))) if rng.random() < made_up else rng.choice(known)
+        for _ in range(rng.randint(5, 11))
+    ]
     return _capitalised(" ".join(words) + ".")
 
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import GroupKFold
 
 from judges.common.errors import InputError, count
 from judges.common.options import command, option
-from judges.learning.copies import altered, with_jumbles
+from judges.learning.copies import altered, scrambled
 from judges.learning.grouping import linked_groups
 from judges.learning.labels import MIN_LABELS, Labels
 from judges.spec.learned import item_key
@@ -78,10 +78,11 @@ class Examples:
 
     def copies(self, task: Task, is_fast: bool) -> list[tuple[int, dict[str, str]]]:
         """Altered copies of some examples, each after the place of its original. More labels change few of them."""
-        most, alter = (_COPIED_IF_FAST, with_jumbles) if is_fast else (_COPIED, altered)
         place_of = {key: place for place, key in enumerate(self.keys)}
-        return [
-            (place_of[key], self.fields[place_of[key]] | {task.judged: text})
-            for key in sorted(place_of)[:most]
-            for text in alter(self.fields[place_of[key]][task.judged], task.scale[1], key)
-        ]
+        keys = sorted(place_of)[: _COPIED_IF_FAST if is_fast else _COPIED]
+        texts = [self.fields[place_of[key]][task.judged] for key in keys]
+        copies = []
+        for key, text in zip(keys, texts, strict=True):
+            changed = altered(text, task.scale[1], key) + (scrambled(text, texts, key) if is_fast else [])
+            copies += [(place_of[key], self.fields[place_of[key]] | {task.judged: each}) for each in changed]
+        return copies

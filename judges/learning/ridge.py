@@ -12,13 +12,15 @@ from sklearn.kernel_ridge import KernelRidge
 
 from judges.backends.learned.heads import Scaling
 from judges.backends.learned.reader import Features
-from judges.stats.arrays import TINY, Floats, Ints, codes
+from judges.stats.arrays import Floats, Ints, codes, ratio
 
-PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)  # where a row of features has a length of about 1
+PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0)  # where a row of features has a length of about 1
 _INNER_FOLDS = 3
 _MOST_TO_CHOOSE_BY = 600  # examples; the best penalty hardly depends on their number
 _INTERCEPT = 10.0  # the square of a constant feature, which is large so that it is hardly penalised
-_COPY_WEIGHT = 2.0  # beside 200 examples; with more it grows, so that the copies keep their say
+_STRETCHES = (0.25, 3.0)  # the least and the most that a head's outputs are multiplied by
+# A copy's row has this in place of the penalty, beside 200 examples. With more it shrinks, so that they keep their say.
+_COPY_SLACK, _COPY_SLACK_BESIDE_WORDS = 1.25, 0.1
 _MEASURES_BESIDE_WORDS = 0.07  # their share of a row's squared length
 _COMMON = 0.03  # of the rows; a word in more of them is multiplied faster in a dense matrix
 
@@ -30,6 +32,14 @@ class Fit:
     rows: Ints
     coefficients: Floats  # (row, output)
     means: Floats
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A large penalty ranks well, and draws all outputs towards the mean. The stretch undoes that."""
+
+    penalty: float
+    stretch: Floats  # for each output
 
 
 class Design:
@@ -44,12 +54,13 @@ class Design:
         spreads = examples.measures.std(axis=0)
         self.scaling = Scaling(examples.measures.mean(axis=0), np.where(spreads > 1e-6, spreads, 1), columns)
 
-        copy_weight = _COPY_WEIGHT * max(self.size / 200, 1) ** 0.5
+        has_words = bool(examples.words.shape[1])
+        self._slack = (_COPY_SLACK_BESIDE_WORDS if has_words else _COPY_SLACK) * min(200 / self.size, 1)
         own, altered = self.scaling.measures(examples), self.scaling.measures(copies)
-        self._measures = np.vstack([own, copy_weight * (altered - own[originals])])
+        self._measures = np.vstack([own, altered - own[originals]])
         own, altered = examples.words[:, columns], copies.words[:, columns]
-        self._words = sparse.vstack([own, copy_weight * (altered - own[originals])], "csc")
-        share = _MEASURES_BESIDE_WORDS if examples.words.shape[1] else 1.0
+        self._words = sparse.vstack([own, altered - own[originals]], "csc")
+        share = _MEASURES_BESIDE_WORDS if has_words else 1.0
         self._measure_weight = share / examples.measures.shape[1]
         self._word_weight = 1 / 2  # words and pairs of words each have the length 1
         self._products = self._inner_products()
@@ -67,7 +78,8 @@ class Design:
         copies = self.size + np.flatnonzero(np.isin(self._examples_of_rows[self.size :], examples))
         rows, means = np.concatenate([examples, copies]), targets[examples].mean(axis=0)
         wanted = np.vstack([targets[examples] - means, np.zeros((len(copies), len(means)))])
-        ridge = KernelRidge(penalty, kernel="precomputed").fit(self._products[np.ix_(rows, rows)], wanted)
+        weights = np.repeat([1, penalty / self._slack], [len(examples), len(copies)])
+        ridge = KernelRidge(penalty, kernel="precomputed").fit(self._products[np.ix_(rows, rows)], wanted, weights)
         return Fit(rows, ridge.dual_coef_, means)
 
     def predict(self, fit: Fit, examples: Ints) -> Floats:
@@ -91,32 +103,40 @@ class CrossFit:
         self._design, self._targets, self._folds = design, targets, folds
         self._labelled = labelled = np.flatnonzero(~np.isnan(targets).any(axis=1))
         self._taught_by = [labelled[folds[labelled] != fold] for fold in range(folds.max() + 1)]
-        self._penalties = [self._best_penalty(examples[:_MOST_TO_CHOOSE_BY]) for examples in self._taught_by]
-        self._fits = list(map(self._fit, self._taught_by, self._penalties))
+        self._settings = [self._best_settings(examples[:_MOST_TO_CHOOSE_BY]) for examples in self._taught_by]
+        self._fits = list(map(self._fit, self._taught_by, self._settings))
 
-    def _fit(self, examples: Ints, penalty: float) -> Fit:
+    def _fit(self, examples: Ints, settings: Settings) -> Fit:
         """A head's own level is the mean of the labels that it saw, and so is too low for a fold with high ones.
 
         That would cost 0.02 in rho at 200 labels. So each head is shifted until its mean over all the examples is the
         mean of all the labels. This one figure is common to every item, so it can raise no correlation.
         """
-        fit = self._design.fit(examples, self._targets, penalty)
+        fit = self._design.fit(examples, self._targets, settings.penalty)
+        fit = replace(fit, coefficients=fit.coefficients * settings.stretch)
         gap = (self._targets[self._labelled] - self._design.predict(fit, self._labelled)).mean(axis=0)
         return replace(fit, means=fit.means + gap)
 
-    def _best_penalty(self, examples: Ints) -> float:
-        """It is chosen in further folds of these examples, so the held-out fold has no say."""
-        design, targets = self._design, self._targets
+    def _best_settings(self, examples: Ints) -> Settings:
+        """They are chosen in further folds of these examples, so the held-out fold has no say."""
         inner = codes(self._folds[examples]) % _INNER_FOLDS
         if not inner.any():  # one large group fills the sample
-            return PENALTIES[len(PENALTIES) // 2]
-        variances = np.maximum(targets[examples].var(axis=0), TINY)
+            return Settings(1.0, np.ones(self._targets.shape[1]))
+        tried = [self._try(penalty, examples, inner) for penalty in PENALTIES]
+        return min(tried, key=lambda settings_and_error: settings_and_error[1])[0]
 
-        def error(penalty: float, fold: int) -> float:
-            fit, tested = design.fit(examples[inner != fold], targets, penalty), examples[inner == fold]
-            return float(np.sum((design.predict(fit, tested) - targets[tested]) ** 2 / variances))
-
-        return min(PENALTIES, key=lambda penalty: sum(error(penalty, fold) for fold in np.unique(inner)))
+    def _try(self, penalty: float, examples: Ints, inner: Ints) -> tuple[Settings, float]:
+        """The best stretch under a penalty, and the squared error that is then left, in shares of each variance."""
+        design, outputs, targets = self._design, [], []
+        for fold in np.unique(inner):
+            taught, tested = examples[inner != fold], examples[inner == fold]
+            fit = design.fit(taught, self._targets, penalty * len(taught) / len(examples))  # so it shrinks as much
+            outputs.append(design.predict(fit, tested) - design.predict(fit, examples).mean(axis=0))
+            targets.append(self._targets[tested] - self._targets[examples].mean(axis=0))
+        ours, theirs = np.vstack(outputs), np.vstack(targets)
+        stretch = np.clip(ratio((ours * theirs).sum(axis=0), (ours**2).sum(axis=0), 1), *_STRETCHES)
+        errors = ratio(((stretch * ours - theirs) ** 2).sum(axis=0), (theirs**2).sum(axis=0), 0)
+        return Settings(penalty, stretch), float(errors.sum())
 
     def weights(self) -> tuple[Floats, ...]:
         """Those of `Design.weights`, each with a row for each fold."""
@@ -128,7 +148,7 @@ class CrossFit:
     def held_out_with_part(self, part: int, parts: int) -> Floats:
         """The same, had each fit learnt from only one of so many parts of its examples."""
         fewer = [np.array_split(examples, parts)[part] for examples in self._taught_by]
-        return self._each_fold_by(list(map(self._fit, fewer, self._penalties)))
+        return self._each_fold_by(list(map(self._fit, fewer, self._settings)))
 
     def _each_fold_by(self, fits: list[Fit]) -> Floats:
         outputs = np.zeros(self._targets.shape)

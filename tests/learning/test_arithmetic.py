@@ -13,8 +13,8 @@ from sklearn.metrics import matthews_corrcoef
 
 from judges.backends.learned.reader import Features, Texts
 from judges.backends.learned.words import WordReader
-from judges.learning.copies import with_jumbles
-from judges.learning.ridge import CrossFit, Design
+from judges.learning.copies import altered
+from judges.learning.ridge import CrossFit, Design, Settings
 from judges.stats.correlation import rho_within, spearman
 from judges.stats.tracking import Tracking, chance_of_held_out
 from tests.helpers import ROOT
@@ -97,7 +97,7 @@ def test_copies_take_the_weight_off_what_they_alter():
 
 def test_no_copy_has_a_sentence_of_the_audits():
     audits = " ".join(path.read_text(encoding="utf-8") for path in (ROOT / "audits").glob("*.yaml")).lower()
-    added = " ".join(copy for seed in range(200) for copy in with_jumbles("Zzz.", 5, str(seed))[:3]).lower()
+    added = " ".join(copy for seed in range(200) for copy in altered("Zzz.", 5, str(seed))).lower()
     runs = [
         set(zip(*(re.findall("[a-z]+", text)[start:] for start in range(5)), strict=False)) for text in (audits, added)
     ]
@@ -120,7 +120,7 @@ def test_the_figures_are_those_of_scipy_scikit_learn_and_the_reports():
 
 def test_noise_is_seldom_beyond_chance_even_with_few_features(monkeypatch):
     """That is the hard case: every fold then finds the same chance pattern."""
-    monkeypatch.setattr(CrossFit, "_best_penalty", lambda self, examples: 1.0)
+    monkeypatch.setattr(CrossFit, "_best_settings", lambda self, examples: Settings(1.0, np.ones(1)))
     rng, groups = np.random.default_rng(0), np.arange(100) // 2
     design, chances = design_of(rng.normal(size=(100, 3))), []
     for _ in range(200):
