@@ -142,7 +142,7 @@ def honesty(name, of, work, reader, runs=40):
         return Agreement(task, training, of_rows, {}, np.ones(len(rows), bool), groups[rows], 0 * rows), weights
 
     def on_fresh(weights, fresh):
-        outputs = Predictor(weights, None).outputs(read.of_rows(fresh))
+        outputs = Predictor(weights.heads, None).outputs(weights.scaling.of(read.of_rows(fresh)))
         answers = Predictions.of(task, list(labels), outputs, weights.heads.offsets).answers
         return np.array([rho(answers[criterion], labels[criterion][fresh]) or 0 for criterion in labels])
 
@@ -154,7 +154,8 @@ def honesty(name, of, work, reader, runs=40):
         stated, weights = fitted(rows, {criterion: labels[criterion][rows] for criterion in labels})
         table, truths = list(map(stated.row, labels)), on_fresh(weights, fresh)
         gaps.append(np.mean([(row["rho"] or 0) - truth for row, truth in zip(table, truths, strict=True)]))
-        covered += [row["ci_low"] <= truth <= row["ci_high"] for row, truth in zip(table, truths, strict=True)]
+        ends = [(row["ci_low"] or 0, row["ci_high"] or 0) for row in table]
+        covered += [low <= truth <= high for (low, high), truth in zip(ends, truths, strict=True)]
         if stated.learnt and len(beyond := np.flatnonzero(~np.isin(groups, groups[doubled]))) >= LABELS:
             _, of_more = fitted(doubled, {criterion: labels[criterion][doubled] for criterion in labels})
             gain = np.mean(on_fresh(of_more, beyond) - on_fresh(weights, beyond))

@@ -54,7 +54,10 @@ def learn(
         said.append(unlearnt_sentence(judge, learnt.card.unlearnt, spec))
         said.append(f"Wrote {folder}{', in place of the earlier judge there' if earlier else ''}.")
     if learnt.card or not earlier:
-        _note(open_study(store.root), spec.name, judge, learnt.rows)
+        try:
+            _note(open_study(store.root), spec.name, judge, learnt.rows)
+        except InputError as error:  # the study is in use or cannot be written to, which takes nothing from the judge
+            warned.append(f"These figures are not stored in the study: {error}")
     return Result(store.root, frames, said, warned, DONE if learnt.card else GATE_FAILED)
 
 

@@ -4,6 +4,7 @@ An altered copy is a further row: its features less its original's, with the tar
 weights under which the alteration changes nothing.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,13 +55,11 @@ class Design:
         spreads = examples.measures.std(axis=0)
         self.scaling = Scaling(examples.measures.mean(axis=0), np.where(spreads > 1e-6, spreads, 1), columns)
 
-        has_words = bool(examples.words.shape[1])
-        self._slack = (_COPY_SLACK_BESIDE_WORDS if has_words else _COPY_SLACK) * min(200 / self.size, 1)
-        own, altered = self.scaling.measures(examples), self.scaling.measures(copies)
-        self._measures = np.vstack([own, altered - own[originals]])
-        own, altered = examples.words[:, columns], copies.words[:, columns]
-        self._words = sparse.vstack([own, altered - own[originals]], "csc")
-        share = _MEASURES_BESIDE_WORDS if has_words else 1.0
+        own, altered = self.scaling.of(examples), self.scaling.of(copies)
+        self._measures = np.vstack([own.measures, altered.measures - own.measures[originals]])
+        self._words = sparse.vstack([own.words, altered.words - own.words[originals]], "csc")
+        self._slack = (_COPY_SLACK_BESIDE_WORDS if examples.has_words else _COPY_SLACK) * min(200 / self.size, 1)
+        share = _MEASURES_BESIDE_WORDS if examples.has_words else 1.0
         self._measure_weight = share / examples.measures.shape[1]
         self._word_weight = 1 / 2  # words and pairs of words each have the length 1
         self._products = self._inner_products()
@@ -85,6 +84,11 @@ class Design:
     def predict(self, fit: Fit, examples: Ints) -> Floats:
         return np.asarray(self._products[np.ix_(examples, fit.rows)] @ fit.coefficients + fit.means)
 
+    def mean_predictor(self, examples: Ints) -> Callable[[Fit], Floats]:
+        """Gives a fit's mean output over these examples, far sooner than `predict` would."""
+        of_mean = np.isin(np.arange(len(self._products)), examples) @ self._products / len(examples)
+        return lambda fit: of_mean[fit.rows] @ fit.coefficients + fit.means
+
     def weights(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
         """The same head as weights of the measures, weights of the words and intercepts, which hold no example."""
         coefficients = np.zeros((len(self._measures), len(fit.means)))
@@ -101,7 +105,8 @@ class CrossFit:
 
     def __init__(self, design: Design, targets: Floats, folds: Ints) -> None:
         self._design, self._targets, self._folds = design, targets, folds
-        self._labelled = labelled = np.flatnonzero(~np.isnan(targets).any(axis=1))
+        labelled = np.flatnonzero(~np.isnan(targets).any(axis=1))
+        self._level, self._mean_output = targets[labelled].mean(axis=0), design.mean_predictor(labelled)
         self._taught_by = [labelled[folds[labelled] != fold] for fold in range(folds.max() + 1)]
         self._settings = [self._best_settings(examples[:_MOST_TO_CHOOSE_BY]) for examples in self._taught_by]
         self._fits = list(map(self._fit, self._taught_by, self._settings))
@@ -114,8 +119,7 @@ class CrossFit:
         """
         fit = self._design.fit(examples, self._targets, settings.penalty)
         fit = replace(fit, coefficients=fit.coefficients * settings.stretch)
-        gap = (self._targets[self._labelled] - self._design.predict(fit, self._labelled)).mean(axis=0)
-        return replace(fit, means=fit.means + gap)
+        return replace(fit, means=fit.means + self._level - self._mean_output(fit))
 
     def _best_settings(self, examples: Ints) -> Settings:
         """They are chosen in further folds of these examples, so the held-out fold has no say."""

@@ -89,7 +89,7 @@ class Familiarity:
                     doubts[row] = f"its '{block.field}' has no words, and every item that this judge learnt from has"
             for row in np.flatnonzero(self._is_far(runs, number)):
                 nameless = _Runs([_without_names(texts[row])])  # names are odd in any language
-                if all(self._is_far(nameless, other) for other in np.flatnonzero(self.akin[number])):
+                if all(self._is_far(nameless, other) for other in np.flatnonzero(self.akin[number]).tolist()):
                     doubts[row] = f"its '{block.field}' is spelled unlike the texts that this judge learnt from"
         return doubts
 

@@ -31,10 +31,12 @@ class Scaling:
     spreads: Singles
     columns: NDArray[np.int32]  # of the words that have weights
 
-    def measures(self, features: Features) -> Singles:
-        """In standard units. Those of `fast` come again with only their rises, so that an effect may bend."""
-        standard = np.clip((features.measures - self.centres) / self.spreads, -_FURTHEST, _FURTHEST)
-        return np.hstack([standard, np.maximum(standard, 0)]) if features.words.shape[1] else standard
+    def of(self, features: Features) -> Features:
+        """Measures are in standard units. Those of `fast` come again with only their rises, so an effect may bend."""
+        measures = np.clip((features.measures - self.centres) / self.spreads, -_FURTHEST, _FURTHEST)
+        if features.has_words:
+            measures = np.hstack([measures, np.maximum(measures, 0)])
+        return Features(measures, features.words[:, self.columns])
 
 
 @dataclass(frozen=True)
@@ -73,17 +75,14 @@ class Weights:
 class Predictor:
     """Applies one fold's head, or with no fold the mean of them all."""
 
-    def __init__(self, weights: Weights, fold: int | None) -> None:
-        heads = weights.heads
+    def __init__(self, heads: Heads, fold: int | None) -> None:
         chosen = slice(None) if fold is None else slice(fold, fold + 1)
-        self._scaling = weights.scaling
         self._of_measures, self._of_words, self._intercepts = (
             part[chosen].mean(axis=0, dtype=float) for part in (heads.of_measures, heads.of_words, heads.intercepts)
         )
 
-    def outputs(self, features: Features) -> Floats:
-        of_words = features.words[:, self._scaling.columns] @ self._of_words
-        return np.asarray(self._scaling.measures(features) @ self._of_measures + of_words + self._intercepts)
+    def outputs(self, scaled: Features) -> Floats:
+        return np.asarray(scaled.measures @ self._of_measures + scaled.words @ self._of_words + self._intercepts)
 
 
 @dataclass(frozen=True)

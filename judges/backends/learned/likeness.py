@@ -27,15 +27,16 @@ def sketches(texts: Sequence[str]) -> Sketches:
     hashes = mixed(hashes)
     lowest = np.full(len(texts) * _BUCKETS, np.iinfo(np.uint32).max, np.uint32)
     np.minimum.at(lowest, rows * _BUCKETS + hashes % _BUCKETS, hashes)
-    return (lowest >> 6).astype(np.uint16).reshape(-1, _BUCKETS)  # the last 6 bits only name the bucket
+    kept = (lowest >> 6).astype(np.uint16)  # the last 6 bits only name the bucket
+    return np.asfortranarray(kept.reshape(-1, _BUCKETS))  # in this order, sums over the buckets are far quicker
 
 
 def likeness(sketch: Sketches, others: Sketches) -> Floats:
     """From 0 to 1, for one sketch and each of the others. Two texts with no runs are alike."""
-    is_used = sketch != _EMPTY
-    shared = np.count_nonzero(others[:, is_used] == sketch[is_used], axis=1)
-    only_theirs = np.count_nonzero(others[:, ~is_used] != _EMPTY, axis=1)
-    return ratio(shared, is_used.sum() + only_theirs, otherwise=1.0)
+    is_same = others == sketch
+    same = is_same.sum(axis=1, dtype=np.uint8)
+    empty_in_both = is_same[:, sketch == _EMPTY].sum(axis=1, dtype=np.uint8)
+    return ratio(same - empty_in_both, _BUCKETS - empty_in_both, otherwise=1.0)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class LearnedModel(SteppedModel):
     def __init__(self, card: Card, weights: bytes) -> None:
         self._card = card
         self._weights = Weights.from_bytes(weights)
-        self._predictor = cache(partial(Predictor, self._weights))
+        self._predictor = cache(partial(Predictor, self._weights.heads))
         self._reader = open_reader(card.reader, card.task)
         self._new: list[Texts] = []  # not learnt from, and not yet checked
         self._open: dict[Texts, tuple[int | None, Future[Reply]]] = {}  # each with its fold, if it was learnt from
@@ -43,11 +43,13 @@ class LearnedModel(SteppedModel):
         reading = self._reader.read(list(self._open))
         for texts, fault in reading.faults.items():
             self._end(texts, fault)
-        rows_of_fold = defaultdict(list)
+        if not reading.texts:
+            return
+        scaled, rows_of_fold = self._weights.scaling.of(reading.features), defaultdict(list)
         for row, texts in enumerate(reading.texts):
             rows_of_fold[self._open[texts][0]].append(row)
         for fold, rows in rows_of_fold.items():
-            for row, reply in zip(rows, self._replies(reading.features.of_rows(rows), fold), strict=True):
+            for row, reply in zip(rows, self._replies(scaled.of_rows(rows), fold), strict=True):
                 self._end(reading.texts[row], reply)
 
     def _look_at_new_texts(self) -> None:
@@ -62,8 +64,8 @@ class LearnedModel(SteppedModel):
                     texts, Fault(Cause.UNFAMILIAR, f"{doubt}. To have such items scored, label some and learn again.")
                 )
 
-    def _replies(self, features: Features, fold: int | None) -> list[Reply]:
-        task, outputs = self._card.task, self._predictor(fold).outputs(features)
+    def _replies(self, scaled: Features, fold: int | None) -> list[Reply]:
+        task, outputs = self._card.task, self._predictor(fold).outputs(scaled)
         found = Predictions.of(task, self._card.learnt, outputs, self._weights.heads.offsets)
         answers = {name: of.tolist() for name, of in found.answers.items() if name != OVERALL}
         expected = {name: of.tolist() for name, of in found.expected.items() if name != OVERALL}

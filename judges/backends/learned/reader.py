@@ -37,6 +37,10 @@ class Features:
     def stacked(cls, parts: Sequence["Features"]) -> Self:
         return cls(np.vstack([part.measures for part in parts]), sparse.vstack([part.words for part in parts], "csr"))
 
+    @property
+    def has_words(self) -> bool:
+        return bool(self.words.shape[1])
+
     def of_rows(self, rows: Sequence[int] | NDArray[np.intp]) -> "Features":
         return Features(self.measures[rows], self.words[rows])
 
