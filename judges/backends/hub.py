@@ -56,12 +56,12 @@ def model_folder(judge: Judge, revision: str | None = None) -> Path:
                 raise Permanent(Cause.MODEL, f"{said} Check the name and the network.") from None
         else:
             check_memory(judge, sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors")))
-            return _download(name, revision, sum(file.file_size or 0 for file in files if file.will_download))
+            return _download(name, sum(file.file_size or 0 for file in files if file.will_download), revision)
     check_memory(judge, weight_bytes(folder))
     return folder
 
 
-def _download(name: str, revision: str | None, missing_bytes: int) -> Path:
+def _download(name: str, missing_bytes: int, revision: str | None = None) -> Path:
     with _disk_space(name, missing_bytes):
         if missing_bytes:
             log.warning("Downloading %s from the Hugging Face hub: %.2f GB, once.", name, missing_bytes / 1e9)
