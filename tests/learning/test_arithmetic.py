@@ -92,7 +92,9 @@ def test_copies_take_the_weight_off_what_they_alter():
     targets, every = measures[:, :2].sum(axis=1, keepdims=True), np.arange(200)
     plain, guarded = design_of(measures), design_of(measures, measures[:96] + np.array([0.6, 0, 0]), range(96))
     before, after = (each.weights(each.fit(every, targets, 1.0))[0][:, 0] for each in (plain, guarded))
-    assert before[0] == pytest.approx(before[1], rel=0.15) and 0 < after[0] < 0.15 * after[1]
+    of_copies = 96 * (0.6 / measures[:, 0].std()) ** 2 / 1.25  # their sum of squares, over their slack
+    assert after[0] / before[0] == pytest.approx(200 / (200 + of_copies), abs=0.02)
+    assert after[1] == pytest.approx(before[1], rel=0.1)
 
 
 def test_no_copy_has_a_sentence_of_the_audits():

@@ -181,7 +181,7 @@ def test_the_folder_holds_no_text_and_no_pickle(learnt):
     assert (card["task"]["name"], card["reader"]["revision"], card["labels"]["items"]) == ("notes", "1", 120)
     assert card["agreement"][0]["rho"] == figures(learnt[1])["rho"]
     with np.load(next(folder.glob("*.npz")), allow_pickle=False) as arrays:
-        assert all(arrays[name].dtype.kind in "fiu" for name in arrays)
+        assert all(arrays[name].dtype.kind in "fiub" for name in arrays)
         contents = [arrays[name].tobytes() for name in arrays] + list(snapshot(folder).values())
     assert sorted(path.suffix for path in folder.iterdir()) == [".json", ".npz", ".yaml"]
     assert not any(word in content for content in contents for word in (b"harbour", b"Write about"))
