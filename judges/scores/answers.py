@@ -10,6 +10,7 @@ import polars as pl
 from judges.scores.references import PEOPLE, Reference, references
 from judges.spec.judge import MODELS, Judge
 from judges.spec.panel import TaskPanel
+from judges.spec.task import OVERALL
 from judges.stats.aggregate import majority, with_gaps_at
 from judges.stats.arrays import Floats, Mask, means_by, present, row_means
 from judges.stats.leniency import as_if_complete
@@ -248,4 +249,6 @@ class Answers(Ratings):
             if not dimension.numeric:
                 column = pl.Series(name, list(dimension.allowed)).gather(column.cast(pl.Int64))
             columns.append(column)
+        if self.task.weights.keys() & self.unlearnt_by(PANEL):  # the other columns do not show it then
+            columns.append(pl.Series(OVERALL, self.overall(self.combined), nan_to_null=True))
         return pl.DataFrame(columns).filter((self.votes_per_item > 0) | self.lowest)

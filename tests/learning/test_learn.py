@@ -55,6 +55,7 @@ def test_ratings_of_the_whole_item_give_an_overall_score_and_no_dimension(scale,
     assert found.select(*DIMENSIONS).null_count().row(0) == (len(FRESH),) * 4
     ran = judges.run("notes", judge="learned/judge")
     assert ran["ranking"]["score"].is_not_null().all() and ran["ranking"]["grammar"].is_null().all()
+    assert ran["items"]["overall"].is_not_null().all()
     assert any("has not learnt grammar, style, usable or tone" in sentence for sentence in ran.summary)
     assert judges.report()["learned"]["rho"].to_list() == result["learned"]["rho"].to_list()
     assert "Learned judges" in Path("outputs/report.html").read_text(encoding="utf-8")
