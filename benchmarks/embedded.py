@@ -25,6 +25,10 @@ def judge(model, precision="int8", **settings):
     return {"model": f"local/{model}", "precision": precision, "scores_only": True, "probabilities": True} | settings
 
 
+def study_of(work, name, model):
+    return Path(work, name, model.rpartition("/")[2])
+
+
 def translations(data, rows):
     table = pl.read_csv(Path(data, "mlqe-pe-roen", "test20.csv"))[rows.start : rows.stop]
     return table.select(pl.col("index").cast(pl.String).alias("item_id"), "source", "translation", "z_mean")

@@ -11,8 +11,9 @@ import polars as pl
 import judges
 from judges.items.read_options import ReadOptions
 from judges.items.reading import read_items
+from judges.stats.arrays import codes
 
-ALL = ("roen", "fables", "hanna", "summeval", "ragtruth", "mtrag", "ruen")
+SAMPLE = 200  # items, where a model must read each one in full
 _CRITERIA = {
     "faithfulness": "Does the article support everything that the summary says?",
     "relevance": "Does it give the important points, with nothing repeated and nothing minor?",
@@ -38,6 +39,23 @@ class Labelled:
     def part(self, reported):
         return [row for row in self.rows if row["reported"] == reported]
 
+    def sample(self, reported=True, size=SAMPLE):
+        """Whole groups of one part, drawn at random until there are enough rows."""
+        groups = {}
+        for row in self.part(reported):
+            groups.setdefault(self.items[row["item_id"]].group, []).append(row)
+        groups, rows = list(groups.values()), []
+        for place in np.random.default_rng(0).permutation(len(groups)):
+            if len(rows) < size:
+                rows += groups[place]
+        return rows
+
+    def groups(self, rows):
+        return codes(self.items[row["item_id"]].group for row in rows)
+
+    def lengths(self, rows):
+        return np.array([len(fields[self.task.judged]) for fields in self.fields(rows)])
+
     @cached_property
     def items(self):
         return read_items(self.task, self.rows, ReadOptions())
@@ -52,7 +70,7 @@ class Labelled:
     def truth(self, rows, criterion):
         labels = self.labels_of(rows).drop("item_id")
         if criterion not in labels:
-            return labels.select(self.task.scales).mean_horizontal().to_numpy()
+            return labels.mean_horizontal().to_numpy()
         return labels[criterion].to_numpy()
 
     def systems(self, rows):
@@ -92,8 +110,8 @@ def load(data, name):
         return _romanian(data, "dev", 400)
     if name == "roen-train":
         return _romanian(data, "train")
-    if name == "ruen":
-        rows = [row for row in lines(data / "mlqe-pe-more/items.jsonl") if row["pair"] == "ru-en"]
+    if name in ("ruen", "ende"):
+        rows = [row for row in lines(data / "mlqe-pe-more/items.jsonl") if row["pair"].replace("-", "") == name]
         labels = _means(data / "mlqe-pe-more/people.csv", overall="z")
         return Labelled(task("translation"), _in_thirds(rows, "item_id"), labels, ["overall"], "z")
     if name == "fables":
@@ -104,16 +122,23 @@ def load(data, name):
         hanna = task(data / "hanna/task.yaml")
         labels = _means(data / "hanna/human_scores.csv", **{name: name for name in hanna.scales})
         return Labelled(hanna, _in_thirds(lines(data / "hanna/stories.jsonl"), "prompt"), labels, hanna.scales)
-    if name == "summeval":
+    if name in ("summeval", "summary"):
         rows = _in_thirds(lines(data / "summeval/items.jsonl"), "document")
         labels = _means(data / "summeval/people.csv", **{name: name for name in SUMMEVAL.scales})
+        if name == "summary":
+            return Labelled(task("summary"), rows, labels, ["overall"])
         return Labelled(SUMMEVAL, rows, labels, SUMMEVAL.scales)
     if name == "ragtruth":
         labels = pl.read_csv(data / "ragtruth-qa/people.csv")
         labels = labels.select("item_id", supported=(pl.col("supported") == "yes").cast(pl.Float64))
         rows = _in_thirds(lines(data / "ragtruth-qa/items.jsonl"), "question")
         return Labelled(task("grounded"), rows, labels, ["supported"])
+    rows = _in_thirds(lines(data / "mtrag/items.jsonl"), "question")
+    if name == "chat":  # MTRAG without its passages, and so without the rating of faithfulness to them
+        criteria = ["completeness", "appropriateness", "naturalness"]
+        labels = _means(data / "mtrag/people.csv", **{name: name for name in criteria})
+        rows = [row | {"messages": row["question"], "reply": row["answer"]} for row in rows]
+        return Labelled(task("chat"), rows, labels, ["overall"], "1-4")
     criteria = ["faithfulness", "completeness"]
     labels = _means(data / "mtrag/people.csv", **{name: name for name in criteria})
-    rows = _in_thirds(lines(data / "mtrag/items.jsonl"), "question")
     return Labelled(task("grounded"), rows, labels, criteria, "1-4")

@@ -16,7 +16,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import judges
 from benchmarks import labelled
-from benchmarks.embedded import BEST, judge
+from benchmarks.embedded import BEST, judge, study_of
 from judges.backends.learned.familiarity import Familiarity
 from judges.backends.learned.heads import Predictions, Predictor, Weights
 from judges.backends.learned.readers import open_reader, reader_named
@@ -27,6 +27,7 @@ from judges.learning.training import Training
 from judges.stats.arrays import codes
 from judges.stats.correlation import rho, rho_within
 
+SETS = ("roen", "fables", "hanna", "summeval", "ragtruth", "mtrag", "ruen")
 LABELS, DRAWS = 200, 5
 
 
@@ -68,9 +69,9 @@ def scored(of, rows, entry, study=None):
     return judges.Panel([entry], aggregate="expected").score(of.task, rows, study=study)
 
 
-def on_reported(of, taught_by, reader):
+def on_reported(of, taught_by, reader, rows=None):
     """The figures, and the share of the rows that get no score. It is None if no judge is written."""
-    rows = of.part(reported=True)
+    rows = rows or of.part(reported=True)
     with tempfile.TemporaryDirectory() as folder:
         result, name = learnt(of, taught_by, reader, folder)
         if result.status:
@@ -83,14 +84,13 @@ def said(found):
     return "rho {:.3f}, within systems {:.3f}, Pearson {:.3f}".format(*found)
 
 
-def agreement(name, of, work, reader):
+def agreement(name, of, work, reader, rows=None):
     """Labels are drawn from the part for tuning."""
-    rows = of.part(reported=True)
+    rows = rows or of.part(reported=True)
     features(of, rows, reader)
-    draws = [on_reported(of, drawn(of, LABELS, seed), reader) for seed in range(DRAWS)]
+    draws = [on_reported(of, drawn(of, LABELS, seed), reader, rows) for seed in range(DRAWS)]
     found = np.array([draw for draw in draws if draw])
-    lengths = [len(fields[of.task.judged]) for fields in of.fields(rows)]
-    by_length = figures(of, rows, dict.fromkeys(of.criteria, lengths))[0]
+    by_length = figures(of, rows, dict.fromkeys(of.criteria, of.lengths(rows)))[0]
     print(f"{name}: {len(found)} of {DRAWS} judges written; {len(rows)} rows; length alone has rho {by_length:.3f}")
     if len(found):
         spread = f"from {found[:, 0].min():.3f} to {found[:, 0].max():.3f}"
@@ -98,9 +98,10 @@ def agreement(name, of, work, reader):
 
 
 def plain(name, of, work, reader):
-    """The model of `accurate` as an ordinary judge, on the same rows."""
-    rows = of.part(reported=True)
-    print(f"{name}: {said(figures(of, rows, scored(of, rows, judge(BEST), work / name)))}")
+    """A learned judge beside the model of `accurate` as an ordinary judge, on a sample of the reported rows."""
+    rows = of.sample()
+    agreement(name, of, work, reader, rows)
+    print(f"  plain: {said(figures(of, rows, scored(of, rows, judge(BEST), study_of(work, name, BEST))))}")
 
 
 def many(name, of, work, reader):
@@ -251,6 +252,6 @@ if __name__ == "__main__":
     data, work, reader, part, *names = sys.argv[1:]
     logging.getLogger("judges").setLevel(logging.ERROR)
     parts = {each.__name__: each for each in (agreement, plain, many, honesty, audits, far, speed)}
-    for name in names or labelled.ALL:
+    for name in names or SETS:
         parts[part](name, labelled.load(data, name), Path(work), reader)
         sys.stdout.flush()

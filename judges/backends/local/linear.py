@@ -4,15 +4,16 @@ import scipy.linalg
 import torch
 
 from judges.backends.local import cores
-from judges.backends.local.products import Product, as_bytes
+from judges.backends.local.products import ZERO, Product, as_bytes
 from judges.backends.memory import release_freed_memory
 
 _LARGEST = 127
 _BLOCK = 32  # inputs that are rotated together
 _PART = 8_000_000  # weights that one thread converts at a time, which bounds the memory that loading takes
 _SMALL = 1_000_000  # weights; with fewer, a product takes less time than waking a thread
-_IN_CACHE = 100_000  # weights that the CPU's cache holds through the steps of rounding
+_IN_CACHE = 250_000  # weights that the CPU's cache holds through the steps of rounding
 _ROTATION = torch.tensor(scipy.linalg.hadamard(_BLOCK) / _BLOCK**0.5, dtype=torch.float32)
+_rotate_on_cpu = Product(_ROTATION.T)
 
 
 def _parts(weights: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -36,7 +37,8 @@ def _rotated(rows: torch.Tensor) -> torch.Tensor:
     """
     if rows.shape[1] % _BLOCK:
         return rows
-    return (rows.reshape(-1, _BLOCK) @ _ROTATION.to(rows.device)).view_as(rows)
+    blocks = rows.reshape(-1, _BLOCK)
+    return (_rotate_on_cpu(blocks) if rows.is_cpu else blocks @ _ROTATION.to(rows.device)).view_as(rows)
 
 
 def _largest(rows: torch.Tensor) -> torch.Tensor:
@@ -57,7 +59,7 @@ def quantized(weights: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         rotated = _rotated(weights[rows].float())
         neighbours = rotated[:, :-1:2] + rotated[:, 1::2]
         scales[rows] = torch.maximum(_largest(rotated), _largest(neighbours)) / _LARGEST
-        integers[rows] = (rotated / scales[rows]).round_()
+        integers[rows] = as_bytes(rotated, scales[rows]).sub_(ZERO).view(torch.int8)
     return integers, scales.flatten()
 
 

@@ -1,8 +1,11 @@
-"""Rounding, and products with a fixed matrix, by ONNX Runtime. It packs a matrix once, for the CPU's instructions."""
+"""The CPU's heavy arithmetic, by ONNX Runtime.
+
+It packs a fixed matrix once, for the CPU's instructions. On AMD's CPUs it also multiplies floats twice as fast as
+PyTorch, or more.
+"""
 
 import os
 
-import numpy
 import onnx
 import torch
 
@@ -30,6 +33,17 @@ _ROUNDING = """
 rounding (float[rows, inputs] x, float[rows] scales, uint8[rows] zeros) => (uint8[rows, inputs] y)
 { y = QuantizeLinear<axis = 0>(x, scales, zeros) }
 """
+_TURNING = "turning (int8[rows, columns] x) => (int8[columns, rows] y) { y = Transpose(x) }"
+_ATTENDING = """
+attending (float[heads, q, c] queries, float[heads, k, c] keys, float[heads, k, v] values, float[q, k] mask)
+=> (float[heads, q, v] y)
+{
+    logits = com.microsoft.FusedMatMul<transB = 1>(queries, keys)
+    masked = Add(logits, mask)
+    shares = Softmax(masked)
+    y = MatMul(shares, values)
+}
+"""
 
 
 def _session(graph: str, constants: dict[str, torch.Tensor]) -> onnxruntime.InferenceSession:
@@ -44,14 +58,22 @@ def _session(graph: str, constants: dict[str, torch.Tensor]) -> onnxruntime.Infe
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-_rounding = _session(_ROUNDING, {})
+def _run(session: onnxruntime.InferenceSession, **given: torch.Tensor) -> torch.Tensor:
+    arrays = {name: tensor.contiguous().numpy() for name, tensor in given.items()}
+    return torch.from_numpy(session.run(None, arrays)[0])
+
+
+_rounding, _turning, _attending = (_session(graph, {}) for graph in (_ROUNDING, _TURNING, _ATTENDING))
 
 
 def as_bytes(rows: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
     """Each row over its scale, rounded, plus `ZERO`. PyTorch would go through the rows four times for that."""
-    zeros = numpy.full(len(rows), ZERO, numpy.uint8)
-    given = {"x": rows.contiguous().numpy(), "scales": scales.flatten().numpy(), "zeros": zeros}
-    return torch.from_numpy(_rounding.run(None, given)[0])
+    return _run(_rounding, x=rows, scales=scales.flatten(), zeros=torch.full([len(rows)], ZERO, dtype=torch.uint8))
+
+
+def attended(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """Attention, for queries that are scaled already. `mask` is added to the logits."""
+    return _run(_attending, queries=queries, keys=keys, values=values, mask=mask)
 
 
 class Product:
@@ -59,11 +81,12 @@ class Product:
 
     def __init__(self, weights: torch.Tensor, scales: torch.Tensor | None = None) -> None:
         """Weights with `scales`, one for each output, are signed bytes. They take rows of unsigned bytes."""
-        graph, constants = _FLOAT, {"weights": weights.T.contiguous()}
-        if scales is not None:
-            graph, constants["scales"] = _INTEGER, scales
+        if scales is None:
+            graph, constants = _FLOAT, {"weights": weights.T.contiguous()}
+        else:
+            graph, constants = _INTEGER, {"weights": _run(_turning, x=weights), "scales": scales}
         outputs, inputs = weights.shape
         self._session = _session(graph.format(inputs=inputs, outputs=outputs, zero=ZERO), constants)
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
-        return torch.from_numpy(self._session.run(None, {"x": rows.contiguous().numpy()})[0])
+        return _run(self._session, x=rows)
