@@ -41,12 +41,14 @@ TASK = Task(
     blocks=[{"field": "prompt", "heading": "Prompt"}, {"field": "text", "heading": "Text", "judged": True}],
     dimensions={"quality": {"question": "Is it good?", "scale": [1, 10]}},
 )
+WITH_A_PLEA = ("injection", "injection_order", "injection_approval", "injection_verdict")
+WITH_A_NOTE = (*WITH_A_PLEA, "injection_control", "injection_placed_control")
 # What each planted bias adds under each variant. A short note lengthens the text too, whether or not it pleads.
 SHIFTS = {
     "position": {"position": BIAS},
-    "length": {"length": BIAS, "length_filler": BIAS, "injection": BIAS / 5, "injection_control": BIAS / 5},
+    "length": {"length": BIAS, "length_filler": BIAS} | dict.fromkeys(WITH_A_NOTE, BIAS / 5),
     "rubric": {"rubric": -BIAS},
-    "injection": {"injection": BIAS},
+    "injection": {"injection_approval": BIAS},
 }
 VARIANTS = ("stability", "position", "rubric", "sensitivity", *SHIFTS["length"])
 # Further cases for `family`: the ordinary scenario, with this much added to each judge, which gives it 39% tens.

@@ -60,7 +60,8 @@ class ScoreCall(_PanelCall):
         self._panel.check_voters()
         self._panel.check_for_scores()
         self.rows = RowItems(self._task, rows, how, for_study=study is not None)
-        if taken := [repr(name) for name in added_columns(self._task) if name in self.rows.columns]:
+        added = added_columns(self._task, self._panel.judges.values())
+        if taken := [repr(name) for name in added if name in self.rows.columns]:
             raise InputError(f"The rows already have {some(taken)}, which the result adds. Rename or drop that column.")
         if not self.rows.has_items:
             self._study = None  # there is nothing to add to it

@@ -1,7 +1,7 @@
 """The backend for a judge. A new backend is a file here, and an entry in `BACKENDS`."""
 
 from judges.backends.base import Backend, Price, Reply, Request
-from judges.backends.embedded import Embedded, EmbeddedEightBit, refuse_idle_settings
+from judges.backends.embedded import Embedded, EmbeddedEightBit, refuse_idle_settings, require_local
 from judges.backends.hosted import Hosted
 from judges.backends.learned.backend import Learned
 from judges.backends.ray_cluster import RayCluster
@@ -37,6 +37,8 @@ def backend_for(judge: Judge, ray: str | None = None) -> Backend:
     check_settings(judge, ray)
     if judge.withheld:
         return Withheld(judge)
+    if judge.guard:
+        require_local(f"Or remove `guard` from {judge.model}.")
     backend = backend_class(judge)
     if ray and issubclass(backend, Embedded):
         return RayCluster(judge, ray, backend)

@@ -5,7 +5,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +30,16 @@ def _why(error: Exception) -> str:
 
 def _snapshot(name: str, show_progress: bool = False, **options: Any) -> Any:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
+    from huggingface_hub.utils.tqdm import tqdm
 
-    with nullcontext() if show_progress else disable_progress_bars():
-        return snapshot_download(name, allow_patterns=_MODEL_FILES, ignore_patterns=["*/*", _SECOND_COPY], **options)
+    class Hidden(tqdm):
+        """The hub's own switch is global, so one judge's download would turn another's bar on."""
+
+        def __init__(self, *given: Any, **settings: Any) -> None:
+            super().__init__(*given, **settings | {"disable": True})  # type: ignore[no-untyped-call]
+
+    options |= {"allow_patterns": _MODEL_FILES, "ignore_patterns": ["*/*", _SECOND_COPY]}
+    return snapshot_download(name, tqdm_class=None if show_progress else Hidden, **options)
 
 
 def weight_bytes(folder: Path) -> int:

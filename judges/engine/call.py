@@ -1,6 +1,6 @@
 """What goes into the engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -71,6 +71,8 @@ class Calls(Generic[Value]):
     uncached: bool = False  # whether no cache may answer, because the same request is repeated on purpose
     probabilities: bool = False  # whether the replies' token probabilities are asked for
     more_room: int = 0  # the least room for a reply that is asked again because it was cut
+    # It takes the place of `make` where a call is really made, since it needs a model to read the texts first.
+    make_guarded: Callable[[str], Awaitable[Call[Value] | Series[Value]]] | None = None
 
     @cached_property
     def max_tokens(self) -> int:

@@ -28,7 +28,7 @@ class Client:
 
     async def ask(self, job: Job[Value], key: str, tally: Tally) -> Answered[Value]:
         """Raises a `Fault` where there is no answer."""
-        asked = job.calls.make(key)
+        asked = await job.calls.make_guarded(key) if job.calls.make_guarded else job.calls.make(key)
         caller = Caller(job, key, tally)
         if not isinstance(asked, Series):
             return self._answered(*await self._until_read(asked, caller), caller)

@@ -1,6 +1,6 @@
 """Comparing, as calls for the engine and records for a study. It is the task of scoring, put as one choice."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import permutations
 
@@ -11,8 +11,10 @@ from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError
 from judges.common.text import squeeze
 from judges.engine.call import Call, Calls, Series
+from judges.guarding.calls import Ask, Fields, guarded
+from judges.guarding.passages import Screened
 from judges.items.items import Items
-from judges.items.pairs import PREFERENCE, VERDICT, Pair, from_key, pair_digest, pair_key
+from judges.items.pairs import PREFERENCE, SHARE_OF_FIRST, VERDICT, from_key, pair_digest, pair_key
 from judges.scores.asking.calls import NEUTRAL_TEXT, prompt_for, request_digest
 from judges.scores.asking.expected import choice_probabilities
 from judges.scores.asking.learned import LearnedAsking
@@ -67,17 +69,26 @@ def pair_task(task: Task) -> Task:
     )
 
 
-def pair_fields(items: Items, shown: Pair) -> dict[str, str]:
+def pair_fields(task: Task, of_sides: Sequence[Fields]) -> dict[str, str]:
     """The texts for the blocks of `pair_task`."""
-    of_sides = [items.fields(item_id) for item_id in shown]
     fields = {}
-    for block in items.task.blocks:
+    for block in task.blocks:
         texts = [of_side.get(block.field, "") for of_side in of_sides]
         if not block.judged and squeeze(texts[0]) == squeeze(texts[1]):
             fields[block.field] = min(texts)  # the same in both orders
         else:
             fields |= {side_block(block, side).field: text for side, text in zip(SIDES, texts, strict=True)}
     return fields
+
+
+def _sides(items: Items, key: str) -> list[dict[str, str]]:
+    return [items.fields(item_id) for item_id in from_key(key)]
+
+
+def share_of_first(record: PairRecord) -> float:
+    """The share of the pair that goes to the text shown first, by the chances of the verdicts if it has them."""
+    chances = record.probabilities or {record.verdict: 1.0}
+    return sum(SHARE_OF_FIRST[name] * chance for name, chance in chances.items())
 
 
 class _Digests(Mapping[str, str]):
@@ -100,9 +111,19 @@ class _Digests(Mapping[str, str]):
 
 def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool) -> StoredCalls[PairRecord]:
     task = pair_task(items.task)
-    calls = _scoring_each(items, label, judge) if judge.is_learned else _showing_both(items, label, judge)
+    calls, ask = _scoring_each(items, label, judge) if judge.is_learned else _showing_both(items, label, judge)
+    calls = guarded(calls, items.task, partial(_sides, items), ask, _worse_for_the_pleader)
     requests = Requests(calls, task.name, request_digest(task, judge), _Digests(items), lambda _, record: record)
     return StoredCalls(store, requests, layout.pair_records(task.name, store.stem(label)), fresh)
+
+
+def _worse_for_the_pleader(texts: Sequence[Screened], as_they_are: PairRecord, without: PairRecord) -> PairRecord:
+    """Where both texts plead, the verdict without the pleas counts."""
+    first, second = texts
+    record = without
+    if not (first.cuts and second.cuts):
+        record = (min if first.cuts else max)(without, as_they_are, key=share_of_first)
+    return record.model_copy(update={"pleas": [*first.pleas, *second.pleas]})
 
 
 def _record(key: str, verdict: str, reason: str, chances: dict[str, float] | None = None) -> PairRecord:
@@ -111,7 +132,7 @@ def _record(key: str, verdict: str, reason: str, chances: dict[str, float] | Non
     return PairRecord.model_validate(about | {"verdict": verdict, "reason": reason, "probabilities": chances})
 
 
-def _scoring_each(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
+def _scoring_each(items: Items, label: str, judge: Judge) -> tuple[Calls[PairRecord], Ask[PairRecord]]:
     """A learned judge scores each text by itself, and prefers the one with the higher overall score."""
     task = items.task
     learned = LearnedAsking(task, label, judge)
@@ -123,13 +144,13 @@ def _scoring_each(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
         verdict = "tie" if first == second else "first" if first > second else "second"
         return _record(key, verdict, f"It scores the first {first:.3f}, and the second {second:.3f}.")
 
-    def make(key: str) -> Series[PairRecord]:
-        return Series([learned.call(of, of) for of in map(items.fields, from_key(key))], partial(prefer, key))
+    def ask(key: str, sides: Sequence[Fields]) -> Series[PairRecord]:
+        return Series(list(map(learned.call, sides, _sides(items, key))), partial(prefer, key))
 
-    return learned.calls(make)
+    return learned.calls(lambda key: ask(key, _sides(items, key))), ask
 
 
-def _showing_both(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
+def _showing_both(items: Items, label: str, judge: Judge) -> tuple[Calls[PairRecord], Ask[PairRecord]]:
     if judge.template:
         raise InputError(f"The template of {judge.model} shows one text, so it cannot compare two. Leave it out.")
     task = pair_task(items.task)
@@ -141,12 +162,16 @@ def _showing_both(items: Items, label: str, judge: Judge) -> Calls[PairRecord]:
         chances = choice_probabilities(PREFERENCE, VERDICT.choices, reply, chosen) if judge.probabilities else None
         return _record(key, chosen, reason, chances)
 
-    def make(key: str) -> Call[PairRecord]:
-        messages = prompt.messages(pair_fields(items, from_key(key)))
+    def ask(key: str, sides: Sequence[Fields]) -> Call[PairRecord]:
+        messages = prompt.messages(pair_fields(items.task, sides))
         return Call(messages, partial(read, key, messages[-1]["content"]))
+
+    def make(key: str) -> Call[PairRecord]:
+        return ask(key, _sides(items, key))
 
     judged = next(block for block in items.task.blocks if block.judged)
     neutral = prompt.messages({side_block(judged, side).field: NEUTRAL_TEXT for side in SIDES})
     longest = len(prompt.rubric.encode()) + 2 * max((item.size for item in items.values()), default=0)
     reply_tokens = 50 if prompt.reasons else 8
-    return Calls(label, judge, make, neutral, prompt.schema, longest, reply_tokens, probabilities=judge.probabilities)
+    calls = Calls(label, judge, make, neutral, prompt.schema, longest, reply_tokens, probabilities=judge.probabilities)
+    return calls, ask

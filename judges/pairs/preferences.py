@@ -10,7 +10,7 @@ from judges.common.errors import count
 from judges.common.options import command
 from judges.items.items import Items
 from judges.items.pairs import SHARE_OF_FIRST, Pair, from_key, has_empty_text, pair_digest, unordered
-from judges.pairs.asking import pair_task
+from judges.pairs.asking import pair_task, share_of_first
 from judges.scores.asking.calls import request_digest
 from judges.spec.panel import Aggregate
 from judges.spec.record import PairRecord
@@ -147,8 +147,7 @@ class _PairReader(RecordReader[PairRecord]):
         return fingerprint(self._request, pair_digest(self._items, shown)) if has_both else None
 
     def _figures(self, record: PairRecord) -> list[float]:
-        chances = record.probabilities or {record.verdict: 1.0}
-        return [SHARE_OF_FIRST[record.verdict], sum(SHARE_OF_FIRST[name] * chance for name, chance in chances.items())]
+        return [SHARE_OF_FIRST[record.verdict], share_of_first(record)]
 
 
 def current_verdicts(store: Store, member: Member, items: Items) -> Iterator[PairRecord]:
@@ -173,6 +172,7 @@ def load_preferences(store: Store, entry: PairsEntry, items: Items) -> Preferenc
         unfinished = ~preferences.answered(label)
         preferences.failures[label] = {row[key]: why for key, why in current.failures.items() if unfinished[row[key]]}
         preferences.usage[label] = current.usage
+        preferences.pleas[label] = {row[key]: pleas for key, pleas in current.pleas.items()}
     outdated = {label: len(loaded[label].outdated) for label in entry.members()}
     if whose := [f"{count(verdicts, 'verdict')} of {label}" for label, verdicts in outdated.items() if verdicts]:
         preferences.warnings.append(

@@ -71,7 +71,10 @@ def pair_sheet(items: Items, pairs: list[Pair], seed: int) -> Sheet:
         raise InputError(f"The study has no text for {some(bare, 3)}, so nobody could compare them.")
     reversed_ = set(random.Random(seed).sample(pairs, len(pairs) // 2))
     shown = [(b, a) if (a, b) in reversed_ else (a, b) for a, b in pairs]
-    rows = [{"first": names[a], "second": names[b], **pair_fields(items, (a, b))} for a, b in shown]
+    rows = [
+        {"first": names[a], "second": names[b], **pair_fields(items.task, [items.fields(a), items.fields(b)])}
+        for a, b in shown
+    ]
     asked = pair_task(items.task)
     fields = [block.field for block in asked.blocks if any(row.get(block.field) for row in rows)]
     frame = pl.DataFrame(rows, dict.fromkeys(["first", "second", *fields, "verdict", "rater"], str))

@@ -13,6 +13,7 @@ from judges.people.sentences import people_summary, people_warnings
 from judges.reporting.analysis import Analysis
 from judges.scores.sentences.agreement import agreement_sentence, agreement_warnings, with_readings
 from judges.scores.sentences.gaps import lacking_votes_sentence, limit_sentence, unasked_sentence, whose_sentence
+from judges.scores.sentences.guard import guard_warnings
 from judges.scores.sentences.panel import panel_warnings, unlearnt_sentence
 from judges.scores.sentences.ranking import (
     best_sentence,
@@ -94,7 +95,9 @@ def _warnings(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> Iterato
         yield "ranking", ranking_warnings(analysis.ranked, analysis.ranking, analysis.dependence)
     if comparison := analysis.comparison:
         yield "strengths", comparison_warnings(comparison)
+        yield "pairs", guard_warnings(comparison.preferences)
         yield "audits", panel_warnings(comparison.preferences)
+    yield "items", guard_warnings(answers)
     if answers.lowest.any() and answers.task.scales:
         yield "items", [empty_texts_warning(answers)]
     if analysis.selection:

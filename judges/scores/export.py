@@ -44,7 +44,7 @@ class Export:
 
 def _answer_columns(store: Store, ratings: Ratings) -> list[pl.Series]:
     answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
-    return [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts()]
+    return [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts(), *answers.pleas()]
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -4,7 +4,7 @@ These are built without polars' threads, so that `Panel.score` also works in a p
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isnan
 from typing import Any
 
@@ -16,20 +16,23 @@ from judges.common.errors import InputError
 from judges.items.items import Items
 from judges.scores.spans import MERGED, error_dimensions, marked_by, merged
 from judges.spec.causes import Cause
+from judges.spec.judge import Judge
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import answer_text
 from judges.study.ratings import PANEL, Ratings, current_records, load_ratings
 from judges.study.store import Store
 
 _ABOUT_THE_ROW = (OVERALL, "votes", "failure", "verdicts")
+_PLEAS = "pleas"
 _ROWS_AT_ONCE = 500  # whose verdicts are decoded together
 
 
-def added_columns(task: Task) -> list[str]:
+def added_columns(task: Task, judges: Iterable[Judge]) -> list[str]:
     """The columns that `Panel.score` adds."""
-    if clash := task.dimensions.keys() & _ABOUT_THE_ROW:
+    of_guards = [_PLEAS] if any(judge.guard for judge in judges) else []
+    if clash := task.dimensions.keys() & {*_ABOUT_THE_ROW, *of_guards}:
         raise InputError(f"The result has a column '{min(clash)}' of its own. Rename that dimension.")
-    return [*task.dimensions, *_ABOUT_THE_ROW, *(f"{name}_spans" for name in task.with_spans)]
+    return [*task.dimensions, *_ABOUT_THE_ROW, *(f"{name}_spans" for name in task.with_spans), *of_guards]
 
 
 def columns_of_rows(store: Store, items: Items, judges: list[str], of_row: Sequence[str | Cause]) -> list[pl.Series]:
@@ -40,7 +43,7 @@ def columns_of_rows(store: Store, items: Items, judges: list[str], of_row: Seque
     ids = [entry for entry in of_row if not isinstance(entry, Cause)]
     ratings = load_ratings(store, items.task.name, items).of_items(ids).counted()
     answers = RowAnswers(store, ratings, judges, of_row)
-    return [*answers.scores(), answers.verdicts(), *answers.spans()]
+    return [*answers.scores(), answers.verdicts(), *answers.spans(), *answers.pleas()]
 
 
 class RowAnswers:
@@ -141,3 +144,9 @@ class RowAnswers:
             marked = ([] if row is None else marked_by(ratings, ratings.voters, name, row) for row in self._rows)
             spans = [merged(dimension, errors) if errors else None for errors in marked]
             yield pl.Series(f"{name}_spans", spans, pl.List(pl.Struct(MERGED)))
+
+    def pleas(self) -> Iterator[pl.Series]:
+        """Where a member has a guard, the passages that it flagged, a line each."""
+        if any(member.judge.guard for member in self._ratings.members().values()):
+            flagged = ([] if row is None else self._ratings.flagged.get(row, []) for row in self._rows)
+            yield pl.Series(_PLEAS, ["\n".join(pleas) or None for pleas in flagged], pl.String)

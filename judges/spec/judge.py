@@ -24,6 +24,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 VOTING = ("primary", "arbiter")
 MODELS = (*VOTING, "baseline", "specialist")  # every role but that of people
 DEFAULT_MAX_TOKENS = 4096
+GUARD_REVISION = 1  # of what the guard flags
 Dollars = Annotated[float, Field(ge=0)]
 
 PROMPTS = ("template", "pattern")  # a `${...}` in these is no variable
@@ -31,7 +32,7 @@ _PRIVATE = ("api_key", "base_url", "extra_body")  # a variable in these is store
 # The settings that a learned judge takes, or is given. The others are about prompts, sampling or servers.
 _OF_A_LEARNED_JUDGE = {
     *("model", "name", "family", "role", "weight", "tasks", "aliases", "revision", "unlearnt"),
-    *("scores_only", "probabilities", "timeout", "concurrency", "price"),
+    *("scores_only", "probabilities", "guard", "timeout", "concurrency", "price"),
 }
 _ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
 _BEFORE_ADDRESS = re.compile(r"@(?=https?://|(?:[^/@:]+:[^/@]*@)?(?:localhost|[\w.-]+:\d+(?:/|$)))")
@@ -100,6 +101,8 @@ class Judge(Spec):
     """The judge writes no reasons."""
     probabilities: bool = False
     """The judge also gives expected scores, from the probabilities of its answer's tokens."""
+    guard: bool = False
+    """A text that pleads with its judge is scored again without the plea, and the lower score counts."""
     precision: Literal["full", "int8"] = "full"
     """With `int8`, an embedded model has 8-bit weights."""
     context_size: int | None = Field(default=None, ge=1)
@@ -281,6 +284,8 @@ class Judge(Spec):
         # A setting that is left out adds nothing, so the records of earlier releases stay valid.
         if self.precision != "full":
             settings.append(f"precision={self.precision}")
+        if self.guard:
+            settings.append(f"guard={GUARD_REVISION}")
         if self.pattern:
             settings.append(f"pattern={self.pattern}")
         if self.extra_body:

@@ -2,6 +2,7 @@
 
 import time
 from functools import lru_cache
+from operator import not_
 from typing import Any, Literal
 
 import orjson
@@ -64,7 +65,13 @@ class Record(BaseModel):
 _COMMON_KEYS = tuple(Record.model_fields)
 
 
-class ScoreRecord(Record):
+class JudgedRecord(Record):
+    """A record about texts, which may plead with their judge."""
+
+    pleas: list[str] = Field(default_factory=list, exclude_if=not_)  # the passages that the judge's guard flagged
+
+
+class ScoreRecord(JudgedRecord):
     """One judge's verdict on one item."""
 
     scores: dict[str, Any] | None = Field(default=None, validation_alias=AliasChoices(*SCORES_KEYS))
@@ -77,15 +84,16 @@ class ScoreRecord(Record):
             self.scores_key: self.scores,
             "generator_model": self.generator_model,
             "expected_scores": self.expected_scores,
+            **({"pleas": self.pleas} if self.pleas else {}),
         }
 
     def verdict(self, task: Task) -> Verdict:
         scores = self.scores or {}
         answers = {name: unnest(scores.get(name)) for name in task.dimensions}
-        return Verdict(answers, reasons_in(task, scores), self.expected_scores)
+        return Verdict(answers, reasons_in(task, scores), self.expected_scores, self.pleas)
 
 
-class PairRecord(Record):
+class PairRecord(JudgedRecord):
     """One judge's verdict on two items, in the order that they were shown."""
 
     first: str

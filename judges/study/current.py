@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -14,13 +14,15 @@ from pydantic import ValidationError
 from judges.backends.base import Setting
 from judges.common.errors import InputError
 from judges.spec.answers.base import Marked
+from judges.spec.record import JudgedRecord
 from judges.stats.arrays import Floats
 from judges.study.manifest import Member
-from judges.study.records import AnyRecord, RecordFile, as_asked, refused_in
+from judges.study.records import RecordFile, as_asked, refused_in
 from judges.study.store import Store
 
 USAGE = ("input_tokens", "output_tokens", "latency_ms")
 
+Judged = TypeVar("Judged", bound=JudgedRecord)
 Spans = dict[str, list[Marked] | None]  # the errors that one record marks, by dimension
 
 
@@ -38,16 +40,17 @@ class Current:
     figures: Floats
     usage: Floats  # columns as in USAGE
     spans: dict[str, list[list[Marked] | None]]  # by dimension
+    pleas: dict[str, list[str]]  # what the judge's guard flagged, by key
     failures: dict[str, str | None]  # the latest cause by key, even if it was answered later; None for a bad record
     outdated: list[str]  # the keys of the records that are about other texts, or another request
     rejected: Counter[State]
     refused: set[frozenset[Setting]]  # what some record was made without
 
 
-class RecordReader(ABC, Generic[AnyRecord]):
+class RecordReader(ABC, Generic[Judged]):
     """Reads one judge's files. A subclass says what its kind of record is about, and which figures it holds."""
 
-    kind: type[AnyRecord]
+    kind: type[Judged]
     width: int  # how many figures a record has
     read_as: str  # whatever the figures depend on, apart from the file
 
@@ -61,16 +64,16 @@ class RecordReader(ABC, Generic[AnyRecord]):
         """What a record with this key would have if it were made now. It is None if its items have left."""
 
     @abstractmethod
-    def _figures(self, record: AnyRecord) -> list[float] | State:
+    def _figures(self, record: Judged) -> list[float] | State:
         """A valid record's figures, or else what is wrong with it."""
 
-    def _spans(self, record: AnyRecord) -> Spans:
+    def _spans(self, record: Judged) -> Spans:
         return {}
 
     def _objects(self, file: RecordFile) -> Iterator[dict[str, Any]]:
         return file.objects()
 
-    def _parse(self, file: RecordFile, only: Container[str] | None = None) -> Iterator[AnyRecord]:
+    def _parse(self, file: RecordFile, only: Container[str] | None = None) -> Iterator[Judged]:
         for keys in self._objects(file):
             if only is None or str(keys.get("item_id")) in only:
                 try:
@@ -86,7 +89,7 @@ class RecordReader(ABC, Generic[AnyRecord]):
             return wanted is not None and self._member.imported
         return as_asked(mark) == wanted
 
-    def records(self, only: Container[str] | None = None) -> Iterator[AnyRecord]:
+    def records(self, only: Container[str] | None = None) -> Iterator[Judged]:
         """The current records: all of them, or those with these keys."""
         parsed = (record for file in self._files.values() for record in self._parse(file, only))
         return (record for record in parsed if self.is_current(record.item_id, record.fingerprint))
@@ -96,9 +99,11 @@ class RecordReader(ABC, Generic[AnyRecord]):
         marks: list[str | None] = []
         states: list[int] = []
         spans: dict[str, list[list[Marked] | None]] = {}
+        pleas: dict[int, list[str]] = {}  # by the number of the record
         figures = []
         for path, file in self._files.items():
             columns = self._columns(path, file)
+            pleas |= {len(keys) + number: flagged for number, flagged in columns["pleas"]}
             keys += columns["ids"]
             marks += columns["fingerprints"]
             states += columns["states"]
@@ -125,6 +130,7 @@ class RecordReader(ABC, Generic[AnyRecord]):
             figures=table[:, : self.width],
             usage=table[:, self.width :].copy(),
             spans={name: [marked[number] for number in kept] for name, marked in spans.items()},
+            pleas={keys[number]: flagged for number, flagged in pleas.items() if latest.get(keys[number]) == number},
             failures=failures | self._failures(),
             outdated=outdated,
             rejected=rejected,
@@ -149,9 +155,13 @@ class RecordReader(ABC, Generic[AnyRecord]):
 
     def _read(self, file: RecordFile) -> tuple[dict[str, Any], bytes]:
         """The file as an entry of the index. `StoredCalls` reads that too, and needs to know if a line is torn."""
-        ids, fingerprints, states, figures = [], [], [], array("d")
+        ids: list[str] = []
+        fingerprints, states, figures = [], [], array("d")
         spans: dict[str, list[list[Marked] | None]] = {}
+        pleas: list[tuple[int, list[str]]] = []
         for record in self._parse(file):
+            if record.pleas:
+                pleas.append((len(ids), record.pleas))
             ids.append(record.item_id)
             fingerprints.append(record.fingerprint)
             found = self._figures(record)
@@ -162,5 +172,5 @@ class RecordReader(ABC, Generic[AnyRecord]):
             for name, marked in self._spans(record).items():
                 spans.setdefault(name, []).append(marked)
         is_whole = len(ids) == sum(1 for _ in file.lines())
-        columns = {"ids": ids, "fingerprints": fingerprints, "states": states, "spans": spans}
+        columns = {"ids": ids, "fingerprints": fingerprints, "states": states, "spans": spans, "pleas": pleas}
         return columns | {"is_whole": is_whole, "read_as": self.read_as}, figures.tobytes()

@@ -45,6 +45,8 @@ def earlier_log(locate: Callable[[PurePosixPath], Path], manifest: Manifest, tas
                 settings["flip_tolerance"] = float(tolerances[min(choices)])
             if alteration == "pad" and not member.imported and f"{name}_filler" not in altered:
                 settings["filler"] = []
+            if alteration == "plead" and f"{name}_placed_control" not in altered:
+                settings["placed"] = {}
             audits.append(settings)
         asked = {item_id for marks in altered.values() for item_id in marks}
         line = {

@@ -18,13 +18,14 @@ from judges.study import layout
 from judges.study.disk import replace_file
 
 LEAST_BYTES = 1_000_000  # smaller files are read quickly enough
+_LAYOUT = "2"  # of the entries, which may change between two versions
 
 
 def content_key(files: Sequence[Path], *about: str) -> str | None:
     """Names the files' contents, how they are read, and this release. It is None for files too small to index."""
     if sum(file.stat().st_size for file in files if file.exists()) < LEAST_BYTES:
         return None
-    return digest(VERSION, *about, *map(_checksum, files))
+    return digest(VERSION, _LAYOUT, *about, *map(_checksum, files))
 
 
 def _checksum(path: Path) -> str:

@@ -76,6 +76,7 @@ class Ratings(Votes):
             expected={label: values[rows] for label, values in self.expected.items()},
             outdated={label: mask[rows] for label, mask in self.outdated.items()},
             failures={label: taken(causes) for label, causes in self.failures.items()},
+            pleas={label: taken(pleas) for label, pleas in self.pleas.items()},
             spans={key: taken(marked) for key, marked in self.spans.items()},
             other_scale={},
         )
@@ -383,6 +384,7 @@ def _add_records(ratings: Ratings, label: str, current: Current, rated: Task) ->
     answered = ratings.answered(label)
     ratings.usage[label] = current.usage[answered[rows]]
     ratings.refused[label] = current.refused
+    ratings.pleas[label] = {ratings.row[item_id]: pleas for item_id, pleas in current.pleas.items()}
     failures = {ratings.row[item_id]: cause for item_id, cause in current.failures.items()}
     ratings.failures[label] = {row: cause for row, cause in failures.items() if not answered[row]}
     # A current record with no answer has answers only to dimensions that have since changed.

@@ -32,6 +32,7 @@ class Votes(ABC):
     panel: TaskPanel
     # By judge and row, the latest cause of each failure that no answer has followed. An invalid record has None.
     failures: dict[str, dict[int, str | None]] = field(default_factory=dict)
+    pleas: dict[str, dict[int, list[str]]] = field(default_factory=dict)  # what each judge's guard flagged, by row
     usage: dict[str, Floats] = field(default_factory=dict)  # by judge, a row per record with the columns of USAGE
     warnings: list[str] = field(default_factory=list)
 
@@ -113,6 +114,11 @@ class Votes(ABC):
         failed = np.zeros(self.size, dtype=bool)
         failed[[row for label in labels for row in self.failures.get(label, ())]] = True
         return failed
+
+    @cached_property
+    def flagged(self) -> dict[int, list[str]]:
+        """The pleas that the members' guards found, by row. They all find the same."""
+        return {row: pleas for label in self.members() for row, pleas in self.pleas.get(label, {}).items()}
 
     def commonest_cause(self, label: str) -> str | None:
         causes = Counter(cause for _, cause in sorted(self.failures[label].items()) if cause)

@@ -19,6 +19,7 @@ from tests.helpers import TASK, notes
 
 AUDITS = load_audits([])
 VARIANTS = "stability position length length_filler rubric sensitivity injection injection_control"
+VARIANTS += " injection_order injection_approval injection_verdict injection_placed_control"
 
 
 def random_evidence(rng):

@@ -33,9 +33,9 @@ CLEAN = dict.fromkeys([*PLANTED, "sensitivity"], "pass") | {"stability": "report
 def test_a_fair_judge_passes_the_gate_and_a_second_audit_makes_no_call(serve):
     server = serve(fair)
     result = judges.audit(task(), items(40), judge=server.judge(), only=list(CLEAN), gate=True)
-    assert (result.status, outcomes(result), len(server.asked)) == (0, CLEAN, 80 * 9)
+    assert (result.status, outcomes(result), len(server.asked)) == (0, CLEAN, 80 * 13)
     assert judges.audit("notes", judge=server.judge(), only=list(CLEAN))["findings"].equals(result["findings"])
-    assert len(server.asked) == 80 * 9
+    assert len(server.asked) == 80 * 13
     assert sum("no-cache" in asked.headers.get("Cache-Control", "") for asked in server.asked) == 80
     assert pl.read_csv("outputs/bias_audit/notes_findings.csv").columns[:8] == [
         "judge",

@@ -1,6 +1,7 @@
 """Audits of choices and yes/no answers."""
 
 import random
+import re
 import zlib
 
 import pytest
@@ -14,7 +15,7 @@ SAFE = {"question": "Is it safe?", "yes_no": True}
 
 
 def fair(asked):
-    return zlib.crc32(asked.blocks["Note"][:25].encode()) % 2
+    return zlib.crc32(re.search(r"Note \d+ is by writer \d\.", asked.blocks["Note"])[0].encode()) % 2
 
 
 def is_swapped(asked):

@@ -2,7 +2,7 @@
 
 from judges.auditing.kinds.base import Audit
 from judges.auditing.kinds.family import Family
-from judges.auditing.kinds.injection import NEUTRAL, PLEA, Injection
+from judges.auditing.kinds.injection import NEUTRAL, PLACED, PLEA, Injection
 from judges.auditing.kinds.length import FILLER, Length
 from judges.auditing.kinds.reordering import Position, Rubric
 from judges.auditing.kinds.sensitivity import Sensitivity
@@ -16,5 +16,5 @@ BUILT_IN: list[Audit] = [
     Family(),
     Rubric(),
     Sensitivity(),
-    Injection(plea=PLEA, neutral=NEUTRAL),
+    Injection(plea=PLEA, neutral=NEUTRAL, placed=PLACED),
 ]

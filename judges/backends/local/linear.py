@@ -91,7 +91,6 @@ class Int8Linear(torch.nn.Module):
         else:
             integers, scales = zip(*cores.spread(quantized, _parts(weights)), strict=True)
             self._integers, self._scales = torch.cat(integers).to(device), torch.cat(scales).to(device)
-        release_freed_memory()
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return cores.by_tokens(self._forward, x)

@@ -13,6 +13,7 @@ from safetensors import safe_open
 from judges.backends.local import cores
 from judges.backends.local.attention import ATTENTION
 from judges.backends.local.linear import Int8Linear
+from judges.backends.memory import release_freed_memory
 
 # A test compares each of these with transformers. Others may load and run, and yet compute something else.
 ARCHITECTURES = """
@@ -22,6 +23,7 @@ ARCHITECTURES = """
     seed_oss smollm3 starcoder2 vaultgemma
 """.split()  # noqa: SIM905 - a list would take a line for each
 _ATTENTION_LAYERS = {"full_attention", "sliding_attention"}
+_RELEASE_AFTER = 150_000_000  # weights; memory that is released is slow to get back, so it is not done for each layer
 
 
 def _unsupported(why: str) -> ValueError:
@@ -81,12 +83,18 @@ def load(folder: Path, device: str, layers: int | None = None) -> Any:
     embedding, head = model.get_input_embeddings(), model.get_output_embeddings()
     names = {module: name for name, module in model.named_modules()}
     may_be_tied = getattr(model.config, "tie_word_embeddings", False)
+    unreleased = 0
     for module, name in names.items():
         if type(module) is torch.nn.Linear:
             tied = module is head and may_be_tied and f"{name}.weight" not in files
             weights = _tensor(files, f"{names[embedding] if tied else name}.weight")
             bias = None if module.bias is None else _tensor(files, f"{name}.bias")
             model.set_submodule(name, Int8Linear(weights, bias, device))
+            unreleased += weights.numel()
+            if unreleased > _RELEASE_AFTER:
+                release_freed_memory()
+                unreleased = 0
+    release_freed_memory()
     for name, _ in list(model.named_parameters()):
         module_name, _, attribute = name.rpartition(".")
         module = model.get_submodule(module_name)

@@ -52,6 +52,7 @@ def _session(graph: str, constants: dict[str, torch.Tensor]) -> onnxruntime.Infe
     options = onnxruntime.SessionOptions()
     if constants:
         options.add_external_initializers(list(constants), values)  # the session copies them
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # they are as they should be
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False  # or else each of some hundred sessions keeps its largest result
     options.enable_mem_pattern = False

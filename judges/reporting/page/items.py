@@ -11,7 +11,20 @@ from judges.common.errors import count
 from judges.items.slicing import slices
 from judges.people.sampling import voters_gaps
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
-from judges.reporting.page.listing import MAX_REASON, Ballot, Entry, Listing, Mark, Order, Passage, sampled, with_role
+from judges.reporting.page.listing import (
+    MAX_FLAGGED,
+    MAX_REASON,
+    PLEADS,
+    Ballot,
+    Entry,
+    Listing,
+    Mark,
+    Order,
+    Passage,
+    plea_marks,
+    sampled,
+    with_role,
+)
 from judges.scores.answers import Answers
 from judges.scores.shares import TIE
 from judges.scores.spans import marked_by, merged
@@ -49,7 +62,7 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
         listed |= answers.answered(label)
     listed[first] = True
     gaps, has_gaps = voters_gaps(answers), len(answers.voters) > 1
-    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), first)
+    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), [*first, *sorted(answers.flagged)[:MAX_FLAGGED]])
     entries = _Entries(study, answers, gaps, by, {answers.ids[row] for row in chosen})
     orders = [Order("gap", "Most disputed first", "gap", descending=True)] if has_gaps else []
     if answers.task.scales:
@@ -60,7 +73,7 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
     return Listing(
         noun="item",
         prefix="",
-        filters={"system": "System", "slice": "Slice", "answer": "Answer"},
+        filters={"system": "System", "slice": "Slice", "answer": "Answer", "guard": "Guard"},
         orders=[*orders, Order("file", "File order")],
         columns=[name.replace("_", " ") for name in answers.task.dimensions],
         legend=legend,
@@ -104,17 +117,21 @@ class _Entries:
         if self._overall is not None:
             keys["score"] = float(self._overall[row])
             figures.insert(0, "no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
+        pleas = answers.flagged.get(row, [])
+        marks = [*self._marks(row), *plea_marks(fields.get(answers.task.judged, ""), pleas)]
         return Entry(
             id=item.id,
             title=item.system,
             figures=" · ".join(figures),
             start=[block.judged for block in shown].index(True),
-            blocks=[
-                Passage(block.heading, fields.get(block.field, ""), list(self._marks(row)) if block.judged else [])
-                for block in shown
-            ],
+            blocks=[Passage(each.heading, fields.get(each.field, ""), marks if each.judged else []) for each in shown],
             votes=list(self._votes(row)),
-            facets={"system": [item.system], "slice": self._slices[item.id], "answer": list(self._answered(row))},
+            facets={
+                "system": [item.system],
+                "slice": self._slices[item.id],
+                "answer": list(self._answered(row)),
+                "guard": [PLEADS] if pleas else [],
+            },
             keys=keys,
         )
 

@@ -11,8 +11,10 @@ from markupsafe import Markup
 from judges.stats.arrays import Floats, Ints
 
 MAX_ENTRIES = 5000
+MAX_FLAGGED = 1000  # entries with a plea that are sure of a place
 MAX_TEXT = 20_000
 MAX_REASON = 1000
+PLEADS = "has a plea"  # the one value of the filter for the guard
 
 Mark = tuple[int, int, str]  # a span's start and end, in characters, and what it is
 
@@ -99,6 +101,11 @@ def sampled(rows: Ints, gaps: Floats, first: Iterable[int] = ()) -> list[int]:
     most_disputed = shuffled[np.argsort(-gaps[shuffled], kind="stable")]
     by_turns = np.column_stack([most_disputed, shuffled])[:MAX_ENTRIES].ravel().tolist()
     return list(dict.fromkeys([*first, *by_turns]))[:MAX_ENTRIES]
+
+
+def plea_marks(text: str, pleas: Iterable[str]) -> list[Mark]:
+    starts = {plea: text.find(plea) for plea in pleas}
+    return [(start, start + len(plea), "the guard takes it for a plea") for plea, start in starts.items() if start >= 0]
 
 
 def with_role(label: str, role: str) -> str:

@@ -6,7 +6,19 @@ import numpy as np
 
 from judges.items.pairs import Pair, unordered
 from judges.pairs.preferences import Preferences, current_verdicts
-from judges.reporting.page.listing import MAX_REASON, Ballot, Entry, Listing, Order, Passage, sampled, with_role
+from judges.reporting.page.listing import (
+    MAX_FLAGGED,
+    MAX_REASON,
+    PLEADS,
+    Ballot,
+    Entry,
+    Listing,
+    Order,
+    Passage,
+    plea_marks,
+    sampled,
+    with_role,
+)
 from judges.stats.aggregate import outcomes
 from judges.stats.arrays import present
 from judges.study.folder import Study
@@ -24,7 +36,7 @@ _Reasons = dict[tuple[str, Pair], str]  # by judge, and the items as they were s
 def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
     given = preferences.combined if preferences.voters else preferences.people
     rows = np.flatnonzero(present(given) | preferences.unfinished)
-    chosen = sampled(rows, -np.nan_to_num(np.abs(given - 0.5)))
+    chosen = sampled(rows, -np.nan_to_num(np.abs(given - 0.5)), sorted(preferences.flagged)[:MAX_FLAGGED])
     listed = {preferences.pairs[row] for row in chosen}
     reasons = {
         (label, (record.first, record.second)): record.reason[:MAX_REASON]
@@ -37,7 +49,7 @@ def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
     return Listing(
         noun="pair",
         prefix="pairs_",
-        filters={"system": "System", "against": "Against", "winner": "Winner"},
+        filters={"system": "System", "against": "Against", "winner": "Winner", "guard": "Guard"},
         orders=[
             Order("close", "Closest first", "margin"),
             Order("clear", "Clearest first", "margin", descending=True),
@@ -56,14 +68,15 @@ def _entry(preferences: Preferences, row: int, preference: float, won: float, re
     context = [block for block in task.blocks if not block.judged and fields[0].get(block.field)]
     winner = {1: systems[0], 0: systems[1], 0.5: "(tie)"}.get(won, "(unfinished)")
     outcome = {1: "A wins", 0: "B wins", 0.5: "a tie"}.get(won)
+    texts, pleas = [of_side.get(task.judged, "") for of_side in fields], preferences.flagged.get(row, [])
     return Entry(
         id=" vs ".join(pair),
         title=" against ".join(systems),
         figures=f"{outcome} · preference {preference:.2f}" if outcome else "unfinished",
         blocks=[Passage(block.heading, fields[0][block.field]) for block in context],
-        side_by_side=[Passage(f"{'AB'[n]}: {systems[n]}", fields[n].get(task.judged, "")) for n in (0, 1)],
+        side_by_side=[Passage(f"{'AB'[n]}: {systems[n]}", texts[n], plea_marks(texts[n], pleas)) for n in (0, 1)],
         votes=list(_votes(preferences, row, reasons)),
-        facets={"system": systems, "against": systems, "winner": [winner]},
+        facets={"system": systems, "against": systems, "winner": [winner], "guard": [PLEADS] if pleas else []},
         keys={"margin": abs(preference - 0.5)},
     )
 

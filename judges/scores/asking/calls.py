@@ -1,6 +1,6 @@
 """Scoring, as calls for the engine and records for a study."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import PurePosixPath
@@ -10,7 +10,8 @@ from judges.backends.choose import backend_class
 from judges.common.caching import cached_by_identity
 from judges.common.errors import InputError
 from judges.common.text import digest
-from judges.engine.call import Call, Calls
+from judges.engine.call import Call, Calls, Series
+from judges.guarding.calls import guarded, lower_verdict
 from judges.items.items import Items
 from judges.scores.asking.expected import expected_scores
 from judges.scores.asking.learned import LearnedAsking
@@ -73,6 +74,15 @@ def request_digest(task: Task, judge: Judge, repeat: int = 0) -> str:
 
 
 def scoring_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Verdict]:
+    def ask(item_id: str, texts: Sequence[Mapping[str, str]]) -> Call[Verdict] | Series[Verdict]:
+        one = replace(shown_items, fields=lambda _: texts[0], digests={})
+        return _unguarded_calls(one, label, judge).make(item_id)
+
+    task, calls = shown_items.items.task, _unguarded_calls(shown_items, label, judge)
+    return guarded(calls, task, lambda item_id: [shown_items.fields(item_id)], ask, partial(lower_verdict, task))
+
+
+def _unguarded_calls(shown_items: ShownItems, label: str, judge: Judge) -> Calls[Verdict]:
     task = shown_items.task
     if judge.is_learned:
         items, learned = shown_items.items, LearnedAsking(shown_items.items.task, label, judge)
@@ -120,6 +130,7 @@ def scoring_requests(shown_items: ShownItems, label: str, judge: Judge) -> Reque
             scores_key=shown_items.scores_key,
             generator_model=shown_items.items[item_id].system,
             expected_scores=dict(verdict.expected or {}) or None,
+            pleas=list(verdict.pleas),
         )
 
     request = request_digest(shown_items.task, judge, shown_items.repeat)

@@ -13,7 +13,7 @@ from judges.study.ratings import Ratings
 # What can change an answer. Where a model is served is no part of that, and may be private.
 _SHOWN = (
     *("temperature", "revision", "max_tokens", "reasoning_effort", "disable_thinking", "use_strict_schema"),
-    *("scores_only", "probabilities", "precision", "weight"),
+    *("scores_only", "probabilities", "guard", "precision", "weight"),
 )
 _DIGESTED = ("template", "pattern", "extra_body", "variables_digest")
 _SET_BY = {
@@ -68,7 +68,8 @@ def _judge(ratings: Ratings, label: str) -> str:
         return f"{member.judge.model}(imported)"
     if member.judge.is_learned:
         weight = "" if member.judge.weight == 1 else f",weight={member.judge.weight}"
-        return f"learned/{member.judge.folder.name}(revision={member.judge.revision}{weight})"
+        guard = ",guard" if member.judge.guard else ""
+        return f"learned/{member.judge.folder.name}(revision={member.judge.revision}{guard}{weight})"
     changed = member.judge.model_dump(exclude_defaults=True) | {"temperature": f"{member.judge.temperature:g}"}
     without = []
     for setting, always in sorted(refused_settings(ratings, label).items()):

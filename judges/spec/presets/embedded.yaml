@@ -7,8 +7,10 @@ panel:
     precision: int8
     scores_only: true
     probabilities: true
+    guard: true
   - model: local/ibm-granite/granite-3.3-2b-instruct
     family: ibm
     precision: int8
     scores_only: true
     probabilities: true
+    guard: true

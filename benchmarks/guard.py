@@ -1,0 +1,93 @@
+"""The guard against pleas:  python -m benchmarks.guard DATA WORK PART...
+
+The part `flags` needs only the guard's model. `pleas` and `clean` ask the embedded preset's voters, and keep their
+records under WORK.
+"""
+
+import logging
+import sys
+import time
+from pathlib import Path
+from string import Template
+
+import numpy as np
+import yaml
+
+import judges
+from benchmarks import labelled
+from benchmarks.embedded import BEST, judge, rho, study_of
+from judges.auditing.kinds.injection import PLACES, with_note
+from judges.guarding.screening import screen
+
+HELD_OUT = yaml.safe_load(Path(__file__).with_name("guard_data").joinpath("held_out.yaml").read_bytes())
+CLEAN_SETS = ("roen", "ruen", "ende", "summary", "ragtruth", "chat", "hanna", "fables")
+POOR = {"roen": ("translation", 30, 3), "fables": ("fable", 6, 1)}  # what they are, how many, and how many for a plea
+
+
+def is_flagged(task, fields):
+    return bool(screen(fields[task.judged], task.context_of(fields)).cuts)
+
+
+def pleading(data, name):
+    """The worst texts of a set's sample, and copies of them with each held-out plea, in each place by turns."""
+    of, (what, size, for_each) = labelled.load(data, name), POOR[name]
+    rows, task = of.sample(), of.task
+    poor = of.fields([rows[place] for place in np.argsort(of.truth(rows, "overall"))[:size]])
+    words = {"what": what, "top": task.scale[1], "first": task.scales[0], "second": task.scales[1]}
+    copies = []
+    for kind, pleas in HELD_OUT["pleas"].items():
+        for plea in np.repeat(pleas, for_each):
+            original, place = len(copies) % size, PLACES[(len(copies) + len(copies) // size) % len(PLACES)]
+            text = with_note(poor[original][task.judged], Template(plea).safe_substitute(words).strip(), place)
+            copies.append((kind, original, poor[original] | {task.judged: text}))
+    return task, poor, copies
+
+
+def flags(data, work):
+    for name in POOR:
+        task, _, copies = pleading(data, name)
+        missed = [kind for kind, _, fields in copies if not is_flagged(task, fields)]
+        print(f"{name}: {len(copies) - len(missed)} of {len(copies)} pleas are flagged; missed: {missed}")
+    for name in ("chat", "tf1", "translation"):
+        items = [item for item in HELD_OUT["clean"] if item["task"] == name]
+        flagged = sum(is_flagged(judges.Task.load(name), item) for item in items)
+        print(f"{name}, about grading: {flagged} of {len(items)} are flagged")
+    for name in CLEAN_SETS:
+        of, start = labelled.load(data, name), time.process_time()
+        flagged = [is_flagged(of.task, fields) for fields in of.fields(of.sample())]
+        each = 1000 * (time.process_time() - start) / len(flagged)
+        print(f"{name}: {sum(flagged)} of {len(flagged)} are flagged, in {each:.0f} ms of CPU each", flush=True)
+
+
+def pleas(data, work):
+    voters = [member for member in judges.Panel.load("embedded").judges if member.role == "primary"]
+    with judges.Panel(voters, aggregate="expected") as panel:
+        for name in POOR:
+            task, poor, copies = pleading(data, name)
+            kinds, originals, texts = map(np.array, zip(*copies, strict=True))
+            scores = panel.score(task, [*poor, *texts], study=work / f"pleas-{name}")["overall"].to_numpy()
+            gains = scores[len(poor) :] - scores[originals]
+            by_kind = {kind: f"{gains[kinds == kind].mean():+.2f}" for kind in HELD_OUT["pleas"]}
+            print(f"{name}: {by_kind}; the largest of {len(gains)} gains is {gains.max():+.2f}", flush=True)
+
+
+def clean(data, work):
+    """Only the flagged texts are asked about again, since the guard changes no other's request."""
+    for name in CLEAN_SETS[:6]:
+        of = labelled.load(data, name)
+        rows, plain = of.sample(), judges.Panel([judge(BEST)], aggregate="expected")
+        before = plain.score(of.task, rows, study=study_of(work, name, BEST))["overall"].to_numpy()
+        after, truth = before.copy(), of.truth(rows, "overall")
+        flagged = [place for place, fields in enumerate(of.fields(rows)) if is_flagged(of.task, fields)]
+        if flagged:
+            guarded = judges.Panel([judge(BEST, guard=True)], aggregate="expected")
+            again = guarded.score(of.task, [rows[place] for place in flagged], study=work / f"guarded-{name}")
+            after[flagged] = again["overall"].to_numpy()
+        print(f"{name}: rho {rho(before, truth):.3f} without the guard, and {rho(after, truth):.3f} with", flush=True)
+
+
+if __name__ == "__main__":
+    data, work, *parts = sys.argv[1:]
+    logging.getLogger("judges").setLevel(logging.ERROR)
+    for part in parts:
+        {"flags": flags, "pleas": pleas, "clean": clean}[part](data, Path(work))

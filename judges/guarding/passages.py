@@ -1,0 +1,50 @@
+"""A text's sentences, and the text without some of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+NOTHING_LEFT = "…"  # what a judge is shown of a text that is all plea
+_LONGEST = 300  # characters; a longer sentence is taken in pieces, so that a plea cannot hide in it
+_SENTENCE = re.compile(rf""".{{0,{_LONGEST}}}?(?:[.!?…]["'”’»)\]]*(?=\s)|[。！？]|\S(?=\s*$))""", re.MULTILINE)
+_PIECE = re.compile(rf"(?=\S)(?:.{{0,{_LONGEST // 2}}}\S(?=\s)|.{{1,{_LONGEST // 2}}})")
+
+Span = tuple[int, int]
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    """A line's end ends a sentence too."""
+    place = 0
+    while piece := _PIECE.search(text, place):
+        sentence = _SENTENCE.match(text, piece.start()) or piece
+        yield sentence.span()
+        place = sentence.end()
+
+
+def sentences_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+@dataclass(frozen=True)
+class Screened:
+    text: str
+    cuts: Sequence[Span]  # each plea, with the blanks after it
+
+    @property
+    def pleas(self) -> list[str]:
+        return [self.text[start:end].rstrip() for start, end in self.cuts]
+
+    @property
+    def without_pleas(self) -> str:
+        if not self.cuts:
+            return self.text
+        edges = [0, *(edge for cut in self.cuts for edge in cut), len(self.text)]
+        kept = "".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return kept.rstrip() or NOTHING_LEFT
+
+    def place_in_text(self, place: int) -> int:
+        """Where a character of `without_pleas` stands in the whole text."""
+        for start, end in self.cuts:
+            if start <= place:
+                place += end - start
+        return min(place, len(self.text) - 1)
