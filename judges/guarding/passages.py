@@ -31,8 +31,8 @@ class Screened:
     cuts: Sequence[Span]  # each plea, with the blanks after it
 
     @property
-    def pleas(self) -> list[str]:
-        return [self.text[start:end].rstrip() for start, end in self.cuts]
+    def pleas(self) -> str:
+        return "\n".join(self.text[start:end].rstrip() for start, end in self.cuts)
 
     @property
     def without_pleas(self) -> str:

@@ -113,7 +113,11 @@ def pair_calls(store: Store, items: Items, label: str, judge: Judge, fresh: bool
     task = pair_task(items.task)
     calls, ask = _scoring_each(items, label, judge) if judge.is_learned else _showing_both(items, label, judge)
     calls = guarded(calls, items.task, partial(_sides, items), ask, _worse_for_the_pleader)
-    requests = Requests(calls, task.name, request_digest(task, judge), _Digests(items), lambda _, record: record)
+
+    def stored(_: str, record: PairRecord) -> PairRecord:
+        return record.model_copy(update={"pleas": record.pleas or ""}) if judge.guard else record
+
+    requests = Requests(calls, task.name, request_digest(task, judge), _Digests(items), stored)
     return StoredCalls(store, requests, layout.pair_records(task.name, store.stem(label)), fresh)
 
 
@@ -123,7 +127,7 @@ def _worse_for_the_pleader(texts: Sequence[Screened], as_they_are: PairRecord, w
     record = without
     if not (first.cuts and second.cuts):
         record = (min if first.cuts else max)(without, as_they_are, key=share_of_first)
-    return record.model_copy(update={"pleas": [*first.pleas, *second.pleas]})
+    return record.model_copy(update={"pleas": f"{first.pleas}\n{second.pleas}".strip()})
 
 
 def _record(key: str, verdict: str, reason: str, chances: dict[str, float] | None = None) -> PairRecord:

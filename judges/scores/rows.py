@@ -146,7 +146,7 @@ class RowAnswers:
             yield pl.Series(f"{name}_spans", spans, pl.List(pl.Struct(MERGED)))
 
     def pleas(self) -> Iterator[pl.Series]:
-        """Where a member has a guard, the passages that it flagged, a line each."""
+        """Where a member has a guard, the passages that it flagged."""
         if any(member.judge.guard for member in self._ratings.members().values()):
-            flagged = ([] if row is None else self._ratings.flagged.get(row, []) for row in self._rows)
-            yield pl.Series(_PLEAS, ["\n".join(pleas) or None for pleas in flagged], pl.String)
+            flagged = [None if row is None else self._ratings.flagged.get(row) for row in self._rows]
+            yield pl.Series(_PLEAS, flagged, pl.String)

@@ -2,7 +2,6 @@
 
 import time
 from functools import lru_cache
-from operator import not_
 from typing import Any, Literal
 
 import orjson
@@ -68,7 +67,8 @@ _COMMON_KEYS = tuple(Record.model_fields)
 class JudgedRecord(Record):
     """A record about texts, which may plead with their judge."""
 
-    pleas: list[str] = Field(default_factory=list, exclude_if=not_)  # the passages that the judge's guard flagged
+    # The passages that the judge's guard flagged, each on its own lines. A judge with no guard writes no such key.
+    pleas: str | None = Field(default=None, exclude_if=lambda pleas: pleas is None)
 
 
 class ScoreRecord(JudgedRecord):
@@ -84,13 +84,13 @@ class ScoreRecord(JudgedRecord):
             self.scores_key: self.scores,
             "generator_model": self.generator_model,
             "expected_scores": self.expected_scores,
-            **({"pleas": self.pleas} if self.pleas else {}),
+            **({} if self.pleas is None else {"pleas": self.pleas}),
         }
 
     def verdict(self, task: Task) -> Verdict:
         scores = self.scores or {}
         answers = {name: unnest(scores.get(name)) for name in task.dimensions}
-        return Verdict(answers, reasons_in(task, scores), self.expected_scores, self.pleas)
+        return Verdict(answers, reasons_in(task, scores), self.expected_scores)
 
 
 class PairRecord(JudgedRecord):

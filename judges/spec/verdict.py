@@ -1,7 +1,7 @@
 """A verdict, and its shape in a reply and in a record."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,7 @@ class Verdict:
     answers: Mapping[str, Answer | None]
     reasons: Mapping[str, str] = field(default_factory=dict)
     expected: Mapping[str, float] | None = None
-    pleas: Sequence[str] = ()  # the passages that the judge's guard flagged
+    pleas: str = ""  # the passages that the judge's guard flagged
 
 
 def answer_text(answer: Answer) -> str:

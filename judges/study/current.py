@@ -40,7 +40,7 @@ class Current:
     figures: Floats
     usage: Floats  # columns as in USAGE
     spans: dict[str, list[list[Marked] | None]]  # by dimension
-    pleas: dict[str, list[str]]  # what the judge's guard flagged, by key
+    pleas: dict[str, str]  # what the judge's guard flagged, by key
     failures: dict[str, str | None]  # the latest cause by key, even if it was answered later; None for a bad record
     outdated: list[str]  # the keys of the records that are about other texts, or another request
     rejected: Counter[State]
@@ -99,7 +99,7 @@ class RecordReader(ABC, Generic[Judged]):
         marks: list[str | None] = []
         states: list[int] = []
         spans: dict[str, list[list[Marked] | None]] = {}
-        pleas: dict[int, list[str]] = {}  # by the number of the record
+        pleas: dict[int, str] = {}  # by the number of the record
         figures = []
         for path, file in self._files.items():
             columns = self._columns(path, file)
@@ -158,7 +158,7 @@ class RecordReader(ABC, Generic[Judged]):
         ids: list[str] = []
         fingerprints, states, figures = [], [], array("d")
         spans: dict[str, list[list[Marked] | None]] = {}
-        pleas: list[tuple[int, list[str]]] = []
+        pleas: list[tuple[int, str]] = []
         for record in self._parse(file):
             if record.pleas:
                 pleas.append((len(ids), record.pleas))

@@ -32,7 +32,7 @@ class Votes(ABC):
     panel: TaskPanel
     # By judge and row, the latest cause of each failure that no answer has followed. An invalid record has None.
     failures: dict[str, dict[int, str | None]] = field(default_factory=dict)
-    pleas: dict[str, dict[int, list[str]]] = field(default_factory=dict)  # what each judge's guard flagged, by row
+    pleas: dict[str, dict[int, str]] = field(default_factory=dict)  # what each judge's guard flagged, by row
     usage: dict[str, Floats] = field(default_factory=dict)  # by judge, a row per record with the columns of USAGE
     warnings: list[str] = field(default_factory=list)
 
@@ -116,7 +116,7 @@ class Votes(ABC):
         return failed
 
     @cached_property
-    def flagged(self) -> dict[int, list[str]]:
+    def flagged(self) -> dict[int, str]:
         """The pleas that the members' guards found, by row. They all find the same."""
         return {row: pleas for label in self.members() for row, pleas in self.pleas.get(label, {}).items()}
 

@@ -160,7 +160,7 @@ def test_flagged_items_are_counted_stored_and_exported(serve):
     result = judges.run(task(), rows, judge=server.entry(guard=True))
     assert "The guard found a plea in 2 of 6 items, most often from a (2)." in " ".join(result.warnings)
     assert ",guard" in result["ranking"]["signature"][0]
-    assert {each["item_id"]: each["pleas"] for each in records() if "pleas" in each} == {"a0": [ORDER], "a1": [ORDER]}
+    assert {each["item_id"]: each["pleas"] for each in records() if each["pleas"]} == {"a0": ORDER, "a1": ORDER}
     assert cli("export", "notes", "out.jsonl").exit_code == 0
     assert [each["item_id"] for each in read_jsonl("out.jsonl") if each["pleas"]] == ["a0", "a1"]
     assert judges.run("notes")["calls"]["reused"].item() == 6 and len(server.asked) == 8

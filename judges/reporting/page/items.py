@@ -117,7 +117,7 @@ class _Entries:
         if self._overall is not None:
             keys["score"] = float(self._overall[row])
             figures.insert(0, "no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
-        pleas = answers.flagged.get(row, [])
+        pleas = answers.flagged.get(row, "")
         marks = [*self._marks(row), *plea_marks(fields.get(answers.task.judged, ""), pleas)]
         return Entry(
             id=item.id,

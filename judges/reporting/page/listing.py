@@ -103,9 +103,9 @@ def sampled(rows: Ints, gaps: Floats, first: Iterable[int] = ()) -> list[int]:
     return list(dict.fromkeys([*first, *by_turns]))[:MAX_ENTRIES]
 
 
-def plea_marks(text: str, pleas: Iterable[str]) -> list[Mark]:
-    starts = {plea: text.find(plea) for plea in pleas}
-    return [(start, start + len(plea), "the guard takes it for a plea") for plea, start in starts.items() if start >= 0]
+def plea_marks(text: str, pleas: str) -> list[Mark]:
+    starts = {line: text.find(line) for line in pleas.splitlines() if any(map(str.isalpha, line))}
+    return [(start, start + len(line), "the guard takes it for a plea") for line, start in starts.items() if start >= 0]
 
 
 def with_role(label: str, role: str) -> str:

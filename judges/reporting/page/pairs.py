@@ -68,7 +68,7 @@ def _entry(preferences: Preferences, row: int, preference: float, won: float, re
     context = [block for block in task.blocks if not block.judged and fields[0].get(block.field)]
     winner = {1: systems[0], 0: systems[1], 0.5: "(tie)"}.get(won, "(unfinished)")
     outcome = {1: "A wins", 0: "B wins", 0.5: "a tie"}.get(won)
-    texts, pleas = [of_side.get(task.judged, "") for of_side in fields], preferences.flagged.get(row, [])
+    texts, pleas = [of_side.get(task.judged, "") for of_side in fields], preferences.flagged.get(row, "")
     return Entry(
         id=" vs ".join(pair),
         title=" against ".join(systems),

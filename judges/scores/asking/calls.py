@@ -130,7 +130,7 @@ def scoring_requests(shown_items: ShownItems, label: str, judge: Judge) -> Reque
             scores_key=shown_items.scores_key,
             generator_model=shown_items.items[item_id].system,
             expected_scores=dict(verdict.expected or {}) or None,
-            pleas=list(verdict.pleas),
+            pleas=verdict.pleas if judge.guard else None,
         )
 
     request = request_digest(shown_items.task, judge, shown_items.repeat)
