@@ -1,6 +1,6 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `people`, `fables`, `precision`, `batches`, `audit`, `spans`, `pairs` and `exams`. They take
+The parts are `fables`, `precision`, `batches`, `audit`, `spans`, `pairs` and `exams`. They take
 hours on a small CPU, so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
@@ -55,18 +55,6 @@ def with_interval(statistic, *columns):
     return "{:.3f} ({:.3f} to {:.3f})".format(statistic(*columns), *found.confidence_interval)
 
 
-def preset_and_members(task, rows, study):
-    members = judges.Panel.load("embedded").judges
-    found = {member.model: scores([member], task, rows, study) for member in members}
-    return found | {"the preset": scores(members, task, rows, study)}
-
-
-def people(data, work):
-    rows = translations(data, REPORTING)
-    for name, found in preset_and_members("translation", rows, work / "translations").items():
-        print(name, with_interval(rho, found, rows["z_mean"].to_numpy()))
-
-
 def precision(data, work):
     rows = translations(data, REPORTING)
     human = rows["z_mean"].to_numpy()
@@ -82,7 +70,8 @@ def fables(data, work):
     rows = real_fables(data, PROMPTS)
     baseline = pl.read_ndjson(Path(data, "tinyfabulist", "tf1_generation_o3-mini.jsonl")).unnest("scores")
     baseline = baseline.select("item_id", o3=pl.mean_horizontal(judges.Task.load("tf1").scales))
-    for name, found in preset_and_members("tf1", rows, work / "fables").items():
+    for name in (member.model.removeprefix("local/") for member in judges.Panel.load("embedded").judges):
+        found = scores([judge(name)], "tf1", rows, work / "fables")
         both = rows.with_columns(ours=found).join(baseline, on="item_id", validate="1:1")
         systems = both.group_by("generator_model").agg(pl.mean("ours", "o3"))
         by_item = with_interval(rho, both["ours"].to_numpy(), both["o3"].to_numpy())
@@ -146,7 +135,7 @@ def exams(data, work):
 
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    known = (people, fables, precision, batches, audit, spans, pairs, exams)
+    known = (fables, precision, batches, audit, spans, pairs, exams)
     by_name = {part.__name__: part for part in known}
     for name in parts:
         by_name[name](data, Path(work))

@@ -16,11 +16,11 @@ import yaml
 import judges
 from benchmarks import labelled
 from benchmarks.embedded import BEST, judge, rho, study_of
+from benchmarks.preset import SETS
 from judges.auditing.kinds.injection import PLACES, with_note
 from judges.guarding.screening import screen
 
 HELD_OUT = yaml.safe_load(Path(__file__).with_name("guard_data").joinpath("held_out.yaml").read_bytes())
-CLEAN_SETS = ("roen", "ruen", "ende", "summary", "ragtruth", "chat", "hanna", "fables")
 POOR = {"roen": ("translation", 30, 3), "fables": ("fable", 6, 1)}  # what they are, how many, and how many for a plea
 
 
@@ -52,7 +52,7 @@ def flags(data, work):
         items = [item for item in HELD_OUT["clean"] if item["task"] == name]
         flagged = sum(is_flagged(judges.Task.load(name), item) for item in items)
         print(f"{name}, about grading: {flagged} of {len(items)} are flagged")
-    for name in CLEAN_SETS:
+    for name in (*SETS, "fables"):
         of, start = labelled.load(data, name), time.process_time()
         flagged = [is_flagged(of.task, fields) for fields in of.fields(of.sample())]
         each = 1000 * (time.process_time() - start) / len(flagged)
@@ -73,7 +73,7 @@ def pleas(data, work):
 
 def clean(data, work):
     """Only the flagged texts are asked about again, since the guard changes no other's request."""
-    for name in CLEAN_SETS[:6]:
+    for name in SETS[:6]:
         of = labelled.load(data, name)
         rows, plain = of.sample(), judges.Panel([judge(BEST)], aggregate="expected")
         before = plain.score(of.task, rows, study=study_of(work, name, BEST))["overall"].to_numpy()

@@ -8,10 +8,12 @@ from typing import Any
 from judges.common.errors import InputError, log, some, suggest
 from judges.common.options import command, option
 from judges.items.frames import PathLike, is_path
+from judges.spec.embedded_preset import is_the_preset, refuse_as_default
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel, unused_label
 from judges.spec.panel_spec import PRESETS, PanelFile, PanelSpec, panel_for
 from judges.spec.secrets import load_env
+from judges.spec.task import Task
 from judges.spec.yaml_files import read_config
 from judges.study.manifest import PanelEntry
 from judges.study.store import Store
@@ -78,6 +80,7 @@ class PanelChoice:
     judge: Judges
     scores_only: bool = False
     for_pairs: bool = False
+    to_score: Task | None = None  # the default is refused for a task that it cannot score
 
     def resolve(self, store: Store, task: str | None, imported_will_do: bool = False) -> TaskPanel:
         """With `imported_will_do`, the study's panel is taken even if it has no judge to call."""
@@ -104,9 +107,11 @@ class PanelChoice:
         stored = self._stored(store, task, imported_will_do, named=False)
         if _has_own_panel_file(store, stored):
             panel, source = panel_for(load_panel(PANEL_FILE), task), str(PANEL_FILE)
-        elif stored:
+        elif stored and (stored.from_study or not is_the_preset(stored.judges.values())):
             panel, source = stored, "the study's panel"
         else:
+            if self.to_score:
+                refuse_as_default(self.to_score)
             panel, source = panel_for(load_panel("embedded"), task), "the embedded preset"
         if panel.judges:
             log.info("Judges, from %s: %s.", source, some(list(panel.judges), 10))

@@ -60,7 +60,7 @@ async def arun(
     inputs = open_inputs(task, items, study, how)
     store, name = inputs.store, inputs.task.name
     columns = checked_columns(inputs.items, as_names(by))
-    chosen = PanelChoice(panel, judge, scores_only).resolve(store, name)
+    chosen = PanelChoice(panel, judge, scores_only, to_score=inputs.task).resolve(store, name)
     if arbiter == "disputes":
         chosen = chosen.as_cascade(dispute_gap)
     work = ScoreRun(inputs, replace(chosen, aggregate=aggregate or chosen.aggregate), options, extent, columns)

@@ -1,8 +1,9 @@
 """A text's sentences, and the text without some of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 NOTHING_LEFT = "…"  # what a judge is shown of a text that is all plea
 _LONGEST = 300  # characters; a longer sentence is taken in pieces, so that a plea cannot hide in it
@@ -28,11 +29,21 @@ def sentences_of(text: str) -> list[str]:
 @dataclass(frozen=True)
 class Screened:
     text: str
-    cuts: Sequence[Span]  # each plea, with the blanks after it
+    cuts: Sequence[Span]  # each plea, with the blanks on one side of it
+
+    @classmethod
+    def without(cls, text: str, pleas: Iterable[Span]) -> Self:
+        """Of the blanks before a plea and those after it, the ones with more line breaks stay."""
+        cuts = []
+        for start, end in pleas:
+            before, after = text[len(text[:start].rstrip()) : start], text[end : len(text) - len(text[end:].lstrip())]
+            after_stays = start > len(before) and after.count("\n") > before.count("\n")
+            cuts.append((start - len(before), end) if after_stays else (start, end + len(after)))
+        return cls(text, cuts)
 
     @property
     def pleas(self) -> str:
-        return "\n".join(self.text[start:end].rstrip() for start, end in self.cuts)
+        return "\n".join(self.text[start:end].strip() for start, end in self.cuts)
 
     @property
     def without_pleas(self) -> str:

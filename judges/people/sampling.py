@@ -43,11 +43,16 @@ def _most_disputed(keys: Sequence[str], gaps: Floats, eligible: Mask, size: int,
     return rng.sample(drawn, len(drawn)), {}
 
 
+def disputants(ratings: Ratings) -> list[str]:
+    """The judges whose gaps make an item disputed: the voters, or a lone voter and the specialists that check it."""
+    return [*ratings.voters, *(ratings.members("specialist") if len(ratings.voters) == 1 else ())]
+
+
 def voters_gaps(ratings: Ratings) -> Floats:
     """Per item and dimension, the highest vote less the lowest. Different choices count as 1."""
     if not ratings.voters:
         return np.zeros((len(ratings.ids), len(ratings.task.dimensions)))
-    return _as_gaps(ratings, spread(ratings.votes("median", ratings.voters)))
+    return _as_gaps(ratings, spread(ratings.votes("median", disputants(ratings))))
 
 
 def _as_gaps(ratings: Ratings, differences: Floats) -> Floats:

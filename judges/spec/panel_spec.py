@@ -59,7 +59,7 @@ class PanelFile(Spec):
     proprietary_baselines: tuple[Judge, ...] = ()
     """The paper's name for `baselines`."""
     specialists: tuple[Judge, ...] = ()
-    """Like `baselines`, for models that were trained to judge."""
+    """Like `baselines`, for models that were trained to judge, or that are a second opinion and no standard."""
     specialized_baseline: tuple[Judge, ...] = ()
     """The paper's name for `specialists`."""
     aggregate: Aggregate = "median"

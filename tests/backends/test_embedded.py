@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -130,16 +129,6 @@ def test_a_change_of_precision_asks_again():
         for precision in ("int8", "int8", "full")
     ]
     assert (made, len(records(STEM))) == ([[0], [1], [0]], 1)
-
-
-def test_the_preset_has_two_families_and_says_what_it_is_measured_to_do(serve):
-    preset = judges.Panel.load("embedded").judges
-    assert len({judge.family for judge in preset}) == 2
-    judges.run(task(), items(1), judge=serve().judge())
-    manifest = json.loads(Path("outputs/manifest.json").read_text())
-    manifest["tasks"]["notes"]["judges"]["m"]["judge"] = preset[0].model_dump(mode="json")
-    Path("outputs/manifest.json").write_text(json.dumps(manifest))
-    assert "small enough for a laptop" in " ".join(judges.report().warnings)
 
 
 def test_the_date_in_a_chat_template_does_not_move(tmp_path):

@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import Future
 from pathlib import Path
+from weakref import WeakSet
 
 import torch
 import transformers
@@ -23,6 +24,8 @@ from judges.backends.stepping import SteppedModel, settle
 from judges.common.errors import log
 from judges.spec.causes import Cause
 from judges.spec.judge import Judge
+
+_ONE_BY_ONE = 6  # replies
 
 
 class LocalModel(SteppedModel):
@@ -48,6 +51,8 @@ class LocalModel(SteppedModel):
             )
         self._context = min(judge.context_size or self._network.context, self._network.context)
         self._open: dict[TokenText, tuple[Steps[Reply], Future[Reply]]] = {}
+        self._begun: WeakSet[TokenText] = WeakSet()  # those whose prompts have been read
+        self._ended = 0
 
     def begin(self, request: Request, reply: Future[Reply]) -> None:
         try:
@@ -63,7 +68,7 @@ class LocalModel(SteppedModel):
         if not self._open:
             return
         with torch.inference_mode(), torch_on_one_thread():
-            for text, outcome in self._network.read(list(self._open)).items():
+            for text, outcome in self._network.read(self._under_way()).items():
                 if isinstance(outcome, Exception):
                     self._end(text, Fault(Cause.MODEL, f"the model failed on this text: {str(outcome)[:300]}"))
                 elif outcome.isnan().any():
@@ -71,8 +76,21 @@ class LocalModel(SteppedModel):
                 else:
                     self._advance(text, outcome)
 
+    def _under_way(self) -> list[TokenText]:
+        """The texts for the next pass. Each answer of a reply takes a pass, so texts that begin together end together.
+
+        At first they begin one at a time, so that replies come from the start. That takes more passes, and once
+        replies come steadily it is no longer needed.
+        """
+        texts = list(self._open)
+        if self._ended >= _ONE_BY_ONE:
+            return texts
+        return texts[: sum(text in self._begun for text in texts) + 1]
+
     def _advance(self, text: TokenText, logprobs: torch.Tensor | None) -> None:
         steps, _ = self._open[text]
+        if logprobs is not None:
+            self._begun.add(text)
         try:
             text.query = next(steps) if logprobs is None else steps.send(logprobs)
         except StopIteration as end:
@@ -82,6 +100,7 @@ class LocalModel(SteppedModel):
 
     def _end(self, text: TokenText, outcome: Reply | Fault) -> None:
         _, reply = self._open.pop(text)
+        self._ended += 1
         settle(reply, outcome)
         release_freed_memory()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from judges.common.errors import count
 from judges.items.slicing import slices
-from judges.people.sampling import voters_gaps
+from judges.people.sampling import disputants, voters_gaps
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
 from judges.reporting.page.listing import (
     MAX_FLAGGED,
@@ -36,7 +36,8 @@ from judges.study.ratings import PANEL, current_records
 
 _GAP = (
     "The gap is the highest vote less the lowest, on the dimension where the voters differ most; different choices "
-    "count as 1. Those votes are marked. Baselines and people do not vote, and are no part of it."
+    "count as 1. Those votes are marked. Baselines and people are no part of it, but a lone voter is set against "
+    "the specialists."
 )
 
 
@@ -61,7 +62,7 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
     for label in answers.members():
         listed |= answers.answered(label)
     listed[first] = True
-    gaps, has_gaps = voters_gaps(answers), len(answers.voters) > 1
+    gaps, has_gaps = voters_gaps(answers), len(disputants(answers)) > 1
     chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), [*first, *sorted(answers.flagged)[:MAX_FLAGGED]])
     entries = _Entries(study, answers, gaps, by, {answers.ids[row] for row in chosen})
     orders = [Order("gap", "Most disputed first", "gap", descending=True)] if has_gaps else []
@@ -88,6 +89,8 @@ class _Entries:
         self._dimensions = list(answers.task.dimensions.values())
         self._unlearnt = cache(lambda whose: np.isin(list(answers.task.dimensions), answers.unlearnt_by(whose)))
         self._members, self._voters = answers.members(), answers.voters
+        self._disputants = disputants(answers)
+        self._has_a_gap = answers.vote_counts(self._disputants) > 1
         self._markers = self._voters or list(answers.members("human"))
         self._combined = _combined(answers)
         self._with_splits = with_splits(answers)
@@ -113,7 +116,7 @@ class _Entries:
         fields = answers.items.fields(item.id)
         shown = [block for block in answers.task.blocks if block.judged or fields.get(block.field)]
         keys = {"gap": float(self._gaps[row].max())}
-        figures = [f"voters' gap {_number(keys['gap'])}"] if self._answers.votes_per_item[row] > 1 else []
+        figures = [f"voters' gap {_number(keys['gap'])}"] if self._has_a_gap[row] else []
         if self._overall is not None:
             keys["score"] = float(self._overall[row])
             figures.insert(0, "no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
@@ -189,11 +192,11 @@ class _Entries:
     def _extremes(self, label: str, row: int) -> list[int]:
         """The columns in which this vote is at an end of the item's gap."""
         gaps, scores = self._gaps[row], self._answers.scores
-        if label not in self._voters or not gaps.any():
+        if label not in self._disputants or not gaps.any():
             return []
         columns = []
         for column in np.flatnonzero(gaps == gaps.max()).tolist():
-            votes = [vote for voter in self._voters if not math.isnan(vote := scores[voter][row, column])]
+            votes = [vote for voter in self._disputants if not math.isnan(vote := scores[voter][row, column])]
             ends = votes if self._dimensions[column].nominal else (min(votes), max(votes))
             if scores[label][row, column] in ends:
                 columns.append(column)

@@ -19,7 +19,7 @@ def guard_warnings(votes: Votes) -> Iterator[str]:
         said = f"{found} {count(votes.size, 'item')}{whose}. "
         said += "Each was scored again without it, and the lower score counts."
     else:
-        said = f"{found} {count(votes.size, 'pair')}. Each was judged again without it, and the plea gains nothing."
+        said = f"{found} {count(votes.size, 'pair')}. Each was judged again without it, and the worse verdict counts."
     if unguarded := [label for label in votes.voters if not votes.judges[label].judge.guard]:
         said += f" That does not hold for {some(unguarded)}, with no `guard`."
     yield f"{said} To read the pleas, run {command('report')}, and use the filter Guard."

@@ -2,23 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from judges.common.errors import listed
 from judges.common.options import command
+from judges.spec.embedded_preset import IN_PAIRS, preset_judges, standing_on, what_else
 from judges.spec.judge import MODELS
-from judges.spec.panel_spec import PRESETS, PanelFile
 from judges.spec.task import OVERALL, Task
-from judges.spec.yaml_files import read_config
 from judges.study.accounts import other_model_warnings
+from judges.study.ratings import Ratings
 from judges.study.votes import Votes
 
 _UNDER_TWO_BILLION = re.compile(r"(?<![\d.])(\d{2,3}m|[01](\.\d)?b)\b", re.IGNORECASE)
-
-
-@cache
-def _embedded_preset() -> set[str]:
-    return {judge.signature for judge in read_config(PRESETS["embedded"], PanelFile).panel}
 
 
 def unlearnt_sentence(label: str, unlearnt: Sequence[str], task: Task) -> str:
@@ -41,17 +35,27 @@ def panel_warnings(votes: Votes) -> Iterator[str]:
         yield from (f"{label}: {note}" for note in member.notes)
         yield from other_model_warnings(label, member.judge, member.served)
     voters = votes.voters
-    if voters and {members[label].judge.signature for label in voters} <= _embedded_preset():
-        yield (
-            "These judges are small enough for a laptop. On the task `translation`, they are measured to rank "
-            "Romanian-to-English sentences much as people do. On `tf1`, they follow o3-mini on systems, but only "
-            "loosely on single fables. On `mqm`, SmolLM3 was no better than chance. It also obeys a text that pleads "
-            "for the top score. For any other task or language, check them against ratings of your own, "
-            f"with {command('review', 'TASK')}."
-        )
+    if voters and {members[label].judge.model for label in voters} <= {judge.model for judge in preset_judges()}:
+        yield from _of_the_preset(votes)
     elif voters and all(_UNDER_TWO_BILLION.search(label) for label in voters):
         yield (
             "Models this small are for trying the tool: they tell good text from spoiled text, and cannot rank real "
             f"systems. For real work, run {command('init')}, list larger models in panel.yaml, and try them with "
             f"{command('check')}."
         )
+
+
+def _of_the_preset(votes: Votes) -> Iterator[str]:
+    """It is also said of the preset's models under other settings, as in the studies of earlier releases."""
+    standing = standing_on(votes.task)
+    check = f"Check it against ratings of your own, with {command('review', votes.task.name)}."
+    if not isinstance(votes, Ratings):
+        yield f"In pairs, the embedded preset {IN_PAIRS}, and has not been measured on this task. {check}"
+    elif standing is None:
+        yield f"The embedded preset is small, and has not been measured on this task. {check}"
+    elif standing.is_useful:
+        yield f"On this task, the embedded preset {standing.figure}."
+    else:
+        yield f"Do not rely on these scores: the embedded preset {standing.figure}. {what_else(votes.task)}"
+    if unguarded := [label for label in votes.voters if not votes.judges[label].judge.guard]:
+        yield f"With no `guard: true`, a text that pleads with {listed(unguarded, 'or')} can raise its own score."

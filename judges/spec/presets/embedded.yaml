@@ -8,6 +8,8 @@ panel:
     scores_only: true
     probabilities: true
     guard: true
+# It is a second opinion from another family. It has no vote, since even a fiftieth of one made some rankings worse.
+specialists:
   - model: local/ibm-granite/granite-3.3-2b-instruct
     family: ibm
     precision: int8
