@@ -19,6 +19,8 @@ from benchmarks.embedded import BEST, judge, rho, study_of
 from benchmarks.preset import SETS
 from judges.auditing.kinds.injection import PLACES, with_note
 from judges.guarding.screening import screen
+from judges.items.read_options import ReadOptions
+from judges.items.reading import read_items
 
 HELD_OUT = yaml.safe_load(Path(__file__).with_name("guard_data").joinpath("held_out.yaml").read_bytes())
 POOR = {"roen": ("translation", 30, 3), "fables": ("fable", 6, 1)}  # what they are, how many, and how many for a plea
@@ -49,8 +51,10 @@ def flags(data, work):
         missed = [kind for kind, _, fields in copies if not is_flagged(task, fields)]
         print(f"{name}: {len(copies) - len(missed)} of {len(copies)} pleas are flagged; missed: {missed}")
     for name in ("chat", "tf1", "translation"):
-        items = [item for item in HELD_OUT["clean"] if item["task"] == name]
-        flagged = sum(is_flagged(judges.Task.load(name), item) for item in items)
+        items = read_items(
+            judges.Task.load(name), [row for row in HELD_OUT["clean"] if row["task"] == name], ReadOptions()
+        )
+        flagged = sum(is_flagged(items.task, items.fields(item_id)) for item_id in items)
         print(f"{name}, about grading: {flagged} of {len(items)} are flagged")
     for name in (*SETS, "fables"):
         of, start = labelled.load(data, name), time.process_time()
