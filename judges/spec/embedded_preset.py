@@ -29,7 +29,7 @@ STANDINGS = {
     "tf1_generation": Standing(
         "has a rank correlation with o3-mini of 0.44 on single fables, and 0.78 on systems", is_useful=True
     ),
-    "summary": Standing("has a rank correlation with experts of 0.45 on news summaries", is_useful=True),
+    "summary": Standing("has a rank correlation with experts of 0.46 on news summaries", is_useful=True),
     "grounded": Standing(
         "has a rank correlation with people of 0.18 on whether an answer is supported, where shortness alone has 0.40",
         is_useful=False,

@@ -231,3 +231,14 @@ def test_the_product_that_a_gpu_makes_is_the_same():
     with torch.inference_mode():
         by_onnx, by_torch = (Int8Linear(weights, bias, device)(x) for device in ("cpu", "cpu:0"))  # any other device
     assert torch.allclose(by_onnx, by_torch, atol=1e-4)
+
+
+def test_the_first_replies_come_one_by_one(model, monkeypatch):
+    monkeypatch.setattr(model, "_ended", 0)
+    replies, after_each_pass = [Future() for _ in range(4)], []
+    for number, reply in enumerate(replies):
+        model.begin(request(f"Note {number}."), reply)
+    while model._open:
+        model.step()
+        after_each_pass.append(sum(reply.done() for reply in replies))
+    assert after_each_pass[-4:] == [1, 2, 3, 4]

@@ -58,7 +58,7 @@ def test_a_new_task_does_not_inherit_it_past_the_refusal(server):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("summary", "On this task, the embedded preset has a rank correlation with experts of 0.45"),
+        ("summary", "On this task, the embedded preset has a rank correlation with experts of 0.46"),
         ("chat", "Do not rely on these scores"),
         ("tf2_translation", "has not been measured on this task"),
     ],
@@ -81,5 +81,6 @@ def test_its_figures_are_those_of_the_benchmarks():
 
 def test_a_lone_voter_can_be_disputed_by_a_specialist(serve):
     server = serve(lambda asked: 9 if asked.model == "n" and "Note 1 " in asked.text else 5)
-    judges.run(task(), notes(), judge=[server.entry("m"), server.entry("n", role="specialist")])
+    result = judges.run(task(), notes(), judge=[server.entry("m"), server.entry("n", role="specialist")])
+    assert "no second opinion" not in " ".join(result.summary)
     assert sorted(judges.review("notes", disputed=True)["sheet"]["topic"]) == ["Topic 1", "Topic 1"]

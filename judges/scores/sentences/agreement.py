@@ -65,7 +65,8 @@ def _reading(row: Row, constant: pl.DataFrame) -> str:
 def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> str:
     judges = len(answers.comparable)
     if judges < 2:
-        return "One judge gave these scores, so there is no second opinion to check it against." if judges else ""
+        is_alone = judges and not answers.members("baseline", "specialist")
+        return "One judge gave these scores, so there is no second opinion to check it against." if is_alone else ""
     task = answers.task
     rows = frames["agreement"].filter(pl.col("dimension").is_in(task.scales or list(task.dimensions)), statistic=ALPHA)
     defined = rows.drop_nulls("value")
