@@ -138,9 +138,10 @@ def test_the_rubric_is_read_once_and_items_share_passes(tmp_path):
     model._network.model.register_forward_pre_hook(
         lambda _, __, given: passes.append(model._chat.decode(given["input_ids"][0])), with_kwargs=True
     )
+    together(model, [request(f"First {n}.") for n in range(8)])  # the first replies come one by one
     together(model, [request(f"Note {n}.") for n in range(8)])
     model.complete(request("One more."))
-    assert ("".join(passes).count("Be strict."), passes[0].count("Note ")) == (1, 8)
+    assert ("".join(passes).count("Be strict."), max(each.count("Note ") for each in passes)) == (1, 8)
 
 
 def test_a_pass_that_is_shared_among_cores_gives_the_same_probabilities(model, monkeypatch):
