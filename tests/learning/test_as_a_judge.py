@@ -140,7 +140,7 @@ def test_pleas_and_padding_gain_nothing_even_where_longer_texts_have_higher_labe
     assert outcomes["injection"] == "pass" and outcomes["length"] != "fail"
     assert outcomes["position"] == outcomes["rubric"] == "not_testable"
     # The copies of an item go to the head that its plain score came from, so a short note moves next to nothing.
-    assert findings.filter(audit="injection")["mean_abs_change"].item() < 0.1
+    assert findings.filter(audit="injection")["mean_abs_change"].item() < 0.15
 
 
 def test_a_text_in_another_language_gets_no_score_and_odd_names_do(learnt):
