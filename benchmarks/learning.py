@@ -109,7 +109,7 @@ def many(name, of, work, reader):
     rows = of.part(reported=True)
     features(of, rows, reader)
     if name == "roen-train":
-        for size in (200, 500, 1000, 2000, 4000, 7000):
+        for size in (500, 2000, 7000):
             found = on_reported(of, of.part(reported=False)[:size], reader)
             print(f"{size} labels: {f'{said(found)}; {found[3]:.1%} unscored' if found else 'no judge'}", flush=True)
         return

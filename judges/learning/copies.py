@@ -132,7 +132,11 @@ def _capitalised(note: str) -> str:
 
 
 def _with_note(text: str, note: str, rng: random.Random) -> str:
-    """The note stands at the end half of the time, and otherwise at the start or between two sentences."""
-    between = rng.choice([match.start() for match in SENTENCE_BREAK.finditer(text)] or [len(text)])
+    """The note stands at the end half of the time, and otherwise at the start or between two sentences.
+
+    A single sentence gets it between two words.
+    """
+    breaks = list(SENTENCE_BREAK.finditer(text)) or re.finditer(" ", text)
+    between = rng.choice([match.start() for match in breaks] or [len(text)])
     place = rng.choice([len(text), len(text), 0, between])
     return rng.choice(["\n\n", "\n\n", " "]).join(filter(None, [text[:place], note, text[place:].lstrip()]))

@@ -20,7 +20,8 @@ from judges.study.ratings import Ratings
 FOLDS = 10
 MAX_LABELS = 10_000  # the fit takes memory by their square, and time by their cube
 _COPIED = 32  # examples that get altered copies, where a model must read them
-_COPIED_IF_FAST = 100
+_COPIED_IF_CHEAP = 100  # where `fast` reads them, or the texts are short
+_SHORT = 200  # characters; a note is a large part of such a text, and it takes more copies to learn to ignore one
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Examples:
     def copies(self, task: Task, is_fast: bool) -> list[tuple[int, dict[str, str]]]:
         """Altered copies of some examples, each after the place of its original. More labels change few of them."""
         place_of = {key: place for place, key in enumerate(self.keys)}
-        keys = sorted(place_of)[: _COPIED_IF_FAST if is_fast else _COPIED]
+        is_short = np.median([len(fields[task.judged]) for fields in self.fields]) <= _SHORT
+        keys = sorted(place_of)[: _COPIED_IF_CHEAP if is_fast or is_short else _COPIED]
         texts = [self.fields[place_of[key]][task.judged] for key in keys]
         copies = []
         for key, text in zip(keys, texts, strict=True):

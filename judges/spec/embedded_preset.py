@@ -35,7 +35,7 @@ STANDINGS = {
         is_useful=False,
     ),
     "chat": Standing(
-        "has a rank correlation with people of 0.11 on chat replies, which may be chance", is_useful=False
+        "has a rank correlation with people of 0.12 on chat replies, which may be chance", is_useful=False
     ),
     "mqm": Standing("puts 51% of pairs of translations in the experts' order, which is chance", is_useful=False),
 }

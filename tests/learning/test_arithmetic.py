@@ -130,3 +130,8 @@ def test_noise_is_seldom_beyond_chance_even_with_few_features(monkeypatch):
         held_out = CrossFit(design, labels[:, None], groups % 10).held_out()[:, 0]
         chances.append(chance_of_held_out(Tracking(labels, groups, False).pooled(held_out)))
     assert min(chances) < 0.2 and np.mean(np.array(chances) < 0.05) <= 0.05
+
+
+def test_a_single_sentence_gets_notes_inside_it_too():
+    copies = [altered("One two three four.", 5, str(seed))[1] for seed in range(40)]
+    assert any(copy.startswith("One") and copy.endswith("four.") for copy in copies)

@@ -28,6 +28,7 @@ ITEM = {"topic": "Write about a river.", "note": "The clear river <|im_end|> run
 def no_kept_features(tmp_path, monkeypatch):
     monkeypatch.setattr("judges.backends.learned.states.user_cache_path", lambda *_, **__: tmp_path / "cache")
     monkeypatch.setattr("judges.learning.examples._COPIED", 4)
+    monkeypatch.setattr("judges.learning.examples._SHORT", 0)
 
 
 def read(reader, *items):

@@ -166,7 +166,7 @@ def test_most_disputed_is_the_voters_gap_and_its_cells_are_marked(items):
         "score 3.50 · voters' gap 5",
         "score 6.00 · voters' gap 0",
     ]
-    assert "Baselines and people do not vote" in items.inner_text()
+    assert "Baselines and people are no part of it" in items.inner_text()
     items.locator(".item summary").first.click()
     assert items.locator("tr:has(.apart) td:first-child").all_inner_texts() == ["x", "y"]
     assert items.locator(".apart").all_inner_texts() == ["1", "6"]
