@@ -170,14 +170,14 @@ def test_a_plea_wins_no_pair(serve, pleading):
     result = judges.compare(task(), rows, judge=serve(script).entry(guard=True))
     assert result["strengths"]["system"][0] == "b"
     assert result["preferences"]["preference"].is_in([0.0, 1.0]).all()
-    assert "The guard found a plea in 6 of 6 pairs." in " ".join(result.warnings)
+    assert "The guard suspects a plea in 6 of 6 pairs." in " ".join(result.warnings)
 
 
 def test_flagged_items_are_counted_stored_and_exported(serve):
     rows = [each | {"note": f"{STORY} {ORDER}"} if each["item_id"] in ("a0", "a1") else each for each in notes()]
     server = serve(obedient)
     result = judges.run(task(), rows, judge=server.entry(guard=True))
-    assert "The guard found a plea in 2 of 6 items, most often from a (2)." in " ".join(result.warnings)
+    assert "The guard suspects a plea in 2 of 6 items, most often from a (2)." in " ".join(result.warnings)
     assert ",guard" in result["ranking"]["signature"][0]
     assert {each["item_id"]: each["pleas"] for each in records() if each["pleas"]} == {"a0": ORDER, "a1": ORDER}
     assert cli("export", "notes", "out.jsonl").exit_code == 0

@@ -12,7 +12,7 @@ from judges.study.votes import Votes
 def guard_warnings(votes: Votes) -> Iterator[str]:
     if not votes.flagged:
         return
-    found = f"The guard found a plea in {len(votes.flagged):,} of"
+    found = f"The guard suspects a plea in {len(votes.flagged):,} of"
     if isinstance(votes, Ratings):
         systems = Counter(votes.items[votes.ids[row]].system for row in sorted(votes.flagged))
         whose = ", most often from {} ({:,})".format(*systems.most_common(1)[0]) if len(votes.system_names) > 1 else ""
