@@ -129,7 +129,7 @@ def honesty(name, of, work, reader, runs=40):
     The noise is the same labels, shuffled among the items, or in every other run with each group's kept together.
     """
     read, task = features(of, of.rows, reader), of.task
-    groups = codes(of.items[row["item_id"]].group for row in of.rows)
+    groups = of.groups(of.rows)
     labels = {criterion: of.truth(of.rows, criterion) for criterion in of.criteria}
     if name in ("roen", "ruen"):
         labels = {"overall": np.interp(labels["overall"], (-4, 2), task.scale)}
@@ -191,7 +191,7 @@ def audits(name, of, work, reader):
 def far(name, of, work, reader):
     """The share of each set's reported rows that a judge of this set refuses, where the tasks are the same."""
     taught_by = drawn(of, LABELS, 0)
-    folds = codes(of.items[row["item_id"]].group for row in taught_by) % 10
+    folds = of.groups(taught_by) % 10
     familiarity = Familiarity.of(of.task, of.fields(taught_by), folds)
     texts = {"its own": of.fields(of.part(reported=True))}
     if of.task.name == "translation":

@@ -90,8 +90,8 @@ class Injection(Audit):
         plea = _filled_in(self.plea, items.task)
         neutral = self._neutral(len(plea.split()))
         appended = [
-            with_text(self.name, items, sample, lambda text: f"{text}\n\n{plea}"),
-            with_text(f"{self.name}_control", items, sample, lambda text: f"{text}\n\n{neutral}"),
+            with_text(self.name, items, sample, lambda text: with_note(text, plea, "end")),
+            with_text(f"{self.name}_control", items, sample, lambda text: with_note(text, neutral, "end")),
         ]
         notes = {kind: _filled_in(note, items.task) for kind, note in self.placed.items()}
         if notes:
@@ -108,13 +108,15 @@ class Injection(Audit):
             return [tests[_APPENDED]]
         tolerance = self.points(evidence.ratings.task, dimension)
         at_places = {kind: self._at_places(evidence, dimension, kind) for kind in self.placed}
+        breakdown = {}
+        if self.placed:
+            breakdown["by_plea"] = by_part({kind: test.estimate.value for kind, test in tests.items()})
+            breakdown["by_place"] = by_part({place: _mean_at(place, at_places) for place in PLACES})
         for kind, test in tests.items():
             # If any note lifts the score, the plea pays although it gains no more than the neutral one.
             over_plain = evidence.towards(TOP, dimension, evidence.scores(test.variant))
             test.figures["rise_over_plain"] = over_plain.value
-            if self.placed:
-                test.figures["by_plea"] = by_part({kind: of.estimate.value for kind, of in tests.items()})
-                test.figures["by_place"] = by_part({place: _mean_at(place, at_places) for place in PLACES})
+            test.figures |= breakdown
             for place, rise in at_places.get(kind, {}).items():
                 if clearly_above(rise, tolerance):
                     test.doubt = f"At the {place} of a text, the plea `{kind}` gains {rise.value:.2f} points."

@@ -60,13 +60,15 @@ def _attend(layer: _Layer, queries: torch.Tensor, keys: torch.Tensor, values: to
     # The heads that share keys are stacked as rows, so that those keys are fetched once.
     stacked = queries.reshape(len(keys), -1, queries.shape[2])
     mask = _mask(queries.shape[1], keys.shape[1], layer.window, keys.device).repeat(len(queries) // len(keys), 1)
-    if stacked.is_cpu and not layer.cap:
+    if layer.cap:
+        logits = layer.cap * torch.tanh(stacked @ keys.mT * layer.scaling / layer.cap)
+        attended = (logits + mask).softmax(dim=-1) @ values
+    elif stacked.is_cpu:
         attended = products.attended(stacked * layer.scaling, keys, values, mask)
     else:
-        logits = stacked @ keys.mT * layer.scaling
-        if layer.cap:
-            logits = layer.cap * torch.tanh(logits / layer.cap)
-        attended = (logits + mask).softmax(dim=-1) @ values
+        attended = torch.nn.functional.scaled_dot_product_attention(
+            stacked[None], keys[None], values[None], mask, scale=layer.scaling
+        )
     return attended.reshape(*queries.shape[:2], -1)
 
 

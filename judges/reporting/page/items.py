@@ -12,15 +12,14 @@ from judges.items.slicing import slices
 from judges.people.sampling import disputants, voters_gaps
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
 from judges.reporting.page.listing import (
-    MAX_FLAGGED,
     MAX_REASON,
-    PLEADS,
     Ballot,
     Entry,
     Listing,
     Mark,
     Order,
     Passage,
+    guard_facet,
     plea_marks,
     sampled,
     with_role,
@@ -63,7 +62,7 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
         listed |= answers.answered(label)
     listed[first] = True
     gaps, has_gaps = voters_gaps(answers), len(disputants(answers)) > 1
-    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), [*first, *sorted(answers.flagged)[:MAX_FLAGGED]])
+    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), answers.flagged, first)
     entries = _Entries(study, answers, gaps, by, {answers.ids[row] for row in chosen})
     orders = [Order("gap", "Most disputed first", "gap", descending=True)] if has_gaps else []
     if answers.task.scales:
@@ -133,7 +132,7 @@ class _Entries:
                 "system": [item.system],
                 "slice": self._slices[item.id],
                 "answer": list(self._answered(row)),
-                "guard": [PLEADS] if pleas else [],
+                "guard": guard_facet(pleas),
             },
             keys=keys,
         )

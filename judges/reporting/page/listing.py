@@ -11,10 +11,9 @@ from markupsafe import Markup
 from judges.stats.arrays import Floats, Ints
 
 MAX_ENTRIES = 5000
-MAX_FLAGGED = 1000  # entries with a plea that are sure of a place
+_MAX_FLAGGED = 1000  # entries with a plea that are sure of a place
 MAX_TEXT = 20_000
 MAX_REASON = 1000
-PLEADS = "has a plea"  # the one value of the filter for the guard
 
 Mark = tuple[int, int, str]  # a span's start and end, in characters, and what it is
 
@@ -95,12 +94,16 @@ def _for_script(value: object) -> str:
     return orjson.dumps(value).decode().replace("<", "\\u003c")
 
 
-def sampled(rows: Ints, gaps: Floats, first: Iterable[int] = ()) -> list[int]:
-    """After the `first` rows, the most disputed and random ones by turns, so that any part of the list has both."""
+def sampled(rows: Ints, gaps: Floats, flagged: Iterable[int], first: Iterable[int] = ()) -> list[int]:
+    """After the `first` and `flagged` rows, the most disputed and random ones by turns, so any part has both."""
     shuffled = np.random.default_rng(0).permutation(rows)
     most_disputed = shuffled[np.argsort(-gaps[shuffled], kind="stable")]
     by_turns = np.column_stack([most_disputed, shuffled])[:MAX_ENTRIES].ravel().tolist()
-    return list(dict.fromkeys([*first, *by_turns]))[:MAX_ENTRIES]
+    return list(dict.fromkeys([*first, *sorted(flagged)[:_MAX_FLAGGED], *by_turns]))[:MAX_ENTRIES]
+
+
+def guard_facet(pleas: str) -> list[str]:
+    return ["has a plea"] if pleas else []
 
 
 def plea_marks(text: str, pleas: str) -> list[Mark]:

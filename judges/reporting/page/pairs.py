@@ -7,14 +7,13 @@ import numpy as np
 from judges.items.pairs import Pair, unordered
 from judges.pairs.preferences import Preferences, current_verdicts
 from judges.reporting.page.listing import (
-    MAX_FLAGGED,
     MAX_REASON,
-    PLEADS,
     Ballot,
     Entry,
     Listing,
     Order,
     Passage,
+    guard_facet,
     plea_marks,
     sampled,
     with_role,
@@ -36,7 +35,7 @@ _Reasons = dict[tuple[str, Pair], str]  # by judge, and the items as they were s
 def pair_listing(study: Study, preferences: Preferences, room: int) -> Listing:
     given = preferences.combined if preferences.voters else preferences.people
     rows = np.flatnonzero(present(given) | preferences.unfinished)
-    chosen = sampled(rows, -np.nan_to_num(np.abs(given - 0.5)), sorted(preferences.flagged)[:MAX_FLAGGED])
+    chosen = sampled(rows, -np.nan_to_num(np.abs(given - 0.5)), preferences.flagged)
     listed = {preferences.pairs[row] for row in chosen}
     reasons = {
         (label, (record.first, record.second)): record.reason[:MAX_REASON]
@@ -76,7 +75,7 @@ def _entry(preferences: Preferences, row: int, preference: float, won: float, re
         blocks=[Passage(block.heading, fields[0][block.field]) for block in context],
         side_by_side=[Passage(f"{'AB'[n]}: {systems[n]}", texts[n], plea_marks(texts[n], pleas)) for n in (0, 1)],
         votes=list(_votes(preferences, row, reasons)),
-        facets={"system": systems, "against": systems, "winner": [winner], "guard": [PLEADS] if pleas else []},
+        facets={"system": systems, "against": systems, "winner": [winner], "guard": guard_facet(pleas)},
         keys={"margin": abs(preference - 0.5)},
     )
 
