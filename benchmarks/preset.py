@@ -8,20 +8,31 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import judges
 from benchmarks import labelled
 from benchmarks.embedded import rho, study_of
+from benchmarks.pairs import llmbar_items
 from judges.stats.correlation import spearman
 
 SETS = ("roen", "ruen", "ende", "summary", "ragtruth", "chat", "hanna")
 WEIGHTS = (0.02, 0.1, 0.5, 1)  # of the second judge's vote, had it one
 
 
-def overall_scores(name, of, member, work):
+def alone(member):
     """Without the guard, whose effect `benchmarks.guard` measures."""
-    alone = judges.Panel([member.model_copy(update={"guard": False, "role": "primary"})], aggregate="expected")
-    return alone.score(of.task, of.sample(), study=study_of(work, name, member.model))["overall"].to_numpy()
+    return judges.Panel([member.model_copy(update={"guard": False, "role": "primary"})], aggregate="expected")
+
+
+def compared(data, member, work):
+    """LLMBar's pairs, each asked in both orders."""
+    task, items, _ = llmbar_items(data)
+    return alone(member).compare(task, items, study=study_of(work, "llmbar", member.model))
+
+
+def overall_scores(name, of, member, work):
+    return alone(member).score(of.task, of.sample(), study=study_of(work, name, member.model))["overall"].to_numpy()
 
 
 def row(name, of, work):

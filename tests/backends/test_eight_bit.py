@@ -132,7 +132,8 @@ def test_free_text_is_the_same_in_a_batch(model):
     assert [reply.text for reply in together(model, requests)] == [model.complete(one).text for one in requests]
 
 
-def test_the_rubric_is_read_once_and_items_share_passes(tmp_path):
+def test_the_rubric_is_read_once_and_items_share_passes(tmp_path, monkeypatch):
+    monkeypatch.setattr(cores, "COUNT", 1)  # or each core would take a share of the pass
     model = load(random_model(tmp_path, "llama"), "int8")
     passes = []
     model._network.model.register_forward_pre_hook(
