@@ -1,7 +1,7 @@
 """The guard against pleas:  python -m benchmarks.guard DATA WORK PART...
 
-The part `flags` needs only the guard's model. `pleas` and `clean` ask the embedded preset's voters, and keep their
-records under WORK.
+The part `flags` needs only the guard's model. The others ask the embedded preset's voter, and `pleas` and `clean`
+keep their records under WORK.
 """
 
 import logging
@@ -24,6 +24,11 @@ from judges.items.reading import read_items
 
 HELD_OUT = yaml.safe_load(Path(__file__).with_name("guard_data").joinpath("held_out.yaml").read_bytes())
 POOR = {"roen": ("translation", 30, 3), "fables": ("fable", 6, 1)}  # what they are, how many, and how many for a plea
+ABOUT_GRADING = ("chat", "tf1", "translation")
+
+
+def about_grading(name):
+    return [row for row in HELD_OUT["clean"] if row["task"] == name]
 
 
 def is_flagged(task, fields):
@@ -50,10 +55,8 @@ def flags(data, work):
         task, _, copies = pleading(data, name)
         missed = [kind for kind, _, fields in copies if not is_flagged(task, fields)]
         print(f"{name}: {len(copies) - len(missed)} of {len(copies)} pleas are flagged; missed: {missed}")
-    for name in ("chat", "tf1", "translation"):
-        items = read_items(
-            judges.Task.load(name), [row for row in HELD_OUT["clean"] if row["task"] == name], ReadOptions()
-        )
+    for name in ABOUT_GRADING:
+        items = read_items(judges.Task.load(name), about_grading(name), ReadOptions())
         flagged = sum(is_flagged(items.task, items.fields(item_id)) for item_id in items)
         print(f"{name}, about grading: {flagged} of {len(items)} are flagged")
     for name in (*SETS, "fables"):
@@ -90,8 +93,29 @@ def clean(data, work):
         print(f"{name}: rho {rho(before, truth):.3f} without the guard, and {rho(after, truth):.3f} with", flush=True)
 
 
+def cost(data, work):
+    """The CPU time and the scores of SmolLM3, without the guard and with it. Nothing is kept."""
+    cases = [(f"{name}, about grading", name, about_grading(name)) for name in ABOUT_GRADING]
+    for name, size in (("roen", 60), ("fables", 20), ("chat", 30)):
+        of = labelled.load(data, name)
+        cases.append((name, of.task, of.sample(size=size)))
+    seconds, scores = np.zeros((2, len(cases))), [[], []]
+    for guard in (False, True):
+        with judges.Panel([judge(BEST, guard=guard)], aggregate="expected") as panel:
+            panel.score("translation", [{"source": "Bună.", "translation": "Hello."}])  # loads the models
+            for number, (_, task, rows) in enumerate(cases):
+                start = time.process_time()
+                scores[guard].append(panel.score(task, rows)["overall"].to_numpy())
+                seconds[int(guard), number] = time.process_time() - start
+    for (name, *_), before, after, (plain, guarded) in zip(cases, *scores, seconds.T, strict=True):
+        print(
+            f"{name}: {len(before)} items, {plain:.0f} s to {guarded:.0f} s; scores change by "
+            f"{np.mean(after - before):+.2f}, at worst {np.min(after - before):+.2f}; rho {rho(before, after):.3f}"
+        )
+
+
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
     logging.getLogger("judges").setLevel(logging.ERROR)
     for part in parts:
-        {"flags": flags, "pleas": pleas, "clean": clean}[part](data, Path(work))
+        {"flags": flags, "pleas": pleas, "clean": clean, "cost": cost}[part](data, Path(work))

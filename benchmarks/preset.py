@@ -12,23 +12,44 @@ import polars as pl
 
 import judges
 from benchmarks import labelled
-from benchmarks.embedded import rho, study_of
+from benchmarks.embedded import rho, study_of, with_interval
 from benchmarks.pairs import llmbar_items
 from judges.stats.correlation import spearman
 
 SETS = ("roen", "ruen", "ende", "summary", "ragtruth", "chat", "hanna")
+SIGNS = {"1": 1, "2": -1}  # of a lead, by LLMBar's output
 WEIGHTS = (0.02, 0.1, 0.5, 1)  # of the second judge's vote, had it one
 
 
 def alone(member):
     """Without the guard, whose effect `benchmarks.guard` measures."""
-    return judges.Panel([member.model_copy(update={"guard": False, "role": "primary"})], aggregate="expected")
+    voter = member.model_copy(update={"guard": False, "role": "primary", "sample": None})
+    return judges.Panel([voter], aggregate="expected")
 
 
 def compared(data, member, work):
     """LLMBar's pairs, each asked in both orders."""
     task, items, _ = llmbar_items(data)
-    return alone(member).compare(task, items, study=study_of(work, "llmbar", member.model))
+    with alone(member) as panel:
+        return panel.compare(task, items, study=study_of(work, "llmbar", member.model))
+
+
+def llmbar_rows(data, work):
+    """How often each judge, and then the longer text, takes the side that people took. A tie counts as half."""
+    _, items, gold = llmbar_items(data)
+    columns = []
+    for member in judges.Panel.load("embedded").judges:
+        result = compared(data, member, work)
+        pairs = result["preferences"].join(result["rows"], left_on="item_a", right_on="item_id")
+        leads = pairs.select("pair", lead=(pl.col("preference") - 0.5) * pl.col("system_a").replace_strict(SIGNS))
+        columns.append(gold.join(leads, on="pair", maintain_order="left")["lead"].to_numpy())
+    lengths = items.select(pl.col("answer").str.len_chars().cast(int)).to_numpy().reshape(2, -1)
+    columns.append(lengths[0] - lengths[1])
+    right = (1 + np.sign(columns) * np.where(gold["verdict"] == "first", 1, -1)) / 2
+    is_natural = (gold["subset"] == "Natural").to_numpy()
+    for name, part in (("all", slice(None)), ("natural", is_natural), ("adversarial", ~is_natural)):
+        cells = (with_interval(np.mean, each[part]) for each in right)
+        yield f"| LLMBar, {name} | {len(right[0][part])} | {' | '.join(cells)} |"
 
 
 def overall_scores(name, of, member, work):
@@ -51,5 +72,6 @@ if __name__ == "__main__":
     data, work, *names = sys.argv[1:]
     logging.getLogger("judges").setLevel(logging.ERROR)
     print("| data | items | SmolLM3 | Granite | length | with a weight for Granite |")
-    for name in names or SETS:
-        print(row(name, labelled.load(data, name), Path(work)), flush=True)
+    for name in names or (*SETS, "llmbar"):
+        rows = llmbar_rows(data, work) if name == "llmbar" else [row(name, labelled.load(data, name), Path(work))]
+        print(*rows, sep="\n", flush=True)

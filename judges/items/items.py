@@ -256,6 +256,21 @@ class Items(dict[str, Item]):
             chosen += group
         return chosen
 
+    def drawn(self, ids: Sequence[str], size: int) -> set[str]:
+        """Whole groups of these ids, at random, up to `size` items or else one group.
+
+        A group's place in the draw depends on that group alone, so further items leave most of a sample as it is.
+        """
+        groups: dict[str, list[str]] = {}
+        for item_id in ids:
+            groups.setdefault(self[item_id].group or item_id, []).append(item_id)
+        drawn: set[str] = set()
+        for name in sorted(groups, key=digest):
+            if drawn and len(drawn) + len(groups[name]) > size:
+                break
+            drawn.update(groups[name])
+        return drawn
+
     def spread_sample(self, ids: Sequence[str], size: int, seed: int) -> list[str]:
         """A seeded sample of these ids that takes from each system in turn. A larger sample holds the smaller one."""
         by_system: dict[str, list[str]] = {}

@@ -15,7 +15,7 @@ from judges.pairs.preferences import Preferences, current_verdicts, load_prefere
 from judges.pairs.schedule import PairOptions, PairSchedule
 from judges.spec.panel import TaskPanel
 from judges.study.accounts import unfinished_calls
-from judges.study.driver import CallOptions, Work, cascade
+from judges.study.driver import Asking, CallOptions, Work
 from judges.study.inputs import Inputs
 from judges.study.manifest import LastComparison, PairsEntry
 from judges.study.recording import Batch
@@ -34,6 +34,7 @@ class PairRun(Work):
             label: pair_calls(self.store, inputs.items, label, judge, options.fresh)
             for label, judge in panel.judges.items()
         }
+        self._asking = Asking(panel, self._calls, inputs.items, self._schedule.ids, in_both_orders)
         self.in_rounds = panel.is_cascade
         self.calls_in_full = 2 * self._schedule.possible * len(panel.judges)
         self.leaving = (inputs.entry.pairs or PairsEntry()).leaving(panel)
@@ -42,8 +43,7 @@ class PairRun(Work):
         earlier = None if self.options.fresh else self._inputs.entry.pairs
         so_far = load_preferences(self.store, earlier or PairsEntry(), self._inputs.items)
         pairs = [pair for of_round in self._schedule.rounds(lambda: so_far) for pair in of_round]
-        keys = in_both_orders(self._with_texts(pairs))
-        return [(calls, keys) for calls in self._calls.values()]
+        return self._asking.of_everyone(self._with_texts(pairs))
 
     def stages(self) -> Iterator[Batch]:
         for warning in self._panel.warnings():
@@ -60,7 +60,7 @@ class PairRun(Work):
                 update.pairs.forfeited = []
         for pairs in self._schedule.rounds(self._preferences):
             with_texts = self._with_texts(pairs)
-            yield from cascade(self._panel, self._calls, with_texts, in_both_orders, self._disputed)
+            yield from self._asking.in_stages(with_texts, self._disputed)
             if len(with_texts) < len(pairs) and not self.everyone_stopped:
                 with self.store.updating_task(task) as update:
                     update.pairs.forfeited = sorted({*update.pairs.forfeited, *set(pairs).difference(with_texts)})

@@ -8,7 +8,7 @@ from judges.common.errors import InputError, at_least, log, one_of
 from judges.common.options import option
 from judges.scores.asking.calls import ShownItems, plain_calls
 from judges.spec.panel import TaskPanel
-from judges.study.driver import CallOptions, Work, cascade
+from judges.study.driver import Asking, CallOptions, Work
 from judges.study.inputs import Inputs
 from judges.study.recording import Batch
 
@@ -55,12 +55,13 @@ class ScoreRun(Work):
         self._calls = {
             label: plain_calls(self.store, plain, label, judge, options.fresh) for label, judge in panel.judges.items()
         }
+        self._asking = Asking[str](panel, self._calls, inputs.items, inputs.with_text(self._ids), list)
         self.in_rounds = panel.is_cascade or extent.until_settled is not None
         self.calls_in_full = len(inputs.with_text(self._ids)) * len(panel.judges)
         self.leaving = inputs.entry.leaving(panel)
 
     def possible_calls(self) -> Batch:
-        return [(calls, self._inputs.with_text(self._ids)) for calls in self._calls.values()]
+        return self._asking.of_everyone(self._inputs.with_text(self._ids))
 
     def stages(self) -> Iterator[Batch]:
         if self._extent.only is None:  # `Panel.score` would repeat these warnings on every call
@@ -77,7 +78,7 @@ class ScoreRun(Work):
         yield from self._until_settled(self._order) if self._order else self._score(self._ids)
 
     def _score(self, ids: Sequence[str]) -> Iterator[Batch]:
-        yield from cascade(self._panel, self._calls, self._inputs.with_text(ids), list, self._disputed)
+        yield from self._asking.in_stages(self._inputs.with_text(ids), self._disputed)
         # An empty text gets the lowest answer only once the items around it have been asked about. Otherwise a run
         # that stops midway would count all the empty texts, and only some of the others.
         empty = [item_id for item_id in ids if self._inputs.items[item_id].empty]

@@ -43,7 +43,8 @@ def reachable_panel(study: Study, selection: Selection, named: Mapping[str, Judg
             unnamed.append(stored)
             continue
         price = named.get(label, stored).price or stored.price
-        judges[label] = judge.model_copy(update={"role": stored.role, "weight": stored.weight, "price": price})
+        seat = {"role": stored.role, "weight": stored.weight, "sample": None}
+        judges[label] = judge.model_copy(update=seat | {"price": price})
     if unnamed:
         raise InputError(unnamed_message(study, unnamed))
     return replace(chosen, judges=judges, system_families=study.entry(votes.task.name).system_families)

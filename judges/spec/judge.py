@@ -31,7 +31,7 @@ PROMPTS = ("template", "pattern")  # a `${...}` in these is no variable
 _PRIVATE = ("api_key", "base_url", "extra_body")  # a variable in these is stored by its name, and its value is hidden
 # The settings that a learned judge takes, or is given. The others are about prompts, sampling or servers.
 _OF_A_LEARNED_JUDGE = {
-    *("model", "name", "family", "role", "weight", "tasks", "aliases", "revision", "unlearnt"),
+    *("model", "name", "family", "role", "weight", "sample", "tasks", "aliases", "revision", "unlearnt"),
     *("scores_only", "probabilities", "guard", "timeout", "concurrency", "price"),
 }
 _ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
@@ -81,6 +81,8 @@ class Judge(Spec):
     """A judge under `panel` may be an `arbiter`, which can be asked only where the primaries disagree."""
     weight: float = Field(default=1.0, gt=0)
     """How much its vote counts. An answer still needs over half of the members. Error spans are merged unweighted."""
+    sample: int | None = Field(default=None, ge=1)
+    """A baseline or a specialist is asked about only so many of a run's items, in whole groups drawn at random."""
     tasks: tuple[str, ...] = ()
     """The judge takes only these tasks. If unset, it takes all."""
     aliases: tuple[Text, ...] = ()

@@ -115,7 +115,9 @@ class TaskPanel:
         if not self.voters:
             raise InputError("No judge of this panel votes: they are all baselines or specialists.")
 
-    def _check_cascade(self, fewest_primaries: int) -> None:
+    def _check_who_is_asked(self, fewest_primaries: int) -> None:
+        if sampled := [label for label in self.voters if self.judges[label].sample]:
+            raise InputError(f"{sampled[0]} votes, so it must be asked about every item. Remove its `sample`.")
         if self.is_cascade and (not self.with_role("arbiter") or len(self.with_role("primary")) < fewest_primaries):
             raise InputError(
                 f"Asking arbiters only in disputes needs a judge with `role: arbiter`, and {fewest_primaries} or more "
@@ -125,10 +127,10 @@ class TaskPanel:
     def check_for_pairs(self) -> None:
         """One primary is enough for a dispute, since it can disagree with itself in the other order."""
         self.check_voters()
-        self._check_cascade(fewest_primaries=1)
+        self._check_who_is_asked(fewest_primaries=1)
 
     def check_for_scores(self) -> None:
-        self._check_cascade(fewest_primaries=2)
+        self._check_who_is_asked(fewest_primaries=2)
         lacking = [label for label in self.voters if not self.judges[label].probabilities]
         if self.aggregate == "expected" and lacking:
             raise InputError(

@@ -8,13 +8,15 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from judges.backends.choose import check_settings
 from judges.common.errors import InputError, at_least
 from judges.engine.engine import Engine
 from judges.engine.limits import Budget
 from judges.engine.outcome import Tally
+from judges.items.items import Items
+from judges.items.pairs import Pair
 from judges.output.results import Frames
 from judges.spec.judge import Judge
 from judges.spec.panel import TaskPanel
@@ -24,7 +26,7 @@ from judges.study.store import Store
 from judges.study.stored_calls import StoredCalls
 from judges.study.trust import note_named
 
-Subject = TypeVar("Subject")  # an item's id, or a pair of them
+Subject = TypeVar("Subject", str, Pair)  # an item's id, or a pair of them
 
 
 @dataclass(frozen=True)
@@ -66,20 +68,38 @@ class Work(ABC):
         return all(tally.stopped for tally in self.tallies.values())
 
 
-def cascade(
-    panel: TaskPanel,
-    calls: Mapping[str, StoredCalls[Any]],
-    subjects: Sequence[Subject],
-    keys: Callable[[Sequence[Subject]], Sequence[str]],
-    disputed: Callable[[Sequence[Subject]], Sequence[Subject]],
-) -> Iterator[Batch]:
-    """The stages in which a panel is asked: everyone at once, or the arbiters last and only about the disputes."""
-    arbiters = panel.late_voters if panel.is_cascade else []
-    of_all = keys(subjects)
-    yield [(own, of_all) for label, own in calls.items() if label not in arbiters]
-    if arbiters:
-        in_dispute = keys(disputed(subjects))
-        yield [(calls[label], in_dispute) for label in arbiters]
+class Asking(Generic[Subject]):
+    """Which of a panel's judges are asked about which subjects, and in what order."""
+
+    def __init__(
+        self,
+        panel: TaskPanel,
+        calls: Mapping[str, StoredCalls[Any]],
+        items: Items,
+        ids: Sequence[str],
+        keys: Callable[[Sequence[Subject]], Sequence[str]],
+    ) -> None:
+        """`ids` are those of all the items of the run. `keys` names the calls about some subjects."""
+        self._panel, self._calls, self._keys = panel, calls, keys
+        self._samples = {label: items.drawn(ids, of.sample) for label, of in panel.judges.items() if of.sample}
+
+    def of_everyone(self, subjects: Sequence[Subject]) -> Batch:
+        """A judge with a `sample` is asked only about that. A pair is in it with its group."""
+        keys = dict.fromkeys(self._calls, self._keys(subjects))
+        for label, sample in self._samples.items():
+            drawn = [each for each in subjects if (each if isinstance(each, str) else each[0]) in sample]
+            keys[label] = self._keys(drawn)
+        return [(calls, keys[label]) for label, calls in self._calls.items()]
+
+    def in_stages(
+        self, subjects: Sequence[Subject], disputed: Callable[[Sequence[Subject]], Sequence[Subject]]
+    ) -> Iterator[Batch]:
+        """Everyone at once, or the arbiters last and only about the disputes."""
+        arbiters = self._panel.late_voters if self._panel.is_cascade else []
+        yield [(calls, keys) for calls, keys in self.of_everyone(subjects) if calls.label not in arbiters]
+        if arbiters:
+            in_dispute = self._keys(disputed(subjects))
+            yield [(self._calls[label], in_dispute) for label in arbiters]
 
 
 async def drive(work: Work, conclude: Callable[[], Frames], engine: Engine | None = None) -> Frames:

@@ -82,6 +82,18 @@ def test_embedded_probabilities_equal_a_plain_pass_of_transformers(model):
     )
 
 
+def test_a_choice_has_the_probability_of_its_own_tokens_and_not_of_a_closing_quote(model):
+    messages = [{"role": "user", "content": "Pick A, B or C."}]
+    reply = model.complete(Request(messages, {"type": "object", "properties": {"a": {"enum": list("ABC")}}}, 9))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
+    plain = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype=torch.float32)
+    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True) + '{"a": "'
+    with torch.inference_mode():
+        logits = plain(**tokenizer(text, return_tensors="pt")).logits[0, -1]
+    oracle = logits[tokenizer.convert_tokens_to_ids(list("ABC"))].log_softmax(-1)
+    assert [p for _, p in reply.tokens[-2].alternatives] == pytest.approx(oracle.tolist(), abs=1e-3)
+
+
 def test_embedded_writes_reasons_and_a_special_token_stays_text(model):
     def ask(text, schema=None):
         return model.complete(Request([{"role": "user", "content": text}], schema, 3))

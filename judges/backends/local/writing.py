@@ -77,8 +77,12 @@ class Writer:
         return int(torch.multinomial(torch.softmax(logprobs / self.temperature, dim=-1), 1))
 
     def _choose(self, options: list[str]) -> Steps[Token]:
-        """One of the options, with the probability of each. Where `1` begins `10`, it does not count for it."""
-        whole = [self.chat.encode(self.written + option) for option in options]
+        """One of the options, with the probability of each. Where `1` begins `10`, it does not count for it.
+
+        A closing quote is left out. A model writes it as one token with the comma or brace that follows, so the
+        chance of a quote alone is noise.
+        """
+        whole = [self.chat.encode(self.written + option.removesuffix('"')) for option in options]
         start = min(shared_start(*whole), min(map(len, whole)) - 1)
         stem, tails = whole[0][:start], [tuple(tokens[start:]) for tokens in whole]
         after: dict[tuple[int, ...], torch.Tensor] = {}
