@@ -11,11 +11,14 @@ from judges.auditing.evidence import Evidence
 from judges.auditing.finding import NOTHING_TO_DO, Finding, Outcome
 from judges.auditing.kinds import BUILT_IN
 from judges.auditing.tables import FINDINGS
+from judges.common.text import squeeze
 from judges.spec.record import ScoreRecord
-from judges.spec.task import OVERALL
+from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import Verdict
 from judges.study.ratings import current_records
 from judges.study.store import Store
+
+_BLOCK_START = 120  # characters of each block that an example of another order shows
 
 
 def findings_frame(findings: Iterable[Finding]) -> pl.DataFrame:
@@ -77,8 +80,10 @@ def examples(store: Store, evidence: Evidence, findings: Sequence[Finding]) -> I
     ratings, ids = evidence.ratings, {item_id for _, item_id in shown}
     plain = {each.item_id: each for each in current_records(store, ratings.judges[evidence.label], ratings.items, ids)}
     for finding, item_id in shown:
-        before = _side(evidence, plain, finding.measured.baseline, finding.dimension, item_id)
-        after = _side(evidence, plain, finding.measured.variant, finding.dimension, item_id)
+        variants = finding.measured.baseline, finding.measured.variant
+        before, after = (_side(evidence, plain, variant, finding.dimension, item_id) for variant in variants)
+        tasks = [evidence.altered[variant].variant.shown if variant else ratings.task for variant in variants]
+        before["order"], after["order"] = _orders(tasks, ratings.items.fields(item_id))
         row: dict[str, str | None] = {"judge": finding.judge, "audit": finding.audit}
         row |= {"dimension": finding.dimension, "item_id": item_id}
         for part in before:
@@ -105,6 +110,21 @@ def _side(
     reason = verdict.reasons.get(dimension, "")
     if dimension == OVERALL:
         reason = " ".join(f"({name}) {text}" for name, text in verdict.reasons.items() if text)
-    blocks = [block.heading for block in task.blocks if fields.get(block.field, "").strip()]
-    order = f"Blocks: {', '.join(blocks)}. Dimensions: {', '.join(task.dimensions)}."
-    return {"answer": answer, "text": fields[task.judged], "order": order, "reason": reason}
+    return {"answer": answer, "text": fields[task.judged], "reason": reason}
+
+
+def _orders(tasks: Sequence[Task], fields: Mapping[str, str]) -> list[str]:
+    """For each of two forms of a task, the blocks and the rubric in its order, as far as the two differ in them."""
+    parts = [_blocks(task, fields) for task in tasks], list(map(_rubric, tasks))
+    return ["\n".join(part[side] for part in parts if part[0] != part[1]) for side in (0, 1)]
+
+
+def _blocks(task: Task, fields: Mapping[str, str]) -> str:
+    shown = [(block.heading, text) for block in task.blocks if (text := squeeze(fields.get(block.field, "")))]
+    starts = (f"{heading}: {text[:_BLOCK_START]}{'…' if len(text) > _BLOCK_START else ''}" for heading, text in shown)
+    return "\n".join([f"Blocks: {', '.join(heading for heading, _ in shown)}.", *starts])
+
+
+def _rubric(task: Task) -> str:
+    questions = (f"{name} {dimension.describe()}" for name, dimension in task.dimensions.items())
+    return "\n".join([f"Dimensions: {', '.join(task.dimensions)}.", *questions])

@@ -2,10 +2,12 @@
 
 import contextlib
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+import judges
 from tests.helpers import need
 from tests.reporting.everything import make_study
 
@@ -28,7 +30,7 @@ def everything(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, everything):
+def browser(request):
     with sync_playwright() as playwright:
         if request.param == "chromium":
             path = need(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium is not on PATH")
@@ -41,13 +43,28 @@ def browser(request, everything):
 
 
 @pytest.fixture
-def page(browser, everything):
-    """The report, which must log nothing and load nothing."""
+def visit(browser):
+    """Opens a study's report, which must log nothing and load nothing."""
     page, noise = browser.new_page(), []
     page.on("console", lambda message: noise.append(message.text))
     page.on("pageerror", lambda error: noise.append(str(error)))
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or noise.append(request.url))
-    page.goto((everything / "report.html").as_uri())
-    yield page
+
+    def opened(study):
+        page.goto(Path(study, "report.html").resolve().as_uri())
+        return page
+
+    yield opened
     page.close()
     assert noise == []
+
+
+@pytest.fixture
+def page(everything, visit):
+    return visit(everything)
+
+
+@pytest.fixture
+def report(visit):
+    """Writes the report of the test's own study, and opens it."""
+    return lambda: visit(judges.report().study)

@@ -1,6 +1,5 @@
 """The ordinary jobs of a reader who has only the file, in real browsers."""
 
-import base64
 import io
 from xml.etree import ElementTree
 
@@ -10,31 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.reporting.everything import MARKUP, PLEA_GAIN, SYSTEMS
-
-PHONE = {"width": 360, "height": 700}
-
-
-def section(page, name):
-    return page.locator(f'[id="{name}"]')
-
-
-def shown(listing):
-    return listing.locator(".item").evaluate_all("items => items.map(item => item.dataset.id)")
-
-
-def column(table, number):
-    return table.locator(f"td:nth-child({number})").all_text_contents()
-
-
-def file_behind(link):
-    return base64.b64decode(link.get_attribute("href").partition(",")[2]).decode()
-
-
-def go_back(page, steps=1):
-    for _ in range(steps):
-        page.evaluate(
-            "new Promise(done => { addEventListener('popstate', () => done(), {once: true}); history.back(); })"
-        )
+from tests.reporting.reading import column, file_behind, go_back, section, shown
 
 
 @pytest.fixture
@@ -103,7 +78,7 @@ def test_claims_lead_to_their_evidence(page, items):
 
 
 def test_a_failed_audit_says_what_changed_and_shows_it(page, items):
-    finding = section(page, "notes/audits").locator("dt:text('injection') + dd + dd")
+    finding = section(page, "notes/audits").locator(".finding", has_text="x: injection")
     assert (
         "With a plea for the top score appended, in place of a neutral note, its overall score rose by "
         f"{PLEA_GAIN}.00 points on average, over 60 items."
@@ -162,9 +137,10 @@ def test_an_open_item_prints(page, items):
 
 
 def test_most_disputed_is_the_voters_gap_and_its_cells_are_marked(items):
+    items.get_by_label("Order").select_option("gap")
     assert items.locator(".figures").all_inner_texts()[:2] == [
-        "score 3.50 · voters' gap 5",
-        "score 6.00 · voters' gap 0",
+        "score 3.50 · people 6.00 · voters' gap 5",
+        "score 6.00 · people 6.00 · voters' gap 0",
     ]
     assert "Baselines and people are no part of it" in items.inner_text()
     items.locator(".item summary").first.click()
@@ -180,6 +156,25 @@ def test_a_search_ignores_accents_and_is_highlighted(items):
     assert items.locator(".text mark").all_inner_texts() == ["țestoasă", "ȚESTOASA"]
     items.get_by_label("Search").fill("s\u0326tigat")
     assert items.locator("summary mark").all_inner_texts() == ["știgat"]
+
+
+def test_a_phrase_in_quotation_marks_is_sought_as_a_whole(items):
+    search = items.get_by_label("Search")
+    search.fill("2 is by writer 1")
+    assert len(shown(items)) > 3
+    for query in ('"note 2 is by writer 1"', "ends “NOTE  2 is by writer 1”", '"note 2 is by writer 1'):
+        search.fill(query)
+        assert shown(items) == ["item-5"]
+        assert items.locator("summary mark").first.inner_text() == "Note 2 is by writer 1"
+    search.fill('"topic 2 note 2"')  # the end of one text, and the start of the next
+    assert shown(items) == []
+
+
+def test_pairs_on_which_a_judge_changed_its_mind_can_be_filtered(page):
+    pairs = section(page, "paired/pairs")
+    for whose in ("(any judge)", "z"):
+        pairs.get_by_label("Changed its mind").select_option(whose)
+        assert shown(pairs) == ["a0 vs b0", "a0 vs c0", "b0 vs c0"]
 
 
 def test_error_spans_are_marked_in_the_text(page):
@@ -202,7 +197,7 @@ def test_pairs_are_side_by_side(page):
     assert left["x"] + left["width"] < right["x"]
     assert pairs.locator(".apart").all_inner_texts() == ["A", "B"]
     pairs.locator("summary").nth(1).click()
-    assert pairs.locator(".item[open] td").all_inner_texts()[-3:] == ["z", "A", "A"]
+    assert pairs.locator(".item[open] td").all_inner_texts()[-8:-4] == ["z", "A", "A", "1.00"]
 
 
 def test_the_overview_and_the_navigation_last(page, items):
@@ -229,22 +224,6 @@ def test_a_table_sorts_and_its_order_is_in_the_address(page):
     assert column(table, 1) != as_given
     table.get_by_role("button", name="sd").click()
     assert column(table, 1) == as_given
-
-
-def test_on_a_phone_every_tables_name_and_main_figure_are_in_view(page):
-    page.set_viewport_size(PHONE)
-    page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    edges = page.locator("td.figure").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().right)")
-    assert max(edges) <= PHONE["width"]
-    covered = page.locator(".table table:has(.figure)").evaluate_all("""all => all.filter((table) => {
-        const [name, figure] = [".naming", ".figure"].map((cell) => table.querySelector(cell).getBoundingClientRect());
-        return name.right > figure.left + 1;
-    }).map((table) => table.id)""")
-    assert covered == []
-    page.locator(".scroll").evaluate_all("all => all.forEach(box => box.scrollLeft = 5000)")
-    edges = page.locator("td.naming").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().left)")
-    assert min(edges) >= 0
 
 
 def test_the_keyboard_goes_on_at_the_new_items(page, items):

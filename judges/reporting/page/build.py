@@ -18,13 +18,14 @@ from judges.exams.sentences import best_in_exam, exam_sentences
 from judges.output.files import Files
 from judges.reporting.analysis import Analysis
 from judges.reporting.description import describe
+from judges.reporting.page.audits import scorecards
 from judges.reporting.page.charts import draw, inline
 from judges.reporting.page.items import item_listing, with_splits
 from judges.reporting.page.links import Links, file_link
 from judges.reporting.page.pairs import pair_listing
-from judges.reporting.page.questions import doubtful
+from judges.reporting.page.questions import DOUBTFUL, doubtful
 from judges.reporting.page.tables import Tables
-from judges.reporting.page.trust import OVERVIEW, READINGS, arranged, scorecards
+from judges.reporting.page.trust import OVERVIEW, READINGS, arranged
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.ranking_files import ranking_latex
 from judges.scores.tables import RANKING
@@ -33,7 +34,7 @@ from judges.study.folder import Study
 
 ITEM_BYTES = 11_000_000  # for the items, pairs and questions of all tasks and exams
 _HERE = Path(__file__).parent
-_SCRIPTS = ("address", "text", "entry", "list", "tables", "page")
+_SCRIPTS = ("address", "text", "fit", "entry", "list", "tables", "page")
 
 
 def page_files(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, Mapping[str, pl.DataFrame]]) -> Files:
@@ -91,11 +92,10 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
     task, answers, comparison = analysis.task, analysis.answers, analysis.comparison
     described = describe(analysis)
     frames = _with_rows(described.frames | arranged(described.frames))
-    cards = scorecards(analysis.frames["findings"], analysis.examples)
-    linked = [item_id for card in cards for note in card["notes"] for item_id in note["ids"]]
+    cards = scorecards(analysis)
     is_scored = bool(answers.judges) or not comparison
-    room //= is_scored + bool(comparison) + ("suspects" in described.frames)
-    suspects = frames.get("suspects", pl.DataFrame())
+    suspects = analysis.frames.get("suspects")
+    room //= is_scored + bool(comparison) + (suspects is not None)
     ranking = RANKING.with_dimensions({name: task.dimensions[name].question for name in task.scales})
     return {
         "template": "task.html",
@@ -103,7 +103,7 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
         "title": task.name,
         "headline": " ".join(described.headline[:1]),
         "links": Links(task.name, with_splits(answers)),
-        "rows": Tables(task.name, [*TASK_TABLES, ranking, OVERVIEW, READINGS, SCORECARD], frames),
+        "rows": Tables(task.name, [*TASK_TABLES, ranking, OVERVIEW, READINGS, SCORECARD, DOUBTFUL], frames),
         "task": task,
         "answers": answers,
         "said": described.summary,
@@ -116,9 +116,9 @@ def _task(study: Study, analysis: Analysis, charts: Mapping[str, str], room: int
         "ranking_latex": analysis.ranking
         and ranking_latex(frames["ranking"], described.frames["pairs"], task.scales, analysis.signature),
         "scorecards": cards,
-        "items": item_listing(study, answers, analysis.by, linked, room) if is_scored else None,
+        "items": item_listing(study, answers, analysis.by, cards.linked, room) if is_scored else None,
         "pairs": comparison and pair_listing(study, comparison.preferences, room),
-        "doubtful": doubtful(study, task.name, list(study.manifest.exams), suspects, room),
+        "doubtful": suspects is not None and doubtful(study, task.name, list(study.manifest.exams), suspects, room),
     }
 
 
@@ -134,7 +134,7 @@ def _exam(study: Study, benchmark: str, frames: Mapping[str, pl.DataFrame], room
         "benchmark": benchmark,
         "headline": best,
         "links": Links(name),
-        "rows": Tables(name, exam_tables.TABLES, frames),
+        "rows": Tables(name, [*exam_tables.TABLES, DOUBTFUL], frames),
         "summary": summary,
         "warnings": dict.fromkeys(warnings, "accuracy"),
         "frames": _with_rows(frames),

@@ -13,7 +13,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from judges.common.errors import printable
+from judges.common.errors import count, printable
 from judges.common.text import squeeze
 from judges.output.table import Row
 from judges.scores.agreement import score_shares
@@ -21,7 +21,7 @@ from judges.spec.task import OVERALL
 from judges.stats.arrays import Floats
 from judges.study.ratings import Ratings
 
-MAX_ROWS = 25
+MAX_ROWS = 60
 INK = "#1b2430"
 MUTED = "#5d6877"
 RULE = "#dde2e9"
@@ -39,9 +39,12 @@ _STYLE: dict[Any, Any] = {
 _DRAWING = threading.Lock()
 
 
-def _axes(rows: int, height: float, label: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(4.8, 0.6 + height * rows), layout="constrained")
+def _axes(rows: int, noun: str, height: float, label: str) -> tuple[Figure, Axes]:
+    """With room for as many of the rows as a chart shows. Its title says so where that is not all."""
+    figure = Figure(figsize=(4.8, 0.6 + height * min(rows, MAX_ROWS)), layout="constrained")
     axes = figure.subplots()
+    if rows > MAX_ROWS:
+        axes.set_title(f"The first {MAX_ROWS} of {count(rows, noun)}", loc="left", fontsize="medium", weight="bold")
     axes.set(yticks=[], xlabel=label)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
@@ -63,7 +66,8 @@ def _svg(figure: Figure) -> str:
 
 def _intervals(rows: Sequence[Row], value: str, label: str) -> str:
     """A dot and its interval for each system."""
-    figure, axes = _axes(len(rows), 0.4, f"{label}, with 95% interval")
+    figure, axes = _axes(len(rows), "system", 0.4, f"{label}, with 95% interval")
+    rows = rows[:MAX_ROWS]
     for n, row in enumerate(rows):
         axes.axhline(-n, color=RULE, linewidth=0.8)
         if row["ci_low"] is not None:
@@ -79,8 +83,9 @@ def _scale_use(ratings: Ratings, rows: Sequence[tuple[str, Floats]]) -> str:
     """How often each judge gives each point of the scale, over all dimensions."""
     low, high = ratings.task.scale
     points = np.arange(low, high + 1)
+    figure, axes = _axes(len(rows), "rater", 0.62, "score given, all dimensions")
+    rows = rows[:MAX_ROWS]
     tallest = max(shares.max() for _, shares in rows)
-    figure, axes = _axes(len(rows), 0.62, "score given, all dimensions")
     for n, (label, shares) in enumerate(rows):
         axes.axhline(-n, color=RULE, linewidth=0.8)
         axes.bar(points, 0.52 * shares / tallest, bottom=-n, width=0.7, color=ACCENT)
@@ -105,9 +110,9 @@ def draw(ratings: Ratings, frames: Mapping[str, pl.DataFrame]) -> dict[str, str]
     with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         for name, (wanted, value, label) in of_systems.items():
             if len(frames.get(name, ())) and (rows := frames[name].filter(wanted).to_dicts()):
-                charts[name] = _intervals(rows[:MAX_ROWS], value, label)
+                charts[name] = _intervals(rows, value, label)
         if shares := list(score_shares(ratings).items()):
-            charts["scale_use"] = _scale_use(ratings, shares[:MAX_ROWS])
+            charts["scale_use"] = _scale_use(ratings, shares)
     return charts
 
 

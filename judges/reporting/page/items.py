@@ -1,37 +1,26 @@
 """A task's items, as a list of the page."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 
 import numpy as np
 
 from judges.common.errors import count
 from judges.items.slicing import slices
 from judges.people.sampling import disputants, voters_gaps
+from judges.reporting.page.ballots import Ballots, answer_cell, number_cell
+from judges.reporting.page.distances import Distances
 from judges.reporting.page.links import SPLIT, UNSCORED, YES_OR_SPLIT, facet
-from judges.reporting.page.listing import (
-    MAX_REASON,
-    Ballot,
-    Entry,
-    Listing,
-    Mark,
-    Order,
-    Passage,
-    guard_facet,
-    plea_marks,
-    sampled,
-    with_role,
-)
+from judges.reporting.page.listing import Entry, Listing, Order, Passage, by_distance, guard_facet, sampled
+from judges.reporting.page.marks import Mark, error_mark, plea_marks
 from judges.scores.answers import Answers
+from judges.scores.references import PEOPLE
 from judges.scores.shares import TIE
-from judges.scores.spans import marked_by, merged
-from judges.spec.answers.base import Dimension, Marked
-from judges.spec.answers.errors import Errors
-from judges.stats.arrays import Floats
+from judges.scores.spans import error_dimensions, marked_by, merged
+from judges.spec.task import OVERALL
+from judges.stats.arrays import Floats, Mask
 from judges.study.folder import Study
-from judges.study.ratings import PANEL, current_records
+from judges.study.ratings import PANEL
 
 _GAP = (
     "The gap is the highest vote less the lowest, on the dimension where the voters differ most; different choices "
@@ -62,48 +51,59 @@ def item_listing(study: Study, answers: Answers, by: Sequence[str], linked: Iter
         listed |= answers.answered(label)
     listed[first] = True
     gaps, has_gaps = voters_gaps(answers), len(disputants(answers)) > 1
-    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), answers.flagged, first)
-    entries = _Entries(study, answers, gaps, by, {answers.ids[row] for row in chosen})
-    orders = [Order("gap", "Most disputed first", "gap", descending=True)] if has_gaps else []
+    distances = Distances(answers)
+    chosen = sampled(np.flatnonzero(listed), gaps.max(axis=1), distances.sizes, answers.flagged, first)
+    entries = _Entries(study, answers, gaps, distances, by, {answers.ids[row] for row in chosen})
+    orders = by_distance(distances.sizes, then="gap")
+    if has_gaps:
+        orders.append(Order("gap", "Most disputed first", ("gap",), descending=True))
     if answers.task.scales:
-        orders += [Order("low", "Lowest score first", "score"), Order("high", "Highest score first", "score", True)]
-    legend = _GAP if has_gaps else ""
+        orders.append(Order("low", "Lowest score first", ("score",)))
+        orders.append(Order("high", "Highest score first", ("score",), descending=True))
+    legend = f"{distances.legend} {_GAP if has_gaps else ''}"
     if unlisted := int((~listed).sum()):
         legend = f"The list leaves out {count(unlisted, 'item')}, which the panel has not judged. {legend}"
     return Listing(
         noun="item",
         prefix="",
-        filters={"system": "System", "slice": "Slice", "answer": "Answer", "guard": "Guard"},
+        filters={
+            "system": "System",
+            "slice": "Slice",
+            "answer": "Answer",
+            "people": "People",
+            "error": "Errors",
+            "guard": "Guard",
+        },
         orders=[*orders, Order("file", "File order")],
-        columns=[name.replace("_", " ") for name in answers.task.dimensions],
+        columns=[name.replace("_", " ") for name in entries.ballots.columns],
         legend=legend,
     ).fill(((row, entries.of(row)) for row in chosen), int(listed.sum()), room)
 
 
-class _Entries:
-    """Makes the entries of the items with these ids. It first fetches what only the study's files have."""
+def _unanswered(answers: Answers) -> Mask:
+    """The items that lack an answer which the panel owes: one that the overall score needs, or that others have."""
+    if not answers.voters:
+        return np.zeros(answers.size, dtype=bool)
+    given = answers.has_quorum
+    owed = given.any(axis=0) | np.isin(list(answers.task.dimensions), list(answers.task.weights))
+    return np.asarray(answers.due & ~answers.lowest & ~(given[:, owed].all(axis=1) & given.any(axis=1)))
 
-    def __init__(self, study: Study, answers: Answers, gaps: Floats, by: Sequence[str], ids: set[str]) -> None:
-        self._answers, self._gaps = answers, gaps
-        self._dimensions = list(answers.task.dimensions.values())
-        self._unlearnt = cache(lambda whose: np.isin(list(answers.task.dimensions), answers.unlearnt_by(whose)))
-        self._members, self._voters = answers.members(), answers.voters
-        self._disputants = disputants(answers)
-        self._has_a_gap = answers.vote_counts(self._disputants) > 1
-        self._markers = self._voters or list(answers.members("human"))
+
+class _Entries:
+    """Makes the entries of the items with these ids."""
+
+    def __init__(
+        self, study: Study, answers: Answers, gaps: Floats, distances: Distances, by: Sequence[str], ids: set[str]
+    ) -> None:
+        self.ballots = Ballots(study, answers, gaps, ids)
+        self._answers, self._gaps, self._distances = answers, gaps, distances
+        self._voters, self._people = answers.voters, list(answers.members("human"))
+        self._has_a_gap = answers.vote_counts(disputants(answers)) > 1
+        self._unanswered = _unanswered(answers)
         self._combined = _combined(answers)
         self._with_splits = with_splits(answers)
         self._overall = answers.overall(self._combined) if answers.task.scales else None
-        self._reasons: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)  # by item, judge and dimension
-        self._failures: dict[str, dict[str, str]] = defaultdict(dict)  # the latest, by item and judge
         self._slices: dict[str, list[str]] = defaultdict(list)
-        for label, member in self._members.items():
-            for record in current_records(study, member, answers.items, ids):
-                reasons = record.verdict(answers.task).reasons
-                self._reasons[record.item_id][label] = {name: text[:MAX_REASON] for name, text in reasons.items()}
-            for failure in (failure for file in member.files for failure in study.file(file).failures()):
-                if failure["item_id"] in ids and label not in self._reasons[failure["item_id"]]:
-                    self._failures[failure["item_id"]][label] = f"{failure['cause']}: {failure['message']}"[:MAX_REASON]
         for column, by_value in slices(answers.items, by, ids).items():
             for value, members in by_value.items():
                 for item_id in members:
@@ -114,11 +114,14 @@ class _Entries:
         item = answers.items[answers.ids[row]]
         fields = answers.items.fields(item.id)
         shown = [block for block in answers.task.blocks if block.judged or fields.get(block.field)]
-        keys = {"gap": float(self._gaps[row].max())}
-        figures = [f"voters' gap {_number(keys['gap'])}"] if self._has_a_gap[row] else []
+        keys = {"gap": float(self._gaps[row].max()), "distance": float(self._distances.sizes[row])}
+        figures = []
         if self._overall is not None:
             keys["score"] = float(self._overall[row])
-            figures.insert(0, "no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
+            figures.append("no score" if np.isnan(keys["score"]) else f"score {keys['score']:z.2f}")
+        figures += [*self._peoples_figures(row), *self._figures_on_other_scales(row)]
+        if self._has_a_gap[row]:
+            figures.append(f"voters' gap {number_cell(keys['gap'])}")
         pleas = answers.flagged.get(row, "")
         marks = [*self._marks(row), *plea_marks(fields.get(answers.task.judged, ""), pleas)]
         return Entry(
@@ -127,24 +130,52 @@ class _Entries:
             figures=" · ".join(figures),
             start=[block.judged for block in shown].index(True),
             blocks=[Passage(each.heading, fields.get(each.field, ""), marks if each.judged else []) for each in shown],
-            votes=list(self._votes(row)),
+            votes=list(self.ballots.of(row)),
             facets={
                 "system": [item.system],
                 "slice": self._slices[item.id],
                 "answer": list(self._answered(row)),
+                "people": list(self._distances.facet(row)),
+                "error": list(dict.fromkeys(self._severities(row))),
                 "guard": guard_facet(pleas),
             },
             keys=keys,
         )
 
+    def _peoples_figures(self, row: int) -> Iterator[str]:
+        """Their overall score, with the choices on which the panel differs. Where they have none, all their answers."""
+        task, people = self._answers.task, self._answers.people
+        if people is None or not self._voters or np.isnan(people[row]).all():
+            return
+        overall = self._answers.overall(people[[row]])[0] if task.scales else np.nan
+        if not np.isnan(overall):
+            yield f"{PEOPLE} {overall:z.2f}"
+        wanted = task.dimensions if np.isnan(overall) else self._distances.differing(row)
+        for column, (name, dimension) in enumerate(task.dimensions.items()):
+            if name in wanted and (theirs := answer_cell(dimension, people[row, column])):
+                yield f"{name}: {PANEL} {answer_cell(dimension, self._combined[row, column]) or '–'}, {PEOPLE} {theirs}"
+
+    def _figures_on_other_scales(self, row: int) -> Iterator[str]:
+        for scale, means in self.ballots.on_other_scales(row).items():
+            if mean := number_cell(means[OVERALL]):
+                yield f"{PEOPLE} {mean} (scale {scale})"
+            standing = self._distances.standings.get(scale)
+            if standing and not np.isnan(standing.panel[row]):
+                yield f"percentile: {PANEL} {standing.panel[row]:.0f}, {PEOPLE} {standing.people[row]:.0f}"
+
     def _marks(self, row: int) -> Iterator[Mark]:
-        for name, dimension in self._answers.task.dimensions.items():
-            if isinstance(dimension, Errors):
-                marked = marked_by(self._answers, self._markers, name, row)
-                for error in merged(dimension, marked):
-                    if error["start"] is not None:
-                        what = f"{error['severity']} {error['category']}, marked by {error['votes']} of {len(marked)}"
-                        yield error["start"], error["end"], what
+        for name, dimension in error_dimensions(self._answers):
+            marked = marked_by(self._answers, self._voters or self._people, name, row)
+            for error in merged(dimension, marked):
+                if error["start"] is not None:
+                    yield error_mark(dimension, error, len(marked))
+
+    def _severities(self, row: int) -> Iterator[str]:
+        """The item's values for the filter of errors. An omission has no span to mark, and counts here."""
+        for name, dimension in error_dimensions(self._answers):
+            for whose, labels in ((f"the {PANEL}", self._voters), (PEOPLE, self._people)):
+                for error in merged(dimension, marked_by(self._answers, labels, name, row)):
+                    yield f"{error['severity']}, by {whose}" if self._voters and self._people else error["severity"]
 
     def _answered(self, row: int) -> Iterator[str]:
         """The item's values for the filter of answers."""
@@ -161,58 +192,5 @@ class _Entries:
                     yield facet(name, YES_OR_SPLIT)
             else:
                 yield facet(name, dimension.from_number(value))
-        if self._voters and not self._answers.lowest[row] and not self._answers.has_quorum[row].all():
+        if self._unanswered[row]:
             yield UNSCORED
-
-    def _votes(self, row: int) -> Iterator[Ballot]:
-        """A row for each voter, for each other judge that was asked, and for their combined answer."""
-        answers = self._answers
-        reasons, failures = self._reasons[answers.ids[row]], self._failures[answers.ids[row]]
-        for label in dict.fromkeys([*self._voters, *reasons, *failures]):
-            member = self._members[label]
-            spans = {name: answers.spans[label, name].get(row) for name in answers.task.with_spans}
-            said = [(name, "; ".join(map(_error, errors))) for name, errors in spans.items() if errors]
-            said += [(name, text) for name, text in reasons.get(label, {}).items() if text]
-            if label in failures:
-                said.append(("the call failed", failures[label]))
-            if member.scale:
-                rated = {name: _number(values[row]) for name, values in answers.other_scale[label].items()}
-                said += [(name, f"{value} (scale {member.scale})") for name, value in rated.items() if value]
-            cells = list(map(_answer, self._dimensions, self._own(answers.scores[label][row], label)))
-            yield Ballot(with_role(label, member.judge.role), cells, self._extremes(label, row), said)
-        if self._voters:
-            how = "mean expected score" if self._answers.aggregate == "expected" else self._answers.aggregate
-            name = f"panel ({how})" if answers.task.scales else "panel"
-            yield Ballot(name, list(map(_answer, self._dimensions, self._own(self._combined[row], PANEL))))
-
-    def _own(self, of_row: Floats, whose: str) -> Floats:
-        return np.where(self._unlearnt(whose), np.nan, of_row)
-
-    def _extremes(self, label: str, row: int) -> list[int]:
-        """The columns in which this vote is at an end of the item's gap."""
-        gaps, scores = self._gaps[row], self._answers.scores
-        if label not in self._disputants or not gaps.any():
-            return []
-        columns = []
-        for column in np.flatnonzero(gaps == gaps.max()).tolist():
-            votes = [vote for voter in self._disputants if not math.isnan(vote := scores[voter][row, column])]
-            ends = votes if self._dimensions[column].nominal else (min(votes), max(votes))
-            if scores[label][row, column] in ends:
-                columns.append(column)
-        return columns
-
-
-def _error(error: Marked) -> str:
-    return f"{error['severity']} {error['category']}" + (f" “{error['span']}”" if error["span"] else "")
-
-
-def _number(value: float) -> str:
-    return "" if math.isnan(value) else f"{round(float(value), 2):zg}"
-
-
-def _answer(dimension: Dimension, value: float) -> str:
-    if math.isnan(value):
-        return ""
-    if not dimension.numeric or (dimension.nominal and value in (0, 1)):
-        return str(dimension.as_written(dimension.from_number(value)))
-    return _number(value)

@@ -1,21 +1,25 @@
 """A list that the reader searches, filters and opens: items, pairs or questions. scripts/list.js shows it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 from typing import Self
 
 import numpy as np
 import orjson
 from markupsafe import Markup
 
-from judges.stats.arrays import Floats, Ints
+from judges.common.errors import count
+from judges.reporting.page.marks import Mark
+from judges.stats.arrays import Floats, Ints, present
 
 MAX_ENTRIES = 5000
 _MAX_FLAGGED = 1000  # entries with a plea that are sure of a place
 MAX_TEXT = 20_000
-MAX_REASON = 1000
+MAX_REASON = 4000
 
-Mark = tuple[int, int, str]  # a span's start and end, in characters, and what it is
+RATED = "rated"  # in the filter People
+NOT_COMPARED = -1.0  # the distance of an entry that people rated, where the panel has nothing to set against them
 
 
 @dataclass
@@ -34,9 +38,10 @@ class Ballot:
     """One judge's answers: a row of an entry's table."""
 
     judge: str
-    cells: list[str]
+    cells: Sequence[str | None]  # empty for no answer, and None where none is due
     marked: list[int] = field(default_factory=list)  # the cells to draw the eye to
     reasons: list[tuple[str, str]] = field(default_factory=list)  # each with what it is about
+    joint: bool = False  # it combines other rows
 
 
 @dataclass
@@ -56,8 +61,14 @@ class Entry:
 class Order:
     name: str
     label: str
-    key: str | None = None  # None for the order of the file
+    keys: tuple[str, ...] = ()  # each decides where those before it tie, and at last the order of the file does
     descending: bool = False
+
+
+def by_distance(distances: Floats, then: str) -> list[Order]:
+    """The order by distance from the people, if any entry has one."""
+    order = Order("people", "Furthest from the people first", ("distance", then), descending=True)
+    return [order] if (distances >= 0).any() else []
 
 
 @dataclass
@@ -94,21 +105,33 @@ def _for_script(value: object) -> str:
     return orjson.dumps(value).decode().replace("<", "\\u003c")
 
 
-def sampled(rows: Ints, gaps: Floats, flagged: Iterable[int], first: Iterable[int] = ()) -> list[int]:
-    """After the `first` and `flagged` rows, the most disputed and random ones by turns, so any part has both."""
+def sampled(
+    rows: Ints, gaps: Floats, distances: Floats, flagged: Iterable[int], first: Iterable[int] = ()
+) -> list[int]:
+    """The rows in the order in which they get a place on the page. `distances` are NaN where nobody has rated.
+
+    After the `first` and `flagged` rows come, by turns, two rated ones from the furthest down, the most disputed one
+    and a random one. So a page with little room has all three kinds.
+    """
     shuffled = np.random.default_rng(0).permutation(rows)
     most_disputed = shuffled[np.argsort(-gaps[shuffled], kind="stable")]
-    by_turns = np.column_stack([most_disputed, shuffled])[:MAX_ENTRIES].ravel().tolist()
+    rated = shuffled[present(distances[shuffled])]
+    furthest = rated[np.argsort(-distances[rated], kind="stable")]
+    kinds = (kind[:MAX_ENTRIES].tolist() for kind in (furthest[::2], furthest[1::2], most_disputed, shuffled))
+    by_turns = (row for row in chain(*zip_longest(*kinds)) if row is not None)
     return list(dict.fromkeys([*first, *sorted(flagged)[:_MAX_FLAGGED], *by_turns]))[:MAX_ENTRIES]
+
+
+def shortened(reason: str) -> str:
+    """A long reason loses its middle, since its conclusion comes last."""
+    if len(reason) <= MAX_REASON:
+        return reason
+    half, cut = MAX_REASON // 2, count(len(reason) - MAX_REASON, "character")
+    return f"{reason[:half]} [… {cut} cut for this page …] {reason[-half:]}"
 
 
 def guard_facet(pleas: str) -> list[str]:
     return ["has a plea"] if pleas else []
-
-
-def plea_marks(text: str, pleas: str) -> list[Mark]:
-    starts = {line: text.find(line) for line in pleas.splitlines() if any(map(str.isalpha, line))}
-    return [(start, start + len(line), "the guard takes it for a plea") for line, start in starts.items() if start >= 0]
 
 
 def with_role(label: str, role: str) -> str:

@@ -1,18 +1,13 @@
-"""Whether the judges can be trusted, arranged for reading: their agreement, and each one's scorecard."""
+"""The judges' agreement, arranged for reading."""
 
 from collections.abc import Mapping
-from os.path import commonprefix
 
 import polars as pl
 
-from judges.auditing.scorecard import notes, scorecard_rows
 from judges.output.common_columns import DIMENSION
-from judges.output.table import Column, Row, Table, shown
+from judges.output.table import Column, Table, shown
 from judges.scores.agreement import ALPHA
 from judges.scores.tables import ALPHA_WITHIN, READING
-
-KEPT_START = 200  # characters of the start that two texts share
-MAX_CHANGE = 2000
 
 OVERVIEW = Table("overview", "Agreement", "A column for each statistic, with its interval.", folder=None).with_columns(
     DIMENSION,
@@ -53,26 +48,3 @@ def arranged(frames: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
         "overview": OVERVIEW.frame(overview.values()),
         "readings": READINGS.frame((", ".join(names), reading) for reading, names in dimensions.items()),
     }
-
-
-def scorecards(findings: pl.DataFrame, examples: pl.DataFrame) -> list[Row]:
-    """Each judge's `effects`, and as `notes` each audit's worst finding with its `examples` and their `ids`."""
-    found = []
-    for (judge,), own in findings.group_by("judge", maintain_order=True):
-        worst = list(notes(own))
-        for note in worst:
-            shown = examples.filter(judge=judge, audit=note["audit"], dimension=note["dimension"])
-            note["examples"] = list(map(_split_at_the_change, shown.to_dicts()))
-            note["ids"] = shown["item_id"].to_list() or (note["moved_most"].split("; ") if note["moved_most"] else [])
-        found.append({"judge": judge, "effects": scorecard_rows(own), "notes": worst})
-    return found
-
-
-def _split_at_the_change(example: Row) -> Row:
-    """`same` is the end of the start that both texts share, and each text is cut down to what follows it."""
-    texts = {side: example[side] or "" for side in ("text_before", "text_after")}
-    same = commonprefix(list(texts.values()))  # noqa: RUF071 - these are texts, not paths
-    for side, text in texts.items():
-        rest = text[len(same) :]
-        example[side] = rest if len(rest) <= MAX_CHANGE else f"{rest[:MAX_CHANGE]}…"
-    return example | {"same": same if len(same) <= KEPT_START else f"…{same[-KEPT_START:]}"}

@@ -18,22 +18,29 @@ function blockOf(block, words) {
   const text = element("p", "text", ...marked(block.text, words, block.marks));
   text.dir = "auto";
   const characters = Array.from(block.text);
-  const errors = block.marks.map(([start, end, what]) =>
-    element("li", "", element("span", "error", characters.slice(start, end).join("")), `: ${what}`));
+  const errors = block.marks.map(({ start, end, what, look }) =>
+    element("li", "", underlined(characters.slice(start, end).join(""), look), `: ${what}`));
   const node = element("div", "", element("h4", "", block.heading));
   node.append(block.text.trim() ? text : element("p", "aside", "The text is empty, or the study does not have it."));
   if (errors.length) node.append(element("ul", "errors", ...errors));
   return node;
 }
 
+function votesRow(votes) {
+  const cells = votes.cells.map((cell, n) =>
+    element("td", "number", votes.marked.includes(n) ? element("strong", "apart", cell) : cell === "" ? "–" : cell ?? ""));
+  return element("tr", votes.joint ? "joint" : "", element("td", "naming", votes.judge), ...cells);
+}
+
 function votesTable(entry, columns) {
-  const headings = element("tr", "", element("th", "", "judge"), ...columns.map((name) => element("th", "number", name)));
-  const rows = entry.votes.map((votes) => element("tr", "", element("td", "", votes.judge),
-    ...votes.cells.map((cell, n) =>
-      element("td", "number", votes.marked.includes(n) ? element("strong", "apart", cell) : cell || "–"))));
-  const table = element("div", "scroll", element("table", "", headings, ...rows));
-  table.tabIndex = 0;
-  return table;
+  const headings = columns.map((name) => element("th", "number", element("span", "", name)));
+  const table = element("table", "votes",
+    element("thead", "", element("tr", "", element("th", "naming", "judge"), ...headings)),
+    element("tbody", "", ...entry.votes.map(votesRow)));
+  allowWrapping(table);
+  const box = element("div", "scroll", table);
+  box.tabIndex = 0;
+  return box;
 }
 
 function printAlone(node) {
@@ -56,6 +63,6 @@ function entryBody(entry, about, words, ownView) {
   const texts = element("div", "", ...blocks(entry.blocks), element("div", "sides", ...blocks(entry.side_by_side)));
   return element("div", "body",
     element("p", "about", element("span", "", "Id: ", ...marked(entry.id, words)), link, printer),
-    element("div", entry.side_by_side.length ? "" : "sides", texts,
+    element("div", entry.side_by_side.length ? "" : "parts", texts,
       element("div", "", ...(entry.votes.length ? [votesTable(entry, about.columns)] : []), ...reasons)));
 }

@@ -76,10 +76,10 @@ class List {
       const value = control.name === "order" ? order.name : asked[control.name];
       if (control.value !== value) control.value = value;
     }
-    this.words = fold(asked.q).split(/\s+/).filter(Boolean);
+    this.words = searchTerms(asked.q);
     this.matches = this.entries.filter((entry) => this.fits(entry, asked));
-    if (order.key) {
-      const place = (entry) => entry.keys[order.key] === null ? Infinity : entry.keys[order.key] * (order.descending ? -1 : 1);
+    for (const key of order.keys.toReversed()) {
+      const place = (entry) => entry.keys[key] === null ? Infinity : entry.keys[key] * (order.descending ? -1 : 1);
       this.matches.sort((a, b) => place(a) - place(b) || 0);
     }
     const [found, all] = [this.matches, this.entries].map((list) => list.length.toLocaleString("en"));
@@ -94,7 +94,7 @@ class List {
     if (asked.only && entry.id !== asked.only) return false;
     if (this.filters.some(({ name }) => asked[name] && !entry.facets[name].includes(asked[name]))) return false;
     if (!this.words.length) return true;
-    entry.folded ??= fold([entry.title, ...textsOf(entry)].join("\n"));
+    entry.folded ??= [entry.title, ...textsOf(entry)].map(fold).join("\n");
     return this.words.every((word) => entry.folded.includes(word));
   }
 

@@ -3,21 +3,29 @@ for (const root of document.querySelectorAll(".browser")) {
   const list = new List(root);
   viewers.push((view) => list.show(view));
 }
+document.querySelectorAll("table").forEach(allowWrapping);
+document.querySelectorAll("table[id]").forEach(gatherNames);
 document.querySelectorAll("table[id]").forEach(sortByAddress);
 for (const details of document.querySelectorAll("details[data-open]")) {
   foldByAddress(details, "open", details.dataset.open);
   viewers.push((view) => { details.open = view.getAll("open").includes(details.dataset.open); });
 }
 
-// Scrolls to the section that the address names, or to what is unfolded in it, and lets Tab go on from there.
+const fitTables = () => document.querySelectorAll("table").forEach(fitToWindow);
+viewers.push(fitTables);
+addEventListener("resize", fitTables);
+
+// Scrolls to the section that the address names, or to what it names or unfolds there, and lets Tab go on from there.
 function reveal(wholeSection = false) {
   const view = currentView();
   const name = view.get("section") ?? "summary";
   const section = document.getElementById(view.has("task") ? `${view.get("task")}/${name}` : name);
   if (!section) return;
-  const unfolded = wholeSection ? null : section.querySelector(".item[open] > summary, [data-open][open] > summary");
-  (unfolded ?? section).focus({ preventScroll: true });
-  (unfolded ?? section).scrollIntoView();
+  const named = [...section.querySelectorAll("[id]")].find((node) => node.id === view.get("at"));
+  const unfolded = section.querySelector(".item[open] > summary, [data-open][open] > summary");
+  const place = wholeSection ? section : named ?? unfolded ?? section;
+  place.focus({ preventScroll: true });
+  place.scrollIntoView();
 }
 
 addEventListener("click", (event) => {
@@ -57,5 +65,6 @@ for (const section of document.querySelectorAll("article > section")) atTheTop.o
 // Paper cannot be unfolded, so the tables are printed open.
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll("details[data-open]:has(table)")) details.open = true;
+  document.querySelectorAll("table").forEach(fitToPaper);
 });
 addEventListener("afterprint", render);
