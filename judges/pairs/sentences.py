@@ -10,7 +10,16 @@ from judges.common.errors import count, listed, some
 from judges.common.options import command, option
 from judges.pairs.comparison import Comparison
 from judges.pairs.preferences import Preferences
-from judges.scores.leads import doubt_sentences, few_groups_warning, first_place, firsts_of, tie_sentence, unranked_of
+from judges.pairs.strengths import PairRanking
+from judges.scores.leads import (
+    caveat,
+    doubt_sentences,
+    few_groups_warning,
+    first_place,
+    firsts_of,
+    tie_sentence,
+    unranked_of,
+)
 from judges.scores.sentences.gaps import lacks_sentence, whose_sentence
 from judges.stats.arrays import Mask, present
 from judges.study.manifest import LastComparison
@@ -46,7 +55,7 @@ def _strongest(comparison: Comparison) -> str:
     rivals = " against systems of like strength" if comparison.preferences.entry.chosen else ""
     return (
         f"{whose}, {first_place(table)}, with a strength of {best['strength']:z.2f}{interval} and a win rate of "
-        f"{best['win_rate']:.0%}{rivals}."
+        f"{best['win_rate']:.0%}{rivals}{caveat(table, comparison.ranking.leads)}."
     )
 
 
@@ -127,7 +136,7 @@ def _at_equal_length(ranked: pl.DataFrame) -> Iterator[str]:
     if first["ci_low"] > 0 >= first["length_controlled_low"]:
         yield "Length may explain its strength: at equal lengths, it is not shown to be above the average."
     elif other["system"] != first["system"]:
-        yield f"At equal lengths, {other['system']} would be first."
+        yield f"At equal lengths, {other['system']} would be first, by a lead that is not tested."
 
 
 def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
@@ -138,7 +147,9 @@ def _by_people(comparison: Comparison, first: str) -> Iterator[str]:
     if ranks[0] == ranks[1]:
         yield "The people's verdicts give the same order as the panel's."
     elif first not in firsts_of(theirs):
-        yield f"The people's verdicts put {listed(firsts_of(theirs))} first."
+        preferences = comparison.preferences
+        doubt = caveat(theirs, PairRanking(preferences, preferences.people, may_be_open=False).leads)
+        yield f"The people's verdicts put {listed(firsts_of(theirs))} first{doubt}."
 
 
 def comparison_warnings(comparison: Comparison) -> Iterator[str]:

@@ -8,6 +8,7 @@ from judges.common.errors import count, some
 from judges.common.options import command
 from judges.output.table import Row
 from judges.people.agreement import has_items_to_predict
+from judges.people.straying_sentences import straying_sentence
 from judges.scores.answers import Answers
 from judges.spec.task import OVERALL
 from judges.study.ratings import PANEL
@@ -19,6 +20,7 @@ def people_summary(answers: Answers, frames: _ByName) -> dict[str, str]:
     """By topic. One that there is no data for is empty."""
     return {
         "people": _people_sentence(answers, frames),
+        "straying": straying_sentence(answers.task, frames["straying"]),
         "measures": _measures_sentence(frames),
         "corrected": _corrected_sentence(answers, frames),
         "baseline": _baseline_sentence(answers, frames),
@@ -49,21 +51,25 @@ def _baseline_sentence(answers: Answers, frames: _ByName) -> str:
     if not rows or rows[0]["item_rho"] is None:
         return ""
     row = rows[0]
-    sentence = f"Against {row['baseline']}, the panel's rank correlation on items is {_correlation(answers, row)}."
+    figures = _correlation(answers, row)
+    sentence = f"Against {row['baseline']}, the panel's rank correlation on items (Spearman's rho) is {figures}."
     if row["system_rho"] is not None:
         sentence += f" On the systems' means it is {row['system_rho']:z.2f}."
     return sentence
 
 
 def _people_sentence(answers: Answers, frames: _ByName) -> str:
-    rows = _overall(frames, "people", "item_rho", judge=PANEL, against="people", sample="random")
+    """It is about the panel or, where there is none, about the first model."""
+    judge = PANEL if answers.voters else next(iter(answers.against_people), PANEL)
+    rows = _overall(frames, "people", "item_rho", judge=judge, against="people", sample="random")
     if not rows:
         return ""
-    sentence = f"Against people, the panel's rank correlation is {_correlation(answers, rows[0])}."
+    whose = "the panel" if judge == PANEL else judge
+    sentence = f"Against people, {whose}'s rank correlation (Spearman's rho) is {_correlation(answers, rows[0])}."
     pooled = _panel_and_person(frames, "panel_rho", "person_rho")
     within = _panel_and_person(frames, "panel_rho_within", "person_rho_within")
     if pooled:
-        sentence += f" Set against the same other raters, the panel reaches {pooled[0]} and one person {pooled[1]}"
+        sentence += f" Set against the same other raters, the panel's rho is {pooled[0]} and one person's {pooled[1]}"
         if within and len(answers.system_names) > 1:
             sentence += f" (within a system, {within[0]} and {within[1]})"
         sentence += "."
@@ -92,15 +98,16 @@ def _measures_sentence(frames: _ByName) -> str:
 
 
 def _corrected_sentence(answers: Answers, frames: _ByName) -> str:
-    if answers.references and answers.people is None:
-        return (
-            "The people rated on another scale than the task's, so their ratings give correlations only. Offsets, "
-            "agreement among them, their own ranking and means on their scale need ratings on the task's scale."
-        )
     if answers.rated_by_choice:
         return (
             "The rated items are no random sample, since the panel answers them unlike the others. So nothing is "
-            f"estimated on the people's scale. {command('review', 'TASK')} draws a random sheet."
+            "estimated on the people's scale, nor where the panel strays from them. "
+            f"{command('review', 'TASK')} draws a random sheet."
+        )
+    if answers.references and answers.people is None:
+        return (
+            "The people rated on another scale than the task's, so only the order of their ratings is used. Offsets, "
+            "agreement among them, their own ranking and means on their scale need ratings on the task's scale."
         )
     rows = _overall(frames, "corrected", "worth")
     if not rows:

@@ -1,8 +1,14 @@
 """The result tables that set judges against people."""
 
-from judges.output.common_columns import DIMENSION, INTERVAL, JUDGE, REASON, RHO_WITHIN, SYSTEM, N
+from judges.output.common_columns import DIMENSION, INTERVAL, JUDGE, P_HOLM, REASON, RHO_WITHIN, SYSTEM, N
 from judges.output.table import Column, Table
 from judges.scores.tables import AGREEMENT, BASELINE, ITEM_RHO, RATED, SYSTEM_RHO, WORTH
+from judges.spec.task import OVERALL
+
+ALL, BY_SYSTEM = "all", "system"
+HIGHER, LOWER = "higher", "lower"
+SCALE_OR_NOISE = "scale or noise"
+OTHER_SCALE = "they rated on another scale"
 
 AGAINST = Column("against", str, "Whose answers it is compared with.")
 
@@ -20,7 +26,7 @@ PEOPLE = Table(
     INTERVAL,
     N,
     SYSTEM_RHO,
-    Column("offset", float, "How many points higher it scores than the people do.", "they rated on another scale"),
+    Column("offset", float, "How many points higher it scores than the people do.", OTHER_SCALE),
     REASON,
     RHO_WITHIN,
 )
@@ -31,7 +37,7 @@ PANEL_OR_PERSON = Table(
     Column("person", str, "The person who is left out of the others' mean.", names_row=True),
     DIMENSION,
     N,
-    Column("person_rho", float, "That person's rank correlation with the other people's mean."),
+    Column("person_rho", float, "That person's rank correlation (Spearman's rho) with the other people's mean."),
     Column("panel_rho", float, "The panel's rank correlation with the same mean, on the same items."),
     Column("person_rho_within", float, "The person's figure among the items of one system."),
     Column("panel_rho_within", float, "The panel's figure among the items of one system."),
@@ -80,6 +86,45 @@ CORRECTED = Table("corrected", "Corrected means", "Each system on the people's s
         "panel_weight", float, "The weight of the panel's scores in the estimate. At 0 they go unused.", detail=True
     ),
 )
+STRAYING = Table(
+    "straying",
+    "Where the panel strays from the people (the panel's score less theirs)",
+    "The panel's score less the people's, on all the rated items and on those of each system and slice.",
+    main="dimension by value offset ci_low excess strays reason n",
+).with_columns(
+    DIMENSION.but(idle=lambda rows: rows["dimension"].eq(OVERALL).all()),
+    Column("by", str, "`system`, or the column that makes the slices. It is empty for all the items.", blank=""),
+    Column("value", str, "The system, the slice's value, or `all`.", names_row=True),
+    Column("offset", float, "How many points higher the panel scores these items than the people do.", OTHER_SCALE),
+    INTERVAL,
+    Column(
+        "excess",
+        float,
+        "The offset less that of the other items, not counting systems or slices that were found to stray.",
+        blank="the row is of all the items or of under five prompts, or the people rated on another scale",
+    ),
+    INTERVAL.but(name="excess_low", high="excess_high", heading="its 95% interval", blank=""),
+    Column(
+        "strays",
+        str,
+        "`higher` or `lower`, where the offset of all the items is beyond chance. For a system or slice, the excess "
+        "must be, and it must not come of noisy ratings or of how the panel uses the scale.",
+        blank="",
+    ),
+    P_HOLM.but(
+        "The chance of such evidence if the panel did not stray, allowing for the number of tests (Holm's "
+        "correction). Under 0.05 is beyond chance.",
+        blank="it needs ratings that vary, on five or more prompts",
+    ),
+    N.but("The number of rated items."),
+    Column("panel_percentile", float, "The items' mean place by the panel's scores, from 0 to 100.", "", digits=0),
+    Column("people_percentile", float, "Their mean place by the people's ratings.", "", digits=0),
+    REASON.but(
+        f"`{SCALE_OR_NOISE}` where the excess is beyond chance, and yet could come of how the panel uses the scale, of "
+        "noisy ratings, or of one other system or slice.",
+        heading="could be",
+    ),
+)
 
 ANSWERED = N.but("The number of items or pairs that both answered.")
 QUESTION = DIMENSION.but("A choice or a yes/no question of the task, or `preference` for pairs.")
@@ -110,7 +155,17 @@ CONFUSION = Table("confusion", "Confusion", "How often each answer of a judge me
     N.but("The number of items or pairs with these two answers."),
 )
 
-TABLES = (PEOPLE, PEOPLE_AGREEMENT, PANEL_OR_PERSON, MEASURES, CORRECTED, ACCURACY, BASELINE_ACCURACY, CONFUSION)
+TABLES = (
+    PEOPLE,
+    PEOPLE_AGREEMENT,
+    PANEL_OR_PERSON,
+    MEASURES,
+    STRAYING,
+    CORRECTED,
+    ACCURACY,
+    BASELINE_ACCURACY,
+    CONFUSION,
+)
 
 SHEET = Table(
     "sheet",

@@ -15,6 +15,7 @@ from judges.pairs.comparison import Comparison
 from judges.pairs.preferences import load_preferences
 from judges.people.accuracy import accuracy_frames
 from judges.people.agreement import people_frames
+from judges.people.straying import straying_frame
 from judges.scores.agreement import agreement_frames, scale_use_frame
 from judges.scores.answers import Answers
 from judges.scores.members import Dependence, baselines_frame, independence_frame, leave_one_out
@@ -66,6 +67,7 @@ def analyse(store: Store, ratings: Ratings, by: Sequence[str], selecting: Select
     if ranked.voters:
         frames |= share_frames(ranked)
     frames |= _of_the_judges(answers, ranking if ranked is answers else None)
+    frames["straying"] = straying_frame(answers, by)
     if task.scales and len(answers.comparable) > 1:
         frames["independence"] = independence_frame(answers)
         frames["leave_one_out"], dependence = leave_one_out(answers)

@@ -56,7 +56,7 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
         summary["best"] = best_sentence(analysis.ranked, analysis.ranking)
         summary["sure"] = sure_sentence(analysis.ranked, analysis.ranking, analysis.dependence)
         if analysis.ranked.raters:
-            summary["best"] = f"The study has no judges yet, so this is the people's ranking. {summary['best']}"
+            summary["best"] = f"No panel has scored these items, so this is the people's ranking. {summary['best']}"
         if disagreement := people_disagree_sentence(analysis.ranking, frames.get("corrected")):
             summary["best"] = f"By the panel's scores, {summary['best']}"
             summary["sure"] += f" {disagreement}"
@@ -78,7 +78,7 @@ def _summary(analysis: Analysis, frames: Mapping[str, pl.DataFrame]) -> dict[str
     summary["unlearnt"] = " ".join(filter(None, (unlearnt_sentence(*each, answers.task) for each in unlearnt.items())))
     summary["agreement"] = agreement_sentence(answers, frames)
     summary |= people_summary(answers, frames)
-    if voters or not (analysis.ranked.raters or comparison):
+    if voters or answers.against_people or not (analysis.ranked.raters or comparison):
         summary["audit"] = audit_sentence(voters, frames["findings"])
     if analysis.selection:
         summary["selection"] = selection_paragraph(analysis.selection)

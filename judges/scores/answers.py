@@ -120,9 +120,9 @@ class Answers(Ratings):
 
     @cached_property
     def _rated(self) -> Mask:
-        """The items that have such a mean."""
+        """The items that have such a mean or, where nobody used the task's scale, a rating on another."""
         if self.people_at_random is None:
-            return np.zeros(self.size, dtype=bool)
+            return self.fair & (self.vote_counts(self.members("human")) > 0)
         return np.asarray(present(self.people_at_random).any(axis=1))
 
     @cached_property

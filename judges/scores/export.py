@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -11,17 +12,19 @@ from judges.common.text import fold
 from judges.items.polars_frames import frames_of_items
 from judges.output.table import Row
 from judges.output.where import matching
+from judges.scores.answers import Answers
+from judges.scores.references import PEOPLE
 from judges.scores.rows import RowAnswers
+from judges.spec.task import OVERALL
 from judges.study.disk import read_lines, replace_file, state_folder
-from judges.study.ratings import Ratings
 from judges.study.store import Store
 
 
 class Export:
-    def __init__(self, store: Store, ratings: Ratings, where: str | None) -> None:
+    def __init__(self, store: Store, answers: Answers, where: str | None) -> None:
         """`where` is a condition in SQL on the rows to keep."""
-        self._items, self._ids = ratings.items, ratings.ids
-        added = _answer_columns(store, ratings)  # first, so that the memory for making them is free again for the rows
+        self._items, self._ids = answers.items, answers.ids
+        added = _answer_columns(store, answers)  # first, so that the memory for making them is free again for the rows
         as_kept, typed = frames_of_items(self._items, self._ids)
         id_columns = (column for column in as_kept if fold(column.name) == "item_id")
         if not any(list(map(str, column.to_list())) == self._ids for column in id_columns):
@@ -42,9 +45,20 @@ class Export:
             yield self._items.row(item_id) | added
 
 
-def _answer_columns(store: Store, ratings: Ratings) -> list[pl.Series]:
-    answers = RowAnswers(store, ratings, list(ratings.members()), ratings.ids)
-    return [*answers.scores(), *answers.reasons(), *answers.spans(), answers.verdicts(), *answers.pleas()]
+def _answer_columns(store: Store, answers: Answers) -> list[pl.Series]:
+    rows = RowAnswers(store, answers, list(answers.members()), answers.ids)
+    of_people = [column.alias(f"{PEOPLE}_{column.name}") for column in _peoples_columns(answers, rows)]
+    return [*rows.scores(), *rows.reasons(), *rows.spans(), rows.verdicts(), *rows.pleas(), *of_people]
+
+
+def _peoples_columns(answers: Answers, rows: RowAnswers) -> list[pl.Series]:
+    """Every rating counts here, however its item was picked. Another scale is used only if nobody used the task's."""
+    if answers.people is not None:
+        return [*rows.dimensions(answers.people), rows.overall(answers.people)]
+    if not answers.references:
+        return []
+    means = replace(answers.references[0], with_examples=True).mean
+    return [pl.Series(name, means[name], nan_to_null=True) for name in (*answers.task.scales, OVERALL) if name in means]
 
 
 def _unused(name: str, taken: set[str]) -> str:

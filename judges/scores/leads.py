@@ -96,6 +96,17 @@ def first_place(ranking: pl.DataFrame) -> str:
     return f"{listed(firsts)} {'tie for' if len(firsts) > 1 else 'ranks'} first of {ranking['rank'].count()}"
 
 
+def caveat(ranking: pl.DataFrame, leads: pl.DataFrame) -> str:
+    """The clause that must follow a first place, wherever that is named. It is empty if the place is established."""
+    firsts, ranked = firsts_of(ranking), ranking.drop_nulls("rank")["system"].to_list()
+    over_the_rest = leads.filter(pl.col("system_a").is_in(firsts), pl.col("system_b").is_in(ranked[len(firsts) :]))
+    doubts = set(over_the_rest["reason"].drop_nulls())
+    if not doubts:
+        return ""
+    lead = "their lead over the others" if len(firsts) > 1 else "its lead"
+    return f", but {lead} {'may be chance' if Doubt.CHANCE in doubts else 'is not established'}"
+
+
 def few_groups_warning(fewest: int, verb: str) -> Iterator[str]:
     """`fewest` is the least number of groups in which a system was `scored` or `compared`."""
     if 0 < fewest <= FEW_GROUPS:

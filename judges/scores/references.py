@@ -32,6 +32,7 @@ class Reference:
     ratings: Ratings
     labels: list[str]
     scale: str | None  # None for the task's own
+    with_examples: bool = False  # the rubric's examples are no test of a judge
 
     @cached_property
     def mean(self) -> ByDimension:
@@ -54,12 +55,12 @@ class Reference:
 
     @cached_property
     def _given(self) -> SparseByJudge:
-        """Each person's ratings, with a column per dimension. The rubric's examples are no test of a judge."""
+        """Each person's ratings, with a column per dimension."""
         ratings = self.ratings
         people = map(ratings.scores.__getitem__, self.labels) if self.scale is None else self._on_other_scale()
         given = SparseByJudge()
         for label, own in zip(self.labels, people, strict=True):
-            given[label] = np.where(ratings.examples[:, None], np.nan, own)
+            given[label] = own if self.with_examples else np.where(ratings.examples[:, None], np.nan, own)
         return given
 
     def _on_other_scale(self) -> list[Floats]:

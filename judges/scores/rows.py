@@ -19,6 +19,7 @@ from judges.spec.causes import Cause
 from judges.spec.judge import Judge
 from judges.spec.task import OVERALL, Task
 from judges.spec.verdict import answer_text
+from judges.stats.arrays import Floats
 from judges.study.ratings import PANEL, Ratings, current_records, load_ratings
 from judges.study.store import Store
 
@@ -81,23 +82,27 @@ class RowAnswers:
     def scores(self) -> list[pl.Series]:
         """A column for each dimension, and then `overall`, `votes` and `failure`."""
         ratings, combined = self._ratings, self._ratings.combined
-        columns = []
-        own = ratings.own(combined, PANEL)
-        for numbers, (name, dimension) in zip(own.T, self._task.dimensions.items(), strict=True):
-            answers = [None if isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
-            columns.append(pl.Series(name, answers, pl.Float64 if dimension.numeric else pl.String))
-        overall = ratings.overall(combined) if self._task.scales else np.full(ratings.size, np.nan)
         is_blank = np.asarray(np.isnan(combined).all(axis=1))
         failures = [
             str(entry) if row is None else self._failure(row) if is_blank[row] else None
             for entry, row in zip(self._of_row, self._rows, strict=True)
         ]
         return [
-            *columns,
-            pl.Series(OVERALL, [None if isnan(score) else score for score in self._at_rows(overall)], pl.Float64),
+            *self.dimensions(ratings.own(combined, PANEL)),
+            self.overall(combined),
             pl.Series("votes", self._at_rows(ratings.votes_per_item.astype(int), 0), pl.Int64),
             pl.Series("failure", failures, pl.String),
         ]
+
+    def dimensions(self, values: Floats) -> Iterator[pl.Series]:
+        """A column for each dimension of these answers, with choices by name."""
+        for numbers, (name, dimension) in zip(values.T, self._task.dimensions.items(), strict=True):
+            answers = [None if isnan(number) else dimension.from_number(number) for number in self._at_rows(numbers)]
+            yield pl.Series(name, answers, pl.Float64 if dimension.numeric else pl.String)
+
+    def overall(self, values: Floats) -> pl.Series:
+        overall = self._ratings.overall(values) if self._task.scales else np.full(len(values), np.nan)
+        return pl.Series(OVERALL, [None if isnan(score) else score for score in self._at_rows(overall)], pl.Float64)
 
     def _failure(self, row: int) -> str:
         """Why an item has no answer: a tie, the commonest cause among the silent voters, or that none was asked.

@@ -262,7 +262,7 @@ SCALE_USE = Table(
 BASELINE = Column("baseline", str, "The baseline or specialist that it is compared with, which does not vote.")
 ITEM_RHO = Column("item_rho", float, "Spearman's rank correlation over all items. 1 is the same order, 0 no relation.")
 SYSTEM_RHO = Column(
-    "system_rho", float, "The rank correlation of the systems' means.", "it needs three systems, whose means differ"
+    "system_rho", float, "Spearman's rho of the systems' means.", "it needs three systems, whose means differ"
 )
 
 BASELINES = Table(
@@ -348,4 +348,11 @@ ROWS = Table(
     Column("<dimension>_reason", str, "The members' reasons, a line each."),
     Column("<dimension>_spans", list, "For a dimension of marked errors, the merged errors, as in `spans`."),
     Column("verdicts", list, "Each judge's and person's own answers, as `judge`, `dimension`, `answer` and `reason`."),
+    Column(
+        "people_<dimension>",
+        object,
+        "Where people have rated, their mean or commonest choice. It is on their scale if none used the task's.",
+        blank="nobody rated it, or their choices tie",
+    ),
+    Column("people_overall", float, "Where people have rated, the overall score of their means."),
 )

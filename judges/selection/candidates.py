@@ -11,12 +11,12 @@ from judges.pairs.preferences import Preferences
 from judges.scores.answers import Answers
 from judges.scores.references import PEOPLE
 from judges.scores.usage import member_price
-from judges.spec.panel import Aggregate
+from judges.spec.panel import Aggregate, TaskPanel
 from judges.spec.task import OVERALL
 from judges.stats.aggregate import outcomes
 from judges.stats.agreement import TIE
 from judges.stats.arrays import Floats, Mask, present, row_means
-from judges.stats.plans import Accuracy, Correlation, LabelledVotes, Measure, PairVotes
+from judges.stats.plans import Accuracy, Correlation, LabelledVotes, Measure, PairVotes, PanelPlan
 from judges.stats.selection import has_enough_labels
 from judges.study.ratings import overall_of
 
@@ -39,6 +39,15 @@ class Candidates:
     @property
     def unit(self) -> str:
         return "pair" if isinstance(self.study_votes, Preferences) else "item"
+
+    def panel(self, plan: PanelPlan) -> TaskPanel:
+        weights = dict(zip(plan.primaries, plan.weights, strict=False))
+        judges = {}
+        for number in (*plan.primaries, *plan.arbiters):
+            label = self.labels[number]
+            seat = {"role": "arbiter" if number in plan.arbiters else "primary", "weight": weights.get(number, 1.0)}
+            judges[label] = self.study_votes.judges[label].judge.model_copy(update=seat)
+        return TaskPanel(judges, self.aggregate, dispute_gap=plan.gap if plan.arbiters else None)
 
     def calls_and_dollars(self, label: str, price: tuple[float, float] | None) -> tuple[int, float | None]:
         """For one item or pair. A pair is asked in both orders, and a judge's own template once for each dimension.

@@ -6,11 +6,13 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from judges.output.table import Row
 from judges.pairs.preferences import Preferences
 from judges.scores.answers import Answers
 from judges.selection.alt_test import alt_test_frame
 from judges.selection.candidates import Candidates, from_pairs, from_scores
-from judges.selection.tables import ALT_TEST, SELECTION
+from judges.selection.present import present_row
+from judges.selection.tables import ALT_TEST, PRESENT, SELECTION
 from judges.spec.judge import VOTING
 from judges.spec.panel import TaskPanel
 from judges.stats.plans import PanelPlan
@@ -31,17 +33,10 @@ class Selection:
     @property
     def panel(self) -> TaskPanel:
         """The chosen plan. With too few labels to choose by, it is the study's panel as it is."""
-        candidates, plan = self.candidates, self.search.plans[self.search.chosen]
-        stored = candidates.study_votes.entry.panel
+        stored = self.candidates.study_votes.entry.panel
         if not self.search.has_enough_labels and stored.voters:
             return stored.only(stored.with_role(*VOTING))
-        weights = dict(zip(plan.primaries, plan.weights, strict=False))
-        judges = {}
-        for number in (*plan.primaries, *plan.arbiters):
-            label = candidates.labels[number]
-            seat = {"role": "arbiter" if number in plan.arbiters else "primary", "weight": weights.get(number, 1.0)}
-            judges[label] = candidates.study_votes.judges[label].judge.model_copy(update=seat)
-        return TaskPanel(judges, candidates.aggregate, dispute_gap=plan.gap if plan.arbiters else None)
+        return self.candidates.panel(self.search.plans[self.search.chosen])
 
 
 def select_panel(answers: Answers, preferences: Preferences | None, options: SelectOptions) -> Selection | None:
@@ -56,20 +51,26 @@ def select_panel(answers: Answers, preferences: Preferences | None, options: Sel
     unpriced = list(compress(labels, np.isnan(prices)))
     costs = calls if unpriced else prices + _PER_CALL * calls
     search = Search(votes, candidates.measure, costs, groups, options.within)
-    plans = SELECTION.frame(
-        (
-            kind.value,
-            _named(plan, labels),
-            *search.stated(kind),
-            votes.cost(plan, calls),
-            votes.cost(plan, prices),
-            kind is search.chosen,
-            len(groups),
-            search.agreement[kind].value,
-        )
+    rows: list[Row] = [
+        {
+            "plan": kind.value,
+            "judges": _named(plan, labels),
+            **dict(zip(("agreement", "ci_low", "ci_high"), search.stated(kind), strict=True)),
+            "calls": votes.cost(plan, calls),
+            "dollars": votes.cost(plan, prices),
+            "held_out": search.agreement[kind].value,
+        }
         for kind, plan in search.plans.items()
-    )
-    frames = {SELECTION.name: plans, ALT_TEST.name: alt_test_frame(answers, preferences, options.epsilon)}
+    ]
+    chosen = search.chosen.value
+    if present := present_row(candidates, options):
+        rows.append(present)
+        chosen = chosen if search.has_enough_labels else PRESENT
+    shared = {"n": len(groups), "measure": candidates.measure.name}
+    frames = {
+        SELECTION.name: SELECTION.frame(row | shared | {"chosen": row["plan"] == chosen} for row in rows),
+        ALT_TEST.name: alt_test_frame(answers, preferences, options.epsilon, candidates, search),
+    }
     return Selection(candidates, search, unpriced, options, frames)
 
 

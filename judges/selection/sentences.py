@@ -8,10 +8,11 @@ from judges.common.errors import count, listed, some
 from judges.common.options import command
 from judges.scores.references import PEOPLE
 from judges.selection.choosing import Selection
+from judges.selection.tables import CHOSEN_PANEL, PRESENT
 from judges.spec.task import OVERALL
 from judges.stats.alt_test import MIN_ITEMS as MIN_SHARED
 from judges.stats.alt_test import MIN_PEOPLE
-from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind, Search
+from judges.stats.selection import MIN_GROUPS_TO_CHOOSE, MIN_ITEMS, PlanKind
 from judges.study.ratings import PANEL
 
 
@@ -29,23 +30,31 @@ def selection_paragraph(selection: Selection) -> str:
     fitted, held_out = search.fitted(PlanKind.BEST_SINGLE), search.agreement[PlanKind.BEST_SINGLE].value
     sentences = [
         f"Against {candidates.reference} on {labelled}, the {'best single' if judges > 1 else 'only'} judge is {best}, "
-        f"with {candidates.measure.name} of {fitted:z.3f}."
+        f"with {candidates.measure.in_words} of {fitted:z.3f}."
     ]
-    if f"{fitted:.3f}" != f"{held_out:.3f}":
+    if round(fitted, 3) > round(held_out or 0, 3):
         sentences.append(f"Part of that is luck: picking the best gives {held_out:z.3f} on held-out groups.")
     if judges > 1:
-        sentences += [_what_all_add(search, judges), _what_to_use(selection)]
+        sentences += [_what_all_add(selection), *_present_sentence(selection), _what_to_use(selection)]
     return " ".join([*sentences, _what_to_expect(selection), *_alt_test_sentence(selection)])
 
 
-def _what_all_add(search: Search, judges: int) -> str:
+def _what_all_add(selection: Selection) -> str:
+    search, candidates = selection.search, selection.candidates
+    judges = "both" if len(candidates.labels) == 2 else f"all {len(candidates.labels)}"
+    joined = "majority" if candidates.aggregate == "median" else "mean"
     reach, gained = search.agreement[PlanKind.ALL].value, search.gain(PlanKind.ALL)
     gain, (low, high) = gained.value or 0, gained.interval()
     is_clear = low is not None and high is not None and (low > 0 or high < 0)
     return (
-        f"{'Both' if judges == 2 else f'All {judges}'} judges together reach {reach:z.3f}, which is "
+        f"By the same measure, the {joined} of {judges} judges reaches {reach:z.3f}, which is "
         f"{abs(gain):.3f} {'less' if gain < 0 else 'more'}, a gap {'beyond' if is_clear else 'within'} chance."
     )
+
+
+def _present_sentence(selection: Selection) -> Iterator[str]:
+    for agreement in selection.frames["selection"].filter(plan=PRESENT)["agreement"]:
+        yield f"The present panel reaches {agreement:z.3f}."
 
 
 def _what_to_use(selection: Selection) -> str:
@@ -63,7 +72,7 @@ def _what_to_use(selection: Selection) -> str:
 
 def _what_to_expect(selection: Selection) -> str:
     row = selection.frames["selection"].row(by_predicate=pl.col("chosen"), named=True)
-    unit, measure = selection.candidates.unit, selection.candidates.measure.name
+    unit, measure = selection.candidates.unit, selection.candidates.measure.in_words
     calls = f"{row['calls']:.3g} {'call' if row['calls'] == 1 else 'calls'} for each {unit}"
     if row["dollars"]:
         calls += f", or about ${1000 * row['dollars']:,.2f} for 1,000"
@@ -76,7 +85,9 @@ def _what_to_expect(selection: Selection) -> str:
 
 
 def main_alt_tests(tests: pl.DataFrame) -> pl.DataFrame:
-    """Those of the overall score, where there is one."""
+    """Those of what the panel was chosen by, and of those the overall score's, where there is one."""
+    if CHOSEN_PANEL in tests["judge"]:
+        tests = tests.filter(pl.col("dimension").is_in(tests.filter(judge=CHOSEN_PANEL)["dimension"].to_list()))
     return tests.filter(dimension=OVERALL) if OVERALL in tests["dimension"] else tests
 
 
@@ -85,10 +96,17 @@ def _alt_test_sentence(selection: Selection) -> Iterator[str]:
         return
     tests = main_alt_tests(selection.frames["alt_test"])
     passed = tests.filter(pl.col("passed").all().over("judge"))["judge"].unique(maintain_order=True)
-    names = ["the study's panel" if label == PANEL else label for label in passed]
+    names = ["the present panel" if label == PANEL else label for label in passed if label != CHOSEN_PANEL]
     dimensions = listed(tests["dimension"].unique(maintain_order=True).to_list())
     opening = f"By the alternative annotator test on {dimensions} (epsilon {selection.options.epsilon:g})"
-    if names:
+    if CHOSEN_PANEL in passed:
+        yield f"{opening}, the chosen panel can stand in for a person."
+        if names:
+            yield f"So can {listed(names, most=8)}."
+    elif CHOSEN_PANEL in tests["judge"]:
+        yield f"{opening}, the chosen panel is not shown to be able to stand in for a person."
+        yield f"These can: {some(names, 8)}." if names else "Nor is any judge."
+    elif names:
         yield f"{opening}, these can stand in for a person: {some(names, 8)}."
     else:
         yield f"{opening}, no judge is shown to be able to stand in for a person."

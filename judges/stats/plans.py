@@ -82,7 +82,8 @@ def _standard(values: Floats) -> Floats:
 class Correlation:
     """Pearson's r of the overall score. Each plan's scores are standardised, since folds may choose unlike judges."""
 
-    name = "a correlation"
+    name = "Pearson's r"
+    in_words = "a correlation (Pearson's r)"
     floor = -1
     chance = 0  # what a guess gets
 
@@ -120,7 +121,8 @@ class Correlation:
 class Accuracy:
     """The mean over the dimensions. With no answer, a yes/no question or a pair earns half, and a choice nothing."""
 
-    name = "an accuracy"
+    name = "accuracy"
+    in_words = "an accuracy"
     floor = 0
 
     def __init__(self, reference: Floats, two_sided: Sequence[bool], of_pairs: bool = False) -> None:

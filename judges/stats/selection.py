@@ -57,9 +57,10 @@ class Search:
         # Each item's mark, from the plan that was chosen without its group.
         self._held_out = {kind: np.zeros(len(groups)) for kind in self.plans}
         fold_of = (np.random.default_rng(0).permutation(self._groups.max() + 1) % FOLDS)[self._groups]
-        for fold in range(FOLDS):
-            for kind, plan in self._fit(fold_of != fold).items():
-                self._held_out[kind][fold_of == fold] = self._marks(plan)[fold_of == fold]
+        self._folds = [(fold_of == fold, self._fit(fold_of != fold)) for fold in range(FOLDS)]
+        for rows, plans in self._folds:
+            for kind, plan in plans.items():
+                self._held_out[kind][rows] = self._marks(plan)[rows]
         self._marks.cache_clear()
         self.agreement = {kind: measure.estimate(marks, groups) for kind, marks in self._held_out.items()}
         self.chosen = self._pick({kind: found.value or 0 for kind, found in self.agreement.items()})
@@ -88,6 +89,15 @@ class Search:
         wider = float(ndtri((1 - LEVEL) / 2 / len(self.plans)) / ndtri((1 - LEVEL) / 2))
         low, high = value - wider * (value - low), value + wider * (high - value)
         return value - luck, max(low - luck, self._measure.floor), min(high, 1.0)
+
+    def held_out_answers(self) -> Floats:
+        """Each item's answers from the plan that the other folds lead to: its kind, its judges and their weights."""
+        answers = np.full(self._votes.given.shape[1:], np.nan)
+        for rows, plans in self._folds:
+            if rows.any():
+                kind = self._pick({kind: self._measure.value(marks, ~rows) for kind, marks in self._held_out.items()})
+                answers[rows] = self._votes.answers(plans[kind])[rows]
+        return answers
 
     def _pick(self, values: Mapping[PlanKind, float]) -> PlanKind:
         """The cheapest plan that agrees nearly as well as the best."""

@@ -339,7 +339,7 @@ def test_ratings_on_another_scale_give_correlations_and_say_what_they_cannot(jud
     result = judges.import_scores("notes", rows, role="human", name="ann", **options)
     row = result["people"].row(0, named=True)
     assert (row["item_rho"], row["offset"]) == (pytest.approx(stats.spearmanr(scores, rated).statistic), None)
-    assert ("corrected" in result, "give correlations only" in said(result)) == (False, True)
+    assert ("corrected" in result, "only the order of their ratings is used" in said(result)) == (False, True)
 
     ours, theirs = scores.reshape(5, 30), rated.reshape(5, 30)
     same = [

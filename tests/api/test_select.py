@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from markupsafe import escape
 
 import judges
 from benchmarks.pairs import llmbar, vicuna80
 from benchmarks.people import hanna
-from judges.stats.selection import PlanKind
+from benchmarks.selection import simulate
+from judges.stats.selection import PlanKind, Search
 from tests.helpers import DATA, TASK, cli, items, needs_data, notes, panel, snapshot, task
 from tests.pairs.test_compare import said, texts
 
@@ -127,7 +129,7 @@ def test_the_choice_follows_within_and_the_prices(serve):
 def test_with_too_few_labels_everyone_is_kept(serve):
     labelled(serve, labels=20)
     result = judges.select("notes", out="chosen.yaml")
-    assert result["selection"].select("plan", "chosen").rows() == [("all", True)]
+    assert result["selection"].select("plan", "chosen").rows() == [("all", False), ("present", True)]
     assert "too few labels" in result.summary[0]
     assert judges.Panel.load("chosen.yaml").aggregate == "median"
     assert [judge.model for judge in judges.Panel.load("chosen.yaml").judges] == list(NOISE)
@@ -156,7 +158,7 @@ def test_the_command_keeps_the_user_s_file_writes_no_key_and_puts_its_paragraph_
     assert "secret" not in Path("panel.yaml").read_text()
     paragraph = re.search("^Against people.*", printed.stdout, re.MULTILINE)[0]
     judges.report()
-    assert paragraph in Path("outputs/report.html").read_text(encoding="utf-8")
+    assert escape(paragraph) in Path("outputs/report.html").read_text(encoding="utf-8")
     header = Path("outputs/results/notes_selection.csv").read_text().splitlines()[0]
     assert header.startswith("plan,judges,agreement,ci_low,ci_high,calls,dollars,chosen")
 
@@ -176,7 +178,8 @@ def test_imported_judges_take_their_addresses_from_a_panel_file(server):
 @pytest.mark.parametrize("load", [vicuna80, llmbar, hanna])
 def test_public_data(load):
     load(DATA, "outputs")
-    plans = judges.select(load.__name__)["selection"]
+    result = judges.select(load.__name__)
+    plans = result["selection"]
     agreement = dict(plans.select("plan", "held_out").rows())
     best = max(agreement.values())
     assert best >= max(agreement["best_single"], agreement["all"])
@@ -185,6 +188,10 @@ def test_public_data(load):
             pytest.approx(0.781, abs=5e-4),
             pytest.approx(0.76, abs=0.015),
         )
+        assert result["alt_test"].filter(pl.col("judge").str.ends_with("panel"))["n"].to_list() == [480, 480]
+    if load is hanna:
+        assert (agreement["all"], agreement["present"]) == pytest.approx((0.682, 0.653), abs=5e-4)
+        assert "the chosen panel can stand in for a person" in result.summary[0]
     if load is llmbar:
         assert (agreement["all"], agreement["best_single"]) == pytest.approx((0.603, 0.845), abs=5e-4)
         assert plans.filter("chosen")["calls"].item() <= plans.filter(plan="all")["calls"].item() / 3
@@ -203,7 +210,8 @@ def test_running_the_chosen_panel_reuses_its_records_and_keeps_the_selection(ser
     before = judges.select("notes", out="chosen.yaml", panel=priced)["selection"]
     result = judges.run("notes", panel="chosen.yaml", budget=5)
     assert result["calls"].select("judge", "reused", "new").rows() == [("blind#2", 120, 0)]
-    assert result["selection"].select("agreement", "dollars").equals(before.select("agreement", "dollars"))
+    plans = [each.remove(plan="present").select("agreement", "dollars") for each in (before, result["selection"])]
+    assert plans[0].equals(plans[1])
 
 
 def test_an_edited_panel_file_is_kept(serve):
@@ -227,3 +235,56 @@ def test_it_goes_by_the_dimensions_that_people_rated_and_says_so():
     result = judges.select("notes")
     assert result["selection"]["agreement"][0] == pytest.approx(np.corrcoef(SEEN["good"], SEEN["sharp"])[0, 1])
     assert "no part in the choice of judges: style, tone" in result.warnings[0]
+
+
+def with_three_people(scores):
+    """`scores` are by judge. The people are as noisy as the judge `good`."""
+    table = pl.DataFrame(ROWS)
+    for name, own in scores.items():
+        judges.import_scores(task(), table.with_columns(grammar=np.clip(own, 1, 10)), name=name)
+    for n in range(3):
+        rated = np.clip(QUALITY + np.random.default_rng(10 + n).normal(0, 1.3, len(ROWS)), 1, 10)
+        judges.import_scores("notes", table.select("item_id", grammar=rated), role="human", name=f"person-{n}")
+    return judges.select("notes")
+
+
+def test_the_present_panel_has_a_row_by_its_own_rule(serve):
+    server = labelled(serve)
+    people = np.clip(np.round(QUALITY), 1, 10)
+    present = judges.select("notes")["selection"].row(-1, named=True)
+    median = np.corrcoef(np.median(list(SEEN.values()), axis=0), people)[0, 1]
+    assert (present["plan"], present["measure"], present["calls"]) == ("present", "Pearson's r", 5)
+    assert present["agreement"] == pytest.approx(median)
+
+    members = [server.entry("weak"), server.entry("fair"), server.entry("sharp", role="arbiter")]
+    result = judges.run("notes", panel=panel(*members, arbiter="disputes", dispute_gap=1))
+    present = result["selection"].row(-1, named=True)
+    assert present["agreement"] == pytest.approx(np.corrcoef(result["items"]["grammar"], people)[0, 1])
+    assert present["calls"] == pytest.approx(2 + np.mean(np.abs(SEEN["weak"] - SEEN["fair"]) > 1))
+    assert "present" not in judges.select("notes", against="weak")["selection"]["plan"]
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "can"), (-3, "is not shown to be able to")])
+def test_the_chosen_panel_is_tested_for_standing_in(shift, verdict):
+    """A judge that is far too harsh still correlates best, and so is chosen."""
+    result = with_three_people({"exact": QUALITY + shift, "blind": SEEN["blind"]})
+    assert result["selection"].filter("chosen")["judges"].item() == "exact"
+    assert result["alt_test"].filter(judge="chosen panel")["passed"].to_list() == [not shift]
+    assert f"the chosen panel {verdict} stand in for a person" in result.summary[0]
+
+
+def test_the_chosen_panel_must_pass_on_held_out_answers_too(monkeypatch):
+    monkeypatch.setattr(Search, "held_out_answers", lambda _: SEEN["blind"][:, None].astype(float))
+    passed = dict(with_three_people({"exact": QUALITY, "blind": SEEN["blind"]})["alt_test"]["judge", "passed"].rows())
+    assert (passed["exact"], passed["chosen panel"]) == (True, False)
+
+
+def test_held_out_answers_lose_the_luck_of_the_choice():
+    """Every judge guesses, so any agreement is luck."""
+    own, held_out = [], []
+    for seed in range(12):
+        votes, measure = simulate(np.random.default_rng(seed), np.zeros(8), 60, of_pairs=False)
+        search, everything = Search(votes, measure, np.ones(8), np.arange(60), 0.02), np.ones(60, dtype=bool)
+        own.append(search.fitted(search.chosen))
+        held_out.append(measure.value(measure.marks(search.held_out_answers()), everything))
+    assert np.mean(held_out) < 0.08 < 0.15 < np.mean(own)

@@ -12,7 +12,7 @@ import pytest
 
 import judges
 from judges.common.errors import some
-from tests.helpers import cli, items, notes, task
+from tests.helpers import DATA, cli, items, needs_data, notes, task
 from tests.reporting.everything import SYSTEMS
 
 
@@ -129,3 +129,61 @@ def test_an_item_that_counts_as_unscored_is_listed_and_those_never_due_are_count
     judges.report()
     assert f'"id":"{rows[0]["item_id"]}"' in page_text()
     assert "The list leaves out 2 items, which the panel has not judged." in page_text()
+
+
+def overview():
+    judges.import_scores(task(name="second"), [row | {"grammar": 5} for row in notes()], name="m")
+    judges.report()
+    return page_text().split('id="overview"')[1].split("</dd>")[0]
+
+
+@pytest.mark.parametrize(("lead", "doubted"), [(0, True), (3, False)])
+def test_the_overview_doubts_a_first_place_that_may_be_chance(lead, doubted):
+    imported(lambda system, group: 2 + (group * (2 + "abc".index(system))) % 5 + (system == "b") * (lead + (group < 2)))
+    assert ("b ranks first" in (first := overview()), "but its lead may be chance." in first) == (True, doubted)
+
+
+@pytest.mark.parametrize(("wins", "doubted"), [(22, True), (36, False)])
+def test_the_overview_doubts_a_first_place_in_pairs_too(wins, doubted):
+    verdicts = [
+        {
+            "first": f"{first}{n}",
+            "second": f"{second}{n}",
+            "verdict": "first" if (n < wins) == (first == "a") else "second",
+        }
+        for n in range(40)
+        for first, second in ("ab", "ba")
+    ]
+    judges.import_scores(task(), verdicts, items=notes(40), name="m", pairs=True)
+    assert ("a ranks first" in (first := overview()), "but its lead may be chance." in first) == (True, doubted)
+    votes = [each | {"verdict": "second" if n < 21 else "first"} for n, each in enumerate(verdicts[::2])]
+    result = judges.import_scores("notes", votes, role="human", name="ann", pairs=True)
+    assert "The people's verdicts put b first, but its lead may be chance." in result.headline[1]
+
+
+@needs_data
+def test_a_study_of_experts_alone_says_that_they_rated_and_that_the_lead_is_open():
+    judges.import_scores("mqm", DATA / "wmt-mqm" / "mqm_ted_ende.slice.tsv", role="human")
+    assert "but its lead may be chance." in overview()
+    assert "People gave 1,414 ratings, and no model has scored these items yet" in page_text()
+
+
+def test_the_page_says_what_is_lacking_and_denies_nothing_that_the_study_has():
+    def page_after(rows, **options):
+        judges.import_scores(task(), [row | {"grammar": 1 + n % 9} for n, row in enumerate(rows)], **options)
+        judges.report()
+        return page_text()
+
+    rows = notes(10)
+    assert "People gave 10 ratings, and no model" in page_after(rows[:10], items=rows, role="human", name="ann")
+    page = page_after(rows[10:], role="baseline", name="base")
+    assert "People gave 10 ratings, but none is of a score that a model gave too" in page
+    assert "There is no panel to set against base yet" in page
+    assert "No model has judged" not in page
+    assert "Against people, base&#39;s rank correlation" in page_after(rows, role="baseline", name="base")
+
+
+def test_people_are_a_second_opinion():
+    assert "no second opinion" in " ".join(imported(lambda system, group: 5 + group % 3).summary)
+    rated = judges.import_scores("notes", [{"item_id": "a0", "grammar": 5}], role="human", name="ann")
+    assert "no second opinion" not in " ".join(rated.summary)

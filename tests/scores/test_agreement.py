@@ -68,7 +68,7 @@ def test_a_panel_as_good_as_a_person_equals_the_person(rng):
     )
     assert panel == pytest.approx(person, abs=0.025)
     assert result["people"]["item_rho"][0] > person + 0.025  # against all three, which is easier
-    assert f"the panel reaches {panel:.2f} and one person {person:.2f}" in said(result)
+    assert f"the panel's rho is {panel:.2f} and one person's {person:.2f}" in said(result)
 
 
 @needs_data

@@ -65,7 +65,7 @@ def _reading(row: Row, constant: pl.DataFrame) -> str:
 def agreement_sentence(answers: Answers, frames: Mapping[str, pl.DataFrame]) -> str:
     judges = len(answers.comparable)
     if judges < 2:
-        is_alone = judges and not answers.members("baseline", "specialist")
+        is_alone = judges and not answers.members("baseline", "specialist", "human")
         return "One judge gave these scores, so there is no second opinion to check it against." if is_alone else ""
     task = answers.task
     rows = frames["agreement"].filter(pl.col("dimension").is_in(task.scales or list(task.dimensions)), statistic=ALPHA)

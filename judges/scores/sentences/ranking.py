@@ -11,6 +11,7 @@ from judges.common.options import option
 from judges.scores.answers import Answers
 from judges.scores.leads import (
     Doubt,
+    caveat,
     clearly_behind,
     doubt_sentences,
     few_groups_warning,
@@ -44,7 +45,8 @@ def best_sentence(answers: Answers, ranking: Ranking) -> str:
     if len(ranking.ranked) == 1:
         return f"Only {best['system']} has scores, so there is nothing to compare it with. It scores {score}."
     unranked = unranked_of(table)
-    return f"{first_place(table)}, with {score}." + (f" {listed(unranked)} could not be ranked." if unranked else "")
+    first = f"{first_place(table)}, with {score}{caveat(table, ranking.frames['pairs'].filter(dimension=OVERALL))}."
+    return first + (f" {listed(unranked)} could not be ranked." if unranked else "")
 
 
 def _why_nothing_is_ranked(answers: Answers, ranking: Ranking) -> str:
