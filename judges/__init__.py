@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from judges.api.diff import diff
     from judges.api.exam import aexam, exam
     from judges.api.export import export
+    from judges.api.filter import filter
     from judges.api.import_scores import import_scores
     from judges.api.init import init
     from judges.api.learn import learn
@@ -46,6 +47,7 @@ __all__ = [
     "diff",
     "exam",
     "export",
+    "filter",
     "import_scores",
     "init",
     "learn",

@@ -21,7 +21,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import judges
-from tests.helpers import JUDGES, ROOT, cli, need
+from tests.helpers import JUDGES, ROOT, cli, need, write_jsonl
 from tests.scripted import completion
 
 DOCS = ROOT / "docs"
@@ -80,6 +80,21 @@ def rate_the_sheets():
         book.save(path)
 
 
+def rate_the_pages():
+    """As a browser would save them: beside the example, and for the guide's studies with names in `ratings`."""
+    for path in Path().glob("*/review/*.html"):
+        sheet = json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+        origin = {"task": sheet["task"], "pairs": sheet["pairs"], "sitting": f"{sheet['id']}-1", "changes": 1}
+        rows = [
+            {each["name"]: each["options"][number % len(each["options"])][0] for each in sheet["questions"]}
+            | {"rater": "ann", "rating_page": origin, **row}
+            for number, row in enumerate(sheet["rows"])
+        ]
+        folder = Path("." if path.parts[0] == "outputs" else "ratings")
+        folder.mkdir(exist_ok=True)
+        write_jsonl(folder / f"{sheet['task']}-ann-{sheet['id']}.jsonl", rows)
+
+
 class Reader:
     """Follows a page from the top, as a user would."""
 
@@ -102,10 +117,14 @@ class Reader:
 
     def command(self, program, *arguments):
         if program == "judges":
-            result = cli(*arguments)
+            result = cli(
+                *(word for each in arguments for word in ("*" in each and sorted(Path().glob(each))) or [each])
+            )
             gate_failed = "--gate" in arguments and result.exit_code == 3
             assert result.exit_code == 0 or gate_failed, result.output
-            if arguments[0] == "review" and "--pairs" not in arguments:
+            if arguments[0] == "review" and "html" in arguments:
+                rate_the_pages()
+            elif arguments[0] == "review" and "--pairs" not in arguments:
                 rate_the_sheets()
             return
         starts = {"python": [], "pytest": ["-m", "pytest"], "inspect": ["-m", "inspect_ai"]}

@@ -1,6 +1,7 @@
 """`judges import`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from judges.api.inputs import Names, TaskLike, open_task, read_options
 from judges.api.panels import PanelLike, known_judges, load_panel
@@ -8,9 +9,10 @@ from judges.api.result import Result
 from judges.common.errors import InputError, count, one_of, some
 from judges.common.options import option
 from judges.common.text import trim
-from judges.importing.importer import import_answers
+from judges.importing.importer import import_files
 from judges.importing.source import Source
-from judges.items.frames import PathLike, Rows
+from judges.items.frames import PathLike, Rows, is_path
+from judges.items.shards import shards_of
 from judges.reporting.conclusion import conclude
 from judges.spec.judge import ROLES, Role
 from judges.study.tables import IMPORTED
@@ -18,7 +20,7 @@ from judges.study.tables import IMPORTED
 
 def import_scores(
     task: TaskLike,
-    file: Rows,
+    file: Rows | Sequence[PathLike],
     *,
     items: Rows | None = None,
     role: Role = "primary",
@@ -38,25 +40,36 @@ def import_scores(
     A judge's earlier scores for the same items move aside, but never for another file that only has the same name.
     `scale` names the scale that people rated on, such as "0-100" or "z", where that is not the task's. With `pairs`,
     the file has verdicts on pairs: the task's `group_field`, `first` and `second` (systems or item ids, as shown),
-    `verdict`, and `judge` or `rater`.
+    `verdict`, and `judge` or `rater`. `file` may be a list of files, and those that a rating page saved need no option.
     """
     one_of("role", role, ROLES)
     if pairs and scale:
         raise InputError(f"{option('scale')} is for scores, and does not go with {option('pairs', True)}.")
     if name is not None and not (name := trim(name)):
         raise InputError(f"{option('name')} is empty. Give the judge's name, or leave it out.")
-    rows = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
     how = read_options(map, systems, skip_invalid, encoding)
-    source = Source(rows, how, role, name, items, str(scale or "").strip() or None, pairs)
+    sources = [Source(rows, how, role, name, items, str(scale or "").strip() or None, pairs) for rows in _tables(file)]
     folder, spec = open_task(task, study, new_items=role != "human" or items is not None)
     named = load_panel(panel) if panel else None
-    imported = import_answers(folder, spec, source, named, known_judges(named))
+    imported = import_files(folder, spec, sources, named, known_judges(named))
 
     conclusion = conclude(folder, spec.name)
-    names, sizes = zip(*imported.records, strict=True)
-    frames = {IMPORTED.name: IMPORTED.frame((judge, role, size) for judge, size in imported.records)}
-    done = f"Imported {count(sum(sizes), 'record')} from {some(list(dict.fromkeys(names)))}, as {role}."
+    frames = {IMPORTED.name: IMPORTED.frame(imported.records)}
+    done = "Nothing new was imported."
+    if imported.records:
+        names, roles, sizes = zip(*imported.records, strict=True)
+        whose, what = some(list(dict.fromkeys(names))), some(list(dict.fromkeys(roles)))
+        done = f"Imported {count(sum(sizes), 'record')} from {whose}, as {what}."
     warnings = imported.warnings + conclusion.warnings
     return Result(
         folder.root, frames | dict(conclusion), [*conclusion.summary, done], warnings, headline=conclusion.headline
     )
+
+
+def _tables(file: Any) -> list[Rows]:
+    """A list holds either paths, or the rows of one table. Each file of a folder or a pattern is a table of its own."""
+    rows = list(file) if isinstance(file, Iterator) else file  # it is looked at before it is read
+    paths: Any = [rows] if is_path(rows) else rows
+    if not (isinstance(paths, list | tuple) and paths and all(map(is_path, paths))):
+        return [rows]
+    return list(dict.fromkeys(shard.path for each in paths for shard in shards_of(each)))

@@ -8,13 +8,14 @@ from judges.api.forks import check_not_forked
 from judges.api.panels import PanelLike, known_judges
 from judges.backends.hub import dataset_folder
 from judges.common.errors import InputError, log
-from judges.common.options import argument, command
+from judges.common.options import argument, command, option
 from judges.exams.label_check import LABEL_CHECK, check_label_check, question_items
 from judges.items.frames import PathLike, Rows, is_path
 from judges.items.identity import check_overlap, fill_in, match_by_texts
 from judges.items.parallel_files import parallel_rows
 from judges.items.read_options import Paths, ReadOptions
 from judges.items.reading import read_items
+from judges.items.sampling import sampled_rows
 from judges.reporting.tables import result_paths
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
@@ -136,10 +137,13 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
     if source and stored and found.has_items_of(spec, source):
         return Inputs(found, spec, stored, stored)
     if spec.name == LABEL_CHECK:
+        if how.sample:
+            raise InputError(f"{option('sample')} is not for {LABEL_CHECK}. Use {option('limit')}.")
         given, files = question_items(spec, items, how)
         inputs = Inputs(found, spec, given, stored, files)
     else:
-        given = read_items(spec, items, how, joining=stored if how.add else None)
+        rows = sampled_rows(spec, items, how) if how.sample else items
+        given = read_items(spec, rows, how, joining=stored if how.add else None)
         inputs = Inputs(found, spec, given, stored, source=source)
     if stored and found.entry(spec.name).pairs:
         fill_in(given, stored)

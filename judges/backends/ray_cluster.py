@@ -19,6 +19,27 @@ from judges.spec.judge import Judge
 _RESTARTS = 10
 
 
+def check_address(address: str) -> None:
+    if address == "local":  # a Ray head looks up cloud metadata addresses, so starting one is left to the user
+        raise InputError(
+            f"{option('ray')} joins a cluster that runs already. Start one with `ray start --head`, then pass "
+            f"{option('ray', 'auto')}."
+        )
+
+
+def connect(ray: Any, address: str) -> bool:
+    """False where this process is on a cluster already."""
+    if ray.is_initialized():
+        return False
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise Permanent(
+            Cause.RAY, f"no Ray cluster answers at {address} ({str(error)[:200]}). Check {option('ray')}."
+        ) from None
+    return True
+
+
 class Worker:
     def __init__(self, load: Callable[[], SteppedModel]) -> None:
         self._load = load
@@ -38,11 +59,7 @@ class RayCluster(Backend):
         require("ray", "ray")
         super().__init__(judge)
         self._ray: Any = import_module("ray")  # an optional extra
-        if address == "local":  # a Ray head looks up cloud metadata addresses, so starting one is left to the user
-            raise InputError(
-                f"{option('ray')} joins a cluster that runs already. Start one with `ray start --head`, then pass "
-                f"{option('ray', 'auto')}."
-            )
+        check_address(address)
         self._address = address
         self._loader = backend.loader
         self.endpoint = self.turn = f"ray {address}"
@@ -53,14 +70,7 @@ class RayCluster(Backend):
 
     async def open(self, room: int) -> None:
         ray = self._ray
-        if not ray.is_initialized():
-            try:
-                ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
-            except (ConnectionError, ValueError, RuntimeError) as error:
-                raise Permanent(
-                    Cause.RAY, f"no Ray cluster answers at {self._address} ({str(error)[:200]}). Check {option('ray')}."
-                ) from None
-            self._connected_here = True
+        self._connected_here |= connect(ray, self._address)
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         gpus = int(sum(node.get("GPU", 0) for node in nodes))
         if not nodes:

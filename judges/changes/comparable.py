@@ -2,26 +2,34 @@
 
 from judges.changes.systems import matched_systems
 from judges.common.errors import InputError, some
-from judges.common.options import command
-from judges.scores.answers import Answers
+from judges.common.options import command, option
 from judges.scores.sentences.signature import refused_settings
 from judges.spec.served import OLLAMA
+from judges.spec.task import Task
 from judges.study.folder import Study
-from judges.study.manifest import TaskEntry
+from judges.study.manifest import PairsEntry, PanelEntry
+from judges.study.ratings import Ratings
+from judges.study.votes import Votes
 
 
-def check_entries(before: Study, after: Study, task: str) -> None:
+def check_entries(before: Study, after: Study, task: str, of_pairs: bool) -> None:
     """Refuse what the manifests show to differ."""
-    for study in (before, after):
-        if not study.entry(task).panel.voters:
-            raise InputError(f"{study.root} has no panel for {task}, so it has no scores to compare.")
-    if difference := _entries_difference(before.entry(task), after.entry(task)):
-        again = command("run", "TASK", study=str(before.root), panel="PANEL")
-        fix = f"Score the earlier items with the later task and panel: {again}."
+    entries = [study.entry(task) for study in (before, after)]
+    old, new = ((entry.pairs or PairsEntry()) if of_pairs else entry for entry in entries)
+    for study, entry in ((before, old), (after, new)):
+        if not entry.panel.voters:
+            what = "verdicts on pairs" if of_pairs else "scores"
+            raise InputError(f"{study.root} has no panel for {task}, so it has no {what} to compare.")
+    if difference := _tasks_difference(entries[0].task, entries[1].task) or _panels_difference(old, new):
+        again = command("compare" if of_pairs else "run", "TASK", study=str(before.root), panel="PANEL")
+        fix = (
+            f"Score the earlier items with the later task and panel: {again}. To learn which of the two agrees better "
+            f"with people, pass {option('agreement', True)}."
+        )
         raise _incomparable(before, after, task, difference, fix)
 
 
-def check_answers(before: Study, after: Study, old: Answers, new: Answers) -> None:
+def check_answers(before: Study, after: Study, old: Votes, new: Votes) -> None:
     """Refuse what only the items and the records show to differ."""
     task = new.task.name
     if not matched_systems(old, new):
@@ -30,7 +38,7 @@ def check_answers(before: Study, after: Study, old: Answers, new: Answers) -> No
             f"and {after.root} has {some(new.system_names)}. Give a system one name in both."
         )
     if difference := _judges_difference(old, new):
-        again = command("run", "TASK", study=str(before.root), fresh=True)
+        again = command("run" if isinstance(new, Ratings) else "compare", "TASK", study=str(before.root), fresh=True)
         raise _incomparable(before, after, task, difference, f"Score the earlier items again: {again}.")
     if blocks := sorted({*old.optional_shown} ^ {*new.optional_shown}):
         difference = f"the judges saw {some(blocks)} in only one of them"
@@ -44,10 +52,14 @@ def _incomparable(before: Study, after: Study, task: str, difference: str, fix: 
     )
 
 
-def _entries_difference(old: TaskEntry, new: TaskEntry) -> str | None:
-    if any(getattr(old.task, part) != getattr(new.task, part) for part in ("wording", "dimensions", "group_field")):
-        first, second = old.task.model_dump(), new.task.model_dump()
-        return f"their rubrics differ, in {some([key for key in first if first[key] != second[key]] or ['order'])}"
+def _tasks_difference(old: Task, new: Task) -> str | None:
+    if all(getattr(old, part) == getattr(new, part) for part in ("wording", "dimensions", "group_field")):
+        return None
+    first, second = old.model_dump(), new.model_dump()
+    return f"their rubrics differ, in {some([key for key in first if first[key] != second[key]] or ['order'])}"
+
+
+def _panels_difference(old: PanelEntry, new: PanelEntry) -> str | None:
     before, after = old.panel, new.panel
     if set(before.voters) != set(after.voters):
         return f"their panels differ ({some(before.voters)}, against {some(after.voters)})"
@@ -62,7 +74,7 @@ def _entries_difference(old: TaskEntry, new: TaskEntry) -> str | None:
     return f"their panels differ, in {some(differing)}" if differing else None
 
 
-def _judges_difference(old: Answers, new: Answers) -> str | None:
+def _judges_difference(old: Votes, new: Votes) -> str | None:
     """How two studies with the same panel differ in what answered, or in the settings that took effect."""
     for label in new.voters:
         before, after = old.judges[label], new.judges[label]
@@ -71,6 +83,8 @@ def _judges_difference(old: Answers, new: Answers) -> str | None:
         known = [member.weights for member in (before, after) if member.weights]
         if len(known) == 1 and known[0].startswith(OLLAMA):
             return f"only one says which Ollama model answered {label}, and earlier releases left Ollama's penalties on"
+        if not isinstance(old, Ratings) or not isinstance(new, Ratings):
+            continue
         if old.answered(label).any() and new.answered(label).any():
             first, second = refused_settings(old, label), refused_settings(new, label)
             if differing := sorted({setting for setting, _ in first.items() ^ second.items()}):

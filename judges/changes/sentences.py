@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from judges.changes.systems import UNDECIDED, Change
+from judges.changes.systems import UNDECIDED, WINS, Change
 from judges.common.errors import count, some
+from judges.common.options import option
 from judges.items.items import ONE_SYSTEM
 from judges.output.results import DONE, GATE_FAILED, UNFINISHED
 from judges.output.table import Row
-from judges.scores.answers import Answers
 from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS
+from judges.study.votes import Votes
 
 
 def _overall(changes: pl.DataFrame, *outcomes: str) -> list[Row]:
@@ -35,7 +36,7 @@ def _moved(row: Row) -> str:
 
 def _sure(row: Row, verb: str) -> str:
     p_value = "below 0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
-    return f"The score of {row['name']} surely {verb}, {_moved(row)}. The one-sided p is {p_value}."
+    return f"The {row['measure']} of {row['name']} surely {verb}, {_moved(row)}. The one-sided p is {p_value}."
 
 
 def _lacking(row: Row) -> str:
@@ -54,8 +55,8 @@ def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
     for row in _overall(changes, Change.MAY_HAVE_FALLEN):
         others = "lack a score in either study" if row["left_out"] else "lack a score"
         yield (
-            f"The score of {row['name']} may have fallen{_beyond(tolerance)}. It went {_moved(row)}, and the "
-            f"items that {others} decide it. {_lacking(row)}"
+            f"The {row['measure']} of {row['name']} may have fallen{_beyond(tolerance)}. It went {_moved(row)}, and "
+            f"the items that {others} decide it. {_lacking(row)}"
         )
     for row in _overall(changes, Change.INCOMPLETE):
         yield f"The change of {row['name']} cannot be told. {_lacking(row)}"
@@ -70,11 +71,19 @@ def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
         yield f"For {some(_distinct(unclear))}, the change is within {within}{among}."
         if unclear[0]["ci_low"] < -tolerance:
             yield f"A fall of up to {-unclear[0]['ci_low']:.2f} is not ruled out for {unclear[0]['name']}."
-    if few := _distinct(_overall(changes, Change.TOO_FEW_GROUPS)):
-        yield f"Nothing can be said of {some(few)}: a test needs scores on {MIN_GROUPS} or more groups in each study."
+    if same := _distinct(_overall(changes, Change.SAME_TEXTS)):
+        yield f"The texts of {some(same)} are the same in both studies."
+    if few := _overall(changes, Change.TOO_FEW_GROUPS):
+        need = f"scores on {MIN_GROUPS} or more groups in each study."
+        if few[0]["measure"] == WINS:
+            need = (
+                f"{MIN_GROUPS} or more groups in which it meets the same text of another system in both studies. Keep "
+                f"one system as it was, or put both versions into one study and use {option('against')}."
+            )
+        yield f"Nothing can be said of {some(_distinct(few))}: a test needs {need}"
 
 
-def change_warnings(old: Answers, new: Answers, changes: pl.DataFrame) -> Iterator[str]:
+def change_warnings(old: Votes, new: Votes, changes: pl.DataFrame) -> Iterator[str]:
     yield from old.warnings + new.warnings
     compared = set(changes["system"])
     if added := [name for name in new.system_names if name not in compared]:

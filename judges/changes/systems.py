@@ -1,5 +1,6 @@
 """How each system's scores changed from one study to another."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from judges.items.identity import has_made_id
 from judges.output.table import Row
 from judges.scores.answers import UNEVEN_COVERAGE, Answers
-from judges.spec.task import OVERALL
-from judges.stats.arrays import MIN_GROUPS, Ints, codes, present
+from judges.stats.arrays import MIN_GROUPS, Ints, Mask, ScoreRange, codes, present
 from judges.stats.change import NEW, OLD, ONE_SIDED_LEVEL, TwoStudies
 from judges.stats.ranking import ItemScores, PValues, adjusted_p_values
 from judges.study.ratings import PANEL
+from judges.study.votes import Votes
 
+SCORE, WINS = "score", "share of wins"  # what is compared
 MAX_LOST = 0.05  # the share of a system's earlier groups that a comparison may lack, and still decide
 
 
@@ -24,21 +26,22 @@ class Change(StrEnum):
     TOO_FEW_GROUPS = "too few groups"
     INCOMPLETE = "incomplete"  # the later study lacks scores for its own items, or many of the earlier one's groups
     GONE = "gone"  # the later study does not have the system
+    SAME_TEXTS = "same texts"  # in pairs, where only its opponents can have changed
 
 
-UNDECIDED = tuple(each.value for each in Change if each not in (Change.FELL, Change.ROSE, Change.UNCLEAR))
+UNDECIDED = (Change.MAY_HAVE_FALLEN, Change.TOO_FEW_GROUPS, Change.INCOMPLETE, Change.GONE)
 
 
-class _Side:
-    """One system's items in one study."""
+class Side:
+    """One system's items in one study, or its pairs."""
 
-    def __init__(self, answers: Answers, rows: Ints, groups: Ints) -> None:
-        """`groups` has the group of every item of the study, under a number that holds in both studies."""
-        self.answers = answers
-        self.rows = rows
-        self.groups = groups[rows]
-        self.due = answers.due[rows]
-        self.unscored = ~present(answers.item_scores[OVERALL].values[rows])
+    def __init__(self, scores: Mapping[str, ItemScores], due: Mask, groups: Ints, has_prompts: bool = True) -> None:
+        """The first of the `scores` is the one that a gate goes by. A group's number holds in both studies."""
+        self.scores = scores
+        self.groups = groups
+        self.due = due
+        self.has_prompts = has_prompts
+        self.unscored = ~present(next(iter(scores.values())).values)
         self.scored_groups = np.unique(self.groups[~self.unscored])
 
     def sizes(self, groups: Ints) -> Ints:
@@ -46,10 +49,10 @@ class _Side:
         return np.unique(self.groups[np.isin(self.groups, groups)], return_counts=True)[1]
 
 
-class _System:
+class System:
     """With enough groups in both studies, only those are compared: other prompts may be harder or easier."""
 
-    def __init__(self, old: _Side, new: _Side) -> None:
+    def __init__(self, old: Side, new: Side) -> None:
         self._old, self._new = old, new
         self._shared = np.intersect1d(old.groups[old.due], new.groups[new.due])
         scored_in_both = np.intersect1d(old.scored_groups, new.scored_groups)
@@ -61,28 +64,27 @@ class _System:
             before, after = old.sizes(scored_in_both), new.sizes(scored_in_both)
             if after.sum() < (1 - MAX_LOST) * before.sum():  # then a group that has fewer items counts as lost
                 compared -= int((after < before).sum())
-        elif not old.answers.has_prompts:  # nothing ties an item to an earlier one
+        elif not old.has_prompts:  # nothing ties an item to an earlier one
             compared = min(len(old.scored_groups), len(new.scored_groups))
         self.old_groups = len(np.unique(old.groups))
         self.lost = self.old_groups - compared
         failed_before = np.isin(new.groups, old.groups[old.unscored & old.due]) & new.due
         self.unscored = int((new.unscored & ~failed_before).sum())
 
-    def items(self, dimension: str, paired: bool) -> TwoStudies:
+    def items(self, dimension: str, scale: ScoreRange, paired: bool) -> TwoStudies:
         old, new = self._old, self._new
         first, second = (side.due & (np.isin(side.groups, self._shared) | (not paired)) for side in (old, new))
-        before, after = old.answers.item_scores[dimension], new.answers.item_scores[dimension]
-        earlier, later = old.rows[first], new.rows[second]
+        before, after = old.scores[dimension], new.scores[dimension]
         return TwoStudies(
             ItemScores(
-                np.append(before.values[earlier], after.values[later]),
-                np.append(before.lowest[earlier], after.lowest[later]),
-                np.append(before.highest[earlier], after.highest[later]),
+                np.append(before.values[first], after.values[second]),
+                np.append(before.lowest[first], after.lowest[second]),
+                np.append(before.highest[first], after.highest[second]),
             ),
             np.repeat([OLD, NEW], [first.sum(), second.sum()]),
             codes(old.groups[first].tolist() + new.groups[second].tolist()),
             paired,
-            new.answers.task.range_of(dimension),
+            scale,
         )
 
     def may_have_fallen(self, items: TwoStudies, dimension: str, margin: float) -> PValues | None:
@@ -91,7 +93,7 @@ class _System:
         if items.scores.has_gaps:  # the studies are treated alike, so failures that were always there raise no doubt
             readings += [items.fell_on(items.scores.values, margin), items.fell_on(items.scores.lowest, margin)]
         if self.left_out:
-            everything = self.items(dimension, paired=False)
+            everything = self.items(dimension, items.scale, paired=False)
             readings.append(everything.fell_on(everything.scores.values, margin))
             readings.append(everything.fell_with_lost_groups_at_lowest(margin))
         return min(filter(None, readings), key=lambda test: max(test.p_value, test.p_unseen), default=None)
@@ -118,7 +120,11 @@ class _System:
         return row | {"p_holm": min(rose, fell), "outcome": outcome.value}
 
 
-def matched_systems(old: Answers, new: Answers) -> dict[str, str]:
+def untested(outcome: Change) -> Row:
+    return {"n": 0, "paired": False, "outcome": outcome.value}
+
+
+def matched_systems(old: Votes, new: Votes) -> dict[str, str]:
     """The old name of each system of the new study that has one. Two studies of one system each are of the same."""
     before, after = old.system_names, new.system_names
     if len(before) == len(after) == 1:
@@ -137,13 +143,13 @@ def change_rows(old: Answers, new: Answers, tolerance: float) -> list[Row]:
     names = matched_systems(old, new)
     groups = codes([*_group_names(old, "old"), *_group_names(new, "new")])
     earlier, later = _sides(old, groups[: old.size]), _sides(new, groups[old.size :])
-    systems = [_System(earlier.pop(before), later[after]) for after, before in names.items()]
-    gone = {"n": 0, "paired": False, "outcome": Change.GONE.value}
+    systems = [System(earlier.pop(before), later[after]) for after, before in names.items()]
+    gone = untested(Change.GONE)
     rows = []
     unlearnt = new.unlearnt_by(PANEL)
     for dimension in [name for name in new.item_scores if name not in unlearnt]:
-        about: Row = {"task": new.task.name, "dimension": dimension}
-        found = _on_dimension(systems, dimension, new.task.points_on(dimension, tolerance))
+        about: Row = {"task": new.task.name, "dimension": dimension, "measure": SCORE}
+        found = on_dimension(systems, dimension, new.task.range_of(dimension), new.task.points_on(dimension, tolerance))
         for (after, before), row in zip(names.items(), found, strict=True):
             rows.append(about | {"system": after, "old_system": before} | row)
         rows += [about | {"system": name, "old_system": name} | gone for name in earlier]  # those left unmatched
@@ -158,9 +164,15 @@ def _coverage(answers: Answers, label: str) -> float:
     return float(answers.answered(label)[scored].mean())
 
 
-def _sides(answers: Answers, groups: Ints) -> dict[str, _Side]:
-    of_systems = zip(answers.system_names, answers.rows_of_system, strict=True)
-    return {name: _Side(answers, rows, groups) for name, rows in of_systems}
+def _sides(answers: Answers, groups: Ints) -> dict[str, Side]:
+    sides = {}
+    for name, rows in zip(answers.system_names, answers.rows_of_system, strict=True):
+        own = {
+            dimension: ItemScores(of.values[rows], of.lowest[rows], of.highest[rows])
+            for dimension, of in answers.item_scores.items()
+        }
+        sides[name] = Side(own, answers.due[rows], groups[rows], answers.has_prompts)
+    return sides
 
 
 def _group_names(answers: Answers, study: str) -> list[str]:
@@ -172,11 +184,11 @@ def _group_names(answers: Answers, study: str) -> list[str]:
     return names
 
 
-def _on_dimension(systems: list[_System], dimension: str, margin: float) -> list[Row]:
+def on_dimension(systems: list[System], dimension: str, scale: ScoreRange, margin: float) -> list[Row]:
     """A row for each system, with Holm's correction over the systems."""
-    items = [system.items(dimension, system.paired) for system in systems]
+    items = [system.items(dimension, scale, system.paired) for system in systems]
     rose = adjusted_p_values([each.rose() for each in items], len(items))
     fell = adjusted_p_values([each.fell(margin) for each in items], len(items))
     doubts = [system.may_have_fallen(each, dimension, margin) for system, each in zip(systems, items, strict=True)]
     may_have = adjusted_p_values(doubts, len(items))
-    return list(map(_System.row, systems, items, rose, fell, may_have))
+    return list(map(System.row, systems, items, rose, fell, may_have))

@@ -23,6 +23,7 @@ from judges.cli.output import command_line, finish, finish_with_report
     "best",
     "Stop scoring a system once another surely beats it. Groups are then taken in a random order, by --limit too.",
 )
+@value("--sample", "N", "Take whole groups at random, up to N items. The study keeps only those.", kind=int)
 @options.add
 @choice("--empty", "lowest", "Give an empty text the lowest answer, with no call.  [default: refuse it]")
 @options.by
@@ -30,8 +31,8 @@ from judges.cli.output import command_line, finish, finish_with_report
 def run(as_json: bool, **arguments: Any) -> None:
     """Score items with a panel, and rank the systems.
 
-    TASK is a task file, or tf1, tf2, tf3, translation, mqm, chat, grounded, summary or label_check. Without ITEMS,
-    the study's items are used, or else the task's own samples.
+    TASK is a task file, or tf1, tf2, tf3, translation, mqm, chat, grounded, summary or label_check. ITEMS is a file,
+    a folder, or a pattern in quotes. Without it, the study's items are used, or else the task's own samples.
     """
     finish_with_report(judges.run(**arguments), as_json)
 
@@ -86,10 +87,13 @@ def report(as_json: bool, **arguments: Any) -> None:
 @click.argument("old", metavar="OLD_STUDY")
 @click.argument("new", metavar="NEW_STUDY")
 @value("--tolerance", "POINTS", "A fall of up to this much is let pass.  [default: 0]", 0.0, float)
-@flag("--gate", "Exit 3 if a system surely fell, and 1 if that cannot be told.")
+@flag("--gate", "Exit 3 if a system, or the agreement, surely fell, and 1 if that cannot be told.")
+@flag("--pairs", "Go by the verdicts on pairs.  [default: where only pairs are judged]")
+@flag("--agreement", "Say which of two rubrics or panels agrees better with the people who rated in one study.")
+@flag("--last-sheet", "With --agreement, take only the ratings of the last random sheet, as a final test.")
 @options.as_json
 def diff(as_json: bool, **arguments: Any) -> None:
-    """Show each system's change from one study to another. No model is called."""
+    """Show the change in each system's scores, or in the agreement with people. No model is called."""
     finish(judges.diff(**arguments), as_json)
 
 
@@ -97,6 +101,7 @@ def diff(as_json: bool, **arguments: Any) -> None:
 @click.argument("task")
 @click.argument("file")
 @value("--where", "SQL", 'Keep the rows that meet a condition, such as "overall >= 4".')
+@flag("--pairs", "Write a row for each pair, with its texts and its winner.  [default: where only pairs are judged]")
 @options.study
 def export(as_json: bool, **arguments: Any) -> None:
     """Write the items with all their columns, answers and reasons. No model is called.
@@ -120,7 +125,7 @@ def tables(as_json: bool, **arguments: Any) -> None:
 
 @click.command("import")
 @options.task
-@click.argument("file")
+@click.argument("file", nargs=-1, required=True)
 @value("--items", "FILE", "The items that were scored: ids, systems, and texts if there are any.")
 @choice("--role", "primary arbiter baseline specialist human", "What these judges are to the study.", "primary")
 @value("--name", None, "The judge's name.  [default: the judge_model or rater column, else the file's name]")
@@ -132,6 +137,7 @@ def import_scores(as_json: bool, **arguments: Any) -> None:
     """Add scores made elsewhere, by models or by people.
 
     FILE holds records, a table with item_id and a column per dimension or a column overall, or WMT's MQM ratings.
+    A file that a rating page saved needs no option.
     """
     finish_with_report(judges.import_scores(**arguments), as_json)
 
@@ -141,15 +147,18 @@ def import_scores(as_json: bool, **arguments: Any) -> None:
 @value("--sample", "N", "Items on the sheet.", 100, int)
 @flag("--disputed", "Take the items that split the panel, or set it against a baseline.")
 @options.seed
-@choice("--format", "xlsx csv", "The kind of sheet.", "xlsx")
+@choice("--format", "xlsx csv html", "The kind of sheet. html is a page to rate on in a browser.", "xlsx")
 @flag("--pairs", "Put two texts on each row, and ask which is better.  [default: where only pairs are judged]")
 def review(as_json: bool, **arguments: Any) -> None:
     """Write a blind rating sheet for people."""
     result = judges.review(**arguments)
-    of_pairs = ["--pairs"] if "item_id" not in result["sheet"].columns else []
-    whose = ["--role", "human", "--name", "RATER"]
-    back = command_line("import", arguments["task"], result["file"].item(), *of_pairs, *whose, "--study", result.study)
-    finish(result, as_json, f"Give each rater a copy. Read each back with: {back}")
+    if arguments["format"] == "html":
+        what, how = "Read the files that they save", ["FILE..."]
+    else:
+        of_pairs = ["--pairs"] if "item_id" not in result["sheet"].columns else []
+        what, how = "Read each back", [result["file"].item(), *of_pairs, "--role", "human", "--name", "RATER"]
+    back = command_line("import", arguments["task"], *how, "--study", result.study)
+    finish(result, as_json, f"Give each rater a copy. {what} with: {back}")
 
 
 @click.command()
@@ -181,6 +190,31 @@ def learn(as_json: bool, **arguments: Any) -> None:
     result = judges.learn(**arguments)
     use = command_line("run", arguments["task"], "ITEMS", "--judge", result["learned"]["judge"][0], "--study", "DIR")
     finish(result, as_json, "" if result.status else f"Score other items with: {use}")
+
+
+@click.command("filter")
+@options.task
+@click.argument("items")
+@click.option("--out", required=True, metavar="DIR", help="The folder for the kept rows, with a file for each shard.")
+@value("--keep", "SHARE", "Keep this share of the rows, such as 0.33.", kind=float)
+@value("--min-score", "SCORE", "Or keep the rows whose predicted overall score is at least this.", kind=float)
+@value("--calls", "N", "The most calls that the panel may make, earlier and repeated ones included.", kind=int)
+@options.budget
+@value("--by", "A,B", "Keep the same share for each value of these columns, such as system.", "")
+@value("--reader", "accurate|fast|HUB_ID", "What reads the texts, as for `learn`.", "fast")
+@options.panel
+@value("--ray", "ADDRESS", "Score and write the shards on this Ray cluster, whose workers must reach the same files.")
+@options.scores_only
+@options.seed
+@options.dry_run
+@options.columns
+def filter_rows(as_json: bool, **arguments: Any) -> None:
+    """Keep the best of many rows. The panel judges a sample, and a judge that learns from it scores them all.
+
+    ITEMS is a file, a folder, or a pattern in quotes. With --judge learned/DIR, that judge is used. If the filter is
+    not shown to beat chance, no row is written, and the exit status is 3.
+    """
+    finish(judges.filter(**arguments), as_json)
 
 
 @click.command()
@@ -231,5 +265,5 @@ def init(folder: str, as_json: bool) -> None:
 
 COMMANDS = [
     *(run, compare, audit, report, diff, export, tables),
-    *(import_scores, review, select, learn, exam, show, check, init),
+    *(import_scores, review, select, learn, filter_rows, exam, show, check, init),
 ]

@@ -63,31 +63,32 @@ facts = value("--panel", "FILE", "A panel file with aliases, families and prices
 study = _all(value("--study", "DIR", "The study folder.  [default: outputs]"), as_json)
 task = _all(click.argument("task"), study)
 task_and_items = _all(task, click.argument("items", required=False))
-files = _all(
-    _fields(
-        "--map",
-        "FIELD=COLUMN",
-        "fable=story",
-        "Read a field from a column of another name, or with FIELD= from none. Repeatable.",
-    ),
-    flag("--skip-invalid", "Go on without invalid rows or cells."),
-    click.option(
-        "--encoding", default="utf-8", metavar="NAME", help="For a text file that is not UTF-8, such as cp1252."
-    ),
+_map = _fields(
+    "--map",
+    "FIELD=COLUMN",
+    "fable=story",
+    "Read a field from a column of another name, or with FIELD= from none. Repeatable.",
 )
+_encoding = click.option(
+    "--encoding", default="utf-8", metavar="NAME", help="For a text file that is not UTF-8, such as cp1252."
+)
+columns = _all(_map, _encoding)
+files = _all(_map, flag("--skip-invalid", "Go on without invalid rows or cells."), _encoding)
 item_files = _all(files, value("--systems", "A,B,C", "The file has a column for each of these systems.", ""))
-judges = _all(
+panel = _all(
     value("--panel", "FILE_OR_PRESET", "A panel file, `paper`, `embedded`, or a study's manifest.json."),
     click.option(
         "--judge", multiple=True, metavar="SPEC", help="PROVIDER/NAME, learned/DIR, or MODEL@URL. Repeatable."
     ),
-    value("--ray", "ADDRESS", "Run embedded judges on this Ray cluster."),
 )
+judges = _all(panel, value("--ray", "ADDRESS", "Run embedded judges on this Ray cluster."))
+dry_run = flag("--dry-run", "Estimate calls, tokens, dollars and time, and call nothing.")
+budget = value("--budget", "DOLLARS", "The most that the study may have cost, earlier calls included.", kind=float)
 calls = _all(
     judges,
     value("--limit", "N", "Take whole groups in file order, up to N items.", kind=int),
     seed,
     flag("--fresh", "Move these judges' records aside, and ask again."),
-    flag("--dry-run", "Estimate calls, tokens, dollars and time, and call nothing."),
-    value("--budget", "DOLLARS", "The most that the study may have cost, earlier calls included.", kind=float),
+    dry_run,
+    budget,
 )

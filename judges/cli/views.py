@@ -8,10 +8,11 @@ import polars as pl
 from judges.api.result import Result
 from judges.auditing.scorecard import notes, scorecard_rows
 from judges.auditing.tables import SCORECARD
-from judges.changes.tables import CHANGES
+from judges.changes.tables import AGREEMENT_CHANGE, CHANGES
 from judges.cli.output import say, say_lines
 from judges.exams.sentences import KEYS
 from judges.exams.tables import DETECTION, ERRORS, EXAM, EXAM_OF_ONE, ROBUSTNESS, SUSPECTS
+from judges.filtering.tables import FILTER, FILTER_SLICES
 from judges.learning.tables import LEARNED
 from judges.output.table import Table
 from judges.output.terminal import print_table
@@ -152,7 +153,8 @@ _VIEWS: dict[str, list[View]] = {
     "report": [*_OF_SYSTEMS, _main_accuracies],  # the rest is on the page
     "select": [SELECTION, _alt_tests],
     "learn": [LEARNED],
-    "diff": [CHANGES],
+    "filter": [FILTER, FILTER_SLICES],
+    "diff": [CHANGES, AGREEMENT_CHANGE],
     "check": [CHECKS],
     "show": [_show, VERDICTS],
     "tables": [CHECK, _differences],

@@ -45,7 +45,8 @@ class Engine:
         new = {label: judge for label, judge in judges.items() if (label, judge) not in self._workers}
         if not new:
             return
-        if self._budget and (unknown := [label for label, judge in new.items() if price_of(judge) is None]):
+        needs_prices = self._budget and self._budget.counts_dollars
+        if needs_prices and (unknown := [label for label, judge in new.items() if price_of(judge) is None]):
             raise InputError(
                 f"{option('budget')} needs every price, and that of {some(unknown)} is unknown. Give the judge "
                 "`price: [input, output]` in dollars per million tokens, or `price: [0, 0]` for a server of your own."

@@ -131,7 +131,9 @@ def share_of_open_files(connections: int) -> float:
 class Budget:
     """Each attempt first sets aside the most that it could cost, so calls in flight cannot pass the limit."""
 
-    def __init__(self, limit: float, spent: float) -> None:
+    def __init__(self, limit: float = math.inf, spent: float = 0, calls_left: float = math.inf) -> None:
+        self.counts_dollars = limit < math.inf
+        self._calls_left = calls_left
         self._limit = limit
         self._spent = spent
         self._reserved: list[float] = []
@@ -140,6 +142,14 @@ class Budget:
 
     def spend(self, cost: float) -> None:
         self._spent += cost
+
+    def take_call(self) -> None:
+        """Each request counts, also one that repeats a failed one."""
+        if self._calls_left < 1:
+            raise Permanent(
+                Cause.BUDGET, f"the study has made all of its calls. Go on with a higher {option('calls')}."
+            )
+        self._calls_left -= 1
 
     @asynccontextmanager
     async def reserving(self, most: float) -> AsyncIterator[None]:

@@ -140,6 +140,8 @@ class Sender:
                 await self._rate.wait(self._gate)
             if caller.tally.stopped:
                 raise caller.tally.stopped
+            if self.budget:
+                self.budget.take_call()
             return await self._attempt(request, caller)
 
     async def _attempt(self, request: Request, caller: Caller) -> Sent:

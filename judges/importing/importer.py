@@ -12,6 +12,7 @@ from judges.importing.matching import match_scores
 from judges.importing.pair_table import PAIR_FIELDS, PairTable
 from judges.importing.raters import Raters
 from judges.importing.score_table import LONG_FIELDS, ScoreTable
+from judges.importing.sittings import ORIGIN, as_saved, is_outdated
 from judges.importing.source import Source, check_sheet, is_a_sheet
 from judges.importing.wmt import WMT_COLUMNS, WmtTable, is_wmt_table
 from judges.importing.writing import FoundScores, FoundVerdicts
@@ -20,7 +21,7 @@ from judges.items.identity import check_overlap, fill_in, merged
 from judges.items.items import Items
 from judges.items.reading import read_items
 from judges.items.rows import read_rows
-from judges.spec.judge import VOTING, Judge
+from judges.spec.judge import VOTING, Judge, Role
 from judges.spec.panel_spec import PanelSpec
 from judges.spec.task import OVERALL, Task
 from judges.study.manifest import TaskEntry
@@ -32,7 +33,7 @@ _FIRST_ROWS = 100  # whose columns tell what kind of table a file is
 
 
 class Imported(NamedTuple):
-    records: list[tuple[str, int]]  # for each name in the table, its judge and how many records it made
+    records: list[tuple[str, Role, int]]  # for each name in the table, its judge and how many records it made
     warnings: list[str]
 
 
@@ -46,8 +47,12 @@ def import_answers(
     entry = _entry(store, task)
     task = entry.task
     columns = _columns(task, source)
+    if ORIGIN in columns:
+        source = as_saved(source, entry)
+    if is_outdated(source, entry):
+        return Imported([], [f"{source} is passed over, since the study has that save or a later one."])
     is_wmt = is_wmt_table(task, source, columns)
-    is_sheet = is_a_sheet(entry, columns)
+    is_sheet = bool(source.saved) or is_a_sheet(entry, columns)
     if is_sheet:
         check_sheet(task, source)
 
@@ -59,7 +64,7 @@ def import_answers(
             raise InputError(f"{option('systems')} has no use here, since each row names its system. Leave it out.")
         source = replace(source, reading=replace(source.reading, systems=()))
 
-    earlier = (entry.pairs.judges if entry.pairs else {}) if source.of_pairs else entry.judges
+    earlier = source.members(entry)
     held = [member.judge for member in earlier.values()]
     raters = Raters(source, earlier, [*known, *held] if panel else [*held, *known])
     whole_item = not source.of_pairs and not is_wmt and _rates_whole_items(task, source, columns)
@@ -81,6 +86,9 @@ def import_answers(
     members = raters.as_members(found.by_rater, scale, whole_item)
     if source.role == "human" and (person := raters.namesake):
         raters.check_is_a_correction(list(found.changes(raters.file_name, store, person)))
+    for name, member in members.items():
+        if (label := member.judge.model) in earlier:
+            raters.check_is_one_person(label, found.changes(name, store, earlier[label]))
     warnings = []
     if panel and not any(answers_to(judge, name) for name in members for judge in panel.judges):
         warnings.append(f"{option('panel')} names none of these judges, so it gives them no family and no price.")
@@ -94,7 +102,26 @@ def import_answers(
             warnings.append(
                 "These scores have no token probabilities, so the aggregate is now `median`, not `expected`."
             )
-    return Imported([(member.judge.model, len(found.by_rater[name])) for name, member in members.items()], warnings)
+    records = [(member.judge.model, source.role, len(found.by_rater[name])) for name, member in members.items()]
+    return Imported(records, warnings)
+
+
+def import_files(
+    store: Store, task: Task, sources: Sequence[Source], panel: PanelSpec | None, known: Sequence[Judge]
+) -> Imported:
+    """One after another. None replaces an answer from an earlier one, unless it is a later save of the same work."""
+    imported = Imported([], [])
+    for number, source in enumerate(sources):
+        before = tuple(earlier.rows for earlier in sources[:number])
+        try:
+            records, warnings = import_answers(store, task, replace(source, after=before), panel, known)
+        except InputError as error:
+            if not before:
+                raise
+            raise InputError(f"{error} The study has the files before it, and none from that one on.") from None
+        imported.records.extend(records)
+        imported.warnings.extend(warnings)
+    return imported
 
 
 def _entry(store: Store, task: Task) -> TaskEntry:

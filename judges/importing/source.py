@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.common.text import fold
@@ -13,7 +15,19 @@ from judges.items.rows import read_rows
 from judges.items.rows.workbook import open_workbook
 from judges.spec.judge import Role
 from judges.spec.task import Task
-from judges.study.manifest import TaskEntry
+from judges.study.manifest import Member, TaskEntry
+
+
+class Saved(BaseModel, frozen=True):
+    """What a rating page writes into each row of a file."""
+
+    task: str
+    pairs: bool
+    sitting: str  # the page's id, a hyphen, and a random name for one person's work in one browser
+    changes: int  # how many there have been in that sitting, so a later save has more
+
+    def shares_its_page(self, sitting: str) -> bool:
+        return sitting != self.sitting and sitting.partition("-")[0] == self.sitting.partition("-")[0]
 
 
 @dataclass(frozen=True)
@@ -27,9 +41,15 @@ class Source:
     items: Rows | None = None  # a table of the items, which `reading.map` may mean too
     scale: str | None = None
     of_pairs: bool = False
+    saved: Saved | None = None
+    after: tuple[Rows, ...] = ()  # the files that the same command has imported before it
 
     def __str__(self) -> str:
         return source_name(self.rows)
+
+    def members(self, entry: TaskEntry) -> dict[str, Member]:
+        """The judges and people that it would join."""
+        return (entry.pairs.judges if entry.pairs else {}) if self.of_pairs else entry.judges
 
 
 def is_a_sheet(entry: TaskEntry, columns: set[str]) -> bool:

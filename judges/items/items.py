@@ -61,14 +61,19 @@ def _group(*context: str) -> str:
     return sys.intern(digest(*map(squeeze, context))) if any(text.strip() for text in context) else ""
 
 
-def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row_at: int, place: str = "") -> Item:
+def group_of(task: Task, fields: Mapping[str, str]) -> str:
+    """It is empty for an item that is its own group."""
     context = [task.group_field] if task.group_field else [block.field for block in task.blocks if not block.judged]
     if fields.get(COPY):
         context.append(COPY)
+    return _group(*(fields.get(name, "") for name in context))
+
+
+def _describe(task: Task, fields: Mapping[str, str], size: int, offset: int, row_at: int, place: str = "") -> Item:
     return Item(
         id=fields["item_id"],
         system=sys.intern(trim(fields.get(task.system_field, "")) or ONE_SYSTEM),
-        group=_group(*(fields.get(name, "") for name in context)),
+        group=group_of(task, fields),
         digest=texts_digest(task, fields),
         size=size,
         offset=offset,

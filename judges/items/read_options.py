@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from judges.common.errors import InputError, one_of, suggest
+from judges.common.errors import InputError, at_least, one_of, suggest
 from judges.common.options import argument, option
 from judges.common.text_files import check_encoding
 from judges.items.frames import Rows
@@ -25,9 +25,12 @@ class ReadOptions:
     constant: Mapping[str, str] = field(default_factory=dict)  # texts that every row gets, by field
     add: bool = False  # the items join the study's, and do not replace them
     lines: Mapping[str, Paths] = field(default_factory=dict)  # parallel files by field, in place of a table
+    sample: int | None = None  # the most items to take, in whole groups drawn at random
+    seed: int = 0  # of that draw
 
     def __post_init__(self) -> None:
         one_of("empty", self.empty, ("lowest",))
+        at_least("sample", self.sample, 1)
         check_encoding(self.encoding)
 
     def check_source(self, items: Rows | None) -> None:
@@ -37,7 +40,7 @@ class ReadOptions:
                 "field again for each file, or give a pattern in quotes."
             )
         if items is None and not self.lines:  # an option on how to read a file would do nothing
-            for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding"):
+            for name in ("add", "constant", "map", "systems", "skip_invalid", "encoding", "sample"):
                 if getattr(self, name) and getattr(self, name) != getattr(ReadOptions(), name):
                     raise InputError(f"{option(name)} needs {argument('items')} or {option('lines')}.")
 

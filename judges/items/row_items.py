@@ -33,7 +33,7 @@ class RowItems:
         self._frame: Any
         if is_path(rows):
             table = open_table(rows, item_fields(task), reading)
-            if Path(rows).suffix.lower() == ".parquet":
+            if Path(rows).suffix.lower() == ".parquet" and Path(rows).is_file():
                 self._read(table, table.rows, reading)
                 self._frame = pl.read_parquet(rows, glob=False)
             else:

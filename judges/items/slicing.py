@@ -1,7 +1,7 @@
 """Which slices an item is in: the values that its row has in a column."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from judges.common.errors import InputError, suggest
@@ -24,14 +24,14 @@ def slices(items: Items, columns: Sequence[str], only: Iterable[str] | None = No
     for item_id in items if only is None else only:
         cells = {fold(name): value for name, value in items.row(item_id).items()}
         for column in columns:
-            value = cells[fold(column)] if fold(column) in cells else at_path(cells, column)
-            for name in _names(value):
+            for name in slices_of(cells, column):
                 found[column].setdefault(name, []).append(item_id)
     return {column: values for column, values in found.items() if values.keys() - {NO_VALUE}}
 
 
-def _names(value: Any) -> Iterable[str]:
-    value = nested(value)
+def slices_of(cells: Mapping[str, Any], column: str) -> Iterable[str]:
+    """One row's values in a column. `cells` are by folded name."""
+    value = nested(cells[fold(column)] if fold(column) in cells else at_path(cells, column))
     entries = value if isinstance(value, list) else [value]
     names = [
         trim(entry) if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False)

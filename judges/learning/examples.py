@@ -34,7 +34,7 @@ class Examples:
     groups: Ints
 
     @classmethod
-    def labelled(cls, ratings: Ratings, labels: Labels) -> Self:
+    def labelled(cls, ratings: Ratings, labels: Labels, groups: Ints) -> Self:
         """An empty text is left out, since no judge is asked about one."""
         task, items = ratings.task, ratings.items
         labelled = [row for row in np.flatnonzero(labels.labelled) if not items[ratings.ids[row]].empty]
@@ -47,7 +47,7 @@ class Examples:
         fields = [items.fields(ratings.ids[row]) for row in rows]
         keys = [item_key(task, of_item) for of_item in fields]
         by_key = np.argsort(keys, kind="stable")
-        groups = linked_groups(task, fields, ratings.groups[rows], keys)
+        groups = linked_groups(task, fields, groups[rows], keys)
         order = by_key[np.argsort(codes(groups[by_key]), kind="stable")]
         return cls(rows, fields, keys, groups).only(order)
 

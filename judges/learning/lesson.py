@@ -42,12 +42,13 @@ class Learnt:
 class Lesson:
     """Making one checks the labels. Nothing is downloaded or read before `learn`."""
 
-    def __init__(self, answers: Answers, source: str) -> None:
+    def __init__(self, answers: Answers, source: str, groups: Ints | None = None) -> None:
+        """Items of one group are held out together. `groups` takes the place of those of their contexts."""
         self._answers = answers
         self._task = answers.task.model_copy(update={"examples": ()})
         self._labels: Labels = labels_from(answers, source)
         self._warnings = list(self._labels.warnings)
-        self._examples = Examples.labelled(answers, self._labels)
+        self._examples = Examples.labelled(answers, self._labels, answers.groups if groups is None else groups)
         if len(self._examples.rows) > MAX_LABELS:
             self._warnings.append(f"It learns from {MAX_LABELS:,} of the {len(self._examples.rows):,} labelled items.")
             self._examples = self._examples.only(range(MAX_LABELS))

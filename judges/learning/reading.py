@@ -15,7 +15,7 @@ from judges.spec.task import Task
 
 
 def read_all(
-    reader: Reader, task: Task, items: Sequence[Mapping[str, str]]
+    reader: Reader, task: Task, items: Sequence[Mapping[str, str]], says_progress: bool = True
 ) -> tuple[Features | None, dict[int, Fault]]:
     """The features of the items that can be read, in their order, and by place the faults of the others."""
     place_of = {Texts(fields): place for place, fields in enumerate(items)}
@@ -34,7 +34,8 @@ def read_all(
         faults |= {place_of[texts]: fault for texts, fault in reading.faults.items()}
         ended = {*reading.texts, *reading.faults}
         waiting = [texts for texts in waiting if texts not in ended]
-        progress.note(len(places) + len(faults))
+        if says_progress:
+            progress.note(len(places) + len(faults))
     return (Features.stacked(parts).of_rows(np.argsort(places)) if parts else None), faults
 
 

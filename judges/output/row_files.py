@@ -41,9 +41,12 @@ def check_format(path: Path) -> None:
         )
 
 
-def file_parts(path: Path, rows: Iterable[Row], frame: pl.DataFrame) -> Iterator[bytes]:
-    """The file's content, bit by bit. `frame` holds the same rows, with one type for each column."""
-    parts = _parts(unpacked_name(path).suffix.lower(), rows, frame)
+def file_parts(path: Path, rows: Iterable[Row], frame: pl.DataFrame, as_given: bool = False) -> Iterator[bytes]:
+    """The file's content, bit by bit. `frame` holds the same rows, with one type for each column.
+
+    With `as_given`, the rows come from a file of this format, and a CSV file's cells are not changed for Excel.
+    """
+    parts = _parts(unpacked_name(path).suffix.lower(), rows, frame, as_given)
     if path.suffix.lower() != ".gz":
         yield from parts
         return
@@ -52,7 +55,7 @@ def file_parts(path: Path, rows: Iterable[Row], frame: pl.DataFrame) -> Iterator
     yield packer.flush()
 
 
-def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame) -> Iterable[bytes]:
+def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame, as_given: bool) -> Iterable[bytes]:
     if suffix in (".parquet", ".arrow"):
         return [_columnar(frame, suffix)]
     dates = (pl.Date, pl.Datetime) if suffix == ".xlsx" else ()
@@ -65,7 +68,7 @@ def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame) -> Iterable[by
         return [orjson.dumps(list(rows), _for_json, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)]
     if suffix in (".jsonl", ".ndjson"):
         return (orjson.dumps(row, _for_json, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
-    return _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t")
+    return _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t", as_given)
 
 
 def _leaves(kind: Any) -> set[Any]:
@@ -80,23 +83,24 @@ def _for_json(value: Any) -> Any:
 
 
 def _text(value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, date | time):
         return value.isoformat()
     return value if isinstance(value, str) else orjson.dumps(value, _for_json).decode()
 
 
 def _guarded(value: Any) -> str:
-    if value is None:
-        return ""
     is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value)
     return f"'{value}" if is_formula else _text(value)
 
 
-def _delimited(rows: Iterable[Row], columns: list[str], separator: str) -> Iterator[bytes]:
-    yield codecs.BOM_UTF8  # without it, Excel misreads UTF-8
+def _delimited(rows: Iterable[Row], columns: list[str], separator: str, as_given: bool) -> Iterator[bytes]:
+    if not as_given:
+        yield codecs.BOM_UTF8  # without it, Excel misreads UTF-8
     for cells in chain([columns], (map(row.get, columns) for row in rows)):
         line = io.StringIO()
-        csv.writer(line, delimiter=separator).writerow(map(_guarded, cells))
+        csv.writer(line, delimiter=separator).writerow(map(_text if as_given else _guarded, cells))
         yield line.getvalue().encode()
 
 

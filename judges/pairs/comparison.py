@@ -12,7 +12,7 @@ from judges.scores.ranking import slices_in_order
 from judges.scores.usage import usage_frame
 from judges.spec.record import PairRecord
 from judges.stats.aggregate import outcomes
-from judges.stats.arrays import present
+from judges.stats.arrays import Floats, present
 
 
 class Comparison:
@@ -22,18 +22,13 @@ class Comparison:
         self.preferences = preferences = preferences.counted()
         self._ranked_by = preferences.combined if preferences.voters else preferences.people
         self.ranking = PairRanking(preferences, self._ranked_by)
-        self.frames = {"strengths": self.ranking.strengths, "leads": self.ranking.leads, "preferences": self._pairs()}
+        pairs = preferences_frame(preferences, self._ranked_by).filter(
+            present(self._ranked_by) | preferences.unfinished
+        )
+        self.frames = {"strengths": self.ranking.strengths, "leads": self.ranking.leads, "preferences": pairs}
         if preferences.voters and present(preferences.people).any():
             self.frames["people_strengths"] = PairRanking(preferences, preferences.people, may_be_open=False).strengths
         self.frames["pair_usage"] = usage_frame(preferences)
-
-    def _pairs(self) -> pl.DataFrame:
-        preferences, items, shares = self.preferences, self.preferences.items, self._ranked_by
-        votes = preferences.vote_counts(preferences.voters or preferences.members("human"))
-        rows = []
-        for (a, b), share, won, voted in zip(preferences.pairs, shares, outcomes(shares), votes, strict=True):
-            rows.append((a, b, items[a].system, items[b].system, share, {1: a, 0: b}.get(won), voted))
-        return PREFERENCES.frame(rows).filter(present(shares) | preferences.unfinished)
 
     def slices(self, columns: Sequence[str]) -> pl.DataFrame:
         """A pair is in a slice if both of its texts are. A system with no pair there has a row with no strength."""
@@ -44,6 +39,15 @@ class Comparison:
             systems = {preferences.items[item_id].system for item_id in ids}
             rows += [{"by": column, "value": value, **row} for row in strengths.to_dicts() if row["system"] in systems]
         return PAIR_SLICES.frame(rows)
+
+
+def preferences_frame(preferences: Preferences, shares: Floats) -> pl.DataFrame:
+    """A row for every pair, also for one with no share."""
+    items, votes = preferences.items, preferences.vote_counts(preferences.voters or preferences.members("human"))
+    rows = []
+    for (a, b), share, won, voted in zip(preferences.pairs, shares, outcomes(shares), votes, strict=True):
+        rows.append((a, b, items[a].system, items[b].system, share, {1: a, 0: b}.get(won), voted))
+    return PREFERENCES.frame(rows)
 
 
 def verdicts_frame(records: Mapping[str, Sequence[PairRecord]]) -> pl.DataFrame:

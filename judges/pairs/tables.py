@@ -77,6 +77,17 @@ PREFERENCES = Table("preferences", "Preferences", "The panel's preference in eac
     Column("winner", str, "The id of the item that wins.", "the pair is a tie, or unfinished"),
     Column("votes", int, "The number of members that have a preference."),
 )
+PAIR_ROWS = PREFERENCES.like(
+    "rows", "Exported pairs", "With `--pairs`, the frame `rows` has a row for each pair.", folder=None
+).with_columns(
+    Column("<block>", str, "A context. If two items of some pair differ in it, it has a column for each, as below."),
+    Column("<judged>_a", str, "The text of `item_a`."),
+    Column("<judged>_b", str, "The text of `item_b`."),
+    Column("chosen", str, "The text that wins.", "the pair is a tie, or unfinished"),
+    Column("rejected", str, "The other text.", "the pair is a tie, or unfinished"),
+    Column("people_preference", float, "The mean share that people gave `item_a`.", "nobody has judged the pair"),
+    Column("verdicts", list, "Each verdict, as `judge`, `shown_first`, `winner` and `reason`. A tie has no winner."),
+)
 ORDER_BIAS = Table(
     "order_bias", "Each judge in both orders", "Each judge's liking for the text that is shown first.", digits=3
 ).with_columns(

@@ -1,5 +1,7 @@
 """Writing a rating sheet, of items or of pairs, and noting in the study what is on it."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -7,8 +9,10 @@ from judges.common.errors import InputError
 from judges.common.options import option
 from judges.items.pairs import from_key
 from judges.pairs.preferences import load_preferences
+from judges.people.page.build import rating_page
 from judges.people.sampling import disputed_items, disputed_pairs, random_items, random_pairs
 from judges.people.sheet import Sheet, item_sheet, pair_sheet
+from judges.spec.record import now
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.manifest import PairsEntry
 from judges.study.ratings import Ratings
@@ -35,10 +39,19 @@ def write_sheet(
         raise InputError(f"{which} Leave out {option('disputed', True)}.")
     if not keys:
         raise InputError(f"{store.root} has {_NO_PAIR}" if of_pairs else _NO_ITEM)
-    sheet = pair_sheet(ratings.items, list(map(from_key, keys)), seed) if of_pairs else item_sheet(ratings.items, keys)
-    content = sheet.content(suffix)
+    if of_pairs:
+        sheet = pair_sheet(ratings.items, list(map(from_key, keys)), seed)
+    else:
+        sheet = item_sheet(ratings.items, keys, needs_texts=suffix == "html")
+    task = ratings.task.name
+    forms: dict[str, Callable[[], bytes]] = {
+        "xlsx": sheet.as_workbook,
+        "csv": sheet.as_csv,
+        "html": partial(rating_page, sheet, task),
+    }
+    content = forms[suffix]()
 
-    stem = f"{ratings.task.name}{'_pairs' if of_pairs else ''}_{'disputed' if disputed else 'random'}"
+    stem = f"{task}{'_pairs' if of_pairs else ''}_{'disputed' if disputed else 'random'}"
     names = (PurePosixPath("review", f"{stem}{f'_{n}' if n > 1 else ''}.{suffix}") for n in count(1))
     file = next(name for name in names if not (store.root / name).exists())
     with store.updating_task(ratings.task) as update:
@@ -46,6 +59,8 @@ def write_sheet(
         update.entry.note_on_sheet(keys, disputed, of_pairs)
         reviews = update.entry.reviews
         reviews.codes |= sheet.codes
+        if not disputed:
+            reviews.last, reviews.last_drawn = keys, now()
         for key in keys:  # it may have been on an earlier sheet that nobody filled in
             reviews.waiting.pop(key, None)
         reviews.waiting |= waiting

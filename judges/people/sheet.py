@@ -28,23 +28,31 @@ class Sheet:
     codes: dict[str, str]  # the item behind each stand-in for an id
     warnings: list[str]
 
-    def content(self, suffix: str) -> bytes:
-        """In a CSV file, the rubric goes in the first cell of a last column."""
+    @property
+    def of_pairs(self) -> bool:
+        return "item_id" not in self.frame.columns
+
+    @property
+    def rubric(self) -> list[str]:
         dimensions = self.task.dimensions.items()
-        rubric = [self.task.instructions, *(f"{name} {dimension.describe()}" for name, dimension in dimensions)]
-        if suffix == "xlsx":
-            return _as_workbook(self.task, self.frame, rubric)
-        column = pl.Series("rubric", ["\n\n".join(rubric)]).extend_constant(None, len(self.frame) - 1)
+        return [self.task.instructions, *(f"{name} {dimension.describe()}" for name, dimension in dimensions)]
+
+    def as_csv(self) -> bytes:
+        """The rubric goes in the first cell of a last column."""
+        column = pl.Series("rubric", ["\n\n".join(self.rubric)]).extend_constant(None, len(self.frame) - 1)
         return to_csv(self.frame.with_columns(column)).encode("utf-8-sig")
 
+    def as_workbook(self) -> bytes:
+        return _as_workbook(self.task, self.frame, self.rubric)
 
-def item_sheet(items: Items, ids: list[str]) -> Sheet:
+
+def item_sheet(items: Items, ids: list[str], needs_texts: bool) -> Sheet:
     """It shows the items' ids, or codes if any of those would give a system away."""
     task = items.task
     is_coded = len(items.systems()) > 1 and any(_names_its_system(items[item_id]) for item_id in ids)
     codes = {f"item-{digest(task.name, item_id)[:10]}": item_id for item_id in ids if is_coded}
     bare = [item_id for item_id in ids if not items[item_id].whole]
-    if bare and is_coded:
+    if bare and (is_coded or needs_texts):
         raise InputError(
             f"The study has no text for {some(bare, 3)}, and a blind sheet cannot show such ids, so nobody could "
             f"rate them. Import the scores again with {option('items', 'FILE')}."

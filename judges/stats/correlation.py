@@ -51,6 +51,22 @@ def spearman(a: Floats, b: Floats, groups: Ints) -> Estimate:
     return allow_for_unrelated(jackknife.estimate(statistic, "one side is constant"), len(np.unique(groups[both])))
 
 
+def rho_change(old: Floats, new: Floats, reference: Floats, groups: Ints) -> tuple[float, float, Estimate]:
+    """Two judges' rho with one reference, and the later less the earlier, with a jackknife interval over groups.
+
+    There may be no gaps. A judge that gives every item one score tells nothing, so its rho counts as 0.
+    """
+    jackknife = Jackknife(np.array([old, new, reference]), groups)
+
+    def rhos(weights: Floats) -> Floats:
+        *judges, theirs = (_ranks(side, weights) for side in jackknife.patterns)
+        found = np.nan_to_num([_weighted_pearson(ours, theirs, weights) for ours in judges])
+        return np.where(present(_weighted_pearson(theirs, theirs, weights)), found, np.nan)
+
+    change = jackknife.estimate(lambda weights: np.diff(rhos(weights), axis=0)[0], "the people's ratings do not vary")
+    return rho(old, reference) or 0.0, rho(new, reference) or 0.0, change
+
+
 def system_rho(a: Floats, b: Floats, systems: Ints, groups: Ints) -> float | None:
     """Spearman's rho between the systems' means."""
     return rho(*system_means(a, b, systems, groups))

@@ -4,6 +4,7 @@ A feature says what it asks in a `Work`, and `drive` carries that out. Nothing h
 calls are made, since they would hold up the first request by a second.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -37,9 +38,15 @@ class CallOptions:
     dry_run: bool = False
     budget: float | None = None
     ray: str | None = None
+    calls_left: float = math.inf  # the most requests that may be sent
 
     def __post_init__(self) -> None:
         at_least("budget", self.budget, 0)
+
+    def as_budget(self, spent_so_far: Callable[[], float]) -> Budget | None:
+        if self.budget is not None:
+            return Budget(self.budget, spent_so_far(), self.calls_left)
+        return Budget(calls_left=self.calls_left) if self.calls_left < math.inf else None
 
 
 class Work(ABC):
@@ -80,7 +87,8 @@ class Asking(Generic[Subject]):
         keys: Callable[[Sequence[Subject]], Sequence[str]],
     ) -> None:
         """`ids` are those of all the items of the run. `keys` names the calls about some subjects."""
-        self._panel, self._calls, self._keys = panel, calls, keys
+        self._panel, self._calls = panel, calls
+        self._keys: Callable[[Sequence[Subject]], Sequence[str]] = keys
         self._samples = {label: items.drawn(ids, of.sample) for label, of in panel.judges.items() if of.sample}
 
     def of_everyone(self, subjects: Sequence[Subject]) -> Batch:
@@ -127,7 +135,7 @@ async def answered(work: Work, engine: Engine | None = None) -> AsyncIterator[No
     _refuse_withheld(work)
     async with AsyncExitStack() as stack:
         if engine is None:
-            budget = None if options.budget is None else Budget(options.budget, spent(store, work.judges))
+            budget = options.as_budget(lambda: spent(store, work.judges))
             engine = await stack.enter_async_context(Engine(budget, options.ray))
         engine.add(work.judges)
         with store.writing():

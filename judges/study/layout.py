@@ -94,3 +94,8 @@ def questions(benchmark: str) -> Path:
 
 def exam_records(benchmark: str, setup: str, stem: str) -> Path:
     return Path(EXAMS, benchmark, setup, f"{benchmark}_{stem}.jsonl")
+
+
+def filter_judge(task: str) -> Path:
+    """The folder of the judge that `filter` has learnt."""
+    return Path(f"{task}_filter_judge")

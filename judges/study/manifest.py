@@ -45,6 +45,8 @@ class Member(BaseModel):
     scale: str | None = None  # for a person who rated on another scale than the task's
     whole_item: bool = False  # that person gave one rating an item, under `overall`
     source: str | None = None  # for imported records, a digest of the path of the file that they last came from
+    sittings: dict[str, int] = Field(default_factory=dict)  # at a rating page, each with the changes that are imported
+    learnt_from: list[str] = Field(default_factory=list)  # for a learned judge, the `item_key` of each such item
     outdated: tuple[str, str] | None = None  # under another rubric: a digest of the one it was asked, and `request`
 
     @property
@@ -81,6 +83,8 @@ class Reviews(BaseModel):
 
     random: list[str] = Field(default_factory=list)
     disputed: list[str] = Field(default_factory=list)
+    last: list[str] = Field(default_factory=list)  # the items, or the keys of the pairs, on the last random sheet
+    last_drawn: str = ""  # the time of that sheet
     codes: dict[str, str] = Field(default_factory=dict)  # stand-ins for ids that would give the system away
     # By item or pair on a random sheet: those drawn just before it, and left off since they were rated as disputed.
     waiting: dict[str, list[str]] = Field(default_factory=dict)
@@ -173,6 +177,15 @@ class TaskEntry(PanelEntry):
     pairs: PairsEntry | None = None
     selecting: SelectOptions | None = None
     learned: dict[str, list[dict[str, Any]]] = Field(default_factory=dict)  # by judge, its rows of that table
+
+    @property
+    def has_only_pairs(self) -> bool:
+        """Whether nobody has scored an item, so that a command means the verdicts on pairs without being told."""
+        return self.pairs is not None and not self.judges
+
+    @property
+    def has_people(self) -> bool:
+        return bool(self.members("human") or (self.pairs and self.pairs.members("human")))
 
     def note_on_sheet(self, keys: Iterable[str], disputed: bool, of_pairs: bool) -> None:
         """Keep that these items, or pairs, were put before people, and for which reason."""

@@ -123,17 +123,6 @@ class Ratings(Votes):
         return any(item.group for item in self.items.values())
 
     @cached_property
-    def optional_shown(self) -> list[str]:
-        """The optional blocks that any item has a text for."""
-        optional = unseen = [block.field for block in self.task.blocks if block.optional]
-        for item_id in self.ids:
-            if not unseen:
-                break
-            fields = self.items.fields(item_id)
-            unseen = [name for name in unseen if not fields.get(name, "").strip()]
-        return [name for name in optional if name not in unseen]
-
-    @cached_property
     def picked_for_dispute(self) -> Mask:
         """The items that people rated because they were disputed, and not by the luck of a draw."""
         return self.among(set(self.entry.reviews.disputed) - set(self.entry.reviews.random))

@@ -143,6 +143,8 @@ class TaskUpdate:
         member.files = [str(calls.path)]
         member.request = calls.requests.digest
         member.outdated = None
+        if calls.judge.is_learned and not calls.judge.withheld:  # its folder may later hold another judge
+            member.learnt_from = list(calls.judge.card.folds)
         return member
 
 

@@ -95,6 +95,17 @@ class Votes(ABC):
         return system_families(self.system_names, judges, self.panel.system_families)
 
     @cached_property
+    def optional_shown(self) -> list[str]:
+        """The optional blocks that any item has a text for."""
+        optional = unseen = [block.field for block in self.task.blocks if block.optional]
+        for item_id in self.items:
+            if not unseen:
+                break
+            fields = self.items.fields(item_id)
+            unseen = [name for name in unseen if not fields.get(name, "").strip()]
+        return [name for name in optional if name not in unseen]
+
+    @cached_property
     def combined(self) -> Floats:
         """The panel's answers."""
         return self.panel.combine(self)

@@ -169,3 +169,16 @@ def test_rows_with_no_score_count_as_unscored_without_a_file_of_items(failure):
     result = judges.import_scores(task(), rows, name="ann")
     assert result["ranking"].select("system", "unscored").rows() == [("b", 29), ("a", 0)]
     assert "beyond chance" not in " ".join(result.summary)
+
+
+def test_of_several_files_none_replaces_another():
+    def ratings(name, rater, score):
+        return write_jsonl(name, [{"item_id": "a0", "rater": rater, "grammar": score}])
+
+    files = [ratings("1.jsonl", "ann", 1), ratings("2.jsonl", "bo", 2), ratings("3.jsonl", "ann", 3)]
+    with pytest.raises(
+        judges.InputError, match=r"3\.jsonl is not imported, since it would replace 1 answer.*before it"
+    ):
+        judges.import_scores(task(), files, items=notes(), role="human")
+    verdicts = judges.export("notes", "rows.jsonl")["rows"]["verdicts"][0]
+    assert [(each["judge"], each["answer"]) for each in verdicts] == [("ann", 1), ("bo", 2)]

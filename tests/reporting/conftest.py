@@ -29,15 +29,20 @@ def everything(tmp_path_factory):
     return folder / "outputs"
 
 
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
+def browser(request, downloads):
     with sync_playwright() as playwright:
         if request.param == "chromium":
             path = need(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium is not on PATH")
             launched = playwright.chromium.launch(executable_path=path, args=QUIET)
         else:
             path = need(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox is not on PATH")
-            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=downloads)
         yield launched
         launched.close()
 

@@ -5,6 +5,7 @@ from collections import Counter
 from judges.auditing import tables as auditing
 from judges.changes import tables as changes
 from judges.exams import tables as exams
+from judges.filtering import tables as filtering
 from judges.learning import tables as learning
 from judges.output.table import NO_FIGURE
 from judges.pairs import tables as pairs
@@ -20,11 +21,12 @@ BY_COMMAND = {
     "Ratings by people": people.TABLES,
     "`select`": selection.TABLES,
     "`learn`": learning.TABLES,
+    "`filter`": filtering.TABLES,
     "`audit`": auditing.TABLES,
     "`exam`": exams.TABLES,
     "Every command that calls a model": (study.CALLS, study.ESTIMATE),
     "`import`, `check`, `init` and `review`": (study.IMPORTED, study.CHECKS, study.FILES, people.SHEET, people.FILE),
-    "`diff` and `export`": (changes.CHANGES, scores.ROWS),
+    "`diff` and `export`": (changes.CHANGES, changes.AGREEMENT_CHANGE, scores.ROWS, pairs.PAIR_ROWS),
     "`show`": (study.ITEM, study.ATTEMPTS, study.ITEM_SCORES, study.QUESTION_SCORES, pairs.VERDICTS),
     "`tables`": (paper.HEADLINE, paper.CHECK, paper.DIFFERENCES),
 }

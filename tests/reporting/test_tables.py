@@ -13,6 +13,7 @@ from judges.paper.outline import KEYS as PAPER_TABLES
 from judges.reporting.page.tables import Tables
 from judges.reporting.tables import TASK_TABLES
 from judges.scores.tables import INDEPENDENCE
+from tests.filtering import test_filter
 from tests.helpers import ROOT, items, snapshot, task, write_jsonl
 from tests.learning.corpus import corpus, learn
 from tests.reporting import everything
@@ -40,6 +41,8 @@ def _every_command(serve):
     judges.review("notes", sample=4)
     judges.init("started")
     learn(corpus(), study="taught")
+    counting = serve(lambda asked: test_filter.worth(asked.text)).judge()
+    judges.filter(task(), test_filter.rows(300), out="kept", keep=0.5, calls=150, judge=counting, study="filtered")
 
     judge = serve(lambda asked: 3 if asked.schema else completion("A")).judge()
     judges.check(task(), items(), judge=judge, study="other")
@@ -49,6 +52,8 @@ def _every_command(serve):
     judges.import_scores(task(), preferred, role="human", name="ann", pairs=True, study="other")
     judges.run(task(), items(), judge=judge, study="other", by="topic")
     judges.diff("other", "other")
+    judges.diff("other", "other", agreement=True, pairs=True)
+    judges.export("notes", "pairs.jsonl", pairs=True, study="other")
     questions = [
         {"question": f"Is it {n}?", "choices": list("wxyz"), "answer": 1, "error_type": "ok" if n else "expert"}
         for n in range(3)

@@ -3,18 +3,19 @@
 import gzip
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from judges.common.errors import InputError
 from judges.common.sizes import MAX_DEPTH, size_of
 from judges.common.text import fold
-from judges.common.text_files import unpacked_name
 from judges.items.frames import MadeRows, Rows, as_narwhals, dictionaries, is_path, source_name
 from judges.items.kept_rows import notes_of_values
 from judges.items.rows.delimited import read_delimited
 from judges.items.rows.json_files import read_json
 from judges.items.rows.row import InputRow, Number, as_cell, keyed_row, plain
 from judges.items.rows.workbook import read_workbook
+from judges.items.shards import COLUMNAR, DELIMITED, JSON, WORKBOOKS, format_of, names_several, shards_of
 
 __all__ = ["InputRow", "Number", "plain", "read_rows"]
 
@@ -22,7 +23,7 @@ __all__ = ["InputRow", "Number", "plain", "read_rows"]
 def read_rows(
     source: Rows, expected: Collection[str], header: Sequence[str] | None = None, encoding: str = "utf-8"
 ) -> Iterator[InputRow]:
-    """The rows of a file, or of a table in memory, which gives exactly one row for each entry.
+    """The rows of a file, of a folder's or a pattern's files, or of a table in memory, which gives one for each entry.
 
     The `expected` column names find the header, the separator and the sheet. `header` names the columns of a CSV file
     that has no header of its own. `encoding` is that of a text file.
@@ -31,20 +32,22 @@ def read_rows(
         return source.rows
     if not is_path(source):
         return _read_memory(source)
-    return _read_file(Path(source), {fold(name) for name in expected}, header, encoding)
+    read = partial(_read_file, expected={fold(name) for name in expected}, header=header, encoding=encoding)
+    if not names_several(source):
+        return read(Path(source))
+    return (row.of_shard(shard.name) for shard in shards_of(source) for row in read(shard.path))
 
 
 def _read_file(path: Path, expected: set[str], header: Sequence[str] | None, encoding: str) -> Iterator[InputRow]:
     if not path.is_file():
-        raise InputError(f"{path} is a folder; name a file in it." if path.is_dir() else f"{path}: no such file.")
-    text_format = unpacked_name(path).suffix.lower()
-    if text_format in (".jsonl", ".ndjson", ".json"):
+        raise InputError(f"{path}: no such file.")
+    if format_of(path) in JSON:
         rows = read_json(path, expected, encoding)
-    elif text_format in (".csv", ".tsv", ".tab", ".txt"):
+    elif format_of(path) in DELIMITED:
         rows = read_delimited(path, expected, header, encoding)
-    elif path.suffix.lower() in (".xlsx", ".xlsm"):
+    elif path.suffix.lower() in WORKBOOKS:
         rows = read_workbook(path, expected)
-    elif path.suffix.lower() in (".parquet", ".arrow"):
+    elif path.suffix.lower() in COLUMNAR:
         from judges.items.rows.columnar import read_columnar
 
         rows = read_columnar(path)

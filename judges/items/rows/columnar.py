@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -16,7 +17,9 @@ from judges.items.rows.row import InputRow, as_cell, keyed_row
 _BATCH = 2000  # rows
 
 
-def read_columnar(path: Path) -> Iterator[InputRow]:
+@contextmanager
+def scanning(path: Path) -> Iterator[pl.LazyFrame]:
+    """A file whose stated sizes are checked. If it proves damaged within the block, that is an `InputError`."""
     damaged = InputError(f"{path} is not a whole {path.suffix[1:]} file. Export it again.")
     is_parquet = path.suffix.lower() == ".parquet"
     try:
@@ -24,13 +27,17 @@ def read_columnar(path: Path) -> Iterator[InputRow]:
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, struct.error):
         raise damaged from None
     try:
-        table = pl.scan_parquet(path, glob=False) if is_parquet else _scan_arrow(path)
+        yield pl.scan_parquet(path, glob=False) if is_parquet else _scan_arrow(path)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise damaged from None
+
+
+def read_columnar(path: Path) -> Iterator[InputRow]:
+    with scanning(path) as table:
         first = 1
         for batch in table.collect_batches(chunk_size=_BATCH):
             yield from frame_rows(path, batch, first)
             first += batch.height
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise damaged from None
 
 
 def _scan_arrow(path: Path) -> pl.LazyFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TextIO
@@ -49,6 +49,9 @@ class InputRow:
         for place, cell in self.unnamed:
             named.insert(place - 1, (f"column {place}", cell))
         return {name: plain(cell) for name, cell in named}
+
+    def of_shard(self, name: str) -> "InputRow":
+        return replace(self, place=f"{name}, {self.place}")
 
     def check(self) -> None:
         if self.fault:

@@ -1,14 +1,11 @@
 """Putting the page together."""
 
-import base64
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from judges.auditing.tables import SCORECARD
@@ -16,6 +13,7 @@ from judges.common.options import naming_flags
 from judges.exams import tables as exam_tables
 from judges.exams.sentences import best_in_exam, exam_sentences
 from judges.output.files import Files
+from judges.output.html import page_assets, templates
 from judges.reporting.analysis import Analysis
 from judges.reporting.description import describe
 from judges.reporting.page.audits import scorecards
@@ -55,26 +53,13 @@ def page_files(study: Study, analyses: Sequence[Analysis], exams: Mapping[str, M
 
 
 def _page(study: str, articles: Sequence[dict[str, Any]]) -> str:
-    templates = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        extensions=["jinja2.ext.do"],
-    )
-    templates.filters["code"] = _with_code
-    sources = [(_HERE / "scripts" / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS]
-    script = "\n".join(['"use strict";', *sources])
+    of_report = templates(_HERE / "templates")
+    of_report.filters["code"] = _with_code
+    assets = page_assets(_HERE / "templates" / "report.css", [_HERE / "scripts" / f"{name}.js" for name in _SCRIPTS])
     shared = {"study": study, "several": len(articles) > 1}
-    rendered = [templates.get_template(each["template"]).render(shared | each, sections={}) for each in articles]
-    return templates.get_template("report.html").render(
-        shared,
-        articles=articles,
-        rendered=map(Markup, rendered),
-        style=Markup((_HERE / "templates" / "report.css").read_text(encoding="utf-8")),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    rendered = [of_report.get_template(each["template"]).render(shared | each, sections={}) for each in articles]
+    return of_report.get_template("report.html").render(
+        shared | assets, articles=articles, rendered=map(Markup, rendered)
     )
 
 

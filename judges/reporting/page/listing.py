@@ -6,10 +6,10 @@ from itertools import chain, zip_longest
 from typing import Self
 
 import numpy as np
-import orjson
 from markupsafe import Markup
 
 from judges.common.errors import count
+from judges.output.html import for_script
 from judges.reporting.page.marks import Mark
 from judges.stats.arrays import Floats, Ints, present
 
@@ -86,7 +86,7 @@ class Listing:
         """Take as many entries as fit into `room` bytes, so that the page can be sent by mail."""
         self.total = total
         for row, entry in entries:
-            encoded = _for_script(entry)
+            encoded = for_script(entry)
             room -= len(encoded.encode()) + 1
             if room < 0:
                 break
@@ -97,12 +97,7 @@ class Listing:
     def data(self) -> Markup:
         about = {name: getattr(self, name) for name in ("noun", "prefix", "orders", "columns")}
         in_file_order = ",".join(self.entries[row] for row in sorted(self.entries))
-        return Markup(f'{{"about":{_for_script(about)},"items":[{in_file_order}]}}')
-
-
-def _for_script(value: object) -> str:
-    """JSON that cannot end its <script> element."""
-    return orjson.dumps(value).decode().replace("<", "\\u003c")
+        return Markup(f'{{"about":{for_script(about)},"items":[{in_file_order}]}}')
 
 
 def sampled(

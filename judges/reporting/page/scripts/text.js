@@ -1,14 +1,7 @@
-// Users' text only ever becomes text nodes. A search ignores case and accents.
+// A search ignores case and accents.
 const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", "’": "'" };
 // Accents, and the vowel points of Hebrew and Arabic. The marks of later scripts, such as Devanagari, are letters.
 const OPTIONAL_MARK = /(?=\p{Mn})[\u0300-\u06ff]/gu;
-
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
 
 function fold(text) {
   const bare = text.normalize("NFKD").toLowerCase().replace(OPTIONAL_MARK, "").replace(/\s+/g, " ");
