@@ -84,7 +84,8 @@ def rate_the_pages():
     """As a browser would save them: beside the example, and for the guide's studies with names in `ratings`."""
     for path in Path().glob("*/review/*.html"):
         sheet = json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
-        origin = {"task": sheet["task"], "pairs": sheet["pairs"], "sitting": f"{sheet['id']}-1", "changes": 1}
+        origin = {name: sheet[name] for name in ("task", "pairs", "disputed")}
+        origin |= {"rater": "ann", "sitting": f"{sheet['id']}-1", "change": 1}
         rows = [
             {each["name"]: each["options"][number % len(each["options"])][0] for each in sheet["questions"]}
             | {"rater": "ann", "rating_page": origin, **row}

@@ -14,10 +14,12 @@ from judges.backends.ray_data import joined
 from judges.common.errors import InputError
 from judges.common.options import option
 from judges.filtering.cut import Rule
+from judges.filtering.judging import SampleCalls
+from judges.filtering.reading import Reading, as_files
 from judges.filtering.run import FilterRun
-from judges.filtering.shards import Reading, as_files
 from judges.items.frames import PathLike, Rows
 from judges.output.results import Frames
+from judges.scores.run import ScoreRun
 from judges.spec.learned import FAST
 from judges.study.driver import CallOptions, drive
 
@@ -62,15 +64,21 @@ def filter(
         raise InputError(f"A filter has one learned judge. Name one, or leave it out and choose a {option('reader')}.")
     if calls is None and (not learned or panel or others or budget is not None or scores_only or dry_run):
         raise InputError(f"Say how many calls the panel may make, as in {option('calls', 5000)}.")
-    chosen = None if calls is None else PanelChoice(panel, others, scores_only, to_score=spec).resolve(store, spec.name)
 
     with ExitStack() as stack:
         files = as_files(items, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        run = FilterRun(files, reading, rule, Path(out).expanduser(), next(iter(learned), None), seed, on_ray=bool(ray))
         if ray and not dry_run:
             stack.enter_context(joined(ray))
-        run = FilterRun(store, files, reading, rule, Path(out).expanduser(), next(iter(learned), None), bool(ray))
-        if chosen is None or calls is None:
-            return Result.of(store.root, run.without_a_panel(seed))
-        work = run.panels_work(chosen, CallOptions(False, dry_run, budget, ray), calls, seed)
-        asked = blocking(drive)(work, lambda: Frames({}))
-        return Result.of(store.root, asked if dry_run else run.after_the_panel(work, asked, reader))
+        if calls is None:
+            return Result.of(store.root, run.without_a_panel())
+        chosen = PanelChoice(panel, others, scores_only, to_score=spec).resolve(store, spec.name)
+        options = CallOptions(dry_run=dry_run, budget=budget, ray=ray)
+        return Result.of(
+            store.root, run.with_a_panel(store, SampleCalls(store, spec, chosen, calls), options, reader, _ask)
+        )
+
+
+def _ask(work: ScoreRun) -> Frames:
+    """Only the calls run in an event loop, which would hold back Ctrl-C during the passes."""
+    return blocking(drive)(work, lambda: Frames({}))

@@ -15,7 +15,7 @@ from judges.items.identity import check_overlap, fill_in, match_by_texts
 from judges.items.parallel_files import parallel_rows
 from judges.items.read_options import Paths, ReadOptions
 from judges.items.reading import read_items
-from judges.items.sampling import sampled_rows
+from judges.items.sampling import read_sample
 from judges.reporting.tables import result_paths
 from judges.spec.task import SHORT_NAMES, Task, bundled_samples, full_name
 from judges.study.folder import Study
@@ -142,8 +142,8 @@ def open_inputs(task: TaskLike, items: Rows | None, study: PathLike | None, how:
         given, files = question_items(spec, items, how)
         inputs = Inputs(found, spec, given, stored, files)
     else:
-        rows = sampled_rows(spec, items, how) if how.sample else items
-        given = read_items(spec, rows, how, joining=stored if how.add else None)
+        read = read_sample if how.sample else read_items
+        given = read(spec, items, how, joining=stored if how.add else None)
         inputs = Inputs(found, spec, given, stored, source=source)
     if stored and found.entry(spec.name).pairs:
         fill_in(given, stored)

@@ -16,7 +16,7 @@ from judges.common.text import squeeze
 
 @contextmanager
 def joined(address: str) -> Iterator[None]:
-    require("ray", "ray", "pyarrow", "pandas")
+    require("ray", "ray", "pandas")
     check_address(address)
     ray = import_module("ray")
     try:

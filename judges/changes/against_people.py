@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from judges.changes.agreement import MIN_LABELS, Outcome, agreement_rows
-from judges.changes.contests import Labels, Side, Verdicts
+from judges.changes.contests import Contender, Labels, Verdicts
+from judges.changes.sentences import beyond
 from judges.changes.tables import AGREEMENT_CHANGE
 from judges.common.errors import InputError, count, some
 from judges.common.options import command, option
@@ -16,9 +17,10 @@ from judges.output.table import Row
 from judges.pairs.preferences import load_preferences
 from judges.scores.answers import Answers
 from judges.scores.sentences.gaps import whose_sentence
+from judges.spec.task import OVERALL
 from judges.stats.arrays import MIN_GROUPS
 from judges.study.folder import Study
-from judges.study.manifest import PairsEntry
+from judges.study.manifest import LastSheet, PairsEntry
 from judges.study.ratings import load_ratings
 
 
@@ -40,6 +42,10 @@ class _Version:
             raise InputError(f"No panel has {what} for {task} in {study.root}. Ask one with {ask}.")
         return cls(study, answers, verdicts)
 
+    @property
+    def last_sheet(self) -> LastSheet:
+        return self.answers.entry.reviews.last.get("items" if self.verdicts is self.answers else "pairs", LastSheet())
+
 
 class _Test:
     """Both versions against the ratings in one of them."""
@@ -48,10 +54,14 @@ class _Test:
         """`only` has the ids of the items to take, or the keys of the pairs."""
         self.study = labelled.study
         labels = Labels.of(labelled.verdicts)
+        every_rating = int(labels.rated.sum())
         if only is not None:
             labels = labels.only(labels.among(only))
-        self.old, self.new = (Side(each.answers, each.verdicts, labelled.verdicts, labels.rated) for each in (old, new))
+        self.old, self.new = (
+            Contender(each.answers, each.verdicts, labelled.verdicts, labels.rated) for each in (old, new)
+        )
         self.rated = int(labels.rated.sum())
+        self.has_every_rating = self.rated == every_rating
         is_known = self.old.is_known | self.new.is_known
         self.known = int(is_known.sum())
         self.asked = self.old.was_asked & self.new.was_asked & ~is_known
@@ -59,24 +69,24 @@ class _Test:
         self.usable = int(self.labels.rated.sum())
 
     def rows(self, tolerance: float) -> list[Row]:
-        """The main dimensions are one family of tests, and the others are another."""
+        """`overall` decides, or else every dimension does. The others are a family of tests of their own."""
         contests = [each for each in self.labels.contests(self.old, self.new) if not np.isnan(each.people).all()]
+        main = {OVERALL} & {each.dimension for each in contests} or {each.dimension for each in contests}
         rows = []
         for is_main in (True, False):
-            family = [each for each in contests if self.labels.is_main(each.dimension) == is_main]
+            family = [each for each in contests if (each.dimension in main) == is_main]
             found = agreement_rows(family, self.labels.groups, self.asked, tolerance)
             rows += [row | {"decides": is_main} for row in found]
         return rows
 
 
-def _test(old: _Version, new: _Version, last_sheet: bool) -> _Test:
+def _chosen_test(old: _Version, new: _Version, last_sheet: bool) -> _Test:
     """Against the study with more ratings to use, or else the one that drew the last sheet."""
     if not last_sheet:
         return max((_Test(each, old, new) for each in (new, old)), key=lambda test: (test.usable, test.rated))
-    other, labelled = sorted((old, new), key=lambda version: version.answers.entry.reviews.last_drawn)
-    theirs, own = other.answers.entry, labelled.answers.entry.reviews
-    fresh = set(own.last)
-    if theirs.reviews.last_drawn != own.last_drawn:  # a study draws without knowing of the other's sheets
+    other, labelled = sorted((old, new), key=lambda version: version.last_sheet.drawn)
+    fresh, theirs = set(labelled.last_sheet.fresh), other.answers.entry
+    if other.last_sheet != labelled.last_sheet:  # a study draws without knowing of the other's sheets
         pairs = [*theirs.pairs.random, *theirs.pairs.disputed] if theirs.pairs else []
         fresh -= {*theirs.reviews.random, *theirs.reviews.disputed, *map(pair_key, pairs)}
     return _Test(labelled, old, new, fresh)
@@ -102,7 +112,7 @@ def agreement_changes(
     for old_name, name in tasks:
         of_pairs = pairs or before.entry(old_name).has_only_pairs or after.entry(name).has_only_pairs
         old, new = _Version.load(before, old_name, of_pairs), _Version.load(after, name, of_pairs)
-        test = _test(old, new, last_sheet)
+        test = _chosen_test(old, new, last_sheet)
         noun, prefix = "pair" if of_pairs else "item", f"{name}: " if len(tasks) > 1 else ""
         found = test.rows(tolerance)
         if not any(row["decides"] for row in found):
@@ -121,7 +131,7 @@ def agreement_changes(
 def _why_no_test(test: _Test, task: str, noun: str, last_sheet: bool) -> str:
     draw = f"Draw a sheet with {command('review', task)} in the study that keeps your ratings, and import it."
     if not test.rated and last_sheet:
-        return f"The last sheet has no rated {noun} that was on no earlier sheet. {draw}"
+        return f"The last sheet has no rated {noun} that nobody had been given before. {draw}"
     if not test.rated:
         return f"Neither study has ratings by people of {noun}s that were drawn at random. {draw}"
     if test.usable:
@@ -164,7 +174,8 @@ def _about_the_labels(test: _Test, rows: list[Row], task: str, noun: str, last_s
         yield f"Left out, since a panel was not asked about them: {lacking:,}."
     if worse := [row["dimension"] for row in rows if not row["decides"] and row["outcome"] == Outcome.WORSE]:
         yield f"The agreement is worse on {some(worse)}."
-    if not last_sheet and any(row["decides"] and row["outcome"] == Outcome.BETTER for row in rows):
+    may_flatter = not last_sheet or test.has_every_rating
+    if may_flatter and any(row["decides"] and row["outcome"] == Outcome.BETTER for row in rows):
         yield (
             "If the change was made after reading these ratings, they flatter it. For a final test, rate a new sheet "
             f"from {command('review', task, study=str(test.study.root))}, and pass {option('last_sheet', True)}."
@@ -173,9 +184,9 @@ def _about_the_labels(test: _Test, rows: list[Row], task: str, noun: str, last_s
 
 def _ruling(rows: list[Row], tolerance: float) -> tuple[int, str]:
     outcomes = {row["outcome"] for row in rows if row["decides"]}
-    beyond = f" by more than {tolerance:g}" if tolerance else ""
+    agreement = f"the agreement with people on {some(sorted({row['dimension'] for row in rows if row['decides']}))}"
     if Outcome.WORSE in outcomes:
-        return GATE_FAILED, f"Gate failed: the agreement with people fell{beyond}."
+        return GATE_FAILED, f"Gate failed: {agreement} fell{beyond(tolerance)}."
     if outcomes & {Outcome.TOO_FEW, Outcome.INCOMPLETE}:
         return UNFINISHED, "Gate not decided."
-    return DONE, f"Gate passed: the agreement with people did not surely fall{beyond}."
+    return DONE, f"Gate passed: {agreement} did not surely fall{beyond(tolerance)}."

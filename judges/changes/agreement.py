@@ -57,7 +57,8 @@ def agreement_rows(contests: Sequence[Contest], groups: Ints, asked: Mask, toler
     rows = []
     for contest, (old, new, change), p_better, p_worse in zip(contests, found, rose, fell, strict=True):
         row = {"dimension": contest.dimension, "measure": contest.measure, "old": old, "new": new}
-        row |= change.columns("change")
+        widest = 2 if contest.measure == RHO else 1
+        row |= change.columns("change", -widest, widest)
         failed_in_one = asked & present(contest.people) & (present(contest.old) != present(contest.new))
         outcome = Outcome.UNCLEAR
         if p_better is None or p_worse is None:

@@ -6,13 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from judges.common.text import digest, squeeze
-from judges.items.items import Items
+from judges.changes.counterparts import Counterparts
 from judges.items.pairs import PREFERENCE, pair_key, unordered
 from judges.pairs.preferences import Preferences
 from judges.scores.answers import Answers
 from judges.spec.learned import item_key
-from judges.spec.task import OVERALL
 from judges.stats.aggregate import outcomes
 from judges.stats.agreement import credit
 from judges.stats.arrays import Floats, Ints, Mask, present
@@ -21,7 +19,7 @@ from judges.study.ratings import PANEL
 RHO, ACCURACY = "rho", "accuracy"
 _NO_MAJORITY = -1.0  # in place of a choice
 
-Verdicts = Answers | Preferences
+Verdicts = Answers | Preferences  # on items, or on pairs
 
 
 @dataclass(frozen=True)
@@ -35,33 +33,7 @@ class Contest:
     new: Floats
 
 
-class _Counterparts:
-    """Finds another study's item in this one: by its id if the texts agree, and else by its texts."""
-
-    def __init__(self, own: Items, other: Items) -> None:
-        self._own, self._other = own, other
-        shared = {block.field for block in own.task.blocks if not block.optional}
-        self._context = [block.field for block in other.task.blocks if block.field in shared and not block.judged]
-
-    def _key(self, items: Items, item_id: str) -> str:
-        fields = items.fields(item_id)
-        return digest(*(squeeze(fields.get(name, "")) for name in (*self._context, items.task.judged)))
-
-    @cached_property
-    def _by_texts(self) -> dict[str, str]:
-        return {self._key(self._own, item.id): item.id for item in self._own.values() if item.whole}
-
-    def of(self, item_id: str) -> str | None:
-        theirs, ours = self._other[item_id], self._own.get(item_id)
-        if ours and (ours.digest == theirs.digest or not (ours.whole and theirs.whole)):
-            return item_id
-        key = self._key(self._other, item_id)
-        if ours and key == self._key(self._own, item_id):
-            return item_id
-        return self._by_texts.get(key) if theirs.whole else None
-
-
-class Side:
+class Contender:
     """One study's panel, with a row for each row of the study that has the labels."""
 
     def __init__(self, answers: Answers, verdicts: Verdicts, labelled: Verdicts, rated: Mask) -> None:
@@ -70,7 +42,7 @@ class Side:
         self.rows = np.full(labelled.size, -1)  # its own row, where it has one
         self.is_known = np.zeros(labelled.size, dtype=bool)  # whether its rubric shows it, or a judge learnt from it
         self._is_reversed = np.zeros(labelled.size, dtype=bool)
-        counterparts, items = _Counterparts(answers.items, labelled.items), answers.items
+        counterparts, items = Counterparts(answers.items, labelled.items), answers.items
         learnt = {key for label in verdicts.voters for key in verdicts.judges[label].learnt_from}
 
         def is_known(item_id: str) -> bool:
@@ -127,16 +99,21 @@ class Labels:
 
     verdicts: Verdicts
     means: dict[str, Floats]  # by dimension; a choice is the commonest one
+    scale: str | None = None  # that the people rated on, where it is not the task's
 
     @classmethod
     def of(cls, verdicts: Verdicts) -> "Labels":
         if isinstance(verdicts, Preferences):
             return cls(verdicts, {PREFERENCE: outcomes(verdicts.people)})
-        means = dict(verdicts.references[0].mean) if verdicts.references else {}
+        # Of people who rated on different scales, those with the most items are taken.
+        most = max(
+            verdicts.references, key=lambda of: max(present(each).sum() for each in of.mean.values()), default=None
+        )
+        means = dict(most.mean) if most else {}
         for name, dimension in verdicts.task.dimensions.items():
             if not dimension.numeric and verdicts.people is not None:
                 means[name] = verdicts.column(verdicts.people, name)
-        return cls(verdicts, means).only(~verdicts.picked_for_dispute)
+        return cls(verdicts, means, most.scale if most else None).only(~verdicts.picked_for_dispute)
 
     def only(self, rows: Mask) -> "Labels":
         return replace(self, means={name: np.where(rows, values, np.nan) for name, values in self.means.items()})
@@ -155,7 +132,7 @@ class Labels:
         own = map(pair_key, verdicts.pairs) if isinstance(verdicts, Preferences) else verdicts.ids
         return np.array([key in wanted for key in own], dtype=bool)
 
-    def contests(self, old: Side, new: Side) -> Iterator[Contest]:
+    def contests(self, old: Contender, new: Contender) -> Iterator[Contest]:
         """Those that the people and both studies have answered."""
         for name, people in self.means.items():
             dimension = self.verdicts.task.dimensions.get(name) if isinstance(self.verdicts, Answers) else None
@@ -172,13 +149,8 @@ class Labels:
                 else:
                     yield Contest(name, RHO, people, old.scores[name], new.scores[name])
 
-    def _is_two_sided(self, name: str, old: Side, new: Side) -> bool:
+    def _is_two_sided(self, name: str, old: Contender, new: Contender) -> bool:
         """Whether everyone answered with one of two texts, or with yes or no."""
         if isinstance(self.verdicts, Preferences):
             return True
-        is_share = (side.verdicts.task.is_share(name) for side in (old, new, self))
-        return self.verdicts.references[0].scale is None and all(is_share)
-
-    def is_main(self, name: str) -> bool:
-        """Whether a dimension decides the outcome. Where people's ratings give an overall score, that alone does."""
-        return name == OVERALL or OVERALL not in self.means or not present(self.means[OVERALL]).any()
+        return self.scale is None and all(each.verdicts.task.is_share(name) for each in (old, new, self))

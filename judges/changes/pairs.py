@@ -62,7 +62,7 @@ def _system(old: list[_Bout], new: list[_Bout]) -> System:
 
 
 def pair_change_rows(old: Preferences, new: Preferences, tolerance: float) -> list[Row]:
-    """A row for each system. The tolerance is in points of the overall score, and is carried onto a share of wins."""
+    """A row for each system. The tolerance is a share of the wins."""
     before, after = _texts(old), _texts(new)
     earlier, later = _bouts(old), _bouts(new)
     have_texts = all(item.whole for study in (old, new) for item in study.items.values())
@@ -78,8 +78,7 @@ def pair_change_rows(old: Preferences, new: Preferences, tolerance: float) -> li
         else:
             fixed = ([bout for bout in of[system] if is_fixed(bout.opponent, bout.group)] for of in (earlier, later))
             tested[system] = _system(*fixed)
-    low, high = new.task.scale
-    found = on_dimension(list(tested.values()), OVERALL, (0, 1), tolerance / (high - low))
+    found = on_dimension(list(tested.values()), OVERALL, (0, 1), tolerance)
     rows |= dict(zip(tested, found, strict=True))
     about = {"task": new.task.name, "dimension": OVERALL, "measure": WINS}
     return [about | {"system": system, "old_system": system} | row for system, row in rows.items()]

@@ -25,7 +25,7 @@ def _distinct(rows: list[Row], column: str = "name") -> list[str]:
     return list(dict.fromkeys(row[column] for row in rows))
 
 
-def _beyond(tolerance: float) -> str:
+def beyond(tolerance: float) -> str:
     return f" by more than {tolerance:g}" if tolerance else ""
 
 
@@ -51,11 +51,11 @@ def _lacking(row: Row) -> str:
 
 def change_sentences(changes: pl.DataFrame, tolerance: float) -> Iterator[str]:
     for row in _overall(changes, Change.FELL):
-        yield _sure(row, f"fell{_beyond(tolerance)}")
+        yield _sure(row, f"fell{beyond(tolerance)}")
     for row in _overall(changes, Change.MAY_HAVE_FALLEN):
         others = "lack a score in either study" if row["left_out"] else "lack a score"
         yield (
-            f"The {row['measure']} of {row['name']} may have fallen{_beyond(tolerance)}. It went {_moved(row)}, and "
+            f"The {row['measure']} of {row['name']} may have fallen{beyond(tolerance)}. It went {_moved(row)}, and "
             f"the items that {others} decide it. {_lacking(row)}"
         )
     for row in _overall(changes, Change.INCOMPLETE):
@@ -110,7 +110,7 @@ def gate_ruling(changes: pl.DataFrame, tolerance: float, lacking: list[str]) -> 
         systems, tasks = some(_distinct(tested)), some(_distinct(tested, "task"))
         scope = f" It tested the overall score of {systems} in {tasks}, on {groups}."
     if fell := _distinct(_overall(changes, Change.FELL)):
-        return GATE_FAILED, f"Gate failed: {some(fell)} fell{_beyond(tolerance)}.{scope}"
+        return GATE_FAILED, f"Gate failed: {some(fell)} fell{beyond(tolerance)}.{scope}"
     if undecided := _distinct(_overall(changes, *UNDECIDED)) + lacking:
         return UNFINISHED, f"Gate not decided, for {some(undecided)}.{scope}"
-    return DONE, f"Gate passed: no overall score surely fell{_beyond(tolerance)}.{scope}"
+    return DONE, f"Gate passed: no overall score surely fell{beyond(tolerance)}.{scope}"

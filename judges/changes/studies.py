@@ -79,8 +79,8 @@ def _task_changes(before: Study, after: Study, task: str, tolerance: float, of_p
     changes = CHANGES.frame((pair_change_rows if of_pairs else change_rows)(old, new, tolerance))
 
     summary = [*change_sentences(changes, tolerance), whose_sentence(new)]
-    for answers, which in () if of_pairs else ((earlier, "earlier"), (later, "later")):
-        if sentence := lacking_votes_sentence(answers):
+    for answers, which in ((earlier, "earlier"), (later, "later")):
+        if not of_pairs and (sentence := lacking_votes_sentence(answers)):
             summary.append(f"In the {which} study, {sentence}")
     behind = [label for label in later.members(*VOTING) if label in new.waiting or later.never_asked(label).any()]
     lacking = [f"the judge {label}" for label in behind]

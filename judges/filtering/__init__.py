@@ -1,6 +1,6 @@
-"""`filter`: keeping the best of more rows than a panel could judge.
+"""`filter`: keeping the best of more rows than a panel could judge. `run` has the steps in their order.
 
-The panel judges a `sample` of the `shards`' rows, and a judge is learnt from most of those. In one pass, that judge is
-`scoring` every row. The `cut` decides which rows stay, and a second pass is `writing` them into the `folder`. The
-`account` is made from the judged rows that were held out.
+A `sample` of the rows goes to the panel for `judging`, and a judge is learnt from most of those. In the first of two
+`passes`, that judge is `scoring` every row. The `cut` decides which rows stay, and the second pass is `writing` them
+into the `folder`. The `account` is made from the judged rows that were held out.
 """

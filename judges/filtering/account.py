@@ -9,15 +9,16 @@ import numpy as np
 import polars as pl
 
 from judges.filtering.cut import STRATUM, Rule
+from judges.filtering.reading import NUMBER, Reading
 from judges.filtering.sample import Drawn
 from judges.filtering.scoring import PREDICTED, slice_columns
-from judges.filtering.shards import NUMBER, Reading
 from judges.filtering.tables import FILTER, FILTER_SHARDS, FILTER_SLICES
 from judges.items.items import ONE_SYSTEM
 from judges.items.shards import Shard
+from judges.items.slicing import NO_VALUE
 from judges.output.table import Row
 from judges.stats import sieve
-from judges.stats.arrays import ScoreRange, codes
+from judges.stats.arrays import ScoreRange, codes, present
 
 _LENGTH = "third of the lengths"
 
@@ -37,6 +38,7 @@ def quality(held_out: pl.DataFrame, scale: ScoreRange, is_a_share: bool = False)
     scores, credit, kept = (held_out[name].to_numpy() for name in ("score", "credit", "kept"))
     precision = sieve.precision(credit, kept)
     figures = {
+        ("mean_all", "mean_all_low", "mean_all_high"): sieve.mean_score(scores, scale),
         ("precision", "ci_low", "ci_high"): precision,
         ("recall", "recall_low", "recall_high"): precision if is_a_share else sieve.recall(credit, kept),
         ("mean_kept", "mean_kept_low", "mean_kept_high"): sieve.mean_score(scores[kept], scale),
@@ -45,7 +47,7 @@ def quality(held_out: pl.DataFrame, scale: ScoreRange, is_a_share: bool = False)
         ),
     }
     row = {name: value for names, figure in figures.items() for name, value in zip(names, figure, strict=True)}
-    return row | {"mean_all": sieve.mean_score(scores, scale)[0], "n": len(scores)}
+    return row | {"n": int(present(scores).sum()), "failed": int(np.isnan(scores).sum())}
 
 
 class Account:
@@ -96,7 +98,8 @@ class Account:
             return counted(self._rows[column][value], self._kept[column][value]) | quality(own, scale, is_cut_alone)
 
         everything = counted(self._rows["system"].total(), self._kept["system"].total())
-        systems = [{"system": name} | of("system", name) for name in sorted(self._rows["system"]) if name != ONE_SYSTEM]
+        names = [] if self._rows["system"].keys() == {ONE_SYSTEM} else sorted(self._rows["system"])
+        systems = [{"system": NO_VALUE if name == ONE_SYSTEM else name} | of("system", name) for name in names]
         systems.sort(key=itemgetter("share_kept"), reverse=True)
         slices = [
             {"by": "length", "value": each} | of(_LENGTH, each) for each in self._lengths if each in self._rows[_LENGTH]

@@ -38,21 +38,26 @@ class Rule:
             raise InputError(f"{option('by')} keeps the same share of each slice, so it goes with {option('keep')}.")
 
 
-def with_strata(scores: pl.DataFrame) -> pl.DataFrame:
-    slices = [name for name in scores.columns if name.startswith("slice ")]
-    return scores.with_columns(pl.concat_str(pl.lit(""), *slices, separator="\0").alias(STRATUM))
+def with_strata(scores: pl.DataFrame, slices: Sequence[str]) -> pl.DataFrame:
+    return scores.with_columns(pl.concat_str(pl.repeat("", pl.len()), *slices, separator="\0").alias(STRATUM))
 
 
 def _borders(shards: Iterable[pl.DataFrame], keep: float) -> pl.DataFrame:
-    """For each stratum, the lowest score that stays, how many rows have it, and how many of those stay."""
+    """For each stratum, the lowest score that stays (`border`), the rows `tied` at it, and the `room` for them.
+
+    To keep three of the scores 9, 7, 7, 7 and 2, the border is 7, three rows are tied, and there is room for two.
+    """
     counts = pl.DataFrame(schema={STRATUM: pl.String, PREDICTED: pl.Float64, "tied": pl.Int64})
     for scores in shards:
-        own = with_strata(scores.drop_nulls("length")).select(STRATUM, PREDICTED, tied=pl.lit(1, pl.Int64))
+        own = scores.drop_nulls("length").group_by(STRATUM, PREDICTED).agg(tied=pl.len().cast(pl.Int64))
         counts = counts.vstack(own).group_by(STRATUM, PREDICTED).sum()
-    above = pl.col("tied").cum_sum() - pl.col("tied")
-    room = ((keep * pl.col("tied").sum()).round().cast(pl.Int64) - above).clip(upper_bound=pl.col("tied"))
-    counts = counts.sort(PREDICTED, descending=True, nulls_last=True).with_columns(room=room.over(STRATUM))
-    staying = counts.filter(pl.col("room") > 0, pl.col(PREDICTED).is_not_null())
+    # What one stratum's quota loses by rounding goes to the next, so that the quotas sum to the share of all rows.
+    so_far = (keep * pl.col("tied").cum_sum()).round().cast(pl.Int64)
+    sizes = counts.group_by(STRATUM).agg(pl.sum("tied")).sort(STRATUM)
+    counts = counts.join(sizes.select(STRATUM, quota=so_far - so_far.shift(fill_value=0)), on=STRATUM)
+    above = (pl.col("tied").cum_sum() - pl.col("tied")).over(STRATUM)
+    counts = counts.drop_nulls(PREDICTED).sort(PREDICTED, descending=True)
+    staying = counts.with_columns(room=pl.min_horizontal(pl.col("quota") - above, "tied")).filter(pl.col("room") > 0)
     return staying.group_by(STRATUM).last().rename({PREDICTED: "border"})
 
 
@@ -68,14 +73,15 @@ class Cut:
         """
         if self._borders is None:
             kept = (pl.col(PREDICTED) >= self._rule.min_score).fill_null(False)
-            yield from (with_strata(scores).with_columns(kept=kept) for scores in shards)
+            yield from (scores.with_columns(kept=kept) for scores in shards)
             return
         borders = self._borders.with_columns(passed=pl.lit(0, pl.Int64))  # tied rows in the shards so far
         is_tied = (pl.col(PREDICTED) == pl.col("border")).fill_null(False)
         place = pl.col("passed") + is_tied.cum_sum().over(STRATUM)
+        # With room for 2 of 6, the 3rd and the 6th stay: at those, 2/6 of the place reaches a new whole number.
         has_turn = place * pl.col("room") // pl.col("tied") > (place - 1) * pl.col("room") // pl.col("tied")
         kept = ((pl.col(PREDICTED) > pl.col("border")) | (is_tied & has_turn)).fill_null(False)
-        for scores in map(with_strata, shards):
+        for scores in shards:
             joined = scores.join(borders, on=STRATUM, how="left", maintain_order="left")
             yield scores.with_columns(joined.select(kept=kept))
             ties = joined.group_by(STRATUM).agg(more=is_tied.sum())

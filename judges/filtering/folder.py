@@ -1,9 +1,11 @@
-"""The folder of kept rows. Its hidden part has each shard's scores, and says what the other files were made from."""
+"""The folder of kept rows. A hidden one beside it has each shard's scores, and says what the files were made from.
+
+Inside the folder, those would keep polars from reading it as one table.
+"""
 
 import io
-import shutil
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,53 +15,55 @@ from pydantic import BaseModel, ValidationError
 
 from judges.common.errors import InputError, some
 from judges.common.options import option
+from judges.filtering.reading import Files
 from judges.items.shards import Shard
 from judges.study.disk import replace_file
 
-_HIDDEN = ".filter"
+_DRAFT = ".filter-draft-"
 
 
 class _Contents(BaseModel):
-    source: str | None = None  # a digest of the folder that the shards lie in
+    origin: str  # of the shards
     plan: str = ""  # a digest of all that decides which rows are kept
     names: list[str] = []  # of the files that are written, or about to be
 
 
 class KeptFolder:
-    def __init__(self, path: Path, source: str | None) -> None:
-        self.path, self._source = path, source
-        self._hidden = path / _HIDDEN
-        self._drafts = self._hidden / "drafts"
+    def __init__(self, path: Path, files: Files) -> None:
+        self.path, self.origin, self._files = path, files.origin, files
+        self._hidden = path.resolve().parent / f".{path.resolve().name}.filter"
 
     def _contents(self) -> _Contents:
         try:
             return _Contents.model_validate_json((self._hidden / "contents.json").read_bytes())
         except (OSError, ValidationError):
-            return _Contents(source=self._source)
+            return _Contents(origin=self.origin)
 
     def files(self) -> list[str]:
-        """The names of all but its hidden files."""
+        """Their names. A hidden file, such as one that a file manager leaves, counts only under a shard's name."""
+        of_shards = {*self._contents().names, *(shard.name for shard in self._files.shards)}
         names = (file.relative_to(self.path).as_posix() for file in self.path.rglob("*") if file.is_file())
-        return sorted(name for name in names if not name.startswith(".") and "/." not in name)
+        return sorted(name for name in names if name in of_shards or "/." not in f"/{name}")
 
-    def check(self, shards: Sequence[Shard], read_again: Path | None) -> None:
-        """Refuse a folder in which anything could be lost. `read_again` is one whose every file counts as a shard."""
+    def check(self) -> None:
+        """Refuse a folder in which anything could be lost."""
         given, resolved = option("out", str(self.path)), self.path.resolve()
+        shards, searched = self._files.shards, self._files.searched
         nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise InputError(f"{given} cannot be used, since {nearest} is a file. Name a folder.")
         if held := [str(shard.path) for shard in shards if shard.path.resolve().is_relative_to(resolved)]:
             raise InputError(f"{given} holds the input ({some(held, 3)}). Name a folder apart from it.")
-        if read_again and resolved.is_relative_to(read_again.resolve()):
+        if searched and resolved.is_relative_to(searched.resolve()):
             raise InputError(
-                f"{given} lies in {read_again}, so its files would be read as shards. Name a folder outside."
+                f"{given} lies in {searched}, so its files would be read as shards. Name a folder outside."
             )
         contents = self._contents()
-        own = set(contents.names) & {shard.name for shard in shards} if contents.source == self._source else ()
+        own = set(contents.names) & {shard.name for shard in shards} if contents.origin == self.origin else ()
         if others := [name for name in self.files() if name not in own]:
             raise InputError(
                 f"{given} has files that are not the kept rows of these shards ({some(others, 3)}). "
-                "Name a new or empty folder."
+                "Move them, or name a new folder."
             )
 
     @contextmanager
@@ -67,9 +71,12 @@ class KeptFolder:
         self._hidden.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self._hidden / "lock", blocking=False):
-                shutil.rmtree(self._drafts, ignore_errors=True)  # of a command that was killed
-                self._drafts.mkdir(exist_ok=True)
-                yield
+                self.path.mkdir(exist_ok=True)
+                try:
+                    yield
+                finally:
+                    for draft in self.path.glob(f"{_DRAFT}*"):  # also those of a command that was killed
+                        draft.unlink(missing_ok=True)
         except Timeout:
             raise InputError(f"Another judges command is writing {self.path}. Wait until it has ended.") from None
 
@@ -94,7 +101,7 @@ class KeptFolder:
                 (self.path / name).unlink()
         for stale in set(self._hidden.glob("*.scores")) - set(map(self._scores_file, keys.values())):
             stale.unlink()
-        contents = _Contents(source=self._source, plan=plan, names=list(keys))
+        contents = _Contents(origin=self.origin, plan=plan, names=list(keys))
         replace_file(self._hidden / "contents.json", contents.model_dump_json().encode())
 
     def has(self, shard: Shard) -> bool:
@@ -102,7 +109,7 @@ class KeptFolder:
 
     def new_draft(self) -> Path:
         """Its name is this command's alone, since the workers of a killed one may still be writing."""
-        return self._drafts.resolve() / uuid.uuid4().hex
+        return self.path.resolve() / f"{_DRAFT}{uuid.uuid4().hex}"
 
     def put(self, shard: Shard, draft: Path) -> None:
         (self.path / shard.name).parent.mkdir(parents=True, exist_ok=True)

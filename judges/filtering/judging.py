@@ -1,5 +1,6 @@
 """The panel's part: it scores the sample, within the caps, and a judge is learnt from its scores."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,9 +10,9 @@ import polars as pl
 from judges.backends.choose import backend_class
 from judges.common.errors import InputError, count, log, some
 from judges.common.options import option
+from judges.filtering.reading import NUMBER
 from judges.filtering.sample import HELD_OUT, Drawn, Sample
 from judges.filtering.scoring import LearnedJudge
-from judges.filtering.shards import NUMBER
 from judges.learning.examples import FOLDS
 from judges.learning.folder import write_judge
 from judges.learning.labels import MIN_LABELS
@@ -42,33 +43,61 @@ def voters_of(panel: TaskPanel) -> TaskPanel:
     return panel.only(panel.voters)
 
 
-def rows_for(calls: int, panel: TaskPanel) -> int:
-    """How many rows the panel can judge."""
-    for_each = len(panel.judges) / (1 - _FOR_REPEATS)
-    if calls < MIN_ROWS * for_each:
+def _calls_for(rows: int, panel: TaskPanel) -> int:
+    return math.ceil(rows * len(panel.judges) / (1 - _FOR_REPEATS))
+
+
+def _rows_for(calls: int, panel: TaskPanel) -> int:
+    if calls < (least := _calls_for(MIN_ROWS, panel)):
         raise InputError(
             f"{option('calls', calls)} is too few for {count(len(panel.judges), 'judge')}: a filter needs {MIN_ROWS} "
-            f"judged rows at the least, and about 1,000 to do well. Give {int(np.ceil(MIN_ROWS * for_each))} or more."
+            f"judged rows at the least, and about 1,000 to do well. Give {least} or more."
         )
-    return int(calls / for_each)
+    return int(calls * (1 - _FOR_REPEATS) / len(panel.judges))
 
 
-def panels_work(
-    study: Study, task: Task, sample: Sample, panel: TaskPanel, options: CallOptions, calls: int
-) -> tuple[ScoreRun, dict[str, Drawn]]:
-    """The calls, and the row behind each item. The study's earlier calls for this task count against the cap."""
-    items, stored = sample.as_items(), study.items(task)
-    if stored and not any(item_id in stored for item_id in items):
-        raise InputError(
-            f"{study.root} holds {count(len(stored), 'other item')} of '{task.name}', and a filter's study holds just "
-            f"its sample. Give the filter a study of its own, with {option('study', 'DIR')}."
-        )
-    inputs = Inputs(study, task, items, stored)
-    files = [file for member in inputs.entry.judges.values() if not member.imported for file in member.files]
-    made = sum(1 for file in files for _ in study.file(file).replies())
-    runs_here = any(backend_class(judge).in_process for judge in panel.judges.values())
-    options = replace(options, calls_left=calls - made, ray=options.ray if runs_here else None)
-    return ScoreRun(inputs, panel, options, Extent(only=list(items))), sample.by_id(items)
+class SampleCalls:
+    """What the panel is asked. The study never loses a judged row, and all of its calls count against the cap."""
+
+    def __init__(self, study: Study, task: Task, panel: TaskPanel, calls: int) -> None:
+        self._study, self._task, self._calls = study, task, calls
+        self._panel = voters_of(panel)
+        self._stored = study.items(task)
+        if self._stored and not study.entry(task.name).of_a_filter:
+            raise InputError(
+                f"{study.root} has items of '{task.name}' that no filter drew, whose results a filter would "
+                f"change. Give it a study of its own, with {option('study', 'DIR')}."
+            )
+        self.most_rows = max(_rows_for(calls, self._panel), len(self._stored or ()))
+
+    def _affordable(self, sample: Sample) -> int:
+        """How many of the sample's first rows can be judged, beside those that the study has of earlier draws."""
+        if not self._stored:
+            return len(sample.rows)
+        _, drawn = sample.as_items(len(sample.rows), self._stored)
+        new = [row for item_id, row in drawn.items() if item_id not in self._stored]
+        if len(new) <= (room := self.most_rows - len(self._stored)):
+            return len(sample.rows)
+        affordable = sample.rows.index(new[room])
+        if 2 * affordable < len(sample.rows):
+            enough = _calls_for(len(self._stored) + len(new), self._panel)
+            raise InputError(
+                f"The shards or the seed have changed since {self._study.root} drew its sample, so other rows must be "
+                f"judged, and its calls are spent. Its verdicts will still be learnt from. Pass "
+                f"{option('calls', enough)}, or give these shards a study of their own with {option('study', 'DIR')}."
+            )
+        return affordable
+
+    def work(self, sample: Sample, options: CallOptions) -> tuple[ScoreRun, dict[str, Drawn]]:
+        """The calls, and the row behind each item that they are about."""
+        study, panel = self._study, self._panel
+        items, drawn = sample.as_items(self._affordable(sample), self._stored)
+        inputs = Inputs(study, self._task, items, self._stored, of_a_filter=True).with_stored()
+        files = [file for member in inputs.entry.judges.values() if not member.imported for file in member.files]
+        made = sum(1 for file in files for _ in study.file(file).replies())
+        runs_here = any(backend_class(judge).in_process for judge in panel.judges.values())
+        options = replace(options, calls_left=self._calls - made, ray=options.ray if runs_here else None)
+        return ScoreRun(inputs, panel, options, Extent(only=list(drawn))), drawn
 
 
 @dataclass
@@ -95,9 +124,9 @@ class Judged:
         return PREFIX + self._folder.as_posix()
 
     def learn(self, reader: str) -> tuple[Learnt, LearnedJudge | None]:
-        """From the rows that are not held out. A judge that has an overall score is written into the study."""
-        taught = [item_id for item_id, row in self.rows.items() if not row.is_held_out]
-        answers = self.answers.of_items(taught)
+        """From all the study's items but the held-out ones. There is no judge unless it has an overall score."""
+        held_out = {item_id for item_id, row in self.rows.items() if row.is_held_out}
+        answers = self.answers.of_items([item_id for item_id in self.answers.ids if item_id not in held_out])
         if answers.scored.sum() < MIN_LABELS:
             raise InputError(
                 f"The panel has scored {count(int(self.answers.scored.sum()), 'row')}, which is too few to learn from, "
@@ -109,16 +138,21 @@ class Judged:
         learnt = Lesson(answers, PANEL, np.arange(answers.size) if has_few_prompts else None).learn(reader)
         if learnt.card is None or OVERALL in learnt.card.unlearnt:
             return learnt, None
-        write_judge(self._folder, learnt.card, learnt.weights)
         return learnt, LearnedJudge(self.judge_name, learnt.card, learnt.weights)
 
+    def keep(self, judge: LearnedJudge) -> None:
+        write_judge(self._folder, judge.card, judge.weights)
+
     def holding_out_the_unseen(self, judge: LearnedJudge) -> "Judged":
-        """For a judge that was learnt before, every row is a test unless it learnt from that."""
-        card = judge.card
-        rows = {
-            item_id: replace(row, is_held_out=item_key(card.task, row.fields) not in card.folds)
-            for item_id, row in self.rows.items()
-        }
+        """For a judge that was learnt before, every row is a test but those that it learnt from.
+
+        Only one row is left out for each of those. Without all the copies of a common text, the rest is no fair sample.
+        """
+        learnt, rows = set(judge.card.folds), {}
+        for item_id, row in self.rows.items():
+            key = item_key(judge.card.task, row.fields)
+            rows[item_id] = replace(row, is_held_out=key not in learnt)
+            learnt.discard(key)
         return replace(self, rows=rows)
 
     def frame(self) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 Single rows are drawn, and not groups. They teach more for each call, and a share of them estimates a share of all.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -13,7 +13,7 @@ import polars as pl
 from judges.common.errors import InputError, count, indented, suggest
 from judges.common.options import option
 from judges.common.text import digest
-from judges.filtering.shards import Reading
+from judges.filtering.reading import Reading, Survey
 from judges.items.columns import item_fields, open_table
 from judges.items.frames import MadeRows
 from judges.items.items import Items
@@ -36,10 +36,10 @@ class Drawn:
     slices: Sequence[str]
 
 
-def _tickets(sizes: Mapping[Shard, int], most: int, seed: int) -> pl.DataFrame:
+def _tickets(surveys: Mapping[Shard, Survey], most: int, seed: int) -> pl.DataFrame:
     """The rows with the lowest tickets. A ticket depends on the shard's name, so a further shard changes no other's."""
     lowest = pl.DataFrame(schema={"shard": str, "number": int, "ticket": float, "held_out": bool})
-    for shard, size in sizes.items():
+    for shard, (size, _) in surveys.items():
         tickets, lots = np.random.default_rng(int(digest(str(seed), shard.name), 16)).random((size, 2)).T
         own = {"shard": shard.name, "number": np.arange(size), "ticket": tickets, "held_out": lots < HELD_OUT}
         lowest = lowest.vstack(pl.DataFrame(own, lowest.schema).bottom_k(most, by="ticket")).bottom_k(most, by="ticket")
@@ -52,15 +52,20 @@ class Sample:
     def __init__(self, source: str, shards: Sequence[Shard], reading: Reading, size: int, seed: int) -> None:
         self._source, self._reading = source, reading
         self.unreadable: dict[Shard, str] = {}  # each with the reason
-        self.sizes: dict[Shard, int] = {}
+        self.surveys: dict[Shard, Survey] = {}
         for shard in shards:
             try:
-                self.sizes[shard] = reading.size(shard)
+                self.surveys[shard] = reading.survey(shard)
             except InputError as error:
                 self.unreadable[shard] = str(error)
-        tickets = _tickets(self.sizes, _SPARE * size, seed)
+        tickets = _tickets(self.surveys, _SPARE * size, seed)
         self._invalid: list[str] = []
-        found = {(each.shard, each.number): each for shard in list(self.sizes) for each in self._read(shard, tickets)}
+        found: dict[tuple[str, int], Drawn] = {}
+        for shard in self.surveys:
+            try:
+                found |= {(each.shard, each.number): each for each in self._read(shard, tickets)}
+            except InputError as error:
+                self.unreadable[shard] = str(error)
         in_order = (found[key] for key in tickets.select("shard", "number").iter_rows() if key in found)
         self.rows = list(islice(in_order, size))
         self._check(len(found))
@@ -69,27 +74,21 @@ class Sample:
         own, reading = tickets.filter(shard=shard.name).sort("number"), self._reading
         if own.is_empty():
             return []
-        drawn = []
-        try:
-            rows = reading.rows_at(shard, own["number"].to_list())
-            table = open_table(MadeRows(str(shard.path), rows), item_fields(reading.task), reading.options)
-            reader = reading.reader(table)
-            for row, (number, is_held_out) in zip(table.rows, own.select("number", "held_out").rows(), strict=True):
-                try:
-                    fields, slices = reader.fields(row), reading.slices(row, reading.system(table, row))
-                    drawn.append(Drawn(shard.name, number, is_held_out, row.of_shard(shard.name), fields, slices))
-                except ValueError as error:
-                    self._invalid.append(f"{shard.name}, {row.place}: {error}")
-        except InputError as error:
-            self.unreadable[shard] = str(error)
-            del self.sizes[shard]
-            return []
+        rows = reading.rows_at(shard, own["number"].to_list())
+        table = open_table(MadeRows(str(shard.path), rows), item_fields(reading.task), reading.options)
+        reader, drawn = reading.reader(table), []
+        for row, (number, is_held_out) in zip(table.rows, own.select("number", "held_out").rows(), strict=True):
+            try:
+                fields, slices = reader.fields(row), reading.slices(row, reading.system(table, row))
+                drawn.append(Drawn(shard.name, number, is_held_out, row.of_shard(shard.name), fields, slices))
+            except ValueError as error:
+                self._invalid.append(f"{shard.name}, {row.place}: {error}")
         return drawn
 
     def _check(self, valid: int) -> None:
         """Refuse, before any call, what is no stray fault but a misreading."""
-        if not self.sizes:
-            raise InputError(next(iter(self.unreadable.values())))
+        if not valid and not self._invalid:
+            raise InputError(next(iter(self.unreadable.values()), f"{self._source} has no rows to read."))
         if valid <= len(self._invalid):
             raise InputError(
                 f"Of {count(valid + len(self._invalid), 'row')} drawn from {self._source}, {valid:,} can be read. "
@@ -105,13 +104,13 @@ class Sample:
                 f"{option('by')} makes over {MAX_VALUES} slices. Add a column that puts the rows into fewer classes."
             )
 
-    def as_items(self) -> Items:
-        """Shards often number their rows anew, so the items get ids that are made from their texts."""
-        options = self._reading.options
-        options = replace(options, map={"item_id": "", **options.map}, skip_invalid=True)
-        rows: Iterator[InputRow] = (drawn.row for drawn in self.rows)
-        return read_items(self._reading.task, MadeRows(self._source, rows), options)
+    def as_items(self, size: int, stored: Items | None) -> tuple[Items, dict[str, Drawn]]:
+        """The first rows as items, and the row behind each. They are to join the `stored` ones.
 
-    def by_id(self, items: Items) -> dict[str, Drawn]:
-        by_place = {drawn.row.place: drawn for drawn in self.rows}
-        return {item.id: by_place[item.place] for item in items.values()}
+        Shards often number their rows anew, so the items get ids that are made from their texts.
+        """
+        by_place = {drawn.row.place: drawn for drawn in self.rows[:size]}
+        options = replace(self._reading.options, map={"item_id": "", **self._reading.options.map}, skip_invalid=True)
+        rows = MadeRows(self._source, (drawn.row for drawn in by_place.values()))
+        items = read_items(self._reading.task, rows, options, joining=stored)
+        return items, {item.id: by_place[item.place] for item in items.values()}

@@ -15,7 +15,7 @@ from judges.backends.learned.heads import Predictions, Predictor, Weights
 from judges.backends.learned.readers import open_reader
 from judges.common.errors import InputError, JudgesError, log
 from judges.engine.progress import LOG_SECONDS
-from judges.filtering.shards import Reading, state_of
+from judges.filtering.reading import Reading, state_of
 from judges.items.columns import InputTable
 from judges.items.reading import ItemReader
 from judges.items.rows import InputRow
@@ -79,6 +79,14 @@ class Scoring:
     judge: LearnedJudge
     reading: Reading
 
+    @property
+    def _schema(self) -> dict[str, Any]:
+        slices = dict.fromkeys(slice_columns(self.reading), pl.String)
+        return {"problem": pl.String, "length": pl.UInt32, "system": pl.String, **slices}
+
+    def of_no_rows(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self._schema | {PREDICTED: pl.Float64})
+
     def __call__(self, shard: Shard) -> pl.DataFrame | str:
         """A row for each of the shard's, or why it cannot be read. An invalid row has no `length`."""
         try:
@@ -103,9 +111,7 @@ class Scoring:
         return pl.concat(parts, rechunk=True).with_columns(pl.when(is_named).then("problem"))
 
     def _of_rows(self, table: InputTable, reader: ItemReader, scorer: _Scorer, rows: list[InputRow]) -> pl.DataFrame:
-        reading = self.reading
-        schema = {"problem": pl.String, "length": pl.UInt32, "system": pl.String}
-        schema |= dict.fromkeys(slice_columns(reading), pl.String)
+        reading, schema = self.reading, self._schema
         about: list[tuple[Any, ...]] = []
         valid = {}
         for place, row in enumerate(rows):

@@ -12,6 +12,7 @@ from judges.filtering.tables import FILTER, FILTER_SHARDS, FILTER_SLICES
 from judges.output.table import Row
 
 _UNEVEN = 2  # times; a filter is said to change the mix where it keeps so much more of one kind than of another
+_FEW_FAILED = 0.02  # of the held-out rows
 _FEW_KEPT = 30  # held-out rows
 
 
@@ -80,6 +81,11 @@ def warnings(frames: Mapping[str, pl.DataFrame], rule: Rule) -> Iterator[str]:
         yield (
             f"Dropped {count(unscored, 'row')} that the learned judge gives no score, since they are unlike the "
             "texts that it learnt from."
+        )
+    if everything["failed"] > _FEW_FAILED * everything["n"] and everything["mean_all"] is not None:
+        yield (
+            f"The panel failed on {count(everything['failed'], 'held-out row')}, which the means leave out and the "
+            f"intervals allow for. That of all rows is {_with_interval(everything, 'mean_all', 'z.2f')}."
         )
     if not everything["n"]:
         yield f"Nothing shows how good the kept rows are. To have a panel judge a sample, pass {option('calls')}."

@@ -1,30 +1,30 @@
 """The result tables of `filter`."""
 
 from judges.output.common_columns import INTERVAL, SYSTEM, N
-from judges.output.table import Column, Table
-
-_NOT_JUDGED = "fewer than five judged rows that were held out are of this kind"
+from judges.output.table import NO_FIGURE, Column, Table
 
 
 def _interval(of: str) -> Column:
     meaning = f"The 95% interval of `{of}`."
-    return Column(f"{of}_low", float, meaning, _NOT_JUDGED, high=f"{of}_high", heading="95% interval")
+    return Column(f"{of}_low", float, meaning, high=f"{of}_high", heading="95% interval")
 
 
 _FIGURES = (
     Column("rows", int, "The number of valid rows."),
     Column("kept", int, "How many of them are kept."),
-    Column("precision", float, "The share of the kept rows that the panel's own cut would keep too.", _NOT_JUDGED),
-    INTERVAL.but("The 95% interval of `precision`.", blank=_NOT_JUDGED),
-    Column("recall", float, "The share of the rows that the panel's own cut would keep that are kept.", _NOT_JUDGED),
-    Column("mean_kept", float, "The panel's mean overall score for the kept rows.", _NOT_JUDGED),
-    Column("mean_all", float, "Its mean for all the rows.", _NOT_JUDGED),
-    N.but("The number of judged rows that were held out. The figures of quality rest on those alone."),
+    Column("precision", float, "The share of the kept rows that the panel's own cut would keep too."),
+    INTERVAL.but("The 95% interval of `precision`.", blank=NO_FIGURE),
+    Column("recall", float, "The share of the rows that the panel's own cut would keep that are kept."),
+    Column("mean_kept", float, "The panel's mean overall score for the kept rows."),
+    Column("mean_all", float, "Its mean for all the rows."),
+    N.but("The held-out rows that the panel scored. Each figure of quality needs five of its kind among them."),
     Column("share_kept", float, "`kept` as a share of `rows`."),
     _interval("mean_kept"),
     _interval("recall"),
-    Column("gain_within", float, "How far the kept rows score above the means of their own systems.", _NOT_JUDGED),
+    Column("gain_within", float, "How far the kept rows score above the means of their own systems."),
     _interval("gain_within"),
+    _interval("mean_all"),
+    Column("failed", int, "The held-out rows that the panel failed on. The intervals let them lie anywhere."),
 )
 FILTER = Table(
     "filter",

@@ -1,66 +1,95 @@
 """A shard's kept rows, as a file of the same format. This runs in a worker, perhaps on another machine."""
 
 import os
-from collections.abc import Collection
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from judges.common.errors import InputError
+from judges.common.errors import JudgesError
 from judges.common.text import fold
+from judges.filtering.reading import NUMBER, Reading, Survey, is_columnar, state_of
 from judges.filtering.scoring import PREDICTED
-from judges.filtering.shards import NUMBER, Reading, is_columnar, state_of
-from judges.items.rows.columnar import scanning
+from judges.items.rows.arrow_batches import is_a_stream
 from judges.items.shards import Shard
 from judges.output.row_files import file_parts
 
-_ROW_GROUP = 20_000  # rows, which Parquet's writer holds in memory
+_BATCH = 10_000  # rows that are read at once; those that stay become a row group
 
 
 class Copy(NamedTuple):
     shard: Shard
+    survey: Survey
     state: str  # of the shard when it was scored
     kept: pl.DataFrame  # the number and the score of each row that stays
     draft: Path
 
 
-def _column_of_scores(taken: Collection[str]) -> str:
-    """Rows that were filtered before keep their earlier scores."""
+def column_of_scores(surveys: Iterable[Survey]) -> str:
+    """One name for all the shards, which none of them has. Rows that were filtered before keep their earlier scores."""
+    taken = {fold(name) for survey in surveys for name in survey.columns}
     names = (f"{PREDICTED}_{number}" if number > 1 else PREDICTED for number in count(1))
-    return next(name for name in names if name not in set(map(fold, taken)))
+    return next(name for name in names if name not in taken)
 
 
 @dataclass(frozen=True)
 class Writing:
     reading: Reading
+    column: str  # for the scores
 
-    def __call__(self, copy: Copy) -> str | None:
-        """Writes the draft, or returns why the shard cannot be copied."""
-        try:
-            (self._columnar if is_columnar(copy.shard) else self._by_rows)(copy)
-        except InputError as error:
-            return str(error)
+    def __call__(self, copy: Copy) -> None:
+        if is_columnar(copy.shard):
+            self._columnar(copy)
+        elif copy.survey.rows:
+            self._by_rows(copy)
+        else:
+            shutil.copyfile(copy.shard.path, copy.draft)
         with copy.draft.open("rb+") as file:
             os.fsync(file.fileno())
-        return None if state_of(copy.shard) == copy.state else f"{copy.shard.path} changed after it was scored."
+        if state_of(copy.shard) != copy.state:
+            raise JudgesError(f"{copy.shard.path} changed after it was scored. Run the same command again.")
 
     def _columnar(self, copy: Copy) -> None:
-        with scanning(copy.shard.path) as rows:
-            scores = copy.kept.lazy().rename({PREDICTED: _column_of_scores(rows.collect_schema().names())})
-            kept = rows.with_row_index(NUMBER).join(scores, on=NUMBER, maintain_order="left").drop(NUMBER)
-            if copy.shard.path.suffix.lower() == ".parquet":
-                kept.sink_parquet(copy.draft, row_group_size=_ROW_GROUP)
+        """pyarrow keeps each column's exact type, and the notes by which pandas restores its own."""
+        path, field = copy.shard.path, pa.field(self.column, pa.float64())
+        with ExitStack() as stack:
+            if path.suffix.lower() == ".parquet":
+                source = stack.enter_context(pq.ParquetFile(path, buffer_size=1 << 20))
+                schema, batches = source.schema_arrow, source.iter_batches(_BATCH, use_threads=False)
+                writer = pq.ParquetWriter(copy.draft, schema.append(field), compression="zstd")
+            elif is_a_stream(path):
+                batches = stack.enter_context(pa.ipc.open_stream(stack.enter_context(pa.OSFile(str(path)))))
+                writer = pa.ipc.new_stream(str(copy.draft), batches.schema.append(field))
             else:
-                kept.sink_ipc(copy.draft)
+                source = stack.enter_context(pa.ipc.open_file(stack.enter_context(pa.OSFile(str(path)))))
+                batches = map(source.get_batch, range(source.num_record_batches))
+                writer = pa.ipc.new_file(str(copy.draft), source.schema.append(field))
+            with writer:
+                for batch, scores in _kept_rows(batches, copy.kept):
+                    writer.write_batch(batch.append_column(field, scores))
 
     def _by_rows(self, copy: Copy) -> None:
-        table = self.reading.table(copy.shard)
-        columns = list(dict.fromkeys(name for row in table.first for name in row.entry()))
-        column = _column_of_scores(columns)
         kept = zip(self.reading.rows_at(copy.shard, copy.kept[NUMBER].to_list()), copy.kept[PREDICTED], strict=False)
-        rows = (row.entry() | {column: score} for row, score in kept)
+        rows = (row.entry() | {self.column: score} for row, score in kept)
+        columns = pl.DataFrame(schema=[*copy.survey.columns, self.column])
         with copy.draft.open("wb") as file:
-            file.writelines(file_parts(copy.shard.path, rows, pl.DataFrame(schema=[*columns, column]), as_given=True))
+            file.writelines(file_parts(copy.shard.path, rows, columns, as_given=True))
+
+
+def _kept_rows(batches: Iterable[Any], kept: pl.DataFrame) -> Iterator[tuple[Any, Any]]:
+    """Of each of pyarrow's batches that has any, the rows that stay and their scores."""
+    numbers, scores, start = kept[NUMBER].to_numpy(), kept[PREDICTED].to_numpy(), 0
+    for batch in batches:
+        own = slice(*np.searchsorted(numbers, [start, start + len(batch)]))
+        if len(numbers[own]):
+            rows = [batch.slice(number - start, 1) for number in numbers[own].tolist()]  # `take` lacks some types
+            yield pa.concat_batches(rows), pa.array(scores[own])
+        start += len(batch)

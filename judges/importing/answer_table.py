@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 
 from judges.common.errors import InputError, count, some
 from judges.common.options import option
@@ -61,7 +61,7 @@ class AnswerTable(ABC):
         self._total = 0
 
     def read_rows(self) -> None:
-        for row in self.table.rows:
+        for row in filterfalse(self.source.has_imported, self.table.rows):
             self._total += 1
             try:
                 self.take(row)

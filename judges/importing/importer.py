@@ -12,8 +12,8 @@ from judges.importing.matching import match_scores
 from judges.importing.pair_table import PAIR_FIELDS, PairTable
 from judges.importing.raters import Raters
 from judges.importing.score_table import LONG_FIELDS, ScoreTable
-from judges.importing.sittings import ORIGIN, as_saved, is_outdated
-from judges.importing.source import Source, check_sheet, is_a_sheet
+from judges.importing.sittings import as_saved, check_is_one_person, page_codes
+from judges.importing.source import ORIGIN, Source, check_sheet, is_a_sheet
 from judges.importing.wmt import WMT_COLUMNS, WmtTable, is_wmt_table
 from judges.importing.writing import FoundScores, FoundVerdicts
 from judges.items.columns import item_fields, with_paths
@@ -49,8 +49,8 @@ def import_answers(
     columns = _columns(task, source)
     if ORIGIN in columns:
         source = as_saved(source, entry)
-    if is_outdated(source, entry):
-        return Imported([], [f"{source} is passed over, since the study has that save or a later one."])
+    if source.saved and source.saved.change <= source.since:
+        return Imported([], [f"{source} is passed over, since it has no answer that the study lacks."])
     is_wmt = is_wmt_table(task, source, columns)
     is_sheet = bool(source.saved) or is_a_sheet(entry, columns)
     if is_sheet:
@@ -69,14 +69,15 @@ def import_answers(
     raters = Raters(source, earlier, [*known, *held] if panel else [*held, *known])
     whole_item = not source.of_pairs and not is_wmt and _rates_whole_items(task, source, columns)
     scale = _other_scale(task, source, whole_item)
+    codes = entry.reviews.codes | (page_codes(items, source.of_pairs) if source.saved else {})
     found: FoundScores | FoundVerdicts
     if source.of_pairs:
-        found = FoundVerdicts(items, PairTable(source, items, raters, entry.reviews.codes).read())
+        found = FoundVerdicts(items, PairTable(source, items, raters, codes).read())
     elif is_wmt:
         found = WmtTable(source, items, raters).read()
     else:
         table = ScoreTable(source, task.as_rated(scale, whole_item), raters)
-        found = match_scores(table, items, entry.reviews.codes, is_sheet)
+        found = match_scores(table, items, codes, is_sheet)
         if stored and not given and not any(item_id in stored for item_id in chain(*found.by_rater.values())):
             raise InputError(
                 f"{source} shares no id with the items in {store.root}. "
@@ -88,13 +89,15 @@ def import_answers(
         raters.check_is_a_correction(list(found.changes(raters.file_name, store, person)))
     for name, member in members.items():
         if (label := member.judge.model) in earlier:
-            raters.check_is_one_person(label, found.changes(name, store, earlier[label]))
+            check_is_one_person(source, label, earlier, found.changes(name, store, earlier[label]))
     warnings = []
     if panel and not any(answers_to(judge, name) for name in members for judge in panel.judges):
         warnings.append(f"{option('panel')} names none of these judges, so it gives them no family and no price.")
     with store.updating_task(task) as update:
         update.set_items(items, stored)
         found.write(update, members)
+        if source.saved:
+            update.entry.note_on_sheet(found.keys, source.saved.disputed, source.of_pairs)
         update.entry.system_families |= panel.system_families if panel else {}
         needs_expected = entry.aggregate == "expected" and source.role in VOTING
         if needs_expected and isinstance(found, FoundScores) and not found.all_have_expected:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from judges.common.errors import InputError, log
 from judges.common.options import option
-from judges.common.text import fold
+from judges.common.text import fold, squeeze
 from judges.importing.score_table import ScoreTable
 from judges.importing.scores import Scored
 from judges.importing.table_ids import TableIds, text_key
@@ -57,7 +57,7 @@ def match_scores(table: ScoreTable, items: Items, codes: Mapping[str, str], is_s
             return matches.pop()
         item_id = ids.named_id(scored)
         if item_id in items:
-            if difference := _difference(ids, item_id, scored, is_sheet):
+            if difference := _difference(ids, item_id, scored, is_sheet, is_exact=source.saved is not None):
                 raise Invalid(difference, cause)
         elif source.items is not None or (needs_system and not scored.system):
             raise Invalid(f"no item has the id '{item_id}'; name its file with {option('items')}", _UNKNOWN_IDS)
@@ -113,14 +113,19 @@ def _combined(item_id: str, earlier: Scored, later: Scored) -> Scored:
     return earlier._replace(answers=answers, reasons={**later.reasons, **earlier.reasons}, texts={}, unread={})
 
 
-def _difference(ids: TableIds, item_id: str, scored: Scored, is_sheet: bool) -> str | None:
-    """How the system or the texts in a row show that it is not about the item that its id names."""
+def _difference(ids: TableIds, item_id: str, scored: Scored, is_sheet: bool, is_exact: bool) -> str | None:
+    """How the system or the texts in a row show that it is not about the item that its id names.
+
+    With `is_exact`, no spreadsheet has had the file, so any other text is a changed one.
+    """
     system = ids.items[item_id].system
     if scored.system not in ("", system):
         return f"'{item_id}' is by {system}, not by {scored.system}"
     fields = ids.items.fields(item_id) if scored.texts else {}
     for name, text in scored.texts.items():
         stored = fields.get(name)
+        if is_exact and squeeze(stored or "") != squeeze(text):
+            return f"its '{name}' is not that of the item '{item_id}'"
         if not stored or stored == text or text_key(stored) == text_key(text):
             continue
         # A context column may hold a mere name for the context, so only another item's counts against it.

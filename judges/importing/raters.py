@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from judges.common.errors import InputError, count, some
+from judges.common.errors import InputError, some
 from judges.common.options import option
 from judges.common.text import trim
 from judges.common.text_files import unpacked_name
@@ -36,6 +36,8 @@ class Raters:
 
     def of_row(self, place: str, in_row: str) -> str:
         """The rater of a row that has an answer. `settle` later checks all those rows together."""
+        if self._source.saved:
+            in_row = trim(self._source.saved.rater)
         if in_row:
             self.in_rows.add(in_row)
         elif not self._first_without:
@@ -89,28 +91,11 @@ class Raters:
             f"If they correct or continue the earlier ones, pass {option('name', self.file_name)}."
         )
 
-    def check_is_one_person(self, label: str, changes: Iterable[bool]) -> None:
-        """Two people may give one name. `changes` tells where the table differs from what the study has under it."""
-        source, held = self._source, self._members[label]
-        if source.saved and source.saved.sitting in held.sittings:
-            return
-        is_unnamed_save = source.saved is not None and not source.name
-        if is_unnamed_save and source.saved and any(map(source.saved.shares_its_page, held.sittings)):
-            why = f"someone called {label} has rated the same page in another browser"
-        elif (is_unnamed_save or held.source in map(path_digest, source.after)) and (changed := sum(changes)):
-            why = f"it would replace {count(changed, 'answer')} that another file gave under the name {label}"
-        else:
-            return
-        raise InputError(
-            f"{source} is not imported, since {why}. Import it alone, with {option('name', 'NAME')} if it is another "
-            f"person's, or with {option('name', label)} if it corrects or continues the other."
-        )
-
     def as_members(self, names: Iterable[str], scale: str | None, whole_item: bool) -> dict[str, Member]:
         """The member that each name becomes, as yet with no file."""
         source, origin = self._source, path_digest(self._source.rows)
         spelt = {skeleton(label): label for label in sorted(self._members)}
-        sittings = {source.saved.sitting: source.saved.changes} if source.saved else {}
+        sittings = {source.saved.sitting: source.saved.change} if source.saved else {}
         members = {}
         for name in names:
             judge = identify(name, source.role, self._known)

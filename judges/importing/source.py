@@ -6,28 +6,33 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from judges.common.errors import InputError
+from judges.common.errors import InputError, log, some
 from judges.common.options import option
-from judges.common.text import fold
+from judges.common.text import fold, squeeze
 from judges.items.frames import Rows, is_path, source_name
 from judges.items.read_options import ReadOptions
-from judges.items.rows import read_rows
+from judges.items.rows import InputRow, read_rows
 from judges.items.rows.workbook import open_workbook
 from judges.spec.judge import Role
 from judges.spec.task import Task
 from judges.study.manifest import Member, TaskEntry
 
+ORIGIN = "rating_page"  # the column that holds a `Saved`
 
-class Saved(BaseModel, frozen=True):
+
+class Saved(BaseModel):
     """What a rating page writes into each row of a file."""
 
     task: str
     pairs: bool
+    disputed: bool
+    rater: str
     sitting: str  # the page's id, a hyphen, and a random name for one person's work in one browser
-    changes: int  # how many there have been in that sitting, so a later save has more
+    change: int  # the number of the row's last change, among all those of the sitting
+    rubric: str = ""  # as the rater saw it; only the first row has it
 
     def shares_its_page(self, sitting: str) -> bool:
-        return sitting != self.sitting and sitting.partition("-")[0] == self.sitting.partition("-")[0]
+        return sitting.partition("-")[0] == self.sitting.partition("-")[0]
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,16 @@ class Source:
     items: Rows | None = None  # a table of the items, which `reading.map` may mean too
     scale: str | None = None
     of_pairs: bool = False
-    saved: Saved | None = None
+    saved: Saved | None = None  # for a rating page's file, with the last change of any answer in it
+    since: int = 0  # the study has that sitting's changes up to this one
     after: tuple[Rows, ...] = ()  # the files that the same command has imported before it
 
     def __str__(self) -> str:
         return source_name(self.rows)
+
+    def has_imported(self, row: InputRow) -> bool:
+        """Whether an earlier save brought this row in. Another file may have corrected it since."""
+        return bool(self.since) and ORIGIN in row.cells and int(row.cells[ORIGIN]["change"]) <= self.since
 
     def members(self, entry: TaskEntry) -> dict[str, Member]:
         """The judges and people that it would join."""
@@ -76,10 +86,17 @@ def check_sheet(task: Task, sheet: Source) -> None:
                 f"{sheet} asked for '{name}' from {low} to {high}, and the task now has another scale. "
                 f"Change the task back, or pass {option('scale', f'{low}-{high}')} to keep these on their own scale."
             )
+    asked = {name: squeeze(f"{name} {of.describe()}") for name, of in task.dimensions.items() if f"{name} (" in rubric}
+    if reworded := [name for name, wording in asked.items() if wording not in squeeze(rubric)]:
+        log.warning(
+            "%s was rated under another wording of %s. Check that its answers mean the same.", sheet, some(reworded)
+        )
 
 
 def _rubric(task: Task, sheet: Source) -> str:
     """A workbook has it on a sheet of its own, and a CSV file in a last column."""
+    if sheet.saved:
+        return "" if sheet.saved.pairs else sheet.saved.rubric
     if is_path(sheet.rows) and Path(sheet.rows).suffix.lower() == ".xlsx":
         with open_workbook(Path(sheet.rows)) as (book, _):
             cells = [row[0] for row in book["Rubric"].values if row] if "Rubric" in book else []

@@ -39,6 +39,11 @@ class FoundScores:
     # For each name in the table, the number in `scores` of each item's scores.
     by_rater: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
 
+    @property
+    def keys(self) -> list[str]:
+        """The ids of the items that anyone answered."""
+        return list(chain(*self.by_rater.values()))
+
     def of(self, rater: str) -> Iterator[tuple[str, Scored]]:
         return ((item_id, self.scores[number]) for item_id, number in self.by_rater[rater].items())
 
@@ -135,6 +140,10 @@ class FoundVerdicts:
 
     items: Items
     by_rater: Mapping[str, Mapping[Pair, Compared]]
+
+    @property
+    def keys(self) -> list[str]:
+        return [pair_key(unordered(shown)) for shown in chain(*self.by_rater.values())]
 
     def changes(self, rater: str, store: Store, member: Member) -> Iterator[bool]:
         for record in current_verdicts(store, member, self.items):

@@ -22,6 +22,11 @@ def joined_id(name: str, system: str) -> str:
     return f"{name}/{system}"
 
 
+def item_code(task: str, item_id: str) -> str:
+    """What a rating sheet has in place of an id that could give the system away."""
+    return f"item-{digest(task, item_id)[:10]}"
+
+
 def segment_id(items: Items, segment: str, system: str) -> str:
     """For a translation that WMT's table adds. It never takes the id of an item that is there."""
     item_id = joined_id(segment, system)

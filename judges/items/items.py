@@ -262,7 +262,7 @@ class Items(dict[str, Item]):
         return chosen
 
     def drawn(self, ids: Sequence[str], size: int) -> set[str]:
-        """Whole groups of these ids, at random, up to `size` items or else one group.
+        """Whole groups of these ids, at random, up to `size` items. If the first is larger, a part of it.
 
         A group's place in the draw depends on that group alone, so further items leave most of a sample as it is.
         """
@@ -273,7 +273,7 @@ class Items(dict[str, Item]):
         for name in sorted(groups, key=digest):
             if drawn and len(drawn) + len(groups[name]) > size:
                 break
-            drawn.update(groups[name])
+            drawn.update(sorted(groups[name], key=digest)[:size])
         return drawn
 
     def spread_sample(self, ids: Sequence[str], size: int, seed: int) -> list[str]:

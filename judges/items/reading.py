@@ -156,12 +156,17 @@ def read_items(
 
 
 def read_unnamed(
-    task: Task, rows: Rows, reading: ReadOptions, need_texts: bool = True, also: Sequence[str] = ()
+    task: Task,
+    rows: Rows,
+    reading: ReadOptions,
+    need_texts: bool = True,
+    also: Sequence[str] = (),
+    ids_are_shared: bool = False,
 ) -> Callable[[Items | None], Items]:
     """Read a user's items, and refuse or skip the invalid rows. Scores made elsewhere need no texts, but then need ids.
 
     Their ids depend on those of the items that they join, so this returns a function that takes those and gives the
-    items. `also` is as in `open_table`.
+    items. `also` is as in `open_table`. `ids_are_shared` is for a part of a table in which systems share ids.
     """
     of_systems = {fold(task.judged), fold(task.system_field)} - set(map(fold, also)) if reading.systems else ()
     if unread := [name for name in reading.map if fold(name) in of_systems]:
@@ -203,7 +208,7 @@ def read_unnamed(
         fix = f"If '{table.columns[task.judged]}' is the wrong column, pass {option('map', {task.judged: 'COLUMN'})}."
         log.warning("%s: every text to judge is a number. %s", table.source, fix)
     items.skipped = total * (len(reader.systems) or 1) - len(read)
-    return partial(name_items, items, read, ids_are_shared=bool(reader.systems))
+    return partial(name_items, items, read, ids_are_shared=ids_are_shared or bool(reader.systems))
 
 
 def _repeated_id(task: Task, table: InputTable, first: Item, item: Item) -> Invalid:

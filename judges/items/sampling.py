@@ -2,6 +2,8 @@
 
 import heapq
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from judges.common.errors import InputError, count, log
 from judges.common.options import option
@@ -10,9 +12,11 @@ from judges.items.columns import item_fields, open_table
 from judges.items.frames import MadeRows, Rows
 from judges.items.items import Items, group_of
 from judges.items.read_options import ReadOptions
-from judges.items.reading import ItemReader
+from judges.items.reading import ItemReader, read_unnamed
 from judges.items.rows import InputRow
 from judges.spec.task import Task
+
+_IDS_WATCHED = 100_000  # the first ones, so that memory does not grow with the table
 
 
 class _Lowest:
@@ -40,22 +44,39 @@ class _Lowest:
         return (row for _, row in sorted(numbered, key=lambda each: each[0]))
 
 
-def _group(task: Task, reader: ItemReader, row: InputRow) -> str:
-    """A row with no context is a group of its own. So is an invalid one, which is refused if it is drawn."""
-    try:
-        return group_of(task, reader.fields(row, next(iter(reader.systems), ""))) or row.place
-    except ValueError:
-        return row.place
+class _Ids:
+    """How a table's ids go together. The items' ids must not depend on which rows happen to be drawn."""
+
+    def __init__(self) -> None:
+        self.repeat = False  # within a system, as where each shard numbers its rows anew
+        self.are_shared = False  # by several systems
+        self._systems: dict[str, set[str]] = {}
+
+    def note(self, item_id: str, system: str) -> None:
+        if item_id in self._systems:
+            self.repeat |= system in self._systems[item_id]
+            self.are_shared |= system not in self._systems[item_id]
+            self._systems[item_id].add(system)
+        elif item_id and len(self._systems) < _IDS_WATCHED:
+            self._systems[item_id] = {system}
 
 
-def sampled_rows(task: Task, source: Rows, reading: ReadOptions) -> MadeRows:
-    """Up to `reading.sample` items, in the table's order. A larger sample with the same seed holds a smaller one."""
+def read_sample(task: Task, source: Rows, reading: ReadOptions, joining: Items | None) -> Items:
+    """Up to `reading.sample` items, in the table's order. A larger sample with the same seed holds a smaller one.
+
+    A row with no context is a group of its own. So is an invalid one, which is refused if it is drawn.
+    """
     assert reading.sample
     table = open_table(source, item_fields(task), reading)
     reader = ItemReader(Items(task), table, reading, need_texts=False)
-    lowest, total = _Lowest(reading.sample // (len(reading.systems) or 1)), 0
+    lowest, ids, total = _Lowest(reading.sample // (len(reading.systems) or 1)), _Ids(), 0
     for total, row in enumerate(table.rows, 1):
-        lowest.add(int(digest(str(reading.seed), _group(task, reader, row)), 16), total, row)
+        group = ""
+        with suppress(ValueError):
+            fields = reader.fields(row, next(iter(reader.systems), ""))
+            group = group_of(task, fields)
+            ids.note(fields["item_id"], fields[task.system_field])
+        lowest.add(int(digest(str(reading.seed), group or row.place), 16), total, row)
     if not lowest.groups:
         raise InputError(
             f"{option('sample', reading.sample)} is below the size of the first group that was drawn from "
@@ -63,4 +84,7 @@ def sampled_rows(task: Task, source: Rows, reading: ReadOptions) -> MadeRows:
         )
     drawn = sum(map(len, lowest.groups.values()))
     log.info("Drew %s of %s, in %s.", f"{drawn:,}", count(total, "row"), count(len(lowest.groups), "group"))
-    return MadeRows(table.source, lowest.rows())
+    if ids.repeat:
+        log.warning("%s has ids that repeat, so the items get ids that are made from their texts.", table.source)
+        reading = replace(reading, map={**reading.map, "item_id": ""})
+    return read_unnamed(task, MadeRows(table.source, lowest.rows()), reading, ids_are_shared=ids.are_shared)(joining)

@@ -49,25 +49,30 @@ def shards_of(source: PathLike) -> list[Shard]:
     if path.is_dir():
         files = _data_files(path)
     else:
-        files = [Path(name) for name in glob.glob(os.fspath(path), recursive=True) if Path(name).is_file()]  # noqa: PTH207
+        files = _matching(os.fspath(path))
         if not files:
-            raise InputError(f"{source}: no file matches this pattern.")
+            raise InputError(f"{source}: no file matches this pattern. In a pattern, write a bracket as [[].")
     return sorted((Shard(file, file.relative_to(root).as_posix()) for file in files), key=lambda shard: shard.name)
 
 
+def _matching(pattern: str) -> list[Path]:
+    """A broken link is among them, so that it is reported. A file that several links lead to comes once."""
+    names = sorted(glob.glob(pattern, recursive=True), key=lambda name: (-len(name), name))  # noqa: PTH207
+    return list({os.path.realpath(name): Path(name) for name in names if not Path(name).is_dir()}.values())
+
+
 def _data_files(folder: Path) -> list[Path]:
-    """Those at any depth. Where they are of several formats, some are likely to be no shards."""
+    """Those at any depth, also in a packing that is not read. Of several formats, some are likely to be no shards."""
     files = [
         file
-        for file in folder.rglob("*")
-        if format_of(file) in (*JSON, *DELIMITED, *WORKBOOKS, *COLUMNAR)
+        for file in _matching(f"{glob.escape(os.fspath(folder))}/**/*")
+        if {suffix.lower() for suffix in file.suffixes[-2:]} & {*JSON, *DELIMITED, *WORKBOOKS, *COLUMNAR}
         and not any(part.startswith(_NO_DATA) for part in file.relative_to(folder).parts)
-        and file.is_file()
     ]
     if not files:
         raise InputError(f"{folder} is a folder with no table in it. Name a file, or a folder of such files.")
     if len(formats := sorted(set(map(format_of, files)))) > 1:
-        largest = max(files, key=lambda file: file.stat().st_size)
+        largest = max(files, key=lambda file: file.lstat().st_size)
         pattern = (largest.parent / f"*{largest.suffix}").as_posix()
         raise InputError(
             f"{folder} is a folder with files of several formats ({some(formats)}). "

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,10 +20,11 @@ import xlsxwriter
 from judges.common.errors import InputError
 from judges.common.text import FORMULA
 from judges.common.text_files import unpacked_name
+from judges.items.shards import DELIMITED, JSON
 from judges.output.files import EXCEL_CELL
 from judges.output.table import Row
 
-_TEXT_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".txt")
+_TEXT_FORMATS = (*JSON, *DELIMITED)
 _OTHER_FORMATS = (".parquet", ".arrow", ".xlsx")
 _FORMULA = re.compile(FORMULA)
 _SIGNED_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
@@ -64,11 +66,19 @@ def _parts(suffix: str, rows: Iterable[Row], frame: pl.DataFrame, as_given: bool
         rows = ({name: own.get(name, cell) for name, cell in row.items()} for row, own in zip(rows, exact, strict=True))
     if suffix == ".xlsx":
         return [_workbook(list(rows), frame.columns)]
+    if as_given and suffix in JSON:
+        return _as_read(rows, is_a_list=suffix == ".json")
     if suffix == ".json":
         return [orjson.dumps(list(rows), _for_json, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)]
     if suffix in (".jsonl", ".ndjson"):
         return (orjson.dumps(row, _for_json, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
     return _delimited(rows, frame.columns, "," if suffix == ".csv" else "\t", as_given)
+
+
+def _as_read(rows: Iterable[Row], is_a_list: bool) -> Iterable[bytes]:
+    """Unlike orjson, this writes whole numbers of any size, and keeps half of a surrogate pair as its escape."""
+    values = [list(rows)] if is_a_list else rows
+    return (f"{json.dumps(value, ensure_ascii=False)}\n".encode(errors="backslashreplace") for value in values)
 
 
 def _leaves(kind: Any) -> set[Any]:

@@ -15,7 +15,7 @@ _VERDICTS = pl.List(pl.Struct(dict.fromkeys(("judge", "shown_first", "winner", "
 
 
 def pair_rows(store: Store, preferences: Preferences) -> pl.DataFrame:
-    """The table `preferences` with more columns. A pair that only people have judged has a row too."""
+    """The table `preferences` with more columns. With no panel, the people decide who wins."""
     frame = preferences_frame(preferences, preferences.combined if preferences.voters else preferences.people)
     people = preferences.mean_of(preferences.members("human"))
     verdicts = _verdicts(store, preferences)

@@ -14,7 +14,7 @@ from judges.people.sampling import disputed_items, disputed_pairs, random_items,
 from judges.people.sheet import Sheet, item_sheet, pair_sheet
 from judges.spec.record import now
 from judges.stats.arrays import MIN_GROUPS
-from judges.study.manifest import PairsEntry
+from judges.study.manifest import LastSheet, PairsEntry
 from judges.study.ratings import Ratings
 from judges.study.store import Store
 
@@ -47,7 +47,7 @@ def write_sheet(
     forms: dict[str, Callable[[], bytes]] = {
         "xlsx": sheet.as_workbook,
         "csv": sheet.as_csv,
-        "html": partial(rating_page, sheet, task),
+        "html": partial(rating_page, sheet, task, disputed),
     }
     content = forms[suffix]()
 
@@ -60,7 +60,9 @@ def write_sheet(
         reviews = update.entry.reviews
         reviews.codes |= sheet.codes
         if not disputed:
-            reviews.last, reviews.last_drawn = keys, now()
+            is_rated = ratings.vote_counts(ratings.members("human")) > 0  # on another scale, or on other dimensions
+            fresh = keys if of_pairs else [key for key in keys if not is_rated[ratings.row[key]]]
+            reviews.last["pairs" if of_pairs else "items"] = LastSheet(fresh=fresh, drawn=now())
         for key in keys:  # it may have been on an earlier sheet that nobody filled in
             reviews.waiting.pop(key, None)
         reviews.waiting |= waiting

@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import xlsxwriter
 
 from judges.common.errors import InputError, some
 from judges.common.options import option
-from judges.common.text import digest
+from judges.items.identity import item_code
 from judges.items.items import Item, Items
 from judges.items.pairs import VERDICT, Pair, sheet_code
 from judges.output.files import EXCEL_CELL, to_csv
@@ -39,6 +40,8 @@ class Sheet:
 
     def as_csv(self) -> bytes:
         """The rubric goes in the first cell of a last column."""
+        if "rubric" in self.frame.columns:
+            raise InputError(f"A CSV sheet has a column 'rubric', as this task does. Use {option('format', 'html')}.")
         column = pl.Series("rubric", ["\n\n".join(self.rubric)]).extend_constant(None, len(self.frame) - 1)
         return to_csv(self.frame.with_columns(column)).encode("utf-8-sig")
 
@@ -50,7 +53,7 @@ def item_sheet(items: Items, ids: list[str], needs_texts: bool) -> Sheet:
     """It shows the items' ids, or codes if any of those would give a system away."""
     task = items.task
     is_coded = len(items.systems()) > 1 and any(_names_its_system(items[item_id]) for item_id in ids)
-    codes = {f"item-{digest(task.name, item_id)[:10]}": item_id for item_id in ids if is_coded}
+    codes = {item_code(task.name, item_id): item_id for item_id in ids if is_coded}
     bare = [item_id for item_id in ids if not items[item_id].whole]
     if bare and (is_coded or needs_texts):
         raise InputError(
@@ -69,7 +72,8 @@ def item_sheet(items: Items, ids: list[str], needs_texts: bool) -> Sheet:
 
 def _names_its_system(item: Item) -> bool:
     could_be_chance = len(item.system) <= 2 and "/" not in item.id
-    return item.system.lower() in item.id.lower() and not could_be_chance
+    names = [item.system, *re.findall(r"[^\W\d_]{3,}", item.system)]  # `gpt4o_1` is by `openai/gpt-4o`
+    return any(name.lower() in item.id.lower() for name in names) and not could_be_chance
 
 
 def pair_sheet(items: Items, pairs: list[Pair], seed: int) -> Sheet:

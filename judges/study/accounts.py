@@ -113,6 +113,6 @@ def estimate(
     ]:
         warnings.append(
             f"With no records of {some(guessed)} to go by, the tokens are a guess: too low for a model that reasons, "
-            f"or that handles the language badly. Run a few items with {option('limit', 20)}, then ask again."
+            f"or that handles the language badly. Run a few items, as with {option('limit', 20)}, then ask again."
         )
     return Frames({"estimate": ESTIMATE.frame(map(asdict, forecasts))}, summary, warnings)

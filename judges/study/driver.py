@@ -92,10 +92,10 @@ class Asking(Generic[Subject]):
         self._samples = {label: items.drawn(ids, of.sample) for label, of in panel.judges.items() if of.sample}
 
     def of_everyone(self, subjects: Sequence[Subject]) -> Batch:
-        """A judge with a `sample` is asked only about that. A pair is in it with its group."""
+        """A judge with a `sample` is asked only about that. A pair is in it if both of its items are."""
         keys = dict.fromkeys(self._calls, self._keys(subjects))
         for label, sample in self._samples.items():
-            drawn = [each for each in subjects if (each if isinstance(each, str) else each[0]) in sample]
+            drawn = [each for each in subjects if sample.issuperset([each] if isinstance(each, str) else each)]
             keys[label] = self._keys(drawn)
         return [(calls, keys[label]) for label, calls in self._calls.items()]
 

@@ -24,6 +24,7 @@ class Inputs:
     stored: Items | None = None  # the store's items before the command
     files: Mapping[PurePosixPath, bytes] = field(default_factory=dict)  # to be stored with the items
     source: str | None = None  # a digest of the large file that held just these items, and of how it was read
+    of_a_filter: bool = False  # whether the items are the sample that `filter` drew
 
     @property
     def entry(self) -> TaskEntry:
@@ -51,6 +52,8 @@ class Inputs:
     def entering(self) -> Iterator[TaskUpdate]:
         """The update that makes these the store's task and items."""
         with self.store.updating_task(self.task) as update:
+            if self.items is not self.stored:
+                update.entry.of_a_filter = self.of_a_filter
             update.set_items(self.items, self.stored)
             for path, content in self.files.items():
                 update.files.write(path, content)

@@ -45,7 +45,7 @@ class Member(BaseModel):
     scale: str | None = None  # for a person who rated on another scale than the task's
     whole_item: bool = False  # that person gave one rating an item, under `overall`
     source: str | None = None  # for imported records, a digest of the path of the file that they last came from
-    sittings: dict[str, int] = Field(default_factory=dict)  # at a rating page, each with the changes that are imported
+    sittings: dict[str, int] = Field(default_factory=dict)  # at a rating page, each with its last imported change
     learnt_from: list[str] = Field(default_factory=list)  # for a learned judge, the `item_key` of each such item
     outdated: tuple[str, str] | None = None  # under another rubric: a digest of the one it was asked, and `request`
 
@@ -78,13 +78,19 @@ def held_as(label: str, judge: Judge) -> str:
     return " ".join(dict.fromkeys(filter(None, (label, judge.model, judge.revision))))
 
 
+class LastSheet(BaseModel):
+    """The last sheet that was drawn at random."""
+
+    fresh: list[str] = Field(default_factory=list)  # its items, or the keys of its pairs, that nobody had rated before
+    drawn: str = ""  # the time
+
+
 class Reviews(BaseModel):
     """The items that were put on rating sheets, and how they were chosen."""
 
     random: list[str] = Field(default_factory=list)
     disputed: list[str] = Field(default_factory=list)
-    last: list[str] = Field(default_factory=list)  # the items, or the keys of the pairs, on the last random sheet
-    last_drawn: str = ""  # the time of that sheet
+    last: dict[str, LastSheet] = Field(default_factory=dict)  # of "items", and of "pairs"
     codes: dict[str, str] = Field(default_factory=dict)  # stand-ins for ids that would give the system away
     # By item or pair on a random sheet: those drawn just before it, and left off since they were rated as disputed.
     waiting: dict[str, list[str]] = Field(default_factory=dict)
@@ -166,6 +172,7 @@ class SelectOptions(BaseModel):
 class TaskEntry(PanelEntry):
     task: Task
     published: bool = False  # its records came from a folder with no manifest
+    of_a_filter: bool = False  # its items are the sample that `filter` drew
     dropped: dict[str, int] = Field(default_factory=dict)  # by an early stop, with the groups scored by then
     order: list[str] = Field(default_factory=list)  # the groups that early stops have looked at, as they were drawn
     system_families: dict[str, str] = Field(default_factory=dict)

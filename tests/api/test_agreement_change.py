@@ -71,6 +71,31 @@ def test_items_are_matched_by_their_texts_under_other_ids_scales_and_names(studi
     assert overall(new="other") == expected | {"task": "renamed"}
 
 
+@pytest.mark.parametrize(("context", "compared"), [({"field": "subject"}, 100), ({"field": "other"}, 0)])
+def test_a_reply_that_many_items_share_is_matched_only_with_its_context(context, compared):
+    rows = [row | {"topic": f"Topic {n}", "note": "Yes."} for n, row in enumerate(ROWS)]
+    scored("old", GOOD, rows=rows)
+    rated("old", rows=rows)
+    renamed = [row | {"item_id": f"new {row['item_id']}", "subject": row["topic"], "other": "Else"} for row in rows]
+    scored("new", GOOD, TASK | {"blocks": [context | {"heading": "Context"}, TASK["blocks"][1]]}, renamed)
+    if compared:
+        assert (overall()["n"], overall()["change"]) == (compared, 0)
+    else:
+        with pytest.raises(judges.InputError, match="None of the 100 items"):
+            overall()
+
+
+def test_many_ratings_on_another_scale_outweigh_a_few_and_are_no_fresh_sheet():
+    scored("old", POOR)
+    scored("new", GOOD)
+    rated("old", 10.0 * PEOPLE, scale="0-100")
+    judges.review("notes", study="old", sample=40)
+    scored("old", PEOPLE[:3], role="human", name="bo")
+    assert overall()["n"] == 100
+    with pytest.raises(judges.InputError, match="The last sheet has no rated item"):
+        overall(last_sheet=True)
+
+
 def test_the_ratings_of_a_text_that_has_changed_are_left_out(studies):
     scored("edited", GOOD, rows=[row | {"note": "Another."} for row in ROWS[:10]] + ROWS[10:])
     result = judges.diff("old", "edited", agreement=True)

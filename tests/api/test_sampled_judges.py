@@ -32,10 +32,10 @@ def test_further_items_leave_most_of_the_sample_as_it_is(server):
     assert judges.run("notes", notes(110)[::-1])["calls"]["new"][1] <= 4
 
 
-def test_a_small_run_is_checked_in_full_and_a_large_group_is_taken_whole(server):
+def test_a_small_run_is_checked_in_full_and_a_large_group_in_part(server):
     judges.run(TASK, notes(3), judge=checked(server))
     assert topics(server, "n") == topics(server, "m")
-    assert judges.run(TASK, notes(3), judge=checked(server, 1), study="other")["calls"]["new"].to_list() == [6, 2]
+    assert judges.run(TASK, notes(3), judge=checked(server, 1), study="other")["calls"]["new"].to_list() == [6, 1]
 
 
 def test_in_pairs_it_compares_within_the_drawn_groups(serve):

@@ -4,11 +4,15 @@ import datetime
 import gzip
 import json
 import random
+import re
 import shutil
 from decimal import Decimal
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import judges
@@ -80,6 +84,7 @@ def test_one_command_keeps_the_best_and_its_account_is_true(panel):
 
     card = json.loads(Path("outputs/notes_filter_judge/judge.json").read_text())
     assert card["labels"]["items"] + found["n"] == 294
+    assert pl.read_parquet("kept").equals(kept().drop("shard"))
     before = snapshot("kept")
     assert (
         "0 new, 294 reused"
@@ -162,11 +167,78 @@ def test_columns_and_types_come_through_in_every_format(learned):
     for frame in (pl.read_parquet("kept/a.parquet"), pl.read_ipc("kept/deep/a.arrow")):
         assert frame.drop("predicted_2").equals(typed.filter(pl.col("id").is_in(frame["id"].to_list())))
         assert frame.schema == typed.schema | {"predicted_2": pl.Float64}
-    expected = [plain[number] | {"predicted": score} for number, score in frame.select("id", "predicted_2").rows()]
+    expected = [plain[number] | {"predicted_2": score} for number, score in frame.select("id", "predicted_2").rows()]
     assert 5 < len(expected) < 35
     assert [json.loads(line) for line in gzip.decompress(Path("kept/a.jsonl.gz").read_bytes()).splitlines()] == expected
     assert pl.read_csv("kept/a.csv", schema_overrides={"code": pl.String}).to_dicts() == expected
     assert pl.read_excel("kept/a.xlsx", engine="openpyxl").to_dicts() == expected
+
+
+def test_arrows_own_types_and_the_notes_of_pandas_are_kept(learned):
+    frame = pd.DataFrame(rows(40)).set_index("id").assign(large=pd.array([2**60 + 1, None] * 20, "Int64"))
+    table = pa.Table.from_pandas(frame, preserve_index=True).append_column("code", pa.array([b"ab"] * 40, pa.binary(2)))
+    Path("in").mkdir()
+    pq.write_table(table, "in/a.parquet", row_group_size=7)
+    with pa.ipc.new_stream("in/a.arrow", table.schema) as stream:
+        stream.write_table(table, max_chunksize=7)
+    judges.filter(TASK, "in/a.*", out="kept", min_score=6, judge=learned)
+    for found in (pq.read_table("kept/a.parquet"), pa.ipc.open_stream("kept/a.arrow").read_all()):
+        assert found.drop_columns("predicted").equals(table.take(found["id"]))
+        assert found.to_pandas()["large"].max() == 2**60 + 1
+
+
+def test_a_late_column_a_huge_number_and_empty_shards_come_through(learned):
+    Path("in").mkdir()
+    write_jsonl("in/a.jsonl", rows(1100) + [row | {"predicted": "mine", "n": 10**30} for row in rows(10)])
+    Path("in/b.jsonl").touch()
+    Path("in/c.csv").write_text("topic,note\n")
+    pl.DataFrame(rows(2)).clear().write_parquet("in/d.parquet")
+    result = judges.filter(TASK, "in/*", out="kept", min_score=1.01, judge=learned)
+    assert (result.status, result["filter_shards"]["rows"].to_list()) == (0, [1110, 0, 0, 0])
+    assert [read_jsonl("kept/a.jsonl")[-1][name] for name in ("predicted", "n")] == ["mine", 10**30]
+    assert (len(list(Path("kept").iterdir())), pl.read_parquet("kept/d.parquet").columns[-1]) == (4, "predicted_2")
+
+
+def test_small_slices_still_give_the_share_that_was_asked(learned):
+    sliced = [row | {"shop": row["id"] // 3} for row in rows(300)]
+    assert judges.filter(TASK, sliced, out="kept", keep=0.15, by="shop", judge=learned)["filter"]["kept"][0] == 45
+
+
+def test_other_rows_in_memory_and_a_study_of_a_run_are_not_taken_over(learned, panel):
+    for keep in (0.5, 0.2):
+        judges.filter(TASK, rows(100), out="kept", keep=keep, judge=learned)
+    with pytest.raises(judges.InputError, match="not the kept rows of these shards"):
+        judges.filter(TASK, rows(100, 1), out="kept", keep=0.2, judge=learned)
+    plain = [{name: row[name] for name in ("system", "topic", "note")} for row in rows(100)]
+    judges.run(TASK, plain, judge=panel.judge())
+    with pytest.raises(judges.InputError, match="that no filter drew"):
+        judges.filter(TASK, plain, out="other", keep=0.2, calls=60, judge=panel.judge())
+
+
+def test_no_verdict_is_lost_when_the_shards_or_the_cap_change(panel):
+    def again(calls):
+        return judges.filter(TASK, "shards", out="kept", keep=0.3, calls=calls, judge=panel.judge())
+
+    write_shards()
+    first = again(200)
+    assert (again(60)["filter"].equals(first["filter"]), len(panel.asked)) == (True, 196)
+    pl.DataFrame(rows(1500, 5)).write_parquet("shards/part-3.parquet")
+    before = snapshot(".")
+    with pytest.raises(judges.InputError, match=r"Pass calls=(\d+)") as refusal:
+        again(200)
+    assert snapshot(".") == before
+    later = again(enough := int(re.search(r"calls=(\d+)", str(refusal.value))[1]))
+    assert later["learned"]["labels"][0] + later["filter"]["n"][0] == len(panel.asked) <= enough
+    assert later["learned"]["labels"][0] > first["learned"]["labels"][0]
+
+
+def test_a_reused_judge_is_tested_on_a_fair_sample_of_a_corpus_with_copies(panel):
+    corpus = rows(500) + [rows(2)[0] | {"note": "The note is dull dull harsh"}] * 500
+    judges.filter(TASK, corpus, out="kept", keep=0.3, calls=200, judge=panel.judge())
+    reused = [panel.judge(), "learned/outputs/notes_filter_judge"]
+    found = judges.filter(TASK, corpus, out="other", keep=0.3, calls=200, judge=reused, study="second", seed=1)
+    truth = sum(worth(row["note"]) for row in corpus) / len(corpus)
+    assert found["filter"]["mean_all_low"][0] < truth < found["filter"]["mean_all_high"][0]
 
 
 def test_bad_rows_and_shards_are_named_and_counted_and_the_rest_goes_on(learned):
@@ -182,7 +254,7 @@ def test_bad_rows_and_shards_are_named_and_counted_and_the_rest_goes_on(learned)
         ("b.jsonl", None, None, None),
         ("c.jsonl", None, None, None),
     ]
-    assert (result.status, KeptFolder(Path("kept"), None).files()) == (1, ["a.jsonl"])
+    assert (result.status, [file.name for file in Path("kept").iterdir()]) == (1, ["a.jsonl"])
     assert "a.jsonl, line 4: 'note' is empty" in result.warnings[1]
     assert "c.jsonl has no column" in result.warnings[0]
 

@@ -61,3 +61,25 @@ def test_a_sample_needs_a_file_and_room_for_a_group(shards, server):
         drawn(server, "one", sample=2)
     with pytest.raises(judges.InputError, match="sample= needs items="):
         judges.run("tf1", sample=2, judge=server.judge())
+
+
+@pytest.mark.parametrize("systems", ["aa", "ab"])
+def test_a_larger_sample_reuses_a_smaller_one_where_shards_number_their_rows_anew(server, systems):
+    Path("shards").mkdir()
+    for shard, system in enumerate(systems):
+        rows = [{"id": n, "system": system, "topic": f"Topic {shard} {n}", "note": "A note."} for n in range(50)]
+        write_jsonl(f"shards/{shard}.jsonl", rows)
+    assert [drawn(server, "one", sample=size).total() for size in (2, 90)] == [2, 90]
+    assert len(server.asked) == 90
+
+
+def test_a_folder_leaves_out_no_shard_in_silence(server):
+    for folder, system in (("shards", "a"), ("elsewhere", "b")):
+        Path(folder).mkdir()
+        write_jsonl(f"{folder}/rows.jsonl", notes(2, system))
+    Path("shards/linked").symlink_to(Path("elsewhere").resolve())
+    assert len(judges.run(TASK, "shards", judge=server.judge())["items"]) == 4
+    for name, said in (("gone.jsonl", "gone.jsonl: no such file"), ("packed.jsonl.zst", "several formats")):
+        Path("shards", name).symlink_to(f"nowhere/{name}")
+        with pytest.raises(judges.InputError, match=said):
+            judges.run(TASK, "shards", judge=server.judge())

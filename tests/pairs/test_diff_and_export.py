@@ -46,7 +46,7 @@ def test_a_system_falls_against_the_texts_that_stayed(compared):
     assert result["changes"].select("old", "new").row(0) == pytest.approx(shares)
     assert result.summary[0].startswith("The share of wins of a surely fell")
     assert cli("diff", "new", "old", "--gate").exit_code == 0
-    assert judges.diff("old", "new", gate=True, tolerance=4.5).status == 0  # half of the scale, and so of the wins
+    assert judges.diff("old", "new", gate=True, tolerance=0.5).status == 0
 
 
 def test_no_system_falls_because_another_rose_or_joined(compared):

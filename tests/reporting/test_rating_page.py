@@ -141,12 +141,48 @@ def test_no_raters_file_replaces_anothers(sit_down, saved):
         judges.import_scores("notes", saved(namesake))
     judges.import_scores("notes", saved(namesake), name="ann b")
     press(namesake, "2")
-    assert judges.import_scores("notes", [*files, saved(namesake)])["imported"].rows() == [("ann b", "human", 2)]
+    assert judges.import_scores("notes", [*files, saved(namesake)])["imported"].rows() == [("ann b", "human", 1)]
     assert [[answers(name).get(item_id) for item_id in sheet["item_id"][:2]] for name in ("ann", "ann b", "bo")] == [
         [[4], [4]],
         [[1], [2]],
         [[3], None],
     ]
+
+
+def test_a_later_save_brings_only_what_has_changed_and_a_lone_note_is_told(sit_down, saved):
+    address, sheet = study(notes(2), TASK["dimensions"])
+    page, elsewhere = sit_down(address, "ann"), sit_down(address, "ann")
+    press(page, "1")
+    judges.import_scores("notes", saved(page))
+    press(elsewhere, "5")
+    judges.import_scores("notes", saved(elsewhere), name="ann")
+    press(page, "/", *"broken", "Escape", "ArrowRight", "3")
+    assert (
+        "notes with no answer, which the study does not keep. line 2: broken"
+        in cli("import", "notes", saved(page)).output
+    )
+    assert answers("ann") == {sheet["item_id"][0]: [5], sheet["item_id"][2]: [3]}
+
+
+def test_a_file_is_checked_against_the_texts_and_the_rubric_of_any_study(sit_down, saved, server):
+    blocks = [{"field": "rater", "heading": "By"}, {"field": "rubric", "heading": "Rubric"}, TASK["blocks"][1]]
+    task = TASK | {"blocks": blocks}
+    rows = [{"item_id": f"n{n}", "rater": f"Q{n}", "rubric": "Be exact.", "note": "It is -1.5."} for n in range(2)]
+    judges.run(task, rows, judge=[server.judge("m"), server.judge("other")])
+    page = sit_down(Path(judges.review("notes", format="html", disputed=True)["file"].item()).resolve().as_uri(), "ann")
+    press(page, "4", "4")
+    file = saved(page)
+    assert {row["item_id"] for row in read_jsonl(file)}.isdisjoint({"n0", "n1"})
+
+    reversed_ = task | {"dimensions": {"grammar": {"question": "Is it wrong?", "scale": [1, 10]}}}
+    judges.run(reversed_, rows, judge=server.judge(), study="reworded")
+    said = cli("import", "notes", file, "--study", "reworded").output
+    assert "Imported 2 records from ann" in said
+    assert "another wording of grammar" in said
+    assert judges.report(study="reworded")["people"]["sample"].unique().to_list() == ["disputed"]
+    judges.run(task, [row | {"note": "It is 15."} for row in rows])
+    with pytest.raises(judges.InputError, match="its 'note' is not that of the item"):
+        judges.import_scores("notes", file)
 
 
 def test_pairs_stand_side_by_side_and_take_one_key(sit_down, saved):
@@ -178,7 +214,7 @@ def test_errors_are_marked_by_typing_or_selecting_and_a_long_scale_takes_a_numbe
     page.wait_for_function("() => document.querySelector('.marking input').value")
     press(page, "Enter")
     assert page.locator("mark").all_text_contents() == ["fox\r\nand", "the"]
-    press(page, "n", *"101", "Enter", "Backspace", "Enter", "n", *"73", "Enter")
+    press(page, "n", *"101", "Enter", "Backspace", "ArrowDown", "Enter", "n", "ArrowDown", *"73", "Enter")
     judges.import_scores("notes", saved(page))
     stored = {record["item_id"]: record["scores"] for record in read_jsonl("outputs/notes_human/notes_ann.jsonl")}
     first, second = (stored[item_id] for item_id in sheet["item_id"])

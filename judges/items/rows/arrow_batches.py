@@ -16,10 +16,16 @@ _KIND, _HEADER, _BODY_LENGTH = 1, 2, 3  # of Message
 _ROWS, _BUFFERS, _COMPRESSION = 0, 2, 3  # of RecordBatch
 
 
+def is_a_stream(path: Path) -> bool:
+    """Hugging Face saves Arrow's stream format, which has no mark at its start."""
+    with path.open("rb") as file:
+        return file.read(len(b"ARROW1")) != b"ARROW1"
+
+
 def check_batches(path: Path) -> None:
     """Refuse a batch that is too large for its rows to fit. Raises ValueError or struct.error for a damaged file."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        start = _first_batch(data) if data[:6] == b"ARROW1" else 0
+        start = 0 if is_a_stream(path) else _first_batch(data)
         first = 1
         while data[start : start + 4] == _MESSAGE and (length := _number(data, start + 4, "I")):
             message = _follow(data, start + 8)

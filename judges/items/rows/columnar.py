@@ -9,7 +9,7 @@ import polars as pl
 
 from judges.common.errors import InputError
 from judges.common.sizes import Size
-from judges.items.rows.arrow_batches import check_batches
+from judges.items.rows.arrow_batches import check_batches, is_a_stream
 from judges.items.rows.arrow_types import notes_of
 from judges.items.rows.parquet_pages import check_pages
 from judges.items.rows.row import InputRow, as_cell, keyed_row
@@ -41,9 +41,7 @@ def read_columnar(path: Path) -> Iterator[InputRow]:
 
 
 def _scan_arrow(path: Path) -> pl.LazyFrame:
-    """Hugging Face saves Arrow's stream format, which has no mark at its start."""
-    with path.open("rb") as file:
-        return pl.scan_ipc(path, glob=False) if file.read(6) == b"ARROW1" else pl.read_ipc_stream(path).lazy()
+    return pl.read_ipc_stream(path).lazy() if is_a_stream(path) else pl.scan_ipc(path, glob=False)
 
 
 def frame_rows(source: object, frame: pl.DataFrame, first: int) -> Iterator[InputRow]:

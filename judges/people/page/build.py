@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from judges.common.text import digest
+from judges.items.identity import item_code
 from judges.output.html import for_script, page_assets, templates
 from judges.pairs.asking import SIDES
 from judges.people.sheet import Sheet
@@ -18,11 +19,14 @@ _MOST_BUTTONS = 21  # a longer scale takes a typed number
 _USUAL_KEYS = {"10": "0", "yes": "y", "no": "n"}
 
 
-def rating_page(sheet: Sheet, task: str) -> bytes:
+def rating_page(sheet: Sheet, task: str, disputed: bool) -> bytes:
     rows = [{name: cell for name, cell in row.items() if cell} for row in sheet.frame.iter_rows(named=True)]
+    if not sheet.of_pairs and not sheet.codes:  # nobody needs to read an id here, and any might hint at a system
+        rows = [row | {"item_id": item_code(task, row["item_id"])} for row in rows]
     content = {
         "task": task,
         "pairs": sheet.of_pairs,
+        "disputed": disputed,
         "rubric": "\n\n".join(sheet.rubric),
         "blocks": [
             {"field": block.field, "heading": block.heading, "judged": block.judged, "side": _side(sheet, block.field)}

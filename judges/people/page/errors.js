@@ -101,8 +101,7 @@ class Errors extends Question {
   }
 
   remove(error) {
-    const others = this.errors.filter((other) => other !== error);
-    this.give(others.length ? others : null, false);
+    this.give(this.errors.filter((other) => other !== error), false);
     this.focus();
   }
 

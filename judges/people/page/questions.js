@@ -43,16 +43,19 @@ class Options extends Question {
   }
 }
 
-// A scale with too many points for buttons.
+// A scale with too many points for buttons. A field for numbers would change its value where the reader scrolls.
 class TypedNumber extends Question {
   constructor(asked, give) {
     super(asked, give);
-    const [min, max] = asked.bounds;
-    this.field = Object.assign(element("input"), { type: "number", min, max });
-    const typed = () => this.field.value && this.field.validity.valid ? this.field.valueAsNumber : null;
+    const [low, high] = asked.bounds;
+    const wanted = `A whole number from ${low} to ${high}`;
+    this.field = Object.assign(element("input", "number"), { inputMode: low < 0 ? "text" : "numeric", size: 4, required: true });
+    const typed = () => Number(this.field.value);
+    const isValid = () => /^\s*-?\d+\s*$/.test(this.field.value) && low <= typed() && typed() <= high;
     const next = element("button", "", "Next ", element("kbd", "", "Enter"));
-    const form = element("form", "options", element("label", "", `A whole number from ${min} to ${max} `, this.field), next);
-    this.field.addEventListener("input", () => give(typed(), false));
+    const form = element("form", "options", element("label", "", `${wanted} `, this.field), next);
+    this.field.addEventListener("input", () => this.field.setCustomValidity(isValid() ? "" : `${wanted} is needed.`));
+    this.field.addEventListener("change", () => isValid() && give(typed(), false));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       give(typed(), true);
@@ -61,7 +64,9 @@ class TypedNumber extends Question {
   }
 
   show(answer, isNewItem) {
-    if (isNewItem) this.field.value = answer ?? "";
+    if (!isNewItem && answer === null) return;
+    this.field.value = answer ?? "";
+    this.field.setCustomValidity("");
   }
 
   focus() {

@@ -1,4 +1,4 @@
-// Moving through the items, and the keys.
+// Moving through the items, and the keys. This comes after the other scripts, and `element` is from output/page.js.
 const KINDS = { options: Options, number: TypedNumber, errors: Errors };
 const noun = sheet.pairs ? "pair" : "item";
 let sitting = null;
@@ -103,7 +103,7 @@ function give(number, answer, isDone) {
 
 function save() {
   const name = sitting.save();
-  byId("said").textContent = byId("saved").textContent = name ? `Saved ${name} among your downloads.` : "Nothing is rated yet.";
+  byId("said").textContent = byId("saved").textContent = name ? `Look for ${name} among your downloads.` : "Nothing is rated yet.";
   showProgress();
 }
 
@@ -128,7 +128,9 @@ function actionOf(event) {
   if (event.altKey || event.isComposing) return null;
   const isAtEnd = place === sheet.rows.length;
   if (event.key === "Escape" && !isAtEnd) return () => questions[current].root.focus();
-  if (event.target.matches("input, textarea, select")) return null;
+  const isTyping = event.target.matches("input, textarea, select");
+  const isIdle = event.target.matches("input.number") && !event.target.value && /^(Arrow(Left|Right)|Backspace)$/.test(event.key);
+  if (isTyping && !isIdle) return null;
   const moves = { ArrowLeft: () => goTo(place - 1), ArrowRight: () => goTo(place + 1), Backspace: moveBack };
   if (isAtEnd || event.key in moves) return moves[event.key];
   if (event.key === "/") return () => byId("note").focus();
@@ -141,7 +143,7 @@ function actionOf(event) {
 // The focus is among the questions, and yet it is the text that a reader wants to scroll.
 function scrollText(event) {
   const screens = { ArrowUp: -0.15, ArrowDown: 0.15, PageUp: -0.8, PageDown: 0.8, " ": event.shiftKey ? -0.8 : 0.8 };
-  if (!(event.key in screens) || !event.target.matches("fieldset")) return;
+  if (!(event.key in screens) || !event.target.matches("fieldset, input.number")) return;
   event.preventDefault();
   scrollBy(0, screens[event.key] * innerHeight);
 }
@@ -152,6 +154,11 @@ addEventListener("keydown", (event) => {
   if (!action) return;
   event.preventDefault();
   if (!event.repeat) action(); // a key that is held down would rate items that nobody has read
+});
+addEventListener("storage", () => { // from another tab
+  const known = sitting?.kept.changes;
+  sitting?.load();
+  if (sitting && sitting.kept.changes !== known) goTo(sitting.kept.place);
 });
 addEventListener("beforeunload", (event) => {
   if (sitting && !sitting.isSaved && !byId("unkept").hidden) event.preventDefault();

@@ -27,14 +27,18 @@ class Sitting {
     const random = [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(36));
     const id = `${sheet.id}-${random.join("")}`;
     this.kept = { id, rater, changes: 0, saved: 0, place: 0, ratings: {} };
-    this.change(() => {});
+    this.load();
     this.rater = this.kept.rater;
   }
 
-  // Another tab may have changed what is kept, so that is read first.
-  change(edit) {
+  // Another tab may have changed what is kept.
+  load() {
     const kept = recall("localStorage", this.key);
     if (kept && kept.changes >= this.kept.changes) this.kept = kept;
+  }
+
+  change(edit) {
+    this.load();
     edit(this.kept);
     keep("localStorage", this.key, this.kept);
   }
@@ -47,6 +51,7 @@ class Sitting {
     this.change((kept) => {
       edit(kept.ratings[place] = this.rating(place));
       kept.changes += 1;
+      kept.ratings[place].change = kept.changes; // so that an import can take just what is new
     });
   }
 
@@ -73,7 +78,8 @@ class Sitting {
     const note = this.rating(place).note.trim();
     if (!first && !note) return null;
     const reason = note ? { [sheet.pairs ? "reason" : `${(first ?? answers[0])[0]}_reason`]: note } : {};
-    const origin = { task: sheet.task, pairs: sheet.pairs, sitting: this.kept.id, changes: this.kept.changes };
+    const { task, pairs, disputed } = sheet;
+    const origin = { task, pairs, disputed, rater: this.rater, sitting: this.kept.id, change: this.rating(place).change };
     return { rater: this.rater, ...Object.fromEntries(answers), ...reason, ...sheet.rows[place], rating_page: origin };
   }
 
@@ -82,7 +88,7 @@ class Sitting {
     this.change((kept) => { kept.saved = kept.changes; });
     const rows = sheet.rows.map((_, place) => this.row(place)).filter(Boolean);
     if (!rows.length) return null;
-    rows[0].rubric = sheet.rubric;
+    rows[0].rating_page.rubric = sheet.rubric;
     const lines = rows.map((row) => `${JSON.stringify(row)}\n`);
     const link = element("a");
     link.href = URL.createObjectURL(new Blob(lines, { type: "application/octet-stream" }));

@@ -1,13 +1,18 @@
 """The shards that a filter reads, each on its own. A row is known by its shard and its number there, from 0."""
 
+import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
+import pyarrow as pa
 
+from judges.common.errors import InputError
+from judges.common.options import argument
 from judges.common.text import digest, fold
 from judges.items.columns import InputTable, item_fields, open_table
 from judges.items.frames import Rows, as_narwhals, dictionaries, is_path, path_digest, source_name
@@ -15,7 +20,7 @@ from judges.items.items import ONE_SYSTEM, Items
 from judges.items.polars_frames import from_entries
 from judges.items.read_options import ReadOptions
 from judges.items.reading import ItemReader
-from judges.items.rows import InputRow, plain
+from judges.items.rows import InputRow, plain, read_rows
 from judges.items.rows.columnar import frame_rows, scanning
 from judges.items.shards import COLUMNAR, Shard, root_of, shards_of
 from judges.items.slicing import NO_VALUE, slices_of
@@ -29,8 +34,13 @@ NUMBER = "row number of the filter"
 class Files(NamedTuple):
     source: str  # what a message calls them
     shards: list[Shard]
-    root: str | None  # a digest of the folder that they lie in; rows in memory have none
-    read_in_full: Path | None  # a folder in which any new file would be a shard too
+    origin: str  # a digest of the folder that they lie in, or of the rows in memory
+    searched: Path | None  # a folder in which any new file would be a shard too
+
+
+class Survey(NamedTuple):
+    rows: int
+    columns: list[str]  # those of any row
 
 
 def as_files(items: Rows, spare_folder: Path) -> Files:
@@ -39,12 +49,18 @@ def as_files(items: Rows, spare_folder: Path) -> Files:
         shards, root = shards_of(items), root_of(items)
         for shard in shards:
             check_format(shard.path)
-        is_open = Path(items).is_dir() or "**" in str(items)
-        return Files(str(items), shards, path_digest(root), root if is_open else None)
-    frame, path = as_narwhals(items), spare_folder / "rows.parquet"
-    rows = from_entries(list(dictionaries(items))) if frame is None else frame.to_polars()
+        is_searched = Path(items).is_dir() or "**" in str(items)
+        return Files(str(items), shards, str(path_digest(root)), root if is_searched else None)
+    try:
+        frame, path = as_narwhals(items), spare_folder / "rows.parquet"
+        rows = from_entries(list(dictionaries(items))) if frame is None else frame.to_polars()
+    except (pa.ArrowException, OverflowError) as error:
+        raise InputError(f"The table cannot be written as Parquet ({error}). Give each column one type.") from None
+    if rows.is_empty():
+        raise InputError(f"There is no row to filter. Give {argument('items')} a frame, dictionaries, or one path.")
     replace_file(path, file_parts(path, (), rows))
-    return Files(source_name(items), shards_of(path), None, None)
+    os.utime(path, (0, 0))  # so that the same rows are the same shard the next time
+    return Files(source_name(items), shards_of(path), hashlib.sha256(path.read_bytes()).hexdigest(), None)
 
 
 def state_of(shard: Shard) -> str:
@@ -54,7 +70,7 @@ def state_of(shard: Shard) -> str:
 
 
 def is_columnar(shard: Shard) -> bool:
-    """polars counts, picks and copies the rows of such a file, which then need not become Python's values."""
+    """The rows of such a file are counted, picked and copied without becoming Python's values."""
     return shard.path.suffix.lower() in COLUMNAR
 
 
@@ -92,12 +108,22 @@ class Reading:
                 values.append(", ".join(slices_of({name: plain(row.cells[name]) for name in names}, column)))
         return values
 
-    def size(self, shard: Shard) -> int:
-        """How many rows a shard has. Raises InputError for one that cannot be read."""
+    def survey(self, shard: Shard) -> Survey:
+        """Raises InputError for a shard that cannot be read."""
         if is_columnar(shard):
-            with scanning(shard.path) as rows:
-                return int(rows.select(pl.len()).collect().item())
-        return sum(1 for _ in self.table(shard).rows)
+            with scanning(shard.path) as table:
+                return Survey(table.select(pl.len()).collect().item(), table.collect_schema().names())
+        if not self._has_rows(shard):
+            return Survey(0, [])
+        rows, columns = 0, dict[str, None]()
+        for row in self.table(shard).rows:
+            rows += 1
+            columns |= dict.fromkeys(row.entry() if row.unnamed else map(str, row.header))
+        return Survey(rows, list(columns))
+
+    def _has_rows(self, shard: Shard) -> bool:
+        names = [*chain(*item_fields(self.task).values()), *self.options.map.values()]
+        return any(read_rows(shard.path, names, encoding=self.options.encoding))
 
     def rows_at(self, shard: Shard, numbers: Sequence[int]) -> Iterator[InputRow]:
         """`numbers` are in order."""
