@@ -1,6 +1,6 @@
 """How well embedded judges agree with people and with o3-mini:  python -m benchmarks.embedded DATA WORK PART...
 
-The parts are `fables`, `precision`, `batches`, `audit`, `spans`, `pairs` and `exams`. They take
+The parts are `fables`, `precision`, `batches`, `audit`, `spans` and `exams`. They take
 hours on a small CPU, so their records are kept in studies under WORK, and a part that was stopped goes on where it was.
 """
 
@@ -13,7 +13,6 @@ import polars as pl
 from scipy.stats import bootstrap, spearmanr
 
 import judges
-from benchmarks.pairs import llmbar_items
 from judges.exams.asking import LETTER_TOKENS
 
 BEST = "HuggingFaceTB/SmolLM3-3B"
@@ -106,16 +105,6 @@ def spans(data, work):
     print(result["error_types"].group_by("by", "severity").agg(pl.sum("errors")).sort("by", "severity"))
 
 
-def pairs(data, work):
-    """The best judge on LLMBar's 100 natural pairs, in both orders."""
-    task, items, gold = llmbar_items(data)
-    judges.compare(task, items.filter(subset="Natural"), judge=judge(BEST), study=work / "pairs")
-    result = judges.import_scores(task, gold.filter(subset="Natural"), role="human", pairs=True, study=work / "pairs")
-    print(
-        *(result[name].write_csv() for name in ("accuracy", "order_bias", "pair_usage")), *result["findings"]["advice"]
-    )
-
-
 def exams(data, work):
     """The best judge on a part of each benchmark, without and with the instruction to answer with one letter."""
     sittings = (
@@ -135,7 +124,7 @@ def exams(data, work):
 
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    known = (fables, precision, batches, audit, spans, pairs, exams)
+    known = (fables, precision, batches, audit, spans, exams)
     by_name = {part.__name__: part for part in known}
     for name in parts:
         by_name[name](data, Path(work))

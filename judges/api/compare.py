@@ -54,7 +54,7 @@ async def acompare(
     how = read_options(map, systems, skip_invalid, encoding, empty, constant, add, lines)
     inputs = open_inputs(task, items, study, how)
     store, name = inputs.store, inputs.task.name
-    chosen = PanelChoice(panel, judge, scores_only, for_pairs=True).resolve(store, name)
+    chosen = PanelChoice(panel, judge, scores_only, for_pairs=True, to_score=inputs.task).resolve(store, name)
     work = PairRun(inputs, chosen, options, pairing)
     result = Result.of(store.root, await drive(work, lambda: conclude(store, name, inputs.items)))
     if gate:

@@ -111,7 +111,7 @@ class PanelChoice:
             panel, source = stored, "the study's panel"
         else:
             if self.to_score:
-                refuse_as_default(self.to_score)
+                refuse_as_default(self.to_score, self.for_pairs)
             panel, source = panel_for(load_panel("embedded"), task), "the embedded preset"
         if panel.judges:
             log.info("Judges, from %s: %s.", source, some(list(panel.judges), 10))

@@ -5,7 +5,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import zip_longest
 from operator import attrgetter
@@ -288,8 +287,10 @@ class Items(dict[str, Item]):
         return list(dict.fromkeys(item.system for item in self.values()))
 
     def close(self) -> None:
-        with suppress(OSError):  # on a full disk, what was not yet spooled is no longer needed
+        try:  # noqa: SIM105 - this also runs as Python exits, when `suppress` may be gone
             self._file.close()
+        except OSError:  # on a full disk, what was not yet spooled is no longer needed
+            pass
         self._rows.close()
 
     __del__ = close

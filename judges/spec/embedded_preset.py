@@ -39,7 +39,10 @@ STANDINGS = {
     ),
     "mqm": Standing("puts 51% of pairs of translations in the experts' order, which is chance", is_useful=False),
 }
-IN_PAIRS = "agrees with people on 87% of LLMBar's natural pairs of chat replies"
+IN_PAIRS = (
+    "agrees with people on 88% of LLMBar's natural pairs of chat replies, but on 34% of those in which the worse reply "
+    "looks better, and so on 47% of all"
+)
 
 
 @cache
@@ -72,9 +75,10 @@ def what_else(task: Task) -> str:
     return f"{larger} Or import ratings of about 200 items, and {command('learn', task.name)} fits a judge to them."
 
 
-def refuse_as_default(task: Task) -> None:
+def refuse_as_default(task: Task, in_pairs: bool) -> None:
     if (standing := standing_on(task)) and not standing.is_useful:
+        figure = IN_PAIRS if in_pairs and task.name == "chat" else standing.figure
         raise InputError(
-            f"The task {task.name} has no default judge, because the embedded preset {standing.figure}. "
+            f"The task {task.name} has no default judge, because the embedded preset {figure}. "
             f"{what_else(task)} To try the preset all the same, pass {option('panel', 'embedded')}."
         )

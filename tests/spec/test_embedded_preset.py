@@ -38,6 +38,12 @@ def test_it_is_no_default_where_it_is_of_no_use(name):
     assert len(judges.run(name, panel="embedded", dry_run=True)["estimate"]) == 2
 
 
+def test_it_is_no_default_for_pairs_of_chat_replies():
+    with pytest.raises(judges.InputError, match="47% of all"):
+        judges.compare("chat", dry_run=True)
+    assert len(judges.compare("tf1", dry_run=True)["estimate"]) == 2
+
+
 def test_it_is_the_default_elsewhere_and_for_a_reworded_task():
     reworded = judges.Task.load("chat").model_copy(update={"instructions": "You judge a shop's replies."})
     for each in ("tf1", "tf2", "translation", "summary", reworded):

@@ -50,7 +50,7 @@ def _of_the_preset(votes: Votes) -> Iterator[str]:
     standing = standing_on(votes.task)
     check = f"Check it against ratings of your own, with {command('review', votes.task.name)}."
     if not isinstance(votes, Ratings):
-        yield f"In pairs, the embedded preset {IN_PAIRS}, and has not been measured on this task. {check}"
+        yield f"In pairs, the embedded preset {IN_PAIRS}. It has not been measured on your pairs. {check}"
     elif standing is None:
         yield f"The embedded preset is small, and has not been measured on this task. {check}"
     elif standing.is_useful:
