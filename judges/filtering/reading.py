@@ -19,7 +19,7 @@ from judges.items.frames import Rows, as_narwhals, dictionaries, is_path, path_d
 from judges.items.items import ONE_SYSTEM, Items
 from judges.items.polars_frames import from_entries
 from judges.items.read_options import ReadOptions
-from judges.items.reading import ItemReader
+from judges.items.reading import EmptyText, ItemReader
 from judges.items.rows import InputRow, plain, read_rows
 from judges.items.rows.columnar import frame_rows, scanning
 from judges.items.shards import COLUMNAR, Shard, root_of, shards_of
@@ -88,6 +88,13 @@ class Reading:
     def reader(self, table: InputTable) -> ItemReader:
         """Raises InputError where a table lacks a column."""
         return ItemReader(Items(self.task), table, self.options, for_study=False)
+
+    def fields(self, reader: ItemReader, row: InputRow) -> dict[str, str]:
+        """Raises ValueError for an invalid row. A filter has no option that would keep an empty text."""
+        try:
+            return reader.fields(row)
+        except EmptyText as error:
+            raise ValueError(f"'{error.column}' is empty") from None
 
     def system(self, table: InputTable, row: InputRow) -> str:
         if self.task.system_field not in table.columns:

@@ -79,7 +79,7 @@ class Sample:
         reader, drawn = reading.reader(table), []
         for row, (number, is_held_out) in zip(table.rows, own.select("number", "held_out").rows(), strict=True):
             try:
-                fields, slices = reader.fields(row), reading.slices(row, reading.system(table, row))
+                fields, slices = reading.fields(reader, row), reading.slices(row, reading.system(table, row))
                 drawn.append(Drawn(shard.name, number, is_held_out, row.of_shard(shard.name), fields, slices))
             except ValueError as error:
                 self._invalid.append(f"{shard.name}, {row.place}: {error}")

@@ -116,7 +116,7 @@ class Scoring:
         valid = {}
         for place, row in enumerate(rows):
             try:
-                fields, system = reader.fields(row), reading.system(table, row)
+                fields, system = reading.fields(reader, row), reading.system(table, row)
                 about.append((None, len(fields[reading.task.judged]), system, *reading.slices(row, system)))
                 valid[place] = fields
             except ValueError as error:
