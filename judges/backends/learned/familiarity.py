@@ -23,13 +23,14 @@ _FAMILIAR_SHARE = 0.98  # of the learnt texts, held out, that lie within the lim
 
 class _Runs:
     def __init__(self, texts: Sequence[str]) -> None:
-        hashes, self.rows = Letters(texts).runs(3)
+        hashes, self.counts = Letters(texts).runs(3)
         self.hashes = hashes >> (32 - _BITS)
-        self.counts = np.bincount(self.rows, minlength=len(texts))
 
     def total(self, surprises: Floats | Singles) -> Floats:
         """By text, the sum of these figures of the runs."""
-        return np.asarray(np.bincount(self.rows, surprises, len(self.counts)), float)
+        totals, has_runs, starts = np.zeros(len(self.counts)), self.counts > 0, self.counts.cumsum() - self.counts
+        totals[has_runs] = np.add.reduceat(surprises, starts[has_runs], dtype=float)
+        return totals
 
 
 def _surprises(counts: Ints) -> Singles:
@@ -56,9 +57,10 @@ class Familiarity:
             runs = _Runs(texts)
             runs_of_blocks.append(runs)
             by_fold = np.zeros((folds.max() + 1, 1 << _BITS), np.intp)
-            np.add.at(by_fold, (folds[runs.rows], runs.hashes), 1)
+            fold_of_run = np.repeat(folds, runs.counts)
+            np.add.at(by_fold, (fold_of_run, runs.hashes), 1)
             counts = by_fold.sum(axis=0)
-            held_out = runs.total(_surprises(counts - by_fold)[folds[runs.rows], runs.hashes])
+            held_out = runs.total(_surprises(counts - by_fold)[fold_of_run, runs.hashes])
             usual = held_out.sum() / max(runs.counts.sum(), 1)
             excess = (held_out - usual * runs.counts) / np.maximum(runs.counts, _LEAST_EVIDENCE)
             limit = max(_LEAST_LIMIT, np.quantile(excess, _FAMILIAR_SHARE))

@@ -23,8 +23,8 @@ _NEAR = 0.3  # it is low, because a false match costs next to nothing: one fold'
 
 
 def sketches(texts: Sequence[str]) -> Sketches:
-    hashes, rows = Letters(texts).runs(_RUN)
-    hashes = mixed(hashes)
+    hashes, counts = Letters(texts).runs(_RUN)
+    hashes, rows = mixed(hashes), np.repeat(np.arange(len(texts)), counts)
     lowest = np.full(len(texts) * _BUCKETS, np.iinfo(np.uint32).max, np.uint32)
     np.minimum.at(lowest, rows * _BUCKETS + hashes % _BUCKETS, hashes)
     kept = (lowest >> 6).astype(np.uint16)  # the last 6 bits only name the bucket

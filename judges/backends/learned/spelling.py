@@ -19,16 +19,17 @@ class Letters:
         kept = letters.copy()
         kept[1:] |= letters[:-1]
         kept[starts] = True
-        places = np.flatnonzero(kept)
-        self._bytes = (data * letters).take(places).astype(np.uint32)
-        lengths = np.diff(np.searchsorted(places, starts), append=len(places))
-        self._rows = np.repeat(np.arange(len(texts)), lengths)
+        self._bytes = (data * letters)[kept]
+        self._lengths = np.add.reduceat(kept, starts, dtype=np.int32)
 
     def runs(self, length: int) -> tuple[Hashes, Ints]:
-        """A hash of each run of so many bytes, and the text that it is in. The upper bits of a hash are the best."""
+        """A hash of each run of so many bytes, text by text, and how many each text has. The upper bits are best."""
         size = max(len(self._bytes) - length + 1, 0)
         hashes = np.zeros(size, np.uint32)
         for offset in range(length):
-            hashes = (hashes + self._bytes[offset : offset + size]) * _MULTIPLIER
-        in_one_text = self._rows[:size] == self._rows[length - 1 :]
-        return hashes[in_one_text], self._rows[:size][in_one_text]
+            hashes += self._bytes[offset : offset + size]
+            hashes *= _MULTIPLIER
+        in_one_text, ends = np.ones(len(self._bytes), bool), self._lengths.cumsum()
+        for back in range(1, length):
+            in_one_text[np.maximum(ends - back, 0)] = False
+        return hashes[in_one_text[:size]], np.maximum(self._lengths - length + 1, 0).astype(np.intp)
